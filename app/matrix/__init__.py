@@ -1,0 +1,1 @@
+"""Loads and type-checks a support matrix."""

@@ -1,0 +1,63 @@
+"""Builds attributes from their declarations, and says which values each takes."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from app.matrix import tree
+from app.matrix.document import Path
+from app.matrix.model import Attribute
+from app.matrix.spec import AttributeSpec
+from app.matrix.vocabulary import IDENTIFIER, LABEL, Vocabulary
+
+MAX_LIST_LENGTH = 4096
+FLOAT32_MAX = 3.4028234e38
+
+Int32 = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
+_TYPES = {"int": tree.INT, "float": tree.FLOAT, "bool": tree.BOOL, "ints": tree.INTS, "pairs": tree.INT_LISTS}
+_VALUE_TYPES: dict[tree.Type, Any] = {
+    tree.INT: Int32,
+    tree.FLOAT: Annotated[float, Meta(ge=-FLOAT32_MAX, le=FLOAT32_MAX)],
+    tree.BOOL: bool,
+    tree.INTS: Annotated[tuple[Int32, ...], Meta(max_length=MAX_LIST_LENGTH)],
+    tree.INT_LISTS: Annotated[tuple[tuple[Int32, Int32], ...], Meta(max_length=MAX_LIST_LENGTH)],
+}
+
+
+def value_type(attribute: Attribute) -> Any:
+    """The annotation that msgspec checks a value of this attribute against."""
+    if attribute.choices:
+        return Literal[attribute.choices]
+    if attribute.fields:
+        return Annotated[tuple[Int32, ...], Meta(min_length=len(attribute.fields), max_length=len(attribute.fields))]
+    return _VALUE_TYPES[attribute.type]
+
+
+def build_attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Vocabulary) -> Attribute:
+    error = vocabulary.document.error
+    if [spec.type, spec.one_of, spec.fields].count(None) != 2:
+        raise error(path, f"the attribute {name} needs exactly one of `type`, `one_of` and `fields`")
+    choices = tuple(vocabulary.checked_name(choice, LABEL, path) for choice in spec.one_of or ())
+    fields = tuple(vocabulary.checked_name(field, IDENTIFIER, path) for field in spec.fields or ())
+    type_ = tree.CHOICE if choices else _TYPES[spec.type or "ints"]
+    if spec.min is not None and type_ in (tree.CHOICE, tree.BOOL):
+        raise error(path, f"the attribute {name} is no number, so it takes no `min`")
+    if spec.default_when and (type_ != tree.FLOAT or spec.default is None):
+        raise error(path, f"`default_when` needs {name} to be a float with a `default`")
+    if spec.optional and (choices or spec.default is not None):
+        raise error(path, f"the attribute {name} has a default, so it is never absent; remove `optional`")
+    cases = tuple((by, choice, value) for by, values in spec.default_when.items() for choice, value in values.items())
+    attribute = Attribute(name, type_, choices, fields, None, cases, spec.optional)
+    default = choices[0] if choices and spec.default is None else spec.default
+    try:
+        for *_, value in cases:
+            msgspec.convert(value, value_type(attribute))
+        return (
+            attribute
+            if default is None
+            else replace(attribute, default=msgspec.convert(default, value_type(attribute)))
+        )
+    except msgspec.ValidationError as fault:
+        raise error(path, f"the default of {name} does not fit its type: {fault}") from None

@@ -1,0 +1,132 @@
+"""Reads YAML into plain data, and remembers the line that each part came from."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+MAX_BYTES = 4 << 20
+MAX_DEPTH = 32
+MAX_NODES = 200_000
+
+Path = tuple[str | int, ...]
+
+# YAML 1.2's core schema. PyYAML's own is 1.1, which reads `1e-5` as text and `no` as false.
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+
+
+class MatrixError(Exception):
+    """A mistake in a matrix file."""
+
+    def __init__(self, source: str, line: int, problem: str, operator: str | None = None) -> None:
+        super().__init__(f"{source}:{line}: " + (f"operator {operator}: " if operator else "") + problem)
+        self.source, self.line, self.problem, self.operator = source, line, problem, operator
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    source: str
+    data: Any
+    lines: dict[Path, int]
+
+    def line(self, path: Path) -> int:
+        """The line of `path`, or of its nearest ancestor that the file spells out."""
+        while path and path not in self.lines:
+            path = path[:-1]
+        return self.lines.get(path, 1)
+
+    def error(self, path: Path, problem: str, operator: str | None = None) -> MatrixError:
+        if operator is None and len(path) > 1 and path[0] == "operators":
+            operator = str(path[1])
+        return MatrixError(self.source, self.line(path), problem, operator)
+
+
+def read_document(content: bytes, source: str) -> Document:
+    if len(content) > MAX_BYTES:
+        raise MatrixError(source, 1, f"the file is over the limit of {MAX_BYTES} bytes")
+    reader = _Reader(content, source)
+    try:
+        return Document(source, reader.document(), reader.lines)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise MatrixError(source, line, f"not valid YAML: {error.problem} {error.context or ''}".strip()) from None
+    except yaml.YAMLError as error:
+        raise MatrixError(source, 1, f"not UTF-8 text: {str(error).splitlines()[0]}") from None
+
+
+class _Reader:
+    """Builds from parser events, so that size and depth are refused before they cost anything."""
+
+    def __init__(self, content: bytes, source: str) -> None:
+        self.lines: dict[Path, int] = {}
+        self._events = yaml.parse(content, Loader=yaml.CSafeLoader)
+        self._source = source
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._nodes = 0
+
+    def document(self) -> Any:
+        next(self._events)
+        if isinstance(next(self._events), yaml.StreamEndEvent):
+            raise MatrixError(self._source, 1, "the file is empty")
+        data = self._node(next(self._events), ())
+        next(self._events)
+        if not isinstance(event := next(self._events), yaml.StreamEndEvent):
+            raise self._error(event, (), "expected one YAML document, found a second")
+        return data
+
+    def _error(self, event: Any, path: Path, problem: str) -> MatrixError:
+        return Document(self._source, None, {path: event.start_mark.line + 1} if path else {}).error(path, problem)
+
+    def _node(self, event: Any, path: Path) -> Any:
+        self.lines.setdefault(path, event.start_mark.line + 1)
+        if len(path) > MAX_DEPTH:
+            raise self._error(event, path, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._error(event, path, f"the alias *{event.anchor} has no finished anchor before it")
+            value, size = self._anchors[event.anchor]
+            self._count(size, event, path)
+            return value
+        if event.tag is not None:
+            raise self._error(event, path, f"a matrix is plain data and takes no tag such as {event.tag}")
+        before = self._nodes
+        self._count(1, event, path)
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value if event.style else _plain_scalar(event.value)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = []
+            while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
+                value.append(self._node(item, (*path, len(value))))
+        else:
+            value = self._mapping(path)
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._nodes - before)
+        return value
+
+    def _mapping(self, path: Path) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self._error(key, path, "a key must be a name")
+            at = (*path, key.value)
+            if key.value in mapping:
+                raise self._error(key, at, f"{key.value!r} is already defined on line {self.lines[at]}")
+            self.lines[at] = key.start_mark.line + 1 if key.start_mark else 1
+            mapping[key.value] = self._node(next(self._events), at)
+        return mapping
+
+    def _count(self, nodes: int, event: Any, path: Path) -> None:
+        self._nodes += nodes
+        if self._nodes > MAX_NODES:
+            raise self._error(event, path, f"over the limit of {MAX_NODES} values, with aliases expanded")
+
+
+def _plain_scalar(text: str) -> Any:
+    if (word := text.lower()) in _WORDS:
+        return _WORDS[word]
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if _FLOAT.fullmatch(text) else text

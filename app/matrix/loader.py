@@ -1,0 +1,48 @@
+"""Loads a matrix file."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from app.matrix.document import MAX_BYTES, MatrixError, read_document
+from app.matrix.model import Matrix, Operator
+from app.matrix.operators import OperatorBuilder
+from app.matrix.spec import MatrixSpec, read_spec
+from app.matrix.vocabulary import Vocabulary
+
+BUILTIN_PATH = Path(__file__).parent.parent / "support_matrix.yaml"
+
+
+def load_matrix(path: Path | None = None) -> Matrix:
+    """The matrix in a file, or else the one that ships with opmatrix. Raises MatrixError or OSError."""
+    if path is None:
+        return builtin_matrix()
+    with path.open("rb") as file:
+        return parse_matrix(file.read(MAX_BYTES + 1), str(path))
+
+
+@cache
+def builtin_matrix() -> Matrix:
+    return parse_matrix(BUILTIN_PATH.read_bytes(), BUILTIN_PATH.name)
+
+
+def parse_matrix(content: bytes, source: str = "matrix") -> Matrix:
+    document = read_document(content, source)
+    spec = read_spec(document)
+    vocabulary = Vocabulary(document, spec)
+    return Matrix(
+        source=source,
+        digest=hashlib.sha256(content).hexdigest(),
+        data_types=vocabulary.data_types,
+        type_sets=vocabulary.type_sets,
+        targets=vocabulary.targets,
+        operators={name: _operator(name, spec, vocabulary) for name in spec.operators},
+    )
+
+
+def _operator(name: str, spec: MatrixSpec, vocabulary: Vocabulary) -> Operator:
+    try:
+        return OperatorBuilder(name, spec, vocabulary).build()
+    except MatrixError as error:
+        # A mistake in a family or a rule set shows only in an operator that uses it, so name that one.
+        raise MatrixError(error.source, error.line, error.problem, name) from None

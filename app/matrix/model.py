@@ -1,0 +1,157 @@
+"""A loaded matrix: families, sets and rows expanded, and every expression a typed tree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from app.matrix.dtypes import DataType
+from app.matrix.tree import Expr, Named, Type
+
+# One type per operand, inputs then outputs. None: the optional tensor must be absent.
+Types = tuple[str | None, ...]
+# Axis names by layout; the key is "" where the operator's layout does not matter.
+Dims = Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    name: str
+    summary: str
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str
+    optional: bool
+    variadic: bool
+    dims: Dims
+    decides_shape: bool
+
+
+@dataclass(frozen=True, slots=True)
+class KeptQuantization:
+    source: Expr
+    when: Expr | None
+    channel_axis: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """Without a shape expression, the config must state the shape."""
+
+    name: str
+    variadic: bool
+    dims: Dims
+    shape: Expr | None
+    keeps: KeptQuantization | None
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    """`default_when` holds (choice attribute, its value, the default that then replaces `default`)."""
+
+    name: str
+    type: Type
+    choices: tuple[str, ...]
+    fields: tuple[str, ...]
+    default: Any
+    default_when: tuple[tuple[str, str, float], ...]
+    optional: bool
+
+    @property
+    def required(self) -> bool:
+        return self.default is None and not self.optional
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One combination of types. It also holds with its optional tensors absent."""
+
+    types: Types
+    requires: tuple[str, ...]
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """With `each`, the rule is checked once per operand named there, which `tensor` then stands for."""
+
+    id: str
+    when: Expr | None
+    require: Expr
+    each: tuple[str, ...]
+    guards: tuple[str, ...]
+    targets: tuple[str, ...]
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class KnownFault:
+    """A warning: the target accepts the config, but its kernels are known to go wrong."""
+
+    id: str
+    when: Expr
+    effect: str
+    targets: tuple[str, ...]
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class DocFaults:
+    documented_only: tuple[Types, ...]
+    missing_from_table: tuple[Types, ...]
+    accepted_only_count: int
+    accepted_only_example: Types
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    shapes: Mapping[str, Any]
+    attrs: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Operator:
+    """`rows` has a key for each target that has data, and keeps the file's order, duplicates left out."""
+
+    name: str
+    summary: str
+    formula: str
+    family: str | None
+    inputs: tuple[Input, ...]
+    outputs: tuple[Output, ...]
+    attrs: Mapping[str, Attribute]
+    lets: tuple[Named, ...]
+    rows: Mapping[str, tuple[Row, ...]]
+    rules: tuple[Rule, ...]
+    warnings: tuple[KnownFault, ...]
+    doc_faults: Mapping[str, DocFaults]
+    example: Example | None
+    line: int
+
+    @property
+    def operands(self) -> tuple[Input | Output, ...]:
+        return (*self.inputs, *self.outputs)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(operand.name for operand in self.operands)
+
+    def rules_for(self, target: str) -> list[Rule]:
+        return [rule for rule in self.rules if target in rule.targets]
+
+
+@dataclass(frozen=True, slots=True)
+class Matrix:
+    """`digest` is the SHA-256 of the file, which ties a report to the matrix that it was made for."""
+
+    source: str
+    digest: str
+    data_types: Mapping[str, DataType]
+    type_sets: Mapping[str, tuple[str, ...]]
+    targets: Mapping[str, Target]
+    operators: Mapping[str, Operator]
+
+    @property
+    def default_target(self) -> str:
+        return next(iter(self.targets))

@@ -1,0 +1,219 @@
+"""The matrix file as written. These classes check its structure, and the JSON Schema is generated from them."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from app.matrix.document import Document, Path
+from app.matrix.dtypes import Encoding, Quantization
+from app.spelling import unknown
+
+FORMAT = 1
+
+Names = str | list[str]
+Expression = Annotated[str, Meta(description="An expression in the rule language.")]
+
+
+class Section(msgspec.Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
+    """A mapping with a closed set of keys."""
+
+
+class Scoped(Section, kw_only=True, frozen=True):
+    only: Annotated[Names, Meta(description="The targets, or target sets, for which this holds.")] | None = None
+    except_: Annotated[Names, Meta(description="The targets for which it does not.")] | None = msgspec.field(
+        default=None, name="except"
+    )
+
+
+class DataTypeSpec(Section, frozen=True):
+    """A data type of the library's own."""
+
+    encoding: Encoding
+    bits: Annotated[int, Meta(ge=1, le=64)]
+    quantization: Quantization = "none"
+
+
+class TargetSpec(Section, frozen=True):
+    """A release or back end. List releases oldest first."""
+
+    summary: str = ""
+    requires: Annotated[dict[str, str], Meta(description="The capability that rows with a type need.")] = {}
+
+
+class InputSpec(Section, frozen=True):
+    """An input tensor."""
+
+    optional: bool = False
+    variadic: bool = False
+    dims: Annotated[Names, Meta(description="An entry of `dimensions`, or the names of the axes.")] | None = None
+    decides_shape: Annotated[bool, Meta(description="Its values are read by validation, as `.values`.")] = False
+
+
+class KeepsSpec(Section, frozen=True):
+    """The input whose quantization an output keeps when it states none."""
+
+    of: Expression
+    when: Expression | None = None
+    channel_axis: Annotated[str, Meta(description="Where per-channel scales end up, or -1 if nowhere.")] = "-1"
+
+
+class OutputSpec(Section, frozen=True):
+    """An output tensor. With `dims`, its shape may give one expression per named axis."""
+
+    shape: Expression | dict[str, Expression] | None = None
+    dims: Names | None = None
+    variadic: bool = False
+    keeps_quantization: KeepsSpec | None = None
+
+
+class AttributeSpec(Section, frozen=True):
+    """An attribute. It is required unless it has a default, is optional, or is a choice."""
+
+    type: Literal["int", "float", "bool", "ints", "pairs"] | None = None
+    one_of: Annotated[list[str], Meta(min_length=1)] | None = None
+    fields: Annotated[list[str], Meta(min_length=1, description="Names the items of a fixed-length list.")] | None = (
+        None
+    )
+    default: Any = None
+    default_when: Annotated[dict[str, dict[str, float]], Meta(description="Other defaults, by a choice's value.")] = {}
+    optional: bool = False
+    min: int | None = None
+
+
+class RuleSpec(Scoped, kw_only=True, frozen=True):
+    """A condition that a supported config meets."""
+
+    id: str
+    require: Expression
+    when: Expression | None = None
+    each: Annotated[Literal["inputs", "outputs", "tensors"], Meta(description="Binds `tensor` to each.")] | None = None
+    guards: Annotated[Names, Meta(description="What later rules may not read once this one is broken.")] = []
+
+
+class WarningSpec(Scoped, kw_only=True, frozen=True):
+    """A known fault in a config that the target accepts."""
+
+    id: str
+    when: Expression
+    effect: str
+
+
+class ExampleSpec(Section, frozen=True):
+    """Shapes and attributes of a small config that is supported."""
+
+    shapes: dict[str, list[Any]]
+    attrs: dict[str, Any] = {}
+
+
+class AcceptedOnlySpec(Section, frozen=True):
+    """Rows that the library's own validate() lets through although no doc promises them."""
+
+    count: int
+    example: list[str]
+
+
+class DocFaultsSpec(Section, frozen=True):
+    """Where a target's own documentation is wrong."""
+
+    documented_only: list[dict[str, Names]] = []
+    missing_from_table: list[dict[str, Names]] = []
+    accepted_only: AcceptedOnlySpec | None = None
+
+
+class OperatorSpec(Scoped, kw_only=True, frozen=True):
+    """An operator, or a family whose parts its operators inherit."""
+
+    family: str | None = None
+    summary: str | None = None
+    formula: str | None = None
+    inputs: list[str] | dict[str, InputSpec | None] = []
+    outputs: list[str] | dict[str, OutputSpec | None] = []
+    attrs: dict[str, AttributeSpec] = {}
+    let: Annotated[dict[str, Expression], Meta(description="Named expressions.")] = {}
+    types: Annotated[list[dict[str, Names]], Meta(description="Rows: a type, set or list per tensor.")] = []
+    rules: Annotated[list[RuleSpec | str], Meta(description="Rules, and names of rule sets.")] = []
+    warnings: list[WarningSpec] = []
+    doc_faults: dict[str, DocFaultsSpec] = {}
+    example: ExampleSpec | None = None
+
+
+class MatrixSpec(Section, frozen=True):
+    """An opmatrix support matrix."""
+
+    format: Literal[1]
+    operators: dict[str, OperatorSpec]
+    data_types: Annotated[dict[str, DataTypeSpec | None], Meta(description="The standard 17 if left out.")] = {}
+    type_sets: dict[str, list[str]] = {}
+    targets: Annotated[dict[str, TargetSpec | None], Meta(description="The first is the default.")] = {}
+    target_sets: dict[str, list[str]] = {}
+    dimensions: Annotated[dict[str, dict[str, list[str]]], Meta(description="Axis names, by `layout`.")] = {}
+    rule_sets: dict[str, list[RuleSpec]] = {}
+    common_rules: Annotated[list[RuleSpec], Meta(description="Rules of every operator.")] = []
+    families: dict[str, OperatorSpec] = {}
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(MatrixSpec)}
+
+
+def read_spec(document: Document) -> MatrixSpec:
+    stated = document.data.get("format") if isinstance(document.data, dict) else None
+    if isinstance(stated, int) and stated > FORMAT:
+        raise document.error(("format",), f"format {stated} is newer than this release reads ({FORMAT}); upgrade")
+    try:
+        return msgspec.convert(document.data, MatrixSpec)
+    except msgspec.ValidationError as error:
+        problem = str(error).partition(" - at `$")[0]
+        path = _faulty_path(document.data, str(error))
+        if extra := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+            raise document.error((*path, extra[1]), unknown("key", extra[1], _keys_at(path))) from None
+        place = ".".join(map(str, path)) or "the file"
+        raise document.error(path, f"{place}: {problem[0].lower()}{problem[1:]}") from None
+
+
+def _fault(data: Any) -> str | None:
+    try:
+        msgspec.convert(data, MatrixSpec)
+    except msgspec.ValidationError as error:
+        return str(error)
+    return None
+
+
+def _faulty_path(data: Any, message: str) -> Path:
+    """msgspec writes `[...]` for a mapping's key; the faulty one is that which alone gives the same message."""
+    path: list[str | int] = []
+    node = data
+    for field, index in re.findall(r"\.(\w+)|\[(\d+|\.\.\.)\]", message.partition(" - at `$")[2]):
+        step: str | int = field or index
+        if index == "...":
+            for step, value in dict(node).items():
+                node.clear()
+                node[step] = value
+                if _fault(data) == message:
+                    break
+        elif index:
+            step = int(index)
+        path.append(step)
+        node = node[step]
+    return tuple(path)
+
+
+def _keys_at(path: Path) -> list[str]:
+    """The keys that the section at `path` takes."""
+    kinds: list[Any] = [msgspec.inspect.type_info(MatrixSpec)]
+    for step in (*path, None):
+        while any(hasattr(kind, "types") or isinstance(kind, msgspec.inspect.Metadata) for kind in kinds):
+            kinds = [part for kind in kinds for part in getattr(kind, "types", [getattr(kind, "type", kind)])]
+        if step is not None:
+            kinds = [
+                *(field.type for kind in kinds for field in getattr(kind, "fields", ()) if field.encode_name == step),
+                *(kind.value_type for kind in kinds if hasattr(kind, "value_type")),
+                *(kind.item_type for kind in kinds if hasattr(kind, "item_type")),
+            ]
+    return [field.encode_name for kind in kinds for field in getattr(kind, "fields", ())]
+
+
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else names

@@ -1,0 +1,100 @@
+"""The names that a matrix defines for all its operators: data types, targets and sets of each."""
+
+import keyword
+import re
+from collections.abc import Iterable, Mapping
+
+from app.matrix import tree
+from app.matrix.document import Document, Path
+from app.matrix.dtypes import STANDARD_TYPES, DataType
+from app.matrix.model import Target
+from app.matrix.spec import MatrixSpec, Names, TargetSpec, as_list
+from app.spelling import unknown
+
+# Names end up in generated code, URLs and anchors, so each kind keeps to what is safe in all of them.
+IDENTIFIER = (re.compile(r"[a-z][a-z0-9_]{0,63}"), "lower-case letters, digits and _, starting with a letter")
+TYPE_NAME = (re.compile(r"[A-Z][A-Za-z0-9_]{0,63}"), "letters, digits and _, starting with a capital")
+LABEL = (re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"), "letters, digits, _, . and -")
+
+
+class Vocabulary:
+    def __init__(self, document: Document, spec: MatrixSpec) -> None:
+        self.document = document
+        self.data_types = self._data_types(spec)
+        self.type_sets = self._sets("type_sets", spec.type_sets, self.data_types, {"All": tuple(self.data_types)})
+        self.targets: dict[str, Target] = {}
+        self.capabilities: dict[str, dict[str, str]] = {}
+        for name, stated in (spec.targets or {"default": None}).items():
+            path, target = ("targets", name), stated or TargetSpec()
+            self.targets[self.checked_name(name, LABEL, path)] = Target(name, target.summary)
+            self.capabilities[name] = {
+                dtype: self.checked_name(capability, LABEL, path)
+                for types, capability in target.requires.items()
+                for dtype in self.types(types, path)
+            }
+        self._target_sets = self._sets("target_sets", spec.target_sets, self.targets, {})
+        literals = {name: tree.Literal(tree.DTYPE, name) for name in self.data_types}
+        self.expression_names: dict[str, tree.Expr] = dict(literals)
+        for name, members in self.type_sets.items():
+            listed = tree.ListOf(tree.DTYPES, tuple(literals[member] for member in members))
+            self.expression_names[name] = tree.Named(tree.DTYPES, name, listed)
+
+    def checked_name(self, name: str, form: tuple[re.Pattern[str], str], path: Path) -> str:
+        if not form[0].fullmatch(name):
+            raise self.document.error(path, f"the name {name!r} must be up to 64 {form[1]}")
+        if form is not LABEL and keyword.iskeyword(name):
+            raise self.document.error(path, f"the name {name!r} is a keyword of the rule language")
+        return name
+
+    def types(self, names: Names, path: Path) -> tuple[str, ...]:
+        return self._expand("data type or type set", as_list(names), self.data_types, self.type_sets, path)
+
+    def scoped(self, within: Iterable[str], only: Names | None, except_: Names | None, path: Path) -> tuple[str, ...]:
+        """The targets of `within` that an `only` and an `except` leave."""
+        kept, dropped = (
+            self._expand("target or target set", as_list(names or []), self.targets, self._target_sets, path)
+            for names in (only, except_)
+        )
+        return tuple(name for name in within if (only is None or name in kept) and name not in dropped)
+
+    def _data_types(self, spec: MatrixSpec) -> dict[str, DataType]:
+        declared: dict[str, DataType] = {}
+        for name, stated in spec.data_types.items():
+            path = ("data_types", name)
+            self.checked_name(name, TYPE_NAME, path)
+            if stated:
+                declared[name] = DataType(name, stated.encoding, stated.bits, stated.quantization)
+                if declared[name] != STANDARD_TYPES.get(name, declared[name]):
+                    raise self.document.error(path, f"{name} is a standard type, stored otherwise; use another name")
+            elif name in STANDARD_TYPES:
+                declared[name] = STANDARD_TYPES[name]
+            else:
+                raise self.document.error(path, f"{name} is no standard type, so it needs `encoding` and `bits`")
+        return declared or dict(STANDARD_TYPES)
+
+    def _sets(
+        self, section: str, stated: dict[str, list[str]], known: Mapping[str, object], sets: dict[str, tuple[str, ...]]
+    ) -> dict[str, tuple[str, ...]]:
+        for name, members in stated.items():
+            path = (section, name)
+            self.checked_name(name, TYPE_NAME if section == "type_sets" else LABEL, path)
+            if name in known or name in sets:
+                raise self.document.error(path, f"{name!r} is already defined")
+            sets[name] = self._expand("member", members, known, sets, path)
+        return sets
+
+    def _expand(
+        self, what: str, names: list[str], known: Mapping[str, object], sets: Mapping[str, tuple[str, ...]], path: Path
+    ) -> tuple[str, ...]:
+        """Names and sets in order; one with a leading `-` takes its members out again."""
+        members: dict[str, None] = {}
+        for entry in names:
+            name = entry.removeprefix("-")
+            if name not in known and name not in sets:
+                raise self.document.error(path, unknown(what, name, [*known, *sets]))
+            for member in sets.get(name, (name,)):
+                if name == entry:
+                    members[member] = None
+                else:
+                    members.pop(member, None)
+        return tuple(members)
