@@ -1,0 +1,1 @@
+"""Turns a matrix into pages, doc comments and source code."""

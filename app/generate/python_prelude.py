@@ -1,0 +1,224 @@
+"""What every generated Python module starts with. It needs only the standard library."""
+
+import builtins as _builtins
+import math as _math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product as _cartesian
+from typing import Any, NamedTuple, TypeVar
+
+Shape = tuple[int, ...]
+Scale = float | tuple[float, ...] | None
+Types = tuple[str | None, ...]
+
+
+class Tensor(NamedTuple):
+    """A tensor's description. `shape` is outermost first; `data` is read only where values decide a shape."""
+
+    dtype: str
+    shape: Shape
+    scale: Scale = None
+    zero_point: int | None = None
+    axis: int | None = None
+    data: Shape | None = None
+
+
+class Output(NamedTuple):
+    """What is stated of an output; the rest is inferred."""
+
+    dtype: str | None = None
+    shape: Shape | None = None
+    scale: Scale = None
+    zero_point: int | None = None
+    axis: int | None = None
+
+
+class Failure(NamedTuple):
+    """A broken rule, or a warning. `field` is its place in a config."""
+
+    rule: str
+    message: str
+    field: str
+
+
+class Result(NamedTuple):
+    """The config is supported when `failures` is empty; only then are `warnings` and `outputs` filled in."""
+
+    failures: list[Failure]
+    warnings: list[Failure]
+    outputs: dict[str, Any]
+
+
+_T = TypeVar("_T")
+_UNSTATED = Output()
+_UNDEFINED = (LookupError, ArithmeticError, ValueError)
+_LONGEST_RANGE = 4096
+
+# Operands and attributes may bear the names of built-ins, so generated code calls these instead.
+_abs, _all, _any, _len, _max, _min, _sum = abs, all, any, len, max, min, sum
+_isinstance, _product, _Tuple, _zip = isinstance, _math.prod, tuple, zip
+
+
+def _tuple(items: Iterable[_T]) -> tuple[_T, ...]:
+    return tuple(items)
+
+
+def _range(limit: int) -> Shape:
+    if limit > _LONGEST_RANGE:
+        raise ValueError(limit)
+    return tuple(_builtins.range(limit))
+
+
+def _count(items: Shape, value: int) -> int:
+    return items.count(value)
+
+
+def _index(items: Shape, value: int) -> int:
+    return items.index(value)
+
+
+def _distinct(items: Shape) -> bool:
+    return len(set(items)) == len(items)
+
+
+def _broadcastable(left: Shape, right: Shape) -> bool:
+    return left == right or all(a == b or a == 1 or b == 1 for a, b in zip(left[::-1], right[::-1], strict=False))
+
+
+def _broadcast(left: Shape, right: Shape) -> Shape:
+    if left == right:
+        return left
+    extra = len(left) - len(right)
+    return tuple(map(max, (1,) * -extra + left, (1,) * extra + right))
+
+
+def _replace(items: Shape, position: int, value: int) -> Shape:
+    changed = list(items)
+    changed[position] = value
+    return tuple(changed)
+
+
+def _remove(items: Shape, position: int) -> Shape:
+    changed = list(items)
+    del changed[position]
+    return tuple(changed)
+
+
+def _insert(items: Shape, position: int, value: int) -> Shape:
+    if not 0 <= position <= len(items):
+        raise IndexError(position)
+    return (*items[:position], value, *items[position:])
+
+
+def _slice_length(size: int, start: int, stop: int, step: int) -> int:
+    return len(range(*slice(start, stop, step).indices(size)))
+
+
+def _given(value: _T | None) -> _T:
+    if value is None:
+        raise LookupError
+    return value
+
+
+def _trimmed_rank(tensor: Tensor) -> int:
+    ones = next((axis for axis, size in enumerate(tensor.shape) if size != 1), len(tensor.shape))
+    return max(len(tensor.shape) - ones, 1)
+
+
+def _scales(tensor: Tensor) -> tuple[float, ...]:
+    scale = tensor.scale
+    return () if scale is None else scale if isinstance(scale, tuple) else (scale,)
+
+
+def _scale(tensor: Tensor) -> float:
+    return next(iter(_scales(tensor)), 0.0)
+
+
+def _axis(tensor: Tensor) -> int:
+    axis = tensor.axis or 0
+    return axis + len(tensor.shape) if axis < 0 else axis
+
+
+def _same_quantization(left: Tensor, right: Tensor) -> bool:
+    return _scales(left) == _scales(right) and (left.zero_point or 0) == (right.zero_point or 0)
+
+
+def _show(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_show, value))}]"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return f"{value:.9g}" if isinstance(value, float) else str(value)
+
+
+def _broken(rule: str, sentence: str, field: str, *seen: tuple[str, object]) -> Failure:
+    values = ", ".join([f"{label} is {_show(value)}" for label, value in seen])
+    return Failure(rule, f"{sentence}; {values}." if values else f"{sentence}.", field)
+
+
+def _stated_shapes(stated: Sequence[Output], inferred: tuple[Shape, ...]) -> tuple[Shape, ...] | None:
+    """The shapes of a list of outputs, with the inferred one wherever none is stated."""
+    filled = (*inferred, *[()] * len(stated))
+    return tuple(filled[at] if each.shape is None else each.shape for at, each in enumerate(stated)) or None
+
+
+def _common_type(tensors: Iterable[Tensor | Output]) -> str | None:
+    """The type that a list of tensors states. Differing ones are joined by "/", which no row holds."""
+    return "/".join(dict.fromkeys(tensor.dtype for tensor in tensors if tensor.dtype is not None)) or None
+
+
+def _completed(stated: Output, dtype: str, shape: Shape, source: Tensor | None = None, axis: int = -1) -> Tensor:
+    """An output, which takes the quantization of `source` if it states none. Per-channel scales need `axis`."""
+    if stated.scale is None and source is not None and source.dtype == dtype:
+        if not isinstance(source.scale, tuple):
+            zero_point = source.zero_point if stated.zero_point is None else stated.zero_point
+            return Tensor(dtype, shape, source.scale, zero_point)
+        if axis >= 0 and stated.axis in (None, axis, axis - len(shape)):
+            return Tensor(dtype, shape, source.scale, stated.zero_point, axis)
+    return Tensor(dtype, shape, stated.scale, stated.zero_point, stated.axis)
+
+
+class _Rows:
+    """An operator's type rows on one target.
+
+    `matches` maps the types of a config, None where a tensor is absent or an output's type unstated, to the whole
+    row and the capabilities that it needs. `elsewhere` says which other target has a row that this one lacks.
+    """
+
+    def __init__(
+        self,
+        operator: str,
+        target: str,
+        columns: Sequence[str],
+        omittable: Collection[str],
+        rows: Mapping[Types, tuple[str, ...]],
+        elsewhere: Mapping[Types, str],
+    ) -> None:
+        self.operator, self.target, self.columns, self.rows, self.elsewhere = operator, target, columns, rows, elsewhere
+        self.matches: dict[Types, tuple[Types, tuple[str, ...]]] = {}
+        # Where several rows match, an output takes its first input's type if it can.
+        for row in sorted(rows, key=lambda row: row[-1] != row[0]):
+            ways = [(dtype, None) if name in omittable else (dtype,) for name, dtype in zip(columns, row, strict=True)]
+            for key in _cartesian(*ways):
+                self.matches.setdefault(key, (row, rows[row]))
+
+    def refusal(self, types: Types) -> Failure:
+        stated = [column for column, dtype in enumerate(types) if dtype is not None]
+
+        def agreement(row: Types) -> int:
+            return len([column for column in stated if row[column] == types[column]])
+
+        message = f"{self.operator} does not take {self.spelled(types)} in {self.target}"
+        nearest = max(self.rows, key=agreement, default=())
+        if where := next((where for row, where in self.elsewhere.items() if agreement(row) == len(stated)), None):
+            message += f"; it does {where}"
+        if nearest and agreement(nearest):
+            message += f". The nearest row is {self.spelled(nearest)}"
+        return Failure("types", f"{message}.", "")
+
+    def lacking(self, row: Types, capabilities: Collection[str]) -> list[Failure]:
+        needed = f"{self.operator} takes {self.spelled(row)} in {self.target} only on a device with"
+        missing = [name for name in self.rows[row] if name not in capabilities]
+        return [Failure("capabilities", f"{needed} {', '.join(missing)}.", "capabilities")] if missing else []
+
+    def spelled(self, types: Types) -> str:
+        return ", ".join(f"{name}={dtype}" for name, dtype in zip(self.columns, types, strict=True) if dtype)

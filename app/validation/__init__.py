@@ -1,0 +1,1 @@
+"""Turns a matrix into validate(): verdicts, inferred outputs and suggestions."""

@@ -1,0 +1,198 @@
+"""Reads a config into typed values. What is not a config at all raises ConfigError; the rest gets a verdict."""
+
+import re
+from collections.abc import Iterator, Mapping
+from math import prod
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, defstruct
+from msgspec.structs import asdict, force_setattr
+
+from app.matrix.attributes import MAX_LIST_LENGTH, value_type
+from app.matrix.dtypes import DataType
+from app.matrix.model import Input, Matrix, Operator
+from app.spelling import unknown
+from app.validation.errors import ConfigError
+from app.validation.tensor import FLOAT32_LEAST_NORMAL, MAX_ELEMENTS, Int32, Output, Tensor
+
+_UNSTATED = Output()
+_CONFIG_FIELDS = ("op", "target", "inputs", "outputs", "attrs", "capabilities")
+
+
+class DataTypeNames:
+    """Reads a data type's name in any letter case, and NumPy's names for the plain types."""
+
+    def __init__(self, data_types: Mapping[str, DataType]) -> None:
+        self._data_types = data_types
+        self._by_folded = {dtype.storage: name for name, dtype in data_types.items() if not dtype.is_quantized}
+        self._by_folded.update({name.lower(): name for name in data_types})
+
+    def canonical(self, name: str, field: str) -> str:
+        if name in self._data_types:
+            return name
+        if name.lower() not in self._by_folded:
+            plain = [dtype.storage for dtype in self._data_types.values() if not dtype.is_quantized]
+            raise ConfigError(field, unknown("data type", name, [*self._data_types, *plain]))
+        return self._by_folded[name.lower()]
+
+
+def config_type(operator: Operator) -> type[Struct]:
+    """The struct that one operator's configs convert to; msgspec derives their JSON Schema from it too."""
+    many = Meta(min_length=1, max_length=MAX_LIST_LENGTH)
+    inputs: list[Any] = [
+        (each.name, Annotated[list[Tensor], many] if each.variadic else Tensor) if not each.optional
+        else (each.name, Tensor | None, None)
+        for each in operator.inputs
+    ]  # fmt: skip
+    outputs: list[Any] = [
+        (each.name, Annotated[tuple[Output, ...], Meta(max_length=MAX_LIST_LENGTH)], ()) if each.variadic
+        else (each.name, Output, _UNSTATED)
+        for each in operator.outputs
+    ]  # fmt: skip
+    attrs: list[Any] = [
+        (each.name, value_type(each)) if each.required
+        else (each.name, value_type(each) | None, None) if each.optional or each.default_when
+        else (each.name, value_type(each), each.default)
+        for each in operator.attrs.values()
+    ]  # fmt: skip
+    title = operator.name.title().replace("_", "")
+
+    def section(name: str, fields: list[Any]) -> type[Struct]:
+        return defstruct(title + name, fields, kw_only=True, forbid_unknown_fields=True)
+
+    def defaulted(name: str, fields: list[Any]) -> Any:
+        struct = section(name.title(), fields)
+        if any(len(field) == 2 for field in fields):
+            return name, struct
+        return name, struct | None, None
+
+    fields = [
+        ("op", Literal[operator.name]),
+        ("target", str | None, None),
+        ("inputs", section("Inputs", inputs)),
+        defaulted("outputs", outputs),
+        defaulted("attrs", attrs),
+        ("capabilities", list[str] | None, None),
+    ]
+    return section("Config", fields)
+
+
+class ConfigReader:
+    """Turns one operator's configs into the keyword arguments of its generated validate()."""
+
+    def __init__(self, matrix: Matrix, operator: Operator, names: DataTypeNames) -> None:
+        self._operator, self._names, self._type = operator, names, config_type(operator)
+        self._data_types = matrix.data_types
+        self._operands = [(each.name, each.variadic, isinstance(each, Input), each) for each in operator.operands]
+
+    def read(self, raw: Mapping[str, Any]) -> dict[str, Any]:
+        try:
+            config: Any = msgspec.convert(raw, self._type)
+        except msgspec.ValidationError as error:
+            raise self._explained(str(error), raw) from None
+        arguments = asdict(config.inputs)
+        if config.outputs is not None:
+            arguments.update(asdict(config.outputs))
+        for name, variadic, is_input, operand in self._operands:
+            value = arguments.get(name)
+            if value is None or value is _UNSTATED:
+                continue
+            for index, tensor in enumerate(value) if variadic else ((None, value),):
+                try:
+                    self._normalize(tensor)
+                    if is_input and tensor.data is not None:
+                        # The structs are still this reader's own, so they may be changed in place.
+                        keep = isinstance(operand, Input) and operand.decides_shape
+                        force_setattr(tensor, "data", _shape_values(tensor) if keep else None)
+                except ConfigError as error:
+                    place = f"{'inputs' if is_input else 'outputs'}.{name}{'' if index is None else f'[{index}]'}"
+                    raise ConfigError(f"{place}.{error.field}", error.problem) from None
+        if config.attrs is not None:
+            arguments.update(asdict(config.attrs))
+        if config.capabilities is not None:
+            arguments["capabilities"] = config.capabilities
+        return arguments
+
+    def _normalize(self, tensor: Tensor | Output) -> None:
+        """Gives each description one spelling, so that equal tensors compare equal."""
+        dtype, shape, scale = tensor.dtype, tensor.shape, tensor.scale
+        if dtype is not None and dtype not in self._data_types:
+            force_setattr(tensor, "dtype", dtype := self._names.canonical(dtype, "dtype"))
+        if shape is not None and prod(shape) > MAX_ELEMENTS:
+            raise ConfigError("shape", f"its size overflows the limit of {MAX_ELEMENTS} elements")
+        if scale is None and tensor.axis is None:
+            return
+        quantization = self._data_types[dtype].quantization if dtype else None
+        if quantization == "per_channel" or (quantization is None and isinstance(scale, tuple)):
+            if isinstance(scale, float):
+                force_setattr(tensor, "scale", (scale,))
+            force_setattr(tensor, "axis", _channel_axis(tensor))
+        elif isinstance(scale, tuple):
+            if len(scale) == 1:
+                force_setattr(tensor, "scale", scale[0])
+                force_setattr(tensor, "axis", None)
+        elif tensor.axis is not None and quantization is not None:
+            force_setattr(tensor, "axis", None)
+
+    def _explained(self, message: str, raw: Mapping[str, Any]) -> ConfigError:
+        problem, _, at = message.rpartition(" - at `$") if " - at `$" in message else (message, "", "")
+        place, operator = at.rstrip("`").lstrip("."), self._operator
+        sections = {
+            "": ("field", _CONFIG_FIELDS),
+            "inputs": (f"input of {operator.name}", [each.name for each in operator.inputs]),
+            "outputs": (f"output of {operator.name}", [each.name for each in operator.outputs]),
+            "attrs": (f"attribute of {operator.name}", list(operator.attrs)),
+        }
+        if found := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem, re.DOTALL):
+            name, field = found[2], f"{place}.{found[2][:80]}".lstrip(".")
+            if found[1] == "contains unknown":
+                fields = (Output if place.startswith("outputs") else Tensor).__struct_fields__
+                what, known = sections.get(place, ("field of a tensor", fields))
+                return ConfigError(field, unknown(what, name, known))
+            if field == "attrs":
+                field += "." + next(each.name for each in operator.attrs.values() if each.required)
+            return ConfigError(field, f"missing, and {operator.name} needs it")
+        attribute = operator.attrs.get(place.removeprefix("attrs.")) if place.startswith("attrs.") else None
+        if attribute and attribute.choices:
+            return ConfigError(place, unknown(attribute.name, str(raw["attrs"][attribute.name]), attribute.choices))
+        if attribute and attribute.fields:
+            return ConfigError(place, f"expected [{', '.join(attribute.fields)}]")
+        if re.search(r"^(in|out)puts\..*\.scale(\[\d+\])?$", place):
+            return ConfigError(
+                place, f"expected a finite number above zero (at least {FLOAT32_LEAST_NORMAL}), or a list"
+            )
+        return ConfigError(place, problem[0].lower() + problem[1:])
+
+
+def _channel_axis(tensor: Tensor | Output) -> int | None:
+    shape, axis, scale = tensor.shape, tensor.axis, tensor.scale
+    if axis is not None and shape is not None:
+        if not -len(shape) <= axis < len(shape):
+            raise ConfigError("axis", f"{axis} is no axis of the shape {list(shape)}")
+        return axis % len(shape)
+    if axis is None and isinstance(scale, tuple):
+        fitting = [index for index, size in enumerate(shape or ()) if size == len(scale)]
+        if shape is None or (len(fitting) > 1 and len(scale) > 1):
+            raise ConfigError("axis", "missing, and the shape does not tell which axis the scales lie along")
+        return fitting[0] if fitting else 0
+    return axis
+
+
+def _shape_values(tensor: Tensor) -> tuple[int, ...]:
+    try:
+        values = msgspec.convert(tensor.data, tuple[Int32, ...])
+    except msgspec.ValidationError:
+        raise ConfigError("data", "expected a flat list of 32-bit integers") from None
+    if len(values) != tensor.size:
+        raise ConfigError("data", f"has {len(values)} values, but the shape {list(tensor.shape)} holds {tensor.size}")
+    return values
+
+
+def flat_items(operands: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each present tensor under its flat name: a variadic operand's are `src.0`, `src.1`, ..."""
+    for name, value in operands.items():
+        if isinstance(value, list | tuple):
+            yield from ((f"{name}.{index}", tensor) for index, tensor in enumerate(value))
+        elif value is not None:
+            yield name, value

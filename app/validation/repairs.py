@@ -1,0 +1,227 @@
+"""Small changes that might mend one failure. They are read off the rule's tree, so no operator needs its own."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from heapq import nsmallest
+from typing import Any
+
+from msgspec.structs import replace
+
+from app.generate.python_prelude import Failure
+from app.matrix import english, tree
+from app.matrix.dtypes import DataType
+from app.matrix.facts import facts_read
+from app.matrix.model import Input, Matrix, Operator, Row, Rule
+from app.matrix.operators import LAYOUT
+from app.validation.tensor import Output, Tensor
+
+Arguments = Mapping[str, Any]
+Repair = tuple[str, Arguments]
+Described = Tensor | Output
+
+_ROWS_TRIED = 8
+_UNSTATED = Output()
+
+
+class Repairs:
+    def __init__(self, matrix: Matrix, operator: Operator, target: str) -> None:
+        self._types, self._operator, self._target = matrix.data_types, operator, target
+
+    def of(self, failure: Failure, arguments: Arguments) -> Iterator[Repair]:
+        rule = next((rule for rule in self._operator.rules if rule.id == failure.rule), None)
+        if failure.rule in ("types", "capabilities"):
+            yield from self._other_rows(arguments)
+        elif rule is None:
+            name = failure.rule.removesuffix("-shape")
+            unshaped = _edited(arguments, name, lambda output: replace(output, shape=None))
+            yield f"Leave out {name}'s shape, to have it inferred.", unshaped
+            if isinstance(arguments.get(name), list | tuple):
+                yield f"Leave out {name}, to have it inferred.", {k: v for k, v in arguments.items() if k != name}
+        elif rule.each:
+            if failure.field.endswith((".dtype", ".scale")):
+                yield from self._fitting_quantization(failure.field.split(".")[1], arguments)
+        else:
+            yield from self._demanded_values(rule, arguments)
+            for fact in facts_read(rule.require, rule.when):
+                if fact in self._operator.attrs:
+                    yield from self._other_values(fact, arguments)
+            if any(fact.endswith(".dtype") for fact in facts_read(rule.require, rule.when)):
+                yield from self._other_rows(arguments)
+
+    def _other_rows(self, arguments: Arguments) -> Iterator[Repair]:
+        stated = {
+            name: tensors[0].dtype
+            for name in self._operator.columns
+            if (tensors := _tensors(arguments.get(name))) and tensors[0].dtype
+        }
+        capabilities = arguments.get("capabilities")
+
+        def distance(row: Row) -> float:
+            wanted = dict(zip(self._operator.columns, row.types, strict=True))
+            return sum(self._type_distance(dtype, wanted[name]) for name, dtype in stated.items())
+
+        rows = self._operator.rows[self._target]
+        usable = (row for row in rows if capabilities is None or set(row.requires) <= set(capabilities))
+        for row in nsmallest(_ROWS_TRIED, usable, key=distance):
+            changed: dict[str | None, list[str]] = {}
+            repaired = arguments
+            for name, dtype in zip(self._operator.columns, row.types, strict=True):
+                if name in stated and any(tensor.dtype != dtype for tensor in _tensors(arguments[name])):
+                    changed.setdefault(dtype, []).append(name)
+                    retype = partial(self._retyped, name, dtype, arguments)
+                    repaired = _edited(repaired, name, retype)
+            if changed:
+                uses = (
+                    f"Use {dtype} for {english.listed(names, 'and')}." if dtype else f"Leave out {', '.join(names)}."
+                    for dtype, names in changed.items()
+                )
+                yield " ".join(uses), repaired
+
+    def _type_distance(self, stated: str, wanted: str | None) -> float:
+        """Prefers a type of the same kind, and then one that loses no bits."""
+        if stated == wanted:
+            return 0
+        if wanted is None:
+            return 2
+        have, want = self._types[stated], self._types[wanted]
+        other_kind = (have.is_float, have.is_quantized) != (want.is_float, want.is_quantized)
+        loses_meaning = other_kind and not want.is_float
+        return 1 + other_kind / 4 + loses_meaning / 2 + (want.bits < have.bits) / 2 + abs(want.bits - have.bits) / 256
+
+    def _retyped(self, name: str, dtype: str | None, arguments: Arguments, tensor: Described) -> Described | None:
+        """The tensor in another type, with a quantization that covers the same real values."""
+        if dtype is None or dtype == tensor.dtype:
+            return tensor if dtype else None
+        want = self._types[dtype]
+        if not want.is_quantized:
+            return replace(tensor, dtype=dtype, scale=None, zero_point=None, axis=None)
+        scale, zero_point = max(_scales(tensor) or [_widest_scale(arguments)]), 0
+        have = self._types.get(tensor.dtype or "")
+        if have and have.is_quantized and tensor.scale is not None:
+            scale *= 2.0 ** (have.bits - want.bits)
+            zero_point = int(((tensor.zero_point or 0) - _middle(have)) * 2.0 ** (want.bits - have.bits))
+        if want.quantization == "per_channel":
+            axis = tensor.axis or self._filters_axis(name, arguments)
+            count = tensor.shape[axis] if tensor.shape and -len(tensor.shape) <= axis < len(tensor.shape) else 1
+            scales = _scales(tensor) if len(_scales(tensor)) == count else (scale,) * min(count, 1 << 16)
+            return replace(tensor, dtype=dtype, scale=scales, zero_point=None, axis=axis)
+        offset = min(max(zero_point + _middle(want), want.lowest), want.highest)
+        stored = offset if want.quantization == "asymmetric" else None
+        return replace(tensor, dtype=dtype, scale=min(max(scale, 1e-30), 1e30), zero_point=stored, axis=None)
+
+    def _filters_axis(self, name: str, arguments: Arguments) -> int:
+        """The axis that a rule wants a tensor's scales along, else the first."""
+        operand = next(each for each in self._operator.operands if each.name == name)
+        axes = operand.dims.get("") or operand.dims.get(self._value(LAYOUT, arguments)) if operand.dims else ()
+        for rule in self._operator.rules:
+            match rule.require:
+                case tree.Binary(
+                    operator="==", left=tree.Field(name="axis"), right=tree.Part(owner=owner, name=part)
+                ) if owner.name == name and axes and part.removesuffix("_axis") in axes:
+                    return axes.index(part.removesuffix("_axis"))
+        return 0
+
+    def _fitting_quantization(self, name: str, arguments: Arguments) -> Iterator[Repair]:
+        first_type = _tensors(arguments[self._operator.inputs[0].name] or _UNSTATED)[0].dtype
+        if any(each.name == name and each.variadic for each in self._operator.outputs) and not arguments.get(name):
+            return
+        tensors = _tensors(arguments.get(name) or _UNSTATED)
+        if any(len(_scales(tensor)) > 1 for tensor in tensors):
+            for dtype in self._types.values():
+                if dtype.quantization == "per_channel" and dtype.name != tensors[0].dtype:
+                    retype = partial(self._retyped, name, dtype.name, arguments)
+                    yield f"Use {dtype.name} for {name}.", _edited(arguments, name, retype)
+
+        def refitted(tensor: Described) -> Described | None:
+            return self._retyped(name, tensor.dtype or first_type, arguments, replace(tensor, dtype=None))
+
+        repaired = _edited({**arguments, name: arguments.get(name, _UNSTATED)}, name, refitted)
+        for tensor in _tensors(repaired[name])[:1]:
+            if tensor.scale is None:
+                yield f"Leave out {name}'s scale and zero point.", repaired
+            else:
+                yield f"Give {name} a quantization that fits its values; this config shows the form.", repaired
+
+    def _demanded_values(self, rule: Rule, arguments: Arguments) -> Iterator[Repair]:
+        """Sets what the requirement spells out, such as `dst.scale == 0.5` or `not present(bias)`."""
+        repaired, changes = arguments, []
+        for node in tree.walk(rule.require):
+            match node:
+                case tree.Binary(
+                    operator="==",
+                    left=tree.Field(tensor=tree.Reference(name=name), name="scale" | "zero_point" as field),
+                    right=tree.Literal(value=value),
+                ) if field == "zero_point" or (isinstance(value, float) and value > 0):
+                    repaired = _edited({name: _UNSTATED, **repaired}, name, partial(replace, **{field: value}))
+                    changes.append(f"{name}'s {tree.FIELDS[field].english} to {value}")
+                case tree.Call(
+                    function="same_quantization", arguments=(tree.Reference(name=name), tree.Reference(name=other))
+                ) if (source := arguments.get(other)) is not None:
+                    copy = partial(replace, scale=source.scale, zero_point=source.zero_point)
+                    repaired = _edited({name: _UNSTATED, **repaired}, name, copy)
+                    changes.append(f"{name}'s scale and zero point to those of {other}")
+                case tree.Call(function="present", arguments=(tree.Reference(name=name),)) if arguments.get(name):
+                    yield f"Leave out {name}.", {**arguments, name: None}
+        if changes:
+            yield f"Set {english.listed(changes, 'and')}.", repaired
+
+    def _value(self, name: str, arguments: Arguments) -> Any:
+        attribute = self._operator.attrs.get(name)
+        return arguments.get(name, attribute.default if attribute else None)
+
+    def _other_values(self, name: str, arguments: Arguments) -> Iterator[Repair]:
+        attribute, current = self._operator.attrs[name], self._value(name, arguments)
+        values = attribute.choices or ((not current,) if attribute.type == tree.BOOL else (attribute.default,))
+        # One other choice shows the way; the whole list is in the failure's message.
+        value = next((value for value in values if value not in (current, None)), None)
+        if name == LAYOUT and value is not None:
+            yield (
+                f"Use the {value} layout, with the tensors transposed to it.",
+                self._transposed(arguments, current, str(value)),
+            )
+        elif value is not None:
+            spelled = (
+                list(value) if isinstance(value, tuple) else str(value).lower() if isinstance(value, bool) else value
+            )
+            yield f"Set {name} to {spelled}.", {**arguments, name: value}
+
+    def _transposed(self, arguments: Arguments, layout: str, wanted: str) -> Arguments:
+        repaired: Arguments = {**arguments, LAYOUT: wanted}
+        for operand in self._operator.operands:
+            if layout in operand.dims and arguments.get(operand.name) is not None:
+                order = [operand.dims[layout].index(axis) for axis in operand.dims[wanted]]
+                repaired = _edited(repaired, operand.name, partial(_permuted, order))
+            elif not isinstance(operand, Input) and operand.name in arguments:
+                repaired = _edited(repaired, operand.name, lambda output: replace(output, shape=None))
+        return repaired
+
+
+def _permuted(order: list[int], tensor: Described) -> Described:
+    if tensor.shape is None or len(tensor.shape) != len(order):
+        return tensor
+    axis = order.index(tensor.axis) if tensor.axis in order else tensor.axis
+    return replace(tensor, shape=tuple(tensor.shape[position] for position in order), axis=axis)
+
+
+def _tensors(operand: Any) -> list[Described]:
+    return list(operand) if isinstance(operand, list | tuple) else [operand] if operand else []
+
+
+def _edited(arguments: Arguments, name: str, edit: Callable[[Any], Any]) -> Arguments:
+    operand = arguments.get(name)
+    if operand is None:
+        return arguments
+    return {**arguments, name: [edit(each) for each in operand] if isinstance(operand, list | tuple) else edit(operand)}
+
+
+def _scales(tensor: Described) -> tuple[float, ...]:
+    return tensor.scale if isinstance(tensor.scale, tuple) else (tensor.scale,) if tensor.scale else ()
+
+
+def _widest_scale(arguments: Arguments) -> float:
+    described = (each for value in arguments.values() for each in _tensors(value) if isinstance(each, Described))
+    return max((scale for tensor in described for scale in _scales(tensor)), default=1.0)
+
+
+def _middle(dtype: DataType) -> int:
+    return (dtype.lowest + dtype.highest + 1) // 2

@@ -1,0 +1,68 @@
+"""Searches the neighbourhood of a refused config for configs that pass."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+
+from app.generate.python_prelude import Failure, Result
+from app.matrix.model import Matrix, Operator
+from app.validation.repairs import Arguments, Repairs
+from app.validation.verdict import Suggestion
+
+MOST_SUGGESTIONS = 3
+_MOST_CHANGES = 4
+_MOST_ATTEMPTS = 40
+
+Evaluate = Callable[[str, Mapping[str, Any]], Result]
+
+
+def suggest(
+    matrix: Matrix, operator: Operator, target: str, arguments: Arguments, failures: list[Failure], evaluate: Evaluate
+) -> list[Suggestion]:
+    """Repairs the first failure in each known way, and then whatever is left; fewest changes first."""
+    repairs = Repairs(matrix, operator, target)
+    found: list[Suggestion] = []
+    pending: list[tuple[Arguments, list[Failure], tuple[str, ...]]] = [(arguments, failures, ())]
+    tried = [arguments]
+    while pending and len(found) < MOST_SUGGESTIONS:
+        current, remaining, changes = pending.pop(0)
+        if found and changes:
+            break
+        for change, repaired in repairs.of(remaining[0], current):
+            if len(found) == MOST_SUGGESTIONS or len(tried) > _MOST_ATTEMPTS:
+                break
+            if repaired in tried:
+                continue
+            tried.append(repaired)
+            left = evaluate(target, repaired).failures
+            if not left:
+                found.append(Suggestion(" ".join([*changes, change]), _config(operator, target, repaired)))
+            elif len(changes) + 1 < _MOST_CHANGES and _cause(remaining[0]) not in map(_cause, left):
+                pending.append((repaired, left, (*changes, change)))
+    if not found:
+        # A later release is a smaller step than another back end, and the first target is this service's own.
+        names = list(operator.rows)
+        for other in [*names[names.index(target) + 1 :], *names[: min(1, names.index(target))]]:
+            if not evaluate(other, arguments).failures:
+                return [Suggestion(f"Use the target {other}.", _config(operator, other, arguments))]
+    return found
+
+
+def _cause(failure: Failure) -> tuple[str, str]:
+    return failure.rule, failure.field
+
+
+def _config(operator: Operator, target: str, arguments: Arguments) -> dict[str, Any]:
+    sections = {
+        "inputs": [each.name for each in operator.inputs],
+        "outputs": [each.name for each in operator.outputs],
+        "attrs": list(operator.attrs),
+    }
+    config: dict[str, Any] = {"op": operator.name, "target": target}
+    for section, names in sections.items():
+        config[section] = {name: arguments[name] for name in names if arguments.get(name) is not None}
+    if "capabilities" in arguments:
+        config["capabilities"] = arguments["capabilities"]
+    # By way of JSON, so that a suggestion is the same in process as over HTTP.
+    return msgspec.json.decode(msgspec.json.encode(config), type=dict[str, Any])

@@ -1,0 +1,59 @@
+"""Tensor descriptions, and a validated call: everything that a launch plan is made from."""
+
+from collections.abc import Mapping
+from math import prod
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from app.matrix.attributes import FLOAT32_MAX
+
+MAX_RANK = 32
+MAX_DIMENSION = 2**31 - 1
+MAX_ELEMENTS = 2**48
+FLOAT32_LEAST_NORMAL = 1.1754944e-38
+
+Shape = Annotated[tuple[Annotated[int, Meta(ge=1, le=MAX_DIMENSION)], ...], Meta(max_length=MAX_RANK)]
+_Scale = Annotated[float, Meta(ge=FLOAT32_LEAST_NORMAL, le=FLOAT32_MAX)]
+Scale = _Scale | Annotated[tuple[_Scale, ...], Meta(min_length=1)] | None
+Int32 = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
+
+
+class Tensor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A quantized value means `scale * (stored - zero_point)`. `shape` is outermost first."""
+
+    dtype: str
+    shape: Shape
+    scale: Scale = None
+    zero_point: Int32 | None = None
+    axis: Int32 | None = None
+    data: Any = None
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+
+class Output(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What a config states of an output; the rest is inferred."""
+
+    dtype: str | None = None
+    shape: Shape | None = None
+    scale: Scale = None
+    zero_point: Int32 | None = None
+    axis: Int32 | None = None
+
+
+class Call(Struct, frozen=True):
+    """A supported config without its data, with outputs inferred and defaults filled in. Equal calls share a plan.
+
+    Tensors go by flat names: a variadic operand's are `src.0`, `src.1`, ... Absent ones are left out.
+    """
+
+    op: str
+    inputs: Mapping[str, Tensor]
+    outputs: Mapping[str, Tensor]
+    attrs: Mapping[str, Any]
+
+    def __hash__(self) -> int:
+        return hash((self.op, *self.inputs.values(), *self.outputs.values(), *self.attrs.values()))

@@ -1,0 +1,27 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from app.matrix.loader import builtin_matrix
+from app.validation.validator import builtin_validator
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def matrix():
+    return builtin_matrix()
+
+
+@pytest.fixture(scope="session")
+def validator():
+    return builtin_validator()
+
+
+@pytest.fixture(scope="session")
+def engine():
+    from app.runtime.engine import Engine
+
+    return Engine()
