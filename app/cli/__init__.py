@@ -1,0 +1,1 @@
+"""The opmatrix command: one module per subcommand."""

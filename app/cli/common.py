@@ -1,0 +1,39 @@
+"""What the commands share: exit statuses and the options that mean the same everywhere."""
+
+import sys
+from argparse import ArgumentParser
+from enum import IntEnum
+from pathlib import Path
+
+import msgspec
+
+
+class Status(IntEnum):
+    YES = 0
+    NO = 1
+    BAD_INPUT = 2
+    NO_DATA = 3
+
+    @classmethod
+    def of(cls, supported: bool | None) -> "Status":
+        return cls.NO_DATA if supported is None else cls.YES if supported else cls.NO
+
+
+class UsageError(Exception):
+    """Wrong usage or unreadable input. The message is printed, and the status is 2."""
+
+
+def add_matrix_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--matrix", type=Path, metavar="FILE", help="a matrix of your own, instead of the shipped one")
+
+
+def add_json_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_device_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", help="an id from `opmatrix devices`, gpu, cpu, or part of a device's name")
+
+
+def print_json(value: object) -> None:
+    sys.stdout.write(msgspec.json.format(msgspec.json.encode(value)).decode() + "\n")

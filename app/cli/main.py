@@ -1,0 +1,51 @@
+"""The entry point. Only the chosen command's module is imported, which keeps start-up short.
+
+A command's module has `add_arguments(parser)` and `run(arguments) -> Status`.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from app.cli.common import Status, UsageError
+from app.matrix.document import MatrixError
+from app.runtime.errors import DeviceError
+from app.validation.errors import ConfigError
+
+COMMANDS = {
+    "serve": "serve the HTTP API and the pages",
+    "validate": "say whether a config is supported",
+    "run": "run a config or a model on the device",
+    "check": "check a .tflite or .onnx model node by node",
+    "verify": "prove every row of the default target on the device",
+    "diff": "list what differs between two targets or two matrix files",
+    "docs": "write the pages as a static site or as Markdown",
+    "generate": "write validate() as C++ or Python, or the matrix format's JSON Schema",
+    "doxygen": "check or rewrite the type comments in C++ and OpenCL sources",
+    "init": "write a starter matrix",
+    "lint": "find duplicate rows, unused definitions and dead rules in a matrix",
+    "devices": "list the OpenCL devices",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="opmatrix",
+        description="One support matrix for validate(), the docs and execution.",
+        epilog="Exit status: 0 yes, 1 no, 2 wrong usage or unreadable input, 3 no data.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            import_module(f"app.cli.{name}").add_arguments(command)
+    arguments = parser.parse_args(words)
+    try:
+        return int(import_module(f"app.cli.{arguments.command}").run(arguments))
+    except (UsageError, MatrixError, ConfigError, DeviceError, OSError) as error:
+        print(f"opmatrix {arguments.command}: {error}", file=sys.stderr)
+        return Status.BAD_INPUT
+    except KeyboardInterrupt:
+        return 130

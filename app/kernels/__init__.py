@@ -1,0 +1,1 @@
+"""OpenCL C kernels, and one launch planner per operator family."""

@@ -1,0 +1,1 @@
+"""Devices, programs and buffers. The only importer of pyopencl."""

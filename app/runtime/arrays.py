@@ -1,0 +1,18 @@
+"""Tensors on the host: NumPy arrays of stored values. Importable without OpenCL."""
+
+from typing import Any
+
+import ml_dtypes  # noqa: F401  (registers bfloat16 with NumPy)
+import numpy as np
+from numpy.typing import NDArray
+
+from app.matrix.dtypes import STANDARD_TYPES
+from app.validation.tensor import Tensor
+
+Array = NDArray[Any]
+
+NUMPY_TYPES: dict[str, np.dtype[Any]] = {name: np.dtype(dtype.storage) for name, dtype in STANDARD_TYPES.items()}
+
+
+def byte_size(tensor: Tensor) -> int:
+    return tensor.size * NUMPY_TYPES[tensor.dtype].itemsize

@@ -1,0 +1,13 @@
+"""What can go wrong on the device's side. Importable without OpenCL."""
+
+
+class DeviceError(Exception):
+    """The device failed to build or run something."""
+
+
+class NoDeviceError(DeviceError):
+    """No usable OpenCL device was found. The message says what to install."""
+
+
+class DeviceMemoryError(DeviceError):
+    """The work does not fit in the device's memory."""

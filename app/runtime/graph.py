@@ -1,0 +1,69 @@
+"""What the runtime is given to run, and what it gives back. Importable without OpenCL."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from app.runtime.arrays import Array
+from app.validation.tensor import Call, Tensor
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`values` names the graph's value behind each of the call's inputs and outputs."""
+
+    call: Call
+    values: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    """Steps in an order that runs. Steps may describe one value differently, if in the same number of bytes."""
+
+    steps: tuple[Step, ...]
+    constants: Mapping[str, Array]
+    inputs: Mapping[str, Tensor]
+    outputs: Mapping[str, Tensor]
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Every value that a run can be asked for."""
+        computed = {step.values[name]: tensor for step in self.steps for name, tensor in step.call.outputs.items()}
+        return {**computed, **self.inputs, **self.outputs}
+
+
+@dataclass(frozen=True, slots=True)
+class Timings:
+    """Seconds spent planning and building programs, copying to and from the device, and in kernels."""
+
+    build: float
+    copy: float
+    kernel: float
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    outputs: dict[str, Array]
+    timings: Timings
+
+
+@dataclass(frozen=True, slots=True)
+class DeviceInfo:
+    """`id` is what --device takes. `kind` is gpu, accelerator or cpu."""
+
+    id: str
+    name: str
+    kind: str
+    platform: str
+    driver: str
+    memory_bytes: int
+    largest_buffer_bytes: int
+    compute_units: int
+
+
+@dataclass(frozen=True, slots=True)
+class EngineStats:
+    """`device_bytes` is all that is allocated, idle pooled buffers included."""
+
+    programs_built: int
+    programs_cached: int
+    plans_cached: int
+    device_bytes: int

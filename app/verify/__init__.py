@@ -1,0 +1,1 @@
+"""Proves the rows of a matrix on a device, against NumPy references that nothing else uses."""
