@@ -1,0 +1,91 @@
+"""The answer to "is this model supported?"."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from app.validation.verdict import Finding, Suggestion
+
+NO_MAPPING = "no-mapping"
+
+
+class NodeVerdict(Struct, frozen=True):
+    """`ops` are the operators that the node lowers to: none if it is folded into constants or into a neighbour.
+
+    `supported` is null where the target has no data on one of them. A node that cannot be lowered has the failure
+    `no-mapping`: it is false on the target that this service executes, and null on any other, which was not asked.
+    """
+
+    name: str
+    source_op: str
+    supported: bool | None
+    failures: list[Finding]
+    warnings: list[Finding]
+    suggestions: list[Suggestion]
+    ops: list[str]
+
+
+class Cause(Struct, frozen=True):
+    """The nodes that one rule stops or warns of, as positions in the report. The message is the first one's.
+
+    `kind` is unsupported, no-mapping, no-data or warning. `suggestion` is empty where there is none.
+    """
+
+    kind: str
+    source_op: str
+    rule: str
+    message: str
+    docs: str
+    suggestion: str
+    nodes: list[int]
+
+
+class Stretch(Struct, frozen=True):
+    """A run of supported nodes in the file's order, from position `first` to `last` inclusive."""
+
+    first: int
+    last: int
+
+
+class ModelReport(Struct, frozen=True):
+    """`supported` is false if any node's is, else null if any node's is. `format` is tflite or onnx."""
+
+    supported: bool | None
+    target: str
+    format: str
+    nodes: list[NodeVerdict]
+    causes: list[Cause]
+    stretches: list[Stretch]
+
+
+def all_supported(answers: Sequence[bool | None]) -> bool | None:
+    return False if False in answers else None if None in answers else True
+
+
+def report_on(nodes: list[NodeVerdict], target: str, file_format: str) -> ModelReport:
+    supported = all_supported([node.supported for node in nodes])
+    return ModelReport(supported, target, file_format, nodes, _causes(nodes), _stretches(nodes))
+
+
+def _causes(nodes: list[NodeVerdict]) -> list[Cause]:
+    causes: dict[tuple[str, str, str], Cause] = {}
+    for position, node in enumerate(nodes):
+        change = node.suggestions[0].change if node.suggestions else ""
+        found = [(NO_MAPPING if each.rule == NO_MAPPING else "unsupported", each, change) for each in node.failures]
+        found += [("no-data" if each.rule == "no-data" else "warning", each, "") for each in node.warnings]
+        for kind, finding, suggestion in found:
+            # These two rules stand for many causes, which only their messages tell apart.
+            detail = finding.message if finding.rule in ("types", NO_MAPPING) else finding.docs
+            first = Cause(kind, node.source_op, finding.rule, finding.message, finding.docs, suggestion, [])
+            cause = causes.setdefault((node.source_op, finding.rule, detail), first)
+            if cause.nodes[-1:] != [position]:
+                cause.nodes.append(position)
+    return sorted(causes.values(), key=lambda cause: (cause.kind == "warning", -len(cause.nodes)))
+
+
+def _stretches(nodes: list[NodeVerdict]) -> list[Stretch]:
+    """A supported node that computes nothing neither starts a stretch nor ends one."""
+    working = [position for position, node in enumerate(nodes) if node.ops or not node.supported]
+    runs = (list(run) for supported, run in groupby(working, key=lambda at: nodes[at].supported) if supported)
+    return [Stretch(run[0], run[-1]) for run in runs]
