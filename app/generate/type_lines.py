@@ -22,3 +22,13 @@ def type_lines(matrix: Matrix, columns: Sequence[str], rows: Iterable[Types], me
         leader = next(same, None) if len(types) > 1 else None
         lines[name] = f"same as {mention.format(leader)}" if leader else spelled_types(matrix, types) or "none"
     return lines
+
+
+def grouped_rows(matrix: Matrix, columns: Sequence[str], rows: Iterable[Types]) -> list[dict[str, str]]:
+    """The rows in fewer lines, as the matrix writes them: one tensor lists its types, and others may follow it."""
+    table = list(rows)
+    lead = max(range(len(columns)), key=lambda column: len({row[column] for row in table}))
+    groups: dict[Types, list[Types]] = {}
+    for row in table:
+        groups.setdefault(tuple("same" if dtype == row[lead] else dtype for dtype in row), []).append(row)
+    return [type_lines(matrix, columns, group) for group in groups.values()]
