@@ -1,0 +1,1 @@
+"""Checks and rewrites the type comments of hand-written C++ and OpenCL sources."""

@@ -1,0 +1,102 @@
+"""Finds the comments of a C++ or OpenCL source that may speak of types, and what each one documents."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+NEWLINE = r"(?:\r\n|\r|\n)"
+# Lower-case words, one of which is in every phrase and table heading.
+_CLUES = ("supported", "same", "valid", "type:", "types:")
+# How far past a comment its declaration is looked for.
+_REACH = 2000
+
+_LEXEME = re.compile(
+    rf"""/\*.*?(?:\*/|\Z)
+    | //[^\r\n]*+(?:{NEWLINE}[ \t]*+//[^\r\n]*+)*+
+    | "(?<=R")(\w{{0,16}})\(.*?(?:\)\1"|\Z)
+    | "(?:[^"\\\r\n]++|\\.)*+"?
+    | '(?:[^'\\\r\n]|\\.)'""",
+    re.DOTALL | re.VERBOSE,
+)
+_DECORATION = re.compile(r"\A/[*/][*/!]*+<?|(?<=[\r\n])[ \t]*+(?:\*++(?!/)|//[/!]*+<?)|\*/\Z")
+_SCOPE = re.compile(r"[{}]|class\s[^;{}]{1,500}+\{|struct\s[^;{}]{1,500}+\{")
+_CLASS_HEAD = re.compile(r"(?:template\s*<[^;]*>\s*)?(?:class|struct)\s([^;{]*)")
+_ANNOTATION = re.compile(r"\b(?:__attribute__|__declspec|alignas)\s*\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)")
+_MACRO = re.compile(r"\s*+#\s*define\s+(\w+)\(")
+_DIRECTIVE = re.compile(r"#(?:\\\r?\n|[^\r\n])*+")
+_FUNCTION = re.compile(r"\bvoid\s+(\w++)\s*+\("), re.compile(r"\b(\w++)\s*+\(")
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    """`body` is `raw` with its slashes and stars blanked, so an offset means the same in both."""
+
+    start: int
+    line: int
+    raw: str
+    body: str
+    class_name: str
+    function: str
+    breaks: tuple[int, ...]
+
+    @property
+    def owner(self) -> str:
+        return self.class_name or self.function
+
+    def line_at(self, offset: int) -> int:
+        return self.line + bisect_right(self.breaks, offset)
+
+
+def read_comments(text: str) -> Iterator[Comment]:
+    """A run of `//` lines is one comment."""
+    spans: list[tuple[int, int]] = []
+
+    def blank_lexeme(lexeme: re.Match[str]) -> str:
+        if lexeme[0][0] == "/" and any(map(lexeme[0].lower().__contains__, _CLUES)):
+            spans.append(lexeme.span())
+        return _blank(lexeme)
+
+    code = _LEXEME.sub(blank_lexeme, text)
+    scopes: list[str] = []
+    line, position = 1, 0
+    for start, end in spans:
+        _follow_scopes(code, position, start, scopes)
+        line += sum(text.count(mark, position, start) * sign for mark, sign in (("\n", 1), ("\r", 1), ("\r\n", -1)))
+        position, raw = start, text[start:end]
+        class_name, function = _declared(code[end : end + _REACH])
+        breaks = tuple(each.end() for each in re.finditer(NEWLINE, raw))
+        enclosing = scopes[-1] if scopes else ""
+        yield Comment(start, line, raw, _DECORATION.sub(_blank, raw), class_name or enclosing, function, breaks)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def _follow_scopes(code: str, start: int, end: int, scopes: list[str]) -> None:
+    """Keeps a stack with the innermost class's name for each open brace."""
+    for token in _SCOPE.findall(code, start, end):
+        if token == "}":
+            del scopes[-1:]
+        else:
+            scopes.append(_class_name(token) or (scopes[-1] if scopes else ""))
+
+
+def _class_name(head: str) -> str:
+    """The last name before the bases, which skips export macros and template parameters."""
+    if head == "{":
+        return ""
+    head = re.split(r"\b(?:class|struct)\s", _ANNOTATION.sub(" ", head))[-1]
+    names = re.findall(r"\w+", re.split(r"(?<!:):(?!:)|<", head)[0])
+    return next((name for name in reversed(names) if name != "final"), "")
+
+
+def _declared(code: str) -> tuple[str, str]:
+    """The class or the function that the code starts by declaring."""
+    if macro := _MACRO.match(code):
+        return "", macro[1]
+    head = _ANNOTATION.sub(" ", re.split(r"[;{}]", _DIRECTIVE.sub("", code), maxsplit=1)[0]).strip()
+    if "(" not in head and _CLASS_HEAD.match(head):
+        return _class_name(head), ""
+    return "", next((found[1] for pattern in _FUNCTION if (found := pattern.search(head))), "")
