@@ -4,6 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+from app.matrix.bindings import build_bindings
 from app.matrix.document import MAX_BYTES, MatrixError, read_document
 from app.matrix.model import Matrix, Operator
 from app.matrix.operators import OperatorBuilder
@@ -30,13 +31,15 @@ def parse_matrix(content: bytes, source: str = "matrix") -> Matrix:
     document = read_document(content, source)
     spec = read_spec(document)
     vocabulary = Vocabulary(document, spec)
+    operators = {name: _operator(name, spec, vocabulary) for name in spec.operators}
     return Matrix(
         source=source,
         digest=hashlib.sha256(content).hexdigest(),
         data_types=vocabulary.data_types,
         type_sets=vocabulary.type_sets,
         targets=vocabulary.targets,
-        operators={name: _operator(name, spec, vocabulary) for name in spec.operators},
+        operators=operators,
+        bindings=build_bindings(spec.bindings, operators, vocabulary),
     )
 
 

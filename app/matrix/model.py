@@ -142,6 +142,22 @@ class Operator:
 
 
 @dataclass(frozen=True, slots=True)
+class Binding:
+    """Classes or kernels that take the rows of `operators` that `kept` and the fixed `attrs` leave.
+
+    `parameters` gives a parameter's tensors or data types: the binding's own entries, then its group's.
+    """
+
+    names: tuple[str, ...]
+    files: tuple[str, ...]
+    operators: tuple[str, ...]
+    kept: Mapping[str, tuple[str, ...]]
+    attrs: Mapping[str, Any]
+    parameters: tuple[Mapping[str, tuple[str, ...]], ...]
+    targets: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Matrix:
     """`digest` is the SHA-256 of the file, which ties a report to the matrix that it was made for."""
 
@@ -151,6 +167,7 @@ class Matrix:
     type_sets: Mapping[str, tuple[str, ...]]
     targets: Mapping[str, Target]
     operators: Mapping[str, Operator]
+    bindings: tuple[Binding, ...]
 
     @property
     def default_target(self) -> str:

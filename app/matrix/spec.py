@@ -139,6 +139,27 @@ class OperatorSpec(Scoped, kw_only=True, frozen=True):
     example: ExampleSpec | None = None
 
 
+Parameters = Annotated[dict[str, Names], Meta(description="For a tensor, or a fixed data type, its names in comments.")]
+
+
+class BindingSpec(Scoped, kw_only=True, frozen=True):
+    """Ties the comments of some classes or kernels to operators. It needs `rows`, `attrs` or both."""
+
+    operators: Names
+    names: Annotated[Names, Meta(description="Classes, kernels or Class::method; * stands for any text.")] = []
+    files: Annotated[Names, Meta(description="File names, without folders; * stands for any text.")] = []
+    rows: Annotated[Literal["all"] | dict[str, Names], Meta(description="The types kept, by tensor.")] | None = None
+    attrs: Annotated[dict[str, Any], Meta(description="Fixed values, whose rules drop rows.")] = {}
+    parameters: Parameters = {}
+
+
+class BindingGroupSpec(Scoped, kw_only=True, frozen=True):
+    """Bindings that share their names for parameters. The first entry that matches a comment is used."""
+
+    entries: list[BindingSpec]
+    parameters: Parameters = {}
+
+
 class MatrixSpec(Section, frozen=True):
     """An opmatrix support matrix."""
 
@@ -152,6 +173,7 @@ class MatrixSpec(Section, frozen=True):
     rule_sets: dict[str, list[RuleSpec]] = {}
     common_rules: Annotated[list[RuleSpec], Meta(description="Rules of every operator.")] = []
     families: dict[str, OperatorSpec] = {}
+    bindings: Annotated[dict[str, BindingGroupSpec], Meta(description="For `opmatrix doxygen`, by library.")] = {}
 
 
 def json_schema() -> dict[str, Any]:

@@ -1,0 +1,92 @@
+"""Builds the bindings, which tie the classes and kernels in a library's sources to operators and tensors."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from app.matrix import spec
+from app.matrix.attributes import value_type
+from app.matrix.document import Document, Path
+from app.matrix.model import Binding, Operator
+from app.matrix.vocabulary import Vocabulary
+from app.spelling import unknown
+
+
+def build_bindings(
+    groups: Mapping[str, spec.BindingGroupSpec], operators: Mapping[str, Operator], vocabulary: Vocabulary
+) -> tuple[Binding, ...]:
+    every_tensor = _tensors(operators.values())
+    bindings: list[Binding] = []
+    for name, group in groups.items():
+        path: Path = ("bindings", name)
+        targets = vocabulary.scoped(vocabulary.targets, group.only, group.except_, path)
+        shared = _parameters(group.parameters, every_tensor, vocabulary, path)
+        for index, entry in enumerate(group.entries):
+            bindings.append(_binding(entry, shared, targets, operators, vocabulary, (*path, "entries", index)))
+    return tuple(bindings)
+
+
+def _binding(
+    entry: spec.BindingSpec,
+    shared: Mapping[str, tuple[str, ...]],
+    targets: tuple[str, ...],
+    operators: Mapping[str, Operator],
+    vocabulary: Vocabulary,
+    path: Path,
+) -> Binding:
+    error = vocabulary.document.error
+    names = spec.as_list(entry.operators)
+    for name in names or [""]:
+        if name not in operators:
+            raise error(path, unknown("operator", name, operators))
+    if not (entry.names or entry.files):
+        raise error(path, "a binding needs `names`, `files` or both")
+    if not (entry.rows or entry.attrs):
+        raise error(path, "a binding must say what it takes: `rows: all`, a filter under `rows`, or `attrs`")
+    bound = [operators[name] for name in names]
+    tensors = _tensors(bound)
+    kept = entry.rows if isinstance(entry.rows, dict) else {}
+    for tensor in kept:
+        if tensor not in tensors:
+            raise error(path, unknown("tensor", tensor, tensors))
+    return Binding(
+        names=tuple(spec.as_list(entry.names)),
+        files=tuple(spec.as_list(entry.files)),
+        operators=tuple(names),
+        kept={tensor: vocabulary.types(types, path) for tensor, types in kept.items()},
+        attrs={
+            name: _fixed_value(name, value, bound, vocabulary.document, path) for name, value in entry.attrs.items()
+        },
+        parameters=(_parameters(entry.parameters, tensors, vocabulary, path), shared),
+        targets=vocabulary.scoped(targets, entry.only, entry.except_, path),
+    )
+
+
+def _tensors(operators: Iterable[Operator]) -> dict[str, None]:
+    return {column: None for operator in operators for column in operator.columns}
+
+
+def _parameters(
+    stated: Mapping[str, spec.Names], tensors: Mapping[str, None], vocabulary: Vocabulary, path: Path
+) -> dict[str, tuple[str, ...]]:
+    """Turned round: each parameter's name, with the tensors and data types under which it is listed."""
+    parameters: dict[str, tuple[str, ...]] = {}
+    for key, names in stated.items():
+        if key not in tensors and key not in vocabulary.data_types:
+            problem = unknown("tensor or data type", key, [*tensors, *vocabulary.data_types])
+            raise vocabulary.document.error((*path, "parameters", key), problem)
+        for name in spec.as_list(names):
+            parameters[name] = (*parameters.get(name, ()), key)
+    return parameters
+
+
+def _fixed_value(name: str, value: Any, operators: list[Operator], document: Document, path: Path) -> Any:
+    attributes = [operator.attrs[name] for operator in operators if name in operator.attrs]
+    if not attributes:
+        raise document.error(path, unknown("attribute", name, [known for each in operators for known in each.attrs]))
+    try:
+        converted = [msgspec.convert(value, value_type(attribute)) for attribute in attributes]
+    except msgspec.ValidationError as fault:
+        raise document.error(path, f"the value of {name} does not fit its type: {fault}") from None
+    return converted[0]
