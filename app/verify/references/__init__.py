@@ -1,0 +1,55 @@
+"""What each operator should compute, in NumPy: float64 for real values, exact for integers.
+
+Written from the operators' formulas and sharing nothing with the kernels, so that a fault in either shows.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from app.matrix.dtypes import STANDARD_TYPES
+from app.runtime.arrays import Array
+from app.validation.tensor import Call
+from app.verify.references import elementwise, movement, products, reductions, windows
+from app.verify.references.numbers import Formula, meaning, stored
+
+FORMULAS: dict[str, Formula] = {
+    **elementwise.FORMULAS,
+    **movement.FORMULAS,
+    **products.FORMULAS,
+    **reductions.FORMULAS,
+    **windows.FORMULAS,
+}
+
+
+def reference(call: Call, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    """The stored values of each output, from the stored values of each input."""
+    wrap = call.attrs.get("overflow") == "wrap"
+    results = zip(call.outputs.items(), exact_results(call, inputs), strict=True)
+    return {name: stored(tensor, result, wrap=wrap) for (name, tensor), result in results}
+
+
+def exact_results(call: Call, inputs: Mapping[str, Array]) -> list[Array]:
+    """The outputs before they are rounded into their types. Of `call.outputs`, only the types are read."""
+    with np.errstate(all="ignore"):
+        operands = {}
+        for name, tensor in call.inputs.items():
+            array = np.reshape(inputs[name], tensor.shape)
+            operands[name] = array if _reads_stored(call, tensor.dtype) else meaning(tensor, array)
+        result = FORMULAS[call.op](call, operands)
+        if isinstance(result, list):
+            return result
+        fused = call.attrs.get("activation", "none")
+        return [np.asarray(result if fused == "none" else elementwise.ACTIVATIONS[fused](result))]
+
+
+def _reads_stored(call: Call, dtype: str) -> bool:
+    if call.op == "cast" or (call.op == "mul" and call.outputs["dst"].dtype == "S32"):
+        return True
+    # A float that passed through float64 would lose its NaN payload.
+    return only_moves(call) and STANDARD_TYPES[dtype].is_float
+
+
+def only_moves(call: Call) -> bool:
+    """Whether each output element is an input element or padding, chosen without regard to its value."""
+    return call.op in movement.FORMULAS or (call.op == "resize" and call.attrs["method"] == "nearest")

@@ -1,0 +1,114 @@
+"""Operators whose every output element comes from the input elements at its own position."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from app.matrix.dtypes import STANDARD_TYPES
+from app.runtime.arrays import Array
+from app.validation.tensor import Call
+from app.verify.references.numbers import Formula, Operands, is_integer, saturated, widened
+
+# Scales are F32 on the device, so real values that are equal on paper can differ by this share there.
+_QUANTIZED_EQUALITY = 2.0**-22
+
+_erf = np.vectorize(math.erf, otypes=[np.float64])
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": lambda x: np.maximum(x, 0),
+    "relu6": lambda x: np.clip(x, 0, 6),
+    "relu1": lambda x: np.clip(x, -1, 1),
+    "tanh": np.tanh,
+    "logistic": lambda x: 1 / (1 + np.exp(-x)),
+    "hard_swish": lambda x: x * np.clip(x + 3, 0, 6) / 6,
+    "gelu": lambda x: x * (1 + _erf(x / math.sqrt(2))) / 2,
+    "soft_relu": lambda x: np.logaddexp(x, 0),
+    "sqrt": np.sqrt,
+    "square": np.square,
+}
+
+_PREDICATES: dict[str, np.ufunc] = {
+    "equal": np.equal,
+    "not_equal": np.not_equal,
+    "greater": np.greater,
+    "greater_equal": np.greater_equal,
+    "less": np.less,
+    "less_equal": np.less_equal,
+}
+
+
+def _of_elements(function: Callable[..., Array]) -> Formula:
+    def formula(call: Call, operands: Operands) -> Array:
+        shape = np.broadcast_shapes(*(each.shape for each in operands.values()))
+        # At rank 0, arithmetic on Python integers would leave the array and lose its type.
+        return function(*(widened(np.atleast_1d(each)) for each in operands.values())).reshape(shape)
+
+    return formula
+
+
+def _mul(call: Call, operands: Operands) -> Array:
+    scale: float = call.attrs["scale"]
+    numerator, denominator = scale.as_integer_ratio()
+
+    def product(left: Array, right: Array) -> Array:
+        if scale == 1 or not is_integer(left):
+            return left * right if scale == 1 else left * right * scale
+        scaled = (left * right).astype(object) * numerator
+        whole, twice_rest = abs(scaled) // denominator, abs(scaled) % denominator * 2
+        if call.attrs["rounding"] == "to_nearest_even":
+            whole = whole + ((twice_rest > denominator) | ((twice_rest == denominator) & (whole % 2 == 1)))
+        return np.where(scaled < 0, -whole, whole)
+
+    return np.asarray(_of_elements(product)(call, operands))
+
+
+def _compare(call: Call, operands: Operands) -> Array:
+    left, right = operands["src0"], operands["src1"]
+    if STANDARD_TYPES[call.inputs["src0"].dtype].is_quantized:
+        equal = abs(left - right) <= _QUANTIZED_EQUALITY * np.maximum(abs(left), abs(right))
+        right = np.where(equal, left, right)
+    return np.asarray(_PREDICATES[call.attrs["predicate"]](left, right))
+
+
+def _activation(call: Call, operands: Operands) -> Array:
+    x, function, alpha = operands["src"], call.attrs["function"], call.attrs["alpha"]
+    if function in ("leaky_relu", "elu"):
+        return np.where(x >= 0, x, alpha * (np.expm1(x) if function == "elu" else x))
+    return ACTIVATIONS[function](x)
+
+
+def _cast(call: Call, operands: Operands) -> Array:
+    src, dtype = operands["src"], STANDARD_TYPES[call.outputs["dst"].dtype]
+    if dtype.is_float:
+        return src.astype(np.float64)
+    return src if is_integer(src) else saturated(dtype, np.trunc(np.nan_to_num(src.astype(np.float64))))
+
+
+FORMULAS: dict[str, Formula] = {
+    "add": _of_elements(np.add),
+    "sub": _of_elements(np.subtract),
+    "mul": _mul,
+    "div": _of_elements(np.divide),
+    "max": _of_elements(np.maximum),
+    "min": _of_elements(np.minimum),
+    "squared_diff": _of_elements(lambda left, right: widened(left - right) ** 2),
+    "pow": _of_elements(np.float_power),
+    "compare": _compare,
+    "logical_and": _of_elements(np.logical_and),
+    "logical_or": _of_elements(np.logical_or),
+    "logical_not": _of_elements(np.logical_not),
+    "rsqrt": _of_elements(lambda x: 1 / np.sqrt(x)),
+    "exp": _of_elements(np.exp),
+    "sin": _of_elements(np.sin),
+    "log": _of_elements(np.log),
+    "round": _of_elements(np.rint),
+    "floor": _of_elements(np.floor),
+    "neg": _of_elements(np.negative),
+    "abs": _of_elements(np.abs),
+    "activation": _activation,
+    "prelu": _of_elements(lambda x, alpha: np.where(x >= 0, x, x * alpha)),
+    "cast": _cast,
+    "quantize": lambda call, operands: operands["src"],
+    "dequantize": lambda call, operands: operands["src"],
+}
