@@ -1015,7 +1015,7 @@ bindings:
   # ACL's OpenCL back end, under the names of all three releases. A .cl kernel takes the types that it is built for.
   acl:
     parameters:
-      src: [input, input_ptr, in_ptr, src_ptr, input_info, inputs_vector, src_vector, src1, src2, src3, src4, input1, input2, input3, input4, src1_ptr, src2_ptr, src3_ptr, src4_ptr, weights_info, sum, sum_ptr, max, max_ptr, maxo_ptr]
+      src: ["@note", input, input_ptr, in_ptr, src_ptr, input_info, inputs_vector, src_vector, src1, src2, src3, src4, input1, input2, input3, input4, src1_ptr, src2_ptr, src3_ptr, src4_ptr, weights_info, sum, sum_ptr, max, max_ptr, maxo_ptr]
       src0: [input1, src1, in1_ptr, lhs, lhs_ptr, x, x_ptr]
       src1: [input2, src2, in2_ptr, rhs, rhs_ptr, y, y_ptr]
       dst: [output, output_ptr, out_ptr, dst_ptr, outputs, partial_res_ptr, prev_output, prev_res_ptr]
@@ -1084,12 +1084,12 @@ bindings:
       - {operators: conv2d, rows: {src: Float}, names: ["C[Ll]Winograd*", winograd_*, "C[Ll]IndirectConv*", indirect_convolution_nhwc, "direct_convolution?x?", "direct_convolution?x?_nhwc"]}
       - {operators: weights_reshape, rows: all, names: ["C[Ll]WeightsReshapeKernel", reshape_to_columns], parameters: &weights-as-source {weights: [src, input, src_ptr]}}
       - {operators: weights_reshape, rows: {weights: [Float, Asymmetric8, QSYMM8_PER_CHANNEL]}, names: CLConvolutionLayerReshapeWeights*, parameters: *weights-as-source}
-      - {operators: depthwise_conv2d, rows: all, names: [CLDepthwiseConvolutionLayer, CLDepthwiseConvolutionLayerNativeKernel, CLDepthwiseConvolutionLayerGeneric, "*DepthwiseConvolutionLayer*3x3*", CLDepthwiseIm2ColKernel]}
+      - {operators: depthwise_conv2d, rows: all, names: [CLDepthwiseConvolutionLayer, CLDepthwiseConvolutionLayerNativeKernel, CLDepthwiseConvolutionLayerGeneric, "*DepthwiseConvolutionLayer*3x3*", CLDepthwiseIm2ColKernel, depthwise_im2col]}
       - {operators: depthwise_conv2d, rows: {src: F32}, names: [depthwise_convolution_3x3, depthwise_convolution_3x3_*f32]}
       - {operators: depthwise_conv2d, rows: {src: F16}, names: depthwise_convolution_3x3_*f16}
       - {operators: depthwise_conv2d, rows: {src: Float}, names: [dwc_*native_fp_nhwc, depthwise_convolution_3x3_nhwc*]}
       - {operators: depthwise_conv2d, rows: {weights: QASYMM8}, names: dwc_*_qasymm8_*}
-      - {operators: depthwise_conv2d, rows: {src: Quantized}, names: dwc_*_quantized*}
+      - {operators: depthwise_conv2d, rows: {src: Quantized}, names: dwc_*_quantized*, parameters: {src: "@note", weights: "@note"}}
       - {operators: transpose_conv2d, rows: all, names: [CLDeconvolutionLayer, CLDirectDeconvolutionLayer]}
       - {operators: transpose_conv2d, rows: *per-tensor, names: [CLGEMMDeconvolutionLayer, ClTransposedConvolution*, transposed_convolution_nhwc]}
       - {operators: fully_connected, rows: all, names: [CLFullyConnectedLayer, ClFullyConnected]}
@@ -1106,6 +1106,8 @@ bindings:
       - {operators: pool2d, rows: {src: Float}, names: [pooling_layer_2*, pooling_layer_3, pooling_layer_optimized_3, pooling_layer_MxN_nhwc], parameters: *pool-indices}
       - {operators: [softmax, log_softmax], rows: all, names: [CLSoftmaxLayer*, ClSoftmax*, CLLogits1DMaxKernel, softmax_x, softmax_non_x]}
       - {operators: [softmax, log_softmax], rows: {src: Float}, files: softmax_layer.cl, names: softmax_layer_*}
+      - {operators: [softmax, log_softmax], rows: {src: Quantized}, names: softmax_layer_max_*_quantized_*, parameters: {S32: [dst_ptr, sum_ptr]}}
+      - {operators: [softmax, log_softmax], rows: {src: Quantized}, names: softmax_layer_norm_quantized, parameters: {S32: [src_ptr, sum_ptr]}}
       - {operators: batch_norm, rows: all, names: [CLBatchNormalizationLayer*, batchnormalization_layer_*]}
       - {operators: instance_norm, rows: all, names: [CLInstanceNormalizationLayer*, CLComputeMeanVariance, instance_normalization, compute_mean_var], parameters: {F32: mean_var}}
       - {operators: l2_normalize, rows: all, names: [CLL2NormalizeLayer*, l2_normalize_*]}
@@ -1126,8 +1128,8 @@ bindings:
       - {operators: stack, rows: all, names: [CLStackLayer*, stack_layer]}
       - {operators: split, rows: all, names: CLSplit}
       - {operators: reshape, rows: all, names: [CLReshapeLayer*, ClReshape*, reshape_layer, "C[Ll]Flatten*", flatten]}
-      - {operators: permute, rows: all, names: ["C[Ll]Permute*", permute, "C[Ll]Transpose", "C[Ll]TransposeKernel", transpose]}
-      - {operators: pad, rows: all, names: [CLPadLayer*, pad_layer_*]}
+      - {operators: permute, rows: all, names: ["C[Ll]Permute*", permute, "C[Ll]Transpose", "C[Ll]TransposeKernel", transpose, "C[Ll]ConvertFullyConnectedWeights*", convert_fc_weights]}
+      - {operators: pad, rows: all, names: [CLPadLayer*, pad_layer_*, CLDeconvolutionLayerUpsample*, deconvolution_upsample]}
       - {operators: strided_slice, rows: all, names: [CLStridedSlice*, CLSlice, strided_slice]}
       - {operators: gather, rows: all, names: [CLGather*, gather], parameters: {indices: indices_ptr}}
       - {operators: tile, rows: all, names: [CLTile*, tile]}

@@ -146,7 +146,7 @@ class _Reader:
     def _term(self, position: int) -> Term | None:
         if reference := self._match(_REFERENCE, position):
             term = Term(position, reference.end(), reference.end(), reference=reference[1])
-        elif items := self._items(position, _SLASH):
+        elif (items := self._items(position, _SLASH)) and not any(item.vague for item in items):
             term = Term(position, items[-1].end, items[-1].end, items)
         else:
             return None

@@ -25,7 +25,8 @@ _CLASS_HEAD = re.compile(r"(?:template\s*<[^;]*>\s*)?(?:class|struct)\s([^;{]*)"
 _ANNOTATION = re.compile(r"\b(?:__attribute__|__declspec|alignas)\s*\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)")
 _MACRO = re.compile(r"\s*+#\s*define\s+(\w+)\(")
 _DIRECTIVE = re.compile(r"#(?:\\\r?\n|[^\r\n])*+")
-_FUNCTION = re.compile(r"\bvoid\s+(\w++)\s*+\("), re.compile(r"\b(\w++)\s*+\(")
+# A macro may make a kernel's name, after `void`, or a function's return type, in capitals.
+_FUNCTION = re.compile(r"\bvoid\s+(\w++)\s*+\("), re.compile(r"\b(?=\w*[a-z])(\w++)\s*+\(")
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,8 +10,8 @@ from app.generate.doxygen.claims import Claim, UnreadableError, read_claim, type
 from app.generate.doxygen.comments import NEWLINE, Comment, read_comments
 from app.generate.doxygen.type_names import TypeNames
 from app.matrix.model import Types
-from app.matrix.rows import MAX_ROWS
 
+MAX_ROWS = 10_000
 ABSENT = "none"
 _ABSENT_WORDS = (ABSENT, "nullptr", "n/a", "-")
 _HEADING = re.compile(

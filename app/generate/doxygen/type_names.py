@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from app.matrix.dtypes import STANDARD_TYPES, DataType
 
-_SHORT_NAMES = {"fp16": "F16", "fp32": "F32", "bf16": "BFLOAT16"}
+_SHORT_NAMES = {"fp16": "F16", "fp32": "F32", "bf16": "BFLOAT16", "half": "F16", "float": "F32"}
 _GROUP = re.compile(
     r"(?:(?:all[ \t]+)?(?:(?P<bits>\d{1,2})-bit[ \t]+)?(?P<kind>(?:non-)?quantized|floating[- ]point)|all)"
     r"(?:[ \t]+(?:data[ \t]+)?types)?(?![\w-])",
@@ -17,12 +17,16 @@ _WORD = re.compile(r"\w+")
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One name in a list. A `clipped` one leans on the name before it, as the 32 of F16/32 does."""
+    """One name in a list. A `clipped` one leans on the name before it, as the 32 of F16/32 does.
+
+    A `vague` one, such as "quantized", tells which of a tensor's types a condition means, but promises none.
+    """
 
     start: int
     end: int
     types: frozenset[str]
     clipped: bool = False
+    vague: bool = False
 
 
 class TypeNames:
@@ -41,7 +45,8 @@ class TypeNames:
         if name := self._by_spelling.get(word[0].lower()):
             return Item(position, word.end(), frozenset([name]))
         if group := _GROUP.match(text, position):
-            return Item(position, group.end(), self._members(group["kind"] or "", int(group["bits"] or 0)))
+            members = self._members(group["kind"] or "", int(group["bits"] or 0))
+            return Item(position, group.end(), members, vague=not group["bits"] and word[0].lower() != "all")
         if previous and word[0].isdigit():
             letters = text[previous.start : previous.end].rstrip("0123456789")
             if name := self._by_spelling.get((letters + word[0]).lower()):

@@ -1,0 +1,83 @@
+"""`opmatrix doxygen`: checks or rewrites the type comments in C++ and OpenCL sources."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from app.generate.doxygen import report
+from app.generate.doxygen.patch import patch
+from app.generate.doxygen.review import Reviewer
+from app.generate.doxygen.sources import SUFFIXES, SourceError, replace_source
+from app.generate.doxygen.survey import Survey, survey
+from app.matrix.loader import load_matrix
+from app.spelling import unknown
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help=f"files, or folders of {' '.join(SUFFIXES)}"
+    )
+    parser.add_argument("--target", help="the target to compare with (default: the matrix's first)")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--check", action="store_true", help="report drift and change nothing (the default)")
+    mode.add_argument("--write", action="store_true", help="correct the comments that have drifted")
+    parser.add_argument("--diff", action="store_true", help="print the corrections as a patch")
+    parser.add_argument("--strict", action="store_true", help="also fail on a comment that could not be checked")
+    parser.add_argument("--quiet", action="store_true", help="count the unchecked comments, but do not list them")
+    parser.add_argument("--github", action="store_true", help="add annotations (the default on GitHub Actions)")
+    add_json_option(parser)
+    add_matrix_option(parser)
+
+
+def run(arguments: Namespace) -> Status:
+    matrix = load_matrix(arguments.matrix)
+    target = arguments.target or matrix.default_target
+    if target not in matrix.targets:
+        raise UsageError(unknown("target", target, matrix.targets))
+    try:
+        found = survey(arguments.paths, Reviewer(matrix, target))
+    except SourceError as error:
+        raise UsageError(str(error)) from None
+    if arguments.write:
+        for path, review in found.drifted_files.items():
+            replace_source(path, review.corrected())
+    (_print_as_json if arguments.json else _print_as_text)(found, target, arguments)
+    if found.findings and not arguments.write:
+        return Status.NO
+    counts = found.counts()
+    if counts.no_data and not counts.checked:
+        return Status.NO_DATA
+    return Status.of(not (arguments.strict and found.unchecked))
+
+
+def _diff(found: Survey) -> bytes:
+    lines = (line for each in found.drifted_files.values() for line in patch(each.file, each.text, each.edits))
+    return "".join(lines).encode(errors="surrogateescape")
+
+
+def _print_as_json(found: Survey, target: str, arguments: Namespace) -> None:
+    result = {
+        "target": target,
+        "counts": found.counts(),
+        "findings": found.findings,
+        "unchecked": found.unchecked,
+        "written": [review.file for review in found.drifted_files.values() if arguments.write],
+    }
+    print_json(result | ({"diff": _diff(found).decode(errors="replace")} if arguments.diff else {}))
+
+
+def _print_as_text(found: Survey, target: str, arguments: Namespace) -> None:
+    # With --diff, standard output holds only the patch, so that it can be piped.
+    stream = sys.stderr if arguments.diff else sys.stdout
+    annotate = arguments.github or os.environ.get("GITHUB_ACTIONS") == "true"
+    listed = ([] if arguments.quiet else found.unchecked, arguments.strict), (found.findings, not arguments.write)
+    for statements, fails in listed:
+        for statement in statements:
+            print(report.text_line(statement), file=stream)
+            if annotate and fails:
+                print(report.annotation(statement), file=stream)
+    print(report.summary(found.counts(), target, arguments.write), file=stream)
+    if arguments.diff:
+        sys.stdout.buffer.write(_diff(found))

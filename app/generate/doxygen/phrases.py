@@ -1,0 +1,67 @@
+"""Finds the phrases in a comment that state a parameter's types, such as "Data types supported: F16/F32"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from app.generate.doxygen.claims import Claim, UnreadableError, read_claim
+from app.generate.doxygen.comments import NEWLINE, Comment
+from app.generate.doxygen.type_names import TypeNames
+
+# Stands for the parameter of a phrase that is outside every @param.
+NOTE = "@note"
+_TYPES, _LAYOUTS = r"data\s*+types?", r"\s++and\s++(?:data\s++)?layouts?"
+_LABEL = re.compile(
+    rf"""\b(?:(?:{_TYPES}(?P<layouts>{_LAYOUTS})?\s++supported | supported\s++(?:{_TYPES}|types(?=:))(?:\s++are\b)?
+               | (?P<shape>shape\s++and\s++)?{_TYPES}(?=:))\b
+             \s*+(?P<colon>:)?\s*+)++""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# A sentence of its own, which "Data layouts supported: same as @p src" is not.
+_BARE = re.compile(r"(?:^|[.)])\s*+(?=(same\s++as\s++[@\\]p\s++\w++)[ \t]*+(?:[.,(\r\n]|$))", re.IGNORECASE)
+_PARAMETER = re.compile(r"[@\\]param\s*+(?:\[[^\]\r\n]{0,16}\])?\s*+(?P<name>\w++)")
+# As in doxygen, a parameter's description ends at a blank line or at the next section.
+_SECTION = re.compile(
+    rf"[@\\](?:t?param|returns?|retval|note|warning|attention|deprecated|see|throws?)\b|(?>{NEWLINE})[ \t]*+{NEWLINE}"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """A `bare` one has no label; a `shared` one speaks of layouts or shapes too. Without a claim, see `problem`."""
+
+    offset: int
+    parameter: str
+    claim: Claim | None = None
+    problem: str = ""
+    bare: bool = False
+    shared: bool = False
+
+
+def phrases_in(comment: Comment, names: TypeNames) -> Iterator[Phrase]:
+    body = comment.body
+    starts = [0, *(section.start() for section in _SECTION.finditer(body))]
+    for start, end in zip(starts, [*starts[1:], len(body)], strict=True):
+        heading = _PARAMETER.match(body, start, end)
+        parameter = heading["name"] if heading else NOTE
+        labelled = False
+        for label in _LABEL.finditer(body, start, end):
+            phrase = Phrase(label.start(), parameter, shared=bool(label["layouts"] or label["shape"]))
+            phrase = _read(phrase, body, label.end(), end, names)
+            # Without a colon or a type after them, the words are only prose.
+            if label["colon"] or phrase.claim:
+                labelled = True
+                yield phrase
+        if heading and not labelled and (bare := _BARE.search(body[heading.end() : end])):
+            offset = heading.end() + bare.start(1)
+            yield _read(Phrase(offset, parameter, bare=True), body, offset, end, names)
+
+
+def _read(phrase: Phrase, body: str, start: int, end: int, names: TypeNames) -> Phrase:
+    try:
+        if claim := read_claim(body, start, end, names):
+            return replace(phrase, claim=claim)
+    except UnreadableError as error:
+        return replace(phrase, problem=str(error))
+    words = " ".join(body[start : min(end, start + 200)].split()[:4])
+    return replace(phrase, problem=f"expected a data type, found {words!r}")

@@ -1,0 +1,48 @@
+"""Words a review for a terminal and for GitHub's annotations."""
+
+from app.generate.doxygen.review import Statement
+from app.generate.doxygen.survey import Counts
+from app.generate.doxygen.tables import ABSENT
+from app.matrix.model import Types
+
+
+def _message(statement: Statement) -> str:
+    subject = " ".join(filter(None, [statement.owner, statement.parameter or statement.kind]))
+    if statement.status != "drifted":
+        return f"{statement.status.replace('_', ' ')}: {subject}: {statement.reason}"
+    sides = {
+        "promised but refused": statement.promised_but_refused,
+        "supported but missing": statement.supported_but_missing,
+    }
+    drift = "; ".join(f"{label}: {_listed(entries)}" for label, entries in sides.items() if entries)
+    return f"{subject} ({', '.join(statement.operators)}): {drift}"
+
+
+def text_line(statement: Statement) -> str:
+    """Control characters from a source or its name are shown escaped."""
+    line = f"{statement.file}:{statement.line}: {_message(statement)}"
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
+
+
+def annotation(statement: Statement) -> str:
+    """A workflow command, which GitHub Actions shows on the line in a pull request."""
+    file = _escaped(statement.file, "%\r\n:,")
+    return f"::error file={file},line={statement.line},title=opmatrix doxygen::{_escaped(_message(statement), '%')}"
+
+
+def summary(counts: Counts, target: str, corrected: bool) -> str:
+    return (
+        f"{target}: {counts.checked} of {counts.found} phrases and tables checked, "
+        f"{counts.drifted} {'corrected' if corrected else 'drifted'}; "
+        f"{counts.unbound} unbound, {counts.unreadable} unreadable, {counts.no_data} with no data."
+    )
+
+
+def _listed(entries: tuple[str, ...] | tuple[Types, ...]) -> str:
+    return ", ".join(
+        entry if isinstance(entry, str) else f"({', '.join(dtype or ABSENT for dtype in entry)})" for entry in entries
+    )
+
+
+def _escaped(text: str, special: str) -> str:
+    return "".join(f"%{ord(character):02X}" if character in special else character for character in text)
