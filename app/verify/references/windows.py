@@ -41,7 +41,9 @@ def _resize(call: Call, operands: Operands) -> Array:
             image = image.take(below + ((2 * rest >= denominator) & (sampling != "asymmetric")), axis, mode="clip")
         else:
             share = (rest / denominator).reshape(-1, *[1] * (3 - axis))
-            image = image.take(below, axis, mode="clip") * (1 - share) + image.take(below + 1, axis, mode="clip") * share
+            image = (
+                image.take(below, axis, mode="clip") * (1 - share) + image.take(below + 1, axis, mode="clip") * share
+            )
     return image
 
 

@@ -1,0 +1,93 @@
+"""opmatrix verify: runs every row of the default target on the device, against NumPy."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from app.cli.common import Status, UsageError, add_device_option, add_json_option, add_matrix_option, print_json
+from app.matrix.loader import load_matrix
+from app.matrix.model import Types
+from app.runtime.engine import Engine
+from app.validation.validator import Validator
+from app.verify.processes import prove_in_processes
+from app.verify.proof import prove_row, rows_to_prove
+from app.verify.report import Report, RowProof
+
+MAX_JOBS = 64
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_device_option(parser)
+    add_matrix_option(parser)
+    parser.add_argument("--op", nargs="+", action="extend", help="only these operators")
+    parser.add_argument("--report", type=Path, metavar="FILE", help="write the JSON report here")
+    parser.add_argument("--seed", type=int, default=0, help="draw other values for the same cases (default: 0)")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="processes that share the rows (default: 1)")
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> Status:
+    _check_options(arguments)
+    validator = Validator(load_matrix(arguments.matrix))
+    rows = rows_to_prove(validator.matrix, [validator.operator(op).name for op in arguments.op or ()])
+    engine, seed = Engine(arguments.device), arguments.seed
+    if arguments.jobs == 1:
+        pending: Iterable[RowProof] = (prove_row(validator, engine.run, op, types, seed) for op, types in rows)
+    else:
+        pending = prove_in_processes(arguments.matrix, engine.info.id, rows, seed, arguments.jobs)
+    proofs = _with_progress(pending, rows)
+    info, passed = engine.info, bool(proofs) and all(proof.passed for proof in proofs)
+    report = Report(validator.matrix.digest, info.name, info.platform, info.driver, seed, passed, proofs)
+    if arguments.json:
+        print_json(report)
+    else:
+        _print_findings(report)
+    if arguments.report:
+        arguments.report.write_bytes(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
+    if any(proof.cases and not proof.passed for proof in proofs):
+        return Status.NO
+    return Status.YES if passed else Status.NO_DATA
+
+
+def _check_options(arguments: Namespace) -> None:
+    if not 1 <= arguments.jobs <= MAX_JOBS:
+        raise UsageError(f"--jobs is {arguments.jobs}; expected 1 to {MAX_JOBS}")
+    if not 0 <= arguments.seed < 2**63:
+        raise UsageError(f"--seed is {arguments.seed}; expected 0 to {2**63 - 1}")
+    # Found out now, not after minutes of work.
+    if arguments.report and (arguments.report.is_dir() or not arguments.report.parent.is_dir()):
+        raise UsageError(f"--report {arguments.report}: expected a file in a folder that exists")
+
+
+def _with_progress(pending: Iterable[RowProof], rows: list[tuple[str, Types]]) -> list[RowProof]:
+    """On stderr: a line as each operator ends, and on a terminal also a bar."""
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    columns = TextColumn("rows"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    proofs: list[RowProof] = []
+    counts = Counter(op for op, _ in rows)
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        for proof in progress.track(pending, total=len(rows)):
+            proofs.append(proof)
+            own = [each for each in proofs if each.op == proof.op]
+            if len(own) == counts[proof.op]:
+                console.print(f"[{len(proofs)}/{len(rows)}] {proof.op}: {_tally(own)}")
+    return proofs
+
+
+def _print_findings(report: Report) -> None:
+    for proof in report.rows:
+        if not proof.passed:
+            types = " ".join(f"{name}={dtype}" for name, dtype in proof.types.items() if dtype)
+            print(f"{'FAILED ' if proof.cases else ''}{proof.op} {types}: {proof.failure}")
+    print(f"{report.device} ({report.platform}), seed {report.seed}: {_tally(report.rows)}")
+
+
+def _tally(proofs: list[RowProof]) -> str:
+    outcomes = Counter("passed" if each.passed else "failed" if each.cases else "not run" for each in proofs)
+    others = "".join(f", {outcomes[name]} {name}" for name in ("failed", "not run") if outcomes[name])
+    return f"{outcomes['passed']} of {len(proofs)} rows passed{others} ({sum(each.cases for each in proofs)} cases)"

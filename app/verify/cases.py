@@ -1,0 +1,105 @@
+"""The seeded cases that prove one row: an operator's sketches, in the row's types and with every choice."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle, product
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.random import Generator
+
+from app.matrix.dtypes import STANDARD_TYPES
+from app.matrix.model import Input, Operator, Types
+from app.runtime.arrays import Array
+from app.validation.config import flat_items
+from app.validation.tensor import Call, Tensor
+from app.validation.validator import builtin_validator
+from app.verify.outputs import stated_outputs
+from app.verify.recipes import RECIPES
+from app.verify.recipes.sketch import Setting, Shape, Sketch
+from app.verify.values import Values
+
+FUSED = "activation"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """The config holds no data, except for operands that decide a shape."""
+
+    config: dict[str, Any]
+    inputs: dict[str, Array]
+
+
+def cases(operator: Operator, types: Types, seed: int) -> Iterator[Case]:
+    """For a shipped operator. They depend on the seed and the row alone, not on which other rows there are."""
+    rng = np.random.default_rng([seed, zlib.crc32(repr((operator.name, types)).encode())])
+    row = {name: STANDARD_TYPES[each] for name, each in zip(operator.columns, types, strict=True) if each}
+    choices = {name: each.choices for name, each in operator.attrs.items() if each.choices and name != FUSED}
+    fusable = FUSED in operator.attrs and not row["dst"].is_plain_integer
+    activations = cycle(operator.attrs[FUSED].choices[1:] if fusable else ())
+    for chosen in product(*choices.values()):
+        setting = Setting(row, dict(zip(choices, chosen, strict=True)))
+        for sketch in RECIPES[operator.name](setting):
+            variants = [sketch]
+            if fusable:
+                variants.append(replace(sketch, attrs={**sketch.attrs, FUSED: next(activations)}))
+            if operator.outputs[0].keeps and row["dst"].is_quantized and not sketch.shared:
+                variants.append(replace(sketch, shared=True))
+            yield from filter(None, (sketched_case(rng, operator, setting, each) for each in variants))
+
+
+def sketched_case(rng: Generator, operator: Operator, setting: Setting, sketch: Sketch) -> Case | None:
+    """None where a per-channel tensor would have rank 0, and so no channels."""
+    operands: dict[str, Tensor | list[Tensor]] = {}
+    inputs: dict[str, Array] = {}
+    # Tensors that are to share a quantization draw it from the same state.
+    quantization_seed = int(rng.integers(2**32))
+    for operand in operator.inputs:
+        shapes = sketch.shapes.get(operand.name)
+        if shapes is None or operand.name not in setting.types:
+            continue
+        dtype, values = setting.types[operand.name], sketch.values.get(operand.name, Values())
+        tensors = []
+        for shape in shapes if isinstance(shapes, list) else [shapes]:
+            if dtype.quantization == "per_channel" and not shape:
+                return None
+            source = np.random.default_rng(quantization_seed) if sketch.shared else rng
+            axis = _channel_axis(source, operand, setting, len(shape))
+            tensors.append(values.describe(source, dtype, _laid_out(operand, setting, shape), axis))
+        operands[operand.name] = tensors if operand.variadic else tensors[0]
+        inputs |= {name: values.draw(rng, each) for name, each in flat_items({operand.name: operands[operand.name]})}
+        if operand.decides_shape:
+            operands[operand.name] = msgspec.structs.replace(tensors[0], data=inputs[operand.name].tolist())
+    attrs = {**setting.choices, **sketch.attrs}
+    config = {"op": operator.name, "inputs": msgspec.to_builtins(operands), "attrs": attrs}
+    if (
+        sketch.shared
+        and operator.outputs[0].keeps
+        and builtin_validator().validate(config, suggestions=False).supported
+    ):
+        return Case(config, inputs)
+    defaults = {name: each.default for name, each in operator.attrs.items()}
+    draft = Call(
+        operator.name, dict(flat_items(operands)), {"dst": Tensor(setting.types["dst"].name, ())}, defaults | attrs
+    )
+    outputs = stated_outputs(rng, draft, inputs, sketch)
+    if outputs is None:
+        return None
+    return Case(config | {"outputs": {"dst": outputs if operator.outputs[0].variadic else outputs[0]}}, inputs)
+
+
+def _laid_out(operand: Input, setting: Setting, shape: Shape) -> Shape:
+    layout = setting.choices.get("layout")
+    if layout not in operand.dims:
+        return shape
+    sizes = dict(zip(operand.dims["NHWC"], shape, strict=True))
+    return tuple(sizes[name] for name in operand.dims[layout])
+
+
+def _channel_axis(rng: Generator, operand: Input, setting: Setting, rank: int) -> int:
+    """Weights that multiply something have a scale per filter. Any other tensor's scales may lie along any axis."""
+    if operand.name == "weights" and "src" in setting.types:
+        return operand.dims[setting.choices.get("layout", "")].index("filters")
+    return -1 - int(rng.integers(max(rank, 1)))

@@ -1,0 +1,42 @@
+"""Proves rows in several processes at once, so that their program builds overlap."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, partial
+from multiprocessing import get_context
+from pathlib import Path
+
+from app.matrix.loader import load_matrix
+from app.matrix.model import Types
+from app.runtime.engine import Engine
+from app.runtime.errors import DeviceError
+from app.validation.validator import Validator
+from app.verify.proof import prove_row
+from app.verify.report import RowProof
+
+# Neighbouring rows often share programs.
+_ROWS_AT_A_TIME = 4
+
+
+def prove_in_processes(
+    matrix_path: Path | None, device: str, rows: Sequence[tuple[str, Types]], seed: int, jobs: int
+) -> Iterator[RowProof]:
+    """The proofs in the order of `rows`. Processes are spawned, as an OpenCL context does not survive a fork."""
+    pool = ProcessPoolExecutor(jobs, mp_context=get_context("spawn"))
+    try:
+        yield from pool.map(partial(_prove, matrix_path, device, seed), rows, chunksize=_ROWS_AT_A_TIME)
+    except BrokenProcessPool:
+        raise DeviceError("a process that was proving rows died; try again with --jobs 1 to see at which") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prove(matrix_path: Path | None, device: str, seed: int, row: tuple[str, Types]) -> RowProof:
+    validator, engine = _opened(matrix_path, device)
+    return prove_row(validator, engine.run, *row, seed)
+
+
+@cache
+def _opened(matrix_path: Path | None, device: str) -> tuple[Validator, Engine]:
+    return Validator(load_matrix(matrix_path)), Engine(device)

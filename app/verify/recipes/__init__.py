@@ -1,0 +1,16 @@
+"""The shapes, attributes and kinds of value that each operator is proven on, smallest first.
+
+Sizes are chosen against the ways that kernels cut work up: vectors of 16 bytes, tiles of 32 to 128 rows and columns,
+work-groups, and axes so long that several work-groups share one.
+"""
+
+from app.verify.recipes import elementwise, movement, products, reductions, windows
+from app.verify.recipes.sketch import Recipe
+
+RECIPES: dict[str, Recipe] = {
+    **elementwise.RECIPES,
+    **movement.RECIPES,
+    **products.RECIPES,
+    **reductions.RECIPES,
+    **windows.RECIPES,
+}

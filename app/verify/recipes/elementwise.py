@@ -1,0 +1,121 @@
+"""Cases for the element-wise operators."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from app.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
+from app.verify.values import Values, among, edges, extremes, reals, ties, uniform
+
+_SHAPES: list[Shape] = [(), (1,), (17,), (3, 5, 7), (4, 64), (2, 1, 3, 2, 5, 3), (5, 1031)]
+_SHAPE_PAIRS: list[tuple[Shape, Shape]] = [
+    ((), ()),
+    ((17,), (17,)),
+    ((1,), (37,)),
+    ((3, 33), ()),
+    ((5, 32), (32,)),
+    ((7, 1), (7, 48)),
+    ((2, 13, 1), (3,)),
+    ((2, 5, 3, 3), (5, 1, 1)),
+    ((2, 1, 3, 1, 5, 1), (1, 3, 1, 2, 1, 7)),
+    ((3, 1031), (3, 1031)),
+]
+# Room for every edge value of one operand to meet every one of the other.
+_CROSS: tuple[Shape, Shape] = ((26, 1), (32,))
+_POSITIVE = Values(uniform(0.05, 8))
+# Powers of two round exactly; the others include a scale that F32 cannot hold, and one that shifts left.
+_MUL_SCALES = (0.5, 1 / 255, 2.0**-15, 0.0, 3.0, 0.25, 0.3, 4.0, 2.0**-7)
+
+
+def _unary(values: Values | None = None) -> Recipe:
+    def recipe(setting: Setting) -> Iterator[Sketch]:
+        yield from (of_src(shape, values) for shape in _SHAPES)
+        yield of_src((67,), Values(edges))
+        yield replace(of_src((67,), Values(extremes)), output_scale=0.5)
+
+    return recipe
+
+
+def _binary(
+    left: Values | None = None, right: Values | None = None, names: tuple[str, str] = ("src0", "src1")
+) -> Recipe:
+    def sketch(shapes: tuple[Shape, Shape], *values: Values) -> Sketch:
+        return Sketch(dict(zip(names, shapes, strict=True)), values=dict(zip(names, values, strict=True)))
+
+    def recipe(setting: Setting) -> Iterator[Sketch]:
+        yield from (sketch(shapes, left or Values(), right or Values()) for shapes in _SHAPE_PAIRS)
+        yield sketch(_CROSS, Values(edges), Values(edges))
+        yield sketch(((1024,), (1024,)), Values(edges), Values(edges))
+        if setting.first.is_float:
+            yield sketch(_CROSS, Values(extremes), Values(extremes))
+        if setting.first.is_quantized:
+            yield replace(sketch(((9, 29), (9, 29)), Values(), Values()), shared=True)
+            ends = (Values(zero_point=setting.first.lowest), Values(gain=0.1, zero_point=setting.first.highest))
+            yield sketch(((9, 29), (29,)), *ends)
+
+    return recipe
+
+
+def _mul(setting: Setting) -> Iterator[Sketch]:
+    yield from _binary()(setting)
+    values = {"src0": Values(edges)}
+    for scale in _MUL_SCALES:
+        yield Sketch({"src0": (7, 37), "src1": (7, 37)}, {"scale": scale})
+        yield Sketch({"src0": (15, 1), "src1": (19,)}, {"scale": scale}, values)
+
+
+def _compare(setting: Setting) -> Iterator[Sketch]:
+    yield from _binary()(setting)
+    shapes = {"src0": (7, 37), "src1": (7, 37)}
+    yield Sketch(shapes, values=dict.fromkeys(shapes, Values(ties)), shared=True)
+    if setting.first.is_quantized:
+        # Equal on paper, but not in binary.
+        tenths = (
+            Values(among(0, 3, 6, 9, 21), scale=0.1, zero_point=0),
+            Values(among(0, 1, 2, 3, 7), scale=0.3, zero_point=0),
+        )
+        yield Sketch(shapes, values=dict(zip(shapes, tenths, strict=True)))
+
+
+def _activation(setting: Setting) -> Iterator[Sketch]:
+    yield from _unary()(setting)
+    yield of_src((259,), alpha=0.3)
+    yield of_src((259,), alpha=-1.7)
+    yield of_src((259,), Values(gain=12))
+    yield of_src((259,), Values(gain=0.01))
+
+
+def _cast(setting: Setting) -> Iterator[Sketch]:
+    yield from (of_src(shape) for shape in [(), (17,), (2, 1, 3, 2, 5, 3), (2, 1031)])
+    yield of_src((67,), Values(edges))
+    # Small integers on their own, as large ones widen the tolerance of a float output.
+    yield of_src((4, 64), Values(among(*range(100))))
+    if setting.first.is_float:
+        yield of_src((259,), Values(gain=100))
+        yield of_src((67,), Values(extremes))
+
+
+def _quantize(setting: Setting) -> Iterator[Sketch]:
+    yield from _unary()(setting)
+    yield replace(of_src((7, 37)), shared=True)
+
+
+_TRUTHS = Values(among(0, 0, 0, 0, 1, 2, 128, 255))
+_AWAY_FROM_ZERO = Values(reals(lambda rng, size: rng.uniform(0.25, 4, size) * rng.choice([-1, 1], size)))
+
+RECIPES: dict[str, Recipe] = {
+    **dict.fromkeys(("add", "sub", "max", "min", "squared_diff"), _binary()),
+    **dict.fromkeys(("logical_and", "logical_or"), _binary(_TRUTHS, _TRUTHS)),
+    **dict.fromkeys(("neg", "abs", "round", "floor", "dequantize"), _unary()),
+    **dict.fromkeys(("rsqrt", "log"), _unary(_POSITIVE)),
+    "mul": _mul,
+    "div": _binary(right=_AWAY_FROM_ZERO),
+    "pow": _binary(Values(uniform(0.3, 3)), Values(uniform(-2, 2))),
+    "prelu": _binary(right=Values(gain=0.2), names=("src", "alpha")),
+    "compare": _compare,
+    "logical_not": _unary(_TRUTHS),
+    "exp": _unary(Values(uniform(-4, 3))),
+    "sin": _unary(Values(gain=20)),
+    "activation": _activation,
+    "cast": _cast,
+    "quantize": _quantize,
+}

@@ -1,0 +1,116 @@
+"""Cases for convolutions and matrix products."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import prod, sqrt
+from typing import Any
+
+from app.verify.recipes.sketch import Recipe, Setting, Shape, Sketch
+from app.verify.values import Values, high, non_finite, spread, uniform
+
+_SAME = (1, 1, 1, 1)
+_NON_FINITE = Values(non_finite)
+# As far from the zero point as values get: their sums of products pass 2**24, and 2**32 with 16-bit activations.
+_LARGEST = Values(high, zero_point=-128)
+
+
+def _weighted(
+    setting: Setting, src: Shape, weights: Shape, values: Values | None = None, *, bias: bool = True, **attrs: Any
+) -> Sketch:
+    """Weights shrink with the depth of the sum, so that results lie where the fused activations bend."""
+    filters = weights[-1] if len(weights) == 3 else weights[0]
+    values, depth = values or Values(), prod(weights) // filters
+    pattern, gain = (high, 0.02 / depth) if values.pattern is high else (spread, 0.3 / sqrt(depth))
+    drawn = {"src": values, "weights": Values(pattern, gain, zero_point=values.zero_point)}
+    if setting.first.is_quantized:
+        # A stored bias counts products of one step of src and one step of weights.
+        reach = min(2 ** (setting.first.bits + 2) / gain, setting.types["bias"].highest / 4)
+        drawn["bias"] = Values(uniform(-reach, reach))
+    return Sketch({"src": src, "weights": weights} | ({"bias": (filters,)} if bias else {}), attrs, drawn)
+
+
+def _conv2d(setting: Setting) -> Iterator[Sketch]:
+    yield _weighted(setting, (1, 1, 1, 1), (1, 1, 1, 1))
+    yield _weighted(setting, (1, 2, 3, 2), (3, 2, 2, 2), padding=(3, 0, 1, 4))
+    yield _weighted(setting, (2, 9, 11, 3), (7, 3, 3, 3), stride=(2, 2), padding=_SAME)
+    yield _weighted(setting, (1, 7, 8, 17), (33, 2, 3, 17), bias=False, dilation=(3, 2), padding=(2, 1, 0, 3))
+    yield _weighted(setting, (2, 7, 6, 15), (6, 3, 2, 5), groups=3, stride=(1, 3), padding=(0, 1, 1, 0))
+    yield _weighted(setting, (1, 6, 7, 32), (48, 3, 3, 16), groups=2, padding=_SAME)
+    yield _weighted(setting, (1, 5, 5, 8), (16, 3, 3, 1), groups=8, bias=False, padding=_SAME)
+    yield _weighted(setting, (1, 9, 9, 16), (8, 3, 3, 16), _NON_FINITE, padding=_SAME)
+    yield _weighted(setting, (1, 9, 9, 5), (3, 2, 2, 5), _NON_FINITE, stride=(2, 1))
+    yield _weighted(setting, (1, 4, 4, 160), (5, 3, 3, 160), _LARGEST, padding=_SAME)
+    yield _weighted(setting, (2, 9, 8, 144), (72, 1, 1, 144), bias=False)
+    yield _weighted(setting, (1, 13, 11, 64), (16, 1, 1, 64), stride=(2, 2))
+    yield _weighted(setting, (2, 13, 11, 48), (131, 3, 3, 48), padding=_SAME)
+
+
+def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:
+    yield _weighted(setting, (1, 1, 1, 1), (1, 1, 1))
+    yield _weighted(setting, (1, 2, 3, 2), (2, 2, 2), padding=(3, 0, 1, 4))
+    yield _weighted(setting, (2, 7, 9, 17), (3, 3, 17), padding=_SAME)
+    yield _weighted(setting, (1, 8, 7, 3), (2, 3, 9), bias=False, depth_multiplier=3, dilation=(3, 2), stride=(1, 2))
+    yield _weighted(setting, (1, 6, 5, 16), (3, 3, 32), depth_multiplier=2, padding=(0, 2, 1, 0))
+    yield _weighted(setting, (1, 9, 9, 16), (3, 3, 16), _NON_FINITE, padding=_SAME)
+    yield _weighted(setting, (1, 26, 25, 4), (25, 24, 4), _LARGEST, padding=_SAME)
+    yield _weighted(setting, (1, 11, 13, 32), (5, 5, 32), bias=False, dilation=(1, 2), padding=(2, 2, 4, 4))
+    yield _weighted(setting, (2, 15, 19, 48), (3, 3, 48), stride=(2, 2), padding=(0, 1, 0, 1))
+
+
+def _transpose_conv2d(setting: Setting) -> Iterator[Sketch]:
+    yield _weighted(setting, (1, 1, 1, 1), (1, 1, 1, 1))
+    # A stride past the filter's size leaves outputs that hold the bias alone.
+    yield _weighted(setting, (1, 3, 2, 3), (5, 2, 1, 3), stride=(3, 4))
+    yield _weighted(setting, (2, 5, 7, 17), (7, 3, 2, 17), bias=False, stride=(2, 3), padding=(1, 0, 0, 2))
+    yield _weighted(setting, (1, 7, 6, 16), (33, 3, 3, 16), padding=(3, 1, 1, 4))
+    yield _weighted(setting, (1, 7, 7, 16), (4, 3, 3, 16), _NON_FINITE, stride=(2, 2))
+    yield _weighted(setting, (1, 4, 4, 160), (5, 3, 3, 160), _LARGEST, padding=_SAME)
+    yield _weighted(setting, (2, 7, 6, 48), (72, 4, 4, 48), stride=(2, 2), padding=_SAME)
+
+
+# Rows, depth and columns.
+_MATRIX_SIZES = [
+    (1, 1, 1),
+    (3, 17, 7),
+    (1, 300, 37),
+    (1, 256, 48),
+    (33, 65, 1),
+    (64, 128, 32),
+    (131, 144, 136),
+    (67, 131, 129),
+]
+
+
+def _fully_connected(setting: Setting) -> Iterator[Sketch]:
+    for rows, depth, columns in _MATRIX_SIZES:
+        yield _weighted(setting, (rows, depth), (columns, depth), bias=columns not in (7, 32))
+    yield _weighted(setting, (19, 23), (5, 23), _NON_FINITE)
+    yield _weighted(setting, (5, 4112), (9, 4112), _LARGEST)
+
+
+def _matmul(setting: Setting) -> Iterator[Sketch]:
+    def sketch(left: Shape, right: Shape, transposed: tuple[bool, bool], values: Values) -> Sketch:
+        shapes = {
+            f"src{n}": (*shape[:-2], shape[-1], shape[-2]) if transposed[n] else shape
+            for n, shape in enumerate((left, right))
+        }
+        attrs = {"transpose0": transposed[0], "transpose1": transposed[1]}
+        return Sketch(shapes, attrs, dict.fromkeys(shapes, values))
+
+    for transposed in [(False, False), (False, True), (True, False), (True, True)]:
+        for rows, depth, columns in _MATRIX_SIZES:
+            yield sketch((rows, depth), (depth, columns), transposed, Values())
+        yield sketch((3, 5, 32), (3, 32, 16), transposed, Values())
+        yield sketch((2, 1, 3, 1, 5, 7), (2, 1, 3, 7, 3), transposed, Values())
+        yield sketch((4, 9, 19), (19, 17), transposed, Values())
+    yield sketch((19, 23), (23, 21), (False, False), _NON_FINITE)
+    yield sketch((5, 4112), (4112, 9), (False, True), replace(_LARGEST, gain=0.1))
+
+
+RECIPES: dict[str, Recipe] = {
+    "conv2d": _conv2d,
+    "depthwise_conv2d": _depthwise_conv2d,
+    "transpose_conv2d": _transpose_conv2d,
+    "fully_connected": _fully_connected,
+    "matmul": _matmul,
+}

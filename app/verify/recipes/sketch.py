@@ -1,0 +1,44 @@
+"""What a recipe is told, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from app.matrix.dtypes import DataType
+from app.verify.values import Values
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """A row's types, absent tensors left out, and one value for each choice attribute but the fused activation."""
+
+    types: Mapping[str, DataType]
+    choices: Mapping[str, str]
+
+    @property
+    def first(self) -> DataType:
+        return next(iter(self.types.values()))
+
+
+@dataclass(frozen=True, slots=True)
+class Sketch:
+    """One case, short of its types and choices. Images and filters are given as in NHWC, whatever the layout.
+
+    An optional tensor without a shape is absent. A quantized output is fitted to the results, unless `output_scale`
+    fixes it. With `shared`, all tensors of one type have one quantization.
+    """
+
+    shapes: Mapping[str, Shape | list[Shape]]
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    values: Mapping[str, Values] = field(default_factory=dict)
+    output_scale: float | None = None
+    shared: bool = False
+
+
+Recipe = Callable[[Setting], Iterable[Sketch]]
+
+
+def of_src(shape: Shape, values: Values | None = None, /, **attrs: Any) -> Sketch:
+    return Sketch({"src": shape}, attrs, {"src": values or Values()})
