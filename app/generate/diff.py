@@ -1,11 +1,11 @@
 """What is gained and lost between two targets, or between two matrix files."""
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from msgspec import Struct, field
 
-from app.generate.type_lines import grouped_rows, type_lines
+from app.generate.type_lines import type_lines
 from app.matrix import english
 from app.matrix.model import Matrix, Operator, Row, Types
 from app.matrix.tree import Expr
@@ -101,12 +101,6 @@ def diff_matrices(old: Matrix, new: Matrix) -> Diff:
     """Every target of one file against the same target of the other."""
     sides = [(Side(old.source, old, name), Side(new.source, new, name)) for name in {**old.targets, **new.targets}]
     return Diff(old.source, new.source, [each for pair in sides for each in diff_sides(*pair).operators], {})
-
-
-def row_lines(matrix: Matrix, rows: Collection[NamedTypes]) -> list[str]:
-    """Rows of one operator, grouped: "src=F16/F32, dst=same as src"."""
-    groups = grouped_rows(matrix, list(next(iter(rows))), [tuple(row.values()) for row in rows]) if rows else []
-    return [", ".join(f"{name}={types}" for name, types in group.items()) for group in groups]
 
 
 @dataclass(frozen=True, slots=True)

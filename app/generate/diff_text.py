@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from app.generate.diff import Diff, NamedTypes, OperatorDiff, row_lines
+from app.generate.diff import Diff, NamedTypes, OperatorDiff
 from app.generate.markdown import escaped
+from app.generate.type_lines import grouped_rows
 from app.matrix.model import Matrix
 
 _SIGNS = {"gained": "+", "lost": "-", "changed": "~"}
@@ -28,14 +29,14 @@ def lines(difference: OperatorDiff, old: Matrix, new: Matrix) -> list[Line]:
         Line("types", "changed", f"{name}: {change.before} -> {change.after}", "types")
         for name, change in difference.types.items()
     ]
-    found += [Line("row", "gained", text, "types") for text in row_lines(new, difference.rows_gained)]
-    found += [Line("row", "lost", text, "types") for text in row_lines(old, difference.rows_lost)]
+    found += [Line("row", "gained", text, "types") for text in _row_lines(new, difference.rows_gained)]
+    found += [Line("row", "lost", text, "types") for text in _row_lines(old, difference.rows_lost)]
     needs: dict[str, list[NamedTypes]] = {}
     for change in difference.capabilities:
         before, after = (", ".join(names) or "nothing" for names in (change.before, change.after))
         needs.setdefault(f"needs {after} (was {before})", []).append(change.types)
     for need, rows in needs.items():
-        found += [Line("row", "changed", f"{text} {need}", "capabilities") for text in row_lines(new, rows)]
+        found += [Line("row", "changed", f"{text} {need}", "capabilities") for text in _row_lines(new, rows)]
     for kind, gained, lost in (
         ("rule", difference.rules_gained, difference.rules_lost),
         ("warning", difference.warnings_gained, difference.warnings_lost),
@@ -76,6 +77,10 @@ def as_markdown(diff: Diff, old: Matrix, new: Matrix) -> str:
     for note in _no_data(diff):
         out += ["", escaped(note)]
     return "\n".join(out) + "\n"
+
+
+def _row_lines(matrix: Matrix, rows: list[NamedTypes]) -> list[str]:
+    return grouped_rows(matrix, list(rows[0]), [tuple(row.values()) for row in rows]) if rows else []
 
 
 def _heading(difference: OperatorDiff) -> str:

@@ -24,11 +24,12 @@ def type_lines(matrix: Matrix, columns: Sequence[str], rows: Iterable[Types], me
     return lines
 
 
-def grouped_rows(matrix: Matrix, columns: Sequence[str], rows: Iterable[Types]) -> list[dict[str, str]]:
-    """The rows in fewer lines, as the matrix writes them: one tensor lists its types, and others may follow it."""
+def grouped_rows(matrix: Matrix, columns: Sequence[str], rows: Iterable[Types]) -> list[str]:
+    """The rows in fewer lines, in which one tensor lists its types: "src=F16/F32, dst=same as src"."""
     table = list(rows)
     lead = max(range(len(columns)), key=lambda column: len({row[column] for row in table}))
     groups: dict[Types, list[Types]] = {}
     for row in table:
         groups.setdefault(tuple("same" if dtype == row[lead] else dtype for dtype in row), []).append(row)
-    return [type_lines(matrix, columns, group) for group in groups.values()]
+    spelled = (type_lines(matrix, columns, group) for group in groups.values())
+    return [", ".join(f"{name}={types}" for name, types in cells.items()) for cells in spelled]

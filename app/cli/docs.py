@@ -1,0 +1,57 @@
+"""`opmatrix docs DIR`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import msgspec
+
+from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from app.generate.site.export import foreign_files, write_site
+from app.generate.site.site import Site
+from app.matrix.loader import load_matrix
+from app.validation.validator import Validator, builtin_validator
+from app.validation.worked_examples import WorkedExamples
+from app.verify.report import Report
+
+_EXTENSIONS = {"html": ".html", "markdown": ".md"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="where to write; it is made if need be")
+    parser.add_argument("--format", choices=list(_EXTENSIONS), default="html", help="what to write (html)")
+    parser.add_argument(
+        "--report", type=Path, action="append", default=[], metavar="FILE",
+        help="a report of `opmatrix verify`, to show as proof; may be repeated",
+    )  # fmt: skip
+    parser.add_argument("--force", action="store_true", help="also replace files that opmatrix did not write")
+    add_matrix_option(parser)
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> Status:
+    validator = Validator(load_matrix(arguments.matrix)) if arguments.matrix else builtin_validator()
+    reports = [_read_report(path) for path in arguments.report]
+    for path, report in zip(arguments.report, reports, strict=True):
+        if report.matrix_digest != validator.matrix.digest:
+            print(f"opmatrix docs: {path} was made for another matrix, so it is not shown as proof", file=sys.stderr)
+    folder, extension = arguments.folder, _EXTENSIONS[arguments.format]
+    files = dict(Site(WorkedExamples(validator), reports, extension).files())
+    if not arguments.force and (foreign := foreign_files(folder, files)):
+        raise UsageError(f"{foreign[0]} was not written by opmatrix; choose another folder, or pass --force")
+    removed = write_site(folder, files, extension)
+    index = folder / f"index{extension}"
+    if arguments.json:
+        print_json({"index": str(index), "files": list(files), "removed": [str(path) for path in removed]})
+    else:
+        print(
+            f"Wrote {len(files)} files" + (f" and removed {len(removed)} stale ones" if removed else "") + f": {index}"
+        )
+    return Status.YES
+
+
+def _read_report(path: Path) -> Report:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Report)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path} is not a report of `opmatrix verify`: {error}") from None

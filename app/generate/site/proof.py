@@ -1,0 +1,45 @@
+"""What the reports of `opmatrix verify` prove about a matrix's rows."""
+
+from collections.abc import Sequence
+
+from app.matrix.model import Matrix, Operator, Types
+from app.verify.report import Report, RowProof
+
+PROVEN_TARGET = "default"
+
+
+class Proofs:
+    """A report that was made for another matrix proves nothing about this one, and is only counted."""
+
+    def __init__(self, matrix: Matrix, reports: Sequence[Report]) -> None:
+        self.reports = [report for report in reports if report.matrix_digest == matrix.digest]
+        self.ignored = len(reports) - len(self.reports)
+        self._rows = [
+            {(row.op, frozenset(row.types.items())): row for row in report.rows if row.cases or not row.passed}
+            for report in self.reports
+        ]
+
+    def of(self, operator: Operator, types: Types) -> list[RowProof | None]:
+        """One entry per report, None where it did not run the row."""
+        key = operator.name, frozenset(zip(operator.columns, types, strict=True))
+        return [rows.get(key) for rows in self._rows]
+
+    def tallies(self, matrix: Matrix) -> list[tuple[Report, int, int, int]]:
+        """For each report: the rows that passed, those that failed, and those that it did not run."""
+        found = [
+            self.of(operator, row.types)
+            for operator in matrix.operators.values()
+            for row in operator.rows.get(PROVEN_TARGET, ())
+        ]
+        outcomes = [[proof and proof.passed for proof in proofs] for proofs in zip(*found, strict=True)]
+        return [
+            (report, each.count(True), each.count(False), each.count(None))
+            for report, each in zip(self.reports, outcomes, strict=False)
+        ]
+
+
+def worst_error(proof: RowProof) -> str:
+    if proof.worst_error == 0:
+        return "exact"
+    unit = proof.unit.removesuffix("s") if proof.worst_error == 1 else proof.unit
+    return f"{proof.worst_error:.2g} {unit}"

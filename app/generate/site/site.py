@@ -1,0 +1,181 @@
+"""Renders the pages. The server and `opmatrix docs` share this class and its templates."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import permutations
+from pathlib import Path
+from typing import Any, Protocol
+
+from app.generate import diff_text
+from app.generate.diff import diff_targets
+from app.generate.site import grid, operator_page, reference, snippets
+from app.generate.site.arithmetic import arithmetic_notes
+from app.generate.site.conditions import Condition, common_rule_ids, row_conditions
+from app.generate.site.links import Layout, Page
+from app.generate.site.proof import PROVEN_TARGET, Proofs
+from app.generate.site.snippets import WorkedExample
+from app.generate.site.templating import environment
+from app.matrix.model import Matrix, Operator, Types
+from app.verify.report import Report
+
+STATIC_FOLDER = Path(__file__).parent / "static"
+LOCAL_SERVER = "http://127.0.0.1:8000/"
+# The other static files belong to the pages that need a server.
+_EXPORTED_ASSETS = ("icon.svg", "site.css", "site.js")
+# A page lists this many operators on either side of its own, which keeps a huge matrix's site from growing as a square.
+_MOST_NEIGHBOURS = 100
+
+
+class Service(Protocol):
+    """What the pages need to know beyond the matrix."""
+
+    @property
+    def matrix(self) -> Matrix: ...
+
+    def has_kernel(self, operator: Operator) -> bool: ...
+
+    def example(self, operator: Operator, target: str) -> WorkedExample | None: ...
+
+
+class Site:
+    """`extension` is .html or .md for files, and empty for pages that are served."""
+
+    def __init__(self, service: Service, reports: Sequence[Report] = (), extension: str = "") -> None:
+        matrix = self._matrix = service.matrix
+        self._service = service
+        self._names = sorted(matrix.operators)
+        self._layout = Layout(matrix.default_target, extension)
+        self._templates = environment(markdown=extension == ".md")
+        self._proofs = Proofs(matrix, reports)
+        self._common_rules = common_rule_ids(matrix)
+        self._conditions = cache(self._row_conditions)
+        self._shared = cache(self._for_all_targets)
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """The whole site, by path."""
+        matrix = self._matrix
+        pages = [Page("overview", target) for target in matrix.targets]
+        pages += [Page("operator", target, op) for target in matrix.targets for op in matrix.operators]
+        pages += [Page("compare", target, baseline=baseline) for baseline, target in permutations(matrix.targets, 2)]
+        for page in pages:
+            yield self._layout.address(page), self.render(page).encode()
+        for name in _EXPORTED_ASSETS if self._layout.extension == ".html" else ():
+            yield f"static/{name}", (STATIC_FOLDER / name).read_bytes()
+
+    def render(self, page: Page, server: str = LOCAL_SERVER, openapi: Mapping[str, Any] | None = None) -> str:
+        """`server` is the address that examples call. Only the API page needs `openapi`."""
+        match page.kind:
+            case "overview":
+                content = self._overview(page.target)
+            case "operator":
+                content = self._operator(page.op, page.target, server)
+            case "compare":
+                content = self._comparison(page.baseline, page.target)
+            case "try":
+                content = self._form(page.op, page.target)
+            case "docs":
+                content = {"openapi": openapi, "groups": reference.operations_by_tag(openapi or {}, server)}
+            case "check":
+                content = {}
+        return self._templates.get_template(f"{page.kind}.j2").render(self._frame(page), **content)
+
+    def _frame(self, page: Page) -> dict[str, Any]:
+        root, names = self._layout.root(page), list(self._matrix.targets)
+
+        def href(**changes: Any) -> str:
+            return root + self._layout.address(replace(page, **changes))
+
+        # Releases are listed oldest first, so a target is set beside the one before it, and the first beside the last.
+        baseline = names[names.index(page.target) - 1]
+        return {
+            "matrix": self._matrix,
+            "page": page,
+            "target": page.target,
+            "root": root,
+            "href": href,
+            "operator_href": lambda op: root + self._layout.address(Page("operator", page.target, op)),
+            "comparison_href": href(kind="compare", baseline=page.baseline or baseline) if len(names) > 1 else None,
+            "served": not self._layout.extension,
+            "proofs": self._proofs if page.target == PROVEN_TARGET else None,
+        }
+
+    def _row_conditions(self, op: str, target: str) -> dict[Types, list[Condition]]:
+        return row_conditions(self._matrix, self._matrix.operators[op], target, self._common_rules)
+
+    def _for_all_targets(self, op: str) -> dict[str, Any]:
+        matrix, operator = self._matrix, self._matrix.operators[op]
+        rules, has_kernel = operator_page.rules(operator), self._service.has_kernel(operator)
+        return {
+            "operator": operator,
+            "rules": [each for each in rules if each.id not in self._common_rules],
+            "common_rules": [each for each in rules if each.id in self._common_rules],
+            "warnings": operator_page.warnings(operator, rules),
+            "capabilities": operator_page.capabilities(operator),
+            "definitions": operator_page.definitions(operator),
+            "has_kernel": has_kernel,
+            "arithmetic": arithmetic_notes(matrix, operator, has_kernel),
+            "doc_faults": operator_page.doc_faults(matrix, operator),
+        }
+
+    def _overview(self, target: str) -> dict[str, Any]:
+        matrix = self._matrix
+        operators = [matrix.operators[name] for name in self._names]
+        return {
+            "grid": [
+                (each, grid.cells(matrix, each, target, self._conditions(each.name, target))) for each in operators
+            ],
+            "known_count": sum(target in each.rows for each in operators),
+            "row_count": sum(len(each.rows.get(target, ())) for each in operators),
+            "faults": [
+                (each.name, fault)
+                for each in operators
+                if any(target in fault.targets for fault in each.warnings)
+                for fault in self._shared(each.name)["warnings"]
+                if target in fault.targets
+            ],
+            "doc_faults": {
+                each.name: operator_page.doc_faults(matrix, each)[target]
+                for each in operators
+                if target in each.doc_faults
+            },
+        }
+
+    def _operator(self, op: str, target: str, server: str) -> dict[str, Any]:
+        operator = self._matrix.operators[op]
+        example, at = self._service.example(operator, target), bisect_left(self._names, op)
+        return self._shared(op) | {
+            "tensors": operator_page.tensors(self._matrix, operator, target),
+            "rows": operator_page.type_rows({name: self._conditions(op, name) for name in operator.rows}, target),
+            "neighbours": self._names[max(0, at - _MOST_NEIGHBOURS) : at + _MOST_NEIGHBOURS],
+            "example": example,
+            "curl": example and snippets.curl(server + example.path, example.config),
+            "python": example and snippets.python(server + example.path, example),
+        }
+
+    def _comparison(self, baseline: str, target: str) -> dict[str, Any]:
+        matrix, diff = self._matrix, diff_targets(self._matrix, baseline, target)
+        return {
+            "diff": diff,
+            "totals": diff_text.totals(diff),
+            "changes": {each.op: diff_text.lines(each, matrix, matrix) for each in diff.operators},
+        }
+
+    def _form(self, op: str, target: str) -> dict[str, Any]:
+        """Starts from the example of any target that has one, or else from a bare row."""
+        operator = self._matrix.operators[op]
+        found = (self._service.example(operator, each) for each in (target, *operator.rows))
+        example = next(filter(None, found), None)
+        rows = [row for each in (target, *operator.rows) for row in operator.rows.get(each, ())[:1]]
+        types = dict(zip(operator.columns, rows[0].types, strict=True)) if rows else {}
+        inputs = {
+            each.name: {"dtype": types[each.name], "shape": [1]} for each in operator.inputs if types.get(each.name)
+        }
+        return {
+            "operator": operator,
+            "start": json.dumps((example and example.config) or {"inputs": inputs}),
+            "has_kernel": self._service.has_kernel(operator),
+            "capabilities": [name for name, on in self._shared(op)["capabilities"].items() if target in on],
+        }

@@ -1,0 +1,143 @@
+// Moves a config into and out of the try-it form.
+
+const MOST_VALUES = 4096;
+
+// What is no number is passed on as typed, for the service to name the field.
+function parsed({ value, dataset: { kind } }) {
+  if (!value.trim()) return undefined;
+  if (kind === "bool") return value === "true";
+  if (!["numbers", "list", "pairs"].includes(kind)) return value;
+  const words = value.split(/[\s,;×[\]()]+|(?<=\d)x(?=\d)/).filter(Boolean);
+  const items = words.map((word) => (Number.isFinite(Number(word)) ? Number(word) : word));
+  if (kind === "pairs") return items.flatMap((_, at) => (at % 2 ? [] : [items.slice(at, at + 2)]));
+  return kind === "numbers" && items.length === 1 ? items[0] : items;
+}
+
+function written(value) {
+  if (!Array.isArray(value)) return String(value ?? "");
+  return value.map((item) => (Array.isArray(item) ? `[${written(item)}]` : item)).join(", ") || "[]";
+}
+
+export class ConfigForm {
+  constructor(form) {
+    this.form = form;
+    this.operands = [...form.querySelectorAll("[data-operand]")];
+    this.attributes = [...form.querySelectorAll("[data-attribute]")];
+    this.capabilities = [...form.querySelectorAll("[data-capability]")];
+    for (const control of this.attributes) control.dataset.field = `attrs.${control.dataset.attribute}`;
+  }
+
+  addTensor(operand, tensor) {
+    const fieldset = operand.querySelector("template").content.firstElementChild.cloneNode(true);
+    for (const control of fieldset.querySelectorAll("[data-key]")) {
+      const { key, decidesShape } = control.dataset;
+      if (tensor?.[key] != null && (key !== "data" || decidesShape !== undefined)) control.value = written(tensor[key]);
+    }
+    operand.querySelector("div").append(fieldset);
+    return fieldset;
+  }
+
+  // Data that was typed stays, as long as it still fills the shape.
+  fill(config) {
+    const typed = new Map([...this.form.querySelectorAll("[data-key=data]")].map((each) => [each.dataset.field, each.value]));
+    for (const operand of this.operands) {
+      const { section, operand: name, variadic } = operand.dataset;
+      const tensors = [config[section]?.[name] ?? []].flat();
+      const optional = variadic !== undefined && section === "outputs";
+      operand.querySelector("div").replaceChildren();
+      for (const tensor of tensors.length || optional ? tensors : [null]) this.addTensor(operand, tensor);
+    }
+    for (const control of this.attributes) control.value = written(config.attrs?.[control.dataset.attribute] ?? control.dataset.default);
+    for (const box of this.capabilities) box.checked = config.capabilities?.includes?.(box.dataset.capability) ?? true;
+    this.arrange();
+    for (const control of this.form.querySelectorAll("[data-key=data]:not([data-decides-shape])")) {
+      control.value = typed.get(control.dataset.field) ?? "";
+      const { shape, data } = this.tensor(control.closest("fieldset"), true) ?? {};
+      if (data?.length !== shape?.reduce((size, each) => size * each, 1)) control.value = "";
+    }
+  }
+
+  // Names each control after its field, and hides those that its tensor's type has no use for.
+  arrange() {
+    const quantization = (fieldset) => fieldset.querySelector("select").selectedOptions[0]?.dataset.quantization;
+    const kinds = [...this.form.querySelectorAll("[data-section=inputs] fieldset")].map(quantization);
+    for (const operand of this.operands) {
+      const { section, operand: name, variadic } = operand.dataset;
+      operand.querySelectorAll("fieldset").forEach((fieldset, index) => {
+        const place = variadic === undefined ? name : `${name}[${index}]`;
+        const stated = quantization(fieldset);
+        const possible = stated ? [stated] : section === "outputs" ? kinds : [];
+        const used = {
+          dtype: true,
+          scale: possible.some((kind) => kind && kind !== "none"),
+          zero_point: possible.includes("asymmetric"),
+          axis: stated === "per_channel",
+        };
+        fieldset.querySelector("legend").textContent = place;
+        for (const control of fieldset.querySelectorAll("[data-key]")) {
+          control.dataset.field = `${section}.${place}.${control.dataset.key}`;
+          control.parentElement.hidden = !(used[control.dataset.key] ?? possible.length);
+        }
+      });
+    }
+  }
+
+  tensor(fieldset, withData) {
+    const tensor = {};
+    for (const control of fieldset.querySelectorAll("label:not([hidden]) [data-key]")) {
+      const { key, decidesShape } = control.dataset;
+      if (key !== "data" || withData || decidesShape !== undefined) tensor[key] = parsed(control);
+    }
+    if (!fieldset.closest("[data-section=inputs]")) return tensor;
+    return tensor.dtype ? { ...tensor, shape: tensor.shape ?? [] } : undefined;
+  }
+
+  runnableTensor(fieldset) {
+    const tensor = this.tensor(fieldset, true);
+    if (!tensor?.shape || !fieldset.querySelector("[data-key=data]")) return tensor;
+    const length = tensor.shape.reduce((size, each) => size * each, 1);
+    if (length > MOST_VALUES) {
+      throw new RangeError(`${fieldset.querySelector("legend").textContent} has ${length} values; this page runs up to ${MOST_VALUES} a tensor.`);
+    }
+    // Positive reals suit every function, and 0 and 1 also serve as indices and conditions.
+    const real = fieldset.querySelector("select").selectedOptions[0].dataset.float !== undefined;
+    const made = (_, at) => (real ? (at % 6) + 1 : tensor.scale ? at % 6 : at % 2);
+    return { ...tensor, data: tensor.data ?? Array.from({ length }, made) };
+  }
+
+  // Throws RangeError if a config for a run would be too large.
+  read({ forRun = false } = {}) {
+    const config = { op: this.form.dataset.op, target: this.form.dataset.target, inputs: {}, outputs: {}, attrs: {} };
+    for (const operand of this.operands) {
+      const { section, operand: name, variadic } = operand.dataset;
+      const tensors = [...operand.querySelectorAll("fieldset")].map((each) => (forRun ? this.runnableTensor(each) : this.tensor(each, false)));
+      config[section][name] = variadic === undefined ? tensors[0] : tensors;
+    }
+    for (const control of this.attributes) config.attrs[control.dataset.attribute] = parsed(control);
+    const present = this.capabilities.filter((box) => box.checked);
+    if (present.length < this.capabilities.length) config.capabilities = present.map((box) => box.dataset.capability);
+    return config;
+  }
+
+  // A field names a control, something inside one (`shape[1]`), a whole tensor, or a member of every tensor of a list.
+  mark(fields) {
+    const inside = (inner, outer) => inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`);
+    for (const control of this.form.querySelectorAll("[data-field]")) {
+      const own = control.dataset.field;
+      const faulty = fields.some((field) => inside(field, own) || inside(own, field) || own.replace(/\[\d+\]/, "") === field);
+      control.setAttribute("aria-invalid", faulty);
+      if (faulty) control.setAttribute("aria-describedby", "_verdict");
+      else control.removeAttribute("aria-describedby");
+    }
+  }
+
+  // The type fields that a suggestion would change; all that are stated, if it changes none.
+  typeFields(suggested) {
+    const stated = [...this.form.querySelectorAll("[data-key=dtype]")].filter((control) => control.value);
+    const changed = stated.filter((control) => {
+      const { section, operand } = control.closest("[data-operand]").dataset;
+      return suggested && [suggested[section]?.[operand]].flat()[0]?.dtype !== control.value;
+    });
+    return (changed.length ? changed : stated).map((control) => control.dataset.field);
+  }
+}

@@ -1,0 +1,38 @@
+"""The examples on the pages: requests that have themselves passed validation."""
+
+from contextlib import suppress
+from urllib.parse import urlencode
+
+from app.generate.site.snippets import WorkedExample
+from app.matrix.loader import builtin_matrix
+from app.matrix.model import Operator
+from app.validation.errors import ConfigError, UnsupportedError
+from app.validation.examples import example_config
+from app.validation.validator import Validator
+
+_MOST_ROWS_TRIED = 8
+
+
+class WorkedExamples:
+    def __init__(self, validator: Validator) -> None:
+        self.matrix, self._validator = validator.matrix, validator
+
+    def has_kernel(self, operator: Operator) -> bool:
+        shipped = builtin_matrix().operators.get(operator.name)
+        return shipped is not None and shipped.columns == operator.columns
+
+    def example(self, operator: Operator, target: str) -> WorkedExample | None:
+        """A run if there is a kernel for it, else a validation, else a question about types. None without a row."""
+        if not (rows := operator.rows.get(target)):
+            return None
+        for row in rows[:_MOST_ROWS_TRIED]:
+            config = example_config(self.matrix, operator, target, row.types)
+            with suppress(ConfigError):
+                if config and self._validator.validate(config, suggestions=False).supported:
+                    with suppress(UnsupportedError):
+                        self._validator.accept(config)
+                        return WorkedExample("v1/run", config, "outputs")
+                    return WorkedExample("v1/validate", config, "supported")
+        types = {name: dtype for name, dtype in zip(operator.columns, rows[0].types, strict=True) if dtype}
+        query = urlencode(types | {"target": target})
+        return WorkedExample(f"v1/operators/{operator.name}/supported?{query}", None, "supported")
