@@ -8,6 +8,7 @@ from msgspec import Struct
 from app.validation.verdict import Finding, Suggestion
 
 NO_MAPPING = "no-mapping"
+NOT_CHECKED = "not-checked"
 
 
 class NodeVerdict(Struct, frozen=True):
@@ -73,7 +74,9 @@ def _causes(nodes: list[NodeVerdict]) -> list[Cause]:
     for position, node in enumerate(nodes):
         change = node.suggestions[0].change if node.suggestions else ""
         found = [(NO_MAPPING if each.rule == NO_MAPPING else "unsupported", each, change) for each in node.failures]
-        found += [("no-data" if each.rule == "no-data" else "warning", each, "") for each in node.warnings]
+        found += [
+            ("no-data" if each.rule in ("no-data", NOT_CHECKED) else "warning", each, "") for each in node.warnings
+        ]
         for kind, finding, suggestion in found:
             # These two rules stand for many causes, which only their messages tell apart.
             detail = finding.message if finding.rule in ("types", NO_MAPPING) else finding.docs

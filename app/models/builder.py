@@ -1,0 +1,142 @@
+"""What a node's lowering works with: the node's operands, and a builder of operations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from app.models.folding import can_fold
+from app.models.operation import Operation, Value, describe
+from app.models.program import Program
+from app.models.report import NO_MAPPING
+from app.runtime.arrays import NUMPY_TYPES, Array
+from app.validation.tensor import Tensor
+from app.validation.validator import EXECUTED_TARGET, builtin_validator
+from app.validation.verdict import Finding
+
+LONGEST_LIST = 4096
+
+
+class RefusedNodeError(Exception):
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(*findings)
+        self.findings = findings
+
+
+def no_mapping(what: str) -> RefusedNodeError:
+    return RefusedNodeError(Finding(NO_MAPPING, f"There is no mapping for {what}.", "/operators"))
+
+
+@dataclass(frozen=True, slots=True)
+class Operands:
+    """A node's inputs, None where absent, and its attributes under the format's own names."""
+
+    inputs: Sequence[Value | None]
+    attrs: Mapping[str, Any]
+    output_count: int
+    opset: int = 0
+
+    def __getitem__(self, position: int) -> Value:
+        value = self.optional(position)
+        if value is None:
+            raise ValueError(f"input {position} is missing")
+        return value
+
+    def optional(self, position: int) -> Value | None:
+        return self.inputs[position] if position < len(self.inputs) else None
+
+    def all(self) -> list[Value]:
+        return [self[position] for position in range(max(len(self.inputs), 1))]
+
+
+class Builder:
+    """Adds one node's operations to the program. Those on constants are folded; the matrix gives the others' shapes."""
+
+    def __init__(self, program: Program, node: int) -> None:
+        self.program, self._node = program, node
+
+    def emit(self, op: str, *inputs: Value | None, **attrs: Any) -> Value:
+        return self.emit_all(op, *inputs, **attrs)[0]
+
+    def emit_all(self, op: str, *inputs: Value | None, dtype: str | None = None, **attrs: Any) -> list[Value]:
+        """The outputs have the type and quantization of the first input that is no condition, or else `dtype`."""
+        operation = Operation(op, inputs, (), attrs, self._node)
+        like = Tensor(dtype, ()) if dtype else operation.operands[op == "select"].tensor
+        # What comes from a quantized constant waits: a quantized operator may yet take it as it is.
+        if can_fold(operation) and not any(self.program.producer(value) for value in operation.operands):
+            folded = map(self.program.constant, self.program.folded(operation))
+            return [
+                value.described(structs.replace(like, shape=value.shape)) if like.scale else value for value in folded
+            ]
+        return list(self.program.add(operation, [structs.replace(like, shape=shape) for shape in _shapes(operation)]))
+
+    def convert(self, op: str, src: Value, dst: Tensor, **attrs: Any) -> Value:
+        """A cast, quantize or dequantize."""
+        operation = Operation(op, (src,), (Value(0, dst),), attrs, self._node)
+        if not src.constant:
+            _require_expressible([src.tensor, dst])
+        elif op == "cast" and not self.program.producer(src):
+            return self.program.constant(self.program.folded(operation)[0])
+        return self.program.add(operation, [dst])[0]
+
+    def constant(self, values: Any, dtype: str) -> Value:
+        _require_expressible([Tensor(dtype, ())])
+        with np.errstate(over="ignore"):
+            array = np.asarray(values).astype(NUMPY_TYPES[dtype])
+        self.program.charge(array.nbytes)
+        return self.program.constant(array).described(describe(array))
+
+    def data(self, value: Value, what: str) -> Array:
+        if not value.constant:
+            raise no_mapping(f"{what} computed while the model runs")
+        return self.program.data(value)
+
+    def numbers(self, value: Value, what: str) -> list[Any]:
+        """A short constant, such as a shape, as a flat list."""
+        if value.tensor.size > LONGEST_LIST:
+            raise ValueError(f"{value.tensor.size} values are too many for {what}")
+        data = self.data(value, what).ravel()
+        return list((data if data.dtype.kind in "iu" else data.astype(np.float64)).tolist())
+
+    def ints(self, value: Value, what: str) -> list[int]:
+        return [int(number) for number in self.numbers(value, what)]
+
+    def scalar(self, value: Value) -> Any:
+        """The number that a one-element constant holds, else None."""
+        return self.numbers(value, "a scalar")[0] if value.constant and value.tensor.size == 1 else None
+
+
+Lowering = Callable[[Builder, Operands], Value | Sequence[Value]]
+
+
+def _require_expressible(tensors: Sequence[Tensor]) -> None:
+    for tensor in tensors:
+        if tensor.dtype not in NUMPY_TYPES:
+            raise no_mapping(f"the type {tensor.dtype}")
+        if 0 in tensor.shape:
+            raise no_mapping("an empty tensor")
+
+
+def _shapes(operation: Operation) -> list[tuple[int, ...]]:
+    """Asks in types that are sure to be supported: whether the real ones are is a question for each target."""
+    validator = builtin_validator()
+    _require_expressible([value.tensor for value in operation.operands])
+    if operation.op not in validator.matrix.operators:
+        raise no_mapping(f"{operation.op} of values computed while the model runs")
+    operator = validator.matrix.operators[operation.op]
+    row = next(row.types for row in operator.rows[EXECUTED_TARGET] if {*row.types} <= {"F32", "S32", "U8"})
+    types = row[:1] * len(operation.inputs) if operator.inputs[0].variadic else row
+    inputs = tuple(
+        value and value.described(Tensor(str(dtype), value.shape))
+        for value, dtype in zip(operation.inputs, types, strict=False)
+    )
+    attrs = {name: value for name, value in operation.attrs.items() if name != "activation"}
+    verdict = validator.validate(replace(operation, inputs=inputs, attrs=attrs).config(), suggestions=False)
+    if any(failure.rule == "not-empty" for failure in verdict.failures):
+        raise no_mapping("an empty tensor")
+    if not verdict.supported:
+        raise RefusedNodeError(*verdict.failures)
+    dst = verdict.outputs["dst"]
+    return [tensor.shape for tensor in (dst if isinstance(dst, list) else [dst])]

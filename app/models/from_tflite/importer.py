@@ -1,0 +1,107 @@
+"""Lowers TFLite's nodes on real values: quantized inputs are dequantized first, and quantized outputs quantized."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from app.models.builder import Builder, Operands, no_mapping
+from app.models.errors import ModelError
+from app.models.from_tflite.file import FileTensor, read_file
+from app.models.from_tflite.operators import LOWERINGS
+from app.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
+from app.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize, quantized_tensor
+from app.models.model import Model
+from app.models.operation import FLOATS, Value
+from app.validation.tensor import Tensor
+
+# The positions of the input, the weights and the bias.
+_WEIGHTED = {
+    "CONV_2D": (0, 1, 2),
+    "DEPTHWISE_CONV_2D": (0, 1, 2),
+    "FULLY_CONNECTED": (0, 1, 2),
+    "TRANSPOSE_CONV": (2, 1, 3),
+}
+
+
+class TfliteImporter(Importer):
+    format = "tflite"
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self._file = read_file(content, self.program.charge)
+        self._builder = Builder(self.program, 0)
+        self._quantizations = {name: self._quantization(tensor) for name, tensor in self._file.tensors.items()}
+        self._resized = False
+
+    def read(self, shapes: Shapes) -> Model:
+        """A dimension that may vary has a size in the file too, which holds unless another is given."""
+        file = self._file
+        require_known_inputs(shapes, file.inputs)
+        written = {name for node in file.nodes for name in node.outputs}
+        for name, tensor in file.tensors.items():
+            if name not in written and (tensor.data is not None or tensor.oddity):
+                value = self.program.value(tensor.stored) if tensor.data is None else self.program.constant(tensor.data)
+                self.values[name] = value
+        for name in file.inputs:
+            own = file.tensors[name].stored.shape
+            shape = checked_shape(name, shapes.get(name, own))
+            if len(shape) != len(own):
+                raise ModelError(f"input {name!r} has the shape {list(own)}, so it needs {len(own)} sizes")
+            self._resized |= shape != own
+            self.values[name] = self.program.value(self._described(name, shape))
+        if odd := next((name for name in file.outputs if name not in written and file.tensors[name].oddity), None):
+            raise ModelError(f"nothing computes the model's output {odd!r}")
+        return self.lowered(file.nodes, file.inputs, file.outputs)
+
+    def lower(self, builder: Builder, node: SourceNode) -> Sequence[Value]:
+        if node.op not in LOWERINGS:
+            raise no_mapping(node.op)
+        tensors = self._file.tensors
+        if oddity := next(
+            (tensors[name].oddity for name in node.inputs + node.outputs if name and tensors[name].oddity), ""
+        ):
+            raise no_mapping(oddity)
+        dst = tensors[node.outputs[0]]
+        inputs = [value and value.stored() for value in self.inputs_of(node)]
+        # Bytes that go into a plain tensor of their own type are passed on as they are.
+        passes_bytes = not dst.scales.size and not dst.is_boolean and dst.stored.dtype in ("U8", "S8", "U16", "S16")
+        if node.op != "CAST" and not passes_bytes:
+            inputs = self._real(builder, node, inputs)
+        attrs = {**node.details, "dtype": dst.stored.dtype, "is_boolean": dst.is_boolean}
+        results = LOWERINGS[node.op](builder, Operands(inputs, attrs, len(node.outputs)))
+        listed = [results] if isinstance(results, Value) else results
+        return [self._stored(builder, name, value) for name, value in zip(node.outputs, listed, strict=True)]
+
+    def declared_outputs(self, node: SourceNode) -> Mapping[str, Tensor]:
+        names = () if self._resized else filter(None, node.outputs)
+        return {name: self._described(name, self._file.tensors[name].stored.shape) for name in names}
+
+    def _quantization(self, tensor: FileTensor) -> Quantization | None:
+        if not tensor.scales.size:
+            return None
+        zero_point = self.program.constant(tensor.zero_points.astype(np.int64)) if tensor.zero_points.size else None
+        return Quantization(self.program.constant(tensor.scales), zero_point, tensor.axis)
+
+    def _described(self, name: str, shape: tuple[int, ...]) -> Tensor:
+        stored, quantization = Tensor(self._file.tensors[name].stored.dtype, shape), self._quantizations[name]
+        return (quantization and quantized_tensor(self._builder, stored, quantization)) or stored
+
+    def _real(self, builder: Builder, node: SourceNode, inputs: list[Value | None]) -> list[Value | None]:
+        quantizations = [self._quantizations.get(name) for name in node.inputs]
+        real = [
+            dequantize(builder, value, quantization) if value and quantization else value
+            for value, quantization in zip(inputs, quantizations, strict=True)
+        ]
+        src, weights, place = _WEIGHTED.get(node.op, (0, 0, len(real)))
+        bias = real[place] if place < len(real) else None
+        if bias and bias.dtype not in FLOATS and (first := quantizations[src]) and (second := quantizations[weights]):
+            real[place] = dequantize_bias(builder, bias, first, second)
+        return real
+
+    def _stored(self, builder: Builder, name: str, value: Value) -> Value:
+        storage, quantization = self._file.tensors[name].stored.dtype, self._quantizations[name]
+        if quantization and value.dtype in FLOATS:
+            return quantize(builder, value, quantization, storage)
+        if value.dtype != storage:
+            raise ValueError(f"its inputs give {value.dtype}, but its output is {storage}")
+        return value.described(self._described(name, value.shape))

@@ -1,0 +1,85 @@
+"""TFLite's operators on images, which are always NHWC."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from app.models.builder import Builder, Operands, no_mapping
+from app.models.lowering.elementwise import activate
+from app.models.lowering.windows import dilated, margins, same_padding, transpose_convolve
+from app.models.operation import Value
+
+_ACTIVATIONS = ("none", "relu", "relu1", "relu6", "tanh")
+_SAME = 0
+
+
+def fused_activation(n: Operands) -> str:
+    code = n.attrs.get("FusedActivationFunction", 0)
+    if not 0 <= code < len(_ACTIVATIONS):
+        raise no_mapping(f"fused activation number {code}")
+    return str(_ACTIVATIONS[code])
+
+
+def conv_2d(b: Builder, n: Operands) -> Value:
+    groups = max(n[0].shape[-1] // n[1].shape[-1], 1)
+    return b.emit("conv2d", n[0], n[1], n.optional(2), groups=groups, **_convolution(n))
+
+
+def depthwise_conv_2d(b: Builder, n: Operands) -> Value:
+    """The multiplier is taken from the shapes, as LiteRT takes it: some converters leave the option at 0."""
+    weights, multiplier = n[1].viewed(n[1].shape[1:]), max(n[1].shape[-1] // n[0].shape[-1], 1)
+    return b.emit("depthwise_conv2d", n[0], weights, n.optional(2), depth_multiplier=multiplier, **_convolution(n))
+
+
+def transpose_conv(b: Builder, n: Operands) -> Value:
+    """The padding is that of the convolution which this is the transpose of."""
+    weights, src, size = n[1], n[2], b.ints(n[0], "an output shape")[1:3]
+    kernel = weights.shape[1:3]
+    padding = [
+        (before, (own - 1) * step + window - before - wanted)
+        for (before, _), own, step, window, wanted in zip(
+            _padding(n, size, kernel), src.shape[1:3], _stride(n), kernel, size, strict=True
+        )
+    ]
+    dst = transpose_convolve(b, src, weights, n.optional(3), "NHWC", _stride(n), padding)
+    return activate(b, dst, fused_activation(n))
+
+
+def pool(kind: str, b: Builder, n: Operands) -> Value:
+    window = n.attrs["FilterHeight"], n.attrs["FilterWidth"]
+    padding = margins(_padding(n, n[0].shape[1:3], window))
+    dst = b.emit("pool2d", n[0], layout="NHWC", kind=kind, window=window, stride=_stride(n), padding=padding)
+    return activate(b, dst, fused_activation(n))
+
+
+def resize(method: str, b: Builder, n: Operands) -> Value:
+    corners, centres = n.attrs.get("AlignCorners"), n.attrs.get("HalfPixelCenters")
+    if corners and centres:
+        raise no_mapping("align_corners together with half_pixel_centers")
+    sampling = "align_corners" if corners else "half_pixel" if centres else "asymmetric"
+    return b.emit("resize", n[0], layout="NHWC", size=b.ints(n[1], "a size"), method=method, sampling=sampling)
+
+
+def move_blocks(op: str, margins_name: str, b: Builder, n: Operands) -> Value:
+    """A tensor of rank 3 is an image of width 1."""
+    src, block, edges = n[0], b.ints(n[1], "a block shape"), b.ints(n[2], margins_name)
+    if src.rank != 3:
+        return b.emit(op, src, layout="NHWC", block=block, **{margins_name: edges})
+    image = src.viewed((*src.shape[:2], 1, src.shape[2]))
+    dst = b.emit(op, image, layout="NHWC", block=[*block, 1], **{margins_name: [*edges, 0, 0]})
+    return dst.viewed((*dst.shape[:2], dst.shape[3]))
+
+
+def _stride(n: Operands) -> tuple[int, int]:
+    return n.attrs["StrideH"], n.attrs["StrideW"]
+
+
+def _padding(n: Operands, size: Sequence[int], window: Sequence[int]) -> list[tuple[int, int]]:
+    if n.attrs["Padding"] != _SAME:
+        return [(0, 0), (0, 0)]
+    return [same_padding(*along_axis) for along_axis in zip(size, window, _stride(n), strict=True)]
+
+
+def _convolution(n: Operands) -> dict[str, Any]:
+    dilation = n.attrs["DilationHFactor"], n.attrs["DilationWFactor"]
+    padding = margins(_padding(n, n[0].shape[1:3], dilated(n[1].shape[1:3], dilation)))
+    return dict(layout="NHWC", stride=_stride(n), padding=padding, dilation=dilation, activation=fused_activation(n))

@@ -1,0 +1,92 @@
+"""A model as a graph of validated steps, for the runtime."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from app.models.check import check_model
+from app.models.errors import ModelError, UnsupportedModelError
+from app.models.model import Model
+from app.models.operation import ALIAS, Operation, Value
+from app.models.passes.fusion import fuse
+from app.models.passes.layout import use_channels_last
+from app.models.passes.quantized import with_quantized_operators
+from app.models.passes.views import resolved, simplify_views
+from app.models.program import Program
+from app.runtime.arrays import NUMPY_TYPES, Array
+from app.runtime.graph import Graph, Step
+from app.validation.config import flat_items
+from app.validation.errors import ConfigError, UnsupportedError
+from app.validation.validator import Validator
+
+
+def build_graph(model: Model, validator: Validator) -> Graph:
+    """Raises UnsupportedModelError, or ModelError for an input or output that no tensor can describe.
+
+    The steps that the outputs need come first. The rest give what fusing skipped, should a run ask for it by name.
+    """
+    report = check_model(model, validator, None)
+    if not report.supported:
+        raise UnsupportedModelError(report)
+    program = with_quantized_operators(model.program)
+    outputs = [model.tensors[name] for name in model.outputs]
+    simplify_views(program, outputs)
+    use_channels_last(program, outputs, validator)
+    simplify_views(program, list(model.tensors.values()))
+    fuse(program, [resolved(program, value) for value in outputs], validator)
+
+    writer = _StepWriter(program, model, validator)
+    for name in (*model.inputs, *model.outputs):
+        if problem := writer.write(name):
+            raise ModelError(f"the model's tensor {name!r} cannot be held on the device: {problem}")
+    for name in model.tensors:
+        writer.write(name)
+    ends = ({name: model.tensors[name].tensor for name in names} for names in (model.inputs, model.outputs))
+    return Graph(tuple(writer.steps), writer.constants, *ends)
+
+
+class _StepWriter:
+    def __init__(self, program: Program, model: Model, validator: Validator) -> None:
+        self.steps: list[Step] = []
+        self.constants: dict[str, Array] = {}
+        self._program, self._validator = program, validator
+        self._tensors = {name: resolved(program, value) for name, value in model.tensors.items()}
+        self._names = {self._tensors[name].id: name for name in model.inputs}
+        self._written = set(self._names)
+        self._aliased: set[str] = set()
+        for name, value in self._tensors.items():
+            producer = program.producer(value)
+            if producer and not value.constant and value in producer.outputs:
+                self._names.setdefault(value.id, name)
+        self._prefix = "#" * max((len(name) - len(name.lstrip("#")) + 1 for name in self._tensors), default=1)
+
+    def write(self, name: str) -> str | None:
+        """Adds the steps that the named tensor still lacks, or says why it cannot be had."""
+        value = self._tensors[name]
+        if value.dtype not in NUMPY_TYPES or 0 in value.shape:
+            return f"it is {value.dtype} of shape {list(value.shape)}"
+        try:
+            for operation in self._program.needed([value], known=self._written):
+                self._append(operation, {})
+                self._written.update(output.id for output in operation.outputs)
+            if self._names.get(value.id) != name and name not in self._aliased:
+                self._append(Operation("reshape", (value,), (value,), {"shape": value.shape}, 0), {"dst": name})
+                self._aliased.add(name)
+        except (ConfigError, UnsupportedError) as error:
+            return str(error)
+        return None
+
+    def _append(self, operation: Operation, named: Mapping[str, str]) -> None:
+        if operation.op != ALIAS:
+            call, _ = self._validator.accept(operation.config())
+            values = {
+                operand: self._name(value) for side in operation.by_operand() for operand, value in flat_items(side)
+            }
+            self.steps.append(Step(call, {**values, **named}))
+
+    def _name(self, value: Value) -> str:
+        value = resolved(self._program, value)
+        name = self._names.get(value.id, f"{self._prefix}{value.id}")
+        if value.constant and name not in self.constants:
+            self.constants[name] = np.require(self._program.data(value), requirements=["C", "A"])
+        return name

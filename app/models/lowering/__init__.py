@@ -1,0 +1,1 @@
+"""What operations of both formats mean, in the matrix's operators."""

@@ -1,0 +1,36 @@
+"""Reads a model file of either format. Needs no device, and opens no path."""
+
+import re
+from collections.abc import Iterable
+
+from app.models.errors import ModelError
+from app.models.importer import Shapes
+from app.models.model import Model
+from app.validation.tensor import MAX_DIMENSION
+
+
+def read_model(content: bytes, shapes: Shapes | None = None) -> Model:
+    """`shapes` gives inputs their sizes by name; one with symbolic dimensions must have one. Raises ModelError."""
+    if content[4:8] == b"TFL3":
+        from app.models.from_tflite.importer import TfliteImporter
+
+        return TfliteImporter(content).read(shapes or {})
+    from app.models.from_onnx.importer import OnnxImporter
+
+    return OnnxImporter(content).read(shapes or {})
+
+
+def parse_shapes(texts: Iterable[str]) -> dict[str, tuple[int, ...]]:
+    """Reads `name=1,3,320,320`. The sizes may also be in brackets, or joined by `x`."""
+    shapes: dict[str, tuple[int, ...]] = {}
+    for text in texts:
+        name, _, listed = text.rpartition("=")
+        sizes = [size.strip() for size in re.split("[,x]", listed.strip("[]() "))]
+        if not name or not all(re.fullmatch("[0-9]{1,10}", size) and 1 <= int(size) <= MAX_DIMENSION for size in sizes):
+            raise ModelError(
+                f"{text[:200]!r} is no shape; expected a name and sizes above zero, as in input=1,3,320,320"
+            )
+        shape = tuple(map(int, sizes))
+        if shapes.setdefault(name.strip(), shape) != shape:
+            raise ModelError(f"two different shapes are given for {name!r}")
+    return shapes
