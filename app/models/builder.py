@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -109,6 +110,15 @@ class Builder:
 
 
 Lowering = Callable[[Builder, Operands], Value | Sequence[Value]]
+
+
+def on_first(lowering: Callable[[Builder, Value], Value]) -> Lowering:
+    return lambda b, n: lowering(b, n[0])
+
+
+def variants(lowering: Callable[[str, Builder, Operands], Value], **firsts: str) -> dict[str, Lowering]:
+    """Lowerings, by the format's names for them, that differ only in their first argument."""
+    return {name: partial(lowering, first) for name, first in firsts.items()}
 
 
 def _require_expressible(tensors: Sequence[Tensor]) -> None:

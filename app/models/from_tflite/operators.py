@@ -1,11 +1,10 @@
 """TFLite's builtin operators. Besides its options, a node has its output's `dtype` and `is_boolean` as attributes."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from app.models.builder import Builder, Lowering, Operands, no_mapping
+from app.models.builder import Builder, Lowering, Operands, no_mapping, on_first, variants
 from app.models.from_tflite import windows
 from app.models.from_tflite.windows import fused_activation
 from app.models.lowering import elementwise, movement, reductions
@@ -115,40 +114,32 @@ def _gather(b: Builder, n: Operands) -> Value:
     return movement.gather(b, n[0], n[1], n.attrs.get("Axis", 0))
 
 
-def _on_first(lowering: Callable[[Builder, Value], Value]) -> Lowering:
-    return lambda b, n: lowering(b, n[0])
-
-
-def _each(lowering: Callable[[str, Builder, Operands], Value], **variants: str) -> dict[str, Lowering]:
-    return {name: partial(lowering, variant) for name, variant in variants.items()}
-
-
 LOWERINGS: dict[str, Lowering] = {
-    **_each(
+    **variants(
         lambda op, b, n: binary(b, op, n[0], n[1], fused_activation(n)),
         ADD="add", SUB="sub", MUL="mul", DIV="div", MAXIMUM="max", MINIMUM="min", POW="pow",
         SQUARED_DIFFERENCE="squared_diff", FLOOR_MOD="floor_mod",
     ),
-    **_each(
+    **variants(
         lambda op, b, n: b.emit(op, *n.all()),
         EXP="exp", LOG="log", SIN="sin", RSQRT="rsqrt", FLOOR="floor", ROUND="round", PRELU="prelu",
         LOGICAL_AND="logical_and", LOGICAL_OR="logical_or", LOGICAL_NOT="logical_not", SELECT_V2="select",
     ),
-    **_each(
+    **variants(
         lambda function, b, n: activate(b, n[0], function),
         RELU="relu", RELU6="relu6", RELU_N1_TO_1="relu1", TANH="tanh", LOGISTIC="logistic", ELU="elu",
         HARD_SWISH="hard_swish", SQRT="sqrt", SQUARE="square",
     ),
-    **_each(
+    **variants(
         lambda predicate, b, n: elementwise.compare(b, predicate, n[0], n[1]),
         EQUAL="equal", NOT_EQUAL="not_equal", GREATER="greater", GREATER_EQUAL="greater_equal", LESS="less",
         LESS_EQUAL="less_equal",
     ),
-    "ABS": _on_first(elementwise.magnitude),
-    "NEG": _on_first(elementwise.negate),
-    "CEIL": _on_first(elementwise.ceil),
-    "COS": _on_first(elementwise.cos),
-    "SIGN": _on_first(elementwise.sign),
+    "ABS": on_first(elementwise.magnitude),
+    "NEG": on_first(elementwise.negate),
+    "CEIL": on_first(elementwise.ceil),
+    "COS": on_first(elementwise.cos),
+    "SIGN": on_first(elementwise.sign),
     "ADD_N": lambda b, n: elementwise.chained(b, "add", n.all()),
     "FLOOR_DIV": _floor_div,
     "RELU_0_TO_1": lambda b, n: elementwise.clip(b, n[0], 0, 1),
@@ -162,17 +153,17 @@ LOWERINGS: dict[str, Lowering] = {
     "CONV_2D": windows.conv_2d,
     "DEPTHWISE_CONV_2D": windows.depthwise_conv_2d,
     "TRANSPOSE_CONV": windows.transpose_conv,
-    **_each(windows.pool, AVERAGE_POOL_2D="average", MAX_POOL_2D="max", L2_POOL_2D="l2"),
-    **_each(windows.resize, RESIZE_BILINEAR="bilinear", RESIZE_NEAREST_NEIGHBOR="nearest"),
+    **variants(windows.pool, AVERAGE_POOL_2D="average", MAX_POOL_2D="max", L2_POOL_2D="l2"),
+    **variants(windows.resize, RESIZE_BILINEAR="bilinear", RESIZE_NEAREST_NEIGHBOR="nearest"),
     "FULLY_CONNECTED": _fully_connected,
     "BATCH_MATMUL": lambda b, n: reductions.matmul(b, n[0], n[1], bool(n.attrs.get("AdjX")), bool(n.attrs.get("AdjY"))),
 
-    **_each(
+    **variants(
         _reduce,
         MEAN="mean", SUM="sum", REDUCE_PROD="prod", REDUCE_MAX="max", REDUCE_MIN="min", REDUCE_ANY="max",
         REDUCE_ALL="min",
     ),
-    **_each(_arg_extremum, ARG_MAX="arg_max", ARG_MIN="arg_min"),
+    **variants(_arg_extremum, ARG_MAX="arg_max", ARG_MIN="arg_min"),
     "SOFTMAX": lambda b, n: b.emit("softmax", n[0], axis=-1, beta=n.attrs["Beta"]),
     "LOG_SOFTMAX": lambda b, n: b.emit("log_softmax", n[0], axis=-1),
     "L2_NORMALIZATION": lambda b, n: activate(
@@ -202,7 +193,7 @@ LOWERINGS: dict[str, Lowering] = {
     "BROADCAST_TO": lambda b, n: movement.expand(b, n[0], b.ints(n[1], "a shape")),
     "BATCH_TO_SPACE_ND": partial(windows.move_blocks, "batch_to_space", "crops"),
     "SPACE_TO_BATCH_ND": partial(windows.move_blocks, "space_to_batch", "padding"),
-    **_each(
+    **variants(
         lambda op, b, n: b.emit(op, n[0], layout="NHWC", block=n.attrs["BlockSize"]),
         DEPTH_TO_SPACE="depth_to_space", SPACE_TO_DEPTH="space_to_depth",
     ),

@@ -1,0 +1,91 @@
+"""ONNX's element-wise operators and matrix products."""
+
+from onnx import TensorProto
+
+from app.models.builder import Builder, Operands, no_mapping
+from app.models.from_onnx.file import dtype_of
+from app.models.lowering import elementwise, movement, reductions
+from app.models.lowering.elementwise import activate, binary, cast, compare, scaled, select
+from app.models.operation import FLOATS, Value
+from app.runtime.arrays import NUMPY_TYPES
+
+
+def second(n: Operands) -> Value:
+    """Before operator set 7, `axis` says where the second operand's axes lie among the first's."""
+    if not n.attrs.get("broadcast") or "axis" not in n.attrs:
+        return n[1]
+    after = n[0].rank - movement.position(n.attrs["axis"], n[0].rank) - n[1].rank
+    return n[1].viewed((*n[1].shape, *[1] * after))
+
+
+def power(b: Builder, n: Operands) -> Value:
+    base, exponent = n[0], second(n)
+    if b.scalar(exponent) == 2 and exponent.rank <= base.rank:
+        return activate(b, base, "square")
+    if base.dtype not in FLOATS and exponent.dtype != base.dtype:
+        raise no_mapping(f"a power of {base.dtype} with an exponent of {exponent.dtype}")
+    return binary(b, "pow", base, cast(b, exponent, base.dtype))
+
+
+def convert(b: Builder, n: Operands) -> Value:
+    """Cast and CastLike. The first operator set names the type instead of numbering it."""
+    to = n.attrs.get("to")
+    to = TensorProto.DataType.Value(to) if isinstance(to, str) else to
+    if to == TensorProto.BOOL:
+        return compare(b, "not_equal", n[0], 0)
+    dtype = n[1].dtype if to is None else dtype_of(to)
+    if dtype not in (*NUMPY_TYPES, "float64") or n[0].dtype == "string":
+        raise no_mapping(f"a cast from {n[0].dtype} to {dtype}")
+    return cast(b, n[0], dtype)
+
+
+def clip(b: Builder, n: Operands) -> Value:
+    return elementwise.clip(b, n[0], n.attrs.get("min", n.optional(1)), n.attrs.get("max", n.optional(2)))
+
+
+def prelu(b: Builder, n: Operands) -> Value:
+    """Before operator set 7, a vector of slopes lies along the channels."""
+    src, slope = n[0], n[1]
+    if n.opset < 7 and slope.rank == 1 and slope.shape == src.shape[1:2]:
+        slope = slope.viewed((*slope.shape, *[1] * (src.rank - 2)))
+    return b.emit("prelu", src, slope)
+
+
+def hard_sigmoid(b: Builder, n: Operands) -> Value:
+    line = binary(b, "add", scaled(b, n[0], n.attrs.get("alpha", 0.2)), n.attrs.get("beta", 0.5))
+    return elementwise.clip(b, line, 0, 1)
+
+
+def selu(b: Builder, n: Operands) -> Value:
+    alpha, gamma = n.attrs.get("alpha", 1.6732632423543772), n.attrs.get("gamma", 1.0507009873554805)
+    return scaled(b, activate(b, n[0], "elu", alpha=alpha), gamma)
+
+
+def celu(b: Builder, n: Operands) -> Value:
+    alpha = n.attrs.get("alpha", 1.0)
+    if alpha <= 0:
+        raise no_mapping(f"Celu with an alpha of {alpha}")
+    return scaled(b, activate(b, scaled(b, n[0], 1 / alpha), "elu", alpha=1.0), alpha)
+
+
+def swish(b: Builder, n: Operands) -> Value:
+    return binary(b, "mul", n[0], activate(b, scaled(b, n[0], n.attrs.get("alpha", 1.0)), "logistic"))
+
+
+def thresholded_relu(b: Builder, n: Operands) -> Value:
+    return select(b, compare(b, "greater", n[0], n.attrs.get("alpha", 1.0)), n[0], 0)
+
+
+def gemm(b: Builder, n: Operands) -> Value:
+    left, right, alpha, beta = n[0], n[1], n.attrs.get("alpha", 1.0), n.attrs.get("beta", 1.0)
+    if right.rank != 2:
+        raise ValueError(f"B has rank {right.rank}")
+    transpose0, transpose1 = bool(n.attrs.get("transA")) and left.rank > 1, bool(n.attrs.get("transB"))
+    offsets = scaled(b, n[2], beta) if n.optional(2) and beta != 0 else None
+    filters = right.shape[0 if transpose1 else 1]
+    is_bias = offsets and offsets.tensor.size == filters and offsets.shape[-1:] == (filters,)
+    if offsets and is_bias and alpha == 1 and not transpose0:
+        weights = right if transpose1 else movement.permute(b, right, (1, 0))
+        return reductions.fully_connected(b, left, weights, offsets.viewed((filters,)))
+    dst = scaled(b, reductions.matmul(b, left, right, transpose0, transpose1), alpha)
+    return binary(b, "add", dst, offsets) if offsets else dst

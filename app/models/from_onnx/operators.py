@@ -1,0 +1,135 @@
+"""The ONNX operators that have a mapping. One from another domain goes by `domain:name`."""
+
+from functools import partial
+
+from app.models.builder import Lowering, on_first, variants
+from app.models.from_onnx import arithmetic, normalization, quantized, resize, shapes, windows
+from app.models.from_onnx.arithmetic import second
+from app.models.from_onnx.quantized import channels_anywhere, qlinear
+from app.models.lowering import elementwise, movement, reductions
+from app.models.lowering.elementwise import activate, binary, chained, compare
+
+_PREDICATES: dict[str, Lowering] = {
+    **variants(
+        lambda predicate, b, n: compare(b, predicate, n[0], second(n)),
+        Equal="equal", Greater="greater", GreaterOrEqual="greater_equal", Less="less", LessOrEqual="less_equal",
+        Xor="not_equal",
+    ),
+    **variants(lambda op, b, n: b.emit(op, n[0], second(n)), And="logical_and", Or="logical_or"),
+    "Not": lambda b, n: b.emit("logical_not", n[0]),
+    "IsNaN": lambda b, n: compare(b, "not_equal", n[0], n[0]),
+}  # fmt: skip
+
+# These only move or pick values, so they leave a quantized tensor quantized.
+_COPYING: dict[str, Lowering] = {
+    "Identity": lambda b, n: n[0],
+    "Reshape": shapes.reshape,
+    "Flatten": shapes.flatten,
+    "Squeeze": lambda b, n: movement.squeeze(b, n[0], shapes.ints(b, n, 1, "axes")),
+    "Unsqueeze": lambda b, n: movement.unsqueeze(b, n[0], shapes.ints(b, n, 1, "axes")),
+    "Transpose": lambda b, n: movement.permute(b, n[0], n.attrs.get("perm") or range(n[0].rank)[::-1]),
+    "Concat": lambda b, n: movement.concatenate(b, n.all(), n.attrs.get("axis", 1)),
+    "Split": shapes.split,
+    "Slice": shapes.slice_,
+    "Gather": lambda b, n: movement.gather(b, n[0], n[1], n.attrs.get("axis", 0)),
+    "Tile": shapes.tile,
+    "Expand": lambda b, n: movement.expand(b, n[0], shapes.ints(b, n, 1, "a shape")),
+    **variants(shapes.move_blocks, DepthToSpace="depth_to_space", SpaceToDepth="space_to_depth"),
+    "MaxPool": windows.max_pool,
+    "Resize": resize.resize,
+    "Upsample": resize.upsample,
+}
+
+_STANDARD: dict[str, Lowering] = {
+    **_PREDICATES,
+    **_COPYING,
+    **variants(lambda op, b, n: binary(b, op, n[0], second(n)), Add="add", Sub="sub", Mul="mul", Div="div"),
+    **variants(lambda op, b, n: chained(b, op, n.all()), Sum="add", Max="max", Min="min"),
+    **variants(
+        lambda op, b, n: b.emit(op, *n.all()),
+        Exp="exp", Log="log", Sin="sin", Floor="floor", Round="round", Where="select",
+    ),
+    **variants(
+        lambda function, b, n: activate(b, n[0], function, **({"alpha": n.attrs["alpha"]} if "alpha" in n.attrs else {})),
+        Relu="relu", Tanh="tanh", Sigmoid="logistic", LeakyRelu="leaky_relu", Elu="elu", HardSwish="hard_swish",
+        Softplus="soft_relu", Sqrt="sqrt",
+    ),
+    "Abs": on_first(elementwise.magnitude),
+    "Neg": on_first(elementwise.negate),
+    "Ceil": on_first(elementwise.ceil),
+    "Cos": on_first(elementwise.cos),
+    "Erf": on_first(elementwise.erf),
+    "Sign": on_first(elementwise.sign),
+    "Reciprocal": lambda b, n: binary(b, "div", 1, n[0]),
+    "Mean": lambda b, n: elementwise.scaled(b, chained(b, "add", n.all()), 1 / len(n.inputs)),
+    "Mod": lambda b, n: b.emit("truncated_mod" if n.attrs.get("fmod") else "floor_mod", n[0], n[1]),
+    "Pow": arithmetic.power,
+    "Cast": arithmetic.convert,
+    "CastLike": arithmetic.convert,
+    "Clip": arithmetic.clip,
+    "PRelu": arithmetic.prelu,
+    "Gelu": lambda b, n: elementwise.gelu(b, n[0], n.attrs.get("approximate") == "tanh"),
+    "HardSigmoid": arithmetic.hard_sigmoid,
+    "Selu": arithmetic.selu,
+    "Celu": arithmetic.celu,
+    "Swish": arithmetic.swish,
+    "ThresholdedRelu": arithmetic.thresholded_relu,
+    "Mish": lambda b, n: binary(b, "mul", n[0], activate(b, activate(b, n[0], "soft_relu"), "tanh")),
+    "Softsign": lambda b, n: binary(b, "div", n[0], binary(b, "add", b.emit("abs", n[0]), 1)),
+
+    "Gemm": arithmetic.gemm,
+    "MatMul": lambda b, n: reductions.matmul(b, n[0], n[1]),
+    "Conv": windows.conv,
+    "ConvTranspose": windows.conv_transpose,
+    "AveragePool": windows.average_pool,
+    "LpPool": windows.lp_pool,
+    **variants(windows.global_pool, GlobalAveragePool="average", GlobalMaxPool="max"),
+    "GlobalLpPool": windows.global_lp_pool,
+
+    **variants(
+        normalization.reduce,
+        ReduceSum="sum", ReduceProd="prod", ReduceMin="min", ReduceMax="max", ReduceSumSquare="sum_square",
+        ReduceMean="mean", ReduceL1="l1", ReduceL2="l2", ReduceLogSum="log_sum", ReduceLogSumExp="log_sum_exp",
+    ),
+    **variants(normalization.arg_extremum, ArgMax="arg_max", ArgMin="arg_min"),
+    **variants(normalization.softmax, Softmax="softmax", LogSoftmax="log_softmax"),
+    "LpNormalization": normalization.lp_normalization,
+    "BatchNormalization": normalization.batch_normalization,
+    "InstanceNormalization": normalization.instance_normalization,
+    "GroupNormalization": normalization.group_normalization,
+    "LayerNormalization": normalization.layer_normalization,
+    "RMSNormalization": normalization.rms_normalization,
+
+    "QuantizeLinear": quantized.quantize_linear,
+    "DequantizeLinear": quantized.dequantize_linear,
+    "DynamicQuantizeLinear": quantized.dynamic_quantize_linear,
+    "QLinearConv": quantized.qlinear_conv,
+    "QLinearMatMul": qlinear(lambda b, n: reductions.matmul(b, n[0], n[1]), -2, -1),
+    "MatMulInteger": quantized.matmul_integer,
+    "ConvInteger": quantized.conv_integer,
+
+    "Pad": shapes.pad,
+    "Dropout": shapes.dropout,
+    "Constant": shapes.constant,
+    "ConstantOfShape": shapes.constant_of_shape,
+    "Range": lambda b, n: movement.arange(b, n[0], n[1], n[2]),
+    "Shape": lambda b, n: b.constant(n[0].shape[n.attrs.get("start") : n.attrs.get("end")], "S64"),
+    "Size": lambda b, n: b.constant(n[0].tensor.size, "S64"),
+}  # fmt: skip
+
+# What onnxruntime's quantizer and optimizer write.
+_MICROSOFT: dict[str, Lowering] = {
+    **{name: _STANDARD[name] for name in ("QuantizeLinear", "DequantizeLinear", "Gelu")},
+    **{f"QLinear{name}": qlinear(_STANDARD[name], 0, 0) for name in ("Add", "Mul")},
+    **{f"QLinear{name}": qlinear(_STANDARD[name], 0) for name in ("Sigmoid", "LeakyRelu", "Softmax")},
+    **{
+        f"QLinear{name}": qlinear(channels_anywhere(_STANDARD[name]), 0)
+        for name in ("AveragePool", "GlobalAveragePool")
+    },
+    "QLinearConcat": quantized.qlinear_concat,
+    "QGemm": partial(quantized.qgemm, arithmetic.gemm),
+}
+
+LOWERINGS = {**_STANDARD, **{f"com.microsoft:{name}": lowering for name, lowering in _MICROSOFT.items()}}
+PREDICATES = _PREDICATES.keys()
+COPYING = _COPYING.keys()

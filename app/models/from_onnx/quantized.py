@@ -1,0 +1,150 @@
+"""ONNX's quantized operators. Each QOperator is what it stands for: dequantize, the float operator, quantize."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from app.models.builder import Builder, Lowering, Operands, no_mapping
+from app.models.from_onnx import windows
+from app.models.from_onnx.file import dtype_of
+from app.models.lowering import movement, reductions
+from app.models.lowering.elementwise import binary, cast, chained, clip, compare, select
+from app.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize
+from app.models.operation import FLOATS, Value
+
+# F32 holds a sum of this many products of two bytes exactly.
+_EXACT_PRODUCTS = 2**24 // 255**2
+
+
+def quantize_linear(b: Builder, n: Operands) -> Value:
+    zero_point = n.optional(2)
+    storage = (
+        zero_point.dtype if zero_point else dtype_of(n.attrs["output_dtype"]) if n.attrs.get("output_dtype") else "U8"
+    )
+    if storage not in ("U8", "S8", "U16", "S16"):
+        raise no_mapping(f"the type {storage}")
+    return quantize(b, n[0], _linear_quantization(b, n), storage)
+
+
+def dequantize_linear(b: Builder, n: Operands) -> Value:
+    dtype = dtype_of(n.attrs["output_dtype"]) if n.attrs.get("output_dtype") else n[1].dtype
+    if dtype not in FLOATS:
+        raise no_mapping(f"the type {dtype}")
+    return dequantize(b, n[0], _linear_quantization(b, n), dtype)
+
+
+def dynamic_quantize_linear(b: Builder, n: Operands) -> list[Value]:
+    everything = range(n[0].rank)
+    low = binary(b, "min", reductions.reduce(b, "min", n[0], everything, False), 0)
+    span = binary(b, "sub", binary(b, "max", reductions.reduce(b, "max", n[0], everything, False), 0), low)
+    scale = binary(b, "div", select(b, compare(b, "equal", span, 0), 1, span), 255)
+    zero_point = cast(b, clip(b, b.emit("round", binary(b, "div", b.emit("neg", low), scale)), 0, 255), "U8")
+    return [quantize(b, n[0], Quantization(scale, zero_point), "U8"), scale, zero_point]
+
+
+def qlinear(lowering: Lowering, *axes: int) -> Lowering:
+    """For inputs that are (tensor, scale, zero point) for each of `axes`, and then the output's scale and zero point."""
+
+    def lower(b: Builder, n: Operands) -> Value:
+        real = [_real(b, n, 3 * place, axis) for place, axis in enumerate(axes)]
+        return _stored(b, n, _apply(lowering, b, n, real), 3 * len(axes), n[0])
+
+    return lower
+
+
+def qlinear_conv(b: Builder, n: Operands) -> Value:
+    bias = n.optional(8)
+    real = [_real(b, n, 0, 1), _real(b, n, 3, 0), bias and dequantize_bias(b, bias, _at(n, 1), _at(n, 4))]
+    return _stored(b, n, windows.conv(b, replace(n, inputs=real)), 6, n[0])
+
+
+def qgemm(gemm: Lowering, b: Builder, n: Operands) -> Value:
+    """The bias counts in the units of the product, before `alpha`."""
+    bias = n.optional(6)
+    real = [_real(b, n, 0, 0), _real(b, n, 3, 0 if n.attrs.get("transB") else 1)]
+    real += [dequantize_bias(b, bias, _at(n, 1), _at(n, 4))] if bias else []
+    dst = _apply(gemm, b, replace(n, attrs={**n.attrs, "beta": n.attrs.get("alpha", 1.0)}), real)
+    return _stored(b, n, dst, 7, n[0]) if n.optional(7) else dst
+
+
+def qlinear_concat(b: Builder, n: Operands) -> Value:
+    parts = [_real(b, n, place, 0) for place in range(2, len(n.inputs), 3)]
+    return _stored(b, n, movement.concatenate(b, parts, n.attrs["axis"]), 0, n[2])
+
+
+def channels_anywhere(pool: Lowering) -> Lowering:
+    """onnxruntime's pooling operators may be told that their tensors have channels last."""
+
+    def lower(b: Builder, n: Operands) -> Value:
+        rank = n[0].rank
+        if not n.attrs.get("channels_last"):
+            return _apply(pool, b, n, [n[0]])
+        dst = _apply(pool, b, n, [movement.permute(b, n[0], (0, rank - 1, *range(1, rank - 1)))])
+        return movement.permute(b, dst, (0, *range(2, rank), 1))
+
+    return lower
+
+
+def matmul_integer(b: Builder, n: Operands) -> Value:
+    left, right = _centred(b, n, 0, -2), _centred(b, n, 1, -1)
+    return _summed_exactly(b, reductions.matmul, left, -1, right, -min(right.rank, 2), _EXACT_PRODUCTS)
+
+
+def conv_integer(b: Builder, n: Operands) -> Value:
+    src, weights = _centred(b, n, 0, 1), _centred(b, n, 1, 0)
+    most = _EXACT_PRODUCTS // prod(weights.shape[2:])
+    if most == 0 or (n.attrs.get("group", 1) > 1 and weights.shape[1] > most):
+        raise no_mapping("ConvInteger with sums that F32 cannot hold exactly")
+    return _summed_exactly(b, lambda b, *parts: windows.conv(b, replace(n, inputs=parts)), src, 1, weights, 1, most)
+
+
+def _summed_exactly(
+    b: Builder,
+    product: Callable[[Builder, Value, Value], Value],
+    left: Value,
+    left_axis: int,
+    right: Value,
+    right_axis: int,
+    most: int,
+) -> Value:
+    """No operator writes S32 sums, so they are made in F32, in parts short enough to be exact."""
+    depth = right.shape[right_axis]
+    if depth <= most:
+        return cast(b, product(b, left, right), "S32")
+    sizes = np.minimum(depth - movement.counted(b, -(-depth // most)) * most, most).tolist()
+    parts = zip(movement.split(b, left, left_axis, sizes), movement.split(b, right, right_axis, sizes), strict=True)
+    return chained(b, "add", [cast(b, product(b, *pair), "S32") for pair in parts])
+
+
+def _centred(b: Builder, n: Operands, place: int, axis: int) -> Value:
+    return dequantize(b, n[place], Quantization(b.constant(1, "F32"), n.optional(place + 2), axis))
+
+
+def _linear_quantization(b: Builder, n: Operands) -> Quantization:
+    axis, block = n.attrs.get("axis", 1), n.attrs.get("block_size", 0)
+    if not block:
+        return _at(n, 1, axis)
+    blocks = movement.counted(b, n[0].shape[axis]) // block
+    scale, zero_point = (
+        each and movement.pick(b, cast(b, each, "F32"), blocks, axis) for each in (n[1], n.optional(2))
+    )
+    return Quantization(scale or n[1], zero_point, axis)
+
+
+def _at(n: Operands, place: int, axis: int = 0) -> Quantization:
+    return Quantization(n[place], n.optional(place + 1), axis)
+
+
+def _real(b: Builder, n: Operands, place: int, axis: int) -> Value:
+    return dequantize(b, n[place], _at(n, place + 1, axis))
+
+
+def _stored(b: Builder, n: Operands, real: Value, place: int, like: Value) -> Value:
+    return quantize(b, real, _at(n, place), (n.optional(place + 1) or like).dtype)
+
+
+def _apply(lowering: Lowering, b: Builder, n: Operands, inputs: Sequence[Value]) -> Value:
+    result = lowering(b, replace(n, inputs=inputs, opset=n.attrs.get("opset", n.opset)))
+    return result if isinstance(result, Value) else result[0]

@@ -1,0 +1,162 @@
+"""Resize and Upsample: the `resize` operator where it samples the same places, and gathers where it does not."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from app.models.builder import Builder, Operands, no_mapping
+from app.models.lowering import movement, reductions
+from app.models.lowering.elementwise import binary, select
+from app.models.lowering.quantization import as_quantized
+from app.models.operation import FLOATS, Value, along
+from app.runtime.arrays import Array
+
+_LAYOUTS = {"NCHW": (2, 3), "NHWC": (1, 2)}
+_SAMPLINGS = ("half_pixel", "asymmetric", "align_corners")
+_ROUNDINGS = {
+    "round_prefer_floor": lambda x: np.ceil(x - 0.5),
+    "round_prefer_ceil": lambda x: np.floor(x + 0.5),
+    "floor": np.floor,
+    "ceil": np.ceil,
+}
+# Places are rounded to this many decimals, so that a tie is one however it was computed.
+_DECIMALS = 9
+
+
+@dataclass(frozen=True, slots=True)
+class _Axis:
+    """`length` is the output's size before it is made whole. `roi` is the part of the input to crop, from 0 to 1."""
+
+    size: int
+    wanted: int
+    length: float
+    roi: tuple[float, float] = (0.0, 1.0)
+
+    def places(self, b: Builder, transformation: str) -> Array:
+        """Where in the input each output lies."""
+        x, ratio, (start, end) = movement.counted(b, self.wanted), self.size / self.length, self.roi
+        spread = x * (self.size - 1) / (self.length - 1) if self.wanted > 1 else None
+        match transformation:
+            case "half_pixel":
+                places = (x + 0.5) * ratio - 0.5
+            case "half_pixel_symmetric":
+                places = (x + 0.5) * ratio - 0.5 + self.size / 2 * (1 - self.wanted / self.length)
+            case "pytorch_half_pixel":
+                places = (x + 0.5) * ratio - 0.5 if self.wanted > 1 else x * 0.0
+            case "tf_half_pixel_for_nn":
+                places = (x + 0.5) * ratio
+            case "asymmetric":
+                places = x * ratio
+            case "align_corners":
+                places = x * 0.0 if spread is None else spread
+            case "tf_crop_and_resize":
+                offset = x + (self.size - 1) / 2 if spread is None else spread
+                places = start * (self.size - 1) + offset * (end - start)
+            case _:
+                raise ValueError(f"its coordinate_transformation_mode is {transformation!r}")
+        return np.round(places, _DECIMALS)
+
+    def sampled(self, places: Array, rounding: str | None) -> Array:
+        return np.clip(_ROUNDINGS[rounding](places) if rounding else places, 0, self.size - 1)
+
+
+def upsample(b: Builder, n: Operands) -> Value:
+    """Also Resize before operator set 11."""
+    if "height_scale" in n.attrs:
+        scales = [1, 1, n.attrs["height_scale"], n.attrs["width_scale"]]
+    else:
+        scales = n.attrs.get("scales") or b.numbers(n[1], "scales")
+    axes = [_scaled_axis(size, scale) for size, scale in zip(n[0].shape, scales, strict=True)]
+    roundings = ["ceil" if scale < 1 else "floor" for scale in scales]
+    return _resample(b, n, axes, "asymmetric", roundings)
+
+
+def resize(b: Builder, n: Operands) -> Value:
+    if n.opset < 11:
+        return upsample(b, n)
+    transformation = n.attrs.get("coordinate_transformation_mode", "half_pixel")
+    axes = [_Axis(size, size, size) for size in n[0].shape]
+    listed = [movement.position(axis, n[0].rank) for axis in n.attrs.get("axes", range(n[0].rank))]
+    for place, axis in zip(listed, _listed_axes(b, n, [n[0].shape[place] for place in listed]), strict=True):
+        axes[place] = axis
+    if transformation == "tf_crop_and_resize":
+        roi = b.numbers(n[1], "a region")
+        for place, *region in zip(listed, roi[: len(listed)], roi[len(listed) :], strict=True):
+            axes[place] = replace(axes[place], roi=(region[0], region[1]))
+    return _resample(b, n, axes, transformation, [n.attrs.get("nearest_mode", "round_prefer_floor")] * len(axes))
+
+
+def _scaled_axis(size: int, scale: float) -> _Axis:
+    """The product is taken in F32, where runtimes take it: 0.7 of 10 is 7."""
+    return _Axis(size, int(np.float32(size) * np.float32(scale)), size * scale)
+
+
+def _listed_axes(b: Builder, n: Operands, own: Sequence[int]) -> list[_Axis]:
+    if (scales := n.optional(2)) and scales.tensor.size:
+        return [_scaled_axis(*pair) for pair in zip(own, b.numbers(scales, "scales"), strict=True)]
+    pairs = list(zip(own, b.ints(n[3], "sizes"), strict=True))
+    policy = n.attrs.get("keep_aspect_ratio_policy", "stretch")
+    if policy == "stretch":
+        return [_Axis(size, wanted, wanted) for size, wanted in pairs]
+    scale = {"not_larger": min, "not_smaller": max}[policy](wanted / size for size, wanted in pairs)
+    return [_Axis(size, math.floor(size * scale + 0.5), size * scale) for size in own]
+
+
+def _resample(b: Builder, n: Operands, axes: Sequence[_Axis], transformation: str, roundings: Sequence[str]) -> Value:
+    mode = n.attrs.get("mode", "nearest")
+    if mode not in ("nearest", "linear", "bilinear"):
+        raise no_mapping(f"{mode} resizing")
+    if min(axis.wanted for axis in axes) < 1:
+        raise no_mapping("an empty tensor")
+    nearest, src = mode == "nearest", n[0]
+    places = {at: axis.places(b, transformation) for at, axis in enumerate(axes) if axis != _Axis(*[axis.size] * 3)}
+    samples = {at: axes[at].sampled(each, roundings[at] if nearest else None) for at, each in places.items()}
+    widths = {at: max(axes[at].size / axes[at].length, 1) if n.attrs.get("antialias") else 1 for at in places}
+    if (nearest or {*widths.values()} <= {1}) and (attrs := _as_operator(b, axes, samples, nearest)):
+        dst = b.emit("resize", as_quantized(src) if src.dtype == "S8" else src, **attrs)
+        dst = dst if src.tensor.scale else dst.stored()
+    else:
+        dst = src
+        for at, sample in samples.items():
+            if nearest:
+                dst = movement.pick(b, dst, sample.astype(np.int64), at)
+            else:
+                dst = _interpolate(b, dst, at, places[at], widths[at], bool(n.attrs.get("exclude_outside")))
+    for at, each in places.items():
+        if transformation == "tf_crop_and_resize" and not (inside := (each >= 0) & (each <= axes[at].size - 1)).all():
+            condition = b.constant(inside.reshape(along(at, dst.rank)), "U8")
+            dst = select(b, condition, dst.stored(), n.attrs.get("extrapolation_value", 0.0))
+    return dst
+
+
+def _as_operator(b: Builder, axes: Sequence[_Axis], samples: dict[int, Array], nearest: bool) -> dict[str, Any] | None:
+    layout = next((name for name, pair in _LAYOUTS.items() if samples.keys() <= {*pair}), None)
+    if layout is None or len(axes) != 4:
+        return None
+    for sampling in _SAMPLINGS:
+        rounding = None if not nearest else "floor" if sampling == "asymmetric" else "round_prefer_ceil"
+        whole = {at: _Axis(axes[at].size, axes[at].wanted, axes[at].wanted) for at in samples}
+        ours = {at: axis.sampled(axis.places(b, sampling), rounding) for at, axis in whole.items()}
+        if all(np.allclose(ours[at], sample, rtol=0, atol=1e-6) for at, sample in samples.items()):
+            size = [axes[at].wanted for at in _LAYOUTS[layout]]
+            return dict(layout=layout, size=size, method="nearest" if nearest else "bilinear", sampling=sampling)
+    return None
+
+
+def _interpolate(b: Builder, src: Value, axis: int, places: Array, width: float, exclude_outside: bool) -> Value:
+    """Weighs the neighbours of each place by a triangle that reaches `width` to either side."""
+    if src.dtype not in FLOATS:
+        raise no_mapping(f"interpolating {src.dtype} at these coordinates")
+    count, size = 2 * math.ceil(width), src.shape[axis]
+    offsets = movement.counted(b, count * len(places)).reshape(-1, count) % count - count // 2 + 1
+    taps = np.floor(places).astype(np.int64)[:, None] + offsets
+    weights = np.maximum(1 - np.abs(taps - places[:, None]) / width, 0)
+    if exclude_outside:
+        weights *= (taps >= 0) & (taps < size)
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+    factors = b.constant(weights.reshape(*weights.shape, *[1] * (src.rank - axis - 1)), src.dtype)
+    products = binary(b, "mul", movement.pick(b, src, taps.clip(0, size - 1), axis), factors)
+    return reductions.reduce(b, "sum", products, [axis + 1], False)
