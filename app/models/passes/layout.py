@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from app.models.operation import WEIGHTED, Operation, Value, permuted, reshaped
+from app.models.operation import WEIGHTED, Operation, Value, permuted, reshaped, same_meaning
 from app.models.program import Program
 from app.validation.validator import Validator
 
@@ -34,7 +34,9 @@ class _Mover:
 
     def visit(self, operation: Operation) -> None:
         operation = self._as_channel_shuffle(operation) or operation
-        if operation.attrs.get("layout") == "NCHW":
+        if _leaves_nhwc(operation):
+            self._pair(operation.dst, operation.src)
+        elif operation.attrs.get("layout") == "NCHW":
             images = 2 if operation.op in WEIGHTED else 1
             self._move(operation, images, {"layout": "NHWC"})
         elif (
@@ -75,7 +77,10 @@ class _Mover:
         for dst, twin in zip(operation.outputs, twins, strict=True):
             if twin is not dst:
                 program.define(Operation("permute", (twin,), (dst,), {"perm": _TO_NCHW}, node))
-                self._twins[dst.id, dst.shape], self._moved[dst.id] = twin, dst
+                self._pair(dst, twin)
+
+    def _pair(self, value: Value, twin: Value) -> None:
+        self._twins[value.id, value.shape], self._moved[value.id] = twin, value
 
     def _twin(self, value: Value, node: int) -> Value:
         shape = (1,) * (4 - value.rank) + value.shape
@@ -84,6 +89,12 @@ class _Mover:
         if (value.id, shape) not in self._twins:
             self._twins[value.id, shape] = self._program.derive("permute", image, tensor, node, perm=_TO_NHWC)
         return self._twins[value.id, shape].described(tensor)
+
+
+def _leaves_nhwc(operation: Operation) -> bool:
+    return tuple(operation.attrs.get("perm", ())) == _TO_NCHW and same_meaning(
+        operation.src.tensor, operation.dst.tensor
+    )
 
 
 def _without_batch(weights: Value) -> Value:

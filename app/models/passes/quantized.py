@@ -23,6 +23,8 @@ _MOVING = frozenset(
 _CLAMPS = ("relu", "relu6", "relu1")
 _RANKING = ("arg_max", "arg_min", "compare")
 _LONGEST_CHAIN = 16
+# How far making a bias whole may move the output.
+_BIAS_ERROR_STEPS = 0.25
 
 
 def with_quantized_operators(program: Program, as_stated: bool = False) -> Program:
@@ -121,11 +123,11 @@ class _Rewriter:
         else:
             counts = self.program.data(bias).astype(np.float64) / unit
         dtype = NUMPY_TYPES["S64" if wide else "S32"]
-        if not (np.abs(counts) < np.iinfo(dtype).max).all():
+        limits = np.iinfo(dtype)
+        whole = np.rint(counts).clip(limits.min, np.nextafter(limits.max + 1.0, 0))
+        if not (np.abs(counts - whole) * unit <= _BIAS_ERROR_STEPS * scales_of(dst).max()).all():
             return None
-        if (np.abs(counts - np.rint(counts)) * unit > scales_of(dst).max() / 4).any():
-            return None
-        return replace(form, inputs=(src, weights, self.program.constant(np.rint(counts).astype(dtype))))
+        return replace(form, inputs=(src, weights, self.program.constant(whole.astype(dtype))))
 
     def _acceptable(self, form: Operation, node: int) -> bool:
         return (self._as_stated and form.node == node) or bool(form.inferred(builtin_validator()))
