@@ -1,0 +1,132 @@
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+
+from app.cli.main import main
+from app.generate.doxygen import sources
+from tests.generate.doxygen.sources import header, parameter
+
+ROOT = Path(__file__).parents[2]
+RIGHT = header("CLFloor", parameter("input", "F32/F16."))
+WRONG = header("CLFloor", parameter("input", "F32/U8."))
+UNBOUND = header("CLOther", parameter("input", "U8"))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+
+
+def doxygen(*words, target="acl-52.3"):
+    return main(["doxygen", *words, "--target", target])
+
+
+def test_check_prints_drift_and_changes_nothing(capsys):
+    Path("a.h").write_text(WRONG)
+    assert doxygen("a.h", "--check") == 1
+    assert (
+        "a.h:6: CLFloor input (floor): promised but refused: U8; supported but missing: F16\n"
+        in capsys.readouterr().out
+    )
+    assert Path("a.h").read_text() == WRONG
+
+
+def test_a_folder_gives_its_headers_and_kernels_once_each(capsys):
+    Path("src/.git").mkdir(parents=True)
+    for name in ("src/a.h", "src/b.cl", "src/notes.txt", "src/.git/c.h"):
+        Path(name).write_text(WRONG)
+    assert doxygen("src", "src/a.h", "--json") == 1
+    assert [each["file"] for each in json.loads(capsys.readouterr().out)["findings"]] == ["src/a.h", "src/b.cl"]
+
+
+def test_unchecked_phrases_are_listed_and_fail_only_a_strict_run(capsys):
+    Path("a.h").write_text(RIGHT + UNBOUND)
+    assert doxygen("a.h") == 0
+    assert "a.h:15: unbound: CLOther input: no binding names CLOther" in capsys.readouterr().out
+    assert doxygen("a.h", "--strict", "--json") == 1
+    result = json.loads(capsys.readouterr().out)
+    assert result["counts"] == {"found": 2, "checked": 1, "drifted": 0, "unbound": 1, "unreadable": 0, "no_data": 0}
+    assert [each["owner"] for each in result["unchecked"]] == ["CLOther"]
+
+
+def test_a_target_without_data_is_no_verdict():
+    Path("a.h").write_text(WRONG)
+    assert doxygen("a.h", "--write", target="acl-19.05") == 3
+    assert Path("a.h").read_text() == WRONG
+
+
+def test_write_keeps_every_other_byte_the_mode_and_links():
+    def saved(text):
+        return b"\xef\xbb\xbf// \xa9 in Latin-1\r\n" + text.replace("\n", "\r\n").encode().rstrip()
+
+    real, link, clean = Path("real.txt"), Path("a.h"), Path("b.h")
+    real.write_bytes(saved(WRONG))
+    real.chmod(0o750)
+    link.symlink_to(real)
+    clean.write_text(RIGHT)
+    untouched = clean.stat()
+    assert doxygen(".", "--write") == 0
+    assert real.read_bytes() == saved(RIGHT)
+    assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o750
+    assert (clean.stat().st_ino, clean.stat().st_mtime_ns) == (untouched.st_ino, untouched.st_mtime_ns)
+    assert doxygen(".", "--check") == 0
+
+
+def test_a_failed_write_leaves_the_file_whole(monkeypatch):
+    def full(_):
+        raise OSError("No space left on device")
+
+    Path("a.h").write_text(WRONG)
+    monkeypatch.setattr(sources.os, "fsync", full)
+    assert doxygen("a.h", "--write") == 2
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("a.h", WRONG)]
+
+
+def test_diff_alone_previews_a_patch(capsys):
+    Path("a.h").write_text(WRONG)
+    assert doxygen("a.h", "--diff") == 1
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:3] == ["--- a.h", "+++ a.h", "@@ -3,7 +3,7 @@"]
+    assert [line[0] + line[-8:] for line in lines[3:] if line[0] != " "] == ["- F32/U8.", "+F32/F16."]
+    assert Path("a.h").read_text() == WRONG
+
+
+def test_annotations_appear_on_github_and_a_file_name_stays_text(capsys, monkeypatch):
+    Path("a,b\n::c.h").write_text(WRONG)
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    assert doxygen(".") == 1
+    commands = [line for line in capsys.readouterr().out.splitlines() if line.startswith("::")]
+    assert len(commands) == 1 and commands[0].startswith("::error file=a%2Cb%0A%3A%3Ac.h,line=6,")
+
+
+@pytest.mark.parametrize(
+    ("words", "target", "problem"),
+    [
+        (["a.h", "missing.h"], "acl-52.3", "missing.h"),
+        (["a.h", "wide.h"], "acl-52.3", "UTF-16"),
+        (["a.h", "huge.h"], "acl-52.3", "over the limit"),
+        (["a.h"], "acl-52", "did you mean 'acl-52.3'"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(words, target, problem, capsys):
+    Path("a.h").write_text(WRONG)
+    Path("wide.h").write_text(WRONG, encoding="utf-16")
+    with Path("huge.h").open("wb") as file:
+        file.truncate(sources.MAX_BYTES + 1)
+    assert doxygen(*words, "--write", target=target) == 2
+    assert problem in capsys.readouterr().err
+    assert Path("a.h").read_text() == WRONG
+
+
+def test_the_pre_commit_hooks_check_and_then_correct():
+    Path("a.cl").write_text(WRONG)
+    statuses = []
+    for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
+        assert all(re.search(hook["files"], f"a{suffix}") for suffix in sources.SUFFIXES)
+        statuses.append(main([*shlex.split(hook["entry"])[1:], "--target=acl-52.3", "a.cl"]))
+    assert (statuses, Path("a.cl").read_text()) == ([1, 0], RIGHT)
