@@ -11,6 +11,7 @@ from app.matrix.model import Matrix, Operator, Row, Types
 from app.matrix.tree import Expr
 
 NamedTypes = dict[str, str | None]
+_REQUIRED = "is required"
 
 
 class Statement(Struct, frozen=True):
@@ -55,7 +56,9 @@ class OperatorDiff(Struct, frozen=True):
     def narrows(self) -> bool:
         """Whether a config that was supported may no longer be."""
         stricter = any(set(change.after) - set(change.before) for change in self.capabilities)
-        return self.status != "added" and bool(self.rows_lost or self.rules_gained or self.parameters_lost or stricter)
+        demands = any(each.text.endswith(f"{_REQUIRED}.") for each in self.parameters_gained)
+        withdraws = any(not each.text.endswith(f"{_REQUIRED}.") for each in self.parameters_lost)
+        return bool(self.rows_lost or self.rules_gained) or stricter or demands or withdraws
 
 
 class Diff(Struct, frozen=True):
@@ -153,7 +156,9 @@ def _parameters(operator: Operator) -> list[Statement]:
     for name, attribute in operator.attrs.items():
         kinds = [f"may be {choice}" for choice in attribute.choices]
         facts += [(name, kind) for kind in kinds or [f"is {english.attribute_values(attribute).plain}"]]
-        if not attribute.required:
+        if attribute.required:
+            facts.append((name, _REQUIRED))
+        else:
             default = english.attribute_default(attribute).plain
             facts.append((name, "may be left out" if attribute.optional else f"defaults to {default}"))
     return [Statement(name, f"{name} {fact}.") for name, fact in facts]

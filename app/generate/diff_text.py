@@ -65,7 +65,7 @@ def as_text(diff: Diff, old: Matrix, new: Matrix) -> str:
         out += ["", _heading(each), *(f"  {line.sign} {line.kind} {line.text}" for line in lines(each, old, new))]
     for note in _no_data(diff):
         out += ["", note]
-    # A warning's effect and a file's name are anyone's text, and must not steer the terminal.
+    # A file's name is anyone's text, and must not steer the terminal.
     return "".join(re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", line) + "\n" for line in out)
 
 

@@ -135,7 +135,7 @@ def _value(value: object) -> str:
 
 
 def _sentence(clause: str) -> Marked:
-    return Marked(f"{clause[0].upper()}{clause[1:]}.")
+    return Marked(re.sub(r"^\(*[a-z]", lambda start: start[0].upper(), clause) + ".")
 
 
 def _requirement(rule: Rule, subject: str) -> Marked:

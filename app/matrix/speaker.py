@@ -209,6 +209,8 @@ class Speaker:
         claim = self.clause(loop.element, mood)
         mentions = re.findall(rf"(?<![\w.]){name}\b", " ".join(claim.split("`")[1::2]))
         if len(mentions) == 1 and not loop.condition and re.match(rf"(the [a-z ]+ of )?`{name}` ", claim):
+            if every and claim.count(" must ") == claim.count(" must not ") == 1:
+                return claim.replace(" must not ", " may ", 1).replace(f"`{name}`", f"no {self._loop(loop)}", 1)
             return claim.replace(f"`{name}`", members, 1)
         return f"for {members}, {claim}"
 

@@ -107,7 +107,7 @@ def warnings(operator: Operator, rule_entries: list[RuleEntry]) -> list[RuleEntr
 def definitions(operator: Operator) -> dict[str, Marked]:
     trees = [root for rule in operator.rules if rule.targets for root in (rule.when, rule.require)]
     trees += [fault.when for fault in operator.warnings]
-    trees += [root for each in operator.outputs for root in (each.shape, each.keeps and each.keeps.when)]
+    trees += [root for each in operator.outputs for root in (each.shape, each.keeps.when if each.keeps else None)]
     return english.definitions(*trees)
 
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from app.matrix.model import Matrix, Operator, Types
 from app.verify.report import Report, RowProof
 
-PROVEN_TARGET = "default"
-
 
 class Proofs:
     """A report that was made for another matrix proves nothing about this one, and is only counted."""
@@ -15,8 +13,7 @@ class Proofs:
         self.reports = [report for report in reports if report.matrix_digest == matrix.digest]
         self.ignored = len(reports) - len(self.reports)
         self._rows = [
-            {(row.op, frozenset(row.types.items())): row for row in report.rows if row.cases or not row.passed}
-            for report in self.reports
+            {(row.op, frozenset(row.types.items())): row for row in report.rows if row.cases} for report in self.reports
         ]
 
     def of(self, operator: Operator, types: Types) -> list[RowProof | None]:
@@ -29,7 +26,7 @@ class Proofs:
         found = [
             self.of(operator, row.types)
             for operator in matrix.operators.values()
-            for row in operator.rows.get(PROVEN_TARGET, ())
+            for row in operator.rows.get(matrix.default_target, ())
         ]
         outcomes = [[proof and proof.passed for proof in proofs] for proofs in zip(*found, strict=True)]
         return [
@@ -41,5 +38,4 @@ class Proofs:
 def worst_error(proof: RowProof) -> str:
     if proof.worst_error == 0:
         return "exact"
-    unit = proof.unit.removesuffix("s") if proof.worst_error == 1 else proof.unit
-    return f"{proof.worst_error:.2g} {unit}"
+    return f"{proof.worst_error:.2g}" + (f" step{'s' * (proof.worst_error != 1)}" if proof.unit == "steps" else "")

@@ -50,7 +50,7 @@ def examples(described: Json) -> dict[str, Any]:
 
 
 def _calls(method: str, path: str, operation: Json, server: str) -> Iterator[Call]:
-    query = {}
+    query: dict[str, Any] = {}
     for parameter in operation.get("parameters", ()):
         for value in list(examples(parameter).values())[:1]:
             if parameter["in"] == "path":

@@ -15,7 +15,7 @@ from app.generate.site import grid, operator_page, reference, snippets
 from app.generate.site.arithmetic import arithmetic_notes
 from app.generate.site.conditions import Condition, common_rule_ids, row_conditions
 from app.generate.site.links import Layout, Page
-from app.generate.site.proof import PROVEN_TARGET, Proofs
+from app.generate.site.proof import Proofs
 from app.generate.site.snippets import WorkedExample
 from app.generate.site.templating import environment
 from app.matrix.model import Matrix, Operator, Types
@@ -99,7 +99,7 @@ class Site:
             "operator_href": lambda op: root + self._layout.address(Page("operator", page.target, op)),
             "comparison_href": href(kind="compare", baseline=page.baseline or baseline) if len(names) > 1 else None,
             "served": not self._layout.extension,
-            "proofs": self._proofs if page.target == PROVEN_TARGET else None,
+            "proofs": self._proofs if page.target == self._matrix.default_target else None,
         }
 
     def _row_conditions(self, op: str, target: str) -> dict[Types, list[Condition]]:

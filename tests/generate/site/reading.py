@@ -1,0 +1,44 @@
+"""Reads pages as a browser would, without one."""
+
+from html.parser import HTMLParser
+
+from app.generate.site.site import Site
+from app.validation.validator import Validator
+from app.validation.worked_examples import WorkedExamples
+
+
+def site_of(matrix, reports=(), extension=".html"):
+    return Site(WorkedExamples(Validator(matrix)), reports, extension)
+
+
+class ReadPage(HTMLParser):
+    """`rows` holds the text of each table row's cells, and `blocks` that of each <pre>."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.ids, self.links, self.tags, self.rows, self.blocks = [], [], set(), [], []
+        self._text, self._open = [], None
+        self.feed(html if isinstance(html, str) else html.decode())
+        self.text = "".join(self._text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.ids += [value for name, value in attrs if name == "id"]
+        self.links += [value for name, value in attrs if name in ("href", "src", "action")]
+        if tag == "tr":
+            self.rows.append([])
+        if tag in ("td", "th", "pre"):
+            self._open = self.blocks if tag == "pre" else self.rows[-1]
+            self._open.append("")
+
+    def handle_endtag(self, tag):
+        if tag in ("td", "th", "pre"):
+            self._open = None
+
+    def handle_data(self, data):
+        self._text.append(data)
+        if self._open is not None:
+            self._open[-1] += data
+
+    def row(self, *start):
+        return next(row for row in self.rows if tuple(row[: len(start)]) == start)
