@@ -91,8 +91,8 @@ def sketched_case(rng: Generator, operator: Operator, setting: Setting, sketch: 
 
 
 def _laid_out(operand: Input, setting: Setting, shape: Shape) -> Shape:
-    layout = setting.choices.get("layout")
-    if layout not in operand.dims:
+    layout = setting.choices.get("layout", "")
+    if "NHWC" not in operand.dims:
         return shape
     sizes = dict(zip(operand.dims["NHWC"], shape, strict=True))
     return tuple(sizes[name] for name in operand.dims[layout])

@@ -1,5 +1,6 @@
 """Proves rows in several processes at once, so that their program builds overlap."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -23,6 +24,8 @@ def prove_in_processes(
     matrix_path: Path | None, device: str, rows: Sequence[tuple[str, Types]], seed: int, jobs: int
 ) -> Iterator[RowProof]:
     """The proofs in the order of `rows`. Processes are spawned, as an OpenCL context does not survive a fork."""
+    # Or each process's BLAS starts a thread per core, and they spin against each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     pool = ProcessPoolExecutor(jobs, mp_context=get_context("spawn"))
     try:
         yield from pool.map(partial(_prove, matrix_path, device, seed), rows, chunksize=_ROWS_AT_A_TIME)

@@ -31,7 +31,7 @@ def spread(rng: Generator, tensor: Tensor) -> Array:
     if dtype.is_quantized:
         return values
     shifts = np.maximum(rng.integers(-dtype.bits // 3, dtype.bits, tensor.size), 0)
-    return values >> shifts.astype(values.dtype)
+    return np.asarray(values >> shifts.astype(values.dtype))
 
 
 def any_bits(rng: Generator, tensor: Tensor) -> Array:
@@ -54,7 +54,7 @@ def extremes(rng: Generator, tensor: Tensor) -> Array:
     """Floats at the ends of their own range and of the integer types'. They widen the tolerance, so they come apart."""
     if not STANDARD_TYPES[tensor.dtype].is_float:
         return edges(rng, tensor)
-    limits = ml_dtypes.finfo(NUMPY_TYPES[tensor.dtype])
+    limits = ml_dtypes.finfo(NUMPY_TYPES[tensor.dtype])  # type: ignore[no-untyped-call]
     sizes = [float(limits.max), float(limits.tiny), 1, 127.5, 255.5, 300, 65520, *np.exp2([15, 24, 31, 32, 63, 64])]
     return _each_of(rng, tensor, [*sizes, *np.negative(sizes)])
 

@@ -1,21 +1,16 @@
 from collections import defaultdict
 
-import numpy as np
 import pytest
 
-from app.runtime.arrays import NUMPY_TYPES
-from app.validation.config import flat_items
 from app.verify.comparison import compare
 from app.verify.references import FORMULAS, reference
 from tests.acl_data import measured_results
+from tests.kernels.decided import DECIDED, assert_exactly
+from tests.kernels.running import accepted, stored_array
 
 MEASURED = defaultdict(list)
 for _result in measured_results():
     MEASURED[_result["config"]["op"]].append(_result)
-
-
-def array_of(tensor, data):
-    return np.array(data, NUMPY_TYPES[tensor.dtype]).reshape(tensor.shape)
 
 
 def test_every_operator_has_a_reference(matrix):
@@ -23,11 +18,15 @@ def test_every_operator_has_a_reference(matrix):
 
 
 @pytest.mark.parametrize("op", MEASURED)
-def test_references_give_what_acl_was_measured_to_give(validator, op):
+def test_references_give_what_acl_was_measured_to_give(op):
     for measured in MEASURED[op]:
-        call, _ = validator.accept(measured["config"])
-        given = dict(flat_items(measured["config"]["inputs"]))
-        inputs = {name: array_of(tensor, given[name]["data"]) for name, tensor in call.inputs.items()}
+        call, inputs = accepted(measured["config"])
         pairs = zip(call.outputs.items(), measured["expected"], strict=True)
-        expected = {name: array_of(tensor, data) for (name, tensor), data in pairs}
+        expected = {name: stored_array(tensor, data) for (name, tensor), data in pairs}
         assert compare(call, reference(call, inputs), expected).mismatch is None, call
+
+
+@pytest.mark.parametrize("statement", DECIDED)
+def test_references_give_what_was_worked_out_on_paper(statement):
+    described, expected = DECIDED[statement]
+    assert_exactly(reference(*accepted(described))["dst"], expected)

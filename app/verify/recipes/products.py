@@ -10,7 +10,7 @@ from app.verify.values import Values, high, non_finite, spread, uniform
 
 _SAME = (1, 1, 1, 1)
 _NON_FINITE = Values(non_finite)
-# As far from the zero point as values get: their sums of products pass 2**24, and 2**32 with 16-bit activations.
+# As far from the zero point as values get: their sums of products pass 2**24, and 2**31 with 16-bit activations.
 _LARGEST = Values(high, zero_point=-128)
 
 
@@ -52,7 +52,7 @@ def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (1, 8, 7, 3), (2, 3, 9), bias=False, depth_multiplier=3, dilation=(3, 2), stride=(1, 2))
     yield _weighted(setting, (1, 6, 5, 16), (3, 3, 32), depth_multiplier=2, padding=(0, 2, 1, 0))
     yield _weighted(setting, (1, 9, 9, 16), (3, 3, 16), _NON_FINITE, padding=_SAME)
-    yield _weighted(setting, (1, 26, 25, 4), (25, 24, 4), _LARGEST, padding=_SAME)
+    yield _weighted(setting, (1, 30, 29, 4), (29, 28, 4), _LARGEST, padding=_SAME)
     yield _weighted(setting, (1, 11, 13, 32), (5, 5, 32), bias=False, dilation=(1, 2), padding=(2, 2, 4, 4))
     yield _weighted(setting, (2, 15, 19, 48), (3, 3, 48), stride=(2, 2), padding=(0, 1, 0, 1))
 

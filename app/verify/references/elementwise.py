@@ -38,7 +38,7 @@ _PREDICATES: dict[str, np.ufunc] = {
 }
 
 
-def _of_elements(function: Callable[..., Array]) -> Formula:
+def _of_elements(function: Callable[..., Array]) -> Callable[[Call, Operands], Array]:
     def formula(call: Call, operands: Operands) -> Array:
         shape = np.broadcast_shapes(*(each.shape for each in operands.values()))
         # At rank 0, arithmetic on Python integers would leave the array and lose its type.
@@ -52,15 +52,15 @@ def _mul(call: Call, operands: Operands) -> Array:
     numerator, denominator = scale.as_integer_ratio()
 
     def product(left: Array, right: Array) -> Array:
-        if scale == 1 or not is_integer(left):
-            return left * right if scale == 1 else left * right * scale
-        scaled = (left * right).astype(object) * numerator
+        if not is_integer(left):
+            return np.asarray(left * right * scale)
+        scaled = widened(left * right, numerator.bit_length() + denominator.bit_length()) * numerator
         whole, twice_rest = abs(scaled) // denominator, abs(scaled) % denominator * 2
         if call.attrs["rounding"] == "to_nearest_even":
             whole = whole + ((twice_rest > denominator) | ((twice_rest == denominator) & (whole % 2 == 1)))
         return np.where(scaled < 0, -whole, whole)
 
-    return np.asarray(_of_elements(product)(call, operands))
+    return _of_elements(product)(call, operands)
 
 
 def _compare(call: Call, operands: Operands) -> Array:

@@ -61,7 +61,8 @@ def _pad(call: Call, operands: Operands) -> Array:
 
 
 def _strided_slice(call: Call, operands: Operands) -> Array:
-    return operands["src"][(*map(slice, call.attrs["starts"], call.attrs["ends"], call.attrs["strides"]), ...)]
+    slices = map(slice, call.attrs["starts"], call.attrs["ends"], call.attrs["strides"])
+    return np.asarray(operands["src"][tuple(slices)])
 
 
 FORMULAS: dict[str, Formula] = {

@@ -32,17 +32,17 @@ def _reduce_mean(call: Call, operands: Operands) -> Array:
 def _log_softmax(call: Call, operands: Operands) -> Array:
     scaled, axis = operands["src"] * call.attrs["beta"], call.attrs["axis"]
     shifted = scaled - scaled.max(axis, keepdims=True)
-    return np.subtract(shifted, np.log(np.exp(shifted).sum(axis, keepdims=True)))
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis, keepdims=True)))
 
 
 def _l2_normalize(call: Call, operands: Operands) -> Array:
     squares = np.square(operands["src"]).sum(call.attrs["axis"], keepdims=True)
-    return np.divide(operands["src"], np.sqrt(np.maximum(squares, call.attrs["epsilon"])))
+    return np.asarray(operands["src"] / np.sqrt(np.maximum(squares, call.attrs["epsilon"])))
 
 
 def _batch_norm(call: Call, operands: Operands) -> Array:
     normalized = (operands["src"] - operands["mean"]) / np.sqrt(operands["variance"] + call.attrs["epsilon"])
-    return np.add(normalized * operands.get("gamma", 1), operands.get("beta", 0))
+    return np.asarray(normalized * operands.get("gamma", 1) + operands.get("beta", 0))
 
 
 def _instance_norm(call: Call, operands: Operands) -> Array:

@@ -14,7 +14,7 @@ def _pool2d(call: Call, operands: Operands) -> Array:
 
     def windows(image: Array, padding: float = 0) -> Array:
         image = padded(image, call.attrs["padding"], padding)
-        return sliding_window_view(image, call.attrs["window"], (1, 2))[:, ::down, ::across]  # type: ignore[call-overload,no-any-return]
+        return sliding_window_view(image, call.attrs["window"], (1, 2))[:, ::down, ::across]
 
     pixels = windows(np.ones((1, *src.shape[1:3], 1))).sum((4, 5))
     if kind == "max":

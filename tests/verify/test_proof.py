@@ -1,0 +1,202 @@
+"""A check that cannot fail is worthless: each planted fault must fail every row that it touches."""
+
+import msgspec
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from app.matrix.dtypes import STANDARD_TYPES
+from app.matrix.loader import builtin_matrix
+from app.runtime.arrays import NUMPY_TYPES
+from app.runtime.errors import DeviceError
+from app.verify.proof import prove_row, rows_to_prove
+from app.verify.references import exact_results, movement, reference
+from app.verify.references.numbers import stored
+from app.verify.report import RowProof
+from tests.verify.stand_ins import device
+
+MATRIX = builtin_matrix()
+
+
+def survivors(validator, compute, rows):
+    """The rows that pass on a faulty device. It must fail the others by its values, not by raising."""
+    assert rows
+    proofs = [prove_row(validator, device(compute), op, types, 0) for op, types in rows]
+    assert [proof.failure for proof in proofs if not proof.passed and ", expected " not in proof.failure] == []
+    return [(proof.op, proof.types) for proof in proofs if proof.passed]
+
+
+def rows_where(touched, ops=None):
+    rows = [(op, types) for op, types in rows_to_prove(MATRIX, ops)]
+    return [(op, types) for op, types in rows if touched(op, [STANDARD_TYPES[each] for each in types if each])]
+
+
+def with_tensors(change, side):
+    def compute(call, inputs):
+        return reference(
+            replace(call, **{side: {name: change(each) for name, each in getattr(call, side).items()}}), inputs
+        )
+
+    return compute
+
+
+def with_outputs(change):
+    return lambda call, inputs: {name: change(each.copy()) for name, each in reference(call, inputs).items()}
+
+
+def test_a_right_device_passes_and_its_proof_says_how(validator):
+    proof = prove_row(validator, device(), "exp", ("F16", "F16"), 0)
+    assert proof == RowProof("exp", {"src": "F16", "dst": "F16"}, proof.cases, True, 0, 2e-3, "share")
+    assert proof.cases > 0
+
+
+def test_a_tail_past_the_last_whole_vector_that_is_left_unwritten_is_caught(validator):
+    def unwritten(output):
+        if output.nbytes > 16:
+            output.reshape(-1)[output.nbytes // 16 * 16 // output.itemsize :] = 85
+        return output
+
+    assert survivors(validator, with_outputs(unwritten), rows_to_prove(MATRIX)) == []
+
+
+def test_one_scale_for_all_channels_is_caught(validator):
+    def first_scale(tensor):
+        return replace(tensor, scale=tensor.scale[0]) if isinstance(tensor.scale, tuple) else tensor
+
+    for side, place in (("inputs", slice(-1)), ("outputs", slice(-1, None))):
+        rows = rows_where(
+            lambda op, types, at=place: op != "cast" and any(t.quantization == "per_channel" for t in types[at])
+        )
+        assert survivors(validator, with_tensors(first_scale, side), rows) == []
+
+
+def test_an_ignored_zero_point_is_caught(validator):
+    rows = rows_where(
+        lambda op, types: op not in ("cast", "arg_max", "arg_min") and types[-1].quantization == "asymmetric"
+    )
+    assert survivors(validator, with_tensors(lambda tensor: replace(tensor, zero_point=0), "outputs"), rows) == []
+
+
+def test_a_scale_that_is_two_percent_off_is_caught(validator):
+    def larger(tensor):
+        return replace(tensor, scale=tensor.scale * 1.02) if isinstance(tensor.scale, float) else tensor
+
+    rows = rows_where(lambda op, types: op != "cast" and types[-1].quantization in ("asymmetric", "symmetric"))
+    assert survivors(validator, with_tensors(larger, "outputs"), rows) == []
+
+
+def test_quantized_results_that_do_not_saturate_are_caught(validator):
+    def wrapping(call, inputs):
+        outputs = {}
+        for (name, tensor), result in zip(call.outputs.items(), exact_results(call, inputs), strict=True):
+            wide = stored(replace(tensor, dtype="QSYMM16"), result)
+            outputs[name] = wide.astype(NUMPY_TYPES[tensor.dtype])
+        return outputs
+
+    rows = rows_where(lambda op, types: op != "cast" and types[-1].is_quantized and types[-1].bits == 8)
+    assert survivors(validator, wrapping, rows) == []
+
+
+def test_a_nan_that_is_lost_is_caught(validator):
+    rows = rows_where(lambda op, types: types[0].is_float and types[-1].is_float)
+    assert (
+        survivors(
+            validator, with_outputs(lambda output: np.where(output != output, output.dtype.type(0), output)), rows
+        )
+        == []
+    )
+
+
+def test_a_move_that_loses_nan_payloads_is_caught(validator):
+    rows = rows_where(lambda op, types: types[-1].is_float, movement.FORMULAS)
+    lossy = with_outputs(lambda output: np.where(output != output, output.dtype.type(np.nan), output))
+    assert survivors(validator, lossy, rows) == []
+
+
+def test_the_last_of_equal_values_winning_is_caught(validator):
+    def last_wins(call, inputs):
+        axis = call.attrs["axis"]
+        first = reference(call, {"src": np.flip(inputs["src"], axis)})["dst"]
+        return {"dst": np.asarray(inputs["src"].shape[axis] - 1 - first)}
+
+    assert survivors(validator, last_wins, rows_to_prove(MATRIX, ["arg_max", "arg_min"])) == []
+
+
+def test_a_32_bit_accumulator_for_16_bit_activations_is_caught(validator):
+    def narrow(call, inputs):
+        step = call.inputs["src"].scale * np.min(call.inputs["weights"].scale)
+        unbiased = replace(call, inputs={name: call.inputs[name] for name in ("src", "weights")})
+        overflows = np.abs(exact_results(unbiased, inputs)[0]) / step > 2**31
+        return {"dst": np.where(overflows, np.int16(0), reference(call, inputs)["dst"])}
+
+    ops = ["conv2d", "depthwise_conv2d", "transpose_conv2d", "fully_connected"]
+    assert survivors(validator, narrow, rows_where(lambda op, types: types[0].name == "QSYMM16", ops)) == []
+
+
+OPTIONAL = [(op.name, each.name) for op in MATRIX.operators.values() for each in op.inputs if each.optional]
+
+
+@pytest.mark.parametrize(("op", "name"), [each for each in OPTIONAL if each[1] != "block_shape"])
+def test_an_ignored_optional_tensor_is_caught(validator, op, name):
+    def ignoring(call, inputs):
+        return reference(call, inputs | {name: np.zeros_like(inputs[name])} if name in inputs else inputs)
+
+    rows = [row for row in rows_to_prove(MATRIX, [op]) if row[1][MATRIX.operators[op].columns.index(name)]]
+    assert survivors(validator, ignoring, rows) == []
+
+
+CHOICES = [
+    (op.name, name, choice)
+    for op in MATRIX.operators.values()
+    for name, each in op.attrs.items()
+    for choice in each.choices[1:]
+    # A square is never negative, so relu does nothing to it.
+    if name != "layout" and (op.name, choice) != ("squared_diff", "relu")
+]
+
+
+@pytest.mark.parametrize(("op", "name", "choice"), CHOICES)
+def test_a_choice_that_is_taken_for_the_default_is_caught(validator, op, name, choice):
+    def mistaken(call, inputs):
+        default = MATRIX.operators[op].attrs[name].default
+        return reference(
+            replace(call, attrs=call.attrs | {name: default}) if call.attrs[name] == choice else call, inputs
+        )
+
+    def touched(op, types):
+        first, last = types[0], types[-1]
+        if op == "cast":
+            return not (first.is_float or last.is_float) and (
+                first.lowest < last.lowest or first.highest > last.highest
+            )
+        if name == "overflow":
+            return last.is_plain_integer and first.bits == last.bits
+        return last.is_plain_integer == (name == "rounding") if name in ("rounding", "activation") else True
+
+    assert survivors(validator, mistaken, rows_where(touched, [op])) == []
+
+
+NUMBERS = [
+    (op.name, name)
+    for op in MATRIX.operators.values()
+    for name, each in op.attrs.items()
+    if isinstance(each.default, float) or name == "exclude_padding"
+]
+
+
+@pytest.mark.parametrize(("op", "name"), NUMBERS)
+def test_an_ignored_number_is_caught(validator, op, name):
+    def ignoring(call, inputs):
+        return reference(replace(call, attrs=call.attrs | {name: MATRIX.operators[op].attrs[name].default}), inputs)
+
+    assert survivors(validator, ignoring, rows_to_prove(MATRIX, [op])) == []
+
+
+def test_a_device_that_raises_fails_the_row_with_the_cause_and_the_config(validator):
+    def broken(call, inputs):
+        raise DeviceError("the build failed")
+
+    proof = prove_row(validator, broken, "exp", ("F32", "F32"), 0)
+    assert not proof.passed
+    assert proof.failure.startswith('DeviceError: the build failed, in {"op":"exp"')
+    assert msgspec.json.decode(msgspec.json.encode(proof), type=RowProof) == proof
