@@ -1012,6 +1012,25 @@ operators:
 
 # What `opmatrix doxygen` checks comments against: see docs/doxygen.md.
 bindings:
+  # The kernels in app/kernels/cl, each of which serves a family of operators.
+  opmatrix:
+    only: default
+    entries:
+      - names: elementwise
+        files: elementwise.cl
+        operators: [add, sub, mul, div, max, min, squared_diff, pow, compare, logical_and, logical_or, logical_not, rsqrt, exp, sin, log, round, floor, neg, abs, activation, prelu, select, cast, quantize, dequantize, batch_norm]
+        rows: all
+        parameters: {src: src0, src0: src0, condition: src0}
+      - {names: gemm, files: gemm.cl, operators: [conv2d, transpose_conv2d, fully_connected, matmul], rows: all, parameters: {src: src, src0: src, weights: weights, src1: weights}}
+      - {names: depthwise, files: depthwise.cl, operators: depthwise_conv2d, rows: all}
+      - {names: pool, files: pool.cl, operators: pool2d, rows: all}
+      - {names: resize, files: resize.cl, operators: resize, rows: all}
+      - {names: reduce, files: reduce.cl, operators: [reduce, reduce_mean, arg_max, arg_min, softmax, log_softmax, l2_normalize, instance_norm, pool2d], rows: all}
+      - {names: join, files: join.cl, operators: [concatenate, stack], rows: all}
+      - {names: gather, files: move.cl, operators: gather, rows: all}
+      - {names: remap, files: move.cl, operators: [tile, pad, batch_to_space, space_to_batch], rows: all}
+      - {names: [strided, transpose], files: [move.cl, transpose.cl], operators: [reshape, permute, strided_slice, split, channel_shuffle, depth_to_space, space_to_depth, weights_reshape], rows: all, parameters: {src: src, weights: src}}
+
   # ACL's OpenCL back end, under the names of all three releases. A .cl kernel takes the types that it is built for.
   acl:
     parameters:

@@ -130,3 +130,10 @@ def test_the_pre_commit_hooks_check_and_then_correct():
         assert all(re.search(hook["files"], f"a{suffix}") for suffix in sources.SUFFIXES)
         statuses.append(main([*shlex.split(hook["entry"])[1:], "--target=acl-52.3", "a.cl"]))
     assert (statuses, Path("a.cl").read_text()) == ([1, 0], RIGHT)
+
+
+def test_our_own_kernels_comments_are_all_bound_and_right(capsys):
+    status = doxygen(str(ROOT / "app" / "kernels"), "--check", "--strict", "--json", target="default")
+    result = json.loads(capsys.readouterr().out)
+    assert (result["findings"], result["unchecked"], status) == ([], [], 0)
+    assert result["counts"]["checked"] > 0
