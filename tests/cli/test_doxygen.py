@@ -97,11 +97,11 @@ def test_diff_alone_previews_a_patch(capsys):
 
 
 def test_annotations_appear_on_github_and_a_file_name_stays_text(capsys, monkeypatch):
-    Path("a,b\n::c.h").write_text(WRONG)
+    Path("::a,b\n::c.h").write_text(WRONG)
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     assert doxygen(".") == 1
     commands = [line for line in capsys.readouterr().out.splitlines() if line.startswith("::")]
-    assert len(commands) == 1 and commands[0].startswith("::error file=a%2Cb%0A%3A%3Ac.h,line=6,")
+    assert len(commands) == 1 and commands[0].startswith("::error file=%3A%3Aa%2Cb%0A%3A%3Ac.h,line=6,")
 
 
 @pytest.mark.parametrize(

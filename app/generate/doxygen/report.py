@@ -20,7 +20,8 @@ def _message(statement: Statement) -> str:
 
 def text_line(statement: Statement) -> str:
     """Control characters from a source or its name are shown escaped."""
-    line = f"{statement.file}:{statement.line}: {_message(statement)}"
+    # On GitHub Actions, a line that starts with :: would be a command.
+    line = "./" * statement.file.lstrip().startswith("::") + f"{statement.file}:{statement.line}: {_message(statement)}"
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
 
 

@@ -34,9 +34,10 @@ def _under(root: Path) -> Iterator[Path]:
 
 def read_source(path: Path) -> str:
     """Bytes that are not UTF-8 come through as surrogates, and are written back as they were."""
-    if path.stat().st_size > MAX_BYTES:
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
         raise SourceError(f"{path} is over the limit of {MAX_BYTES} bytes")
-    content = path.read_bytes()
     if b"\0" in content:
         raise SourceError(f"{path} is binary or UTF-16; expected UTF-8 or a one-byte encoding")
     return content.decode(errors="surrogateescape")

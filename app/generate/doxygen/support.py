@@ -31,7 +31,7 @@ class Support:
         self._types: dict[str, frozenset[str]] = {}
 
     def tensors(self, parameter: str) -> tuple[str, ...]:
-        """The tensors, or fixed data types, that a parameter stands for. None, if it is unknown."""
+        """The tensors, or fixed data types, that a parameter stands for; empty if it is unknown."""
         for names in (*self._binding.parameters, {parameter: (parameter,)}):
             if found := tuple(key for key in names.get(parameter, ()) if self._is_known(key)):
                 return found
