@@ -1,14 +1,15 @@
 """Writes validate_<operator>() as straight-line Python. The service runs this very code."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from app.generate.python_expressions import PythonRenderer, completed_name
-from app.matrix import english, tree
-from app.matrix.facts import can_be_undefined, optionals_assumed
-from app.matrix.model import Attribute, Input, KnownFault, Matrix, Operator, Output
-from app.matrix.schedule import Check, Inference, config_field, rows_elsewhere, schedule
+from app.generate.python_expressions import PythonRenderer, completed_name, scale_count_name, type_set_name
+from app.generate.source import Binding, Lines
+from app.matrix import tree
+from app.matrix.bounds import stored_ranges
+from app.matrix.model import Attribute, Input, Matrix, Operator, Output
+from app.matrix.schedule import Alert, Check, Inference, alerts, facts_tested, negated, rows_elsewhere, schedule
 
 _ANNOTATIONS = {
     tree.INT: "int",
@@ -18,6 +19,8 @@ _ANNOTATIONS = {
     tree.INTS: "Shape",
     tree.INT_LISTS: "tuple[Shape, ...]",
 }
+
+_SCALE_COUNT = tree.Field(tree.INT, tree.EACH_TENSOR, "scale_count")
 
 
 def module_source(matrix: Matrix, target: str) -> str:
@@ -36,9 +39,11 @@ def module_source(matrix: Matrix, target: str) -> str:
 
 
 def ranges_source(matrix: Matrix) -> str:
-    integers = [dtype for dtype in matrix.data_types.values() if not dtype.is_float]
-    lowest, highest = {d.name: d.lowest for d in integers}, {d.name: d.highest for d in integers}
-    return f"_LOWEST: dict[str, int] = {lowest!r}\n_HIGHEST: dict[str, int] = {highest!r}\n"
+    """The range of each integer type, and the members of each type set."""
+    ranges = stored_ranges(matrix.data_types.values())
+    lowest, highest = ({name: ends[end] for name, ends in ranges.items()} for end in (0, 1))
+    sets = (f"{type_set_name(name)}: frozenset[str] = frozenset({types})\n" for name, types in matrix.type_sets.items())
+    return f"_LOWEST: dict[str, int] = {lowest!r}\n_HIGHEST: dict[str, int] = {highest!r}\n{''.join(sets)}"
 
 
 def rows_name(operator: Operator) -> str:
@@ -46,197 +51,45 @@ def rows_name(operator: Operator) -> str:
 
 
 def operator_source(matrix: Matrix, operator: Operator, target: str) -> str:
-    return _FunctionWriter(matrix, operator, target).source()
+    return f"{_rows_source(matrix, operator, target)}\n\n{_FunctionWriter(operator, target).source()}"
+
+
+def _rows_source(matrix: Matrix, operator: Operator, target: str) -> str:
+    omittable = [each.name for each in operator.operands if isinstance(each, Output) or each.optional]
+    lines = [f"{rows_name(operator)} = _Rows(", f"    {operator.name!r}, {target!r}, {operator.columns}, {omittable},"]
+    for table in ({row.types: row.requires for row in operator.rows[target]}, rows_elsewhere(matrix, operator, target)):
+        lines += ["    {", *(f"        {types!r}: {value!r}," for types, value in table.items()), "    },"]
+    return "\n".join([*lines, ")\n"])
 
 
 def _known(fact: str) -> str:
-    return f"_{fact.replace('.', '__')}_known"
+    name, _, aspect = fact.partition(".")
+    return f"_known_{aspect or 'value'}_of_{name}"
 
 
-def _parameter(attribute: Attribute) -> str:
+def _if_all(conditions: Sequence[str]) -> str:
+    return f"if {' and '.join(conditions)}" if conditions else ""
+
+
+def _parameters(operator: Operator) -> str:
+    inputs = (
+        f"{each.name}: "
+        + ("Sequence[Tensor]" if each.variadic else "Tensor | None = None" if each.optional else "Tensor")
+        for each in operator.inputs
+    )
+    outputs = (
+        f"{each.name}: " + ("Sequence[Output] = ()" if each.variadic else "Output = _UNSTATED")
+        for each in operator.outputs
+    )
+    parameters = [*inputs, *outputs, *map(_attribute_parameter, operator.attrs.values())]
+    return "".join(f"    {each},\n" for each in ["*", *parameters, "capabilities: Collection[str] | None = None"])
+
+
+def _attribute_parameter(attribute: Attribute) -> str:
     annotation = _ANNOTATIONS[attribute.type]
     if attribute.optional or attribute.default_when:
         return f"{attribute.name}: {annotation} | None = None"
     return f"{attribute.name}: {annotation}" + ("" if attribute.required else f" = {attribute.default!r}")
-
-
-class _FunctionWriter:
-    def __init__(self, matrix: Matrix, operator: Operator, target: str) -> None:
-        self._matrix, self._operator, self._target = matrix, operator, target
-        self._outputs = [output.name for output in operator.outputs]
-        self._steps = schedule(operator, target)
-        needs = [s.needs if isinstance(s, Check) else s.shape_needs + s.quantization_needs for s in self._steps]
-        self._tested = dict.fromkeys(fact for facts in needs for fact in facts)
-        self._lines: list[str] = []
-        self._depth = 0
-
-    def source(self) -> str:
-        self._rows()
-        with self._block(f"def validate_{self._operator.name}(\n    *,\n{self._parameters()}) -> Result"):
-            self._line(repr(self._operator.summary or self._operator.name))
-            self._line("_failures: list[Failure] = []")
-            self._defaults()
-            if self._tested:
-                self._line(" = ".join([*map(_known, self._tested), "True"]))
-            self._types()
-            for step in self._steps:
-                if isinstance(step, Check):
-                    self._check(step)
-                else:
-                    self._infer(step)
-            with self._block("if _failures"):
-                self._line("return Result(_failures, [], {})")
-            self._line("_warnings: list[Failure] = []")
-            for fault in self._operator.warnings:
-                if self._target in fault.targets:
-                    self._warn(fault)
-            outputs = ", ".join(f"{name!r}: {completed_name(name)}" for name in self._outputs)
-            self._line(f"return Result(_failures, _warnings, {{{outputs}}})")
-        return "\n".join(self._lines) + "\n"
-
-    def _line(self, code: str) -> None:
-        self._lines.append("    " * self._depth + code)
-
-    @contextmanager
-    def _block(self, header: str, wanted: object = True) -> Iterator[None]:
-        if wanted:
-            self._line(f"{header}:")
-        self._depth += bool(wanted)
-        yield
-        self._depth -= bool(wanted)
-
-    def _lose(self, facts: Sequence[str]) -> list[str]:
-        lost = [_known(fact) for fact in facts if fact in self._tested]
-        return [" = ".join([*lost, "False"])] if lost else []
-
-    def _suite(self, header: str, lines: Sequence[str]) -> None:
-        with self._block(header, lines):
-            for line in lines:
-                self._line(line)
-
-    def _rows(self) -> None:
-        operator, target = self._operator, self._target
-        omittable = [operand.name for operand in operator.inputs if operand.optional] + self._outputs
-        self._line(f"{rows_name(operator)} = _Rows(")
-        self._line(f"    {operator.name!r}, {target!r}, {operator.columns!r}, {omittable!r},")
-        rows = {row.types: row.requires for row in operator.rows[target]}
-        for table in (rows, rows_elsewhere(self._matrix, operator, target)):
-            self._lines += ["    {", *(f"        {types!r}: {value!r}," for types, value in table.items()), "    },"]
-        self._lines += [")", "", ""]
-
-    def _parameters(self) -> str:
-        operator = self._operator
-        inputs = (
-            f"{each.name}: "
-            + ("Sequence[Tensor]" if each.variadic else "Tensor | None = None" if each.optional else "Tensor")
-            for each in operator.inputs
-        )
-        outputs = (
-            f"{each.name}: " + ("Sequence[Output] = ()" if each.variadic else "Output = _UNSTATED")
-            for each in operator.outputs
-        )
-        parameters = [*inputs, *outputs, *map(_parameter, operator.attrs.values())]
-        return "".join(f"    {each},\n" for each in [*parameters, "capabilities: Collection[str] | None = None"])
-
-    def _defaults(self) -> None:
-        for attribute in self._operator.attrs.values():
-            if attribute.default_when:
-                cases = "".join(
-                    f"{value!r} if {by} == {choice!r} else " for by, choice, value in attribute.default_when
-                )
-                self._suite(f"if {attribute.name} is None", [f"{attribute.name} = {cases}{attribute.default!r}"])
-
-    def _types(self) -> None:
-        operator, rows = self._operator, rows_name(self._operator)
-        self._line(f"_types = ({', '.join(map(_stated_type, operator.operands))})")
-        self._line(f"_match = {rows}.matches.get(_types)")
-        self._line("_row: Types = _types")
-        with self._block("if _match is None"):
-            self._line(f"_failures.append({rows}.refusal(_types))")
-            for name in self._outputs:
-                if f"{name}.dtype" in self._tested:
-                    self._line(f"{_known(f'{name}.dtype')} = _types[{operator.columns.index(name)}] is not None")
-        with self._block("else"):
-            self._line("_row = _match[0]")
-            self._suite("if capabilities is not None", [f"_failures += {rows}.lacking(_row, capabilities)"])
-
-    def _check(self, check: Check) -> None:
-        rule, subject = check.rule, check.subject
-        name = "" if not subject else completed_name(subject.name) if isinstance(subject, Output) else subject.name
-        looped = bool(subject and subject.variadic)
-        code = PythonRenderer(self._outputs, "_each" if looped else name, check.given)
-        broken = f"not ({code(rule.require)})"
-        seen = ", ".join(f"({label!r}, {code(term)})" for label, term in check.seen)
-        lose = self._lose(check.guards) + ["break"] * looped
-        undefined = can_be_undefined(rule.when, rule.require)
-        self._line(f"# {rule.id}")
-        with self._block(f"if {' and '.join(f'{each} is not None' for each in check.given)}", check.given):
-            with (
-                self._block(f"if {' and '.join(map(_known, check.needs))}", check.needs),
-                self._block(f"for _each in {name}", looped),
-            ):
-                with self._block("try", undefined):
-                    failure = f"_failures.append(_broken({rule.id!r}, {check.sentence!r}, {check.field!r}"
-                    condition = f"{code.term(rule.when)} and {broken}" if rule.when else broken
-                    self._suite(f"if {condition}", [f"{failure}, {seen}))" if seen else f"{failure}))", *lose])
-                if undefined:
-                    self._suite("except _UNDEFINED", [f"{failure}))", *lose])
-            if check.needs:
-                self._suite("else", self._lose([fact for fact in check.guards if (fact,) != check.needs]))
-
-    def _infer(self, step: Inference) -> None:
-        output, code = step.output, PythonRenderer(self._outputs)
-        name, shape = output.name, f"_{output.name}_shape"
-        self._line(f"# {name}")
-        self._line(f"{shape}: {'tuple[Shape, ...]' if output.variadic else 'Shape'} = ()")
-        lose_shape = self._lose([f"{name}.shape"])
-        rule = f"{f'{name}-shape'!r}"
-        sentence = f"{self._operator.name}: {english.shape_requirement(output)}"
-        failure = f"_failures.append(_broken({rule}, {sentence!r}, {config_field(self._operator, f'{name}.shape')!r}"
-        with self._block(f"if {' and '.join(map(_known, step.shape_needs))}", step.shape_needs):
-            with self._block("try"):
-                self._line(f"{shape} = {code(output.shape) if output.shape else f'_given({name}.shape)'}")
-                stated = f"_stated_shapes({name}, {shape})" if output.variadic else f"{name}.shape"
-                seen = f"('the given shape', {stated}), ('the inferred shape', {shape})"
-                self._suite(f"if {stated} not in (None, {shape})", [f"{failure}, {seen}))", *lose_shape])
-            self._suite("except _UNDEFINED", [f"{failure}))", *lose_shape])
-        if step.shape_needs:
-            self._suite("else", lose_shape)
-        arguments = f"_row[{self._operator.columns.index(name)}] or '', "
-        kept = self._kept_quantization(step, code)
-        if output.variadic:
-            pairs = f"_zip({name} or [_UNSTATED] * _len({shape}), {shape})"
-            value = f"[_completed(_stated, {arguments}_shape{kept}) for _stated, _shape in {pairs}]"
-        else:
-            value = f"_completed({name}, {arguments}{shape}{kept})"
-        self._line(f"{completed_name(name)} = {value}")
-
-    def _kept_quantization(self, step: Inference, code: PythonRenderer) -> str:
-        """Finds the tensor and axis that an output's quantization comes from; gives the arguments that pass them."""
-        name, keeps = step.output.name, step.output.keeps
-        if keeps is None:
-            return ""
-        source, axis = f"_{name}_source", f"_{name}_axis"
-        self._line(f"{source}: Tensor | None = None")
-        self._line(f"{axis} = -1")
-        with self._block(f"if {' and '.join(['_match', *map(_known, step.quantization_needs)])}"):
-            with self._block("try"), self._block(f"if {code(keeps.when) if keeps.when else ''}", keeps.when):
-                self._line(f"{source} = {code(keeps.source)}")
-                self._suite(f"if _isinstance({source}.scale, _Tuple)", [f"{axis} = {code(keeps.channel_axis)}"])
-            self._suite("except _UNDEFINED", ["pass"])
-        self._suite("else", self._lose([f"{name}.quantization"]))
-        return f", {source}, {axis}"
-
-    def _warn(self, fault: KnownFault) -> None:
-        given = optionals_assumed(fault.when)
-        condition = [
-            *(f"{name} is not None" for name in given),
-            PythonRenderer(self._outputs, "", given).term(fault.when),
-        ]
-        warning = f"_warnings.append(Failure({fault.id!r}, {english.warning_sentence(fault)!r}, ''))"
-        with self._block("try"):
-            self._suite(f"if {' and '.join(condition)}", [warning])
-        self._suite("except _UNDEFINED", ["pass"])
 
 
 def _stated_type(operand: Input | Output) -> str:
@@ -244,3 +97,157 @@ def _stated_type(operand: Input | Output) -> str:
         return f"_common_type({operand.name})"
     optional = isinstance(operand, Input) and operand.optional
     return f"None if {operand.name} is None else {operand.name}.dtype" if optional else f"{operand.name}.dtype"
+
+
+class _FunctionWriter:
+    def __init__(self, operator: Operator, target: str) -> None:
+        self._operator, self._target = operator, target
+        self._outputs = [output.name for output in operator.outputs]
+        self._steps = schedule(operator, target)
+        self._tested = facts_tested(self._steps)
+        self._counted: list[str] = []
+        self._out = Lines(":", "")
+
+    def source(self) -> str:
+        out, operator = self._out, self._operator
+        with out.block(f"def validate_{operator.name}(\n{_parameters(operator)}) -> Result"):
+            out.add(repr(operator.summary or operator.name), "_failures: _Failures = []")
+            self._defaults()
+            if self._tested:
+                out.add("# A broken rule clears the flags of what it guards, which silences the rules that read those.")
+                out.add(*(f"{_known(fact)} = True" for fact in self._tested))
+            self._types()
+            for step in self._steps:
+                if isinstance(step, Check):
+                    self._check(step)
+                else:
+                    self._infer(step)
+            out.add("")
+            out.suite("if _failures", ["return Result(_failures, [], {})"])
+            out.add("_warnings: _Failures = []")
+            for alert in alerts(operator, self._target):
+                self._warn(alert)
+            outputs = ", ".join(f"{name!r}: {completed_name(name)}" for name in self._outputs)
+            out.add(f"return _new(Result, (_failures, _warnings, {{{outputs}}}))")
+        return str(out)
+
+    def _lose(self, facts: Sequence[str]) -> list[str]:
+        return [f"{_known(fact)} = False" for fact in facts if fact in self._tested]
+
+    def _fail(self, rule: str, step: Check | Inference, seen: Sequence[tuple[str, str]], then: Sequence[str]) -> None:
+        values = [f"({label!r}, {value})" for label, value in seen]
+        self._out.add_call("_failures.append(_broken(", [*map(repr, (rule, step.sentence, step.field)), *values], "))")
+        self._out.add(*then)
+
+    def _defaults(self) -> None:
+        for each in self._operator.attrs.values():
+            if each.default_when:
+                cases = "".join(f"{value!r} if {by} == {choice!r} else " for by, choice, value in each.default_when)
+                self._out.suite(f"if {each.name} is None", [f"{each.name} = {cases}{each.default!r}"])
+
+    def _types(self) -> None:
+        out, operator, rows = self._out, self._operator, rows_name(self._operator)
+        out.add("", f"_types = ({', '.join(map(_stated_type, operator.operands))})")
+        out.add(f"_row = {rows}.matches.get(_types) or {rows}.find(_types)")
+        with out.block("if _row is None"):
+            out.add(f"_failures.append({rows}.refusal(_types))")
+            for name in self._outputs:
+                if f"{name}.dtype" in self._tested:
+                    out.add(f"{_known(f'{name}.dtype')} = _is_one_type(_types[{operator.columns.index(name)}])")
+        out.suite("elif capabilities is not None", [f"_failures += {rows}.lacking(_row, capabilities)"])
+
+    def _check(self, check: Check) -> None:
+        out, subject = self._out, check.subject
+        name = "" if not subject else completed_name(subject.name) if isinstance(subject, Output) else subject.name
+        looped = bool(subject and subject.variadic)
+        code = PythonRenderer(self._outputs, self._counted, "_tensor" if looped else name, check.given)
+        loop, broken = f"for _tensor in {name}" if looped else "", check.broken
+        match broken:
+            # A plain loop takes a fifth of the time of all() over a generator.
+            case tree.Unary(operand=tree.Call(function="all", arguments=(tree.Comprehension() as each,))) if not (
+                looped or each.condition or each.source.type != tree.INTS
+            ):
+                loop, broken = f"for {code(each.variable)} in {code(each.source)}", negated(each.element)
+        out.add("", f"# {check.rule.id}")
+        if subject and not looped and name not in self._counted and _SCALE_COUNT in tree.walk(broken):
+            self._count_scales(name, isinstance(subject, Input) and subject.optional)
+        seen = [(label, code(term)) for label, term in check.seen]
+        lose = self._lose(check.guards)
+        with out.block(_if_all([f"{each} is not None" for each in check.given])):
+            with out.block(_if_all([*map(_known, check.needs)])):
+                with out.block("try" * check.partial), out.block(loop), out.block(f"if {code(broken)}"):
+                    self._fail(check.rule.id, check, seen, lose + ["break"] * bool(loop))
+                if check.partial:
+                    with out.block("except _UNDEFINED"):
+                        self._fail(check.rule.id, check, [], lose)
+            if check.needs:
+                out.suite("else", self._lose([fact for fact in check.guards if (fact,) != check.needs]))
+
+    def _count_scales(self, tensor: str, optional: bool) -> None:
+        """Once, because rules on every tensor tend to ask several times."""
+        none = f"{tensor} is None or " * optional + f"{tensor}.scale is None"
+        many = f"_len({tensor}.scale) if _isinstance({tensor}.scale, _Tuple)"
+        self._out.add(f"{scale_count_name(tensor)} = 0 if {none} else {many} else 1")
+        self._counted.append(tensor)
+
+    def _assign(self, name: str, value: tree.Expr, code: PythonRenderer) -> None:
+        """Writes a choice, such as that of a layout, as a statement, within which it need not be made again."""
+        if isinstance(value, tree.Conditional) and not code.decided:
+            for header, taken in ((f"if {code(value.condition)}", True), ("else", False)):
+                with self._out.block(header):
+                    self._assign(name, value, replace(code, decided={value.condition: taken}))
+            return
+        if isinstance(value, tree.Conditional) and value.condition in code.decided:
+            value = value.then if code.decided[value.condition] else value.otherwise
+        if isinstance(value, tree.ListOf) and len(value.items) > 1:
+            self._out.add_call(f"{name} = (", [*map(code, value.items)], ")")
+        else:
+            self._out.add(f"{name} = {code(value)}")
+
+    def _infer(self, step: Inference) -> None:
+        out, output, code = self._out, step.output, PythonRenderer(self._outputs)
+        name, shape, lose = output.name, f"_shape_of_{output.name}", self._lose([f"{output.name}.shape"])
+        stated = f"_stated_shapes({name}, {shape})" if output.variadic else f"{name}.shape"
+        out.add("", f"# {step.id}", f"{shape}: {'_Shapes' if output.variadic else 'Shape'} = ()")
+        with out.block(_if_all([*map(_known, step.shape_needs)])):
+            with out.block("try"):
+                if step.shape:
+                    self._assign(shape, step.shape, code)
+                else:
+                    out.add(f"{shape} = _given({name}.shape)")
+                with out.block(f"if {stated} not in (None, {shape})"):
+                    self._fail(step.id, step, [("the given shape", stated), ("the inferred shape", shape)], lose)
+            with out.block("except _UNDEFINED"):
+                self._fail(step.id, step, [], lose)
+        if step.shape_needs:
+            out.suite("else", lose)
+        dtype = f"(_row or _types)[{self._operator.columns.index(name)}] or ''"
+        kept = self._kept_quantization(step, code)
+        if output.variadic:
+            pairs = f"_zip({name} or [_UNSTATED] * _len({shape}), {shape})"
+            value = f"[_complete(_stated, {dtype}, _shape{kept}) for _stated, _shape in {pairs}]"
+        else:
+            value = f"_complete({name}, {dtype}, {shape}{kept})"
+        out.add(f"{completed_name(name)} = {value}")
+
+    def _kept_quantization(self, step: Inference, code: PythonRenderer) -> str:
+        """Finds the tensor and axis that an output's quantization comes from; gives the arguments that pass them."""
+        out, name, keeps = self._out, step.output.name, step.keeps
+        if keeps is None:
+            return ""
+        source, axis = f"_source_of_{name}", f"_axis_of_{name}"
+        out.add(f"{source}: Tensor | None = None", f"{axis} = -1")
+        with out.block(_if_all(["_row", *map(_known, step.quantization_needs)])):
+            with out.block("try"), out.block(f"if {code(keeps.when)}" if keeps.when else ""):
+                out.add(f"{source} = {code(keeps.source)}")
+                out.suite(f"if _isinstance({source}.scale, _Tuple)", [f"{axis} = {code(keeps.channel_axis)}"])
+            out.suite("except _UNDEFINED", ["pass"])
+        out.suite("else", self._lose([f"{name}.quantization"]))
+        return f", {source}, {axis}"
+
+    def _warn(self, alert: Alert) -> None:
+        when = PythonRenderer(self._outputs, given=alert.given)(alert.when, Binding.AND)
+        present = [f"{name} is not None" for name in alert.given]
+        with self._out.block("try"), self._out.block(_if_all([*present, when])):
+            self._out.add_call("_warnings.append(Failure(", [repr(alert.id), repr(alert.sentence), "''"], "))")
+        self._out.suite("except _UNDEFINED", ["pass"])

@@ -1,8 +1,12 @@
-"""Renders a typed tree as a Python expression over the names of python_prelude."""
+"""Renders a typed tree as a Python expression over the names of python_prelude.
 
-from collections.abc import Collection
-from dataclasses import dataclass
+A matrix's own names never start with `_`, and each kind of name made here has a prefix of its own, so none collide.
+"""
 
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from app.generate.source import Binding, Code, Renderer
 from app.matrix import tree
 from app.matrix.tree import Expr
 
@@ -13,72 +17,93 @@ _FIELDS = {
     "shape": "{0}.shape",
     "rank": "_len({0}.shape)",
     "trimmed_rank": "_trimmed_rank({0})",
-    "size": "_product({0}.shape)",
+    "size": "_size({0}.shape)",
     "values": "({0}.data or ())",
     "scale": "_scale({0})",
-    "scale_count": "(0 if {0}.scale is None else _len({0}.scale) if _isinstance({0}.scale, _Tuple) else 1)",
+    "scale_count": "_len(_scales({0}))",
     "zero_point": "({0}.zero_point or 0)",
     "axis": "_axis({0})",
 }
+_CHECKED = {"checked_add": "+", "checked_subtract": "-", "checked_multiply": "*"}
 
 
-@dataclass(frozen=True, slots=True)
-class PythonRenderer:
-    """`subject` is the code for `tensor`. `given` holds the optional names that are known to be present."""
+@dataclass(frozen=True)
+class PythonRenderer(Renderer):
+    """`subject` is the code for `tensor`. `given` holds the optional names that are known to be present, and
+    `decided` the conditions that an enclosing `if` has tested. `counted` are the tensors whose scales are counted."""
 
     outputs: Collection[str]
+    counted: Collection[str] = ()
     subject: str = ""
     given: Collection[str] = ()
+    decided: Mapping[Expr, bool] = field(default_factory=dict)
 
-    def __call__(self, node: Expr) -> str:
-        """The expression without its outermost brackets."""
-        code = self.term(node)
-        return code[1:-1] if isinstance(node, tree.Binary | tree.Unary | tree.Conditional) else code
+    def render(self, node: Expr) -> Code:
+        match node:
+            case tree.Named() | tree.Part():
+                return self.render(node.body)
+            case tree.Call(function="present", arguments=(tree.Reference(name=name),)):
+                return f"{name} is not None", Binding.COMPARISON
+            case tree.Unary(operand=tree.Call(function="present", arguments=(tree.Reference(name=name),))):
+                return f"{name} is None", Binding.COMPARISON
+            case tree.Unary(operator="not"):
+                return f"not {self(node.operand, Binding.ATOM)}", Binding.NOT
+            case tree.Unary():
+                return f"-{self(node.operand, Binding.ATOM)}", Binding.SIGN
+            case tree.Binary(operator="in" | "not in", right=right) if tree.is_type_set(right):
+                return f"{self(node.left)} {node.operator} {type_set_name(right.name)}", Binding.COMPARISON
+            case tree.Binary():
+                return self.infix(node, node.operator)
+            case tree.Conditional() if node.condition in self.decided:
+                return self.render(node.then if self.decided[node.condition] else node.otherwise)
+            case tree.Conditional():
+                then, condition = self(node.then, Binding.OR), self(node.condition, Binding.OR)
+                return f"{then} if {condition} else {self(node.otherwise)}", Binding.CONDITIONAL
+        return self._atom(node), Binding.ATOM
 
-    def term(self, node: Expr) -> str:
+    def _atom(self, node: Expr) -> str:
         match node:
             case tree.Literal():
                 return repr(node.value)
             case tree.Variable():
                 # The prefix keeps a variable from capturing a name inside a `let` that is expanded in its loop.
-                return self.subject if node.name == "tensor" else f"_each_{node.name}"
+                return self.subject if node == tree.EACH_TENSOR else f"_each_{node.name}"
             case tree.Reference():
                 if node.name in self.outputs:
                     return completed_name(node.name)
                 return f"_given({node.name})" if node.optional and node.name not in self.given else node.name
-            case tree.Named() | tree.Part():
-                return self.term(node.body)
+            case tree.Field(name="scale_count") if self(node.tensor) in self.counted:
+                return scale_count_name(self(node.tensor))
             case tree.Field():
-                return _FIELDS[node.name].format(self.term(node.tensor))
+                return _FIELDS[node.name].format(self(node.tensor))
             case tree.Item():
-                return f"{self.term(node.items)}[{self(node.index)}]"
+                return f"{self(node.items, Binding.ATOM)}[{self(node.index)}]"
             case tree.Slice():
                 start, stop = (self(bound) if bound else "" for bound in (node.start, node.stop))
-                return f"{self.term(node.items)}[{start}:{stop}]"
+                return f"{self(node.items, Binding.ATOM)}[{start}:{stop}]"
             case tree.ListOf():
-                return f"({', '.join(map(self, node.items))}{',' * (len(node.items) == 1)})"
-            case tree.Call(function="present", arguments=(tree.Reference(name=name),)):
-                return f"({name} is not None)"
+                return f"({self.listed(node.items)}{',' * (len(node.items) == 1)})"
+            case tree.Call(arguments=(left, right)) if node.function in _CHECKED:
+                return f"_checked({self(tree.Binary(node.type, _CHECKED[node.function], left, right))})"
             case tree.Call(function="all" | "any" | "sum", arguments=(tree.Comprehension() as loop,)):
                 return f"_{node.function}({self._loop(loop)})"
             case tree.Call():
-                return f"_{node.function}({', '.join(map(self, node.arguments))})"
-            case tree.Unary():
-                return f"({node.operator} {self.term(node.operand)})"
-            case tree.Binary(operator="in" | "not in", right=tree.Named(body=tree.ListOf(items=items))) if items:
-                # CPython folds a set of constants into one frozenset.
-                return f"({self.term(node.left)} {node.operator} {{{', '.join(map(self, items))}}})"
-            case tree.Binary():
-                return f"({self.term(node.left)} {node.operator} {self.term(node.right)})"
-            case tree.Conditional():
-                return f"({self.term(node.then)} if {self.term(node.condition)} else {self.term(node.otherwise)})"
-            case tree.Comprehension():
-                return f"_tuple([{self._loop(node)}])"
+                return f"_{node.function}({self.listed(node.arguments)})"
+        assert isinstance(node, tree.Comprehension), "render() takes every other kind"
+        return f"_tuple([{self._loop(node)}])"
 
     def _loop(self, node: tree.Comprehension) -> str:
-        condition = f" if {self.term(node.condition)}" if node.condition else ""
-        return f"{self.term(node.element)} for {self.term(node.variable)} in {self.term(node.source)}{condition}"
+        condition = f" if {self(node.condition, Binding.OR)}" if node.condition else ""
+        return f"{self(node.element)} for {self(node.variable)} in {self(node.source, Binding.OR)}{condition}"
 
 
 def completed_name(output: str) -> str:
-    return f"_{output}_tensor"
+    return f"_inferred_{output}"
+
+
+def scale_count_name(tensor: str) -> str:
+    return f"_scales_of_{tensor}"
+
+
+def type_set_name(name: str) -> str:
+    return f"_Types_{name}"

@@ -1,9 +1,7 @@
 """What every generated Python module starts with. It needs only the standard library."""
 
-import builtins as _builtins
 import math as _math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import product as _cartesian
 from typing import Any, NamedTuple, TypeVar
 
 Shape = tuple[int, ...]
@@ -12,7 +10,10 @@ Types = tuple[str | None, ...]
 
 
 class Tensor(NamedTuple):
-    """A tensor's description. `shape` is outermost first; `data` is read only where values decide a shape."""
+    """A tensor's description. `shape` is outermost first; `data` is read only where values decide a shape.
+
+    `scale` is a tuple, with an `axis`, for per-channel types. Sizes are from 1 to 2**31 - 1.
+    """
 
     dtype: str
     shape: Shape
@@ -49,13 +50,18 @@ class Result(NamedTuple):
 
 
 _T = TypeVar("_T")
+_Failures = list[Failure]
+_Shapes = tuple[Shape, ...]
 _UNSTATED = Output()
 _UNDEFINED = (LookupError, ArithmeticError, ValueError)
 _LONGEST_RANGE = 4096
+_MAX_INTEGER = 2**63 - 1
 
 # Operands and attributes may bear the names of built-ins, so generated code calls these instead.
 _abs, _all, _any, _len, _max, _min, _sum = abs, all, any, len, max, min, sum
-_isinstance, _product, _Tuple, _zip = isinstance, _math.prod, tuple, zip
+_isinstance, _size, _Tuple, _zip = isinstance, _math.prod, tuple, zip
+# Makes a named tuple in half the time of its own constructor.
+_new = tuple.__new__
 
 
 def _tuple(items: Iterable[_T]) -> tuple[_T, ...]:
@@ -65,7 +71,28 @@ def _tuple(items: Iterable[_T]) -> tuple[_T, ...]:
 def _range(limit: int) -> Shape:
     if limit > _LONGEST_RANGE:
         raise ValueError(limit)
-    return tuple(_builtins.range(limit))
+    return tuple(range(limit))
+
+
+def _to_float(value: int) -> float:
+    return float(value)
+
+
+def _checked(value: int) -> int:
+    if not -_MAX_INTEGER <= value <= _MAX_INTEGER:
+        raise OverflowError
+    return value
+
+
+def _checked_sum(items: Shape) -> int:
+    total = 0
+    for item in items:
+        total = _checked(total + item)
+    return total
+
+
+def _product(items: Shape) -> int:
+    return _checked(_math.prod(items))
 
 
 def _count(items: Shape, value: int) -> int:
@@ -81,14 +108,17 @@ def _distinct(items: Shape) -> bool:
 
 
 def _broadcastable(left: Shape, right: Shape) -> bool:
-    return left == right or all(a == b or a == 1 or b == 1 for a, b in zip(left[::-1], right[::-1], strict=False))
+    back = len(left) if len(left) < len(right) else len(right)
+    while back and (left[-back] == right[-back] or left[-back] == 1 or right[-back] == 1):
+        back -= 1
+    return not back
 
 
 def _broadcast(left: Shape, right: Shape) -> Shape:
-    if left == right:
-        return left
+    if len(left) < len(right):
+        left, right = right, left
     extra = len(left) - len(right)
-    return tuple(map(max, (1,) * -extra + left, (1,) * extra + right))
+    return left if left[extra:] == right else left[:extra] + tuple(map(max, left[extra:], right))
 
 
 def _replace(items: Shape, position: int, value: int) -> Shape:
@@ -130,7 +160,7 @@ def _scales(tensor: Tensor) -> tuple[float, ...]:
 
 
 def _scale(tensor: Tensor) -> float:
-    return next(iter(_scales(tensor)), 0.0)
+    return (_scales(tensor) or (0.0,))[0]
 
 
 def _axis(tensor: Tensor) -> int:
@@ -166,7 +196,11 @@ def _common_type(tensors: Iterable[Tensor | Output]) -> str | None:
     return "/".join(dict.fromkeys(tensor.dtype for tensor in tensors if tensor.dtype is not None)) or None
 
 
-def _completed(stated: Output, dtype: str, shape: Shape, source: Tensor | None = None, axis: int = -1) -> Tensor:
+def _is_one_type(stated: str | None) -> bool:
+    return stated is not None and "/" not in stated
+
+
+def _complete(stated: Output, dtype: str, shape: Shape, source: Tensor | None = None, axis: int = -1) -> Tensor:
     """An output, which takes the quantization of `source` if it states none. Per-channel scales need `axis`."""
     if stated.scale is None and source is not None and source.dtype == dtype:
         if not isinstance(source.scale, tuple):
@@ -180,8 +214,8 @@ def _completed(stated: Output, dtype: str, shape: Shape, source: Tensor | None =
 class _Rows:
     """An operator's type rows on one target.
 
-    `matches` maps the types of a config, None where a tensor is absent or an output's type unstated, to the whole
-    row and the capabilities that it needs. `elsewhere` says which other target has a row that this one lacks.
+    `rows` gives the capabilities that each needs, and `elsewhere` the other target that has a row which this one
+    lacks. `matches` remembers what `find` has found.
     """
 
     def __init__(
@@ -194,12 +228,19 @@ class _Rows:
         elsewhere: Mapping[Types, str],
     ) -> None:
         self.operator, self.target, self.columns, self.rows, self.elsewhere = operator, target, columns, rows, elsewhere
-        self.matches: dict[Types, tuple[Types, tuple[str, ...]]] = {}
+        self.omittable = omittable
+        self.matches: dict[Types, Types] = {}
+
+    def find(self, types: Types) -> Types | None:
+        """The row for a config's types, which hold None for an absent tensor and for an output's unstated type."""
+        fitting = list(self.rows)
+        for column, dtype in enumerate(types):
+            if dtype is not None or self.columns[column] not in self.omittable:
+                fitting = [row for row in fitting if row[column] == dtype]
+        if not fitting:
+            return None
         # Where several rows match, an output takes its first input's type if it can.
-        for row in sorted(rows, key=lambda row: row[-1] != row[0]):
-            ways = [(dtype, None) if name in omittable else (dtype,) for name, dtype in zip(columns, row, strict=True)]
-            for key in _cartesian(*ways):
-                self.matches.setdefault(key, (row, rows[row]))
+        return self.matches.setdefault(types, next((row for row in fitting if row[-1] == row[0]), fitting[0]))
 
     def refusal(self, types: Types) -> Failure:
         stated = [column for column, dtype in enumerate(types) if dtype is not None]

@@ -1,5 +1,6 @@
 """Builds attributes from their declarations, and says which values each takes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -9,10 +10,12 @@ from msgspec import Meta
 from app.matrix import tree
 from app.matrix.document import Path
 from app.matrix.model import Attribute
+from app.matrix.namespace import Namespace
 from app.matrix.spec import AttributeSpec
 from app.matrix.vocabulary import IDENTIFIER, LABEL, Vocabulary
 
 MAX_LIST_LENGTH = 4096
+MAX_CHOICES = 128
 FLOAT32_MAX = 3.4028234e38
 
 Int32 = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
@@ -35,7 +38,27 @@ def value_type(attribute: Attribute) -> Any:
     return _VALUE_TYPES[attribute.type]
 
 
-def build_attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Vocabulary) -> Attribute:
+def declare_attributes(stated: Mapping[str, tuple[Path, AttributeSpec]], namespace: Namespace) -> dict[str, Attribute]:
+    attrs = {name: _attribute(name, spec, path, namespace.vocabulary) for name, (path, spec) in stated.items()}
+    namespace.choices.update({name: attribute.choices for name, attribute in attrs.items() if attribute.choices})
+    for name, attribute in attrs.items():
+        path, reference = stated[name][0], tree.Reference(attribute.type, name, attribute.optional)
+        namespace.declare(name, reference, path)
+        namespace.parts[name] = {
+            field: tree.Part(tree.INT, reference, field, tree.Item(tree.INT, reference, tree.Literal(tree.INT, index)))
+            for index, field in enumerate(attribute.fields)
+        }
+        for by, choice, _ in attribute.default_when:
+            if choice not in namespace.choices.get(by, ()):
+                raise namespace.error(path, f"`default_when` of {name}: {by!r} has no choice {choice!r}")
+        listed = len(spec.default) if isinstance((spec := stated[name][1]).default, list) else 0
+        size = 1 + listed + len(attribute.choices) + len(attribute.fields) + len(attribute.default_when)
+        namespace.vocabulary.reading.spend(size, path)
+        namespace.terms += size
+    return attrs
+
+
+def _attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Vocabulary) -> Attribute:
     error = vocabulary.document.error
     if [spec.type, spec.one_of, spec.fields].count(None) != 2:
         raise error(path, f"the attribute {name} needs exactly one of `type`, `one_of` and `fields`")
@@ -49,15 +72,16 @@ def build_attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Voca
     if spec.optional and (choices or spec.default is not None):
         raise error(path, f"the attribute {name} has a default, so it is never absent; remove `optional`")
     cases = tuple((by, choice, value) for by, values in spec.default_when.items() for choice, value in values.items())
+    if max(len(choices), len(fields), len(cases)) > MAX_CHOICES:
+        raise error(path, f"the attribute {name} is over the limit of {MAX_CHOICES} choices, fields or defaults")
+    if len({*choices, *fields}) != len(choices) + len(fields):
+        raise error(path, f"the attribute {name} lists a name twice")
     attribute = Attribute(name, type_, choices, fields, None, cases, spec.optional)
     default = choices[0] if choices and spec.default is None else spec.default
     try:
         for *_, value in cases:
             msgspec.convert(value, value_type(attribute))
-        return (
-            attribute
-            if default is None
-            else replace(attribute, default=msgspec.convert(default, value_type(attribute)))
-        )
+        converted = None if default is None else msgspec.convert(default, value_type(attribute))
     except msgspec.ValidationError as fault:
         raise error(path, f"the default of {name} does not fit its type: {fault}") from None
+    return replace(attribute, default=converted)

@@ -17,6 +17,10 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Long text counts as several values, or aliases of it would be free.
+_CHARACTERS_PER_NODE = 64
+
 
 class MatrixError(Exception):
     """A mistake in a matrix file."""
@@ -24,6 +28,10 @@ class MatrixError(Exception):
     def __init__(self, source: str, line: int, problem: str, operator: str | None = None) -> None:
         super().__init__(f"{source}:{line}: " + (f"operator {operator}: " if operator else "") + problem)
         self.source, self.line, self.problem, self.operator = source, line, problem, operator
+
+
+class LimitError(MatrixError):
+    """The matrix as a whole is too large, so no more of it can be read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +61,9 @@ def read_document(content: bytes, source: str) -> Document:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise MatrixError(source, line, f"not valid YAML: {error.problem} {error.context or ''}".strip()) from None
-    except yaml.YAMLError as error:
-        raise MatrixError(source, 1, f"not UTF-8 text: {str(error).splitlines()[0]}") from None
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise MatrixError(source, line, f"not UTF-8 text: {error.reason}") from None
 
 
 class _Reader:
@@ -64,8 +73,9 @@ class _Reader:
         self.lines: dict[Path, int] = {}
         self._events = yaml.parse(content, Loader=yaml.CSafeLoader)
         self._source = source
-        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._nodes = 0
+        self._deepest = 0
 
     def document(self) -> Any:
         next(self._events)
@@ -78,24 +88,22 @@ class _Reader:
         return data
 
     def _error(self, event: Any, path: Path, problem: str) -> MatrixError:
-        return Document(self._source, None, {path: event.start_mark.line + 1} if path else {}).error(path, problem)
+        return Document(self._source, None, {path: event.start_mark.line + 1}).error(path, problem)
 
     def _node(self, event: Any, path: Path) -> Any:
         self.lines.setdefault(path, event.start_mark.line + 1)
-        if len(path) > MAX_DEPTH:
-            raise self._error(event, path, f"nested deeper than the limit of {MAX_DEPTH} levels")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._error(event, path, f"the alias *{event.anchor} has no finished anchor before it")
-            value, size = self._anchors[event.anchor]
-            self._count(size, event, path)
+            value, size, height = self._anchors[event.anchor]
+            self._count(size, height, event, path)
             return value
         if event.tag is not None:
             raise self._error(event, path, f"a matrix is plain data and takes no tag such as {event.tag}")
-        before = self._nodes
-        self._count(1, event, path)
+        before, deepest, self._deepest = self._nodes, self._deepest, 0
+        self._count(1, 0, event, path)
         if isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style else _plain_scalar(event.value)
+            value = self._text(event, path) if event.style else _plain_scalar(self._text(event, path))
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
@@ -103,23 +111,35 @@ class _Reader:
         else:
             value = self._mapping(path)
         if event.anchor:
-            self._anchors[event.anchor] = (value, self._nodes - before)
+            self._anchors[event.anchor] = (value, self._nodes - before, self._deepest - len(path))
+        self._deepest = max(deepest, self._deepest)
         return value
+
+    def _text(self, event: Any, path: Path) -> str:
+        if control := _CONTROL.search(text := str(event.value)):
+            raise self._error(event, path, f"text cannot hold the control character {control[0]!r}")
+        self._nodes += len(text) // _CHARACTERS_PER_NODE
+        return text
 
     def _mapping(self, path: Path) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         while not isinstance(key := next(self._events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._error(key, path, "a key must be a name")
-            at = (*path, key.value)
+            at = (*path, self._text(key, path))
+            if key.value == "<<":
+                raise self._error(key, at, "merge keys (<<) are not YAML 1.2; share parts through `families`")
             if key.value in mapping:
                 raise self._error(key, at, f"{key.value!r} is already defined on line {self.lines[at]}")
             self.lines[at] = key.start_mark.line + 1 if key.start_mark else 1
             mapping[key.value] = self._node(next(self._events), at)
         return mapping
 
-    def _count(self, nodes: int, event: Any, path: Path) -> None:
+    def _count(self, nodes: int, height: int, event: Any, path: Path) -> None:
         self._nodes += nodes
+        self._deepest = max(self._deepest, len(path) + height)
+        if self._deepest > MAX_DEPTH:
+            raise self._error(event, path, f"nested deeper than the limit of {MAX_DEPTH} levels")
         if self._nodes > MAX_NODES:
             raise self._error(event, path, f"over the limit of {MAX_NODES} values, with aliases expanded")
 

@@ -6,6 +6,8 @@ A fact is an attribute's name, or one aspect of a tensor: `src.dtype`, `src.shap
 from app.matrix import tree
 from app.matrix.tree import FIELDS, FUNCTIONS, TENSOR, TENSORS, Expr
 
+_PARTIAL = {"present", *(name for name, function in FUNCTIONS.items() if function.partial)}
+
 
 def facts_read(*roots: Expr | None) -> list[str]:
     facts: dict[str, None] = {}
@@ -48,11 +50,11 @@ def optionals_assumed(*roots: Expr | None) -> list[str]:
 
 
 def can_be_undefined(*roots: Expr | None) -> bool:
-    """Whether evaluating could index out of range, divide by zero or read something absent."""
+    """Whether evaluating could index out of range, divide by zero, overflow or read something absent."""
     return any(
         isinstance(node, tree.Item)
         or (isinstance(node, tree.Binary) and node.operator in ("/", "//", "%"))
-        or (isinstance(node, tree.Call) and (FUNCTIONS[node.function].partial or node.function == "present"))
+        or (isinstance(node, tree.Call) and (node.function in _PARTIAL or node.function.startswith("checked_")))
         for node in tree.walk(*roots)
     )
 

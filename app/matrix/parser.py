@@ -2,10 +2,11 @@
 
 import ast
 import math
+import re
 import warnings
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from app.matrix import tree
 from app.matrix.tree import BOOL, CHOICE, DTYPE, FIELDS, FLOAT, FUNCTIONS, INT, INTS, TENSOR, Expr, Type, list_of
@@ -15,7 +16,7 @@ MAX_CHARACTERS = 2000
 MAX_NODES = 2000
 MAX_DEPTH = 40
 MAX_LOOP_DEPTH = 2
-MAX_INTEGER = 2**62
+MAX_LITERAL = 2**62
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
@@ -23,6 +24,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.In: "in", ast.NotIn: "not in", ast.And: "and", ast.Or: "or",
 }  # fmt: skip
 _NUMBERS = (INT, FLOAT)
+_VARIABLE = re.compile(r"[a-z][a-z0-9_]*")
 
 
 class ExpressionError(Exception):
@@ -33,37 +35,39 @@ class ExpressionError(Exception):
 class Scope:
     """What an expression may name. `parts` and `choices` are keyed by operand or attribute."""
 
-    names: Mapping[str, Expr]
+    names: MutableMapping[str, Expr]
     parts: Mapping[str, Mapping[str, Expr]] = field(default_factory=dict)
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
-    def with_name(self, name: str, meaning: Expr) -> "Scope":
-        return replace(self, names={**self.names, name: meaning})
+    def with_variable(self, variable: tree.Variable) -> "Scope":
+        return replace(self, names=ChainMap({variable.name: variable}, self.names))
 
 
 def parse(text: str, scope: Scope, expected: Type | None = None) -> Expr:
     if len(text) > MAX_CHARACTERS:
         raise ExpressionError(f"the expression is over the limit of {MAX_CHARACTERS} characters")
+    if "#" in text:
+        raise ExpressionError("an expression takes no comment; put it outside the quotes")
     try:
         with warnings.catch_warnings(action="ignore"):
             syntax = ast.parse(" ".join(text.split()), mode="eval").body
-        node = _check(syntax, scope)
+        _count_terms(node := _check(syntax, scope), 0, 0)
+        return _expect(node, expected, syntax) if expected else node
     except (SyntaxError, ValueError) as error:
         raise ExpressionError(f"cannot read the expression: {error.args[0]}") from None
     except (RecursionError, MemoryError):
         raise ExpressionError(f"the expression is nested deeper than {MAX_DEPTH} levels") from None
-    if next(islice(tree.walk(node), MAX_NODES, None), None):
-        raise ExpressionError(f"the expression is over the limit of {MAX_NODES} terms, with each `let` expanded")
-    _check_nesting(node, 0, 0)
-    return _expect(node, expected, syntax) if expected else node
 
 
-def _check_nesting(node: Expr, depth: int, loops: int) -> None:
+def _count_terms(node: Expr, depth: int, loops: int) -> int:
     loops += isinstance(node, tree.Comprehension)
     if depth > MAX_DEPTH or loops > MAX_LOOP_DEPTH:
         raise ExpressionError(f"the expression is nested deeper than {MAX_DEPTH} levels or {MAX_LOOP_DEPTH} loops")
+    terms = 1
     for child in tree.children(node):
-        _check_nesting(child, depth + 1, loops)
+        if (terms := terms + _count_terms(child, depth + 1, loops)) > MAX_NODES:
+            raise ExpressionError(f"the expression is over the limit of {MAX_NODES} terms, with each `let` expanded")
+    return terms
 
 
 def _expect(node: Expr, expected: Type, syntax: ast.expr) -> Expr:
@@ -87,7 +91,7 @@ def _check(syntax: ast.expr, scope: Scope) -> Expr:
     match syntax:
         case ast.Constant(value=bool(value)):
             return tree.Literal(BOOL, value)
-        case ast.Constant(value=int(value)) if value <= MAX_INTEGER:
+        case ast.Constant(value=int(value)) if value <= MAX_LITERAL:
             return tree.Literal(INT, value)
         case ast.Constant(value=float(value)) if math.isfinite(value):
             return tree.Literal(FLOAT, value)
@@ -190,11 +194,11 @@ def _comparison(operator: str, left: Expr, right: Expr, scope: Scope) -> Expr:
 def _comprehension(syntax: ast.ListComp | ast.GeneratorExp, scope: Scope) -> Expr:
     match syntax.generators:
         case [ast.comprehension(target=ast.Name(id=name), iter=iterated, ifs=[] | [_] as conditions, is_async=0)]:
-            if not (name.isascii() and name[0].islower()) or name == "tensor":
-                raise ExpressionError(f"the variable {name!r} must start with a lower-case letter, and not be `tensor`")
+            if not _VARIABLE.fullmatch(name) or name == tree.EACH_TENSOR.name:
+                raise ExpressionError(f"the variable {name!r} must be a lower-case name other than `tensor`")
             source, item = _list(iterated, scope)
             variable = tree.Variable(item, name)
-            inner = scope.with_name(name, variable)
+            inner = scope.with_variable(variable)
             element = _check(syntax.elt, inner)
             if element.type not in (INT, BOOL, INTS):
                 raise ExpressionError(f"a comprehension cannot make a list of {element.type}")

@@ -1,16 +1,17 @@
 """Expands the rows that a file writes, with their sets and `same`, into single combinations of types."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
+from operator import itemgetter
 
 from app.matrix.document import Path
-from app.matrix.model import Input, Output, Row, Types
-from app.matrix.spec import Names, as_list
+from app.matrix.model import DocFaults, Input, Output, Row, Types
+from app.matrix.spec import DocFaultsSpec, Names, as_list
 from app.matrix.vocabulary import LABEL, Vocabulary
 from app.spelling import unknown
 
-MAX_ROWS = 10_000
+MAX_OPERATOR_ROWS = 10_000
 ROW_KEYS = ("only", "except", "requires")
 
 WrittenRow = tuple[Path, dict[str, Names]]
@@ -19,20 +20,35 @@ WrittenRow = tuple[Path, dict[str, Names]]
 def rows_by_target(
     written: Iterable[WrittenRow], operands: Sequence[Input | Output], targets: Sequence[str], vocabulary: Vocabulary
 ) -> dict[str, tuple[Row, ...]]:
+    """The first of equal rows is kept, and the others are noted in the vocabulary's `repeats`."""
     found: dict[str, dict[Types, Row]] = {target: {} for target in targets}
     expanded = 0
     for path, cells in written:
-        combinations = expand_row(cells, path, operands, vocabulary)
-        if (expanded := expanded + len(combinations)) > MAX_ROWS:
-            raise vocabulary.document.error(path, f"the rows expand past the limit of {MAX_ROWS} combinations")
-        stated = [vocabulary.checked_name(name, LABEL, path) for name in as_list(cells.get("requires", []))]
-        line = vocabulary.document.line(path)
-        for target in vocabulary.scoped(targets, cells.get("only"), cells.get("except"), path):
-            by_type = vocabulary.capabilities[target]
-            for types in combinations:
-                requires = {*stated, *(by_type[dtype] for dtype in types if dtype in by_type)}
-                found[target].setdefault(types, Row(types, tuple(sorted(requires)), line))
+        with vocabulary.recovering():
+            rows = _rows(cells, path, operands, vocabulary)
+            if (expanded := expanded + len(rows)) > MAX_OPERATOR_ROWS:
+                raise vocabulary.document.error(path, f"the rows expand past the limit of {MAX_OPERATOR_ROWS}")
+            for target in vocabulary.scoped(targets, cells.get("only"), cells.get("except"), path):
+                vocabulary.rows.spend(len(rows) * (1 + len(as_list(cells.get("requires", [])))), path)
+                by_type, kept = vocabulary.capabilities[target], found[target]
+                for row in rows:
+                    if row.types in kept:
+                        vocabulary.repeats.setdefault(path, (target, row, kept[row.types]))
+                    else:
+                        kept[row.types] = row if by_type.keys().isdisjoint(row.types) else _with_needs(row, by_type)
     return {target: tuple(rows.values()) for target, rows in found.items()}
+
+
+def _rows(cells: dict[str, Names], path: Path, operands: Sequence[Input | Output], vocabulary: Vocabulary) -> list[Row]:
+    stated = {vocabulary.checked_name(name, LABEL, path) for name in as_list(cells.get("requires", []))}
+    vocabulary.reading.spend(len(stated), path)
+    requires, line = tuple(sorted(stated)), vocabulary.document.line(path)
+    return [Row(types, requires, line) for types in expand_row(cells, path, operands, vocabulary)]
+
+
+def _with_needs(row: Row, by_type: Mapping[str, str]) -> Row:
+    requires = {*row.requires, *(by_type[dtype] for dtype in row.types if dtype and dtype in by_type)}
+    return Row(row.types, tuple(sorted(requires)), row.line)
 
 
 def expand_row(
@@ -60,7 +76,32 @@ def expand_row(
             follows[operand.name] = follows[leader]
         else:
             free[operand.name], follows[operand.name] = vocabulary.types(cell, path), operand.name
-    if prod(map(len, free.values())) > MAX_ROWS:
-        raise error(path, f"the row expands past the limit of {MAX_ROWS} combinations")
+    if (count := prod(map(len, free.values()))) > MAX_OPERATOR_ROWS:
+        raise error(path, f"the row expands past the limit of {MAX_OPERATOR_ROWS} combinations")
+    vocabulary.reading.spend(count + len(columns), path)
     positions = [list(free).index(follows[column]) for column in columns]
-    return [tuple(chosen[position] for position in positions) for chosen in product(*free.values())]
+    return list(map(itemgetter(*positions), product(*free.values())))
+
+
+def build_doc_faults(
+    stated: Mapping[str, tuple[Path, DocFaultsSpec]],
+    operands: Sequence[Input | Output],
+    targets: Sequence[str],
+    vocabulary: Vocabulary,
+) -> dict[str, DocFaults]:
+    faults = {}
+    for target, (path, entry) in stated.items():
+        if target not in targets:
+            raise vocabulary.document.error(path, unknown("target", target, targets))
+        promised, missing = (
+            tuple(types for cells in rows for types in expand_row(cells, path, operands, vocabulary))
+            for rows in (entry.documented_only, entry.missing_from_table)
+        )
+        count, examples = 0, []
+        if accepted := entry.accepted_only:
+            if len(accepted.example) != len(operands):
+                raise vocabulary.document.error(path, f"the example needs one type for each of {len(operands)} tensors")
+            cells: dict[str, Names] = {each.name: cell for each, cell in zip(operands, accepted.example, strict=True)}
+            count, examples = accepted.count, expand_row(cells, path, operands, vocabulary)
+        faults[target] = DocFaults(promised, missing, count, examples[0] if examples else ())
+    return faults

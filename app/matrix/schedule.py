@@ -1,12 +1,15 @@
 """The order of validate()'s steps, what silences each, and its message. Every code generator follows this."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from app.matrix import english, tree
-from app.matrix.facts import facts_read, optionals_assumed, values_seen
-from app.matrix.model import Input, Matrix, Operator, Output, Rule, Types
-from app.matrix.tree import Expr
+from app.matrix.bounds import with_checked_arithmetic
+from app.matrix.facts import can_be_undefined, facts_read, optionals_assumed, values_seen
+from app.matrix.model import Input, KeptQuantization, Matrix, Operator, Output, Rule, Types
+from app.matrix.tree import BOOL, FLOAT, Expr
+
+_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,8 +17,9 @@ class Check:
     """One application of a rule.
 
     It is skipped unless the optional names in `given` are present. It is silent unless the facts in `needs` are
-    known; broken or silent, it makes the facts in `guards` unknown. A rule whose value is undefined is broken.
-    A failure reads "<sentence>; <label> is <value>, <label> is <value>." and belongs to the config's `field`.
+    known; broken or silent, it makes the facts in `guards` unknown. It fails where `broken` is true or, if `partial`,
+    undefined. A failure reads "<sentence>; <label> is <value>, <label> is <value>.", or "<sentence>." if anything
+    was undefined, and belongs to the config's `field`.
     """
 
     rule: Rule
@@ -23,6 +27,8 @@ class Check:
     given: tuple[str, ...]
     needs: tuple[str, ...]
     guards: tuple[str, ...]
+    broken: Expr
+    partial: bool
     sentence: str
     seen: tuple[tuple[str, Expr], ...]
     field: str
@@ -31,11 +37,26 @@ class Check:
 @dataclass(frozen=True, slots=True)
 class Inference:
     """Completes an output. Its shape is unknown without `shape_needs`, and so is a quantization that it must
-    inherit, without `quantization_needs`."""
+    inherit, without `quantization_needs`. It fails where `shape` is undefined or is not the one stated."""
 
     output: Output
     shape_needs: tuple[str, ...]
     quantization_needs: tuple[str, ...]
+    shape: Expr | None
+    keeps: KeptQuantization | None
+    id: str
+    sentence: str
+    field: str
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    """A warning on a supported config, where the names in `given` are present and `when` is defined and true."""
+
+    id: str
+    given: tuple[str, ...]
+    when: Expr
+    sentence: str
 
 
 def schedule(operator: Operator, target: str) -> list[Check | Inference]:
@@ -59,23 +80,69 @@ def schedule(operator: Operator, target: str) -> list[Check | Inference]:
 
     add(early)
     for output in operator.outputs:
-        keeps = output.keeps
-        kept = [*facts_read(keeps.when, keeps.channel_axis), *_source_facts(keeps.source)] if keeps else []
-        shape_needs = [*facts_read(output.shape), f"{output.name}.shape"]
-        needs = (tuple(dict.fromkeys(fact for fact in facts if fact in losable)) for facts in (shape_needs, kept))
-        steps.append(Inference(output, *needs))
+        steps.append(_inference(output, operator, losable))
         losable.update(f"{output.name}.{aspect}" for aspect in ("dtype", "shape", "quantization"))
     add(late)
     return steps
 
 
-def _source_facts(source: Expr) -> list[str]:
-    return facts_read(tree.Field(tree.FLOAT, source, "scale"))
+def facts_tested(steps: list[Check | Inference]) -> list[str]:
+    """The facts that some step needs, each of which takes a flag."""
+    needs = (step.needs if isinstance(step, Check) else step.shape_needs + step.quantization_needs for step in steps)
+    return list(dict.fromkeys(fact for facts in needs for fact in facts))
+
+
+def alerts(operator: Operator, target: str) -> list[Alert]:
+    outputs = [output.name for output in operator.outputs]
+    return [
+        Alert(
+            fault.id,
+            tuple(optionals_assumed(fault.when)),
+            with_checked_arithmetic(fault.when, outputs),
+            english.warning_sentence(fault),
+        )
+        for fault in operator.warnings
+        if target in fault.targets
+    ]
+
+
+def negated(node: Expr) -> Expr:
+    match node:
+        case tree.Unary(operator="not"):
+            return node.operand
+        # With NaN, no ordering of floats is the opposite of another.
+        case tree.Binary() if node.operator in _OPPOSITES and FLOAT not in (node.left.type, node.right.type):
+            return replace(node, operator=_OPPOSITES[node.operator])
+    return tree.Unary(BOOL, "not", node)
+
+
+def _inference(output: Output, operator: Operator, losable: Collection[str]) -> Inference:
+    def lost(facts: list[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(fact for fact in facts if fact in losable))
+
+    kept: list[str] = []
+    if keeps := output.keeps:
+        kept = facts_read(keeps.when, keeps.channel_axis, tree.Field(FLOAT, keeps.source, "scale"))
+        source, axis = (with_checked_arithmetic(part, ()) for part in (keeps.source, keeps.channel_axis))
+        keeps = KeptQuantization(source, with_checked_arithmetic(keeps.when, ()) if keeps.when else None, axis)
+    return Inference(
+        output=output,
+        shape_needs=lost([*facts_read(output.shape), f"{output.name}.shape"]),
+        quantization_needs=lost(kept),
+        shape=with_checked_arithmetic(output.shape, ()) if output.shape else None,
+        keeps=keeps,
+        id=f"{output.name}-shape",
+        sentence=f"{operator.name}: {english.shape_requirement(output)}",
+        field=config_field(operator, f"{output.name}.shape"),
+    )
 
 
 def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
     facts, given = facts_read(rule.require, rule.when), optionals_assumed(rule.when, rule.require)
     terms = values_seen(rule.when, rule.require)
+    broken = tree.Binary(BOOL, "and", rule.when, negated(rule.require)) if rule.when else negated(rule.require)
+    # Rewritten once for inputs as subjects and once for outputs, whose sizes have no bound.
+    rewritten: dict[bool, list[Expr]] = {}
     subjects: list[Input | Output | None] = [operand for operand in operator.operands if operand.name in rule.each]
     for subject in subjects or [None]:
         name = subject.name if subject else "tensor"
@@ -85,14 +152,20 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
             for group in (facts, rule.guards)
         )
         optional_subject = [name] if isinstance(subject, Input) and subject.optional else []
+        if (wide := isinstance(subject, Output)) not in rewritten:
+            outputs = [output.name for output in operator.outputs] + ["tensor"] * wide
+            rewritten[wide] = [with_checked_arithmetic(node, outputs) for node in (broken, *terms)]
+        condition, *values = rewritten[wide]
         yield Check(
             rule=rule,
             subject=subject,
             given=tuple(dict.fromkeys(optional_subject + given)),
             needs=needs,
             guards=guards,
+            broken=condition,
+            partial=can_be_undefined(condition),
             sentence=f"{operator.name}: {english.requirement(rule, spoken)}",
-            seen=tuple((english.label(term, spoken), term) for term in terms),
+            seen=tuple((english.label(term, spoken), value) for term, value in zip(terms, values, strict=True)),
             field=config_field(operator, needs[0]) if needs else "",
         )
 

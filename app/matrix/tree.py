@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeGuard
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +148,9 @@ Expr = (
 ) | Comprehension
 
 
+EACH_TENSOR = Variable(TENSOR, "tensor")
+
+
 @dataclass(frozen=True, slots=True)
 class FieldKind:
     type: Type
@@ -186,7 +190,7 @@ FUNCTIONS = {
     "min": Function((INT, INT), INT, "the lesser of {0} and {1}"),
     "max": Function((INT, INT), INT, "the greater of {0} and {1}"),
     "sum": Function((INTS,), INT, "the sum of {0}"),
-    "product": Function((INTS,), INT, "the product of {0}"),
+    "product": Function((INTS,), INT, "the product of {0}", partial=True),
     "count": Function((INTS, INT), INT, "how often {1} occurs in {0}"),
     "index": Function((INTS, INT), INT, "the position of {1} in {0}", partial=True),
     "range": Function((INT,), INTS, "the numbers below {0}", partial=True),
@@ -204,6 +208,10 @@ FUNCTIONS = {
     "len": Function((INTS,), INT, "the length of {0}"),
     "present": Function((TENSOR,), BOOL, "{0} {be} given"),
 }
+
+
+def is_type_set(node: Expr) -> TypeGuard[Named]:
+    return isinstance(node, Named) and node.name[0].isupper()
 
 
 def children(node: Expr) -> tuple[Expr, ...]:

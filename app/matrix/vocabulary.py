@@ -2,12 +2,13 @@
 
 import keyword
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from app.matrix import tree
-from app.matrix.document import Document, Path
+from app.matrix.document import Document, LimitError, MatrixError, Path
 from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.matrix.model import Target
+from app.matrix.model import Row, Target
 from app.matrix.spec import MatrixSpec, Names, TargetSpec, as_list
 from app.spelling import unknown
 
@@ -16,10 +17,44 @@ IDENTIFIER = (re.compile(r"[a-z][a-z0-9_]{0,63}"), "lower-case letters, digits a
 TYPE_NAME = (re.compile(r"[A-Z][A-Za-z0-9_]{0,63}"), "letters, digits and _, starting with a capital")
 LABEL = (re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"), "letters, digits, _, . and -")
 
+MAX_DEFINITIONS = {"data_types": 256, "targets": 64, "type_sets": 256, "target_sets": 256, "operators": 2000}
+MAX_MISTAKES = 200
+MAX_ROWS = 500_000
+MAX_READING = 500_000
+MAX_GENERATING = 5_000_000
+
+
+class Budget:
+    """Families, sets and aliases multiply each other, so what they expand to is limited over the whole file."""
+
+    def __init__(self, document: Document, limit: int, what: str) -> None:
+        self._document, self._left, self._problem = document, limit, f"the matrix is over the limit of {limit} {what}"
+
+    def spend(self, amount: int, path: Path) -> None:
+        self._left -= amount
+        if self._left < 0:
+            raise LimitError(self._document.source, self._document.line(path), self._problem)
+
 
 class Vocabulary:
-    def __init__(self, document: Document, spec: MatrixSpec) -> None:
-        self.document = document
+    """Also what loading keeps across operators.
+
+    `used` holds the paths of the definitions referred to so far, and `repeats` a target, a row and the earlier row
+    that it repeats. `shared_expressions` are those that mean the same in every operator, with their number of terms.
+    Given `mistakes`, a faulty row or rule is noted there and left out, and loading goes on.
+    """
+
+    def __init__(self, document: Document, spec: MatrixSpec, mistakes: list[MatrixError] | None = None) -> None:
+        self.document, self._mistakes = document, mistakes
+        self.used: set[Path] = set()
+        self.repeats: dict[Path, tuple[str, Row, Row]] = {}
+        self.shared_expressions: dict[tuple[str, tree.Type | None, bool], tuple[tree.Expr, int]] = {}
+        self.rows = Budget(document, MAX_ROWS, "rows, counted once per target")
+        self.reading = Budget(document, MAX_READING, "terms and names, with families and sets expanded")
+        self.generating = Budget(document, MAX_GENERATING, "terms to generate, counted once per target")
+        for section, limit in MAX_DEFINITIONS.items():
+            if len(getattr(spec, section)) > limit:
+                raise document.error((section,), f"`{section}` is over the limit of {limit} entries")
         self.data_types = self._data_types(spec)
         self.type_sets = self._sets("type_sets", spec.type_sets, self.data_types, {"All": tuple(self.data_types)})
         self.targets: dict[str, Target] = {}
@@ -39,20 +74,31 @@ class Vocabulary:
             listed = tree.ListOf(tree.DTYPES, tuple(literals[member] for member in members))
             self.expression_names[name] = tree.Named(tree.DTYPES, name, listed)
 
+    @contextmanager
+    def recovering(self) -> Iterator[None]:
+        try:
+            yield
+        except MatrixError as mistake:
+            if self._mistakes is None or isinstance(mistake, LimitError) or len(self._mistakes) >= MAX_MISTAKES:
+                raise
+            self._mistakes.append(mistake)
+
     def checked_name(self, name: str, form: tuple[re.Pattern[str], str], path: Path) -> str:
         if not form[0].fullmatch(name):
-            raise self.document.error(path, f"the name {name!r} must be up to 64 {form[1]}")
+            raise self.document.error(path, f"the name {name[:80]!r} must be up to 64 {form[1]}")
         if form is not LABEL and keyword.iskeyword(name):
             raise self.document.error(path, f"the name {name!r} is a keyword of the rule language")
         return name
 
     def types(self, names: Names, path: Path) -> tuple[str, ...]:
-        return self._expand("data type or type set", as_list(names), self.data_types, self.type_sets, path)
+        return self._expand("type_sets", as_list(names), self.data_types, self.type_sets, path)
 
     def scoped(self, within: Iterable[str], only: Names | None, except_: Names | None, path: Path) -> tuple[str, ...]:
         """The targets of `within` that an `only` and an `except` leave."""
+        if only is None and except_ is None:
+            return tuple(within)
         kept, dropped = (
-            self._expand("target or target set", as_list(names or []), self.targets, self._target_sets, path)
+            self._expand("target_sets", as_list(names or []), self.targets, self._target_sets, path)
             for names in (only, except_)
         )
         return tuple(name for name in within if (only is None or name in kept) and name not in dropped)
@@ -61,7 +107,8 @@ class Vocabulary:
         declared: dict[str, DataType] = {}
         for name, stated in spec.data_types.items():
             path = ("data_types", name)
-            self.checked_name(name, TYPE_NAME, path)
+            if self.checked_name(name, TYPE_NAME, path).lower() in ("all", *map(str.lower, declared)):
+                raise self.document.error(path, f"{name!r} is already defined; configs name types in any letter case")
             if stated:
                 declared[name] = DataType(name, stated.encoding, stated.bits, stated.quantization)
                 if declared[name] != STANDARD_TYPES.get(name, declared[name]):
@@ -80,19 +127,22 @@ class Vocabulary:
             self.checked_name(name, TYPE_NAME if section == "type_sets" else LABEL, path)
             if name in known or name in sets:
                 raise self.document.error(path, f"{name!r} is already defined")
-            sets[name] = self._expand("member", members, known, sets, path)
+            sets[name] = self._expand(section, members, known, sets, path)
         return sets
 
     def _expand(
-        self, what: str, names: list[str], known: Mapping[str, object], sets: Mapping[str, tuple[str, ...]], path: Path
+        self, kind: str, names: list[str], known: Mapping[str, object], sets: Mapping[str, tuple[str, ...]], path: Path
     ) -> tuple[str, ...]:
         """Names and sets in order; one with a leading `-` takes its members out again."""
         members: dict[str, None] = {}
         for entry in names:
             name = entry.removeprefix("-")
             if name not in known and name not in sets:
+                what = "data type or type set" if kind == "type_sets" else "target or target set"
                 raise self.document.error(path, unknown(what, name, [*known, *sets]))
-            for member in sets.get(name, (name,)):
+            self.used.add((kind, name))
+            self.reading.spend(len(named := sets.get(name, (name,))) or 1, path)
+            for member in named:
                 if name == entry:
                     members[member] = None
                 else:

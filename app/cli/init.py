@@ -1,0 +1,61 @@
+"""opmatrix init: write a starter matrix, or draft one from the tables in a library's comments."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from importlib.resources import files
+from pathlib import Path
+
+from app.cli.common import Status, UsageError, add_json_option, print_json
+from app.generate.doxygen.sources import SourceError, find_sources, read_source
+from app.generate.doxygen.tables import read_tables
+from app.generate.draft import Draft, draft_matrix
+from app.matrix.loader import parse_matrix
+
+DEFAULT_PATH = Path("support_matrix.yaml")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("file", nargs="?", type=Path, metavar="FILE", help=f"the file to write; default: {DEFAULT_PATH}")
+    where.add_argument("-o", "--output", type=Path, metavar="FILE", help="the same as FILE")
+    parser.add_argument(
+        "--from", dest="sources", action="append", type=Path, metavar="PATH",
+        help="draft it from the tables of data types in this header or folder; may be repeated",
+    )  # fmt: skip
+    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> Status:
+    path: Path = arguments.file or arguments.output or DEFAULT_PATH
+    draft = _drafted(arguments.sources) if arguments.sources else Draft(_starter(), [])
+    for note in draft.skipped:
+        print(f"{note}; left out", file=sys.stderr)
+    if not draft.text:
+        print('opmatrix init: found no usable "Valid data type configurations" table', file=sys.stderr)
+        return Status.NO_DATA
+    operators = list(parse_matrix(draft.text.encode(), "the draft").operators)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("wb" if arguments.force else "xb") as file:
+            file.write(draft.text.encode())
+    except FileExistsError:
+        raise UsageError(f"{path} exists; name another file, or replace it with --force") from None
+    if arguments.json:
+        print_json({"path": str(path), "operators": operators, "skipped": draft.skipped})
+    else:
+        print(f"Wrote {path} with {len(operators)} operator{'s' * (len(operators) != 1)}.")
+    return Status.YES
+
+
+def _starter() -> str:
+    return (files("app.generate") / "starter.yaml").read_text(encoding="utf-8")
+
+
+def _drafted(paths: list[Path]) -> Draft:
+    try:
+        return draft_matrix(
+            (str(path), each) for path in find_sources(paths) for each in read_tables(read_source(path))
+        )
+    except SourceError as error:
+        raise UsageError(str(error)) from None

@@ -1,0 +1,30 @@
+"""opmatrix lint: find duplicate rows, unused definitions, unknown names and dead rules in a matrix."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from app.matrix.document import MAX_BYTES
+from app.matrix.lint import lint
+from app.matrix.loader import BUILTIN_PATH
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="the same as --matrix FILE")
+    add_matrix_option(parser)
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> Status:
+    if arguments.file and arguments.matrix:
+        raise UsageError("name the matrix once, either as FILE or with --matrix")
+    path = arguments.file or arguments.matrix or BUILTIN_PATH
+    with path.open("rb") as file:
+        problems = lint(file.read(MAX_BYTES + 1), str(path))
+    if arguments.json:
+        print_json({"file": str(path), "problems": problems})
+    else:
+        for problem in problems:
+            print(f"{path}:{problem.line}: {problem.kind}: {problem.message}")
+        print(f"{path}: {len(problems) or 'no'} problem{'' if len(problems) == 1 else 's'}.")
+    return Status.of(not problems)

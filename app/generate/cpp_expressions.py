@@ -1,0 +1,184 @@
+"""Renders a typed tree as a C++ expression over the functions of cpp_language.hpp."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from app.generate.cpp_names import HeaderNames, Names
+from app.generate.source import Binding, Code, Renderer
+from app.matrix import tree
+from app.matrix.tree import INT, INTS, Expr
+
+_TYPES = {
+    INT: "Int", tree.FLOAT: "double", tree.BOOL: "bool", tree.CHOICE: "Choice", tree.DTYPE: "DataType",
+    tree.TENSOR: "Tensor", INTS: "Ints",
+}  # fmt: skip
+_FIELDS = {
+    "dtype": "{0}.dtype",
+    "lowest": "lowest({0})",
+    "highest": "highest({0})",
+    "shape": "{0}.shape",
+    "rank": "{0}.shape.size()",
+    "trimmed_rank": "trimmed_rank({0})",
+    "size": "element_count({0})",
+    "values": "{0}.values",
+    "scale": "first_scale({0})",
+    "scale_count": "{0}.scale.size()",
+    "zero_point": "{0}.zero_point",
+    "axis": "channel_axis({0})",
+}
+_FUNCTIONS = {
+    "abs": "magnitude", "min": "lesser", "max": "greater", "count": "occurrences", "to_float": "static_cast<double>",
+    "checked_add": "check.add", "checked_subtract": "check.subtract", "checked_multiply": "check.multiply",
+    "checked_sum": "check.checked_sum", "/": "check.divide", "//": "check.floor_divide", "%": "check.modulo",
+    **{name: f"check.{name}" for name, function in tree.FUNCTIONS.items() if function.partial},
+}  # fmt: skip
+_SIGNS = {"and": "&&", "or": "||"}
+
+
+def cpp_type(type_: tree.Type) -> str:
+    return _TYPES.get(type_) or f"List<{cpp_type(type_.item or INT)}>"
+
+
+def cpp_value(value: object, header: HeaderNames) -> str:
+    """A number, a truth value, a choice, or a tuple of such."""
+    if isinstance(value, tuple):
+        return f"{{{', '.join(cpp_value(item, header) for item in value)}}}"
+    return header.choice(value) if isinstance(value, str) else repr(value).lower()
+
+
+def prelude(name: str) -> str:
+    return (Path(__file__).parent / f"cpp_{name}.hpp").read_text(encoding="utf-8")
+
+
+@cache
+def prelude_functions() -> frozenset[str]:
+    """The free functions that a generated body calls, which its own names must not hide."""
+    text = prelude("language") + prelude("checker")
+    return frozenset(re.findall(r"^(?!template|struct|class)[a-zA-Z][^(\n]* ([a-z_]+)\(", text, re.MULTILINE))
+
+
+@dataclass(frozen=True)
+class CppRenderer(Renderer):
+    """Renders for one function. `definitions` gathers the lambdas that stand for its lets and named axes, each after
+    those that it calls. `subject` is the code for `tensor`; `given` holds the optional names known to be present."""
+
+    header: HeaderNames
+    local: Names
+    outputs: Collection[str]
+    definitions: dict[str, str] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
+    subject: str = ""
+    given: Collection[str] = ()
+
+    def operand(self, name: str) -> str:
+        self.used.add(name)
+        return f"result.{self.local(name)}" if name in self.outputs else self.local(name)
+
+    def render(self, node: Expr) -> Code:
+        match node:
+            case tree.Unary():
+                return f"{'-' if node.operator == '-' else '!'}{self(node.operand, Binding.ATOM)}", Binding.SIGN
+            case tree.Literal(value=int() | float() as value):
+                code = cpp_value(value, self.header)
+                return code, Binding.SIGN if code.startswith("-") else Binding.ATOM
+            case tree.Binary():
+                return self._binary(node)
+            case tree.Conditional():
+                branches = f"{self(node.then, Binding.OR)} : {self(node.otherwise)}"
+                return f"{self(node.condition, Binding.OR)} ? {branches}", Binding.CONDITIONAL
+            case tree.Reference(optional=True) if node.type != tree.TENSOR and node.name in self.given:
+                return f"*{self.operand(node.name)}", Binding.SIGN
+        return self._atom(node), Binding.ATOM
+
+    def _binary(self, node: tree.Binary) -> Code:
+        left, right = node.left, node.right
+        if node.operator == "not in":
+            return self.render(tree.Unary(node.type, "not", replace(node, operator="in")))
+        if node.operator == "in":
+            if tree.is_type_set(right):
+                return f"is_{right.name}({self(left)})", Binding.ATOM
+            if isinstance(right, tree.ListOf):
+                return f"is_one_of({self.listed([left, *right.items])})", Binding.ATOM
+            return f"occurrences({self(right)}, {self(left)}) > 0", Binding.COMPARISON
+        if node.operator in _FUNCTIONS or node.type == INTS:
+            return f"{_FUNCTIONS.get(node.operator, 'joined')}({self(left)}, {self(right)})", Binding.ATOM
+        if node.type == INT and _is_plain_int(left) and _is_plain_int(right):
+            node = replace(node, left=tree.Call(INT, "Int", (left,)))
+        return self.infix(node, _SIGNS.get(node.operator, node.operator))
+
+    def _atom(self, node: Expr) -> str:
+        match node:
+            case tree.Literal(value=str(value)):
+                return self.header.choice(value) if node.type == tree.CHOICE else self.header.data_type(value)
+            case tree.Variable():
+                return self.subject if node == tree.EACH_TENSOR else self.local(node.name, "loop")
+            case tree.Reference():
+                name = self.operand(node.name)
+                return f"check.given({name})" if node.optional and node.name not in self.given else name
+            case tree.Named():
+                return self(node.body) if tree.is_type_set(node) else self._defined(node.name, node.name, node)
+            case tree.Part():
+                return self._defined(f"{node.owner.name}_{node.name}", (node.owner.name, node.name), node)
+            case tree.Field():
+                return _FIELDS[node.name].format(self(node.tensor))
+            case tree.Item():
+                return f"check.at({self(node.items)}, {self(node.index)})"
+            case tree.Slice():
+                bounds = [node.start or tree.Literal(INT, 0), *filter(None, [node.stop])]
+                return f"slice({self.listed([node.items, *bounds])})"
+            case tree.ListOf():
+                return f"{cpp_type(node.type)}{{{self.listed(node.items)}}}"
+            case tree.Call():
+                return self._call(node)
+        assert isinstance(node, tree.Comprehension), "render() takes every other kind"
+        lambdas = [self._lambda(node.variable, part) for part in (node.element, node.condition) if part]
+        return f"collect({', '.join([self(node.source), *lambdas])})"
+
+    def _call(self, node: tree.Call) -> str:
+        match node.function, node.arguments:
+            case "present", (tree.Reference(name=name),):
+                return f"present({self.operand(name)})"
+            case "len", (items,):
+                return f"{self(items, Binding.ATOM)}.size()"
+            case "all" | "any" | "sum", (tree.Comprehension() as loop,):
+                # These build no list, and all() and any() stop as early as Python's do.
+                term = loop.element
+                if loop.condition:
+                    neutral = tree.Literal(term.type, 0 if node.function == "sum" else node.function == "all")
+                    term = tree.Conditional(term.type, loop.condition, term, neutral)
+                function = "sum" if node.function == "sum" else f"{node.function}_of"
+                return f"{function}({self(loop.source)}, {self._lambda(loop.variable, term)})"
+            case "all" | "any", (items,):
+                return f"{node.function}_of({self(items)}, [](bool item) {{ return item; }})"
+        return f"{_FUNCTIONS.get(node.function, node.function)}({self.listed(node.arguments)})"
+
+    def _lambda(self, variable: tree.Variable, body: Expr) -> str:
+        kind = cpp_type(variable.type)
+        parameter = f"const {kind}&" if variable.type.item or variable.type == tree.TENSOR else kind
+        if variable in tree.walk(body):
+            parameter = f"{'[[maybe_unused]] ' * _is_hidden(variable, body)}{parameter} {self(variable)}"
+        return f"[&]({parameter}) -> {cpp_type(body.type)} {{ return {self(body)}; }}"
+
+    def _defined(self, wanted: str, thing: object, node: tree.Named | tree.Part) -> str:
+        name = self.local(wanted, ("definition", thing))
+        if name not in self.definitions:
+            body = replace(self, given=())(node.body)
+            self.definitions[name] = f"const auto {name} = [&]() -> {cpp_type(node.type)} {{ return {body}; }};"
+        return f"{name}()"
+
+
+def _is_hidden(variable: tree.Variable, body: Expr) -> bool:
+    return any(isinstance(node, tree.Comprehension) and node.variable == variable for node in tree.walk(body))
+
+
+def _is_plain_int(node: Expr) -> bool:
+    """Whether C++ may give the expression the type `int`, in which arithmetic has only 32 bits."""
+    match node:
+        case tree.Conditional():
+            return _is_plain_int(node.then) and _is_plain_int(node.otherwise)
+        case tree.Unary():
+            return _is_plain_int(node.operand)
+    return isinstance(node, tree.Literal)

@@ -1,0 +1,99 @@
+"""Gives arithmetic one meaning in every generated language: integers have 64 bits, and overflow is undefined.
+
+A config's numbers are far smaller, so most arithmetic provably fits and is left as it is.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from app.matrix import tree
+from app.matrix.dtypes import DataType
+from app.matrix.tree import FLOAT, INT, INTS, Expr
+
+MAX_RANK = 32
+MAX_DIMENSION = 2**31 - 1
+MAX_ELEMENTS = 2**48
+# The range is symmetric, so that negating and dividing cannot overflow.
+MAX_INTEGER = 2**63 - 1
+
+_SMALL = 2**31
+_CHECKED = {"+": "checked_add", "-": "checked_subtract", "*": "checked_multiply"}
+
+
+def stored_ranges(data_types: Iterable[DataType]) -> dict[str, tuple[int, int]]:
+    """The values of `.lowest` and `.highest`, by integer type."""
+    integers = (dtype for dtype in data_types if not dtype.is_float)
+    return {each.name: (max(each.lowest, -MAX_INTEGER), min(each.highest, MAX_INTEGER)) for each in integers}
+
+
+def with_checked_arithmetic(node: Expr, outputs: Collection[str]) -> Expr:
+    """Puts calls of checked_add, checked_subtract, checked_multiply and checked_sum where a value may overflow, and
+    of to_float where an integer meets a float. The sizes of the tensors named in `outputs` can be any integer."""
+    return _rewritten(node, outputs, {})[0]
+
+
+def _rewritten(node: Expr, outputs: Collection[str], loops: Mapping[str, int]) -> tuple[Expr, int]:
+    """The node, and the greatest magnitude of its value, of its items or of its sizes."""
+    match node:
+        case tree.Literal():
+            return node, abs(node.value) if isinstance(node.value, int) else 0
+        case tree.Variable() if node.name in loops:
+            return node, loops[node.name]
+        case tree.Reference() | tree.Variable():
+            return node, MAX_INTEGER if node.name in outputs else _SMALL
+        case tree.Comprehension():
+            source, items = _rewritten(node.source, outputs, loops)
+            inner = {**loops, node.variable.name: items}
+            element, magnitude = _rewritten(node.element, outputs, inner)
+            condition = _rewritten(node.condition, outputs, inner)[0] if node.condition else None
+            return tree.Comprehension(node.type, element, node.variable, source, condition), magnitude
+    magnitudes: list[int] = []
+
+    def rewrite(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(rewrite, value))
+        if not isinstance(value, Expr):
+            return value
+        child, magnitude = _rewritten(value, outputs, loops)
+        magnitudes.append(magnitude)
+        return child
+
+    parts = {name: rewrite(getattr(node, name)) for name in node.__match_args__ if name != "owner"}
+    return _checked(replace(node, **parts), magnitudes)
+
+
+def _checked(node: Expr, magnitudes: list[int]) -> tuple[Expr, int]:
+    greatest = max(magnitudes, default=0)
+    match node:
+        case tree.Binary() if FLOAT in (node.type, node.left.type, node.right.type):
+            return replace(node, left=_as_float(node.left), right=_as_float(node.right)), 0
+        case tree.Binary() if node.type == INT and node.operator in _CHECKED:
+            magnitude = magnitudes[0] * magnitudes[1] if node.operator == "*" else sum(magnitudes)
+            if magnitude > MAX_INTEGER:
+                return tree.Call(INT, _CHECKED[node.operator], (node.left, node.right)), MAX_INTEGER
+            return node, magnitude
+        case tree.Call(function="sum") if greatest * _SMALL > MAX_INTEGER:
+            return replace(node, function="checked_sum"), MAX_INTEGER
+        case tree.Call(function="sum"):
+            return node, greatest * _SMALL
+        case tree.Field(name="size") if greatest > _SMALL:
+            return tree.Call(INT, "product", (tree.Field(INTS, node.tensor, "shape"),)), MAX_INTEGER
+        case tree.Field(name="size"):
+            return node, MAX_ELEMENTS
+        case tree.Call(function="product") | tree.Field(name="lowest" | "highest"):
+            return node, MAX_INTEGER
+        case tree.Field(name="shape" | "axis"):
+            return node, greatest
+        case tree.Field() | tree.Call(function="len" | "count" | "index" | "range"):
+            return node, _SMALL
+    # Any other value is one of its operands, or no greater.
+    return node, greatest
+
+
+def _as_float(node: Expr) -> Expr:
+    if node.type == FLOAT:
+        return node
+    if isinstance(node, tree.Literal):
+        return tree.Literal(FLOAT, float(node.value))
+    return tree.Call(FLOAT, "to_float", (node,))

@@ -1,0 +1,55 @@
+"""The names that one operator's expressions can use."""
+
+from collections import ChainMap
+
+from app.matrix import tree
+from app.matrix.document import Path
+from app.matrix.parser import ExpressionError, Scope, parse
+from app.matrix.rows import ROW_KEYS
+from app.matrix.tree import EACH_TENSOR, Expr
+from app.matrix.vocabulary import IDENTIFIER, Vocabulary
+
+RESERVED = (EACH_TENSOR.name, "capabilities", "target", *ROW_KEYS)
+_LONGEST_QUOTED = 120
+
+
+class Namespace:
+    """`terms` counts the terms of all that was parsed so far."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self.error = vocabulary, vocabulary.document.error
+        self.names: dict[str, Expr] = {}
+        self.parts: dict[str, dict[str, Expr]] = {}
+        self.choices: dict[str, tuple[str, ...]] = {}
+        self.terms = 0
+        self._scope = Scope(ChainMap(self.names, vocabulary.expression_names), self.parts, self.choices)
+
+    def declare(self, name: str, meaning: Expr, path: Path) -> None:
+        self.vocabulary.checked_name(name, IDENTIFIER, path)
+        if name in self.names or name in RESERVED:
+            raise self.error(path, f"the name {name!r} is {'reserved' if name in RESERVED else 'already in use'}")
+        self.names[name] = meaning
+
+    def parse(self, text: str, path: Path, expected: tree.Type | None, each: bool = False) -> Expr:
+        """With `each`, the expression may name `tensor`."""
+        shared, key = self.vocabulary.shared_expressions, (text, expected, each)
+        if key in shared:
+            node, terms = shared[key]
+        else:
+            try:
+                node = parse(text, self._scope.with_variable(EACH_TENSOR) if each else self._scope, expected)
+            except ExpressionError as error:
+                raise self.error(path, f"in `{' '.join(text[:_LONGEST_QUOTED].split())}`: {error}") from None
+            nodes = list(tree.walk(node))
+            terms = len(nodes)
+            self.vocabulary.reading.spend(len(text) + terms, path)
+            self.vocabulary.used.update(("type_sets", part.name) for part in nodes if tree.is_type_set(part))
+            if not any(map(_belongs_to_an_operator, nodes)):
+                shared[key] = node, terms
+        self.terms += terms
+        return node
+
+
+def _belongs_to_an_operator(node: Expr) -> bool:
+    named = isinstance(node, tree.Reference | tree.Part | tree.Named) and not tree.is_type_set(node)
+    return named or node.type == tree.CHOICE

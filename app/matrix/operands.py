@@ -1,0 +1,101 @@
+"""Builds an operator's inputs and outputs, and gives their axes names."""
+
+from app.matrix import tree
+from app.matrix.bounds import MAX_RANK
+from app.matrix.document import Path
+from app.matrix.model import Dims, Input, KeptQuantization, Output
+from app.matrix.namespace import Namespace
+from app.matrix.spec import InputSpec, MatrixSpec, Names, OutputSpec
+from app.matrix.vocabulary import IDENTIFIER
+from app.spelling import unknown
+
+LAYOUT = "layout"
+MAX_LAYOUTS = 16
+
+
+def build_input(name: str, stated: InputSpec, path: Path, matrix: MatrixSpec, namespace: Namespace) -> Input:
+    if stated.variadic and (stated.optional or stated.dims is not None or stated.decides_shape):
+        raise namespace.error(path, f"{name} is variadic, so it takes no `optional`, `dims` or `decides_shape`")
+    dims = _dims(stated.dims, path, matrix, namespace)
+    return Input(name, stated.optional, stated.variadic, dims, stated.decides_shape)
+
+
+def build_output(name: str, stated: OutputSpec, path: Path, matrix: MatrixSpec, namespace: Namespace) -> Output:
+    dims = _dims(stated.dims, path, matrix, namespace)
+    if stated.variadic and (dims or not isinstance(stated.shape, str)):
+        raise namespace.error(path, f"{name} is variadic, so it needs one `shape` that gives a list of shapes")
+    keeps, at = None, (*path, "keeps_quantization")
+    if kept := stated.keeps_quantization:
+        keeps = KeptQuantization(
+            source=namespace.parse(kept.of, at, tree.TENSOR),
+            when=namespace.parse(kept.when, at, tree.BOOL) if kept.when else None,
+            channel_axis=namespace.parse(kept.channel_axis, at, tree.INT),
+        )
+    return Output(name, stated.variadic, dims, _shape(stated, dims, (*path, "shape"), namespace), keeps)
+
+
+def declare_operand(operand: Input | Output, path: Path, namespace: Namespace) -> None:
+    optional = isinstance(operand, Input) and operand.optional
+    reference = tree.Reference(tree.TENSORS if operand.variadic else tree.TENSOR, operand.name, optional)
+    namespace.declare(operand.name, reference, path)
+    shape, parts = tree.Field(tree.INTS, reference, "shape"), namespace.parts.setdefault(operand.name, {})
+    for axis in axis_names(operand.dims):
+        positions = {layout: tree.Literal(tree.INT, axes.index(axis)) for layout, axes in operand.dims.items()}
+        index = _by_layout(dict(positions), namespace)
+        parts[axis] = tree.Part(tree.INT, reference, axis, tree.Item(tree.INT, shape, index))
+        parts[f"{axis}_axis"] = tree.Part(tree.INT, reference, f"{axis}_axis", index)
+        namespace.vocabulary.reading.spend(len(positions), path)
+
+
+def axis_names(dims: Dims) -> tuple[str, ...]:
+    return next(iter(dims.values()), ())
+
+
+def _shape(stated: OutputSpec, dims: Dims, path: Path, namespace: Namespace) -> tree.Expr | None:
+    if stated.shape is None:
+        return None
+    if isinstance(stated.shape, str):
+        return namespace.parse(stated.shape, path, tree.INT_LISTS if stated.variadic else tree.INTS)
+    if not dims or set(stated.shape) != set(axis_names(dims)):
+        raise namespace.error(path, "a shape by axis needs `dims`, and one expression for each of its axes")
+    before = namespace.terms
+    sizes = {axis: namespace.parse(text, (*path, axis), tree.INT) for axis, text in stated.shape.items()}
+    namespace.terms += (namespace.terms - before) * (len(dims) - 1)
+    shapes = {layout: tree.ListOf(tree.INTS, tuple(sizes[axis] for axis in axes)) for layout, axes in dims.items()}
+    return _by_layout(dict(shapes), namespace)
+
+
+def _dims(stated: Names | None, path: Path, matrix: MatrixSpec, namespace: Namespace) -> Dims:
+    if stated is None:
+        return {}
+    if isinstance(stated, list):
+        dims = {"": tuple(stated)}
+    elif stated not in matrix.dimensions:
+        raise namespace.error(path, unknown("entry of `dimensions`", stated, matrix.dimensions))
+    else:
+        by_layout, layouts = matrix.dimensions[stated], namespace.choices.get(LAYOUT, ())
+        if not layouts or any(layout not in by_layout for layout in layouts):
+            raise namespace.error(path, f"`dims: {stated}` needs a `layout` attribute of {', '.join(by_layout)}")
+        dims = {layout: tuple(by_layout[layout]) for layout in layouts}
+        namespace.vocabulary.used.add(("dimensions", stated))
+    first = axis_names(dims)
+    if len(first) > MAX_RANK or len(dims) > MAX_LAYOUTS:
+        raise namespace.error(path, f"`dims` is over the limit of {MAX_RANK} axes or {MAX_LAYOUTS} layouts")
+    if len(set(first)) != len(first) or any(sorted(names) != sorted(first) for names in dims.values()):
+        raise namespace.error(path, "each layout must name the same axes, each once")
+    for axis in first:
+        if namespace.vocabulary.checked_name(axis, IDENTIFIER, path) in tree.FIELDS:
+            raise namespace.error(path, f"{axis!r} is a field of every tensor, so it cannot name an axis")
+        if f"{axis}_axis" in first:
+            raise namespace.error(path, f"{axis}_axis is the position of {axis}, so it cannot name an axis")
+    return dims
+
+
+def _by_layout(options: dict[str, tree.Expr], namespace: Namespace) -> tree.Expr:
+    """An expression that gives the option of the config's layout."""
+    *others, (_, chosen) = options.items()
+    for layout, option in reversed(others):
+        if option != chosen:
+            condition = tree.Binary(tree.BOOL, "==", namespace.names[LAYOUT], tree.Literal(tree.CHOICE, layout))
+            chosen = tree.Conditional(option.type, condition, option, chosen)
+    return chosen

@@ -1,0 +1,122 @@
+"""Builds an operator's rules and warnings: the implied ones, the matrix's common ones, and its own."""
+
+from collections.abc import Iterator, Sequence
+
+from app.matrix import tree
+from app.matrix.document import Path
+from app.matrix.facts import facts_read
+from app.matrix.lineage import MAX_ENTRIES, Lineage
+from app.matrix.model import Attribute, Input, KnownFault, Output, Rule
+from app.matrix.namespace import Namespace
+from app.matrix.operands import axis_names
+from app.matrix.spec import MatrixSpec, RuleSpec, WarningSpec, as_list
+from app.matrix.vocabulary import LABEL
+from app.spelling import unknown
+
+# The ids of failures that come from no rule in the matrix.
+_BUILT_IN_IDS = ("types", "capabilities", "config")
+_AT_LEAST = {
+    tree.INTS: "all(value >= {least} for value in {name})",
+    tree.INT_LISTS: "all(pair[0] >= {least} and pair[1] >= {least} for pair in {name})",
+}
+
+
+class RuleBuilder:
+    def __init__(
+        self,
+        matrix: MatrixSpec,
+        lineage: Lineage,
+        namespace: Namespace,
+        inputs: Sequence[Input],
+        outputs: Sequence[Output],
+        attrs: Sequence[Attribute],
+    ) -> None:
+        self._matrix, self._lineage, self._namespace = matrix, lineage, namespace
+        self._vocabulary, self._inputs, self._attrs = namespace.vocabulary, inputs, attrs
+        self._groups = {"inputs": tuple(each.name for each in inputs), "outputs": tuple(each.name for each in outputs)}
+        self._groups["tensors"] = self._groups["inputs"] + self._groups["outputs"]
+        self._taken = {*_BUILT_IN_IDS, *(f"{output.name}-shape" for output in outputs)}
+
+    def rules(self) -> tuple[Rule, ...]:
+        rules = []
+        for path, stated in self._stated_rules():
+            with self._vocabulary.recovering():
+                rules.append(self._rule(stated, path))
+        return tuple(rules)
+
+    def warnings(self) -> tuple[KnownFault, ...]:
+        warnings = []
+        for path, stated in self._lineage.appended("warnings"):
+            with self._vocabulary.recovering():
+                warnings.append(self._warning(stated, path))
+        return tuple(warnings)
+
+    def _stated_rules(self) -> Iterator[tuple[Path, RuleSpec]]:
+        yield from self._implied_rules()
+        yield from ((("common_rules", index), rule) for index, rule in enumerate(self._matrix.common_rules))
+        for path, entry in self._lineage.appended("rules"):
+            self._vocabulary.reading.spend(1, path)
+            if not isinstance(entry, str):
+                yield path, entry
+            elif entry not in self._matrix.rule_sets:
+                with self._vocabulary.recovering():
+                    raise self._namespace.error(path, unknown("rule set", entry, self._matrix.rule_sets))
+            else:
+                self._vocabulary.used.add(("rule_sets", entry))
+                rule_set = self._matrix.rule_sets[entry]
+                yield from ((("rule_sets", entry, index), rule) for index, rule in enumerate(rule_set))
+
+    def _implied_rules(self) -> Iterator[tuple[Path, RuleSpec]]:
+        """What an attribute's `min` and an input's `dims` stand for."""
+        for attribute, (path, stated) in zip(self._attrs, self._lineage.merged("attrs").values(), strict=True):
+            if stated.min is not None:
+                name = attribute.name
+                require = _AT_LEAST.get(attribute.type, "{name} >= {least}").format(name=name, least=stated.min)
+                yield path, RuleSpec(id=f"{name}-range", require=require, guards=name)
+        for operand, (path, _) in zip(self._inputs, self._lineage.merged("inputs").values(), strict=True):
+            if operand.dims:
+                require = f"{operand.name}.rank == {len(axis_names(operand.dims))}"
+                yield path, RuleSpec(id=f"{operand.name}-rank", require=require, guards=f"{operand.name}.shape")
+
+    def _rule(self, stated: RuleSpec, path: Path) -> Rule:
+        self._claim(stated.id, path)
+        namespace, each = self._namespace, self._groups[stated.each] if stated.each else ()
+        before = namespace.terms
+        when = namespace.parse(stated.when, (*path, "when"), tree.BOOL, bool(each)) if stated.when else None
+        require = namespace.parse(stated.require, (*path, "require"), tree.BOOL, bool(each))
+        namespace.terms += (namespace.terms - before) * len(each[1:])
+        guards = self._guards(stated, path)
+        facts = facts_read(when, require) if guards and not each else []
+        if any(fact.partition(".")[0] in self._groups["outputs"] for fact in facts):
+            raise namespace.error(path, "a rule that reads an output is checked last, so it takes no `guards`")
+        targets = self._vocabulary.scoped(self._lineage.targets, stated.only, stated.except_, path)
+        return Rule(stated.id, when, require, each, guards, targets, self._vocabulary.document.line(path))
+
+    def _guards(self, stated: RuleSpec, path: Path) -> tuple[str, ...]:
+        tensors = (*self._groups["tensors"], *[tree.EACH_TENSOR.name] * bool(stated.each))
+        guardable = [attribute.name for attribute in self._attrs]
+        guardable += [f"{name}.{aspect}" for name in tensors for aspect in ("shape", "quantization")]
+        self._vocabulary.reading.spend(len(guards := as_list(stated.guards)), path)
+        for guard in guards:
+            if guard not in guardable:
+                raise self._namespace.error((*path, "guards"), unknown("thing to guard", guard, guardable))
+        return tuple(dict.fromkeys(guards))
+
+    def _warning(self, stated: WarningSpec, path: Path) -> KnownFault:
+        self._claim(stated.id, path)
+        self._namespace.terms += len(stated.effect)
+        return KnownFault(
+            stated.id,
+            self._namespace.parse(stated.when, (*path, "when"), tree.BOOL),
+            stated.effect,
+            self._vocabulary.scoped(self._lineage.targets, stated.only, stated.except_, path),
+            self._vocabulary.document.line(path),
+        )
+
+    def _claim(self, rule_id: str, path: Path) -> None:
+        if self._vocabulary.checked_name(rule_id, LABEL, path) in self._taken:
+            raise self._namespace.error(path, f"the rule id {rule_id!r} is already in use")
+        self._taken.add(rule_id)
+        self._vocabulary.reading.spend(len(self._lineage.targets), path)
+        if len(self._taken) > MAX_ENTRIES:
+            raise self._namespace.error(path, f"the operator is over the limit of {MAX_ENTRIES} rules and warnings")
