@@ -1,0 +1,58 @@
+// Resizing, from a table of the samples that each row and column of the result takes.
+#include "image.h"
+
+// `weight` is the share of `second`.
+typedef struct {
+    uint first;
+    uint second;
+    float weight;
+} Sample;
+
+typedef struct {
+    Grid grid;
+    Image src;
+    uint copies_nearest;
+    uint is_bilinear;
+    Reading reading;
+    Writing writing;
+} ResizeParams;
+
+INLINE void blend(float *reals, const float *others, float weight) {
+    UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = reals[lane] * (1.0f - weight) + others[lane] * weight;
+}
+
+INLINE void read_between(float *reals, global const STORED *row, Sample across, const ResizeParams *params) {
+    float others[LANES];
+    read_pixel(reals, row + across.first * params->src.column_stride, params->reading);
+    read_pixel(others, row + across.second * params->src.column_stride, params->reading);
+    blend(reals, others, across.weight);
+}
+
+/** Resizes an image. `samples` holds those of the rows, then those of the columns.
+ *
+ * @param[out] dst The result. Data types supported: U8/S16/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
+ * @param[in]  src The input. Data types supported: U8/S16/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
+ */
+kernel void resize(global STORED *restrict dst, global const STORED *restrict src, global const Sample *restrict samples,
+                   const ResizeParams params) {
+    if (get_global_id(0) >= params.grid.count) return;
+    const Place place = place_in_grid(&params.grid, get_global_id(0));
+    const Sample down = samples[place.row], across = samples[params.grid.rows.value + place.column];
+    src += plane_offset(params.src, place.batch, place.channel);
+    dst += get_global_id(0) * LANES;
+
+    global const STORED *nearest = src + pixel_offset(params.src, down.first, across.first);
+    if (params.copies_nearest) {
+        store_aligned(dst, load_aligned(nearest, sizeof(STORED) * LANES), sizeof(STORED) * LANES);
+        return;
+    }
+    float reals[LANES], below[LANES];
+    if (params.is_bilinear) {
+        read_between(reals, src + down.first * params.src.row_stride, across, &params);
+        read_between(below, src + down.second * params.src.row_stride, across, &params);
+        blend(reals, below, down.weight);
+    } else {
+        read_pixel(reals, nearest, params.reading);
+    }
+    write_pixel(dst, reals, params.writing);
+}

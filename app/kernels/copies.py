@@ -1,0 +1,201 @@
+"""The four ways to move values: a strided copy, a transposition, a remapping and a join. Each can requantize."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import accumulate
+from math import prod
+from typing import Any
+
+from app.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Operand, Plan, Program, ceil_div
+from app.kernels.source import source_constant
+from app.kernels.values import bits_token, reading, same_meaning, scale_of, writing, zero_point_of
+from app.kernels.views import Strided, coalesced, dense, strides_of, view
+from app.validation.tensor import MAX_DIMENSION, Tensor
+
+# Below this, most of a tile would be idle.
+_LEAST_TRANSPOSED = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """An axis of a remapping, as cl/move.cl describes it. By default it reads `size` positions as they are."""
+
+    size: int
+    stride: int
+    extent: int = MAX_DIMENSION
+    start: int = 0
+    step: int = 1
+    down: int = 0
+    across: int = 0
+    block: int = MAX_DIMENSION
+    block_stride: int = 0
+
+    @property
+    def is_plain(self) -> bool:
+        return self.is_linear and self.start == 0 and self.size <= min(self.extent, self.block)
+
+    @property
+    def is_linear(self) -> bool:
+        return self.step == 1 and not self.down and not self.across
+
+
+def copy_programs(operand: Operand) -> list[Program]:
+    return [_program(operand, "move.cl"), _program(operand, "transpose.cl", TILE=_tile(operand))]
+
+
+def copy_strided(plan: Plan, dst: Operand, src: Operand, axes: Sequence[Strided], base: int = 0) -> None:
+    """Fills `dst` in order from a view of `src`."""
+    plan.expect(copy_programs(src))
+    axes = coalesced(axes)
+    contiguous = next((at for at, (size, stride) in enumerate(axes[:-1]) if stride == 1), None)
+    if contiguous is not None and min(axes[contiguous][0], axes[-1][0]) >= _LEAST_TRANSPOSED:
+        to = dense([size for size, _ in axes])
+        batches = [(axes[at][0], axes[at][1], to[at][1]) for at in range(len(axes) - 1) if at != contiguous]
+        transpose(plan, dst, src, axes[-1], to[contiguous], batches, src_base=base)
+    else:
+        launch_move(plan, "strided", dst, src, {"view": view(axes, base)})
+
+
+def transpose(
+    plan: Plan,
+    dst: Operand,
+    src: Operand,
+    src_rows: Strided,
+    dst_rows: Strided,
+    batches: Sequence[tuple[int, int, int]],
+    src_base: int = 0,
+    dst_base: int = 0,
+) -> None:
+    """Turns contiguous rows of `src` into columns of `dst`. A batch axis is (size, src stride, dst stride)."""
+    tile = _tile(src)
+    down, across = ceil_div(src_rows[0], tile), ceil_div(dst_rows[0], tile)
+    params = {
+        "rows": src_rows[0],
+        "columns": dst_rows[0],
+        "src_row_stride": src_rows[1],
+        "dst_row_stride": dst_rows[1],
+        "tiles_across": across,
+        "tiles_down": down,
+        "src_batches": view([(size, stride) for size, stride, _ in batches], src_base),
+        "dst_batches": view([(size, stride) for size, _, stride in batches], dst_base),
+        "requantization": _requantization(src, dst),
+    }
+    tiles = down * across * prod(size for size, _, _ in batches)
+    plan.launch(_program(src, "transpose.cl", TILE=tile), tiles * GROUP_SIZE, [dst.buffer], [src.buffer], params)
+
+
+def remap(
+    plan: Plan,
+    dst: Operand,
+    src: Operand,
+    axes: Sequence[Axis],
+    mode: str = "constant",
+    phases: tuple[int, int] = (1, 1),
+    base: int = 0,
+) -> None:
+    """Fills `dst` in order, padding with real zero. `phases` repeats the axes for each row and column of a block."""
+    if phases == (1, 1) and all(axis.is_plain for axis in axes):
+        copy_strided(plan, dst, src, [(axis.size, axis.stride) for axis in axes], base)
+        return
+    plan.expect(copy_programs(src))
+    merged = _merged(axes, mode)
+    remapping = {
+        "rank": len(merged),
+        "base": base,
+        "mode": source_constant("move.cl", mode.upper()),
+        "per_phase": prod(axis.size for axis in merged),
+        "phases_across": phases[1],
+        "axes": [asdict(axis) for axis in reversed(merged)],
+    }
+    launch_move(plan, "remap", dst, src, {"remapping": remapping})
+
+
+def launch_move(
+    plan: Plan,
+    kernel: str,
+    dst: Operand,
+    src: Operand,
+    params: dict[str, Any],
+    writes: Sequence[str] = (),
+    reads: Sequence[str] = (),
+) -> None:
+    padding = zero_point_of(src) % (1 << src.type.bits)
+    move = {"count": dst.tensor.size, "padding": padding, "requantization": _requantization(src, dst)}
+    program = _program(src, "move.cl")
+    plan.launch(
+        program, _chunks(dst), [dst.buffer, *writes], [src.buffer, *reads], {"move": move, **params}, kernel=kernel
+    )
+
+
+def join(plan: Plan, dst: Operand, parts: Sequence[Operand], rows: int) -> None:
+    """Each of the `rows` rows of `dst` is one row of each part in turn. Many parts are joined as a tree."""
+    most = source_constant("join.cl", "MAX_PARTS")
+    if len(parts) > most:
+        share = ceil_div(len(parts), most)
+        bundles = [parts[start : start + share] for start in range(0, len(parts), share)]
+        parts = [_joined(plan, dst, bundle, rows) for bundle in bundles]
+    lengths = [part.tensor.size // rows for part in parts]
+    params = {
+        "count": dst.tensor.size,
+        "part_count": len(parts),
+        "row_length": sum(lengths),
+        "writing": writing(dst, unit=scale_of(dst)) if dst.type.is_quantized else None,
+        "parts": [
+            {
+                "start": start,
+                "length": length,
+                "is_requantized": not same_meaning(part, dst),
+                "reading": reading(part, scale_of(part) / scale_of(dst)),
+            }
+            for part, start, length in zip(parts, accumulate(lengths, initial=0), lengths, strict=False)
+        ],
+    }
+    sources = [*(part.buffer for part in parts), *[None] * (most - len(parts))]
+    plan.launch(_program(dst, "join.cl"), _chunks(dst), [dst.buffer], sources, params)
+
+
+def plain_axes(shape: Sequence[int]) -> list[Axis]:
+    return [Axis(size, stride, extent=size) for size, stride in zip(shape, strides_of(shape), strict=True)]
+
+
+def _joined(plan: Plan, dst: Operand, parts: Sequence[Operand], rows: int) -> Operand:
+    if len(parts) == 1:
+        return parts[0]
+    size = sum(part.tensor.size for part in parts)
+    bundle = plan.temporary(Tensor(dst.tensor.dtype, (size,), dst.tensor.scale, dst.tensor.zero_point))
+    join(plan, bundle, parts, rows)
+    return bundle
+
+
+def _merged(axes: Sequence[Axis], mode: str) -> list[Axis]:
+    """Folds each whole, contiguous axis into the one outside it, which makes for longer runs and fewer divisions."""
+    merged: list[Axis] = []
+    for axis in axes:
+        outer = merged[-1] if merged else None
+        foldable = outer and (outer.is_plain or (outer.is_linear and mode == "constant"))
+        if outer and foldable and axis.is_plain and outer.stride == axis.size * axis.stride:
+            size, start = outer.size * axis.size, outer.start * axis.size
+            extent, block = (min(limit * axis.size, MAX_DIMENSION) for limit in (outer.extent, outer.block))
+            merged[-1] = replace(outer, size=size, stride=axis.stride, start=start, extent=extent, block=block)
+        elif axis.size > 1 or not axis.is_plain:
+            merged.append(axis)
+    return merged or [Axis(1, 1)]
+
+
+def _program(operand: Operand, file: str, **defines: object) -> Program:
+    return Program.of(file, STORED=bits_token(operand.type), QUANTIZABLE=operand.type.size <= 2, **defines)
+
+
+def _tile(operand: Operand) -> int:
+    # Every device has 32 KiB of local memory.
+    return 64 if operand.type.size < 8 else 32
+
+
+def _chunks(operand: Operand) -> int:
+    return ceil_div(operand.tensor.size * operand.type.size, CHUNK_BYTES)
+
+
+def _requantization(src: Operand, dst: Operand) -> dict[str, Any] | None:
+    if same_meaning(src, dst):
+        return None
+    return {"is_needed": True, "reading": reading(src, 1.0), "writing": writing(dst, unit=scale_of(src))}

@@ -1,0 +1,148 @@
+"""Plans element-wise operators. A new one needs only its expression in cl/operations.h."""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from msgspec.structs import replace
+
+from app.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
+from app.kernels.source import source_constant
+from app.kernels.values import reading, stored_token, writing
+from app.kernels.views import broadcast, view
+from app.validation.tensor import Tensor
+
+_FILE = "elementwise.cl"
+_OUTCOMES = {
+    "equal": ("EQUAL",),
+    "not_equal": ("LESS", "GREATER", "UNORDERED"),
+    "greater": ("GREATER",),
+    "greater_equal": ("GREATER", "EQUAL"),
+    "less": ("LESS",),
+    "less_equal": ("LESS", "EQUAL"),
+}
+# Scales are floats on the device, so real values this close, relatively, cannot be told apart.
+_QUANTIZED_TOLERANCE = 2.0**-22
+_PRODUCTS = ("mul", "squared_diff")
+
+
+def plan_elementwise(plan: Plan, job: Job) -> None:
+    attrs, inputs, dst = job.attrs, list(job.inputs.values()), job.dst
+    constants = {"wraps": attrs.get("overflow") == "wrap", "alpha": attrs.get("alpha", attrs.get("scale", 1.0))}
+    if job.op == "mul" and dst.type.is_plain_integer:
+        inputs = list(map(as_stored, inputs))
+        constants |= _exact_factor(attrs["scale"], constants["wraps"])
+        constants["rounds_to_nearest"] = attrs["rounding"] == "to_nearest_even"
+    apply(plan, attrs.get("function", job.op), dst, inputs, constants, attrs.get("activation", "none"))
+
+
+def plan_copy(plan: Plan, job: Job) -> None:
+    """quantize and dequantize: the same real values, stored otherwise."""
+    apply(plan, "copy", job.dst, [job.src])
+
+
+def plan_cast(plan: Plan, job: Job) -> None:
+    apply(plan, "copy", as_stored(job.dst), [as_stored(job.src)], {"wraps": job.attrs["overflow"] == "wrap"})
+
+
+def plan_compare(plan: Plan, job: Job, is_quantized: bool) -> None:
+    outcomes = sum(source_constant(_FILE, name) for name in _OUTCOMES[job.attrs["predicate"]])
+    constants = {"outcomes": outcomes, "tolerance": _QUANTIZED_TOLERANCE * is_quantized}
+    apply(plan, "compare", job.dst, list(job.inputs.values()), constants)
+
+
+def plan_select(plan: Plan, job: Job) -> None:
+    operands = [job.dst, *job.inputs.values()]
+    if job.dst.type.is_float:
+        unsigned = f"U{job.dst.type.bits}"
+        operands = [
+            each._replace(tensor=replace(each.tensor, dtype=unsigned)) if each.type.is_float else each
+            for each in operands
+        ]
+    apply(plan, "select", operands[0], operands[1:])
+
+
+def plan_batch_norm(plan: Plan, job: Job) -> None:
+    channels = job.inputs["mean"].shape[0]
+    shape = (channels,) if job.attrs["layout"] == "NHWC" else (channels, 1, 1)
+
+    def per_channel(name: str, absent: float = 0.0) -> Operand:
+        given = job.inputs.get(name)
+        return Operand(given.buffer, replace(given.tensor, shape=shape)) if given else floats(plan, [absent], ())
+
+    factors = plan.temporary(Tensor("F32", shape))
+    apply(
+        plan,
+        "norm_factor",
+        factors,
+        [per_channel("variance"), per_channel("gamma", 1.0)],
+        {"alpha": job.attrs["epsilon"]},
+    )
+    inputs = [job.src, per_channel("mean"), factors, per_channel("beta")]
+    apply(plan, "batch_norm", job.dst, inputs, activation=job.attrs["activation"])
+
+
+def apply(
+    plan: Plan,
+    operation: str,
+    dst: Operand,
+    inputs: Sequence[Operand],
+    constants: Mapping[str, Any] | None = None,
+    activation: str = "none",
+) -> None:
+    """Launches one operation of cl/operations.h. It computes in integers if all its inputs are plain ones."""
+    operands = [dst, *inputs]
+    lanes = CHUNK_BYTES // max(each.type.size for each in operands)
+    program = Program.of(
+        _FILE,
+        OPERATION=operation,
+        INPUTS=len(inputs),
+        LANES=lanes,
+        WHOLE=_whole_type(operation, inputs),
+        REAL_RESULT=not dst.type.is_plain_integer,
+        DST=stored_token(dst.type),
+        **{f"SRC{index}": stored_token(each.type) for index, each in enumerate(inputs)},
+    )
+    count = dst.tensor.size
+    params = {
+        "constants": constants,
+        "count": count,
+        "writing": None if dst.type.is_plain_integer else writing(dst, activation),
+        "readings": [reading(each) for each in inputs],
+        "views": [None if each.tensor.size == count else view(broadcast(each.shape, dst.shape)) for each in inputs],
+    }
+    absent = [None] * (source_constant(_FILE, "MAX_INPUTS") - len(inputs))
+    plan.launch(program, ceil_div(count, lanes), [dst.buffer], [*(each.buffer for each in inputs), *absent], params)
+
+
+def as_stored(operand: Operand) -> Operand:
+    """The operand as plain values, its quantization ignored."""
+    dtype = operand.type
+    name = f"{'S' if dtype.encoding == 'int' else 'U'}{dtype.bits}" if dtype.is_quantized else dtype.name
+    return Operand(operand.buffer, Tensor(name, operand.shape))
+
+
+def floats(plan: Plan, values: Sequence[float], shape: tuple[int, ...]) -> Operand:
+    return Operand(plan.table(array("f", values).tobytes()), Tensor("F32", shape))
+
+
+def _whole_type(operation: str, inputs: Sequence[Operand]) -> str | None:
+    if not all(each.type.is_plain_integer for each in inputs):
+        return None
+    widest = max((each.type for each in inputs), key=lambda dtype: dtype.bits)
+    if operation in ("copy", "select", "compare") or widest.bits == 64:
+        return stored_token(inputs[-1].type)
+    return "long" if widest.bits == 32 or operation in _PRODUCTS else "int"
+
+
+def _exact_factor(scale: float, wraps: bool) -> dict[str, Any]:
+    """The scale as mantissa / 2^shift. A float that stands for a simple fraction, such as 1/255, is taken as that
+    fraction and rounded up, or 255 * 255 / 255 would truncate to 254."""
+    exact = Fraction(scale)
+    if exact.denominator == 1:
+        return {"mantissa": exact.numerator % 2**64 if wraps else min(exact.numerator, 2**63), "shift": 0}
+    if exact.numerator.bit_length() > 32 and float(simple := exact.limit_denominator(1 << 16)) == scale:
+        exact = simple
+    shift = min(63 - exact.numerator.bit_length() + exact.denominator.bit_length(), 127)
+    return {"mantissa": ceil_div(exact.numerator << shift, exact.denominator), "shift": shift}

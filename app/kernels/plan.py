@@ -1,0 +1,152 @@
+"""A launch plan: the kernels that compute one call. It is made from tensor descriptions alone, and never changes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from app.kernels.source import packed_params
+from app.matrix.dtypes import STANDARD_TYPES, DataType
+from app.validation.tensor import MAX_DIMENSION, Call, Tensor
+
+GROUP_SIZE = 256
+CHUNK_BYTES = 16
+
+
+class PlanTooLargeError(Exception):
+    """An intermediate tensor would pass what kernels can index."""
+
+
+class Traits(NamedTuple):
+    """What a planner may know of the device."""
+
+    is_gpu: bool
+    has_ptx: bool
+    compute_units: int
+
+
+class Program(NamedTuple):
+    """A .cl file with the macros that specialise it. They never depend on a shape or a scale."""
+
+    file: str
+    defines: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of(cls, file: str, **defines: object) -> "Program":
+        """A macro that is None or False stays undefined."""
+        kept = {name: value for name, value in defines.items() if value is not None and value is not False}
+        return cls(file, tuple(sorted((name, "1" if value is True else str(value)) for name, value in kept.items())))
+
+
+class Launch(NamedTuple):
+    """The kernel's arguments are the buffers in `writes`, those in `reads`, then `params`. None is a null pointer."""
+
+    program: Program
+    kernel: str
+    groups: int
+    group_size: int
+    writes: tuple[str | None, ...]
+    reads: tuple[str | None, ...]
+    params: bytes
+
+
+class Operand(NamedTuple):
+    """A tensor, and the name of the buffer that holds it."""
+
+    buffer: str
+    tensor: Tensor
+
+    @property
+    def type(self) -> DataType:
+        return STANDARD_TYPES[self.tensor.dtype]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.tensor.shape
+
+
+class Fault(NamedTuple):
+    """A buffer of one uint, all ones at first, that a kernel lowers to the position of a bad value in `operand`."""
+
+    buffer: str
+    operand: str
+    problem: str
+
+
+@dataclass(slots=True)
+class Plan:
+    """Buffers go by the call's flat names, or by those in `scratch` (their bytes) and `tables` (their content).
+
+    `programs` holds all that any shape of these types could need, so that a new shape builds nothing.
+    `aliases` names outputs that are an input's very bytes.
+    """
+
+    traits: Traits
+    launches: list[Launch] = field(default_factory=list)
+    programs: set[Program] = field(default_factory=set)
+    scratch: dict[str, int] = field(default_factory=dict)
+    tables: dict[str, bytes] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+
+    def reserve(self, size: int) -> str:
+        self.scratch[name := f"#scratch{len(self.scratch)}"] = size
+        return name
+
+    def temporary(self, tensor: Tensor) -> Operand:
+        if tensor.size > MAX_DIMENSION:
+            raise PlanTooLargeError(f"the operator needs an intermediate tensor of {tensor.size} elements")
+        return Operand(self.reserve(tensor.size * STANDARD_TYPES[tensor.dtype].size), tensor)
+
+    def table(self, content: bytes) -> str:
+        self.tables[name := f"#table{len(self.tables)}"] = content
+        return name
+
+    def expect(self, programs: Iterable[Program]) -> None:
+        self.programs.update(programs)
+
+    def launch(
+        self,
+        program: Program,
+        items: int,
+        writes: Sequence[str | None],
+        reads: Sequence[str | None],
+        params: Mapping[str, Any],
+        *,
+        kernel: str | None = None,
+        group_size: int = GROUP_SIZE,
+    ) -> None:
+        """Adds a launch of at least `items` work-items. The kernel is named as its file, unless `kernel` says else."""
+        kernel = kernel or program.file.removesuffix(".cl")
+        packed = packed_params(program.file, kernel, params)
+        self.programs.add(program)
+        groups = ceil_div(items, group_size)
+        self.launches.append(Launch(program, kernel, groups, group_size, tuple(writes), tuple(reads), packed))
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A call, with each tensor tied to its buffer."""
+
+    op: str
+    inputs: Mapping[str, Operand]
+    outputs: Mapping[str, Operand]
+    attrs: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, call: Call) -> "Job":
+        inputs, outputs = (
+            {name: Operand(name, each) for name, each in side.items()} for side in (call.inputs, call.outputs)
+        )
+        return cls(call.op, inputs, outputs, call.attrs)
+
+    @property
+    def src(self) -> Operand:
+        return self.inputs["src"]
+
+    @property
+    def dst(self) -> Operand:
+        return self.outputs["dst"]
+
+
+def ceil_div(dividend: int, divisor: int) -> int:
+    return -(-dividend // divisor)

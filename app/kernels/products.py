@@ -1,0 +1,118 @@
+"""Plans the operators that are a tiled product: conv2d, transpose_conv2d, fully_connected and matmul."""
+
+from collections.abc import Iterator
+from itertools import product as each_pair
+from typing import NamedTuple
+
+from app.kernels.gemm import Product, Slide, lanes_of, multiply, packed
+from app.kernels.plan import Job, Operand, Plan, ceil_div
+from app.kernels.views import Strided, broadcast, by_name, dense
+
+_ONE_PIXEL = Slide(1, 1)
+
+
+def plan_conv2d(plan: Plan, job: Job) -> None:
+    attrs, layout, groups, lanes = job.attrs, job.attrs["layout"], job.attrs["groups"], lanes_of(job.src)
+    *pixels, (_, channel_stride) = by_name(dense(job.src.shape), layout)
+    *taps, channels = by_name(dense(job.inputs["weights"].shape), layout)
+    *dst_rows, (filters, filter_stride) = by_name(dense(job.dst.shape), layout)
+    per_group = channels[0]
+    src = packed(plan, job.src, [*pixels, (groups, per_group * channel_stride)], (per_group, channel_stride), lanes)
+    down, across = (
+        Slide(pixels[axis][0], dst_rows[axis][0], taps[axis][0], stride, -padding, dilation)
+        for axis, stride, padding, dilation in zip(
+            (1, 2), attrs["stride"], attrs["padding"][::2], attrs["dilation"], strict=True
+        )
+    )
+    product = Product(
+        src=src,
+        weights=packed(plan, job.inputs["weights"], taps, channels, lanes),
+        images=pixels[0][0],
+        down=down,
+        across=across,
+        dst_rows=dst_rows,
+        dst_columns=(filters // groups, filter_stride),
+        groups=groups,
+        src_batches=[(groups, src.shape[-1] // lanes)],
+        filter_batches=[(groups, filters // groups)],
+        dst_batches=[(groups, filters // groups * filter_stride)],
+    )
+    multiply(plan, job.dst, product, job.inputs.get("bias"), attrs["activation"])
+
+
+class _Phase(NamedTuple):
+    """The results of a transposed convolution that share their taps along one axis: an ordinary convolution."""
+
+    slide: Slide
+    taps: Strided
+    first_tap: int
+    results: Strided
+    first_result: int
+
+
+def plan_transpose_conv2d(plan: Plan, job: Job) -> None:
+    attrs, layout, weights, lanes = job.attrs, job.attrs["layout"], job.inputs["weights"], lanes_of(job.src)
+    *pixels, src_channels = by_name(dense(job.src.shape), layout)
+    *taps, channels = by_name(dense(weights.shape), layout)
+    *dst_rows, dst_columns = by_name(dense(job.dst.shape), layout)
+    src = packed(plan, job.src, pixels, src_channels, lanes)
+    phases = (
+        _phases(pixels[axis][0], taps[axis], dst_rows[axis], stride, padding)
+        for axis, stride, padding in zip((1, 2), attrs["stride"], attrs["padding"][::2], strict=True)
+    )
+    for down, across in each_pair(*phases):
+        # Where no tap reaches a result, it is its bias, and any weights will do.
+        filters = weights
+        if down.slide.taps and across.slide.taps:
+            filters = packed(
+                plan, weights, [taps[0], down.taps, across.taps], channels, lanes, down.first_tap + across.first_tap
+            )
+        rows, base = [dst_rows[0], down.results, across.results], down.first_result + across.first_result
+        product = Product(src, filters, pixels[0][0], down.slide, across.slide, rows, dst_columns, dst_base=base)
+        multiply(plan, job.dst, product, job.inputs.get("bias"))
+
+
+def _phases(extent: int, taps: Strided, results: Strided, stride: int, padding: int) -> Iterator[_Phase]:
+    """Result y takes the taps k with k = y + padding (mod stride), from position (y + padding - k) / stride."""
+    for first in range(min(stride, results[0])):
+        start, first_tap = divmod(first + padding, stride)
+        count, pixels = len(range(first_tap, taps[0], stride)), ceil_div(results[0] - first, stride)
+        slide = Slide(extent, pixels, count, start=start, dilation=-1)
+        yield _Phase(
+            slide, (count, taps[1] * stride), first_tap * taps[1], (pixels, results[1] * stride), first * results[1]
+        )
+
+
+def plan_fully_connected(plan: Plan, job: Job) -> None:
+    product = _matrices(plan, job.dst, job.src, job.inputs["weights"], False, False)
+    multiply(plan, job.dst, product, job.inputs.get("bias"), job.attrs["activation"])
+
+
+def plan_matmul(plan: Plan, job: Job) -> None:
+    left, right = job.inputs.values()
+    multiply(
+        plan, job.dst, _matrices(plan, job.dst, left, right, job.attrs["transpose0"], not job.attrs["transpose1"]), None
+    )
+
+
+def _matrices(plan: Plan, dst: Operand, left: Operand, right: Operand, turn_left: bool, turn_right: bool) -> Product:
+    """Each row of `left` times each row of `right`, after turning those whose rows are stored as columns."""
+    lanes, (*batches, rows, columns) = lanes_of(left), dense(dst.shape)
+
+    def by_rows(operand: Operand, turn: bool) -> Operand:
+        *outer, first, second = dense(operand.shape)
+        return packed(plan, operand, [*outer, second if turn else first], first if turn else second, lanes)
+
+    src, onto = by_rows(left, turn_left), dst.shape[:-2]
+    return Product(
+        src=src,
+        weights=by_rows(right, turn_right),
+        images=rows[0],
+        down=_ONE_PIXEL,
+        across=_ONE_PIXEL,
+        dst_rows=[rows],
+        dst_columns=columns,
+        src_batches=broadcast(left.shape[:-2], onto, rows[0] * src.shape[-1] // lanes),
+        filter_batches=broadcast(right.shape[:-2], onto, columns[0]),
+        dst_batches=batches,
+    )

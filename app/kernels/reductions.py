@@ -1,0 +1,140 @@
+"""Plans reductions, and the normalizations that are a reduction followed by a map."""
+
+import math
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from math import prod
+from typing import Any
+
+from app.kernels.plan import GROUP_SIZE, Job, Operand, Plan, Program, ceil_div
+from app.kernels.source import source_constant
+from app.kernels.values import as_float32, reading, scale_of, stored_token, writing
+from app.kernels.views import by_name
+from app.validation.tensor import Tensor
+
+_FILE = "reduce.cl"
+_LANES = 4
+_STATE_BYTES = 16
+_WARP = 32
+_GROUPS_PER_UNIT = 8
+# How many chunks a work-item reads: few where a second pass should find them cached, and never so many that a sum of
+# floats drifts.
+_READS_BEFORE_MAPPING, _READS, _MOST_READS = 4, 16, 256
+_MAPPING = ("softmax", "log_softmax", "l2_normalize", "instance_norm")
+_EXACT = ("sum", "sum_square", "min", "max", "arg_min", "arg_max")
+
+Extents = tuple[int, int, int]
+
+
+def plan_reduce(plan: Plan, job: Job) -> None:
+    """reduce, arg_max and arg_min."""
+    reduce_axis(plan, job.attrs.get("kind", job.op), job.dst, job.src, _around(job.src.shape, job.attrs["axis"]))
+
+
+def plan_reduce_mean(plan: Plan, job: Job) -> None:
+    """Averages each run of neighbouring axes in turn, innermost first."""
+    shape, src = list(job.src.shape), job.src
+    reduced = {axis % len(shape) for axis in job.attrs["axes"]}
+    runs = [list(axes) for is_reduced, axes in groupby(range(len(shape)), reduced.__contains__) if is_reduced]
+    for run in reversed(runs):
+        first, past = run[0], run[-1] + 1
+        extents = (prod(shape[:first]), prod(shape[first:past]), prod(shape[past:]))
+        del shape[first:past]
+        dst = job.dst if run is runs[0] else plan.temporary(Tensor("F32", tuple(shape)))
+        reduce_axis(plan, "mean", dst, src, extents)
+        src = dst
+
+
+def plan_softmax(plan: Plan, job: Job) -> None:
+    beta = job.attrs["beta"]
+    constants = {"factor": as_float32(abs(beta) * scale_of(job.src)), "beta": math.copysign(1, beta) if beta else 0}
+    reduce_axis(plan, job.op, job.dst, job.src, _around(job.src.shape, job.attrs["axis"]), constants)
+
+
+def plan_l2_normalize(plan: Plan, job: Job) -> None:
+    extents = _around(job.src.shape, job.attrs["axis"])
+    reduce_axis(plan, job.op, job.dst, job.src, extents, {"epsilon": job.attrs["epsilon"]})
+
+
+def plan_instance_norm(plan: Plan, job: Job) -> None:
+    constants = {"factor": job.attrs["gamma"], "epsilon": job.attrs["epsilon"], "beta": job.attrs["beta"]}
+    reduce_axis(plan, job.op, job.dst, job.src, over_pixels(job.src, job.attrs["layout"]), constants)
+
+
+def over_pixels(image: Operand, layout: str) -> Extents:
+    batch, height, width, channels = by_name(image.shape, layout)
+    return (batch, height * width, channels) if layout == "NHWC" else (batch * channels, height * width, 1)
+
+
+def reduce_programs(kind: str, dst: Operand, src: Operand) -> Iterable[Program]:
+    """The program that reads one element at a time, then the one that reads several."""
+    kind = "sum" if kind == "mean" else kind
+    for lanes in (1, _LANES):
+        yield Program.of(
+            _FILE,
+            REDUCTION=kind.upper(),
+            SRC=stored_token(src.type),
+            DST=stored_token(dst.type),
+            LANES=lanes,
+            WHOLE=src.type.is_plain_integer or (src.type.is_quantized and kind in _EXACT),
+            FLOAT_RESULT=dst.type.is_float,
+            REAL_RESULT=not dst.type.is_plain_integer,
+        )
+
+
+def reduce_axis(
+    plan: Plan, kind: str, dst: Operand, src: Operand, extents: Extents, constants: Mapping[str, float] | None = None
+) -> None:
+    """Reduces the middle one of `extents`."""
+    outer, length, inner = extents
+    # Quantized values are summarised in stored steps; only a product needs its factors' real values.
+    weight = (scale_of(src) ** (2 if kind == "sum_square" else kind != "prod")) / (length if kind == "mean" else 1)
+    scalar, vector = reduce_programs(kind, dst, src)
+    plan.expect((scalar, vector))
+    folds = inner == 1 and length % _LANES == 0
+    is_vector = folds or inner % _LANES == 0
+    if is_vector:
+        length, inner = (length // _LANES, 1) if folds else (length, inner // _LANES)
+    columns, maps = outer * inner, kind in _MAPPING
+    across, along, parts = _division(plan, columns, length, inner, _READS_BEFORE_MAPPING if maps else _READS)
+    params: dict[str, Any] = {
+        "folds": folds,
+        "columns": columns,
+        "length": length,
+        "part_length": ceil_div(length, parts),
+        "parts": parts,
+        "across_bits": across.bit_length() - 1,
+        "along_bits": along.bit_length() - 1,
+        "inner": inner,
+        "constants": constants or {"factor": as_float32(weight)},
+        "reading": reading(src, None if kind == "prod" else 1.0),
+        "writing": None if dst.type.is_plain_integer else writing(dst, unit=1.0 if maps else weight),
+    }
+    partials = plan.reserve(parts * columns * _LANES * _STATE_BYTES) if parts > 1 else None
+    phases = [("WHOLE_AXIS", 1)] if parts == 1 else [("SUMMARISE_PART", parts), ("MERGE_PARTS", parts if maps else 1)]
+    for phase, groups_per_part in phases:
+        items = ceil_div(columns, GROUP_SIZE // along) * groups_per_part * GROUP_SIZE
+        phased = {**params, "phase": source_constant(_FILE, phase), "groups_per_part": groups_per_part}
+        plan.launch(vector if is_vector else scalar, items, [dst.buffer, partials], [src.buffer], phased)
+
+
+def _division(plan: Plan, columns: int, length: int, inner: int, reads: int) -> tuple[int, int, int]:
+    """How wide and how deep a work-group is, and into how many parts the axis is cut."""
+    wanted_groups = plan.traits.compute_units * _GROUPS_PER_UNIT
+    across = min(_power_of_two(inner), _WARP)
+    # Deep enough that a warp reads whole lines of memory, and deeper still where there is too little else to do.
+    least = max(_WARP // (4 * across) if across < _WARP else 1, wanted_groups * GROUP_SIZE // (4 * columns))
+    along = min(_power_of_two(max(ceil_div(length, reads), min(least, length))), GROUP_SIZE // across)
+    groups = ceil_div(columns, GROUP_SIZE // along)
+    to_fill = min(wanted_groups // groups, length // (along * _READS))
+    parts = max(to_fill, min(ceil_div(length, along * _MOST_READS), along * _MOST_READS), 1)
+    return across, along, ceil_div(length, ceil_div(length, parts))
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << (at_least - 1).bit_length()
+
+
+def _around(shape: tuple[int, ...], axis: int) -> Extents:
+    axis %= len(shape)
+    return prod(shape[:axis]), shape[axis], prod(shape[axis + 1 :])

@@ -1,0 +1,57 @@
+"""The host's side of values.h: the names of stored types, and how values are read and written."""
+
+import math
+from typing import Any
+
+from app.kernels.plan import Operand
+from app.matrix.attributes import FLOAT32_MAX
+from app.matrix.dtypes import DataType
+
+_TOKENS = {
+    "uint8": "uchar", "int8": "char", "uint16": "ushort", "int16": "short", "uint32": "uint", "int32": "int",
+    "uint64": "ulong", "int64": "long", "float16": "f16", "bfloat16": "bf16", "float32": "float",
+}  # fmt: skip
+_BOUNDS = {"relu": (0.0, math.inf), "relu6": (0.0, 6.0), "relu1": (-1.0, 1.0)}
+
+
+def stored_token(dtype: DataType) -> str:
+    return _TOKENS[dtype.storage]
+
+
+def bits_token(dtype: DataType) -> str:
+    """The type that carries this one's bits: itself if it can be quantized, else the unsigned one of its size."""
+    return stored_token(dtype) if not dtype.is_float and dtype.size <= 2 else _TOKENS[f"uint{dtype.bits}"]
+
+
+def scale_of(operand: Operand) -> float:
+    """The one scale of a tensor, which is 1 for a plain one."""
+    scale = operand.tensor.scale
+    assert not isinstance(scale, tuple), "per-channel scales travel in a table"
+    return scale or 1.0
+
+
+def zero_point_of(operand: Operand) -> int:
+    return operand.tensor.zero_point or 0
+
+
+def as_float32(value: float) -> float:
+    """A factor held to what a float can carry; any result that needs more saturates anyway."""
+    return min(value, FLOAT32_MAX)
+
+
+def reading(operand: Operand, scale: float | None = None) -> dict[str, Any]:
+    return {"scale": as_float32(scale_of(operand) if scale is None else scale), "zero_point": zero_point_of(operand)}
+
+
+def writing(operand: Operand, activation: str = "none", unit: float = 1.0) -> dict[str, Any]:
+    """`unit` is the real value of 1 in what the kernel has computed."""
+    low, high = _BOUNDS.get(activation, (-math.inf, math.inf))
+    dtype, scale, zero_point = operand.type, scale_of(operand), zero_point_of(operand)
+    if not dtype.is_float:
+        low, high = max(low / scale, dtype.lowest - zero_point), min(high / scale, dtype.highest - zero_point)
+    factor = as_float32(unit / scale)
+    return {"scale": factor, "low": low, "high": high, "zero_point": zero_point, "tanh": activation == "tanh"}
+
+
+def same_meaning(src: Operand, dst: Operand) -> bool:
+    return scale_of(src) == scale_of(dst) and zero_point_of(src) == zero_point_of(dst)

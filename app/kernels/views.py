@@ -1,0 +1,48 @@
+"""The host's side of view.h: strided views, outermost axis first, as (size, stride) pairs."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from operator import mul
+from typing import Any
+
+Strided = tuple[int, int]
+
+
+def strides_of(shape: Sequence[int]) -> list[int]:
+    return list(accumulate(reversed(shape), mul, initial=1))[-2::-1] if shape else []
+
+
+def dense(shape: Sequence[int]) -> list[Strided]:
+    return list(zip(shape, strides_of(shape), strict=True))
+
+
+def broadcast(shape: Sequence[int], onto: Sequence[int], unit: int = 1) -> list[Strided]:
+    """A dense tensor whose elements lie `unit` apart, seen in the larger shape `onto`."""
+    padded = dense((1,) * (len(onto) - len(shape)) + tuple(shape))
+    return [(size, stride * unit if own > 1 else 0) for size, (own, stride) in zip(onto, padded, strict=True)]
+
+
+def coalesced(axes: Iterable[Strided]) -> list[Strided]:
+    """The same walk over the fewest axes, and at least one."""
+    merged: list[Strided] = []
+    for size, stride in axes:
+        if merged and merged[-1][1] == size * stride:
+            merged[-1] = (merged[-1][0] * size, stride)
+        elif size > 1:
+            merged.append((size, stride))
+    return merged or [(1, 1)]
+
+
+def view(axes: Iterable[Strided], base: int = 0) -> dict[str, Any]:
+    sizes, strides = zip(*reversed(coalesced(axes)), strict=True)
+    return {"rank": len(sizes), "base": base, "sizes": sizes, "strides": strides}
+
+
+def by_name(axes: Sequence[Any], layout: str) -> tuple[Any, Any, Any, Any]:
+    """What belongs to the batch (or filter), height, width and channel axes, from a sequence in the layout's order."""
+    first, second, third, fourth = axes
+    return (first, second, third, fourth) if layout == "NHWC" else (first, third, fourth, second)
+
+
+def in_layout(layout: str, batch: list[Any], height: list[Any], width: list[Any], channels: list[Any]) -> list[Any]:
+    return batch + (height + width + channels if layout == "NHWC" else channels + height + width)
