@@ -1,6 +1,6 @@
 """What the runtime is given to run, and what it gives back. Importable without OpenCL."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from app.runtime.arrays import Array
@@ -28,6 +28,18 @@ class Graph:
         """Every value that a run can be asked for."""
         computed = {step.values[name]: tensor for step in self.steps for name, tensor in step.call.outputs.items()}
         return {**computed, **self.inputs, **self.outputs}
+
+    def giving(self, wanted: Iterable[str]) -> "Graph":
+        """The part of the graph that these values need, with them as its outputs."""
+        tensors = self.tensors()
+        outputs = {name: tensors[name] for name in wanted}
+        needed, steps = set(outputs), []
+        for step in reversed(self.steps):
+            if any(step.values[name] in needed for name in step.call.outputs):
+                steps.append(step)
+                needed.update(step.values[name] for name in step.call.inputs)
+        constants = {name: array for name, array in self.constants.items() if name in needed}
+        return Graph(tuple(reversed(steps)), constants, self.inputs, outputs)
 
 
 @dataclass(frozen=True, slots=True)

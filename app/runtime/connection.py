@@ -1,0 +1,59 @@
+"""One open device: its queue, its pooled buffers and its transfers, behind one lock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from app.runtime.devices import Device
+from app.runtime.errors import DeviceError, DeviceMemoryError
+from app.runtime.opencl import ImmediateAllocator, MemoryPool, cl
+from app.runtime.transfers import StagedTransfers, Transfers
+
+# Kernels read and write whole chunks, and the word after one, so they may pass a tensor's end by this much.
+SLACK_BYTES = 32
+_MOST_IDLE_BYTES = 4 << 30
+_IDLE_SHARE_OF_MEMORY = 16
+
+
+class Connection:
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.context = cl.Context([device.handle])
+        self.queue = cl.CommandQueue(self.context)
+        self.transfers = (Transfers if device.handle.host_unified_memory else StagedTransfers)(self.queue)
+        self._pool = MemoryPool(ImmediateAllocator(self.queue))
+        self._most_idle = min(device.info.memory_bytes // _IDLE_SHARE_OF_MEMORY, _MOST_IDLE_BYTES)
+        self._lock = threading.RLock()
+
+    @property
+    def allocated_bytes(self) -> int:
+        return int(self._pool.managed_bytes)
+
+    def allocate(self, size: int) -> Any:
+        info = self.device.info
+        if self._pool.alloc_size(self._pool.bin_number(size + SLACK_BYTES)) > info.largest_buffer_bytes:
+            raise DeviceMemoryError(f"a tensor of {size} bytes is more than {info.name} holds in one buffer")
+        # A CPU runtime promises any amount, and the system then kills the process that uses it.
+        if self._pool.active_bytes + size > info.memory_bytes:
+            raise DeviceMemoryError(f"the work needs more than the {info.memory_bytes} bytes of {info.name}")
+        return self._pool.allocate(size + SLACK_BYTES)
+
+    def trim(self) -> None:
+        if self._pool.managed_bytes - self._pool.active_bytes > self._most_idle:
+            self._pool.free_held()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Holds the device, and turns the driver's errors into ours. A failure leaves no copy in flight."""
+        with self._lock:
+            try:
+                yield
+            except BaseException as error:
+                with suppress(cl.Error):
+                    self.transfers.finish()
+                if isinstance(error, cl.MemoryError):
+                    raise DeviceMemoryError(f"{self.device.info.name} ran out of memory") from error
+                if isinstance(error, cl.Error):
+                    raise DeviceError(f"{self.device.info.name} failed: {error}") from error
+                raise

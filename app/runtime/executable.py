@@ -1,0 +1,142 @@
+"""A laid-out graph on the device: buffers allocated, constants packed, and every kernel's arguments bound."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from app.kernels.plan import Program
+from app.runtime.arrays import NUMPY_TYPES, Array
+from app.runtime.connection import Connection
+from app.runtime.graph import Outcome, Timings
+from app.runtime.layout import Layout, PlacedLaunch
+from app.runtime.opencl import cl
+from app.validation.errors import ConfigError
+from app.validation.tensor import Tensor
+
+_NO_FAULT = np.array([0xFFFFFFFF], np.uint32)
+
+
+class _Kernel(NamedTuple):
+    handle: cl.Kernel
+    global_size: tuple[int]
+    local_size: tuple[int]
+    slots: tuple[int | None, ...]
+
+
+class Prepared:
+    """A layout with a kernel object for each launch. It holds no buffers, so it is cheap to keep."""
+
+    def __init__(self, layout: Layout, programs: Mapping[Program, cl.Program]) -> None:
+        self.layout = layout
+        self.setup = [_kernel(placed, programs) for placed in layout.setup]
+        self.launches = [_kernel(placed, programs) for placed in layout.launches]
+
+
+def _kernel(placed: PlacedLaunch, programs: Mapping[Program, cl.Program]) -> _Kernel:
+    launch = placed.launch
+    handle = cl.Kernel(programs[launch.program], launch.kernel)
+    handle.set_arg(len(placed.slots), launch.params)
+    return _Kernel(handle, (launch.groups * launch.group_size,), (launch.group_size,), placed.slots)
+
+
+class Executable:
+    """Made while the connection is held. It owns its Prepared's kernels until it is released."""
+
+    def __init__(self, connection: Connection, prepared: Prepared, constants: Mapping[str, Array]) -> None:
+        self._connection, self._layout, self._launches = connection, prepared.layout, prepared.launches
+        self._buffers: dict[int, Any] = {}
+        try:
+            for slot, size in enumerate(self._layout.slot_bytes):
+                self._buffers[slot] = connection.allocate(size)
+            for kernel in (*prepared.setup, *prepared.launches):
+                for index, used in enumerate(kernel.slots):
+                    kernel.handle.set_arg(index, None if used is None else self._buffers[used])
+            for slot, content in self._layout.tables.items():
+                connection.transfers.upload(self._buffers[slot], np.frombuffer(content, np.uint8))
+            for name, array in constants.items():
+                connection.transfers.upload(self._buffer(name), array)
+            self._enqueue(prepared.setup)
+        except BaseException:
+            self.release()
+            raise
+        # The queue runs in order, so whoever takes these buffers next finds the setup done.
+        for slot in self._layout.setup_only:
+            self._buffers.pop(slot).release()
+
+    def computes(self, names: Iterable[str]) -> bool:
+        return all(name in self._layout.tensors for name in names)
+
+    @property
+    def device_bytes(self) -> int:
+        return sum(self._layout.slot_bytes[slot] for slot in self._buffers)
+
+    def run(
+        self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
+    ) -> Outcome:
+        """Gives the graph's outputs, or the values named in `wanted`; in the arrays of `into` where it has them."""
+        layout, transfers = self._layout, self._connection.transfers
+        for name, tensor in layout.inputs.items():
+            _check(inputs.get(name), tensor, f"inputs.{name}")
+        outputs = {name: self._receiver(name, into) for name in (layout.outputs if wanted is None else wanted)}
+        with self._connection.exclusive():
+            started = perf_counter()
+            for name in layout.inputs:
+                transfers.upload(self._buffer(name), inputs[name])
+            for slot, _ in layout.faults:
+                transfers.upload(self._buffers[slot], _NO_FAULT)
+            uploaded, done, last = perf_counter(), 0, None
+            for name in sorted(outputs, key=layout.ready_after.__getitem__):
+                last = self._enqueue(self._launches[done : layout.ready_after[name]]) or last
+                done = layout.ready_after[name]
+                transfers.download(outputs[name], self._buffer(name))
+            if layout.faults:
+                last = self._enqueue(self._launches[done:]) or last
+            positions = [np.empty(1, np.uint32) for _ in layout.faults]
+            for (slot, _), position in zip(layout.faults, positions, strict=True):
+                transfers.download(position, self._buffers[slot])
+            if last is not None:
+                last.wait()
+            computed = perf_counter()
+            transfers.finish()
+        for (_, fault), position in zip(layout.faults, positions, strict=True):
+            if position != _NO_FAULT:
+                raise ConfigError(
+                    f"inputs.{fault.operand}.data", f"the value at position {position[0]} {fault.problem}"
+                )
+        return Outcome(outputs, Timings(0.0, uploaded - started + perf_counter() - computed, computed - uploaded))
+
+    def enqueue(self) -> None:
+        """Launches every kernel again on the inputs that the device holds, without waiting: what benchmarks time."""
+        self._enqueue(self._launches)
+
+    def release(self) -> None:
+        with self._connection.exclusive():
+            while self._buffers:
+                self._buffers.popitem()[1].release()
+            self._connection.trim()
+
+    def _buffer(self, name: str) -> Any:
+        return self._buffers[self._layout.slots[name]]
+
+    def _receiver(self, name: str, into: Mapping[str, Array] | None) -> Array:
+        tensor = self._layout.tensors[name]
+        if into is None or name not in into:
+            return np.empty(tensor.shape, NUMPY_TYPES[tensor.dtype])
+        _check(into[name], tensor, f"outputs.{name}")
+        assert into[name].flags.c_contiguous, "a copy would receive the values"
+        return into[name]
+
+    def _enqueue(self, kernels: Sequence[_Kernel]) -> cl.Event | None:
+        queue, event = self._connection.queue, None
+        for handle, global_size, local_size, _ in kernels:
+            event = cl.enqueue_nd_range_kernel(queue, handle, global_size, local_size)
+        return event
+
+
+def _check(array: Array | None, tensor: Tensor, field: str) -> None:
+    """The last guard before a copy: an array of another size would leave a buffer's old bytes in play."""
+    if array is None or array.dtype != NUMPY_TYPES[tensor.dtype] or array.size != tensor.size:
+        found = "none" if array is None else f"{array.size} of {array.dtype}"
+        raise ConfigError(field, f"expected {tensor.size} values of {NUMPY_TYPES[tensor.dtype]}, found {found}")

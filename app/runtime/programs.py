@@ -1,0 +1,71 @@
+"""Builds programs, and keeps them in memory and on disk."""
+
+import hashlib
+import os
+import tempfile
+import warnings
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from cachetools import LRUCache
+
+from app.kernels.plan import Program
+from app.kernels.source import source_text
+from app.runtime.devices import Device
+from app.runtime.errors import DeviceError
+from app.runtime.opencl import cl
+
+_DIGEST_BYTES = hashlib.sha256().digest_size
+_MOST_PARALLEL_BUILDS = 8
+
+# Drivers chat in the log of a build that succeeds.
+warnings.filterwarnings("ignore", category=cl.CompilerWarning)
+
+
+class Programs:
+    """The folder may be shared, damaged or read-only: an entry appears whole or not at all, and carries a checksum."""
+
+    def __init__(self, context: cl.Context, device: Device, folder: Path, most: int) -> None:
+        self.built = 0
+        self._context, self._device, self._folder = context, device, folder
+        self._cached: LRUCache[Program, cl.Program] = LRUCache(most)
+        traits, info = device.traits, device.info
+        self._dialect = "#define GPU\n" * traits.is_gpu + "#define PTX\n" * traits.has_ptx
+        self._identity = "\n".join([info.name, info.platform, device.handle.platform.version, info.driver, ""])
+
+    def __len__(self) -> int:
+        return len(self._cached)
+
+    def get(self, programs: Collection[Program]) -> dict[Program, cl.Program]:
+        found = {program: self._cached[program] for program in programs if program in self._cached}
+        if missing := [program for program in programs if program not in found]:
+            with ThreadPoolExecutor(min(len(missing), os.cpu_count() or 1, _MOST_PARALLEL_BUILDS)) as pool:
+                for program, (ready, was_built) in zip(missing, pool.map(self._obtain, missing), strict=True):
+                    found[program] = self._cached[program] = ready
+                    self.built += was_built
+        return found
+
+    def _obtain(self, program: Program) -> tuple[cl.Program, bool]:
+        defines = "".join(f"#define {name} {value}\n" for name, value in program.defines)
+        text = self._dialect + defines + source_text(program.file)
+        entry = self._folder / hashlib.sha256((self._identity + text).encode()).hexdigest()
+        with suppress(OSError, cl.Error):
+            content = entry.read_bytes()
+            if hashlib.sha256(binary := content[_DIGEST_BYTES:]).digest() == content[:_DIGEST_BYTES]:
+                return cl.Program(self._context, [self._device.handle], [binary]).build(), False
+        try:
+            built = cl.Program(self._context, text).build()
+        except cl.Error as error:
+            raise DeviceError(f"{self._device.info.name} cannot build {program.file}: {error}") from None
+        with suppress(OSError, cl.Error):
+            self._store(entry, built.binaries[0])
+        return built, True
+
+    def _store(self, entry: Path, binary: bytes) -> None:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self._folder) as aside:
+            draft = Path(aside, entry.name)
+            draft.write_bytes(hashlib.sha256(binary).digest() + binary)
+            draft.replace(entry)

@@ -1,0 +1,106 @@
+"""Copies between host arrays and device buffers, by way of pinned memory where the device has memory of its own."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from app.runtime.arrays import Array
+from app.runtime.opencl import cl
+
+_STAGING_BYTES = 64 << 20
+_PIECE_BYTES = 2 << 20
+_ALIGNMENT = 256
+_MOST_THREADS = 8
+
+
+def _bytes_of(array: Array) -> Array:
+    return array.reshape(-1).view(np.uint8)
+
+
+class Transfers:
+    """Enqueues copies straight from and to the arrays, which must stay as they are until `finish`."""
+
+    def __init__(self, queue: cl.CommandQueue) -> None:
+        self._queue = queue
+        # pyopencl waits for a copy as soon as its event is dropped.
+        self._events: list[cl.Event] = []
+
+    def upload(self, buffer: Any, array: Array) -> None:
+        self._write(buffer, _bytes_of(array), 0)
+
+    def download(self, array: Array, buffer: Any) -> None:
+        """`array` must be contiguous; it holds the values after `finish`."""
+        self._read(_bytes_of(array), buffer, 0)
+
+    def finish(self) -> None:
+        self._queue.finish()
+        self._events.clear()
+
+    def _write(self, buffer: Any, content: Array, offset: int) -> None:
+        self._events.append(cl.enqueue_copy(self._queue, buffer, content, dst_offset=offset, is_blocking=False))
+
+    def _read(self, content: Array, buffer: Any, offset: int) -> None:
+        self._events.append(cl.enqueue_copy(self._queue, content, buffer, src_offset=offset, is_blocking=False))
+
+
+class StagedTransfers(Transfers):
+    """The bus moves pinned memory faster than one thread fills it, so several threads do, piece by piece."""
+
+    def __init__(self, queue: cl.CommandQueue) -> None:
+        super().__init__(queue)
+        self._pinned = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, _STAGING_BYTES)
+        flags = cl.map_flags.READ | cl.map_flags.WRITE
+        self._staging: Array = cl.enqueue_map_buffer(queue, self._pinned, flags, 0, (_STAGING_BYTES,), np.uint8)[0]
+        self._used = 0
+        self._arriving: list[tuple[cl.Event, Array, Array]] = []
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+
+    def upload(self, buffer: Any, array: Array) -> None:
+        content = _bytes_of(array)
+        if content.size <= _PIECE_BYTES:
+            staged = self._claim(content.size)
+            staged[:] = content
+            self._write(buffer, staged, 0)
+            return
+        for start in range(0, content.size, _STAGING_BYTES):
+            part = content[start : start + _STAGING_BYTES]
+            staged = self._claim(part.size)
+            pieces = [slice(at, at + _PIECE_BYTES) for at in range(0, part.size, _PIECE_BYTES)]
+            filling = [self._threads.submit(np.copyto, staged[piece], part[piece]) for piece in pieces]
+            for piece, filled in zip(pieces, filling, strict=True):
+                filled.result()
+                self._write(buffer, staged[piece], start + piece.start)
+
+    def download(self, array: Array, buffer: Any) -> None:
+        content = _bytes_of(array)
+        for start in range(0, content.size, _PIECE_BYTES):
+            piece = content[start : start + _PIECE_BYTES]
+            staged = self._claim(piece.size)
+            self._read(staged, buffer, start)
+            self._arriving.append((self._events[-1], staged, piece))
+
+    def finish(self) -> None:
+        arriving, self._arriving = self._arriving, []
+        try:
+            is_large = sum(piece.size for _, _, piece in arriving) > _PIECE_BYTES
+            copies = []
+            for event, staged, piece in arriving:
+                event.wait()
+                if is_large:
+                    copies.append(self._threads.submit(np.copyto, piece, staged))
+                else:
+                    piece[:] = staged
+            for copy in copies:
+                copy.result()
+        finally:
+            self._used = 0
+            super().finish()
+
+    def _claim(self, size: int) -> Array:
+        if self._used + size > _STAGING_BYTES:
+            self.finish()
+        start = self._used
+        self._used += -(-size // _ALIGNMENT) * _ALIGNMENT
+        return self._staging[start : start + size]
