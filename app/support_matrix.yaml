@@ -2,7 +2,7 @@
 format: 1
 
 targets:
-  default: {summary: What this service executes. Every row is proven by `opmatrix verify`.}
+  default: {summary: What this service executes. Every row is proven by opmatrix verify.}
   acl-19.05: {summary: "Arm Compute Library v19.05, OpenCL back end.", requires: {F16: fp16}}
   acl-21.02: {summary: "Arm Compute Library v21.02, OpenCL back end.", requires: {F16: fp16}}
   acl-52.3: {summary: "Arm Compute Library v52.3.0, OpenCL back end.", requires: {F16: fp16}}
@@ -397,17 +397,17 @@ operators:
 
   logical_and:
     family: logical
-    summary: Is 1 where both tensors are nonzero.
+    summary: Gives 1 where both tensors are nonzero.
     formula: dst = 1 if src0 != 0 and src1 != 0 else 0
 
   logical_or:
     family: logical
-    summary: Is 1 where either tensor is nonzero.
+    summary: Gives 1 where either tensor is nonzero.
     formula: dst = 1 if src0 != 0 or src1 != 0 else 0
 
   logical_not:
     family: unary
-    summary: Is 1 where a tensor is zero.
+    summary: Gives 1 where a tensor is zero.
     formula: dst = 1 if src == 0 else 0
     types:
       - {src: U8, dst: U8}
