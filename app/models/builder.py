@@ -1,6 +1,6 @@
 """What a node's lowering works with: the node's operands, and a builder of operations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from app.models.folding import can_fold
-from app.models.operation import Operation, Value, describe
+from app.models.operation import EMPTY, Operation, Value, obstacle
 from app.models.program import Program
 from app.models.report import NO_MAPPING
 from app.runtime.arrays import NUMPY_TYPES, Array
@@ -77,17 +77,17 @@ class Builder:
         """A cast, quantize or dequantize."""
         operation = Operation(op, (src,), (Value(0, dst),), attrs, self._node)
         if not src.constant:
-            _require_expressible([src.tensor, dst])
+            require_expressible([src.tensor, dst])
         elif op == "cast" and not self.program.producer(src):
             return self.program.constant(self.program.folded(operation)[0])
         return self.program.add(operation, [dst])[0]
 
     def constant(self, values: Any, dtype: str) -> Value:
-        _require_expressible([Tensor(dtype, ())])
+        require_expressible([Tensor(dtype, ())])
         with np.errstate(over="ignore"):
             array = np.asarray(values).astype(NUMPY_TYPES[dtype])
         self.program.charge(array.nbytes)
-        return self.program.constant(array).described(describe(array))
+        return self.program.constant(array)
 
     def data(self, value: Value, what: str) -> Array:
         if not value.constant:
@@ -121,18 +121,15 @@ def variants(lowering: Callable[[str, Builder, Operands], Value], **firsts: str)
     return {name: partial(lowering, first) for name, first in firsts.items()}
 
 
-def _require_expressible(tensors: Sequence[Tensor]) -> None:
-    for tensor in tensors:
-        if tensor.dtype not in NUMPY_TYPES:
-            raise no_mapping(f"the type {tensor.dtype}")
-        if 0 in tensor.shape:
-            raise no_mapping("an empty tensor")
+def require_expressible(tensors: Iterable[Tensor]) -> None:
+    if found := next(filter(None, map(obstacle, tensors)), None):
+        raise no_mapping(found)
 
 
 def _shapes(operation: Operation) -> list[tuple[int, ...]]:
     """Asks in types that are sure to be supported: whether the real ones are is a question for each target."""
     validator = builtin_validator()
-    _require_expressible([value.tensor for value in operation.operands])
+    require_expressible([value.tensor for value in operation.operands])
     if operation.op not in validator.matrix.operators:
         raise no_mapping(f"{operation.op} of values computed while the model runs")
     operator = validator.matrix.operators[operation.op]
@@ -145,7 +142,7 @@ def _shapes(operation: Operation) -> list[tuple[int, ...]]:
     attrs = {name: value for name, value in operation.attrs.items() if name != "activation"}
     verdict = validator.validate(replace(operation, inputs=inputs, attrs=attrs).config(), suggestions=False)
     if any(failure.rule == "not-empty" for failure in verdict.failures):
-        raise no_mapping("an empty tensor")
+        raise no_mapping(EMPTY)
     if not verdict.supported:
         raise RefusedNodeError(*verdict.failures)
     dst = verdict.outputs["dst"]

@@ -7,13 +7,13 @@ import numpy as np
 from app.models.check import check_model
 from app.models.errors import ModelError, UnsupportedModelError
 from app.models.model import Model
-from app.models.operation import ALIAS, Operation, Value
+from app.models.operation import ALIAS, Operation, Value, obstacle
 from app.models.passes.fusion import fuse
 from app.models.passes.layout import use_channels_last
 from app.models.passes.quantized import with_quantized_operators
 from app.models.passes.views import resolved, simplify_views
 from app.models.program import Program
-from app.runtime.arrays import NUMPY_TYPES, Array
+from app.runtime.arrays import Array
 from app.runtime.graph import Graph, Step
 from app.validation.config import flat_items
 from app.validation.errors import ConfigError, UnsupportedError
@@ -21,7 +21,7 @@ from app.validation.validator import Validator
 
 
 def build_graph(model: Model, validator: Validator) -> Graph:
-    """Raises UnsupportedModelError, or ModelError for an input or output that no tensor can describe.
+    """Raises UnsupportedModelError, or ModelError for an output that no config can describe.
 
     The steps that the outputs need come first. The rest give what fusing skipped, should a run ask for it by name.
     """
@@ -36,12 +36,14 @@ def build_graph(model: Model, validator: Validator) -> Graph:
     fuse(program, [resolved(program, value) for value in outputs], validator)
 
     writer = _StepWriter(program, model, validator)
-    for name in (*model.inputs, *model.outputs):
+    # Only its type or shape can be read of an input that no config describes, so a run need not give it.
+    inputs = [name for name in model.inputs if not obstacle(model.tensors[name].tensor)]
+    for name in model.outputs:
         if problem := writer.write(name):
-            raise ModelError(f"the model's tensor {name!r} cannot be held on the device: {problem}")
+            raise ModelError(f"the model's output {name!r} cannot be computed: {problem}")
     for name in model.tensors:
         writer.write(name)
-    ends = ({name: model.tensors[name].tensor for name in names} for names in (model.inputs, model.outputs))
+    ends = ({name: model.tensors[name].tensor for name in names} for names in (inputs, model.outputs))
     return Graph(tuple(writer.steps), writer.constants, *ends)
 
 
@@ -63,8 +65,6 @@ class _StepWriter:
     def write(self, name: str) -> str | None:
         """Adds the steps that the named tensor still lacks, or says why it cannot be had."""
         value = self._tensors[name]
-        if value.dtype not in NUMPY_TYPES or 0 in value.shape:
-            return f"it is {value.dtype} of shape {list(value.shape)}"
         try:
             for operation in self._program.needed([value], known=self._written):
                 self._append(operation, {})

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, ClassVar
 
-from app.models.builder import Builder, RefusedNodeError
+from app.models.builder import Builder, RefusedNodeError, require_expressible
 from app.models.errors import ModelError
 from app.models.model import Model, Node
 from app.models.operation import Value
@@ -64,11 +64,13 @@ class Importer(ABC):
     def lowered(self, sources: Sequence[SourceNode], inputs: Sequence[str], outputs: Sequence[str]) -> Model:
         """`values` must hold the inputs and the constants by now."""
         sources = self._ordered(sources)
-        nodes = tuple(self._node(position, source) for position, source in enumerate(sources))
+        results = set(outputs)
+        nodes = tuple(self._node(position, source, results) for position, source in enumerate(sources))
         if not outputs:
             raise ModelError("the model has no outputs")
-        if missing := next((name for name in outputs if name not in self.values), None):
-            raise ModelError(f"nothing computes the model's output {missing!r}")
+        for name in outputs:
+            if name not in self.values:
+                raise ModelError(f"nothing computes the model's output {name!r}")
         written = [name for source in sources for name in source.outputs if name]
         read = {name for source in sources for name in source.inputs}
         ends = [*outputs, *(name for name in written if name not in read)]
@@ -77,12 +79,14 @@ class Importer(ABC):
         end_values = tuple(value for name in ends if (value := self.values.get(name)))
         return Model(self.format, nodes, self.program, tensors, tuple(inputs), tuple(outputs), end_values)
 
-    def _node(self, position: int, source: SourceNode) -> Node:
+    def _node(self, position: int, source: SourceNode, model_outputs: set[str]) -> Node:
         try:
             results = self.lower(Builder(self.program, position), source)
             if len(results) < len(source.outputs):
                 raise ValueError(f"it has {len(source.outputs)} outputs, but gives {len(results)}")
-            self.values.update({name: value for name, value in zip(source.outputs, results, strict=False) if name})
+            named = {name: value for name, value in zip(source.outputs, results, strict=False) if name}
+            require_expressible(value.tensor for name, value in named.items() if name in model_outputs)
+            self.values.update(named)
             return Node(source.name, source.op)
         except RefusedNodeError as refusal:
             findings = refusal.findings

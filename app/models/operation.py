@@ -17,7 +17,9 @@ from app.validation.validator import Validator
 
 # Not an operator: the output is the input's bytes under another description.
 ALIAS = "alias"
+EMPTY = "an empty tensor"
 FLOATS = ("F32", "F16", "BFLOAT16")
+NARROW_INTEGERS = ("U8", "S8", "U16", "S16")
 CONVOLUTIONS = ("conv2d", "depthwise_conv2d")
 WEIGHTED = (*CONVOLUTIONS, "transpose_conv2d", "fully_connected")
 _PLAIN_TYPES = {dtype.storage: name for name, dtype in STANDARD_TYPES.items() if not dtype.is_quantized} | {
@@ -119,6 +121,13 @@ def type_name(numpy_name: str) -> str:
 
 def describe(array: Array) -> Tensor:
     return Tensor(type_name(array.dtype.name), array.shape)
+
+
+def obstacle(tensor: Tensor) -> str | None:
+    """What keeps a config from describing the tensor, if anything does."""
+    if tensor.dtype not in STANDARD_TYPES:
+        return f"the type {tensor.dtype}"
+    return EMPTY if 0 in tensor.shape else None
 
 
 def same_meaning(left: Tensor, right: Tensor) -> bool:

@@ -51,6 +51,11 @@ def prelu(b: Builder, n: Operands) -> Value:
     return b.emit("prelu", src, slope)
 
 
+def activation(function: str, b: Builder, n: Operands) -> Value:
+    """The operator's defaults for `alpha` are ONNX's."""
+    return activate(b, n[0], function, **({"alpha": n.attrs["alpha"]} if "alpha" in n.attrs else {}))
+
+
 def hard_sigmoid(b: Builder, n: Operands) -> Value:
     line = binary(b, "add", scaled(b, n[0], n.attrs.get("alpha", 0.2)), n.attrs.get("beta", 0.5))
     return elementwise.clip(b, line, 0, 1)

@@ -18,7 +18,7 @@ _FOREIGN = "this is neither a .tflite file nor a whole .onnx file; it may be tru
 
 def parse(content: bytes) -> onnx.ModelProto:
     try:
-        model = onnx.ModelProto.FromString(content)
+        model: onnx.ModelProto = onnx.ModelProto.FromString(content)
     except DecodeError:
         raise ModelError(_FOREIGN) from None
     # The operator sets follow the graph, so a file that is cut between two fields lacks them.

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from math import prod
 
-import ml_dtypes
 import numpy as np
 
+from app.matrix.attributes import FLOAT32_MAX
 from app.models.builder import Builder, Operands, no_mapping
 from app.models.lowering import movement, reductions
 from app.models.lowering.elementwise import activate, binary, cast, clip, compare, magnitude, scaled, select
-from app.models.operation import Value
-from app.runtime.arrays import NUMPY_TYPES
+from app.models.operation import FLOATS, Value
 from app.validation.tensor import FLOAT32_LEAST_NORMAL
 
 
@@ -18,20 +17,23 @@ def reduce(kind: str, b: Builder, n: Operands) -> Value:
     src, keep_dims, given = n[0], bool(n.attrs.get("keepdims", 1)), n.optional(1)
     axes = b.ints(given, "axes") if given and given.tensor.size else n.attrs.get("axes", [])
     axes = axes or ([] if n.attrs.get("noop_with_empty_axes") else range(src.rank))
-    match kind:
-        case "l1":
-            return reductions.reduce(b, "sum", magnitude(b, src), axes, keep_dims)
-        case "l2":
-            return activate(b, reductions.reduce(b, "sum_square", src, axes, keep_dims), "sqrt")
-        case "log_sum":
-            return b.emit("log", reductions.reduce(b, "sum", src, axes, keep_dims))
-        case "log_sum_exp":
-            peak = reductions.reduce(b, "max", src, axes, True)
-            largest = float(ml_dtypes.finfo(NUMPY_TYPES[peak.dtype]).max)
-            peak = clip(b, peak, -largest, largest)
-            total = reductions.reduce(b, "sum", b.emit("exp", binary(b, "sub", src, peak)), axes, keep_dims)
-            return binary(b, "add", b.emit("log", total), peak.viewed(total.shape))
-    return reductions.reduce(b, kind, src, axes, keep_dims)
+    if kind == "l1":
+        return reductions.reduce(b, "sum", magnitude(b, src), axes, keep_dims)
+    if kind not in ("l2", "log_sum", "log_sum_exp"):
+        return reductions.reduce(b, kind, src, axes, keep_dims)
+    # A sum may be too large for F16 where its root or logarithm is not.
+    wide = cast(b, src, "F32") if src.dtype in FLOATS else src
+    return cast(b, _of_sum(b, kind, wide, axes, keep_dims), src.dtype)
+
+
+def _of_sum(b: Builder, kind: str, src: Value, axes: Sequence[int], keep_dims: bool) -> Value:
+    if kind == "l2":
+        return activate(b, reductions.reduce(b, "sum_square", src, axes, keep_dims), "sqrt")
+    if kind == "log_sum":
+        return b.emit("log", reductions.reduce(b, "sum", src, axes, keep_dims))
+    peak = clip(b, reductions.reduce(b, "max", src, axes, True), -FLOAT32_MAX, FLOAT32_MAX)
+    total = _of_sum(b, "log_sum", b.emit("exp", binary(b, "sub", src, peak)), axes, keep_dims)
+    return binary(b, "add", total, peak.viewed(total.shape))
 
 
 def arg_extremum(op: str, b: Builder, n: Operands) -> Value:

@@ -50,7 +50,7 @@ _STANDARD: dict[str, Lowering] = {
         Exp="exp", Log="log", Sin="sin", Floor="floor", Round="round", Where="select",
     ),
     **variants(
-        lambda function, b, n: activate(b, n[0], function, **({"alpha": n.attrs["alpha"]} if "alpha" in n.attrs else {})),
+        arithmetic.activation,
         Relu="relu", Tanh="tanh", Sigmoid="logistic", LeakyRelu="leaky_relu", Elu="elu", HardSwish="hard_swish",
         Softplus="soft_relu", Sqrt="sqrt",
     ),

@@ -12,7 +12,7 @@ from app.models.from_onnx.file import dtype_of
 from app.models.lowering import movement, reductions
 from app.models.lowering.elementwise import binary, cast, chained, clip, compare, select
 from app.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize
-from app.models.operation import FLOATS, Value
+from app.models.operation import FLOATS, NARROW_INTEGERS, Value
 
 # F32 holds a sum of this many products of two bytes exactly.
 _EXACT_PRODUCTS = 2**24 // 255**2
@@ -23,7 +23,7 @@ def quantize_linear(b: Builder, n: Operands) -> Value:
     storage = (
         zero_point.dtype if zero_point else dtype_of(n.attrs["output_dtype"]) if n.attrs.get("output_dtype") else "U8"
     )
-    if storage not in ("U8", "S8", "U16", "S16"):
+    if storage not in NARROW_INTEGERS:
         raise no_mapping(f"the type {storage}")
     return quantize(b, n[0], _linear_quantization(b, n), storage)
 
@@ -39,13 +39,13 @@ def dynamic_quantize_linear(b: Builder, n: Operands) -> list[Value]:
     everything = range(n[0].rank)
     low = binary(b, "min", reductions.reduce(b, "min", n[0], everything, False), 0)
     span = binary(b, "sub", binary(b, "max", reductions.reduce(b, "max", n[0], everything, False), 0), low)
-    scale = binary(b, "div", select(b, compare(b, "equal", span, 0), 1, span), 255)
+    scale = select(b, compare(b, "equal", span, 0), 1, binary(b, "div", span, 255))
     zero_point = cast(b, clip(b, b.emit("round", binary(b, "div", b.emit("neg", low), scale)), 0, 255), "U8")
     return [quantize(b, n[0], Quantization(scale, zero_point), "U8"), scale, zero_point]
 
 
 def qlinear(lowering: Lowering, *axes: int) -> Lowering:
-    """For inputs that are (tensor, scale, zero point) for each of `axes`, and then the output's scale and zero point."""
+    """The inputs are a tensor, scale and zero point for each of `axes`, then the output's scale and zero point."""
 
     def lower(b: Builder, n: Operands) -> Value:
         real = [_real(b, n, 3 * place, axis) for place, axis in enumerate(axes)]

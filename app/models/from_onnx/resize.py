@@ -1,7 +1,7 @@
 """Resize and Upsample: the `resize` operator where it samples the same places, and gathers where it does not."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,12 +11,12 @@ from app.models.builder import Builder, Operands, no_mapping
 from app.models.lowering import movement, reductions
 from app.models.lowering.elementwise import binary, select
 from app.models.lowering.quantization import as_quantized
-from app.models.operation import FLOATS, Value, along
+from app.models.operation import EMPTY, FLOATS, Value, along
 from app.runtime.arrays import Array
 
 _LAYOUTS = {"NCHW": (2, 3), "NHWC": (1, 2)}
 _SAMPLINGS = ("half_pixel", "asymmetric", "align_corners")
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda x: np.ceil(x - 0.5),
     "round_prefer_ceil": lambda x: np.floor(x + 0.5),
     "floor": np.floor,
@@ -35,10 +35,14 @@ class _Axis:
     length: float
     roi: tuple[float, float] = (0.0, 1.0)
 
+    @property
+    def changes(self) -> bool:
+        return self != _Axis(self.size, self.size, self.size)
+
     def places(self, b: Builder, transformation: str) -> Array:
         """Where in the input each output lies."""
         x, ratio, (start, end) = movement.counted(b, self.wanted), self.size / self.length, self.roi
-        spread = x * (self.size - 1) / (self.length - 1) if self.wanted > 1 else None
+        spread = x * (self.size - 1) / (self.wanted - 1) if self.wanted > 1 else None
         match transformation:
             case "half_pixel":
                 places = (x + 0.5) * ratio - 0.5
@@ -110,9 +114,9 @@ def _resample(b: Builder, n: Operands, axes: Sequence[_Axis], transformation: st
     if mode not in ("nearest", "linear", "bilinear"):
         raise no_mapping(f"{mode} resizing")
     if min(axis.wanted for axis in axes) < 1:
-        raise no_mapping("an empty tensor")
+        raise no_mapping(EMPTY)
     nearest, src = mode == "nearest", n[0]
-    places = {at: axis.places(b, transformation) for at, axis in enumerate(axes) if axis != _Axis(*[axis.size] * 3)}
+    places = {at: axis.places(b, transformation) for at, axis in enumerate(axes) if axis.changes}
     samples = {at: axes[at].sampled(each, roundings[at] if nearest else None) for at, each in places.items()}
     widths = {at: max(axes[at].size / axes[at].length, 1) if n.attrs.get("antialias") else 1 for at in places}
     if (nearest or {*widths.values()} <= {1}) and (attrs := _as_operator(b, axes, samples, nearest)):
@@ -142,7 +146,12 @@ def _as_operator(b: Builder, axes: Sequence[_Axis], samples: dict[int, Array], n
         ours = {at: axis.sampled(axis.places(b, sampling), rounding) for at, axis in whole.items()}
         if all(np.allclose(ours[at], sample, rtol=0, atol=1e-6) for at, sample in samples.items()):
             size = [axes[at].wanted for at in _LAYOUTS[layout]]
-            return dict(layout=layout, size=size, method="nearest" if nearest else "bilinear", sampling=sampling)
+            return {
+                "layout": layout,
+                "size": size,
+                "method": "nearest" if nearest else "bilinear",
+                "sampling": sampling,
+            }
     return None
 
 

@@ -30,7 +30,7 @@ class _Window:
 def conv(b: Builder, n: Operands) -> Value:
     src, weights, groups = _image(n[0]), _image(n[1]), n.attrs.get("group", 1)
     window = _window(n, src, weights.shape[2:])
-    attrs = dict(layout="NCHW", stride=window.stride, padding=margins(window.padding), dilation=window.dilation)
+    attrs = {"layout": "NCHW", "stride": window.stride, "padding": margins(window.padding), "dilation": window.dilation}
     if 1 < groups == src.shape[1] and weights.shape[1] == 1:
         planes, multiplier = weights.viewed((weights.shape[0], *window.kernel)), max(weights.shape[0] // groups, 1)
         return _like(n[0], b.emit("depthwise_conv2d", src, planes, n.optional(2), depth_multiplier=multiplier, **attrs))
@@ -196,7 +196,7 @@ def _pool(
     exclude_padding: bool = True,
 ) -> Value:
     edges = margins(padding) or [0] * 4
-    attrs = dict(window=window, stride=stride, padding=edges, exclude_padding=exclude_padding or not any(edges))
+    attrs = {"window": window, "stride": stride, "padding": edges, "exclude_padding": exclude_padding or not any(edges)}
     return b.emit("pool2d", src, layout="NCHW", kind=kind, **attrs)
 
 

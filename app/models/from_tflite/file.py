@@ -12,7 +12,7 @@ import tflite
 
 from app.models.errors import ModelError
 from app.models.importer import SourceNode, checked_shape, require_few_nodes
-from app.models.operation import type_name
+from app.models.operation import NARROW_INTEGERS, type_name
 from app.models.program import OPERAND_BYTES
 from app.runtime.arrays import NUMPY_TYPES, Array
 from app.validation.tensor import Tensor
@@ -112,7 +112,7 @@ class _Reader:
             oddity = f"the type {kind}"
         data = None if oddity or (stored.size and not raw.size) else self._data(name, stored, raw, kind == "int4")
         scales, zero_points, axis = np.zeros(0), np.zeros(0), 0
-        if (quantization := table.Quantization()) and stored.dtype in ("U8", "S8", "U16", "S16") and kind != "bool":
+        if (quantization := table.Quantization()) and stored.dtype in NARROW_INTEGERS and kind != "bool":
             scales, zero_points = (
                 self._vector(quantization.ScaleAsNumpy()),
                 self._vector(quantization.ZeroPointAsNumpy()),

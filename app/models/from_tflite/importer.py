@@ -11,7 +11,7 @@ from app.models.from_tflite.operators import LOWERINGS
 from app.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
 from app.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize, quantized_tensor
 from app.models.model import Model
-from app.models.operation import FLOATS, Value
+from app.models.operation import FLOATS, NARROW_INTEGERS, Value
 from app.validation.tensor import Tensor
 
 # The positions of the input, the weights and the bias.
@@ -64,7 +64,7 @@ class TfliteImporter(Importer):
         dst = tensors[node.outputs[0]]
         inputs = [value and value.stored() for value in self.inputs_of(node)]
         # Bytes that go into a plain tensor of their own type are passed on as they are.
-        passes_bytes = not dst.scales.size and not dst.is_boolean and dst.stored.dtype in ("U8", "S8", "U16", "S16")
+        passes_bytes = not dst.scales.size and not dst.is_boolean and dst.stored.dtype in NARROW_INTEGERS
         if node.op != "CAST" and not passes_bytes:
             inputs = self._real(builder, node, inputs)
         attrs = {**node.details, "dtype": dst.stored.dtype, "is_boolean": dst.is_boolean}

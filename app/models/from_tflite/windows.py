@@ -82,4 +82,10 @@ def _padding(n: Operands, size: Sequence[int], window: Sequence[int]) -> list[tu
 def _convolution(n: Operands) -> dict[str, Any]:
     dilation = n.attrs["DilationHFactor"], n.attrs["DilationWFactor"]
     padding = margins(_padding(n, n[0].shape[1:3], dilated(n[1].shape[1:3], dilation)))
-    return dict(layout="NHWC", stride=_stride(n), padding=padding, dilation=dilation, activation=fused_activation(n))
+    return {
+        "layout": "NHWC",
+        "stride": _stride(n),
+        "padding": padding,
+        "dilation": dilation,
+        "activation": fused_activation(n),
+    }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial, reduce
 
 from app.models.builder import Builder
-from app.models.operation import FLOATS, Value
+from app.models.operation import FLOATS, NARROW_INTEGERS, Value
 from app.validation.tensor import Tensor
 
 _CLAMPS = {(0, None): "relu", (0, 6): "relu6", (-1, 1): "relu1"}
@@ -19,7 +19,7 @@ def binary(b: Builder, op: str, left: Value | float, right: Value | float, activ
     src0, src1 = _paired(b, left, right)
     if src0.dtype in FLOATS:
         return b.emit(op, src0, src1, **({} if activation == "none" else {"activation": activation}))
-    return activate(b, b.emit(op, src0, src1, **({"overflow": "wrap"} if op in _WRAPPING else {})), activation)
+    return activate(b, _of_integers(b, op, src0, src1), activation)
 
 
 def chained(b: Builder, op: str, values: Sequence[Value]) -> Value:
@@ -103,6 +103,17 @@ def gelu(b: Builder, src: Value, approximate: bool) -> Value:
 
 def scaled(b: Builder, src: Value, factor: float) -> Value:
     return src if factor == 1 else binary(b, "mul", src, factor)
+
+
+def _of_integers(b: Builder, op: str, src0: Value, src1: Value) -> Value:
+    if op == "div" and src0.dtype == src1.dtype and src0.dtype in NARROW_INTEGERS:
+        # Half a unit more keeps a whole quotient whole however the division rounds, and reaches no further one.
+        dividend = cast(b, src0, "F32")
+        nudged = binary(b, "add", dividend, clip(b, dividend, -0.5, 0.5))
+        return cast(b, binary(b, "div", nudged, cast(b, src1, "F32")), src0.dtype)
+    if op == "mul" and src0.dtype == src1.dtype == "U32":
+        return cast(b, _of_integers(b, op, cast(b, src0, "S32"), cast(b, src1, "S32")), "U32")
+    return b.emit(op, src0, src1, **({"overflow": "wrap"} if op in _WRAPPING else {}))
 
 
 def _paired(b: Builder, left: Value | float, right: Value | float) -> tuple[Value, Value]:

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from app.models.builder import LONGEST_LIST, Builder, no_mapping
-from app.models.operation import Value
+from app.models.operation import EMPTY, Value
 from app.runtime.arrays import Array
 from app.validation.tensor import MAX_RANK
 
@@ -63,7 +63,7 @@ def split(b: Builder, src: Value, axis: int, sizes: Sequence[int]) -> list[Value
     if sum(sizes) != src.shape[axis] or min(sizes) < 0 or len(sizes) > LONGEST_LIST:
         raise ValueError(f"{len(sizes)} parts of {sum(sizes)} in all do not divide an axis of {src.shape[axis]}")
     if 0 in sizes and not src.constant:
-        raise no_mapping("an empty tensor")
+        raise no_mapping(EMPTY)
     return b.emit_all("split", src, axis=axis, sizes=sizes) if len(sizes) > 1 else [src]
 
 

@@ -15,7 +15,7 @@ _PER_TENSOR = {"U8": "QASYMM8", "S8": "QASYMM8_SIGNED", "U16": "QASYMM16", "S16"
 
 @dataclass(frozen=True, slots=True)
 class Quantization:
-    """Each of `scale` and `zero_point` has one element, or one for each position along `axis`, or the tensor's shape."""
+    """`scale` and `zero_point` have one element, one for each position along `axis`, or the tensor's shape."""
 
     scale: Value
     zero_point: Value | None

@@ -7,9 +7,7 @@ from math import prod
 from app.models.builder import Builder
 from app.models.lowering.elementwise import cast
 from app.models.lowering.movement import permute, position, positions
-from app.models.operation import Value
-
-_NARROW_INTEGERS = ("U8", "S8", "U16", "S16")
+from app.models.operation import NARROW_INTEGERS, Value
 
 
 def reduce(b: Builder, kind: str, src: Value, axes: Sequence[int], keep_dims: bool) -> Value:
@@ -53,4 +51,4 @@ def matmul(b: Builder, left: Value, right: Value, transpose0: bool = False, tran
 
 
 def _widened(b: Builder, src: Value) -> Value:
-    return cast(b, src, "S32") if src.dtype in _NARROW_INTEGERS else src
+    return cast(b, src, "S32") if src.dtype in NARROW_INTEGERS else src

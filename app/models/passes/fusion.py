@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
+from msgspec import structs
 
 from app.matrix.loader import builtin_matrix
 from app.models.operation import CONVOLUTIONS, WEIGHTED, Operation, Value, along, same_meaning
@@ -19,11 +21,24 @@ def fuse(program: Program, roots: Sequence[Value], validator: Validator) -> None
     for operation in program.needed(roots):
         computed = [value for value in operation.operands if not value.constant]
         first = program.producer(computed[0]) if len(computed) == 1 and uses[computed[0].id] == 1 else None
-        if first is None or first.outputs != (computed[0],):
+        if first is None or computed[0] not in first.outputs:
             continue
         fused = next(filter(None, (fusion(program, first, operation) for fusion in _FUSIONS)), None)
         if fused and fused.inferred(validator):
             program.define(fused)
+    _skip_unread_parts(program, roots)
+
+
+def _skip_unread_parts(program: Program, roots: Sequence[Value]) -> None:
+    """A split copies every part, so one with a part that nothing reads becomes a slice for each."""
+    uses = program.uses(roots)
+    for split in program.needed(roots):
+        if split.op == "split" and not all(uses[part.id] for part in split.outputs):
+            axis, ends = split.attrs["axis"], accumulate(split.attrs["sizes"])
+            for part, end in zip(split.outputs, ends, strict=True):
+                starts = [*[0] * axis, end - part.shape[axis]]
+                attrs = {"starts": starts, "ends": [*part.shape[:axis], end], "strides": [1] * len(starts)}
+                program.define(Operation("strided_slice", split.inputs, (part,), attrs, split.node))
 
 
 def _is_linear(operation: Operation) -> bool:
@@ -93,6 +108,32 @@ def _affine(program: Program, operation: Operation, src: Value) -> tuple[Array, 
     return (np.ones(1), vectors[0]) if operation.op == "add" else (vectors[0], np.zeros(1))
 
 
+def _channel_selection(program: Program, first: Operation, second: Operation) -> Operation | None:
+    """A pointwise convolution of half a tensor's channels or more reads them all, and weighs the rest by zero.
+
+    Only on quantized tensors, which hold no NaN to survive that.
+    """
+    if (first.op, second.op) != ("split", "conv2d") or second.src not in first.outputs:
+        return None
+    whole, (part, weights, *_) = first.src, second.operands
+    if (first.attrs["axis"], second.attrs["layout"], second.attrs["groups"], weights.shape[1:3]) != (
+        3,
+        "NHWC",
+        1,
+        (1, 1),
+    ):
+        return None
+    if not part.tensor.scale or not same_meaning(whole.tensor, part.tensor) or whole.shape[3] > 2 * part.shape[3]:
+        return None
+    before = sum(first.attrs["sizes"][: first.outputs.index(part)])
+    margins = [(0, 0), (0, 0), (0, 0), (before, whole.shape[3] - part.shape[3] - before)]
+    program.charge(2 * weights.tensor.size)
+    wider = program.constant(np.pad(program.data(weights), margins, constant_values=weights.tensor.zero_point or 0))
+    return replace(
+        second, inputs=(whole, wider.described(structs.replace(weights.tensor, shape=wider.shape)), *second.inputs[2:])
+    )
+
+
 def _interleaving(program: Program, first: Operation, second: Operation) -> Operation | None:
     """Shuffling the channels of equal parts that were just joined is stacking the parts."""
     if (first.op, second.op) != ("concatenate", "channel_shuffle") or second.attrs["layout"] != "NHWC":
@@ -107,4 +148,4 @@ def _interleaving(program: Program, first: Operation, second: Operation) -> Oper
     )
 
 
-_FUSIONS: tuple[Fusion, ...] = (_activation, _padding, _channel_scaling, _interleaving)
+_FUSIONS: tuple[Fusion, ...] = (_activation, _padding, _channel_scaling, _channel_selection, _interleaving)

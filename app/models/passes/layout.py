@@ -10,10 +10,11 @@ from app.validation.validator import Validator
 
 _TO_NHWC = (0, 2, 3, 1)
 _TO_NCHW = (0, 3, 1, 2)
-_ELEMENTWISE = frozenset(
-    "add sub mul div max min squared_diff pow compare logical_and logical_or logical_not rsqrt exp neg sin log abs "
-    "round floor activation prelu select cast quantize dequantize".split()
-)
+_ELEMENTWISE = (
+    "add", "sub", "mul", "div", "max", "min", "squared_diff", "pow", "compare", "logical_and", "logical_or",
+    "logical_not", "rsqrt", "exp", "neg", "sin", "log", "abs", "round", "floor", "activation", "prelu", "select",
+    "cast", "quantize", "dequantize",
+)  # fmt: skip
 _ALONG_AXES = ("concatenate", "split", "softmax", "log_softmax", "l2_normalize", "reduce", "reduce_mean")
 _PER_AXIS = {"pad": ("padding",), "tile": ("multiples",), "strided_slice": ("starts", "ends", "strides")}
 
@@ -37,6 +38,10 @@ class _Mover:
         if _leaves_nhwc(operation):
             self._pair(operation.dst, operation.src)
         elif operation.attrs.get("layout") == "NCHW":
+            # Padding goes along, so that it can fuse even at the model's input.
+            before = self._program.producer(operation.src)
+            if before and before.op == "pad" and before.dst == operation.src and not operation.src.constant:
+                self._move(before, 1, _moved_attrs(before) or {})
             images = 2 if operation.op in WEIGHTED else 1
             self._move(operation, images, {"layout": "NHWC"})
         elif (

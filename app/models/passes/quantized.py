@@ -16,10 +16,10 @@ from app.runtime.arrays import NUMPY_TYPES
 from app.validation.tensor import Tensor
 from app.validation.validator import builtin_validator
 
-_MOVING = frozenset(
-    "reshape permute pad strided_slice gather tile split concatenate stack "
-    "depth_to_space space_to_depth space_to_batch batch_to_space".split()
-)
+_MOVING = (
+    "reshape", "permute", "pad", "strided_slice", "gather", "tile", "split", "concatenate", "stack",
+    "depth_to_space", "space_to_depth", "space_to_batch", "batch_to_space", "channel_shuffle",
+)  # fmt: skip
 _CLAMPS = ("relu", "relu6", "relu1")
 _RANKING = ("arg_max", "arg_min", "compare")
 _LONGEST_CHAIN = 16

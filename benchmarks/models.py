@@ -1,0 +1,256 @@
+"""Wall latency of whole models at batch 1, from arrays on the host to arrays on the host, beside other runtimes.
+
+python -m benchmarks.models FOLDER [NAME...]
+"""
+
+import os
+import statistics
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from app.models.errors import ModelError, UnsupportedModelError
+from app.models.graph import build_graph
+from app.models.reading import parse_shapes, read_model
+from app.runtime.arrays import NUMPY_TYPES, Array
+from app.runtime.engine import Engine
+from app.runtime.graph import Graph
+from app.validation.validator import builtin_validator
+from app.verify.comparison import compare
+from app.verify.references import reference
+from app.verify.references.numbers import meaning
+
+Arrays = Mapping[str, Array]
+Run = Callable[[], Arrays]
+# Peers round elsewhere, or not at all, so they may stray by this share of the largest output, or of the class labels.
+PEER_TOLERANCE = 0.1
+CORES = len(os.sched_getaffinity(0))
+THREADS = sorted({1, min(4, CORES), CORES})
+
+
+class Case(NamedTuple):
+    path: Path
+    graph: Graph
+    inputs: Arrays
+    expected: Arrays
+
+
+class Peer(NamedTuple):
+    """Each setting makes a run; the fastest that works counts. `gives_real` tells real outputs from stored ones."""
+
+    settings: dict[str, Callable[[Case], Run]]
+    gives_real: bool
+
+
+def median_seconds(run: Callable[[], object], budget: float) -> float:
+    def sample(seconds: float) -> list[float]:
+        times: list[float] = []
+        while len(times) < 3 or time.perf_counter() < started + seconds:
+            before = time.perf_counter()
+            run()
+            times.append(time.perf_counter() - before)
+        return times
+
+    started = time.perf_counter()
+    sample(budget / 4)
+    return statistics.median(sample(budget))
+
+
+def load_graph(path: Path, shapes: list[str]) -> Graph:
+    try:
+        model = read_model(path.read_bytes())
+    except ModelError:
+        model = read_model(path.read_bytes(), parse_shapes(shapes))
+    graph = build_graph(model, builtin_validator())
+    return graph.giving(graph.outputs)
+
+
+def smooth_inputs(graph: Graph) -> dict[str, Array]:
+    """Slow waves with a little noise, which keep a network nearer its trained range than noise alone does."""
+    rng, inputs = np.random.default_rng(0), {}
+    for name, tensor in graph.inputs.items():
+        waves = [
+            np.sin(axis * rng.uniform(4, 9) / size)
+            for axis, size in zip(np.indices(tensor.shape), tensor.shape, strict=True)
+        ]
+        signal, dtype = 0.6 * np.mean(waves, axis=0) + rng.uniform(-0.05, 0.05, tensor.shape), NUMPY_TYPES[tensor.dtype]
+        if dtype.kind in "iu":
+            signal = np.interp(signal, (-1, 1), (np.iinfo(dtype).min, np.iinfo(dtype).max))
+        inputs[name] = signal.astype(dtype)
+    return inputs
+
+
+def check_steps(graph: Graph, computed: Arrays) -> None:
+    """Every step's result is held against the NumPy reference, on the inputs that the device gave it."""
+    values = {**graph.constants, **computed}
+    for step in graph.steps:
+        call = step.call
+        inputs, outputs = (
+            {name: values[step.values[name]].reshape(tensor.shape) for name, tensor in side.items()}
+            for side in (call.inputs, call.outputs)
+        )
+        if mismatch := compare(call, outputs, reference(call, inputs)).mismatch:
+            raise ValueError(f"{call.op} is wrong: {mismatch}")
+
+
+def onnxruntime_run(threads: int, case: Case) -> Run:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 4
+    session = onnxruntime.InferenceSession(case.path.read_bytes(), options, providers=["CPUExecutionProvider"])
+    names = list(case.graph.outputs)
+    return lambda: dict(zip(names, session.run(names, case.inputs), strict=True))
+
+
+def litert_run(threads: int, case: Case) -> Run:
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(model_content=case.path.read_bytes(), num_threads=threads)
+    interpreter.allocate_tensors()
+    inputs, outputs = interpreter.get_input_details(), interpreter.get_output_details()
+
+    def run() -> Arrays:
+        for each in inputs:
+            interpreter.set_tensor(each["index"], case.inputs[each["name"]])
+        interpreter.invoke()
+        return {each["name"]: interpreter.get_tensor(each["index"]) for each in outputs}
+
+    return run
+
+
+def torch_run(setting: str, case: Case) -> Run:
+    """On a GPU, one CUDA graph holds the copy from pinned memory, the network, and the copy back."""
+    import torch
+
+    from benchmarks.torch_network import Network
+
+    on_gpu = torch.cuda.is_available()
+    device = "cuda" if on_gpu else "cpu"
+    torch.backends.cudnn.benchmark = True
+    network: Any = Network(case.graph, device, fused=setting == "fused" and on_gpu)
+    network = torch.compile(network.__call__, dynamic=False) if setting == "compiled" else network
+
+    def on_host(tensor: Any) -> Any:
+        return torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=on_gpu).copy_(tensor)
+
+    def forward() -> Any:
+        return network({name: tensor.to(device, non_blocking=True) for name, tensor in inputs.items()})
+
+    def copying_back() -> None:
+        for name, tensor in forward().items():
+            outputs[name].copy_(tensor, non_blocking=True)
+
+    inputs = {name: on_host(torch.from_numpy(array)) for name, array in case.inputs.items()}
+    outputs = {name: on_host(tensor) for name, tensor in forward().items()}
+    launch = _captured(copying_back) if on_gpu else copying_back
+    sources, results = ({name: each.numpy() for name, each in side.items()} for side in (inputs, outputs))
+
+    def run() -> Arrays:
+        for name, array in case.inputs.items():
+            np.copyto(sources[name], array)
+        launch()
+        return {name: array.copy() for name, array in results.items()}
+
+    return run
+
+
+def _captured(work: Callable[[], None]) -> Callable[[], None]:
+    import torch
+
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        work()
+    torch.cuda.synchronize()
+    with torch.cuda.graph(graph, stream=stream):
+        work()
+
+    # The default keeps the weights alive, which a CUDA graph does not.
+    def replay(_kept: object = work) -> None:
+        graph.replay()
+        torch.cuda.synchronize()
+
+    return replay
+
+
+def deviation(case: Case, outputs: Arrays, gives_real: bool) -> float:
+    shares = []
+    for name, tensor in case.graph.outputs.items():
+        ours = meaning(tensor, case.expected[name])
+        theirs = (outputs[name] if gives_real else meaning(tensor, outputs[name])).reshape(ours.shape)
+        is_label = tensor.dtype in ("S32", "S64")
+        shares.append(np.mean(ours != theirs) if is_label else np.abs(ours - theirs).max() / max(np.abs(ours).max(), 1))
+    return float(np.max(shares))
+
+
+def measure_peer(peer: Peer, case: Case, budget: float) -> tuple[float | None, str]:
+    """The best time, and its cell in the table."""
+    timed, problem = [], ""
+    for setting, make in peer.settings.items():
+        try:
+            run = make(case)
+            if not (off := deviation(case, run(), peer.gives_real)) <= PEER_TOLERANCE:
+                raise ValueError(f"its output is {off:.0%} away from ours")
+            timed.append((median_seconds(run, budget), setting))
+            del run  # Its threads would spin beside the next.
+        except Exception as error:
+            problem = f"{type(error).__name__}: {' '.join(str(error).split())[:70]}"
+            print(f"{case.path.name}, {setting}: {problem}", file=sys.stderr)
+    if not timed:
+        return None, f"failed ({problem})"
+    seconds, setting = min(timed)
+    return seconds, f"{seconds * 1e6:,.0f} ({setting})"
+
+
+def row(engine: Engine, path: Path, arguments: Namespace) -> str:
+    graph = load_graph(path, arguments.shape)
+    inputs, loaded = smooth_inputs(graph), engine.load(graph)
+    try:
+        check_steps(graph, loaded.run(inputs, list(graph.tensors())).outputs)
+        case = Case(path, graph, inputs, loaded.run(inputs).outputs)
+        ours = median_seconds(lambda: loaded.run(inputs), arguments.seconds)
+    finally:
+        loaded.release()
+    on_cpu = onnxruntime_run if path.suffix == ".onnx" else litert_run
+    settings = ["eager", "fused", *["compiled"] * arguments.compile]
+    peers = [
+        Peer({f"{count} thread{'s' * (count > 1)}": partial(on_cpu, count) for count in THREADS}, gives_real=False),
+        Peer({setting: partial(torch_run, setting) for setting in settings}, gives_real=True),
+    ]
+    times, cells = zip(*(measure_peer(peer, case, arguments.seconds) for peer in peers), strict=True)
+    best = min(filter(None, times), default=None)
+    steps = sum(step.call.op != "reshape" for step in graph.steps)
+    return f"{steps} | {ours * 1e6:,.0f} | {' | '.join(cells)} | {f'{best / ours:.2f}x' if best else ''}"
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder of .tflite and .onnx files")
+    parser.add_argument("names", nargs="*", help="only the files with one of these in their name")
+    parser.add_argument("--shape", action="append", help="for a model with symbolic dimensions")
+    parser.add_argument("--seconds", type=float, default=0.2, help="how long each contender is timed")
+    parser.add_argument("--compile", action="store_true", help="also try torch.compile, which is slow to start")
+    arguments = parser.parse_args()
+    arguments.shape = arguments.shape or ["input=1,3,320,320"]
+    engine = Engine()
+    print(f"Median wall time in us, on {engine.info.name} and {CORES} CPU cores.\n")
+    print("| Model | Steps | opmatrix | onnxruntime or LiteRT, CPU | PyTorch F16 | Fastest peer / opmatrix |")
+    print("|---|---|---|---|---|---|")
+    for path in sorted(arguments.folder.iterdir()):
+        if path.suffix in (".tflite", ".onnx") and any(name in path.name for name in arguments.names or [""]):
+            try:
+                cells = row(engine, path, arguments)
+            except (ModelError, UnsupportedModelError, ValueError) as error:
+                cells = f"| not run: {str(error)[:160]} | | |"
+            print(f"| {path.name} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""`opmatrix check`, as a user types it."""
+
+import json
+
+import pytest
+
+from app.cli.main import main
+from tests.models.onnx_files import node, onnx_file
+from tests.models.test_check import residual_blocks
+
+
+@pytest.fixture
+def check(tmp_path, capsys):
+    def run(content, *options):
+        path = tmp_path / "model"
+        path.write_bytes(content)
+        return main(["check", str(path), *options]), *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(("target", "status"), [("default", 0), ("acl-21.02", 3), ("acl-52.3", 1), ("acl-99", 2)])
+def test_the_status_is_the_answer(check, target, status):
+    assert check(onnx_file([node("ArgMax", "x")], {"x": (3,)}), "--target", target)[0] == status
+
+
+def test_json_is_the_report(check):
+    report = json.loads(check(residual_blocks(), "--target", "acl-52.3", "--json")[1])
+    assert (report["supported"], report["target"]) == (False, "acl-52.3")
+    assert report["nodes"][1].keys() >= {"name", "source_op", "supported", "failures"}
+
+
+def test_targets_are_compared_side_by_side(check):
+    status, out, _ = check(residual_blocks(), "--target", "default", "--target", "acl-52.3,acl-21.02")
+    rows = [line.split() for line in out.splitlines()]
+    assert status == 1
+    assert ["acl-52.3", "no", "3", "of", "5", "2"] in rows
+    assert ["1", "c", "ADD", "yes", "no", "(activation-needs-float)", "no"] in [row[:7] for row in rows]
+    assert "Set activation to none." in out
+
+
+def test_several_targets_in_json_are_several_reports(check):
+    answer = json.loads(check(residual_blocks(), "--target", "default,acl-52.3", "--json")[1])
+    assert (answer["supported"], [each["supported"] for each in answer["results"]]) == (False, [True, False])
+
+
+def test_a_symbolic_input_needs_a_shape(check):
+    content = onnx_file([node("Relu", "x")], {"x": ("n", 3)})
+    status, _, err = check(content)
+    assert (status, "--shape x=N,3" in err) == (2, True)
+    assert check(content, "--shape", "x=2,3")[0] == 0
+
+
+def test_a_name_is_shown_as_text(check):
+    _, out, _ = check(onnx_file([node("Relu", "x", name="[bold]\x1b[2J")], {"x": (3,)}), "--all")
+    assert r"[bold]\x1b[2J" in out

@@ -1,0 +1,132 @@
+"""ONNX's own node test cases. `python -m tests.models.onnx_cases` prints the table of docs/models.md."""
+
+import warnings
+from collections import Counter, defaultdict
+from functools import cache
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from app.models.errors import ModelError, UnsupportedModelError
+from app.models.from_onnx.operators import LOWERINGS
+from tests.models.running import graph_of, run
+
+# The inputs that decide a shape or an attribute, or that only exist to compute one. The cases pass them at run time.
+STATIC_INPUTS = {
+    "ConstantOfShape": [0],
+    "Dropout": [1, 2],
+    "Expand": [1],
+    "Mod": [0, 1],
+    "Pad": [1, 3],
+    "Range": [0, 1, 2],
+    "Reshape": [1],
+    "Resize": [1, 2, 3],
+    "Slice": [1, 2, 3, 4],
+    "Split": [1],
+    "Squeeze": [1],
+    "Tile": [1],
+    "Unsqueeze": [1],
+    "Upsample": [1],
+    "QuantizeLinear": [1, 2],
+    "DequantizeLinear": [1, 2],
+    "QLinearConv": [1, 2, 4, 5, 6, 7],
+    "QLinearMatMul": [1, 2, 4, 5, 6, 7],
+    **{name: [1] for name in LOWERINGS if name.startswith("Reduce")},
+}
+# Two steps of the narrow floats, where the cases' own 1e-3 is less than one.
+RELATIVE = {"float16": 2e-3, "bfloat16": 1.6e-2}
+
+
+@cache
+def all_cases():
+    """Those of a single node, with or without a mapping."""
+    from onnx.backend.test.case.node import collect_testcases
+
+    with warnings.catch_warnings(action="ignore"):
+        cases = collect_testcases()
+    return [case for case in cases if len(case.model.graph.node) == 1 and "_expanded" not in case.name]
+
+
+@cache
+def cases_by_operator():
+    found = defaultdict(list)
+    for case in all_cases():
+        if (op := case.model.graph.node[0].op_type) in LOWERINGS:
+            found[op].append(case)
+    return found
+
+
+def prepared(case):
+    """The case's model, with static inputs as initializers, its other inputs, and what it should give."""
+    model = onnx.ModelProto.FromString(case.model.SerializeToString())
+    node, (given, expected) = model.graph.node[0], case.data_sets[0]
+    inputs = {each.name: _array(value) for each, value in zip(model.graph.input, given, strict=True)}
+    for place in STATIC_INPUTS.get(node.op_type, ()):
+        if place < len(node.input) and node.input[place]:
+            name = node.input[place]
+            model.graph.initializer.append(numpy_helper.from_array(np.asarray(inputs.pop(name)), name))
+    return model, inputs, {each.name: _array(value) for each, value in zip(model.graph.output, expected, strict=True)}
+
+
+def refusal(case, engine):
+    """Why the case is refused, or None if it passes. A wrong answer raises AssertionError."""
+    model, inputs, expected = prepared(case)
+    try:
+        graph = graph_of(model.SerializeToString())
+    except UnsupportedModelError as refused:
+        return refused.report.nodes[0].failures[0].message
+    except ModelError as refused:
+        return str(refused)
+    for name, actual in run(graph, inputs, engine=engine).items():
+        wanted = np.asarray(expected[name])
+        wanted = wanted.astype(np.uint8) if wanted.dtype == bool else wanted
+        assert (actual.dtype, actual.shape) == (wanted.dtype, wanted.shape), case.name
+        if wanted.dtype.kind in "iu":
+            np.testing.assert_array_equal(actual, wanted, case.name)
+        else:
+            ours, theirs = actual.astype(np.float64), wanted.astype(np.float64)
+            rtol = max(case.rtol, RELATIVE.get(wanted.dtype.name, 0))
+            # The expected values were summed in F32 too, so one near zero carries the rounding of the largest.
+            atol = case.atol + 1e-6 * np.abs(theirs).max(where=np.isfinite(theirs), initial=0)
+            np.testing.assert_allclose(ours, theirs, rtol, atol, err_msg=case.name)
+    return None
+
+
+def kind_of(reason):
+    """The kind of thing that a refusal names, or None if it is none that we expect."""
+    kinds = {
+        "empty tensor": ("an empty tensor",),
+        "type": ("the type ", "a cast from ", "does not take", "a power of "),
+        "3-D window": ("a window of 3 dimensions",),
+        "cubic": ("cubic resizing",),
+        "indices output": ("the Indices output",),
+        "training": ("training mode",),
+        "not a tensor": ("is no tensor",),
+    }
+    return next((kind for kind, phrases in kinds.items() if any(phrase in reason for phrase in phrases)), None)
+
+
+def _array(value):
+    return numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
+
+
+def table(engine):
+    rows, totals = defaultdict(list), Counter()
+    for op, cases in sorted(cases_by_operator().items()):
+        reasons = Counter(kind_of(reason) for case in cases if (reason := refusal(case, engine)))
+        passed = len(cases) - reasons.total()
+        totals.update(passed=passed, refused=reasons.total())
+        rows[", ".join(f"{count} {kind}" for kind, count in reasons.most_common()) and op].append((op, passed, reasons))
+    lines = ["| Operator | Pass | Refused |", "|---|---|---|"]
+    complete = rows.pop("")
+    for ((op, passed, reasons),) in rows.values():
+        lines.append(f"| {op} | {passed} | {', '.join(f'{count} {kind}' for kind, count in reasons.most_common())} |")
+    lines += ["", "Every case passes for: " + ", ".join(f"{op} ({passed})" for op, passed, _ in complete) + "."]
+    return "\n".join([f"{totals['passed']} pass and {totals['refused']} are refused.", "", *lines])
+
+
+if __name__ == "__main__":
+    from app.runtime.engine import Engine
+
+    print(table(Engine()))

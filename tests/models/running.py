@@ -1,0 +1,60 @@
+"""Runs a model file on the device, or on the NumPy references where only its lowering is in question."""
+
+import numpy as np
+
+from app.models.graph import build_graph
+from app.models.reading import read_model
+from app.runtime.arrays import NUMPY_TYPES
+from app.validation.validator import builtin_validator
+from app.verify.references import reference
+
+
+def graph_of(content, shapes=None):
+    return build_graph(read_model(content, shapes), builtin_validator())
+
+
+def launched(graph):
+    """The operators that a run for the outputs launches."""
+    return [step.call.op for step in graph.giving(graph.outputs).steps if step.call.op != "reshape"]
+
+
+def run(graph, inputs, wanted=None, engine=None):
+    wanted = list(wanted or graph.outputs)
+    inputs = {name: np.asarray(inputs[name], NUMPY_TYPES[each.dtype], order="C") for name, each in graph.inputs.items()}
+    if engine:
+        executable = engine.load(graph)
+        try:
+            return executable.run(inputs, wanted).outputs
+        finally:
+            executable.release()
+    values = {**graph.constants, **inputs}
+    for step in graph.giving(wanted).steps:
+        results = reference(step.call, {name: values[step.values[name]] for name in step.call.inputs})
+        values.update({step.values[name]: array for name, array in results.items()})
+    tensors = graph.tensors()
+    return {name: values[name].reshape(tensors[name].shape) for name in wanted}
+
+
+def random_inputs(graph, seed=0):
+    rng = np.random.default_rng(seed)
+    inputs = {}
+    for name, tensor in graph.inputs.items():
+        dtype = NUMPY_TYPES[tensor.dtype]
+        if dtype.kind in "iu":
+            limits = np.iinfo(dtype)
+            inputs[name] = rng.integers(limits.min, limits.max, tensor.shape, dtype, endpoint=True)
+        else:
+            inputs[name] = rng.standard_normal(tensor.shape).astype(dtype)
+    return inputs
+
+
+def error(actual, expected):
+    """Steps for integers; for floats, the share of the largest expected magnitude. Infinite if the shapes differ."""
+    actual, expected = np.asarray(actual), np.asarray(expected)
+    if actual.shape != expected.shape:
+        return np.inf
+    ours, theirs = actual.astype(np.float64), expected.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        distance = np.where((ours == theirs) | (np.isnan(ours) & np.isnan(theirs)), 0, np.abs(ours - theirs))
+    largest = 1 if expected.dtype.kind in "iub" else np.abs(theirs).max(where=np.isfinite(theirs), initial=0) or 1
+    return np.nan_to_num(distance, nan=np.inf, posinf=np.inf).max() / largest
