@@ -1,0 +1,125 @@
+"""Assembles the service."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import msgspec
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.routing import APIRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.api.diff import diff_router
+from app.api.gate import Gate, Handler
+from app.api.metrics import Metrics
+from app.api.model_library import ModelLibrary
+from app.api.openapi import Schemas
+from app.api.pages import pages_router
+from app.api.problems import EXPECTED_ERRORS, problem_answer
+from app.api.readiness import Readiness
+from app.api.routes.inference import inference_router
+from app.api.routes.matrix import matrix_router
+from app.api.routes.models import model_router
+from app.api.routes.operations import operations_router
+from app.api.routes.runs import run_router
+from app.api.routes.verdicts import verdict_router
+from app.api.service import Service
+from app.api.settings import Settings
+from app.matrix.loader import load_matrix
+from app.runtime.worker.client import WorkerClient
+from app.runtime.worker.lane_pool import LanePool
+from app.validation.errors import ConfigError
+from app.validation.validator import Validator
+from app.verify.report import Report
+
+_DIRECT_PATHS = ("/v1/validate", "/v1/validate/batch", "/v1/run")
+
+
+class _GatedApp(FastAPI):
+    """The gate stands before FastAPI's own middleware, so that direct routes pay for none of it."""
+
+    gate: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.gate(scope, receive, send)
+
+
+def create_service(settings: Settings, worker_folder: Path | None = None) -> Service:
+    """Joins the worker of `worker_folder`, or has one of its own. Raises MatrixError or OSError."""
+    validator = Validator(load_matrix(settings.matrix))
+    lanes = LanePool(settings.max_queue, settings.max_queue_bytes)
+    worker = WorkerClient(settings.worker_options(), lanes, worker_folder)
+    return Service(settings, validator, worker, ModelLibrary(settings, validator, worker))
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    return app_for(create_service(settings or Settings()))
+
+
+def app_for(service: Service) -> FastAPI:
+    settings, validator, worker = service.settings, service.validator, service.worker
+    schemas, metrics, readiness = Schemas(validator.matrix), Metrics(worker), Readiness(worker)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        worker.start()
+        starting = asyncio.create_task(readiness.start(settings.warm))
+        validator.compile_all()
+        yield
+        starting.cancel()
+        await asyncio.wait([starting])
+        worker.stop()
+
+    async def answer_problem(request: Request, error: Exception) -> Response:
+        return problem_answer(request.scope, error)
+
+    app = _GatedApp(
+        title="opmatrix",
+        summary="Says whether an operator or a model is supported, and runs it.",
+        version=_version(),
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's pages load scripts from a CDN; ours is among the pages.
+        redoc_url=None,
+        exception_handlers=dict.fromkeys((*EXPECTED_ERRORS, Exception), answer_problem),
+    )
+    routers = [
+        verdict_router(service, schemas),
+        run_router(service, schemas),
+        model_router(service, schemas),
+        matrix_router(validator, schemas),
+        diff_router(validator),
+        operations_router(worker, readiness, metrics, schemas),
+        inference_router(service, readiness, schemas, app.version),
+        pages_router(validator, read_reports(settings)),
+    ]
+    for router in routers:
+        app.include_router(router)
+    plain_document = app.openapi
+    app.openapi = cache(lambda: schemas.complete(plain_document(), bool(settings.api_key)))  # type: ignore[method-assign]
+    app.gate = Gate(super(_GatedApp, app).__call__, _direct_handlers(routers), settings, metrics)
+    return app
+
+
+def read_reports(settings: Settings) -> list[Report]:
+    reports = []
+    for path in settings.report:
+        try:
+            reports.append(msgspec.json.decode(path.read_bytes(), type=Report))
+        except msgspec.DecodeError as error:
+            raise ConfigError(str(path), f"not a report of `opmatrix verify`: {error}") from None
+    return reports
+
+
+def _direct_handlers(routers: list[APIRouter]) -> dict[str, Handler]:
+    routes = (route for router in routers for route in router.routes if isinstance(route, APIRoute))
+    return {route.path: route.endpoint for route in routes if route.path in _DIRECT_PATHS}
+
+
+def _version() -> str:
+    try:
+        return version("opmatrix")
+    except PackageNotFoundError:  # Run from a checkout that is not installed.
+        return "0"

@@ -1,0 +1,148 @@
+"""The messages of the Open Inference Protocol, with its binary extension: JSON, then the tensors' bytes in order."""
+
+from collections.abc import Mapping
+from math import prod
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from app.api.encodings.json_tensors import read_data, write_data
+from app.api.encodings.outputs import Outputs
+from app.api.encodings.safetensors_file import raw_bytes
+from app.runtime.arrays import NUMPY_TYPES, Array
+from app.spelling import unknown
+from app.validation.config import flat_items
+from app.validation.errors import ConfigError
+from app.validation.tensor import Shape, Tensor
+
+JSON_LENGTH_HEADER = b"inference-header-content-length"
+
+_Value = TypeVar("_Value")
+_OUR_NAMES = {
+    **{f"UINT{bits}": f"U{bits}" for bits in (8, 16, 32, 64)},
+    **{f"INT{bits}": f"S{bits}" for bits in (8, 16, 32, 64)},
+    "FP16": "F16", "FP32": "F32", "BF16": "BFLOAT16",
+}
+_DATATYPES = {NUMPY_TYPES[name]: datatype for datatype, name in _OUR_NAMES.items()}
+
+
+class InputParameters(Struct):
+    binary_data_size: Annotated[int, Meta(ge=0)] | None = None
+
+
+class RequestInput(Struct):
+    name: str
+    shape: Shape
+    datatype: str
+    parameters: InputParameters = field(default_factory=InputParameters)
+    data: Any = None
+
+
+class OutputParameters(Struct, forbid_unknown_fields=True):
+    """Others, such as `classification`, would change the answer, so they are refused."""
+
+    binary_data: bool | None = None
+
+
+class RequestOutput(Struct):
+    name: str
+    parameters: OutputParameters = field(default_factory=OutputParameters)
+
+
+class RequestParameters(Struct):
+    """`config` is an operator's config as a JSON string. It need not repeat what the inputs say."""
+
+    config: str = "{}"
+    binary_data_output: bool = False
+
+
+class InferenceRequest(Struct):
+    inputs: list[RequestInput]
+    id: str | None = None
+    parameters: RequestParameters = field(default_factory=RequestParameters)
+    outputs: list[RequestOutput] = []
+
+    def output_names(self) -> list[str]:
+        return [output.name for output in self.outputs]
+
+    def in_json(self, tensors: Mapping[str, _Value]) -> dict[str, _Value]:
+        """Those of the answer's tensors that are not to be binary."""
+        stated = {each.name: each.parameters.binary_data for each in self.outputs}
+        binary = {name: choice for name, choice in stated.items() if choice is not None}
+        return {
+            name: each for name, each in tensors.items() if not binary.get(name, self.parameters.binary_data_output)
+        }
+
+
+class TensorMetadata(Struct, omit_defaults=True):
+    """`datatype` is how values are stored. `parameters` has our `dtype` and the quantization."""
+
+    name: str
+    datatype: str
+    shape: tuple[int, ...]
+    parameters: dict[str, Any] = {}
+    data: Any = None
+
+
+class InferenceResponse(Struct, omit_defaults=True):
+    """A verdict's warnings are a JSON string in the parameter `warnings`."""
+
+    model_name: str
+    outputs: list[TensorMetadata]
+    id: str | None = None
+    parameters: dict[str, str] = {}
+
+
+def datatype_of(dtype: str) -> str:
+    return _DATATYPES[NUMPY_TYPES[dtype]]
+
+
+def tensor_metadata(name: str, tensor: Tensor) -> TensorMetadata:
+    # A parameter is a string, a number or a boolean, so a list of scales is a JSON string.
+    scale = msgspec.json.encode(tensor.scale).decode() if isinstance(tensor.scale, tuple) else tensor.scale
+    described = {"dtype": tensor.dtype, "scale": scale, "zero_point": tensor.zero_point, "axis": tensor.axis}
+    parameters = {key: value for key, value in described.items() if value is not None}
+    return TensorMetadata(name, datatype_of(tensor.dtype), tensor.shape, parameters)
+
+
+def read_inputs(request: InferenceRequest, binary: Array) -> dict[str, Array]:
+    """`binary` is the bytes after the JSON. Raises ConfigError."""
+    arrays: dict[str, Array] = {}
+    for index, each in enumerate(request.inputs):
+        place, size = f"inputs[{index}]", each.parameters.binary_data_size
+        if each.name in arrays:
+            raise ConfigError(f"{place}.name", f"{each.name[:80]!r} is given twice")
+        if each.datatype not in _OUR_NAMES:
+            raise ConfigError(f"{place}.datatype", unknown("datatype", each.datatype, _OUR_NAMES))
+        dtype = _OUR_NAMES[each.datatype]
+        if size is None:
+            arrays[each.name] = read_data(each.data, dtype, each.shape, f"{place}.data")
+            continue
+        if size != (needed := prod(each.shape) * NUMPY_TYPES[dtype].itemsize) or size > binary.size:
+            problem = (
+                f"is {size}; {each.datatype} {list(each.shape)} takes {needed}, and the body has {binary.size} left"
+            )
+            raise ConfigError(f"{place}.parameters.binary_data_size", problem)
+        arrays[each.name], binary = binary[:size].view(NUMPY_TYPES[dtype]).reshape(each.shape), binary[size:]
+    if binary.size:
+        raise ConfigError("", f"the body has {binary.size} bytes after its last tensor")
+    return arrays
+
+
+def write_response(name: str, request: InferenceRequest, outputs: Outputs) -> list[bytes | memoryview]:
+    """The JSON, then each binary tensor."""
+    response, parts = InferenceResponse(name, [], request.id), []
+    tensors = dict(flat_items(outputs.described))
+    in_json = request.in_json(tensors)
+    if outputs.warnings:
+        response.parameters = {"warnings": msgspec.json.encode(outputs.warnings).decode()}
+    for output, tensor in tensors.items():
+        metadata, array = tensor_metadata(output, tensor), outputs.arrays[output]
+        if output in in_json:
+            metadata.data = write_data(array)
+        else:
+            metadata.parameters["binary_data_size"] = array.nbytes
+            parts.append(raw_bytes(array))
+        response.outputs.append(metadata)
+    return [msgspec.json.encode(response), *parts]

@@ -1,0 +1,158 @@
+"""From what a request holds to checked arrays: values may be in the JSON, or in binary beside it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from app.api.encodings.json_tensors import arranges, read_data
+from app.api.encodings.json_text import MAX_DEPTH, as_struct, decode_json
+from app.api.encodings.safetensors_file import TensorFile
+from app.matrix.attributes import MAX_LIST_LENGTH
+from app.matrix.dtypes import STANDARD_TYPES
+from app.matrix.model import Input, Operator
+from app.runtime.arrays import NUMPY_TYPES, Array
+from app.spelling import unknown
+from app.validation.config import DataTypeNames
+from app.validation.errors import ConfigError
+from app.validation.tensor import Call, Int32, Scale, Shape, Tensor
+from app.validation.validator import Validator
+from app.validation.verdict import Verdict
+
+PLAIN_TYPES = {NUMPY_TYPES[name]: name for name, dtype in STANDARD_TYPES.items() if not dtype.is_quantized}
+_TYPE_NAMES = DataTypeNames(STANDARD_TYPES)
+
+
+class OperatorRun(NamedTuple):
+    call: Call
+    verdict: Verdict
+    inputs: dict[str, Array]
+
+
+class ModelInput(msgspec.Struct, forbid_unknown_fields=True):
+    """The model decides all but `data`; what else is given is checked."""
+
+    data: Any = None
+    dtype: str | None = None
+    shape: Shape | None = None
+    scale: Scale = None
+    zero_point: Int32 | None = None
+    axis: Int32 | None = None
+
+
+def embedded_config(file: TensorFile, max_depth: int = MAX_DEPTH) -> Any:
+    if "config" not in file.metadata:
+        raise ConfigError("config", "missing; put the config, as JSON, in the file's metadata under `config`")
+    return decode_json(file.metadata["config"].encode(), "config", max_depth)
+
+
+def operator_run(validator: Validator, config: Any, arrays: Mapping[str, Array]) -> OperatorRun:
+    """`arrays` go by flat name, and supply what `config` leaves out. Raises ConfigError or UnsupportedError."""
+    if arrays and isinstance(config, dict):
+        _complete(validator.operator(config.get("op")), config, arrays)
+    call, verdict = validator.accept(config)
+    inputs = {
+        name: _values(call.inputs[name], stated.get("data"), arrays.get(name), field)
+        for name, field, stated in _stated_inputs(config["inputs"])
+    }
+    return OperatorRun(call, verdict, inputs)
+
+
+def model_inputs(
+    expected: Mapping[str, Tensor], stated: Mapping[str, Any], arrays: Mapping[str, Array]
+) -> dict[str, Array]:
+    for name in (*stated, *arrays):
+        if name not in expected:
+            raise ConfigError(f"inputs.{name[:80]}", unknown("input of the model", name, expected))
+    inputs = {}
+    for name, tensor in expected.items():
+        field = f"inputs.{name}"
+        if name not in stated and name not in arrays:
+            raise ConfigError(field, f"missing; the model takes {tensor.dtype} {list(tensor.shape)}")
+        given = as_struct(stated.get(name, {}), ModelInput, field)
+        _check_description(given, tensor, field)
+        inputs[name] = _values(tensor, given.data, arrays.get(name), field)
+    return inputs
+
+
+def chosen_tensors(available: Mapping[str, Tensor], names: Sequence[str]) -> dict[str, Tensor]:
+    for name in names:
+        if name not in available:
+            raise ConfigError("outputs", unknown("tensor", name, available))
+    return {name: available[name] for name in names}
+
+
+def _complete(operator: Operator, config: dict[str, Any], arrays: Mapping[str, Array]) -> None:
+    """Fills the config in from the arrays. Whatever is malformed is left for the validator to name."""
+    inputs = config.setdefault("inputs", {})
+    if not isinstance(inputs, dict):
+        return
+    unused = dict(arrays)
+    for operand in operator.inputs:
+        if operand.variadic:
+            _complete_list(operand, inputs.setdefault(operand.name, []), unused)
+        elif operand.name in unused:
+            _describe(operand, inputs.setdefault(operand.name, {}), unused.pop(operand.name))
+    for name in unused:
+        known = [f"{each.name}.0" if each.variadic else each.name for each in operator.inputs]
+        if any(each.variadic and name.startswith(f"{each.name}.") for each in operator.inputs):
+            raise ConfigError(f"inputs.{name[:80]}", "a list's tensors are numbered from 0, with no gaps")
+        raise ConfigError(f"inputs.{name[:80]}", unknown(f"input of {operator.name}", name, known))
+
+
+def _complete_list(operand: Input, stated: object, unused: dict[str, Array]) -> None:
+    if not isinstance(stated, list):
+        raise ConfigError(f"inputs.{operand.name}", "expected a list of tensors")
+    for index in range(MAX_LIST_LENGTH + 1):
+        array = unused.pop(f"{operand.name}.{index}", None)
+        if index == len(stated):
+            if array is None:
+                return
+            stated.append({})
+        if array is not None:
+            _describe(operand, stated[index], array)
+
+
+def _describe(operand: Input, stated: object, array: Array) -> None:
+    if isinstance(stated, dict):
+        stated.setdefault("dtype", PLAIN_TYPES[array.dtype])
+        stated.setdefault("shape", array.shape)
+        if operand.decides_shape and array.size <= MAX_LIST_LENGTH:
+            stated.setdefault("data", array.reshape(-1).tolist())
+
+
+def _stated_inputs(inputs: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each tensor of a valid config: its flat name, its field, and what is stated of it."""
+    for name, stated in inputs.items():
+        if isinstance(stated, list):
+            yield from ((f"{name}.{index}", f"inputs.{name}[{index}]", each) for index, each in enumerate(stated))
+        elif stated is not None:
+            yield name, f"inputs.{name}", stated
+
+
+def _values(tensor: Tensor, data: object, array: Array | None, field: str) -> Array:
+    if array is None:
+        return read_data(data, tensor.dtype, tensor.shape, f"{field}.data")
+    if array.dtype != (storage := NUMPY_TYPES[tensor.dtype]):
+        raise ConfigError(
+            f"{field}.dtype", f"{tensor.dtype} is stored as {storage}, but the tensor holds {array.dtype}"
+        )
+    if array.shape != tensor.shape:
+        if not arranges(array.shape, tensor.shape):
+            raise ConfigError(f"{field}.shape", f"expected {list(tensor.shape)}, but the tensor is {list(array.shape)}")
+        array = array.reshape(tensor.shape)
+    if data is not None and read_data(data, tensor.dtype, tensor.shape, f"{field}.data").tobytes() != array.tobytes():
+        raise ConfigError(f"{field}.data", "differs from the tensor of the same name; give the values once")
+    return array
+
+
+def _check_description(given: ModelInput, tensor: Tensor, field: str) -> None:
+    if given.dtype is not None:
+        name = _TYPE_NAMES.canonical(given.dtype, f"{field}.dtype")
+        if name not in (tensor.dtype, PLAIN_TYPES[NUMPY_TYPES[tensor.dtype]]):
+            raise ConfigError(f"{field}.dtype", f"is {name}, but the model takes {tensor.dtype}")
+    for part in ("shape", "scale", "zero_point", "axis"):
+        stated, needed = getattr(given, part), getattr(tensor, part) or (0 if part == "zero_point" else None)
+        if stated is not None and stated not in (needed, getattr(tensor, part)):
+            seen, expected = (msgspec.json.encode(each).decode()[:80] for each in (stated, needed))
+            raise ConfigError(f"{field}.{part}", f"is {seen}, but the model takes {expected}")

@@ -1,0 +1,88 @@
+"""Every error as an RFC 9457 answer."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+import msgspec
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import Scope
+
+from app.api.answers import json_answer
+from app.api.logs import request_id
+from app.models.errors import ModelError, UnsupportedModelError
+from app.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
+from app.runtime.worker.errors import DeadlineError, QueueFullError, TooLargeError, UnknownModelError, WorkerLostError
+from app.validation.errors import ConfigError, UnsupportedError
+
+MEDIA_TYPE = "application/problem+json"
+
+_log = logging.getLogger("opmatrix")
+# An error takes the first of its classes that is listed.
+_STATUSES: dict[type[Exception], int] = {
+    ConfigError: 400,
+    ModelError: 400,
+    RequestValidationError: 400,
+    UnknownModelError: 404,
+    TooLargeError: 413,
+    UnsupportedError: 422,
+    UnsupportedModelError: 422,
+    QueueFullError: 429,
+    WorkerLostError: 503,
+    NoDeviceError: 503,
+    DeadlineError: 504,
+    DeviceMemoryError: 507,
+    DeviceError: 502,
+}
+EXPECTED_ERRORS = (HTTPException, *_STATUSES)
+
+
+class Problem(msgspec.Struct, omit_defaults=True):
+    """RFC 9457. `field` is the place at fault. Under /v2, `error` repeats `detail`, as that protocol asks."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    field: str = ""
+    error: str = ""
+
+
+def problem_of(error: Exception) -> Problem:
+    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
+    detail, field = str(error), ""
+    if isinstance(error, HTTPException):
+        status, detail = error.status_code, error.detail
+    elif isinstance(error, ConfigError):
+        field = error.field
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        field = str(first["loc"][-1])
+        detail = f"{field}: {first['msg'].lower()}"
+    elif status == 500:
+        detail = "the server failed; its log has the cause, under this answer's X-Request-Id"
+    return Problem("about:blank", HTTPStatus(status).phrase, status, detail, field)
+
+
+def problem_answer(scope: Scope, error: Exception) -> Response:
+    problem = problem_of(error)
+    if problem.status >= 500:
+        cause = error if problem.status == 500 else None
+        _log.error("%s", error, exc_info=cause, extra={"request_id": request_id(scope)})
+    if route_path(scope).startswith("/v2"):
+        problem.error = problem.detail
+    elif isinstance(error, UnsupportedError | UnsupportedModelError):
+        return json_answer(error.verdict if isinstance(error, UnsupportedError) else error.report, problem.status)
+    headers: Mapping[str, str] | None = error.headers if isinstance(error, HTTPException) else None
+    if isinstance(error, QueueFullError | WorkerLostError):
+        headers = {"retry-after": "1"}
+    return Response(msgspec.json.encode(problem), problem.status, headers, MEDIA_TYPE)
+
+
+def route_path(scope: Scope) -> str:
+    """The path without the prefix that the app is mounted at."""
+    path: str = scope["path"]
+    root = scope.get("root_path")
+    return path[len(root) :] if root and path.startswith(f"{root}/") else path

@@ -1,0 +1,57 @@
+"""Health, readiness, metrics and the device."""
+
+from dataclasses import asdict, dataclass
+
+from fastapi import APIRouter, Response
+from msgspec import Struct
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from app.api.answers import json_answer
+from app.api.metrics import Metrics
+from app.api.openapi import Schemas, documented
+from app.api.readiness import Readiness
+from app.runtime.graph import DeviceInfo
+from app.runtime.worker.client import WorkerClient
+
+
+class Health(Struct):
+    status: str
+
+
+@dataclass(frozen=True, slots=True)
+class Device(DeviceInfo):
+    """The device that was chosen, and the state of the worker that owns it."""
+
+    worker_pid: int
+    worker_restarts: int
+    programs_built: int
+    device_bytes: int
+
+
+def operations_router(worker: WorkerClient, readiness: Readiness, metrics: Metrics, schemas: Schemas) -> APIRouter:
+    router = APIRouter(tags=["Operations"])
+
+    @router.head("/healthz", include_in_schema=False)
+    @router.get("/healthz", **documented("Say that the server is alive", schemas.json(Health)))
+    async def health() -> Response:
+        return json_answer(Health("ok"))
+
+    @router.head("/readyz", include_in_schema=False)
+    @router.get("/readyz", **documented("Prove that the device can run a kernel", schemas.json(Health)))
+    async def ready() -> Response:
+        await readiness.require()
+        return json_answer(Health("ready"))
+
+    @router.get("/metrics", **documented("Give metrics for Prometheus", {"text/plain": {"schema": {"type": "string"}}}))
+    async def expose_metrics() -> Response:
+        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    @router.get("/v1/device", **documented("Describe the device that runs requests", schemas.json(Device)))
+    async def describe_device() -> Response:
+        with worker.lease() as lease:
+            info, status = await lease.describe_device(), worker.status
+        state = {"worker_pid": status.pid, "worker_restarts": status.restarts}
+        usage = {"programs_built": status.programs_built, "device_bytes": status.device_bytes}
+        return json_answer(Device(**asdict(info), **state, **usage))
+
+    return router

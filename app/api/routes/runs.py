@@ -1,0 +1,75 @@
+"""Runs one operator."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from app.api.answers import JSON, Answer, server_timing
+from app.api.bodies import header, receive_json_text, receive_shared
+from app.api.encodings.inputs import OperatorRun, embedded_config, operator_run
+from app.api.encodings.outputs import Outputs, RunAnswer
+from app.api.encodings.safetensors_file import MEDIA_TYPE, header_size, read_safetensors
+from app.api.openapi import BINARY, Schemas, documented
+from app.api.service import Service
+from app.api.threads import off_loop_if_large
+from app.runtime.arrays import Array
+from app.runtime.worker.client import Lease, RunResult
+from app.validation.verdict import Verdict
+
+_SAFETENSORS = MEDIA_TYPE.encode()
+
+
+def sends_safetensors(request: Request) -> bool:
+    return header(request, b"content-type").lower().startswith(_SAFETENSORS)
+
+
+def wants_safetensors(request: Request) -> bool:
+    return sends_safetensors(request) or _SAFETENSORS in header(request, b"accept").lower()
+
+
+async def receive_safetensors(request: Request, service: Service, lease: Lease) -> tuple[Array, int]:
+    """The file, and the size of its header."""
+    content = await receive_shared(request, service.settings, lease)
+    service.check_json_size(size := header_size(content))
+    return content, size
+
+
+async def run_answer(outputs: Outputs, result: RunResult, as_safetensors: bool) -> Response:
+    headers = [server_timing(result.seconds)]
+    if as_safetensors:
+        return Answer(outputs.as_safetensors(), _SAFETENSORS, headers=headers)
+    text = await off_loop_if_large(sum(array.size for array in result.outputs.values()), outputs.as_json)
+    return Answer([text], JSON, headers=headers)
+
+
+def answer_contents(schemas: Schemas) -> dict[str, Any]:
+    return schemas.json(RunAnswer) | {MEDIA_TYPE: BINARY}
+
+
+def run_router(service: Service, schemas: Schemas) -> APIRouter:
+    router = APIRouter(tags=["Runs"])
+
+    def from_json(text: bytes) -> OperatorRun:
+        return operator_run(service.validator, service.decode(text), {})
+
+    def from_safetensors(content: Array) -> OperatorRun:
+        file = read_safetensors(content)
+        return operator_run(service.validator, embedded_config(file, service.settings.max_json_depth), file.arrays)
+
+    body = schemas.config() | {MEDIA_TYPE: BINARY}
+
+    @router.post("/v1/run", **documented("Run an operator", answer_contents(schemas), body, schemas.json(Verdict)))
+    async def run_operator(request: Request) -> Response:
+        """Send a config with data, or a safetensors file with the config as JSON in its metadata under `config`."""
+        with service.worker.lease() as lease:
+            if sends_safetensors(request):
+                content, size = await receive_safetensors(request, service, lease)
+                run = await off_loop_if_large(size, from_safetensors, content)
+            else:
+                text = await receive_json_text(request, service.settings)
+                run = await off_loop_if_large(len(text), from_json, text)
+            binary = wants_safetensors(request)
+            result = await service.run_operator(lease, run, {} if binary else run.call.outputs)
+            return await run_answer(Outputs(run.verdict.outputs, result.outputs, run.verdict.warnings), result, binary)
+
+    return router

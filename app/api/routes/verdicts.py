@@ -1,0 +1,74 @@
+"""Is it supported?"""
+
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+
+from app.api.answers import JSON, Answer, json_answer
+from app.api.bodies import receive_json_text
+from app.api.encodings.json_text import as_struct
+from app.api.limits import check_limit
+from app.api.openapi import CONFIG, Schemas, documented
+from app.api.problems import Problem, problem_of
+from app.api.service import Service
+from app.api.threads import off_loop_if_large
+from app.validation.errors import ConfigError
+from app.validation.verdict import Finding, Verdict
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Batch(msgspec.Struct, forbid_unknown_fields=True):
+    """A refusal's suggestions take most of its time; `suggestions: false` leaves them out."""
+
+    configs: list[Annotated[Any, msgspec.Meta(extra_json_schema=CONFIG)]]
+    suggestions: bool = True
+
+
+class SpoiledResult(Verdict, frozen=True):
+    """The result of an entry that is no config: unsupported, with the error that it would get alone."""
+
+    error: Problem
+
+
+class BatchResults(msgspec.Struct):
+    """In the order of the configs. An entry that is no config also has `error`, a Problem."""
+
+    results: list[Verdict]
+
+
+def verdict_router(service: Service, schemas: Schemas) -> APIRouter:
+    router, settings, validator = APIRouter(tags=["Verdicts"]), service.settings, service.validator
+
+    def verdict(text: bytes) -> Verdict:
+        return validator.validate(service.decode(text))
+
+    def result(config: object, suggestions: bool) -> Verdict:
+        try:
+            return validator.validate(config, suggestions=suggestions)
+        except ConfigError as error:
+            failure = Finding("not-a-config", str(error), "/docs", error.field)
+            return SpoiledResult(False, "", "", {}, [failure], [], [], problem_of(error))
+
+    def results(text: bytes) -> bytes:
+        batch = as_struct(service.decode(text), Batch)
+        check_limit(settings, "max_batch", len(batch.configs), "the batch has {} configs")
+        return b'{"results":[%b]}' % b",".join([_encode(result(each, batch.suggestions)) for each in batch.configs])
+
+    @router.post(
+        "/v1/validate", **documented("Say whether a config is supported", schemas.json(Verdict), schemas.config())
+    )
+    async def validate(request: Request) -> Response:
+        text = await receive_json_text(request, settings)
+        return json_answer(await off_loop_if_large(len(text), verdict, text))
+
+    example = {"configs": [each["value"] for each in schemas.config_examples().values()][:2]}
+    body = schemas.json(Batch, example=example)
+
+    @router.post("/v1/validate/batch", **documented("Give a verdict on each config", schemas.json(BatchResults), body))
+    async def validate_batch(request: Request) -> Response:
+        text = await receive_json_text(request, settings)
+        return Answer([await off_loop_if_large(len(text), results, text)], JSON)
+
+    return router

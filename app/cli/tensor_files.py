@@ -1,0 +1,77 @@
+"""The files that `opmatrix run` takes tensors from, and writes them to."""
+
+import io
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from app.api.encodings.inputs import PLAIN_TYPES
+from app.api.encodings.outputs import Outputs
+from app.api.encodings.safetensors_file import read_safetensors
+from app.cli.common import UsageError
+from app.runtime.arrays import Array
+from app.validation.errors import ConfigError
+
+
+def read_tensors(sources: list[str]) -> dict[str, Array]:
+    """A .npy file that is given no name goes by the empty one."""
+    arrays: dict[str, Array] = {}
+    for source in sources:
+        name, _, path = ("", "", source) if Path(source).exists() else source.rpartition("=")
+        try:
+            found = _read_tensor_file(name, Path(path))
+        except (ConfigError, ValueError, EOFError, MemoryError) as error:
+            raise UsageError(f"{path}: {error}") from None
+        for repeated in found.keys() & arrays.keys():
+            raise UsageError(f"{repeated!r} is given twice" if repeated else "name each .npy input, as NAME=FILE.npy")
+        arrays |= found
+    return arrays
+
+
+def _read_tensor_file(name: str, path: Path) -> dict[str, Array]:
+    if path.suffix.lower() == ".safetensors":
+        if name:
+            raise ValueError("a safetensors file names its own tensors")
+        return read_safetensors(np.fromfile(path, np.uint8)).arrays
+    with path.open("rb") as file:
+        array = np.lib.format.read_array(file)
+    storage = np.dtype(np.uint8) if array.dtype == bool else array.dtype.newbyteorder("=")
+    if storage not in PLAIN_TYPES:
+        raise ValueError(f"no tensor is stored as {array.dtype}; convert it first, as with .astype('float32')")
+    return {name: np.asarray(array, storage, order="C")}
+
+
+def named_for(arrays: dict[str, Array], inputs: Collection[str]) -> dict[str, Array]:
+    missing = [name for name in inputs if name not in arrays]
+    if "" in arrays and len(missing) != 1:
+        raise UsageError(f"name each input, as NAME=FILE.npy; the model takes {', '.join(map(repr, inputs))}")
+    return {name or missing[0]: array for name, array in arrays.items()}
+
+
+def _as_npy(outputs: Outputs) -> bytes:
+    if len(outputs.arrays) > 1:
+        raise UsageError(f"a .npy file holds one tensor, and there are {len(outputs.arrays)}; write .safetensors")
+    np.save(file := io.BytesIO(), *_numpy_arrays(outputs).values())
+    return file.getvalue()
+
+
+def _as_npz(outputs: Outputs) -> bytes:
+    np.savez(file := io.BytesIO(), **_numpy_arrays(outputs))
+    return file.getvalue()
+
+
+def _numpy_arrays(outputs: Outputs) -> dict[str, Any]:
+    """NumPy has no bfloat16 of its own, and float32 holds each such value."""
+    return {
+        name: each if each.dtype.kind in "iuf" else each.astype(np.float32) for name, each in outputs.arrays.items()
+    }
+
+
+WRITERS: dict[str, Callable[[Outputs], bytes]] = {
+    ".safetensors": lambda outputs: b"".join(outputs.as_safetensors()),
+    ".json": Outputs.as_json,
+    ".npz": _as_npz,
+    ".npy": _as_npy,
+}

@@ -1,0 +1,153 @@
+"""The device, as an HTTP process sees it."""
+
+import pickle
+import time
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from app.runtime.arrays import NUMPY_TYPES, Array, byte_size
+from app.runtime.graph import DeviceInfo
+from app.runtime.worker.errors import DeadlineError, WorkerLostError
+from app.runtime.worker.folder import WorkerFolder, WorkerOptions
+from app.runtime.worker.lane import Lane
+from app.runtime.worker.lane_pool import LanePool
+from app.runtime.worker.model_store import LoadedModel, ModelStore
+from app.runtime.worker.supervisor import Supervisor
+from app.validation.tensor import Call, Tensor
+
+# A job that no worker began is sent again: it waited behind another's crash.
+_ATTEMPTS = 6
+
+
+class RunResult(NamedTuple):
+    """`outputs` are views of the lane, which is not reused while one lives. `seconds`: queue, build, copy, kernel."""
+
+    outputs: dict[str, Array]
+    seconds: tuple[float, float, float, float]
+
+
+class WorkerClient:
+    """Joins the worker of an existing folder; without one, it starts a worker of its own when first needed."""
+
+    def __init__(self, options: WorkerOptions, lanes: LanePool, folder: Path | None = None) -> None:
+        self.lanes, self._deadline = lanes, options.deadline_seconds
+        self._supervisor: Supervisor | None = None
+        if folder is None:
+            self._own_folder = TemporaryDirectory(prefix="opmatrix-")
+            self._folder = WorkerFolder(Path(self._own_folder.name))
+            self._supervisor = Supervisor(self._folder, options)
+            weakref.finalize(self, _dismiss, self._supervisor, self._own_folder)
+        else:
+            self._folder = WorkerFolder(folder)
+        self.status, self.models = self._folder.status, ModelStore(self._folder.models)
+
+    def start(self) -> None:
+        if self._supervisor is not None:
+            self._supervisor.start()
+
+    def stop(self) -> None:
+        self.lanes.close()
+        if self._supervisor is not None:
+            self._supervisor.stop()
+
+    def lease(self) -> "Lease":
+        return Lease(self)
+
+    async def perform(self, lane: Lane, job: tuple[Any, ...]) -> Any:
+        self.start()
+        pickled = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
+        start = lane.write(pickled)
+        for _ in range(_ATTEMPTS):
+            try:
+                reply = await lane.exchange(self._folder.socket, start, start + len(pickled))
+            except OSError as error:
+                if lane.began_at:
+                    raise self._loss(time.monotonic() - lane.began_at) from None
+                cause = str(error)
+                continue
+            if isinstance(reply, Exception):
+                try:
+                    raise reply
+                finally:
+                    del reply  # A cycle through the traceback would keep the lane's memory in sight.
+            return reply
+        raise WorkerLostError(f"the device worker cannot be reached ({cause}); the server's log says why")
+
+    def _loss(self, seconds: float) -> Exception:
+        if seconds >= self._deadline * 0.99:
+            return DeadlineError(
+                f"the run took more than {self._deadline:g} s (--deadline-seconds), so the device worker was restarted"
+            )
+        return WorkerLostError("the device worker ended during this request, and is being restarted; try again")
+
+
+class Lease:
+    """One request's place in the queue, taken when it first needs memory or the device."""
+
+    def __init__(self, client: WorkerClient) -> None:
+        self._client = client
+        self._lane: Lane | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._lane is not None:
+            self._client.lanes.give_back(self._lane)
+
+    def take_place(self) -> None:
+        """For work that must be bounded with the queue although it needs no device."""
+        self._room(0)
+
+    def allocate(self, size: int) -> Array:
+        """Bytes that the worker can read where they are: a tensor received into them is not copied again."""
+        return self._room(size).allocate(size)[1]
+
+    async def describe_device(self) -> DeviceInfo:
+        info: DeviceInfo = await self._client.perform(self._room(0), ("describe_device",))
+        return info
+
+    async def run_call(self, call: Call, inputs: Mapping[str, Array]) -> RunResult:
+        return await self._run("run_call", call, inputs, call.outputs)
+
+    async def run_model(self, model_id: str, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> RunResult:
+        return await self._run("run_model", model_id, inputs, wanted)
+
+    async def load_model(self, model_id: str, pickled_graph: bytes) -> LoadedModel:
+        lane = self._room(len(pickled_graph))
+        job = ("load_model", model_id, lane.write(pickled_graph), len(pickled_graph))
+        model: LoadedModel = await self._client.perform(lane, job)
+        return model
+
+    async def delete_model(self, model_id: str) -> None:
+        await self._client.perform(self._room(0), ("delete_model", model_id))
+
+    async def _run(
+        self, job: str, subject: object, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]
+    ) -> RunResult:
+        sizes = [byte_size(tensor) for tensor in wanted.values()]
+        lane = self._room(sum(sizes))
+        sources = {name: lane.offset_of(array) or lane.write(array.tobytes()) for name, array in inputs.items()}
+        places, outputs = {}, {}
+        for (name, tensor), size in zip(wanted.items(), sizes, strict=True):
+            places[name], block = lane.allocate(size)
+            outputs[name] = np.ndarray(tensor.shape, NUMPY_TYPES[tensor.dtype], block)
+        sent_at = time.monotonic()
+        build, copy, kernel = await self._client.perform(lane, (job, subject, sources, places))
+        return RunResult(outputs, (max(lane.began_at - sent_at, 0.0), build, copy, kernel))
+
+    def _room(self, size: int) -> Lane:
+        if self._lane is None:
+            self._lane = self._client.lanes.take(size)
+        self._client.lanes.admit(self._lane, size)
+        return self._lane
+
+
+def _dismiss(supervisor: Supervisor, folder: TemporaryDirectory[str]) -> None:
+    supervisor.stop()
+    folder.cleanup()

@@ -1,0 +1,73 @@
+"""Lends lanes to requests, and bounds how many of them, and how many bytes, may wait for the device."""
+
+import threading
+
+from app.runtime.worker.errors import QueueFullError, TooLargeError
+from app.runtime.worker.lane import Lane
+
+# Touching fresh pages costs more than copying into them, so idle lanes are kept, up to this much.
+_IDLE_BYTES = 1 << 30
+
+
+class LanePool:
+    def __init__(self, max_lanes: int, max_bytes: int) -> None:
+        self._max_lanes, self._max_bytes = max_lanes, max_bytes
+        self._lock = threading.Lock()
+        self._idle: list[Lane] = []
+        self._idle_bytes = 0
+        self._lent: set[Lane] = set()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._lent)
+
+    def take(self, size: int) -> Lane:
+        """A lane, if possible one whose pages already hold `size` bytes."""
+        with self._lock:
+            if len(self._lent) >= self._max_lanes:
+                raise QueueFullError(f"{self._max_lanes} requests are waiting already (--max-queue)")
+            lane = self._take_idle(size) or Lane()
+            self._lent.add(lane)
+            return lane
+
+    def admit(self, lane: Lane, size: int) -> None:
+        """Raises unless the lane may grow by `size` bytes."""
+        if lane.used + size > self._max_bytes:
+            raise TooLargeError(
+                f"the request's tensors take {lane.used + size} bytes or more, and the limit is {self._max_bytes} "
+                "(--max-queue-bytes)"
+            )
+        with self._lock:
+            if size + sum(each.used for each in self._lent) > self._max_bytes:
+                raise QueueFullError(f"waiting requests may hold {self._max_bytes} bytes together (--max-queue-bytes)")
+
+    def give_back(self, lane: Lane) -> None:
+        lane.reset()
+        with self._lock:
+            self._lent.remove(lane)
+            if lane.unsettled or lane.capacity > _IDLE_BYTES:
+                lane.close()
+                return
+            self._idle.append(lane)
+            self._idle_bytes += lane.capacity
+            while self._idle_bytes > _IDLE_BYTES or len(self._idle) > self._max_lanes:
+                self._pop(0).close()
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._pop(0).close()
+
+    def _take_idle(self, size: int) -> Lane | None:
+        """The last used lane that is large enough, or else the last used."""
+        smaller = None
+        for index in reversed(range(len(self._idle))):
+            if not self._idle[index].in_sight:
+                if self._idle[index].capacity > size:
+                    return self._pop(index)
+                smaller = index if smaller is None else smaller
+        return None if smaller is None else self._pop(smaller)
+
+    def _pop(self, index: int) -> Lane:
+        self._idle_bytes -= self._idle[index].capacity
+        return self._idle.pop(index)
