@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from app.api.diff import stated_target
 from app.generate.site.links import Page
@@ -40,6 +40,10 @@ def pages_router(validator: Validator, reports: Sequence[Report] = ()) -> APIRou
     @get("/")
     def overview(request: Request, target: str = "") -> HTMLResponse:
         return respond(request, Page("overview", chosen(target)))
+
+    @get("/operators")
+    def operators() -> RedirectResponse:
+        return RedirectResponse("./")
 
     @get("/operators/{op}")
     def operator(request: Request, op: str, target: str = "") -> HTMLResponse:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from msgspec import Struct, field
 
@@ -70,17 +71,18 @@ class Diff(Struct, frozen=True):
     no_data: dict[str, list[str]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Side:
-    """One target of one matrix, and what a diff calls it."""
+    """One target of one matrix, and what a diff calls it. It can be compared with many others at the cost of one."""
 
     name: str
     matrix: Matrix
     target: str
 
-    def operator(self, op: str) -> Operator | None:
-        operator = self.matrix.operators.get(op)
-        return operator if operator and self.target in operator.rows else None
+    @cached_property
+    def operators(self) -> dict[str, "_Contents"]:
+        known = (each for each in self.matrix.operators.values() if self.target in each.rows)
+        return {each.name: _contents(self, each) for each in known}
 
 
 def diff_targets(matrix: Matrix, before: str, after: str) -> Diff:
@@ -92,7 +94,7 @@ def diff_sides(old: Side, new: Side) -> Diff:
     operators: list[OperatorDiff] = []
     no_data: dict[str, list[str]] = {}
     for op in {**old.matrix.operators, **new.matrix.operators}:
-        lacking = [side.name for side in (old, new) if not side.operator(op)]
+        lacking = [side.name for side in (old, new) if op not in side.operators]
         if len(lacking) == 1 and old.target != new.target:
             no_data.setdefault(lacking[0], []).append(op)
         elif len(lacking) < 2 and (difference := _operator_diff(op, old, new)):
@@ -117,9 +119,10 @@ class _Contents:
     parameters: Mapping[Hashable, Statement]
 
 
-def _contents(side: Side, op: str) -> _Contents:
-    if not (operator := side.operator(op)):
-        return _Contents({}, {}, {}, {}, {})
+_ABSENT = _Contents({}, {}, {}, {}, {})
+
+
+def _contents(side: Side, operator: Operator) -> _Contents:
     columns, rows = operator.columns, operator.rows[side.target]
     subjects = {rule.id: rule.each for rule in operator.rules}
 
@@ -165,8 +168,8 @@ def _parameters(operator: Operator) -> list[Statement]:
 
 
 def _operator_diff(op: str, old_side: Side, new_side: Side) -> OperatorDiff | None:
-    old, new = _contents(old_side, op), _contents(new_side, op)
-    status = "added" if not old_side.operator(op) else "removed" if not new_side.operator(op) else "changed"
+    old, new = old_side.operators.get(op, _ABSENT), new_side.operators.get(op, _ABSENT)
+    status = "added" if old is _ABSENT else "removed" if new is _ABSENT else "changed"
 
     def only(these: Mapping[Hashable, Statement], others: Mapping[Hashable, Statement]) -> list[Statement]:
         # An operator that comes or goes whole is told by its rows.

@@ -86,8 +86,8 @@ def definitions(*roots: Expr | None) -> dict[str, Marked]:
     speaker = Speaker()
     return {
         name: Marked(
-            listed([speaker.noun(item) for item in node.body.items], "or")
-            if node.type == tree.DTYPES and isinstance(node.body, tree.ListOf)
+            listed([speaker.noun(item) for item in tree.children(node.body)], "or")
+            if tree.is_type_set(node)
             else speaker.noun(node.body)
         )
         for name, node in named.items()
@@ -123,6 +123,8 @@ def label(node: Expr, subject: str = "tensor") -> str:
     match node:
         case tree.Comprehension(element=tree.Field(name=name)):
             return f"the {FIELDS[name].english} of each tensor in {phrase(node.source)}"
+        case tree.Field(name="dtype"):
+            return phrase(node.tensor, subject)
         case tree.Call(function="present", arguments=(tree.Reference(name=name),)):
             return f"present({name})"
     return Marked(Speaker(subject).noun(node)).plain

@@ -32,7 +32,7 @@ def listed(words: list[str], conjunction: str) -> str:
 
 def is_spoken_by_name(node: tree.Named) -> bool:
     """Whether a reader needs its definition: a short type set is spelled out instead."""
-    return not (node.type == tree.DTYPES and len(tree.children(node.body)) <= _MOST_TYPES_LISTED)
+    return not (tree.is_type_set(node) and len(tree.children(node.body)) <= _MOST_TYPES_LISTED)
 
 
 class Mood(NamedTuple):
@@ -189,7 +189,7 @@ class Speaker:
             if mood.negated and len(words) == 2:
                 return _Statement(subject, mood.flipped().verb("be"), f"neither {words[0]} nor {words[1]}")
             return _Statement(subject, mood.verb("be"), listed(words, "or"))
-        if isinstance(items, tree.Named) and items.type == tree.DTYPES:
+        if tree.is_type_set(items):
             article = "an" if items.name[0] in "AEIO" else "a"
             return _Statement(subject, mood.verb("be"), f"of {article} `{items.name}` type")
         if isinstance(item, tree.Literal):
@@ -205,14 +205,15 @@ class Speaker:
         return f"{self._part(left, mood)} exactly when {self._part(right, STATED)}"
 
     def _quantified(self, every: bool, loop: tree.Comprehension, mood: Mood) -> str:
-        name, members = loop.variable.name, f"{'every' if every else 'some'} {self._loop(loop)}"
+        name, quantifier = loop.variable.name, "every" if every else "some"
         claim = self.clause(loop.element, mood)
         mentions = re.findall(rf"(?<![\w.]){name}\b", " ".join(claim.split("`")[1::2]))
         if len(mentions) == 1 and not loop.condition and re.match(rf"(the [a-z ]+ of )?`{name}` ", claim):
             if every and claim.count(" must ") == claim.count(" must not ") == 1:
-                return claim.replace(" must not ", " may ", 1).replace(f"`{name}`", f"no {self._loop(loop)}", 1)
-            return claim.replace(f"`{name}`", members, 1)
-        return f"for {members}, {claim}"
+                quantifier, claim = "no", claim.replace(" must not ", " may ")
+            # Named only once, the variable is an ordinary noun: "every size in shape".
+            return claim.replace(f"`{name}`", f"{quantifier} {self._loop(loop).replace(f'`{name}`', name, 1)}", 1)
+        return f"for {quantifier} {self._loop(loop)}, {claim}"
 
     def _part(self, node: Expr, mood: Mood) -> _Statement:
         """A statement beside others, in brackets if it has an `and` or `or` of its own."""

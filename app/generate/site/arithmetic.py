@@ -3,7 +3,8 @@
 from app.matrix.english import Marked
 from app.matrix.model import Matrix, Operator
 
-_MEANING = Marked("A stored value means `scale * (stored - zero_point)`: the zero point is subtracted.")
+_MEANING = "A stored value means `scale * (stored - zero_point)`: the zero point is subtracted."
+_BIAS = " An integer `bias` has the scale `src.scale * weights.scale`."
 _QUANTIZED = (
     "Unless the formula says otherwise, a quantized result is computed from the real values, divided by the output's "
     "scale and rounded to nearest, ties to even. Then the zero point is added, and the result saturates. "
@@ -18,15 +19,21 @@ _FLOATS = Marked(
 
 def arithmetic_notes(matrix: Matrix, operator: Operator, has_kernel: bool) -> list[tuple[str, Marked]]:
     """Without a kernel, only what the format itself fixes can be said."""
-    names = {name for rows in operator.rows.values() for row in rows for name in row.types if name}
-    dtypes = [matrix.data_types[name] for name in names]
-    quantized = any(each.is_quantized for each in dtypes)
-    notes = [("Quantized values", _MEANING)] if quantized else []
-    if has_kernel and quantized:
-        notes.append(("Rounding", Marked(_QUANTIZED + _COPIED * any(each.keeps for each in operator.outputs))))
-    if has_kernel and any(each.is_float for each in dtypes):
+    names = {row.types for rows in operator.rows.values() for row in rows}
+    rows = [[matrix.data_types[name] for name in types if name] for types in names]
+    quantized = any(each.is_quantized for row in rows for each in row)
+    keeps = [each.keeps for each in operator.outputs if each.keeps]
+    computes = has_kernel and not any(each.when is None for each in keeps)
+    notes = []
+    if quantized:
+        bias = _BIAS * (computes and "bias" in operator.columns)
+        padding = " Padding is real zero." * (has_kernel and "padding" in operator.attrs)
+        notes.append(("Quantized values", Marked(_MEANING + bias + padding)))
+    if quantized and has_kernel:
+        notes.append(("Rounding", Marked(_QUANTIZED + _COPIED * bool(keeps))))
+    if computes and any(row[-1].is_float for row in rows):
         notes.append(("Floats", _FLOATS))
-    if has_kernel and any(each.is_plain_integer for each in dtypes):
+    if computes and any(all(each.is_plain_integer for each in row) for row in rows):
         notes.append(("Plain integers", _integers(operator)))
     return notes
 

@@ -60,7 +60,7 @@ def _calls(method: str, path: str, operation: Json, server: str) -> Iterator[Cal
     path = path.lstrip("/") + (f"?{urlencode(query, doseq=True)}" if query else "")
     complete, content = "{" not in path, operation.get("requestBody", {}).get("content", {})
     if not content:
-        yield Call("Example", path, None, curl(server + path, method="" if method == "GET" else method), complete)
+        yield Call("Request", path, None, curl(server + path, method="" if method == "GET" else method), complete)
     for media_type, described in content.items():
         if media_type == "application/json":
             for title, body in examples(described).items():

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from app.generate import diff_text
-from app.generate.diff import diff_targets
+from app.generate.diff import Side, diff_sides
 from app.generate.site import grid, operator_page, reference, snippets
 from app.generate.site.arithmetic import arithmetic_notes
 from app.generate.site.conditions import Condition, common_rule_ids, row_conditions
@@ -51,6 +51,7 @@ class Site:
         self._templates = environment(markdown=extension == ".md")
         self._proofs = Proofs(matrix, reports)
         self._common_rules = common_rule_ids(matrix)
+        self._sides = {name: Side(name, matrix, name) for name in matrix.targets}
         self._conditions = cache(self._row_conditions)
         self._shared = cache(self._for_all_targets)
 
@@ -122,7 +123,7 @@ class Site:
 
     def _overview(self, target: str) -> dict[str, Any]:
         matrix = self._matrix
-        operators = [matrix.operators[name] for name in self._names]
+        operators = sorted(matrix.operators.values(), key=lambda each: (target not in each.rows, each.name))
         return {
             "grid": [
                 (each, grid.cells(matrix, each, target, self._conditions(each.name, target))) for each in operators
@@ -156,7 +157,7 @@ class Site:
         }
 
     def _comparison(self, baseline: str, target: str) -> dict[str, Any]:
-        matrix, diff = self._matrix, diff_targets(self._matrix, baseline, target)
+        matrix, diff = self._matrix, diff_sides(self._sides[baseline], self._sides[target])
         return {
             "diff": diff,
             "totals": diff_text.totals(diff),

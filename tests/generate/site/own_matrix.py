@@ -2,6 +2,7 @@
 
 from app.matrix.loader import parse_matrix
 
+KEY = "a-key-for-these-tests"
 MARKUP = "<img src=x onerror=alert(1)> & *stars* | [a](b) `ticks` </script> {{ 7 * 7 }}"
 
 TEXT = f"""

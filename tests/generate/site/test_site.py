@@ -149,9 +149,9 @@ def proof_page(matrix, *reports, kind="operator"):
 
 def test_a_row_shows_each_device_and_its_worst_error(matrix):
     read = proof_page(matrix, report(matrix.digest), report(matrix.digest, "Card B"))
-    assert read.row("src", "dst")[-2:] == ["Card <A>", "Card B"]
+    assert read.row("src", "dst")[-2:] == ["Card <A> OpenCL", "Card B OpenCL"]
     assert read.row("F32", "F32")[-1] == "1.5e-07"
-    assert read.row("F16", "F16")[-1] == "failed: wrong"
+    assert read.row("F16", "F16")[-1] == "failed"
     assert read.row("BFLOAT16", "BFLOAT16")[-1] == "not run"
 
 

@@ -3,7 +3,7 @@ import { counted, element, request, ruleLink, status } from "./service.js";
 
 const [form, progress, reports] = ["_model", "_progress", "_reports"].map((id) => document.getElementById(id));
 const boxes = [...form.querySelectorAll("[name=on]")];
-const KINDS = { unsupported: "not supported", "no-mapping": "no operator for it", "no-data": "no data", warning: "known fault" };
+const KINDS = { unsupported: "refused by", warning: "known fault" };
 // A node's bar as [top, height]: told apart by shape as well as by colour.
 const BARS = { yes: [3, 4], no: [0, 10], unknown: [4.6, 0.8] };
 const MOST_NAMED = 200;
@@ -36,10 +36,10 @@ function cause({ nodes, target }, each) {
   return element(
     "div",
     { class: `finding ${each.kind}` },
-    element("p", {}, element("b", {}, `${each.nodes.length} × ${each.source_op}`), ` ${KINDS[each.kind] ?? each.kind} `, ruleLink(each, target)),
+    element("p", {}, element("b", {}, `${each.nodes.length} × ${each.source_op}`), ` ${KINDS[each.kind] ?? ""} `, ruleLink(each, target)),
     element("p", {}, each.message),
     each.suggestion && element("p", {}, element("b", {}, "Nearest that works: "), each.suggestion),
-    element("details", {}, element("summary", {}, counted(each.nodes.length, "node")), element("ol", {}, names), more && `and ${more} more`),
+    element("details", {}, element("summary", {}, `Show ${counted(each.nodes.length, "node")}`), element("ol", {}, names), more && `and ${more} more`),
   );
 }
 
@@ -59,12 +59,14 @@ function card(target, reply) {
 async function check() {
   const [file] = form.elements.file.files;
   const targets = boxes.filter((box) => box.checked).map((box) => box.value);
+  const shapes = form.elements.shapes.value.replace(/\s*([=,])\s*/g, "$1").split(/[\s;]+/).filter(Boolean);
   const [turn, known] = [++checks, replies];
   reports.replaceChildren();
   progress.textContent = !targets.length ? "Choose at least one target." : file ? `Checking ${file.name}…` : "";
   if (!file || !targets.length) return;
   for (const target of targets) {
-    const reply = known.get(target) ?? (await request("POST", `v1/models/check?${new URLSearchParams({ target })}`, file));
+    const query = new URLSearchParams([["target", target], ...shapes.map((shape) => ["shape", shape])]);
+    const reply = known.get(target) ?? (await request("POST", `v1/models/check?${query}`, file));
     if (reply.ok) known.set(target, reply);
     if (turn !== checks) return;
     reports.append(card(target, reply));
@@ -73,10 +75,12 @@ async function check() {
 }
 
 form.addEventListener("change", (event) => {
-  if (event.target.type === "file") replies = new Map();
+  if (event.target.type !== "checkbox") replies = new Map();
   else rememberInAddress({ on: boxes.filter((box) => box.checked).map((box) => box.value).join(",") });
   check();
 });
+
+form.addEventListener("submit", (event) => event.preventDefault());
 
 // The whole page takes a drop, so a near miss does not open the file in the browser.
 for (const type of ["dragover", "dragleave", "drop"]) {

@@ -61,6 +61,7 @@ export async function request(method, path, body) {
     const problem = json?.detail ?? json?.title ?? `The server answered ${reply.status}.`;
     return { ok: reply.ok, code: reply.status, text, json, problem };
   } catch (error) {
+    // A key that no header can hold fails here too, and must not be tried for ever.
     sessionStorage.removeItem(KEY);
     const problem = `The request could not be sent: ${error.message}`;
     return { ok: false, code: 0, text: problem, json: null, problem };
@@ -69,5 +70,6 @@ export async function request(method, path, body) {
 
 // Indented, but with each list of plain values on one line.
 export function jsonText(value) {
-  return JSON.stringify(value, null, 2).replace(/\[\n[^[\]{}]*\n\s*\]/g, (list) => JSON.stringify(JSON.parse(list), null, 1).replace(/\n ?/g, " ").replace(/^\[ | \]$/g, (end) => end.trim()));
+  const joined = (_, items) => `[${items.replace(/\n */g, " ")}]`;
+  return JSON.stringify(value, null, 2).replace(/\[\n *([^[\]{}]*)\n *\]/g, joined);
 }
