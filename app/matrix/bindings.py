@@ -44,6 +44,7 @@ def _binding(
         raise error(path, "a binding needs `names`, `files` or both")
     if not (entry.rows or entry.attrs):
         raise error(path, "a binding must say what it takes: `rows: all`, a filter under `rows`, or `attrs`")
+    vocabulary.reading.spend(len(names) * (1 + len(entry.attrs)), path)
     bound = [operators[name] for name in names]
     tensors = _tensors(bound)
     kept = entry.rows if isinstance(entry.rows, dict) else {}
@@ -71,14 +72,14 @@ def _parameters(
     stated: Mapping[str, spec.Names], tensors: Mapping[str, None], vocabulary: Vocabulary, path: Path
 ) -> dict[str, tuple[str, ...]]:
     """Turned round: each parameter's name, with the tensors and data types under which it is listed."""
-    parameters: dict[str, tuple[str, ...]] = {}
+    parameters: dict[str, list[str]] = {}
     for key, names in stated.items():
         if key not in tensors and key not in vocabulary.data_types:
             problem = unknown("tensor or data type", key, [*tensors, *vocabulary.data_types])
             raise vocabulary.document.error((*path, "parameters", key), problem)
         for name in spec.as_list(names):
-            parameters[name] = (*parameters.get(name, ()), key)
-    return parameters
+            parameters.setdefault(name, []).append(key)
+    return {name: tuple(dict.fromkeys(keys)) for name, keys in parameters.items()}
 
 
 def _fixed_value(name: str, value: Any, operators: list[Operator], document: Document, path: Path) -> Any:

@@ -210,16 +210,25 @@ def _faulty_path(data: Any, message: str) -> Path:
     for field, index in re.findall(r"\.(\w+)|\[(\d+|\.\.\.)\]", message.partition(" - at `$")[2]):
         step: str | int = field or index
         if index == "...":
-            for step, value in dict(node).items():
-                node.clear()
-                node[step] = value
-                if _fault(data) == message:
-                    break
+            step = _faulty_key(node, data, message)
         elif index:
             step = int(index)
         path.append(step)
         node = node[step]
     return tuple(path)
+
+
+def _faulty_key(mapping: dict[str, Any], data: Any, message: str) -> str:
+    """Halves `mapping`, a part of `data`, until only that key is left."""
+    suspects = list(mapping.items())
+    while len(suspects) > 1:
+        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+        mapping.clear()
+        mapping.update(first)
+        suspects = first if _fault(data) == message else second
+    mapping.clear()
+    mapping.update(suspects)
+    return suspects[0][0]
 
 
 def _keys_at(path: Path) -> list[str]:

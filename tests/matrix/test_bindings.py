@@ -89,3 +89,12 @@ def test_a_mistake_in_a_binding_names_its_line(entry, problem):
 def test_every_operator_is_bound_for_acl(matrix):
     bound = {name for binding in matrix.bindings if "acl-52.3" in binding.targets for name in binding.operators}
     assert bound == set(matrix.operators)
+
+
+def test_a_mistake_among_thousands_of_entries_is_found_by_its_key():
+    entries = [f"  g{index}: {{entries: []}}" for index in range(20_000)]
+    entries[12_345] = "  faulty: {entries: [], colour: red}"
+    text = MATRIX[: MATRIX.index("  mine:")]
+    with pytest.raises(MatrixError, match="unknown key 'colour'") as raised:
+        parse_matrix((text + "\n".join(entries)).encode())
+    assert raised.value.line == text.count("\n") + 12_346
