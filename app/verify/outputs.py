@@ -18,6 +18,7 @@ from app.verify.values import quantized
 _TAIL = 0.02
 # Fewer results than this say little of their range, which may be lost in the rounding errors of the inputs.
 _FEW = 16
+_ENOUGH = 50_000
 _CLAMPS = {"relu", "relu6", "relu1"}
 
 
@@ -52,7 +53,7 @@ def _quantization(rng: Generator, draft: Call, dtype: DataType, result: Array, s
 
 def _range(result: Array) -> tuple[float, float]:
     """Holds zero, and all finite results but the tails."""
-    values = result.astype(np.float64).ravel()
+    values = result.ravel()[:: result.size // _ENOUGH | 1].astype(np.float64)
     values = np.sort(np.clip(values[np.isfinite(values)], -1e30, 1e30))
     tail = int(len(values) * _TAIL)
     low, high = (min(values[tail], 0), max(values[-1 - tail], 0)) if len(values) else (0, 0)

@@ -1,6 +1,11 @@
 """The JSON report of `opmatrix verify`, which the pages show as proof."""
 
+from pathlib import Path
+
+import msgspec
 from msgspec import Struct
+
+from app.validation.errors import ConfigError
 
 
 class RowProof(Struct, frozen=True):
@@ -24,3 +29,11 @@ class Report(Struct, frozen=True):
     seed: int
     passed: bool
     rows: list[RowProof]
+
+
+def read_report(path: Path) -> Report:
+    """Raises ConfigError or OSError."""
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Report)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ConfigError(str(path), f"not a report of `opmatrix verify`: {error}") from None

@@ -43,6 +43,16 @@ def _conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (2, 9, 8, 144), (72, 1, 1, 144), bias=False)
     yield _weighted(setting, (1, 13, 11, 64), (16, 1, 1, 64), stride=(2, 2))
     yield _weighted(setting, (2, 13, 11, 48), (131, 3, 3, 48), padding=_SAME)
+    yield from _gpu_filling(setting)
+
+
+def _gpu_filling(setting: Setting) -> Iterator[Sketch]:
+    """Large tiles are chosen only if there are enough for a whole GPU: about 130 of 64x64, 128x64 and 128x128."""
+    channels = 32 // setting.first.size
+    sizes = [(1, 61, "relu6")] if setting.choices["layout"] == "NCHW" else [(2, 61, "none"), (1, 240, "relu")]
+    for batch, filters, activation in sizes:
+        src, weights = (batch, 89, 93, channels), (filters, 3, 3, channels)
+        yield _weighted(setting, src, weights, padding=_SAME, activation=activation)
 
 
 def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:

@@ -1,0 +1,49 @@
+"""Runs a sample of the cases of `opmatrix verify` on Oclgrind, and prints the names of the kernels that it launched."""
+
+from collections import defaultdict
+
+from app.kernels.planner import plan_call
+from app.kernels.work import estimated_work
+from app.runtime import programs
+from app.runtime.devices import candidates
+from app.runtime.engine import Engine
+from app.validation.validator import builtin_validator
+from app.verify.cases import cases
+from app.verify.comparison import compare
+from app.verify.references import reference
+
+# Past these, the simulator takes many seconds for a case.
+MOST_WORK, MOST_LAUNCHES = 80_000, 4
+# What these kernels read and share depends on the operator; in the others, only the arithmetic does.
+VARIED_KERNELS = ("reduce", "remap")
+
+
+def sample(traits):
+    """Of the cases that end in the same kernels, in F32 and in QASYMM8, the middle one in size."""
+    validator, alike = builtin_validator(), defaultdict(list)
+    for operator in validator.matrix.operators.values():
+        for dtype in ("F32", "QASYMM8"):
+            types = next((row.types for row in operator.rows["default"] if dtype in row.types), None)
+            for case in cases(operator, types, 0) if types else ():
+                call, _ = validator.accept(case.config)
+                kernels = [launch.kernel for launch in plan_call(call, traits).launches]
+                if estimated_work(call) <= MOST_WORK and 0 < len(kernels) <= MOST_LAUNCHES:
+                    variety = operator.name if kernels[-1] in VARIED_KERNELS else min(len(call.inputs), 3)
+                    alike[dtype, variety, kernels[-1], kernels.count(kernels[-1]) > 1].append(
+                        (call, case.inputs, kernels)
+                    )
+    return [sorted(group, key=lambda each: estimated_work(each[0]))[len(group) // 2] for group in alike.values()]
+
+
+def main():
+    # Oclgrind's compiler corrupts its heap if it is called from two threads.
+    programs._MOST_PARALLEL_BUILDS = 1
+    engine = Engine("Oclgrind")
+    for call, inputs, kernels in sample(candidates("Oclgrind")[0].traits):
+        comparison = compare(call, engine.run(call, inputs).outputs, reference(call, inputs))
+        assert comparison.passed, (comparison.mismatch, call)
+        print(*kernels)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""Support is stated once: the verdict, the page and the proof all follow the matrix, with no other edit."""
+
+import json
+
+from app.cli.main import main
+from app.matrix.loader import BUILTIN_PATH
+
+NEG_ROW = """    formula: dst = -src
+    types:
+      - {src: S32, dst: same}
+"""
+
+
+def observed(folder, text, capsys):
+    folder.mkdir()
+    matrix, config = folder / "matrix.yaml", folder / "config.json"
+    matrix.write_text(text)
+    config.write_text(json.dumps({"op": "neg", "inputs": {"src": {"dtype": "S32", "shape": [2]}}}))
+    status = main(["validate", str(config), "--matrix", str(matrix)])
+    assert main(["docs", str(folder / "site"), "--matrix", str(matrix)]) == 0
+    capsys.readouterr()
+    assert main(["verify", "--op", "neg", "--json", "--matrix", str(matrix)]) == 0
+    proven = [row["types"]["src"] for row in json.loads(capsys.readouterr().out)["rows"]]
+    return status, (folder / "site" / "operators" / "neg.html").read_text(), proven
+
+
+def test_deleting_a_row_changes_the_verdict_the_page_and_what_verify_runs(tmp_path, capsys):
+    text = BUILTIN_PATH.read_text()
+    assert text.count(NEG_ROW) == 1
+    status, page, proven = observed(tmp_path / "before", text, capsys)
+    assert (status, ">S32<" in page, proven) == (0, True, ["F32", "F16", "BFLOAT16", "S32"])
+    status, page, proven = observed(tmp_path / "after", text.replace(NEG_ROW, "    formula: dst = -src\n"), capsys)
+    assert (status, ">S32<" in page, proven) == (1, False, ["F32", "F16", "BFLOAT16"])

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from hypothesis import event, given, settings
+from hypothesis import strategies as st
+
+from app.kernels.work import estimated_work
+from app.validation.errors import ConfigError, UnsupportedError
+from app.verify.comparison import compare
+from app.verify.references import reference
+from app.verify.values import Values, among, exactly, uniform
+from tests.kernels.drawn_configs import configs
+
+# The references hold whole tensors in float64.
+MOST_WORK = 20_000_000
+
+
+def drawn_inputs(call, seed):
+    """Any values, but for those that F32 arithmetic cannot be expected to get right, and indices out of range."""
+    special = {"variance": uniform(0.3, 4)}
+    if call.op == "gather":
+        special["indices"] = among(*range(call.inputs["src"].shape[call.attrs["axis"]]))
+    elif "block_shape" in call.inputs:
+        special["block_shape"] = exactly(*call.inputs["block_shape"].data)
+    elif call.attrs.get("kind") == "prod":
+        special["src"] = among(-1, 1) if call.inputs["src"].scale is None else uniform(0.9, 1.1)
+    rng = np.random.default_rng(seed)
+    return {name: Values(special.get(name, Values().pattern)).draw(rng, each) for name, each in call.inputs.items()}
+
+
+@settings(max_examples=400)
+@given(configs(), st.integers(0, 2**32))
+def test_what_validates_runs_and_matches_and_the_rest_is_refused(validator, engine, config, seed):
+    try:
+        verdict = validator.validate(config)
+    except ConfigError as error:
+        event("not a config")
+        assert error.field
+        with pytest.raises(ConfigError):
+            validator.accept(config)
+        return
+    event(f"supported: {verdict.supported}")
+    if not verdict.supported:
+        assert bool(verdict.failures) == (verdict.supported is False)
+        assert all(validator.validate(each.config).supported for each in verdict.suggestions)
+        with pytest.raises(UnsupportedError):
+            validator.accept(config)
+        return
+    assert validator.validate(config | {"target": "default"}).outputs == verdict.outputs
+    call, _ = validator.accept(config)
+    if max(estimated_work(call), *(each.size for each in call.inputs.values())) <= MOST_WORK:
+        inputs = drawn_inputs(call, seed)
+        assert compare(call, engine.run(call, inputs).outputs, reference(call, inputs)).mismatch is None

@@ -1,0 +1,51 @@
+"""Stray accesses and races can give right values on a real device. The simulator reports them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from app.kernels.source import FOLDER
+
+pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind (apt install oclgrind)")
+
+# Optimizing and inlining produce LLVM constructs that Oclgrind cannot interpret.
+BUILD_OPTIONS = "-cl-opt-disable -Dalways_inline="
+
+FAULTY_PROGRAM = """
+import pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices())
+queue, buffer = cl.CommandQueue(context), cl.Buffer(context, cl.mem_flags.READ_WRITE, 8)
+source = "kernel void faulty(global int *out) { out[0] = out[get_global_id(0)] = get_global_id(0); }"
+cl.Program(context, source).build().faulty(queue, (3,), (3,), buffer).wait()
+"""
+
+
+def simulated(folder, *arguments):
+    """What Python printed, and what Oclgrind found. Its findings leave the exit status at 0."""
+    log = folder / "oclgrind.log"
+    command = ["oclgrind", "--data-races", "--max-errors", "10", "--log", log, "--build-options", BUILD_OPTIONS]
+    environment = os.environ | {"OPMATRIX_CACHE_DIR": str(folder), "PYOPENCL_NO_CACHE": "1"}
+    root = Path(__file__).parents[2]
+    done = subprocess.run(
+        [*command, sys.executable, *arguments], capture_output=True, text=True, env=environment, cwd=root
+    )
+    assert done.returncode == 0, log.read_text() + done.stderr
+    return done.stdout, log.read_text()
+
+
+def test_a_planted_race_and_stray_write_are_reported(tmp_path):
+    _, findings = simulated(tmp_path, "-c", FAULTY_PROGRAM)
+    assert "data race" in findings
+    assert "Invalid write" in findings
+
+
+def test_a_sample_of_every_kernel_runs_clean(tmp_path):
+    launched, findings = simulated(tmp_path, "-m", "tests.kernels.oclgrind_sample")
+    assert findings == ""
+    sources = "".join(path.read_text() for path in FOLDER.glob("*.cl"))
+    assert set(launched.split()) == set(re.findall(r"^kernel .*?void\s+(\w+)\(", sources, re.MULTILINE))

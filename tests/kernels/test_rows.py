@@ -1,0 +1,46 @@
+"""The matrix and the kernels agree: what has a row works, and what has none never reaches a kernel."""
+
+import random
+
+import pytest
+
+from app.matrix.loader import builtin_matrix
+from app.validation.errors import UnsupportedError
+from app.verify.cases import cases
+from app.verify.proof import prove_row, rows_to_prove
+
+OPERATORS = builtin_matrix().operators
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_every_row_gives_the_reference_result(matrix, validator, engine, op):
+    proofs = [prove_row(validator, engine.run, *row, seed=0) for row in rows_to_prove(matrix, [op])]
+    assert proofs
+    assert [proof.failure for proof in proofs if not proof.passed] == []
+
+
+def retyped(tensors, dtype):
+    if isinstance(tensors, list):
+        return [retyped(each, dtype) for each in tensors]
+    return {"dtype": dtype} | ({"shape": tensors["shape"]} if "shape" in tensors else {})
+
+
+@pytest.mark.parametrize("op", [op for op in OPERATORS if op != "cast"])  # Every pair of types casts.
+def test_types_one_change_away_from_a_row_are_refused_unless_they_are_a_row(matrix, validator, op):
+    operator = OPERATORS[op]
+    rows = [row.types for row in operator.rows["default"]]
+    refused = 0
+    for types in random.Random(op).sample(rows, min(len(rows), 3)):
+        config = max((case.config for case in cases(operator, types, 0)), key=lambda config: len(config["inputs"]))
+        tensors = config["inputs"] | config["outputs"]
+        for name in tensors:
+            for dtype in matrix.data_types:
+                wanted = dict(zip(operator.columns, types, strict=True)) | {name: dtype}
+                if any(all(row[operator.columns.index(each)] == wanted[each] for each in tensors) for row in rows):
+                    continue
+                side = "inputs" if name in config["inputs"] else "outputs"
+                with pytest.raises(UnsupportedError) as refusal:
+                    validator.accept(config | {side: config[side] | {name: retyped(tensors[name], dtype)}})
+                assert "types" in [failure.rule for failure in refusal.value.verdict.failures]
+                refused += 1
+    assert refused
