@@ -4,15 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-import msgspec
-
 from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
 from app.generate.site.export import foreign_files, write_site
 from app.generate.site.site import Site
 from app.matrix.loader import load_matrix
 from app.validation.validator import Validator, builtin_validator
 from app.validation.worked_examples import WorkedExamples
-from app.verify.report import Report
+from app.verify.report import read_report
 
 _EXTENSIONS = {"html": ".html", "markdown": ".md"}
 
@@ -31,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Status:
     validator = Validator(load_matrix(arguments.matrix)) if arguments.matrix else builtin_validator()
-    reports = [_read_report(path) for path in arguments.report]
+    reports = [read_report(path) for path in arguments.report]
     for path, report in zip(arguments.report, reports, strict=True):
         if report.matrix_digest != validator.matrix.digest:
             print(f"opmatrix docs: {path} was made for another matrix, so it is not shown as proof", file=sys.stderr)
@@ -48,10 +46,3 @@ def run(arguments: Namespace) -> Status:
             f"Wrote {len(files)} files" + (f" and removed {len(removed)} stale ones" if removed else "") + f": {index}"
         )
     return Status.YES
-
-
-def _read_report(path: Path) -> Report:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Report)
-    except msgspec.DecodeError as error:
-        raise UsageError(f"{path} is not a report of `opmatrix verify`: {error}") from None

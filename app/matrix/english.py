@@ -43,7 +43,9 @@ class Sentence:
 def sentences(operator: Operator) -> list[Sentence]:
     """Every check of an operator but its type rows."""
     rules = (Sentence(r.id, _rule(r), r.targets, (r.when, r.require)) for r in operator.rules if r.targets)
-    shapes = (Sentence(f"{o.name}-shape", _shape(o), tuple(operator.rows), (o.shape,)) for o in operator.outputs)
+    shapes = (
+        Sentence(f"{o.name}-shape", shape_sentence(o), tuple(operator.rows), (o.shape,)) for o in operator.outputs
+    )
     return [*rules, *shapes]
 
 
@@ -58,10 +60,6 @@ def requirement(rule: Rule, subject: str = "tensor") -> str:
 
 def shape_requirement(output: Output) -> str:
     return f"the shape of {output.name} must " + ("follow from the inputs" if output.shape else "be given")
-
-
-def shape_sentence(output: Output) -> str:
-    return _shape(output).plain
 
 
 def quantization_sentence(output: Output) -> Marked:
@@ -155,7 +153,7 @@ def _rule(rule: Rule) -> Marked:
     return _sentence(f"for each of {tensors}, {clause}")
 
 
-def _shape(output: Output) -> Marked:
+def shape_sentence(output: Output) -> Marked:
     if output.shape is None:
         return Marked(f"The shape of `{output.name}` must be given.")
     speaker, given = Speaker(), "A shape that is given must agree"

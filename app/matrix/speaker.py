@@ -88,10 +88,6 @@ class Speaker:
             case tree.Conditional():
                 then = f"({self.noun(node.then)})" if isinstance(node.then, tree.Conditional) else self.noun(node.then)
                 return f"{then} if {self.clause(node.condition)}, else {self.noun(node.otherwise)}"
-            case tree.Comprehension():
-                return f"a list of {self._term(node.element)} for each {self._loop(node)}"
-            case tree.Call(function="sum" | "product", arguments=(tree.Comprehension() as loop,)):
-                return f"the {node.function} of {self._term(loop.element)} over each {self._loop(loop)}"
             case tree.Call(function="len", arguments=(tensors,)) if tensors.type == tree.TENSORS:
                 return f"the number of tensors in {self.noun(tensors)}"
             case tree.Call(function="count", arguments=(items, value)):

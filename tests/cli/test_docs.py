@@ -64,4 +64,4 @@ def test_a_report_that_is_none_or_for_another_matrix_is_named(docs, tmp_path):
     assert "other.json was made for another matrix" in error
     status, _, error = docs("--report", "own.yaml")
     assert status == 2
-    assert "own.yaml is not a report" in error
+    assert "own.yaml: not a report" in error

@@ -66,7 +66,7 @@ def test_a_rule_for_each_tensor_names_them_once_and_a_verdict_names_the_one_at_f
 
 
 def test_a_shape_with_named_axes_is_told_once_for_all_layouts(matrix):
-    assert english.shape_sentence(matrix.operators["resize"].outputs[0]).startswith(
+    assert english.shape_sentence(matrix.operators["resize"].outputs[0]).plain.startswith(
         "dst has batch = src.batch, height = size.height, width = size.width and channels = src.channels."
     )
 

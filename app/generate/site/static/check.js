@@ -24,7 +24,8 @@ function strip({ nodes, stretches }) {
     return element("rect", { class: kind, x: first, width: count, y, height }, element("title", {}, title));
   });
   const longest = stretches.reduce((most, { first, last }) => Math.max(most, last - first + 1), 0);
-  const caption = `${stretches.length} supported ${stretches.length === 1 ? "stretch" : "stretches"}${longest ? `, the longest of ${counted(longest, "node")}` : ""}.`;
+  const several = `${stretches.length} supported stretches, the longest`;
+  const caption = longest ? `${stretches.length > 1 ? several : "One supported stretch"} of ${counted(longest, "node")}.` : "No supported stretch.";
   const picture = { class: "strip", viewBox: `0 0 ${nodes.length || 1} 10`, preserveAspectRatio: "none", role: "img", "aria-label": caption };
   const key = " Nodes run from left to right: a band is supported, a tall bar is not, and a thin line has no data.";
   return [element("svg", picture, bars), element("p", { class: "quiet" }, caption, key)];
