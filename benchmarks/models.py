@@ -28,17 +28,17 @@ from app.verify.references.numbers import meaning
 
 Arrays = Mapping[str, Array]
 Run = Callable[[], Arrays]
-# Peers round elsewhere, or not at all, so they may stray by this share of the largest output, or of the class labels.
-PEER_TOLERANCE = 0.1
 CORES = len(os.sched_getaffinity(0))
 THREADS = sorted({1, min(4, CORES), CORES})
 
 
 class Case(NamedTuple):
+    """`computed` has every value of the graph as the device gave it."""
+
     path: Path
     graph: Graph
     inputs: Arrays
-    expected: Arrays
+    computed: Arrays
 
 
 class Peer(NamedTuple):
@@ -51,7 +51,7 @@ class Peer(NamedTuple):
 def median_seconds(run: Callable[[], object], budget: float) -> float:
     def sample(seconds: float) -> list[float]:
         times: list[float] = []
-        while len(times) < 3 or time.perf_counter() < started + seconds:
+        while not times or time.perf_counter() < started + seconds:
             before = time.perf_counter()
             run()
             times.append(time.perf_counter() - before)
@@ -71,18 +71,12 @@ def load_graph(path: Path, shapes: list[str]) -> Graph:
     return graph.giving(graph.outputs)
 
 
-def smooth_inputs(graph: Graph) -> dict[str, Array]:
-    """Slow waves with a little noise, which keep a network nearer its trained range than noise alone does."""
+def random_inputs(graph: Graph) -> dict[str, Array]:
     rng, inputs = np.random.default_rng(0), {}
     for name, tensor in graph.inputs.items():
-        waves = [
-            np.sin(axis * rng.uniform(4, 9) / size)
-            for axis, size in zip(np.indices(tensor.shape), tensor.shape, strict=True)
-        ]
-        signal, dtype = 0.6 * np.mean(waves, axis=0) + rng.uniform(-0.05, 0.05, tensor.shape), NUMPY_TYPES[tensor.dtype]
-        if dtype.kind in "iu":
-            signal = np.interp(signal, (-1, 1), (np.iinfo(dtype).min, np.iinfo(dtype).max))
-        inputs[name] = signal.astype(dtype)
+        dtype = NUMPY_TYPES[tensor.dtype]
+        limits = (np.iinfo(dtype).min, np.iinfo(dtype).max) if dtype.kind in "iu" else (-2, 2)
+        inputs[name] = rng.uniform(*limits, tensor.shape).astype(dtype)
     return inputs
 
 
@@ -134,7 +128,8 @@ def torch_run(setting: str, case: Case) -> Run:
     on_gpu = torch.cuda.is_available()
     device = "cuda" if on_gpu else "cpu"
     torch.backends.cudnn.benchmark = True
-    network: Any = Network(case.graph, device, fused=setting == "fused" and on_gpu)
+    network: Any = Network(case.graph, device, fused=setting == "fused")
+    network.check(case.computed)
     network = torch.compile(network.__call__, dynamic=False) if setting == "compiled" else network
 
     def on_host(tensor: Any) -> Any:
@@ -181,9 +176,10 @@ def _captured(work: Callable[[], None]) -> Callable[[], None]:
 
 
 def deviation(case: Case, outputs: Arrays, gives_real: bool) -> float:
+    """How far a peer's outputs are from ours, as a share of the largest, or of the class labels."""
     shares = []
     for name, tensor in case.graph.outputs.items():
-        ours = meaning(tensor, case.expected[name])
+        ours = meaning(tensor, case.computed[name])
         theirs = (outputs[name] if gives_real else meaning(tensor, outputs[name])).reshape(ours.shape)
         is_label = tensor.dtype in ("S32", "S64")
         shares.append(np.mean(ours != theirs) if is_label else np.abs(ours - theirs).max() / max(np.abs(ours).max(), 1))
@@ -196,9 +192,9 @@ def measure_peer(peer: Peer, case: Case, budget: float) -> tuple[float | None, s
     for setting, make in peer.settings.items():
         try:
             run = make(case)
-            if not (off := deviation(case, run(), peer.gives_real)) <= PEER_TOLERANCE:
-                raise ValueError(f"its output is {off:.0%} away from ours")
-            timed.append((median_seconds(run, budget), setting))
+            if not np.isfinite(apart := deviation(case, run(), peer.gives_real)):
+                raise ValueError("its output is not finite")
+            timed.append((median_seconds(run, budget), f"{setting}, {apart:.1%} apart"))
             del run  # Its threads would spin beside the next.
         except Exception as error:
             problem = f"{type(error).__name__}: {' '.join(str(error).split())[:70]}"
@@ -211,23 +207,24 @@ def measure_peer(peer: Peer, case: Case, budget: float) -> tuple[float | None, s
 
 def row(engine: Engine, path: Path, arguments: Namespace) -> str:
     graph = load_graph(path, arguments.shape)
-    inputs, loaded = smooth_inputs(graph), engine.load(graph)
+    inputs, loaded = random_inputs(graph), engine.load(graph)
     try:
-        check_steps(graph, loaded.run(inputs, list(graph.tensors())).outputs)
-        case = Case(path, graph, inputs, loaded.run(inputs).outputs)
+        case = Case(path, graph, inputs, loaded.run(inputs, list(graph.tensors())).outputs | loaded.run(inputs).outputs)
+        check_steps(graph, case.computed)
         ours = median_seconds(lambda: loaded.run(inputs), arguments.seconds)
     finally:
         loaded.release()
     on_cpu = onnxruntime_run if path.suffix == ".onnx" else litert_run
-    settings = ["eager", "fused", *["compiled"] * arguments.compile]
+    settings = ["eager", *["fused"] * (engine.info.kind == "gpu"), *["compiled"] * arguments.compile]
     peers = [
         Peer({f"{count} thread{'s' * (count > 1)}": partial(on_cpu, count) for count in THREADS}, gives_real=False),
         Peer({setting: partial(torch_run, setting) for setting in settings}, gives_real=True),
     ]
     times, cells = zip(*(measure_peer(peer, case, arguments.seconds) for peer in peers), strict=True)
-    best = min(filter(None, times), default=None)
+    best = min(filter(None, times), default=0)
+    ratio = f"{best / ours:.2f}x{'' if all(times) else ' (one peer)'}" if best else ""
     steps = sum(step.call.op != "reshape" for step in graph.steps)
-    return f"{steps} | {ours * 1e6:,.0f} | {' | '.join(cells)} | {f'{best / ours:.2f}x' if best else ''}"
+    return f"{steps} | {ours * 1e6:,.0f} | {' | '.join(cells)} | {ratio}"
 
 
 def main() -> None:

@@ -9,13 +9,15 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from app.runtime.arrays import NUMPY_TYPES
+from app.runtime.arrays import NUMPY_TYPES, Array
 from app.runtime.graph import Graph, Step
 from app.validation.tensor import Call, Tensor
 from app.verify.references.numbers import meaning
 
 Layer = Callable[..., Any]
 _CLAMPS = {"none": (-inf, inf), "relu": (0.0, inf), "relu6": (0.0, 6.0), "relu1": (-1.0, 1.0)}
+# What F16 may cost one layer, as a share of its largest output, besides the step that ours is rounded by.
+_TOLERANCE = 0.02
 _FUNCTIONS = {"logistic": "sigmoid", "hard_swish": "hardswish"}
 
 
@@ -31,9 +33,28 @@ class Network:
         values = {name: _real(tensor, inputs[name]) for name, tensor in self._graph.inputs.items()}
         for step, layer, operands in self._layers:
             results = layer(*(values[name].reshape(shape) if held is None else held for name, shape, held in operands))
-            for name, result in zip(step.call.outputs, results if step.call.op == "split" else [results], strict=True):
+            for name, result in zip(step.call.outputs, _listed(results), strict=True):
                 values[step.values[name]] = result
         return {name: values[name].reshape(tensor.shape) for name, tensor in self._graph.outputs.items()}
+
+    def check(self, stored: Mapping[str, Array]) -> None:
+        """Each layer must give our result from our inputs: end to end, a network magnifies mere rounding."""
+        for step, layer, operands in self._layers:
+            given = [
+                self._on_device(meaning(tensor, stored[name].reshape(shape))) if held is None else held
+                for (name, shape, held), tensor in zip(operands, step.call.inputs.values(), strict=True)
+            ]
+            for (name, tensor), result in zip(step.call.outputs.items(), _listed(layer(*given)), strict=True):
+                ours = meaning(tensor, stored[step.values[name]].reshape(tensor.shape))
+                theirs = result.float().cpu().numpy().reshape(tensor.shape)
+                allowed = _TOLERANCE * max(np.abs(ours).max(), 1)
+                if isinstance(tensor.scale, float):
+                    theirs, allowed = theirs.clip(*_real_range(tensor)), allowed + tensor.scale
+                if not (np.abs(ours - theirs) <= allowed).all():
+                    raise ValueError(f"its {step.call.op} is {np.abs(ours - theirs).max():.3g} away from ours")
+
+    def _on_device(self, real: Array) -> Any:
+        return torch.from_numpy(real.astype(np.float16, order="C")).to(self._device)
 
     def _operands(self, step: Step) -> list[tuple[str, tuple[int, ...], Any]]:
         return [
@@ -49,7 +70,7 @@ class Network:
             real *= np.asarray(call.inputs["src"].scale) * np.asarray(call.inputs["weights"].scale)
         if name == "weights" and call.op == "depthwise_conv2d":
             real = real.transpose(2, 0, 1)[..., None]
-        held = torch.from_numpy(real.copy()).to(self._device, torch.float16)
+        held = self._on_device(real)
         return (
             _planar(held).contiguous(memory_format=torch.channels_last)
             if name == "weights" and held.dim() == 4
@@ -61,6 +82,7 @@ class Network:
         if call.attrs.get("layout") == "NCHW":
             raise NotImplementedError(f"{call.op} in NCHW")
         low, high = _bounds(call)
+        layer: Layer
         if call.op in ("conv2d", "depthwise_conv2d"):
             fused = self._fused and low == 0 and "bias" in call.inputs
             layer, low = partial(_convolve, call, fused), -inf if fused else low
@@ -86,11 +108,19 @@ def _bounds(call: Call) -> tuple[float, float]:
     low, high = _CLAMPS[call.attrs.get("activation", "none")]
     dst = next(iter(call.outputs.values()))
     if "activation" in call.attrs and isinstance(dst.scale, float):
-        limits = np.iinfo(NUMPY_TYPES[dst.dtype])
-        if dst.zero_point == limits.min:
-            top = dst.scale * (limits.max - limits.min)
+        bottom, top = _real_range(dst)
+        if bottom == 0:
             return 0.0, 6.0 if abs(top - 6) < 0.05 else high
     return low, high
+
+
+def _real_range(tensor: Tensor) -> Array:
+    limits = np.iinfo(NUMPY_TYPES[tensor.dtype])
+    return meaning(tensor, np.array([limits.min, limits.max]))
+
+
+def _listed(results: Any) -> Any:
+    return results if isinstance(results, tuple) else [results]
 
 
 def _planar(image: Any) -> Any:

@@ -92,6 +92,7 @@ class Builder:
     def data(self, value: Value, what: str) -> Array:
         if not value.constant:
             raise no_mapping(f"{what} computed while the model runs")
+        self.program.charge(8 * value.tensor.size)
         return self.program.data(value)
 
     def numbers(self, value: Value, what: str) -> list[Any]:

@@ -57,7 +57,7 @@ class Importer(ABC):
     def inputs_of(self, node: SourceNode) -> list[Value | None]:
         for name in node.inputs:
             if name and self.values[name] is None:
-                message = f"Not checked: the shape of {name!r} is unknown, because an earlier node was refused."
+                message = f"Not checked: the shape of {name[:200]!r} is unknown, as an earlier node was refused."
                 raise RefusedNodeError(Finding(NOT_CHECKED, message, "/operators"))
         return [self.values[name] if name else None for name in node.inputs]
 

@@ -5,7 +5,8 @@ import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 
-from tests.models.running import error, graph_of, random_inputs, run
+from benchmarks.models import random_inputs
+from tests.models.running import error, graph_of, run
 
 
 def node(op, inputs, outputs="y", **attrs):

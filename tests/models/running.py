@@ -35,19 +35,6 @@ def run(graph, inputs, wanted=None, engine=None):
     return {name: values[name].reshape(tensors[name].shape) for name in wanted}
 
 
-def random_inputs(graph, seed=0):
-    rng = np.random.default_rng(seed)
-    inputs = {}
-    for name, tensor in graph.inputs.items():
-        dtype = NUMPY_TYPES[tensor.dtype]
-        if dtype.kind in "iu":
-            limits = np.iinfo(dtype)
-            inputs[name] = rng.integers(limits.min, limits.max, tensor.shape, dtype, endpoint=True)
-        else:
-            inputs[name] = rng.standard_normal(tensor.shape).astype(dtype)
-    return inputs
-
-
 def error(actual, expected):
     """Steps for integers; for floats, the share of the largest expected magnitude. Infinite if the shapes differ."""
     actual, expected = np.asarray(actual), np.asarray(expected)

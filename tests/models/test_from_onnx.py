@@ -5,8 +5,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from benchmarks.models import random_inputs
 from tests.models.onnx_files import floats, integers, node, onnx_file, worst_error
-from tests.models.running import error, graph_of, launched, random_inputs, run
+from tests.models.running import error, graph_of, launched, run
 
 F32, U8, S8 = np.float32, np.uint8, np.int8
 IMAGE = (1, 4, 5, 6)

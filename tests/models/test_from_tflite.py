@@ -6,7 +6,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from app.models.from_tflite.operators import LOWERINGS
-from tests.models.running import error, graph_of, launched, random_inputs, run
+from benchmarks.models import random_inputs
+from tests.models.running import error, graph_of, launched, run
 from tests.models.tflite_files import Op, T, const, litert, tflite_file
 
 RNG = np.random.default_rng(0)

@@ -12,8 +12,9 @@ from onnx import helper
 
 from app.models.check import check_model
 from app.models.reading import read_model
+from benchmarks.models import random_inputs
 from tests.models.onnx_files import onnxruntime_tensors
-from tests.models.running import error, graph_of, random_inputs, run
+from tests.models.running import error, graph_of, run
 from tests.models.tflite_files import litert
 
 FOLDER = Path(os.environ.get("OPMATRIX_MODELS", Path(__file__).parents[3] / "shared" / "models"))

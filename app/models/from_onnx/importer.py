@@ -54,8 +54,8 @@ class OnnxImporter(Importer):
         inputs = {text(each.name): each.type for each in graph.input if text(each.name) not in self.values}
         require_known_inputs(shapes, list(inputs))
         for name in sorted(inputs, key=lambda name: name not in shapes):
-            tensor = self._input(name, inputs[name], shapes.get(name))
-            self._define(name, self.program.value(tensor), inputs[name].tensor_type.elem_type)
+            value = self.program.value(self._input(name, inputs[name], shapes.get(name)))
+            self._define(name, value, inputs[name].tensor_type.elem_type)
         outputs = list(dict.fromkeys(text(each.name) for each in graph.output))
         return self.lowered([self._source(*each) for each in enumerate(graph.node)], list(inputs), outputs)
 
@@ -158,6 +158,7 @@ class OnnxImporter(Importer):
                 for name, each in values.items()
             }
             small = {name: each for name, each in values.items() if each.constant and each.tensor.size <= LONGEST_LIST}
+            self.program.charge(8 * sum(each.tensor.size for each in small.values()))
             data = {name: numpy_helper.from_array(self.program.data(each)) for name, each in small.items()}
             return shape_inference.infer_node_outputs(schema, node.details, types, data)
         except _INFERENCE_FAILS:

@@ -82,7 +82,6 @@ def as_quantized(value: Value) -> Value:
 
 def _scales(b: Builder, scale: Value) -> np.typing.NDArray[np.float64]:
     """Converters give a channel of zeros a scale of zero, or nearly; the least normal number stands for it."""
-    b.program.charge(8 * scale.tensor.size)
     with np.errstate(invalid="ignore"):
         scales = b.data(scale, "a scale").astype(np.float64).ravel()
     return np.where((scales >= 0) & (scales < FLOAT32_LEAST_NORMAL), FLOAT32_LEAST_NORMAL, scales)
