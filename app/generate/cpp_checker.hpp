@@ -1,3 +1,4 @@
+inline std::string shown(const char* label) { return label; }
 inline std::string shown(Int value) { return std::to_string(value); }
 inline std::string shown(bool value) { return value ? "true" : "false"; }
 inline std::string shown(DataType value) { return name_of(value); }
@@ -201,19 +202,17 @@ public:
     template <typename... Seen>
     OPMATRIX_COLD void fail(const char* rule, const char* field, const char* sentence, Seen... seen) {
         failures_.push_back({rule, sentence, field});
-        if (!std::exchange(undefined, false)) tell("; ", seen...);
+        if (!std::exchange(undefined, false)) explain({shown(seen)...});
         failures_.back().message += '.';
     }
 
 private:
     static bool is_int32(Int value) { return -kMaxDimension - 1 <= value && value <= kMaxDimension; }
 
-    void tell(const char*) {}
-
-    template <typename Value, typename... Rest>
-    void tell(const char* separator, const char* label, const Value& value, const Rest&... rest) {
-        failures_.back().message.append(separator).append(label).append(" is ").append(shown(value));
-        tell(", ", rest...);
+    void explain(std::initializer_list<std::string> seen) {
+        for (auto label = seen.begin(); label != seen.end(); label += 2) {
+            failures_.back().message += (label == seen.begin() ? "; " : ", ") + label[0] + " is " + label[1];
+        }
     }
 
     void read_shape(const char* field, const Shape& shape) {

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from app.generate.cpp_names import HeaderNames, Names
-from app.generate.source import Binding, Code, Renderer
+from app.generate.source import Code, Precedence, Renderer
 from app.matrix import tree
 from app.matrix.tree import INT, INTS, Expr
 
@@ -80,18 +80,18 @@ class CppRenderer(Renderer):
     def render(self, node: Expr) -> Code:
         match node:
             case tree.Unary():
-                return f"{'-' if node.operator == '-' else '!'}{self(node.operand, Binding.ATOM)}", Binding.SIGN
+                return f"{'-' if node.operator == '-' else '!'}{self(node.operand, Precedence.ATOM)}", Precedence.SIGN
             case tree.Literal(value=int() | float() as value):
                 code = cpp_value(value, self.header)
-                return code, Binding.SIGN if code.startswith("-") else Binding.ATOM
+                return code, Precedence.SIGN if code.startswith("-") else Precedence.ATOM
             case tree.Binary():
                 return self._binary(node)
             case tree.Conditional():
-                branches = f"{self(node.then, Binding.OR)} : {self(node.otherwise)}"
-                return f"{self(node.condition, Binding.OR)} ? {branches}", Binding.CONDITIONAL
+                branches = f"{self(node.then, Precedence.OR)} : {self(node.otherwise)}"
+                return f"{self(node.condition, Precedence.OR)} ? {branches}", Precedence.CONDITIONAL
             case tree.Reference(optional=True) if node.type != tree.TENSOR and node.name in self.given:
-                return f"*{self.operand(node.name)}", Binding.SIGN
-        return self._atom(node), Binding.ATOM
+                return f"*{self.operand(node.name)}", Precedence.SIGN
+        return self._atom(node), Precedence.ATOM
 
     def _binary(self, node: tree.Binary) -> Code:
         left, right = node.left, node.right
@@ -99,12 +99,12 @@ class CppRenderer(Renderer):
             return self.render(tree.Unary(node.type, "not", replace(node, operator="in")))
         if node.operator == "in":
             if tree.is_type_set(right):
-                return f"is_{right.name}({self(left)})", Binding.ATOM
+                return f"is_{right.name}({self(left)})", Precedence.ATOM
             if isinstance(right, tree.ListOf):
-                return f"is_one_of({self.listed([left, *right.items])})", Binding.ATOM
-            return f"occurrences({self(right)}, {self(left)}) > 0", Binding.COMPARISON
+                return f"is_one_of({self.listed([left, *right.items])})", Precedence.ATOM
+            return f"occurrences({self(right)}, {self(left)}) > 0", Precedence.COMPARISON
         if node.operator in _FUNCTIONS or node.type == INTS:
-            return f"{_FUNCTIONS.get(node.operator, 'joined')}({self(left)}, {self(right)})", Binding.ATOM
+            return f"{_FUNCTIONS.get(node.operator, 'joined')}({self(left)}, {self(right)})", Precedence.ATOM
         if node.type == INT and _is_plain_int(left) and _is_plain_int(right):
             node = replace(node, left=tree.Call(INT, "Int", (left,)))
         return self.infix(node, _SIGNS.get(node.operator, node.operator))
@@ -142,7 +142,7 @@ class CppRenderer(Renderer):
             case "present", (tree.Reference(name=name),):
                 return f"present({self.operand(name)})"
             case "len", (items,):
-                return f"{self(items, Binding.ATOM)}.size()"
+                return f"{self(items, Precedence.ATOM)}.size()"
             case "all" | "any" | "sum", (tree.Comprehension() as loop,):
                 # These build no list, and all() and any() stop as early as Python's do.
                 term = loop.element

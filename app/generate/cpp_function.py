@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from app.generate.cpp_expressions import CppRenderer, cpp_value, prelude_functions
 from app.generate.cpp_names import HeaderNames, Names, string_literal
-from app.generate.source import Binding, Lines
+from app.generate.source import Lines, Precedence, StepWriter
 from app.matrix import tree
 from app.matrix.model import Attribute, Input, Operator, Output
 from app.matrix.operands import axis_names
-from app.matrix.schedule import Alert, Check, Inference, alerts, facts_tested, schedule
+from app.matrix.schedule import Alert, Check, Inference, alerts
 
 # What a function's body, or the result that holds its outputs, names besides the prelude's functions.
 _OWN_NAMES = ("attrs", "capabilities", "check", "detail", "failures", "result", "row", "std", "supported", "warnings")
@@ -37,22 +37,15 @@ def _if_all(conditions: Sequence[str]) -> str:
     return f"if ({' && '.join(conditions)})" if conditions else ""
 
 
-class FunctionWriter:
+class FunctionWriter(StepWriter):
     def __init__(self, operator: Operator, target: str, header: HeaderNames) -> None:
-        self._operator, self._target, self._header, self._local = operator, target, header, _local_names(operator)
+        super().__init__(operator, target, Lines(" {", "}"))
+        self._header, self._local = header, _local_names(operator)
         self._title = header.titles[operator.name]
-        self._steps = schedule(operator, target)
-        self._tested = facts_tested(self._steps)
         self._code = CppRenderer(header, self._local, [output.name for output in operator.outputs])
-        self._out = Lines(" {", "}")
 
     def source(self) -> str:
-        self._types()
-        for step in self._steps:
-            if isinstance(step, Check):
-                self._check(step)
-            else:
-                self._infer(step)
+        self._write_steps()
         for alert in alerts(self._operator, self._target):
             self._warn(alert)
         # The declarations come first in the text, but only now is it known which ones the steps use.
@@ -171,7 +164,7 @@ class FunctionWriter:
         name = self._code.operand(subject.name) if subject else ""
         each = self._local("tensor") if subject and subject.variadic else ""
         code = replace(self._code, subject=each or name, given=check.given)
-        broken = f"{code(check.broken, Binding.NOT)} || check.undefined" if check.partial else code(check.broken)
+        broken = f"{code(check.broken, Precedence.NOT)} || check.undefined" if check.partial else code(check.broken)
         unused = "[[maybe_unused]] " * (tree.EACH_TENSOR not in tree.walk(check.broken))
         lose_if_silent = self._lose([fact for fact in check.guards if (fact,) != check.needs]) if check.needs else []
         conditions = [f"present({self._code.operand(each)})" for each in check.given]
@@ -211,7 +204,7 @@ class FunctionWriter:
         source, axis = (self._local(f"{name}_{part}", "kept") for part in ("source", "axis"))
         chosen = f"&{code(keeps.source)}"
         if keeps.when:
-            chosen = f"{code(keeps.when, Binding.OR)} ? {chosen} : nullptr"
+            chosen = f"{code(keeps.when, Precedence.OR)} ? {chosen} : nullptr"
         out.add(f"const Tensor* {source} = nullptr;", f"Int {axis} = -1;")
         with out.block(_if_all(["row", *map(self._known, step.quantization_needs)])):
             out.add(f"{source} = check.or_else<const Tensor*>({chosen}, nullptr);")

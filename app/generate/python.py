@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.generate.python_expressions import PythonRenderer, completed_name, scale_count_name, type_set_name
-from app.generate.source import Binding, Lines
+from app.generate.source import Lines, Precedence, StepWriter
 from app.matrix import tree
 from app.matrix.bounds import stored_ranges
 from app.matrix.model import Attribute, Input, Matrix, Operator, Output
-from app.matrix.schedule import Alert, Check, Inference, alerts, facts_tested, negated, rows_elsewhere, schedule
+from app.matrix.schedule import Alert, Check, Inference, alerts, negated, rows_elsewhere
 
 _ANNOTATIONS = {
     tree.INT: "int",
@@ -99,14 +99,11 @@ def _stated_type(operand: Input | Output) -> str:
     return f"None if {operand.name} is None else {operand.name}.dtype" if optional else f"{operand.name}.dtype"
 
 
-class _FunctionWriter:
+class _FunctionWriter(StepWriter):
     def __init__(self, operator: Operator, target: str) -> None:
-        self._operator, self._target = operator, target
+        super().__init__(operator, target, Lines(":", ""))
         self._outputs = [output.name for output in operator.outputs]
-        self._steps = schedule(operator, target)
-        self._tested = facts_tested(self._steps)
         self._counted: list[str] = []
-        self._out = Lines(":", "")
 
     def source(self) -> str:
         out, operator = self._out, self._operator
@@ -116,12 +113,7 @@ class _FunctionWriter:
             if self._tested:
                 out.add("# A broken rule clears the flags of what it guards, which silences the rules that read those.")
                 out.add(*(f"{_known(fact)} = True" for fact in self._tested))
-            self._types()
-            for step in self._steps:
-                if isinstance(step, Check):
-                    self._check(step)
-                else:
-                    self._infer(step)
+            self._write_steps()
             out.add("")
             out.suite("if _failures", ["return Result(_failures, [], {})"])
             out.add("_warnings: _Failures = []")
@@ -186,8 +178,7 @@ class _FunctionWriter:
     def _count_scales(self, tensor: str, optional: bool) -> None:
         """Once, because rules on every tensor tend to ask several times."""
         none = f"{tensor} is None or " * optional + f"{tensor}.scale is None"
-        many = f"_len({tensor}.scale) if _isinstance({tensor}.scale, _Tuple)"
-        self._out.add(f"{scale_count_name(tensor)} = 0 if {none} else {many} else 1")
+        self._out.add(f"{scale_count_name(tensor)} = 0 if {none} else _len(_scales({tensor}))")
         self._counted.append(tensor)
 
     def _assign(self, name: str, value: tree.Expr, code: PythonRenderer) -> None:
@@ -246,7 +237,7 @@ class _FunctionWriter:
         return f", {source}, {axis}"
 
     def _warn(self, alert: Alert) -> None:
-        when = PythonRenderer(self._outputs, given=alert.given)(alert.when, Binding.AND)
+        when = PythonRenderer(self._outputs, given=alert.given)(alert.when, Precedence.AND)
         present = [f"{name} is not None" for name in alert.given]
         with self._out.block("try"), self._out.block(_if_all([*present, when])):
             self._out.add_call("_warnings.append(Failure(", [repr(alert.id), repr(alert.sentence), "''"], "))")

@@ -6,7 +6,7 @@ A matrix's own names never start with `_`, and each kind of name made here has a
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from app.generate.source import Binding, Code, Renderer
+from app.generate.source import Code, Precedence, Renderer
 from app.matrix import tree
 from app.matrix.tree import Expr
 
@@ -43,23 +43,23 @@ class PythonRenderer(Renderer):
             case tree.Named() | tree.Part():
                 return self.render(node.body)
             case tree.Call(function="present", arguments=(tree.Reference(name=name),)):
-                return f"{name} is not None", Binding.COMPARISON
+                return f"{name} is not None", Precedence.COMPARISON
             case tree.Unary(operand=tree.Call(function="present", arguments=(tree.Reference(name=name),))):
-                return f"{name} is None", Binding.COMPARISON
+                return f"{name} is None", Precedence.COMPARISON
             case tree.Unary(operator="not"):
-                return f"not {self(node.operand, Binding.ATOM)}", Binding.NOT
+                return f"not {self(node.operand, Precedence.ATOM)}", Precedence.NOT
             case tree.Unary():
-                return f"-{self(node.operand, Binding.ATOM)}", Binding.SIGN
+                return f"-{self(node.operand, Precedence.ATOM)}", Precedence.SIGN
             case tree.Binary(operator="in" | "not in", right=right) if tree.is_type_set(right):
-                return f"{self(node.left)} {node.operator} {type_set_name(right.name)}", Binding.COMPARISON
+                return f"{self(node.left)} {node.operator} {type_set_name(right.name)}", Precedence.COMPARISON
             case tree.Binary():
                 return self.infix(node, node.operator)
             case tree.Conditional() if node.condition in self.decided:
                 return self.render(node.then if self.decided[node.condition] else node.otherwise)
             case tree.Conditional():
-                then, condition = self(node.then, Binding.OR), self(node.condition, Binding.OR)
-                return f"{then} if {condition} else {self(node.otherwise)}", Binding.CONDITIONAL
-        return self._atom(node), Binding.ATOM
+                then, condition = self(node.then, Precedence.OR), self(node.condition, Precedence.OR)
+                return f"{then} if {condition} else {self(node.otherwise)}", Precedence.CONDITIONAL
+        return self._atom(node), Precedence.ATOM
 
     def _atom(self, node: Expr) -> str:
         match node:
@@ -77,10 +77,10 @@ class PythonRenderer(Renderer):
             case tree.Field():
                 return _FIELDS[node.name].format(self(node.tensor))
             case tree.Item():
-                return f"{self(node.items, Binding.ATOM)}[{self(node.index)}]"
+                return f"{self(node.items, Precedence.ATOM)}[{self(node.index)}]"
             case tree.Slice():
                 start, stop = (self(bound) if bound else "" for bound in (node.start, node.stop))
-                return f"{self(node.items, Binding.ATOM)}[{start}:{stop}]"
+                return f"{self(node.items, Precedence.ATOM)}[{start}:{stop}]"
             case tree.ListOf():
                 return f"({self.listed(node.items)}{',' * (len(node.items) == 1)})"
             case tree.Call(arguments=(left, right)) if node.function in _CHECKED:
@@ -93,8 +93,8 @@ class PythonRenderer(Renderer):
         return f"_tuple([{self._loop(node)}])"
 
     def _loop(self, node: tree.Comprehension) -> str:
-        condition = f" if {self(node.condition, Binding.OR)}" if node.condition else ""
-        return f"{self(node.element)} for {self(node.variable)} in {self(node.source, Binding.OR)}{condition}"
+        condition = f" if {self(node.condition, Precedence.OR)}" if node.condition else ""
+        return f"{self(node.element)} for {self(node.variable)} in {self(node.source, Precedence.OR)}{condition}"
 
 
 def completed_name(output: str) -> str:

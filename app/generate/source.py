@@ -1,4 +1,4 @@
-"""What the Python and C++ generators share: indented lines, and brackets only where they are needed."""
+"""What the Python and C++ generators share: indented lines, sparing brackets, and the walk through a schedule."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -6,22 +6,24 @@ from contextlib import contextmanager
 from enum import IntEnum
 
 from app.matrix import tree
+from app.matrix.model import Operator
+from app.matrix.schedule import Check, Inference, facts_tested, schedule
 from app.matrix.tree import Expr
 
 INDENT = "    "
 LINE_WIDTH = 120
 
 
-class Binding(IntEnum):
+class Precedence(IntEnum):
     """How tightly an expression holds together. Both languages are safe with this order."""
 
     CONDITIONAL, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, ATOM = range(9)
 
 
-Code = tuple[str, Binding]
-_BINDINGS = {
-    "or": Binding.OR, "and": Binding.AND, "+": Binding.SUM, "-": Binding.SUM,
-    "*": Binding.PRODUCT, "/": Binding.PRODUCT, "//": Binding.PRODUCT, "%": Binding.PRODUCT,
+Code = tuple[str, Precedence]
+_PRECEDENCES = {
+    "or": Precedence.OR, "and": Precedence.AND, "+": Precedence.SUM, "-": Precedence.SUM,
+    "*": Precedence.PRODUCT, "/": Precedence.PRODUCT, "//": Precedence.PRODUCT, "%": Precedence.PRODUCT,
 }  # fmt: skip
 
 
@@ -29,23 +31,23 @@ class Renderer(ABC):
     @abstractmethod
     def render(self, node: Expr) -> Code: ...
 
-    def __call__(self, node: Expr, least: int = Binding.CONDITIONAL) -> str:
+    def __call__(self, node: Expr, least: int = Precedence.CONDITIONAL) -> str:
         """The expression, in brackets if it binds less tightly than `least`."""
-        code, binding = self.render(node)
-        return code if binding >= least else f"({code})"
+        code, precedence = self.render(node)
+        return code if precedence >= least else f"({code})"
 
     def listed(self, nodes: Sequence[Expr]) -> str:
         return ", ".join(map(self, nodes))
 
     def infix(self, node: tree.Binary, sign: str) -> Code:
-        binding = _BINDINGS.get(node.operator, Binding.COMPARISON)
-        if binding <= Binding.AND:
+        precedence = _PRECEDENCES.get(node.operator, Precedence.COMPARISON)
+        if precedence <= Precedence.AND:
             # `and` within `or` keeps its brackets, for the reader and for -Wparentheses.
             sides = (self.render(side) for side in (node.left, node.right))
-            left, right = (code if own == binding or own > Binding.AND else f"({code})" for code, own in sides)
+            left, right = (code if own == precedence or own > Precedence.AND else f"({code})" for code, own in sides)
         else:
-            left, right = self(node.left, max(binding, Binding.SUM)), self(node.right, binding + 1)
-        return f"{left} {sign} {right}", binding
+            left, right = self(node.left, max(precedence, Precedence.SUM)), self(node.right, precedence + 1)
+        return f"{left} {sign} {right}", precedence
 
 
 class Lines:
@@ -102,3 +104,29 @@ class Lines:
 
     def _fits(self, line: str) -> bool:
         return len(INDENT) * self._depth + len(line) <= LINE_WIDTH
+
+
+class StepWriter(ABC):
+    """`_tested` holds the facts that take a flag."""
+
+    def __init__(self, operator: Operator, target: str, out: Lines) -> None:
+        self._operator, self._target, self._out = operator, target, out
+        self._steps = schedule(operator, target)
+        self._tested = facts_tested(self._steps)
+
+    def _write_steps(self) -> None:
+        self._types()
+        for step in self._steps:
+            if isinstance(step, Check):
+                self._check(step)
+            else:
+                self._infer(step)
+
+    @abstractmethod
+    def _types(self) -> None: ...
+
+    @abstractmethod
+    def _check(self, check: Check) -> None: ...
+
+    @abstractmethod
+    def _infer(self, step: Inference) -> None: ...

@@ -9,6 +9,7 @@ from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 
 from app.matrix import tree
+from app.matrix.effort import estimated_steps
 from app.matrix.tree import BOOL, CHOICE, DTYPE, FIELDS, FLOAT, FUNCTIONS, INT, INTS, TENSOR, Expr, Type, list_of
 from app.spelling import unknown
 
@@ -16,6 +17,7 @@ MAX_CHARACTERS = 2000
 MAX_NODES = 2000
 MAX_DEPTH = 40
 MAX_LOOP_DEPTH = 2
+MAX_STEPS = 1_000_000
 MAX_LITERAL = 2**62
 
 _OPERATORS: dict[type[ast.AST], str] = {
@@ -52,6 +54,8 @@ def parse(text: str, scope: Scope, expected: Type | None = None) -> Expr:
         with warnings.catch_warnings(action="ignore"):
             syntax = ast.parse(" ".join(text.split()), mode="eval").body
         _count_terms(node := _check(syntax, scope), 0, 0)
+        if estimated_steps(node) > MAX_STEPS:
+            raise ExpressionError(f"its loops can take more than the limit of {MAX_STEPS} steps")
         return _expect(node, expected, syntax) if expected else node
     except (SyntaxError, ValueError) as error:
         raise ExpressionError(f"cannot read the expression: {error.args[0]}") from None

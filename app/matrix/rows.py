@@ -12,6 +12,8 @@ from app.matrix.vocabulary import LABEL, Vocabulary
 from app.spelling import unknown
 
 MAX_OPERATOR_ROWS = 10_000
+# What reading a written row takes, beside a term of an expression.
+_ROW_COST = 20
 ROW_KEYS = ("only", "except", "requires")
 
 WrittenRow = tuple[Path, dict[str, Names]]
@@ -78,7 +80,7 @@ def expand_row(
             free[operand.name], follows[operand.name] = vocabulary.types(cell, path), operand.name
     if (count := prod(map(len, free.values()))) > MAX_OPERATOR_ROWS:
         raise error(path, f"the row expands past the limit of {MAX_OPERATOR_ROWS} combinations")
-    vocabulary.reading.spend(count + len(columns), path)
+    vocabulary.reading.spend(_ROW_COST + 3 * count + len(columns), path)
     positions = [list(free).index(follows[column]) for column in columns]
     return list(map(itemgetter(*positions), product(*free.values())))
 

@@ -10,7 +10,7 @@ from app.matrix import tree
 from app.matrix.model import Operator, Types
 from app.matrix.tree import BOOL, FLOAT, INT, Expr
 
-_MOST_STEPS = 2000
+_MOST_STEPS = 5000
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
     "in": lambda item, items: item in items, "not in": lambda item, items: item not in items,
@@ -25,6 +25,7 @@ def can_hold(conditions: Sequence[Expr], op: Operator, rows: Sequence[Types], su
     for condition in conditions:
         _gather(condition, op, domains)
     by_row = {node: column for node in tree.walk(*conditions) if (column := _column(node, op, subject)) is not None}
+    steps_left = _MOST_STEPS
     for types in dict.fromkeys(tuple(row[column] for column in by_row.values()) for row in rows):
         values: Values = {}
         for node, dtype in zip(by_row, types, strict=True):
@@ -33,8 +34,8 @@ def can_hold(conditions: Sequence[Expr], op: Operator, rows: Sequence[Types], su
                 values[node] = dtype or False
         free = [(node, domain) for node, domain in domains.items() if node not in values]
         # An unknown such as `a < b` stays so until it is chosen, whatever the samples of `a` and `b` are.
-        outcomes = list(islice(_search(conditions, free, dict.fromkeys(domains) | values), _MOST_STEPS))
-        if any(outcomes) or len(outcomes) == _MOST_STEPS:
+        outcomes = list(islice(_search(conditions, free, dict.fromkeys(domains) | values), steps_left))
+        if any(outcomes) or not (steps_left := steps_left - len(outcomes)):
             return True
     return False
 

@@ -1,0 +1,112 @@
+// Reads calls as words from standard input, and prints each result as a line of fields that end with \x1f.
+#include <cstdlib>
+#include <deque>
+
+static long allocations = 0;
+void* operator new(std::size_t size) {
+    ++allocations;
+    return std::malloc(size);
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+namespace driver {
+using namespace opmatrix;
+
+std::deque<std::string> words;
+std::deque<std::vector<double>> scale_lists;
+
+const std::string& word() {
+    char text[80] = "";
+    return words.emplace_back(std::scanf("%79s", text) == 1 ? text : "");
+}
+
+void get(Int& value) { value = std::atoll(word().c_str()); }
+void get(double& value) { value = std::atof(word().c_str()); }
+void get(bool& value) { value = word() == "1"; }
+void get(std::string_view& value) { value = word(); }
+void get(Tensor& tensor);
+void get(Output& output);
+
+template <typename Enum, typename = std::enable_if_t<std::is_enum_v<Enum>>>
+void get(Enum& value) {
+    const std::string& name = word();
+    unsigned at = 0;
+    while (name != "-" && name != name_of(Enum{at})) ++at;
+    value = Enum{at};
+}
+
+template <typename T>
+T next();
+
+template <typename T>
+void get(List<T>& items) {
+    items.clear();
+    for (Int left = next<Int>(); left > 0; --left) items.push_back(next<T>());
+}
+
+template <typename T>
+void get(std::optional<T>& value) {
+    if (next<bool>()) value = next<T>();
+}
+
+/** Leaves an argument at its default unless the call gives it. */
+template <typename T>
+void maybe(T& value) {
+    if (next<bool>()) get(value);
+}
+
+template <typename T>
+void maybe(std::optional<T>& value) { get(value); }
+
+template <typename T>
+T next() {
+    T value{};
+    get(value);
+    return value;
+}
+
+void get(Scales& scales) {
+    const bool listed = next<bool>();
+    const auto values = next<List<double>>();
+    const auto& kept = scale_lists.emplace_back(values.begin(), values.end());
+    scales = listed ? Scales(kept.data(), kept.size()) : values.empty() ? Scales() : Scales(values[0]);
+}
+
+void get(Tensor& t) { get(t.dtype), maybe(t.shape), get(t.scale), maybe(t.zero_point), maybe(t.axis), get(t.values); }
+void get(Output& o) { get(o.dtype), maybe(o.shape), get(o.scale), maybe(o.zero_point), maybe(o.axis); }
+
+void put(const char* text) { std::printf("%s\x1f", text); }
+
+void put(const Tensor& tensor) {
+    std::printf("%s", name_of(tensor.dtype));
+    for (Int size : tensor.shape) std::printf(" %lld", static_cast<long long>(size));
+    std::printf(" /");
+    for (Int at = 0; at < tensor.scale.size(); ++at) std::printf(" %.17g", tensor.scale[at]);
+    std::printf(" / %lld %lld\x1f", static_cast<long long>(tensor.zero_point), static_cast<long long>(tensor.axis));
+}
+
+void put(const List<Tensor>& tensors) {
+    for (const Tensor& tensor : tensors) put(tensor);
+}
+
+bool put(const Verdict& verdict, long allocated) {
+    std::printf("%ld\x1f", allocated);
+    for (const Failure& failure : verdict.failures) put(failure.rule), put(failure.message.c_str()), put(failure.field);
+    for (const Warning& warning : verdict.warnings) put(warning.rule), put(warning.message), put("");
+    return verdict.supported();
+}
+
+bool dispatch(const std::string& op, const Capabilities& capabilities);
+}  // namespace driver
+
+int main() {
+    using namespace driver;
+    while (true) {
+        const auto names = next<std::optional<List<std::string_view>>>();
+        if (!dispatch(word(), names ? Capabilities::only(*names) : Capabilities::all())) return 0;
+        std::printf("\x1e");
+        words.clear();
+        scale_lists.clear();
+    }
+}
