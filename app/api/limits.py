@@ -14,10 +14,14 @@ def check_limit(settings: Settings, setting: str, amount: int, seen: str) -> Non
 
 
 def check_run(settings: Settings, tensors: Iterable[Tensor], work: int = 0) -> None:
-    check_limit(settings, "max_elements", sum(tensor.size for tensor in tensors), "the run's tensors have {} elements")
+    check_limit(settings, "max_elements", _elements(tensors), "the run's tensors have {} elements")
     check_limit(settings, "max_work", work, "the run would take about {} operations")
 
 
 def check_json_answer(settings: Settings, tensors: Iterable[Tensor]) -> None:
     seen = "the answer is too large for JSON, so ask for binary: it has {} elements"
-    check_limit(settings, "max_json_elements", sum(tensor.size for tensor in tensors), seen)
+    check_limit(settings, "max_json_elements", _elements(tensors), seen)
+
+
+def _elements(tensors: Iterable[Tensor]) -> int:
+    return sum([tensor.size for tensor in tensors])

@@ -22,7 +22,9 @@ _Value = TypeVar("_Value")
 _OUR_NAMES = {
     **{f"UINT{bits}": f"U{bits}" for bits in (8, 16, 32, 64)},
     **{f"INT{bits}": f"S{bits}" for bits in (8, 16, 32, 64)},
-    "FP16": "F16", "FP32": "F32", "BF16": "BFLOAT16",
+    "FP16": "F16",
+    "FP32": "F32",
+    "BF16": "BFLOAT16",
 }
 _DATATYPES = {NUMPY_TYPES[name]: datatype for datatype, name in _OUR_NAMES.items()}
 

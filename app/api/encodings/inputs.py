@@ -53,7 +53,7 @@ def operator_run(validator: Validator, config: Any, arrays: Mapping[str, Array])
     call, verdict = validator.accept(config)
     inputs = {
         name: _values(call.inputs[name], stated.get("data"), arrays.get(name), field)
-        for name, field, stated in _stated_inputs(config["inputs"])
+        for name, field, stated in stated_inputs(config["inputs"])
     }
     return OperatorRun(call, verdict, inputs)
 
@@ -121,7 +121,7 @@ def _describe(operand: Input, stated: object, array: Array) -> None:
             stated.setdefault("data", array.reshape(-1).tolist())
 
 
-def _stated_inputs(inputs: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def stated_inputs(inputs: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Each tensor of a valid config: its flat name, its field, and what is stated of it."""
     for name, stated in inputs.items():
         if isinstance(stated, list):

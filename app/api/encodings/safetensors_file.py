@@ -36,6 +36,7 @@ class _Entry(msgspec.Struct):
 class TensorFile(NamedTuple):
     arrays: dict[str, Array]
     metadata: dict[str, str]
+    offsets: dict[str, int]
 
 
 def header_size(content: Array) -> int:
@@ -45,10 +46,14 @@ def header_size(content: Array) -> int:
     return size
 
 
+def header_bytes(content: Array) -> bytes:
+    return content[_PREFIX : _PREFIX + header_size(content)].tobytes()
+
+
 def read_safetensors(content: Array) -> TensorFile:
     """Views of `content`, an array of bytes. Raises ConfigError."""
     start = _PREFIX + header_size(content)
-    header = decode_json(content[_PREFIX:start].tobytes(), "header")
+    header = decode_json(header_bytes(content), "header")
     if not isinstance(header, dict):
         raise ConfigError("header", "expected a JSON object")
     metadata = header.pop(_METADATA, None) or {}
@@ -61,7 +66,7 @@ def read_safetensors(content: Array) -> TensorFile:
         position = entry.data_offsets[1]
     if position != body.size:
         raise ConfigError("", f"the file has {body.size - position} bytes after its last tensor")
-    return TensorFile(arrays, metadata)
+    return TensorFile(arrays, metadata, {name: start + entry.data_offsets[0] for name, entry in entries.items()})
 
 
 def write_safetensors(arrays: Mapping[str, Array], metadata: Mapping[str, str]) -> list[bytes | memoryview]:

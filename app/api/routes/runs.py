@@ -6,9 +6,10 @@ from fastapi import APIRouter, Request, Response
 
 from app.api.answers import JSON, Answer, server_timing
 from app.api.bodies import header, receive_json_text, receive_shared
-from app.api.encodings.inputs import OperatorRun, embedded_config, operator_run
+from app.api.encodings.inputs import OperatorRun, operator_run
 from app.api.encodings.outputs import Outputs, RunAnswer
-from app.api.encodings.safetensors_file import MEDIA_TYPE, header_size, read_safetensors
+from app.api.encodings.repeated_headers import SafetensorsRuns
+from app.api.encodings.safetensors_file import MEDIA_TYPE, header_size
 from app.api.openapi import BINARY, Schemas, documented
 from app.api.service import Service
 from app.api.threads import off_loop_if_large
@@ -48,13 +49,10 @@ def answer_contents(schemas: Schemas) -> dict[str, Any]:
 
 def run_router(service: Service, schemas: Schemas) -> APIRouter:
     router = APIRouter(tags=["Runs"])
+    safetensors_runs = SafetensorsRuns(service.validator, service.settings.max_json_depth)
 
     def from_json(text: bytes) -> OperatorRun:
         return operator_run(service.validator, service.decode(text), {})
-
-    def from_safetensors(content: Array) -> OperatorRun:
-        file = read_safetensors(content)
-        return operator_run(service.validator, embedded_config(file, service.settings.max_json_depth), file.arrays)
 
     body = schemas.config() | {MEDIA_TYPE: BINARY}
 
@@ -64,7 +62,7 @@ def run_router(service: Service, schemas: Schemas) -> APIRouter:
         with service.worker.lease() as lease:
             if sends_safetensors(request):
                 content, size = await receive_safetensors(request, service, lease)
-                run = await off_loop_if_large(size, from_safetensors, content)
+                run = await off_loop_if_large(size, safetensors_runs.read, content)
             else:
                 text = await receive_json_text(request, service.settings)
                 run = await off_loop_if_large(len(text), from_json, text)

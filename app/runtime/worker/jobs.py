@@ -4,6 +4,7 @@ import mmap
 import pickle
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +21,9 @@ Offsets = Mapping[str, int]
 # Build, copy and kernel; a plain tuple is the cheapest to pickle.
 Seconds = tuple[float, float, float]
 
+_LONGEST_REMEMBERED = 1 << 14
+_unpickle_repeated = lru_cache(maxsize=512)(pickle.loads)
+
 
 class Jobs:
     def __init__(self, engine: Engine, store: ModelStore, options: WorkerOptions) -> None:
@@ -28,7 +32,7 @@ class Jobs:
         self._resident: dict[str, LoadedGraph] = {}
 
     def perform(self, memory: mmap.mmap, job: bytes) -> object:
-        name, *arguments = pickle.loads(job)
+        name, *arguments = (_unpickle_repeated if len(job) <= _LONGEST_REMEMBERED else pickle.loads)(job)
         return getattr(self, name)(memory, *arguments)
 
     def describe_device(self, memory: mmap.mmap) -> DeviceInfo:

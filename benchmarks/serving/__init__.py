@@ -1,0 +1,1 @@
+"""The servers that the HTTP benchmarks and the tests start."""

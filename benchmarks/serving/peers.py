@@ -1,0 +1,94 @@
+"""The servers that ours is timed beside, as factories for uvicorn."""
+
+import json
+import time
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel
+
+
+class TensorBody(BaseModel):
+    dtype: str
+    shape: list[int]
+    scale: float | list[float] | None = None
+    zero_point: int | None = None
+    axis: int | None = None
+
+
+class ConfigBody(BaseModel):
+    op: str
+    target: str = "default"
+    inputs: dict[str, TensorBody]
+    outputs: dict[str, TensorBody] = {}
+    attrs: dict[str, Any] = {}
+
+
+def echo() -> FastAPI:
+    """A plain async route that parses a config with pydantic and gives it back."""
+    app = FastAPI()
+
+    @app.post("/v1/validate")
+    async def validate(config: ConfigBody) -> ConfigBody:
+        return config
+
+    return app
+
+
+def echo_with_metrics() -> FastAPI:
+    """The same, with the counter and the histogram that ours always keeps, in the cheapest kind of middleware."""
+    from prometheus_client import Counter, Histogram
+
+    count, seconds = Counter("requests", "Requests.").inc, Histogram("request_seconds", "Time.").observe
+    inner: Any = echo()
+
+    async def app(scope: Any, receive: Any, send: Any) -> None:
+        began = time.perf_counter()
+        await inner(scope, receive, send)
+        count()
+        seconds(time.perf_counter() - began)
+
+    return app  # type: ignore[return-value]
+
+
+def pytorch() -> FastAPI:
+    """A straightforward server of safetensors bodies. Its route is async, which is faster here than a thread."""
+    import torch
+    from safetensors.torch import load, save
+
+    app, device = FastAPI(), "cuda" if torch.cuda.is_available() else "cpu"
+
+    @app.post("/v1/run")
+    async def run(request: Request) -> Response:
+        body = await request.body()
+        header = json.loads(body[8 : 8 + int.from_bytes(body[:8], "little")])
+        operator = getattr(torch, json.loads(header["__metadata__"]["config"])["op"])
+        tensors = load(body)
+        result = operator(tensors["src0"].to(device), tensors["src1"].to(device))
+        return Response(save({"dst": result.cpu()}), media_type="application/x-safetensors")
+
+    @app.get("/v1/device")
+    async def describe_device() -> dict[str, str]:
+        return {"name": torch.cuda.get_device_name() if device == "cuda" else "CPU"}
+
+    return app
+
+
+def without_worker() -> FastAPI:
+    """Our own app, with the engine called in the HTTP process: what the worker's cost is measured against."""
+    from app.api.app import app_for, create_service
+    from app.api.settings import Settings
+    from app.runtime.engine import Engine
+    from app.runtime.worker.client import Lease, RunResult
+
+    engine, service = Engine(), create_service(Settings(access_log=False))
+
+    class InProcess(Lease):
+        async def run_call(self, call: Any, inputs: Any) -> RunResult:
+            outcome = engine.run(call, inputs)
+            return RunResult(
+                outcome.outputs, (0.0, outcome.timings.build, outcome.timings.copy, outcome.timings.kernel)
+            )
+
+    service.worker.lease = lambda: InProcess(service.worker)  # type: ignore[method-assign]
+    return app_for(service)
