@@ -12,7 +12,7 @@ from app.models.errors import ModelError
 from app.models.model import Model, Node
 from app.models.operation import Value
 from app.models.program import OPERAND_BYTES, Program
-from app.models.report import NOT_CHECKED
+from app.models.report import NO_MAPPING, NOT_CHECKED
 from app.spelling import unknown
 from app.validation.errors import ConfigError
 from app.validation.tensor import MAX_DIMENSION, MAX_RANK, Tensor
@@ -21,7 +21,7 @@ from app.validation.verdict import Finding
 MAX_NODES = 50_000
 Shapes = Mapping[str, tuple[int, ...]]
 # How a lowering fails on operands or attributes that its format does not allow.
-_ILL_FORMED = (ArithmeticError, LookupError, TypeError, ValueError, ConfigError)
+_ILL_FORMED = (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError, ConfigError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +51,8 @@ class Importer(ABC):
         """One value for each of the node's outputs."""
 
     @abstractmethod
-    def declared_outputs(self, node: SourceNode) -> Mapping[str, Tensor]:
-        """What is known of the outputs of a node that could not be lowered."""
+    def declared_outputs(self, node: SourceNode, unmapped: bool) -> Mapping[str, Tensor]:
+        """What is known of the outputs of a node that is ill formed, or only has no mapping."""
 
     def inputs_of(self, node: SourceNode) -> list[Value | None]:
         for name in node.inputs:
@@ -95,7 +95,7 @@ class Importer(ABC):
                 f"{error} is missing" if isinstance(error, KeyError) else str(error).partition("\n")[0].rstrip(".")
             )
             findings = (Finding("ill-formed", f"This {source.op} is ill formed: {problem}.", "/operators"),)
-        declared = self.declared_outputs(source)
+        declared = self.declared_outputs(source, findings[0].rule == NO_MAPPING)
         for name in filter(None, source.outputs):
             self.values[name] = self.program.value(declared[name]) if name in declared else None
         return Node(source.name, source.op, findings)

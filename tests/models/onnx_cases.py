@@ -1,5 +1,6 @@
 """ONNX's own node test cases. `python -m tests.models.onnx_cases` prints the table of docs/models.md."""
 
+import textwrap
 import warnings
 from collections import Counter, defaultdict
 from functools import cache
@@ -57,21 +58,21 @@ def cases_by_operator():
     return found
 
 
-def prepared(case):
+def prepared(case, static=STATIC_INPUTS):
     """The case's model, with static inputs as initializers, its other inputs, and what it should give."""
     model = onnx.ModelProto.FromString(case.model.SerializeToString())
     node, (given, expected) = model.graph.node[0], case.data_sets[0]
     inputs = {each.name: _array(value) for each, value in zip(model.graph.input, given, strict=True)}
-    for place in STATIC_INPUTS.get(node.op_type, ()):
-        if place < len(node.input) and node.input[place]:
+    for place in static.get(node.op_type, ()):
+        if place < len(node.input) and isinstance(inputs.get(node.input[place]), np.ndarray | np.generic):
             name = node.input[place]
             model.graph.initializer.append(numpy_helper.from_array(np.asarray(inputs.pop(name)), name))
     return model, inputs, {each.name: _array(value) for each, value in zip(model.graph.output, expected, strict=True)}
 
 
-def refusal(case, engine):
+def refusal(case, engine, static=STATIC_INPUTS):
     """Why the case is refused, or None if it passes. A wrong answer raises AssertionError."""
-    model, inputs, expected = prepared(case)
+    model, inputs, expected = prepared(case, static)
     try:
         graph = graph_of(model.SerializeToString())
     except UnsupportedModelError as refused:
@@ -112,18 +113,19 @@ def _array(value):
 
 
 def table(engine):
-    rows, totals = defaultdict(list), Counter()
+    rows, complete, totals = ["| Operator | Pass | Refused |", "|---|---|---|"], [], Counter()
     for op, cases in sorted(cases_by_operator().items()):
         reasons = Counter(kind_of(reason) for case in cases if (reason := refusal(case, engine)))
         passed = len(cases) - reasons.total()
         totals.update(passed=passed, refused=reasons.total())
-        rows[", ".join(f"{count} {kind}" for kind, count in reasons.most_common()) and op].append((op, passed, reasons))
-    lines = ["| Operator | Pass | Refused |", "|---|---|---|"]
-    complete = rows.pop("")
-    for ((op, passed, reasons),) in rows.values():
-        lines.append(f"| {op} | {passed} | {', '.join(f'{count} {kind}' for kind, count in reasons.most_common())} |")
-    lines += ["", "Every case passes for: " + ", ".join(f"{op} ({passed})" for op, passed, _ in complete) + "."]
-    return "\n".join([f"{totals['passed']} pass and {totals['refused']} are refused.", "", *lines])
+        if reasons:
+            rows.append(
+                f"| {op} | {passed} | {', '.join(f'{count} {kind}' for kind, count in reasons.most_common())} |"
+            )
+        else:
+            complete.append(f"{op} ({passed})")
+    summary = f"With onnx {onnx.__version__}, {totals['passed']} cases pass and {totals['refused']} are refused."
+    return "\n".join([summary, "", *rows, "", textwrap.fill(f"Every case passes for {', '.join(complete)}.", 120)])
 
 
 if __name__ == "__main__":

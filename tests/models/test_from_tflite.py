@@ -270,6 +270,12 @@ def test_int8_weights_in_a_float_graph_are_dequantized_once():
     assert error(run(graph, inputs)["y"], inputs["x"] @ (filters.data * filters.scale[:, None]).T) < 1e-6
 
 
+def test_a_float_graphs_uint8_weights_are_signed_as_litert_reads_them():
+    filters = const(RNG.integers(-127, 128, (5, 64)) % 256, "uint8", scale=0.01)
+    # LiteRT also rounds the input to 8 bits.
+    assert worst_error(one("FULLY_CONNECTED", [T((2, 64)), filters, weights(5)], "FullyConnectedOptions")) < 0.03
+
+
 def test_int4_weights_are_unpacked_low_half_first():
     packed = T((1, 3), "int4", 1.0, data=np.array([0xF1, 0x08], np.uint8))
     graph = graph_of(tflite_file(one("FULLY_CONNECTED", [T((3, 3), name="x"), packed, None], dst=T(name="y"))))

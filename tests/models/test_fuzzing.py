@@ -78,7 +78,7 @@ def odd_onnx(rng):
     match rng.randrange(6):
         case 0 | 1 if node.attribute:
             odd_attribute(rng, rng.choice(node.attribute))
-        case 1 | 2 if graph.initializer:
+        case 1 | 2 if graph.initializer and all(each.data_type != each.STRING for each in graph.initializer):
             tensor = rng.choice(graph.initializer)
             tensor.CopyFrom(numpy_helper.from_array(odd_values(rng, numpy_helper.to_array(tensor)), tensor.name))
         case 3:

@@ -12,3 +12,9 @@ def test_each_case_passes_or_is_refused_for_what_we_cannot_express(op, engine):
     reasons = [reason for case in cases if (reason := refusal(case, engine))]
     assert [reason for reason in reasons if not kind_of(reason)] == []
     assert len(reasons) < len(cases)
+
+
+@pytest.mark.parametrize("constants", [range(9), ()], ids=["all inputs constant", "no input constant"])
+def test_no_case_gives_a_wrong_answer_whichever_inputs_are_constant(constants):
+    reasons = [refusal(case, None, {op: constants}) for op, cases in cases_by_operator().items() for case in cases]
+    assert reasons.count(None) > len(reasons) / 2

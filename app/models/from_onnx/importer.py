@@ -79,8 +79,9 @@ class OnnxImporter(Importer):
             self._booleans.update(node.outputs)
         return [results] if isinstance(results, Value) else results
 
-    def declared_outputs(self, node: SourceNode) -> Mapping[str, Tensor]:
-        found = [*self._inferred(node).items(), *((name, self._declared.get(name)) for name in node.outputs)]
+    def declared_outputs(self, node: SourceNode, unmapped: bool) -> Mapping[str, Tensor]:
+        inferred = self._inferred(node) if unmapped else {}
+        found = [*inferred.items(), *((name, self._declared.get(name)) for name in node.outputs)]
         return {name: tensor for name, kind in reversed(found) if kind and (tensor := self._tensor(kind))}
 
     def _define(self, name: str, value: Value, element_type: int) -> None:

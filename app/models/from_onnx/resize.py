@@ -13,6 +13,7 @@ from app.models.lowering.elementwise import binary, select
 from app.models.lowering.quantization import as_quantized
 from app.models.operation import EMPTY, FLOATS, Value, along
 from app.runtime.arrays import Array
+from app.validation.tensor import MAX_DIMENSION
 
 _LAYOUTS = {"NCHW": (2, 3), "NHWC": (1, 2)}
 _SAMPLINGS = ("half_pixel", "asymmetric", "align_corners")
@@ -88,6 +89,8 @@ def resize(b: Builder, n: Operands) -> Value:
         axes[place] = axis
     if transformation == "tf_crop_and_resize":
         roi = b.numbers(n[1], "a region")
+        if not all(abs(edge) <= MAX_DIMENSION for edge in roi):
+            raise ValueError(f"its roi is {roi}")
         for place, *region in zip(listed, roi[: len(listed)], roi[len(listed) :], strict=True):
             axes[place] = replace(axes[place], roi=(region[0], region[1]))
     return _resample(b, n, axes, transformation, [n.attrs.get("nearest_mode", "round_prefer_floor")] * len(axes))

@@ -9,6 +9,7 @@ from app.models.errors import ModelError
 from app.models.from_tflite.file import FileTensor, read_file
 from app.models.from_tflite.operators import LOWERINGS
 from app.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
+from app.models.lowering.elementwise import cast
 from app.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize, quantized_tensor
 from app.models.model import Model
 from app.models.operation import FLOATS, NARROW_INTEGERS, Value
@@ -38,8 +39,11 @@ class TfliteImporter(Importer):
         file = self._file
         require_known_inputs(shapes, file.inputs)
         written = {name for node in file.nodes for name in node.outputs}
+        # A node with no mapping may keep state in a tensor that has no value.
+        states = {name for node in file.nodes if node.op not in LOWERINGS for name in node.inputs}
+        states -= {*file.outputs, *(name for node in file.nodes if node.op in LOWERINGS for name in node.inputs)}
         for name, tensor in file.tensors.items():
-            if name not in written and (tensor.data is not None or tensor.oddity):
+            if name not in written and (tensor.data is not None or tensor.oddity or name in states):
                 value = self.program.value(tensor.stored) if tensor.data is None else self.program.constant(tensor.data)
                 self.values[name] = value
         for name in file.inputs:
@@ -72,7 +76,7 @@ class TfliteImporter(Importer):
         listed = [results] if isinstance(results, Value) else results
         return [self._stored(builder, name, value) for name, value in zip(node.outputs, listed, strict=True)]
 
-    def declared_outputs(self, node: SourceNode) -> Mapping[str, Tensor]:
+    def declared_outputs(self, node: SourceNode, unmapped: bool) -> Mapping[str, Tensor]:
         names = () if self._resized else filter(None, node.outputs)
         return {name: self._described(name, self._file.tensors[name].stored.shape) for name in names}
 
@@ -88,14 +92,22 @@ class TfliteImporter(Importer):
 
     def _real(self, builder: Builder, node: SourceNode, inputs: list[Value | None]) -> list[Value | None]:
         quantizations = [self._quantizations.get(name) for name in node.inputs]
+        src, weights, bias = _WEIGHTED.get(node.op, (0, 0, len(inputs)))
+        if (data := inputs[src]) and (filters := inputs[weights]) and (data.dtype, filters.dtype) == ("F32", "U8"):
+            # Early converters gave a float graph's int8 weights this type.
+            inputs[weights] = cast(builder, filters, "S8")
         real = [
             dequantize(builder, value, quantization) if value and quantization else value
             for value, quantization in zip(inputs, quantizations, strict=True)
         ]
-        src, weights, place = _WEIGHTED.get(node.op, (0, 0, len(real)))
-        bias = real[place] if place < len(real) else None
-        if bias and bias.dtype not in FLOATS and (first := quantizations[src]) and (second := quantizations[weights]):
-            real[place] = dequantize_bias(builder, bias, first, second)
+        counts = real[bias] if bias < len(real) else None
+        if (
+            counts
+            and counts.dtype not in FLOATS
+            and (first := quantizations[src])
+            and (second := quantizations[weights])
+        ):
+            real[bias] = dequantize_bias(builder, counts, first, second)
         return real
 
     def _stored(self, builder: Builder, name: str, value: Value) -> Value:

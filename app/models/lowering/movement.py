@@ -117,7 +117,11 @@ def pad(b: Builder, src: Value, padding: Pairs, mode: str = "constant", fill: Va
     margins = dict(zip(range(src.rank), padding, strict=True))
     if any(min(pair) < 0 for pair in padding):
         kept = {axis: slice(max(-before, 0), min(after, 0) or None) for axis, (before, after) in margins.items()}
-        return pad(b, take_slices(b, src, kept), [[max(each, 0) for each in pair] for pair in padding], mode, fill)
+        added = [[max(each, 0) for each in pair] for pair in padding]
+        # A crop may reach into the constant on the other side; the other modes repeat only what it leaves.
+        if mode == "constant":
+            return take_slices(b, pad(b, src, added, mode, fill), kept)
+        return pad(b, take_slices(b, src, kept), added, mode)
     mirror_fits = all(max(pair) < size + (mode == "symmetric") for pair, size in zip(padding, src.shape, strict=True))
     if (mode == "constant" and (fill is None or b.scalar(fill) == 0)) or (
         mode in ("reflect", "symmetric") and mirror_fits
