@@ -26,7 +26,7 @@ class Access:
     """On loopback, a page on another site could reach the server through a browser; Host and Origin give it away."""
 
     def __init__(self, settings: Settings) -> None:
-        self._key = settings.api_key.get_secret_value().strip().encode() if settings.api_key else b""
+        self._key = settings.api_key.get_secret_value().encode() if settings.api_key else b""
         self._allowed = {_host_name(each.encode()) for each in settings.allowed_host}
         self._checks_names = "*" not in self._allowed and (is_loopback(settings.host) or bool(self._allowed))
         self._is_known = lru_cache(maxsize=256)(self._know)

@@ -1,8 +1,8 @@
 """Receives request bodies, within the limits."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from typing import Any
+import io
+from collections.abc import Callable
 
 import numpy as np
 from starlette.exceptions import HTTPException
@@ -14,8 +14,8 @@ from app.api.settings import Settings
 from app.runtime.arrays import Array
 from app.runtime.worker.client import Lease
 
-# The key in the ASGI scope of a dictionary of the raw headers.
-HEADERS = "opmatrix.headers"
+# Keys in the ASGI scope: a dictionary of the raw headers, and a function that takes the body's next chunk.
+HEADERS, BODY_SINK = "opmatrix.headers", "opmatrix.body_sink"
 
 
 def header(request: Request, name: bytes) -> bytes:
@@ -38,9 +38,19 @@ async def receive_shared(request: Request, settings: Settings, lease: Lease) -> 
     if not first.get("more_body"):
         return np.frombuffer(first.get("body", b""), np.uint8)
     content, size = lease.allocate(declared), 0
-    async for chunk in _chunks(request, first, settings):
-        content.data[size : size + len(chunk)] = chunk
+    memory = content.data
+
+    def store(chunk: bytes) -> int:
+        nonlocal size
+        memory[size : size + len(chunk)] = chunk
         size += len(chunk)
+        return size
+
+    request.scope[BODY_SINK] = store
+    try:
+        await _receive_rest(request, settings, first, store)
+    finally:
+        del request.scope[BODY_SINK]
     return content[:size]
 
 
@@ -50,12 +60,30 @@ async def _receive(request: Request, settings: Settings, limit: str) -> bytes:
     body: bytes = first.get("body", b"")
     if len(body) == declared:
         return body
-    chunks, size = [], 0
-    async for chunk in _chunks(request, first, settings):
-        chunks.append(chunk)
-        size += len(chunk)
-        check_limit(settings, limit, size, "the body has {} bytes or more")
-    return b"".join(chunks)
+    received = io.BytesIO()
+
+    def store(chunk: bytes) -> int:
+        received.write(chunk)
+        check_limit(settings, limit, received.tell(), "the body has {} bytes or more")
+        return received.tell()
+
+    await _receive_rest(request, settings, first, store)
+    return received.getvalue()
+
+
+async def _receive_rest(request: Request, settings: Settings, message: Message, store: Callable[[bytes], int]) -> None:
+    """`store` returns the size so far, which shows progress even when chunks reach it by the sink."""
+    size = store(message.get("body", b""))
+    while message.get("more_body"):
+        try:
+            async with asyncio.timeout(settings.upload_stall_seconds):
+                message = _checked(await request.receive())
+            size = store(message.get("body", b""))
+        except TimeoutError:
+            before, size = size, store(b"")
+            if size == before:
+                problem = f"the body paused for {settings.upload_stall_seconds:g} s (--upload-stall-seconds)"
+                raise HTTPException(408, problem, {"connection": "close"}) from None
 
 
 def _declared_size(request: Request, settings: Settings, limit: str) -> int | None:
@@ -63,18 +91,6 @@ def _declared_size(request: Request, settings: Settings, limit: str) -> int | No
         return None
     check_limit(settings, limit, size := int(declared), "the body has {} bytes")
     return size
-
-
-async def _chunks(request: Request, message: Message, settings: Settings) -> AsyncIterator[Any]:
-    yield message.get("body", b"")
-    while message.get("more_body"):
-        try:
-            async with asyncio.timeout(settings.upload_stall_seconds):
-                message = _checked(await request.receive())
-        except TimeoutError:
-            problem = f"the body paused for {settings.upload_stall_seconds:g} s (--upload-stall-seconds)"
-            raise HTTPException(408, problem, {"connection": "close"}) from None
-        yield message.get("body", b"")
 
 
 def _checked(message: Message) -> Message:

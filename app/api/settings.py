@@ -16,6 +16,11 @@ def _split(value: Any) -> Any:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+def _trimmed(value: Any) -> Any:
+    """A key read from a file ends in a newline, and a blank one is no key."""
+    return (value.strip() or None) if isinstance(value, str) else value
+
+
 _CommaSeparated = BeforeValidator(_split)
 
 
@@ -35,7 +40,9 @@ class Settings(BaseSettings):
     warm: bool = Field(False, description="build the common programs at start; /readyz waits for it")
     access_log: bool = Field(True, description="write a line of JSON for each request")
 
-    api_key: SecretStr | None = Field(None, description="guards the device and models; prefer OPMATRIX_API_KEY")
+    api_key: Annotated[SecretStr | None, BeforeValidator(_trimmed)] = Field(
+        None, description="guards the device and models; prefer OPMATRIX_API_KEY"
+    )
     no_auth: bool = Field(False, description="serve without a key on an address that is not loopback")
     allowed_host: Annotated[list[str], NoDecode, _CommaSeparated] = Field(
         [], description="a name that Host and Origin may hold besides loopback's, such as a proxy's"

@@ -22,6 +22,7 @@ from pydantic import ValidationError
 from app.api.access import is_loopback
 from app.api.app import app_for, create_service, read_reports
 from app.api.logs import log_as_json
+from app.api.protocol import SinkingProtocol
 from app.api.settings import Settings, flag
 from app.cli.common import Status, UsageError
 from app.matrix.loader import load_matrix
@@ -115,6 +116,7 @@ def _serve(settings: Settings, folder: Path) -> None:
         workers=settings.workers,
         root_path=settings.root_path.rstrip("/"),
         lifespan="on",
+        http=SinkingProtocol,
         ws="none",
         log_config=None,
         access_log=False,

@@ -25,6 +25,7 @@ class Device(DeviceInfo):
     worker_pid: int
     worker_restarts: int
     programs_built: int
+    programs_cached: int
     device_bytes: int
 
 
@@ -50,8 +51,7 @@ def operations_router(worker: WorkerClient, readiness: Readiness, metrics: Metri
     async def describe_device() -> Response:
         with worker.lease() as lease:
             info, status = await lease.describe_device(), worker.status
-        state = {"worker_pid": status.pid, "worker_restarts": status.restarts}
-        usage = {"programs_built": status.programs_built, "device_bytes": status.device_bytes}
-        return json_answer(Device(**asdict(info), **state, **usage))
+        usage = {name: getattr(status, name) for name in ("programs_built", "programs_cached", "device_bytes")}
+        return json_answer(Device(**asdict(info), worker_pid=status.pid, worker_restarts=status.restarts, **usage))
 
     return router

@@ -1,0 +1,129 @@
+"""What happens to requests when the worker or the server is stopped or killed."""
+
+import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from benchmarks.serving.servers import opmatrix_server
+from tests.api.samples import addition, client_for, load_model, offset_model, output, problem, run_model
+
+# Stands in for a driver: a run of `sin` hangs, `exp` crashes, and `log` finds the device's memory full.
+FAULTY_DRIVER = """
+import os, sys, time
+if "app.runtime.worker" in sys.orig_argv:
+    from app.runtime.engine import Engine
+    from app.runtime.errors import DeviceMemoryError
+    run = Engine.run
+    def faulty(self, call, *arguments):
+        if call.op == "sin":
+            time.sleep(1000)
+        if call.op == "exp":
+            time.sleep(0.5)
+            os._exit(1)
+        if call.op == "log":
+            raise DeviceMemoryError("the device's memory is full")
+        return run(self, call, *arguments)
+    Engine.run = faulty
+"""
+
+
+def unary(op):
+    return {"op": op, "inputs": {"src": addition()["inputs"]["src0"]}}
+
+
+def wait_until(condition):
+    give_up_at = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < give_up_at
+        time.sleep(0.02)
+
+
+def worker_of(client):
+    return psutil.Process(client.get("/v1/device").json()["worker_pid"])
+
+
+def is_queued(client):
+    return "opmatrix_queue_length 0" not in client.get("/metrics").text
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    (folder / "sitecustomize.py").write_text(FAULTY_DRIVER)
+    with opmatrix_server("--deadline-seconds=4", env={"PYTHONPATH": str(folder)}) as server, server.client() as client:
+        yield client
+
+
+@pytest.mark.parametrize(
+    ("op", "status", "said"), [("exp", 503, "ended during"), ("sin", 504, "--deadline-seconds"), ("log", 507, "full")]
+)
+def test_a_fault_costs_its_own_request_alone(faulty, op, status, said):
+    model_id, before = load_model(faulty, offset_model()), worker_of(faulty)
+    with ThreadPoolExecutor() as threads:
+        failing = threads.submit(faulty.post, "/v1/run", json=unary(op))
+        wait_until(lambda: is_queued(faulty) or failing.done())
+        behind = threads.submit(run_model, faulty, model_id)
+        assert (
+            faulty.post("/v1/validate", json=addition()).json()["supported"] and faulty.get("/operators/add").is_success
+        )
+        assert said in problem(failing.result(), status)["detail"]
+        assert output(behind.result(), "y") == [-2, -3, -4, -5]
+    assert worker_of(faulty) != before
+
+
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_worker_lost_while_idle_costs_no_request(faulty, sent):
+    worker_of(faulty).send_signal(sent)
+    assert output(faulty.post("/v1/run", json=addition())) == [4, 6]
+
+
+def test_a_worker_that_cannot_start_is_a_503(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "false")
+    with client_for() as client:
+        assert "cannot be reached" in problem(client.post("/v1/run", json=addition()), 503)["detail"]
+
+
+def test_sigterm_drains_and_leaves_nothing(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("t")
+    with (
+        opmatrix_server(env={"TMPDIR": str(folder)}) as server,
+        server.client() as client,
+        ThreadPoolExecutor() as threads,
+    ):
+        (worker := worker_of(client)).suspend()
+        in_flight = threads.submit(client.post, "/v1/run", json=addition())
+        wait_until(lambda: is_queued(client))
+        server.process.terminate()
+        wait_until(lambda: "Shutting down" in server.log.read_text())
+        worker.resume()
+        assert output(in_flight.result()) == [4, 6]
+        assert server.process.wait(60) == 0
+    assert has_ended(worker) and not list(folder.glob("opmatrix-*"))
+
+
+def test_http_processes_share_one_worker_and_end_with_a_killed_server():
+    with opmatrix_server("--workers=2") as server, server.client() as client:
+        wait_until(lambda: server.log.read_text().count("startup complete") == 2)
+        client.headers["connection"] = "close"
+        model_id, runs, processes = load_model(client, offset_model()), 0, set()
+        while len(processes) < 2:
+            response, runs = run_model(client, model_id), runs + 1
+            assert output(response, "y") == [-2, -3, -4, -5] and runs < 5000
+            processes.add(response.headers["x-request-id"].partition("-")[0])
+        counted = f'opmatrix_requests_total{{route="/v1/models/{{id}}/run",status="200"}} {runs}.0'
+        wait_until(lambda: counted in client.get("/metrics").text)
+        children = psutil.Process(server.process.pid).children()
+        assert sum("app.runtime.worker" in each.cmdline() for each in children) == 1
+        server.process.kill()
+        wait_until(lambda: all(map(has_ended, children)))
