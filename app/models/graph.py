@@ -1,6 +1,7 @@
 """A model as a graph of validated steps, for the runtime."""
 
 from collections.abc import Mapping
+from itertools import count
 
 import numpy as np
 
@@ -60,7 +61,6 @@ class _StepWriter:
             producer = program.producer(value)
             if producer and not value.constant and value in producer.outputs:
                 self._names.setdefault(value.id, name)
-        self._prefix = "#" * max((len(name) - len(name.lstrip("#")) + 1 for name in self._tensors), default=1)
 
     def write(self, name: str) -> str | None:
         """Adds the steps that the named tensor still lacks, or says why it cannot be had."""
@@ -86,7 +86,10 @@ class _StepWriter:
 
     def _name(self, value: Value) -> str:
         value = resolved(self._program, value)
-        name = self._names.get(value.id, f"{self._prefix}{value.id}")
+        if value.id not in self._names:
+            spellings = ("#" * marks + str(value.id) for marks in count(1))
+            self._names[value.id] = next(each for each in spellings if each not in self._tensors)
+        name = self._names[value.id]
         if value.constant and name not in self.constants:
             self.constants[name] = np.require(self._program.data(value), requirements=["C", "A"])
         return name

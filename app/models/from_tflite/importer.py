@@ -61,13 +61,12 @@ class TfliteImporter(Importer):
         if node.op not in LOWERINGS:
             raise no_mapping(node.op)
         tensors = self._file.tensors
-        if oddity := next(
-            (tensors[name].oddity for name in node.inputs + node.outputs if name and tensors[name].oddity), ""
-        ):
-            raise no_mapping(oddity)
+        for name in filter(None, node.inputs + node.outputs):
+            if tensors[name].oddity:
+                raise no_mapping(tensors[name].oddity)
         dst = tensors[node.outputs[0]]
         inputs = [value and value.stored() for value in self.inputs_of(node)]
-        # Bytes that go into a plain tensor of their own type are passed on as they are.
+        # An output of narrow integers with no quantization takes the stored values as they are.
         passes_bytes = not dst.scales.size and not dst.is_boolean and dst.stored.dtype in NARROW_INTEGERS
         if node.op != "CAST" and not passes_bytes:
             inputs = self._real(builder, node, inputs)
@@ -101,12 +100,8 @@ class TfliteImporter(Importer):
             for value, quantization in zip(inputs, quantizations, strict=True)
         ]
         counts = real[bias] if bias < len(real) else None
-        if (
-            counts
-            and counts.dtype not in FLOATS
-            and (first := quantizations[src])
-            and (second := quantizations[weights])
-        ):
+        first, second = quantizations[src], quantizations[weights]
+        if counts and counts.dtype not in FLOATS and first and second:
             real[bias] = dequantize_bias(builder, counts, first, second)
         return real
 
