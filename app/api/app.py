@@ -7,7 +7,6 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-import msgspec
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -18,7 +17,7 @@ from app.api.metrics import Metrics
 from app.api.model_library import ModelLibrary
 from app.api.openapi import Schemas
 from app.api.pages import pages_router
-from app.api.problems import EXPECTED_ERRORS, problem_answer
+from app.api.problems import HANDLED_ERRORS, problem_answer
 from app.api.readiness import Readiness
 from app.api.routes.inference import inference_router
 from app.api.routes.matrix import matrix_router
@@ -31,9 +30,8 @@ from app.api.settings import Settings
 from app.matrix.loader import load_matrix
 from app.runtime.worker.client import WorkerClient
 from app.runtime.worker.lane_pool import LanePool
-from app.validation.errors import ConfigError
 from app.validation.validator import Validator
-from app.verify.report import Report
+from app.verify.report import read_report
 
 _DIRECT_PATHS = ("/v1/validate", "/v1/validate/batch", "/v1/run")
 
@@ -83,7 +81,7 @@ def app_for(service: Service) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,  # FastAPI's pages load scripts from a CDN; ours is among the pages.
         redoc_url=None,
-        exception_handlers=dict.fromkeys((*EXPECTED_ERRORS, Exception), answer_problem),
+        exception_handlers=dict.fromkeys(HANDLED_ERRORS, answer_problem),
     )
     routers = [
         verdict_router(service, schemas),
@@ -93,7 +91,7 @@ def app_for(service: Service) -> FastAPI:
         diff_router(validator),
         operations_router(worker, readiness, metrics, schemas),
         inference_router(service, readiness, schemas, app.version),
-        pages_router(validator, read_reports(settings)),
+        pages_router(validator, [read_report(path) for path in settings.report]),
     ]
     for router in routers:
         app.include_router(router)
@@ -101,16 +99,6 @@ def app_for(service: Service) -> FastAPI:
     app.openapi = cache(lambda: schemas.complete(plain_document(), bool(settings.api_key)))  # type: ignore[method-assign]
     app.gate = Gate(super(_GatedApp, app).__call__, _direct_handlers(routers), settings, metrics)
     return app
-
-
-def read_reports(settings: Settings) -> list[Report]:
-    reports = []
-    for path in settings.report:
-        try:
-            reports.append(msgspec.json.decode(path.read_bytes(), type=Report))
-        except msgspec.DecodeError as error:
-            raise ConfigError(str(path), f"not a report of `opmatrix verify`: {error}") from None
-    return reports
 
 
 def _direct_handlers(routers: list[APIRouter]) -> dict[str, Handler]:

@@ -26,14 +26,14 @@ def header(request: Request, name: bytes) -> bytes:
 async def receive_json_text(request: Request, settings: Settings) -> bytes:
     """Whatever the Content-Type says: curl's default is a form, and some clients send none."""
     limit = "max_json_bytes" if settings.max_json_bytes <= settings.max_body_bytes else "max_body_bytes"
-    return await _receive(request, settings, limit)
+    return await receive_bytes(request, settings, limit)
 
 
 async def receive_shared(request: Request, settings: Settings, lease: Lease) -> Array:
     """The body as an array of bytes. A large one goes straight to memory that the worker reads."""
     declared = _declared_size(request, settings, "max_body_bytes")
     if declared is None:
-        return np.frombuffer(await _receive(request, settings, "max_body_bytes"), np.uint8)
+        return np.frombuffer(await receive_bytes(request, settings, "max_body_bytes"), np.uint8)
     first = _checked(await request.receive())
     if not first.get("more_body"):
         return np.frombuffer(first.get("body", b""), np.uint8)
@@ -54,7 +54,7 @@ async def receive_shared(request: Request, settings: Settings, lease: Lease) -> 
     return content[:size]
 
 
-async def _receive(request: Request, settings: Settings, limit: str) -> bytes:
+async def receive_bytes(request: Request, settings: Settings, limit: str) -> bytes:
     declared = _declared_size(request, settings, limit)
     first = _checked(await request.receive())
     body: bytes = first.get("body", b"")

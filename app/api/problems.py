@@ -36,7 +36,8 @@ _STATUSES: dict[type[Exception], int] = {
     DeviceMemoryError: 507,
     DeviceError: 502,
 }
-EXPECTED_ERRORS = (HTTPException, *_STATUSES)
+# FastAPI looks a handler up by class, and has its own for two of these.
+HANDLED_ERRORS: tuple[type[Exception], ...] = (Exception, HTTPException, *_STATUSES)
 
 
 class Problem(msgspec.Struct, omit_defaults=True):

@@ -11,6 +11,7 @@ import sys
 import threading
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, get_origin
@@ -20,7 +21,7 @@ from fastapi import FastAPI
 from pydantic import ValidationError
 
 from app.api.access import is_loopback
-from app.api.app import app_for, create_service, read_reports
+from app.api.app import app_for, create_service
 from app.api.logs import log_as_json
 from app.api.protocol import SinkingProtocol
 from app.api.settings import Settings, flag
@@ -28,6 +29,7 @@ from app.cli.common import Status, UsageError
 from app.matrix.loader import load_matrix
 from app.runtime.worker.folder import WorkerFolder
 from app.runtime.worker.supervisor import Supervisor
+from app.verify.report import read_report
 
 _FOLDER_VARIABLE = "_OPMATRIX_WORKER_FOLDER"
 _SETTINGS_FILE = "settings"
@@ -57,7 +59,11 @@ def run(arguments: Namespace) -> Status:
         )
     # Mistakes show here, as one line, and not in each HTTP process.
     load_matrix(settings.matrix)
-    read_reports(settings)
+    for report in settings.report:
+        read_report(report)
+    if settings.ray_replicas:
+        _serve_on_ray(settings, settings.ray_replicas)
+        return Status.YES
     _check_address(settings)
     log_as_json()
     _allow_many_files()
@@ -124,6 +130,14 @@ def _serve(settings: Settings, folder: Path) -> None:
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=round(settings.deadline_seconds + settings.upload_stall_seconds) + 1,
     )
+
+
+def _serve_on_ray(settings: Settings, replicas: int) -> None:
+    if not find_spec("ray"):
+        raise UsageError("--ray-replicas needs the `ray` extra: install opmatrix[ray]")
+    from app.api.cluster import serve_on_ray
+
+    serve_on_ray(settings, replicas)
 
 
 def _allow_many_files() -> None:

@@ -1,12 +1,16 @@
 """Lends lanes to requests, and bounds how many of them, and how many bytes, may wait for the device."""
 
 import threading
+from bisect import bisect_right, insort_left
+from itertools import chain
+from operator import attrgetter
 
 from app.runtime.worker.errors import QueueFullError, TooLargeError
 from app.runtime.worker.lane import Lane
 
 # Touching fresh pages costs more than copying into them, so idle lanes are kept, up to this much.
 _IDLE_BYTES = 1 << 30
+_capacity = attrgetter("capacity")
 
 
 class LanePool:
@@ -48,7 +52,7 @@ class LanePool:
             if lane.unsettled or lane.capacity > _IDLE_BYTES:
                 lane.close()
                 return
-            self._idle.append(lane)
+            insort_left(self._idle, lane, key=_capacity)
             self._idle_bytes += lane.capacity
             while self._idle_bytes > _IDLE_BYTES or len(self._idle) > self._max_lanes:
                 self._pop(0).close()
@@ -59,14 +63,12 @@ class LanePool:
                 self._pop(0).close()
 
     def _take_idle(self, size: int) -> Lane | None:
-        """The last used lane that is large enough, or else the last used."""
-        smaller = None
-        for index in reversed(range(len(self._idle))):
+        """The smallest lane that is large enough, or else the largest: small requests leave large lanes free."""
+        fitting = bisect_right(self._idle, size, key=_capacity)
+        for index in chain(range(fitting, len(self._idle)), reversed(range(fitting))):
             if not self._idle[index].in_sight:
-                if self._idle[index].capacity > size:
-                    return self._pop(index)
-                smaller = index if smaller is None else smaller
-        return None if smaller is None else self._pop(smaller)
+                return self._pop(index)
+        return None
 
     def _pop(self, index: int) -> Lane:
         self._idle_bytes -= self._idle[index].capacity
