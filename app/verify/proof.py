@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from app.matrix.loader import builtin_matrix
-from app.matrix.model import Matrix, Types
+from app.matrix.model import Matrix, Operator, Types
 from app.runtime.arrays import Array
 from app.runtime.graph import Outcome
 from app.validation.errors import ConfigError, UnsupportedError
@@ -20,8 +20,14 @@ from app.verify.report import RowProof
 
 # `Engine.run`.
 Run = Callable[[Call, Mapping[str, Array]], Outcome]
+# The type of each tensor; None where it must be absent.
+Row = Mapping[str, str | None]
 
 _SCALES_SHOWN = 8
+
+
+class _NotRunError(Exception):
+    """Why no case of a row can run."""
 
 
 def rows_to_prove(matrix: Matrix, ops: Iterable[str] | None = None) -> list[tuple[str, Types]]:
@@ -49,50 +55,46 @@ def prove_row(validator: Validator, run: Run, op: str, types: Types, seed: int) 
     return RowProof(op, row, len(comparisons), failure is None, worst, allowed, measure, failure)
 
 
-class _NotRunError(Exception):
-    pass
-
-
-def _accepted_cases(
-    validator: Validator, op: str, row: Mapping[str, str | None], seed: int
-) -> Iterator[tuple[Call, Case]]:
-    """A user's matrix may take only some of the cases, and may lack attributes that are then left at their defaults."""
-    shipped = builtin_matrix().operators.get(op)
-    if shipped is None:
-        raise _NotRunError(f"there is no kernel for {op}.")
-    types = tuple(row.get(name) for name in shipped.columns)
-    rows = shipped.rows[EXECUTED_TARGET]
-    if not any(all(ours in (None, theirs) for ours, theirs in zip(types, each.types, strict=True)) for each in rows):
-        raise _NotRunError(f"the kernels for {op} do not take these types.")
-    required = [each.name for each in shipped.operands if not getattr(each, "optional", False)]
-    if not all(row.get(name) for name in required) or any(row[name] for name in row.keys() - shipped.columns):
-        raise _NotRunError(f"the kernels for {op} take the tensors {', '.join(shipped.columns)}.")
-    known, refusal, accepted = validator.matrix.operators[op].attrs, None, False
-    for case in cases(shipped, types, seed):
-        unknown = [name for name in case.config["attrs"] if name not in known]
-        if any(case.config["attrs"][name] != shipped.attrs[name].default for name in unknown):
-            continue
-        config = case.config | {
-            "attrs": {name: case.config["attrs"][name] for name in case.config["attrs"] if name in known}
-        }
+def _accepted_cases(validator: Validator, op: str, row: Row, seed: int) -> Iterator[tuple[Call, Case]]:
+    """A user's matrix may take only some of the cases."""
+    shipped = _with_kernels(op, row)
+    # It may also lack attributes, which does no harm to the cases that hold their defaults.
+    lacking = [(name, each.default) for name, each in shipped.attrs.items() if name not in validator.operator(op).attrs]
+    refusal, any_accepted = None, False
+    for case in cases(shipped, tuple(row.get(name) for name in shipped.columns), seed):
+        attrs = {name: value for name, value in case.config["attrs"].items() if (name, value) not in lacking}
         try:
-            call, _ = validator.accept(config)
+            call, _ = validator.accept(case.config | {"attrs": attrs})
         except (ConfigError, UnsupportedError) as error:
             refusal = refusal or error
         else:
-            accepted = True
+            any_accepted = True
             yield call, case
-    if not accepted:
-        raise _NotRunError(f"the matrix takes none of the cases for {op}. {refusal or ''}".strip())
+    if not any_accepted:
+        raise _NotRunError(f"the matrix takes none of the cases for {op}. The first: {refusal}")
+
+
+def _with_kernels(op: str, row: Row) -> Operator:
+    """The shipped operator whose kernels compute a row."""
+    shipped = builtin_matrix().operators.get(op)
+    if shipped is None:
+        raise _NotRunError(f"there is no kernel for {op}.")
+    present = {name: dtype for name, dtype in row.items() if dtype}
+    required = set(shipped.columns) - {each.name for each in shipped.inputs if each.optional}
+    if not required <= present.keys() <= set(shipped.columns):
+        raise _NotRunError(f"the kernels for {op} take the tensors {', '.join(shipped.columns)}.")
+    rows = (dict(zip(shipped.columns, each.types, strict=True)) for each in shipped.rows[EXECUTED_TARGET])
+    if not any(present.items() <= each.items() for each in rows):
+        raise _NotRunError(f"the kernels for {op} do not take these types.")
+    return shipped
 
 
 def _judged(run: Run, call: Call, case: Case) -> Comparison:
     expected = reference(call, case.inputs)
     try:
         comparison = compare(call, run(call, case.inputs).outputs, expected)
-    except (
-        Exception
-    ) as error:  # Whatever goes wrong in a planner or a driver is this row's failure, not the end of the run.
+    except Exception as error:
+        # Whatever goes wrong in a planner or a driver is this row's failure, not the end of the run.
         comparison = Comparison(float("inf"), 0, f"{type(error).__name__}: {error}")
     if comparison.passed:
         return comparison

@@ -23,6 +23,12 @@ operators:
       - {src0: F32, src1: U8, dst: F32}
     rules:
       - {id: same-shapes, require: "src0.shape == src1.shape"}
+  fully_connected:
+    summary: Has no bias.
+    inputs: [src, weights]
+    outputs: {dst: {shape: "[src.shape[0], weights.shape[0]]"}}
+    types:
+      - {src: QASYMM8, weights: same, dst: same}
   exp:
     summary: Takes nothing that verify tries.
     inputs: [src]
@@ -84,10 +90,10 @@ def test_rows_of_a_users_matrix_that_cannot_run_are_reported_as_not_run(tmp_path
     path.write_text(OWN_MATRIX)
     assert main(["verify", "--matrix", str(path), "--json"]) == 3
     report = msgspec.json.decode(capsys.readouterr().out, type=Report)
-    runnable, *others = report.rows
-    assert runnable.passed and runnable.cases
+    assert [row.op for row in report.rows if row.passed and row.cases] == ["add", "fully_connected"]
+    others = [row for row in report.rows if not row.passed]
     assert not report.passed
-    assert [(row.passed, row.cases) for row in others] == [(False, 0)] * 4
+    assert [row.cases for row in others] == [0] * 4
     reasons = ["do not take these types", "rank", "take the tensors src, dst", "no kernel for mish"]
     for row, reason in zip(others, reasons, strict=True):
         assert row.failure.startswith("Not run: ") and reason in row.failure

@@ -15,16 +15,19 @@ MOST_WORK = 20_000_000
 
 
 def drawn_inputs(call, seed):
-    """Any values, but for those that F32 arithmetic cannot be expected to get right, and indices out of range."""
-    special = {"variance": uniform(0.3, 4)}
+    """Any values, but for indices out of range and results that F32 arithmetic cannot be expected to get right."""
+    special = {"variance": Values(uniform(0.3, 4))}
     if call.op == "gather":
-        special["indices"] = among(*range(call.inputs["src"].shape[call.attrs["axis"]]))
+        special["indices"] = Values(among(*range(call.inputs["src"].shape[call.attrs["axis"]])))
     elif "block_shape" in call.inputs:
-        special["block_shape"] = exactly(*call.inputs["block_shape"].data)
+        special["block_shape"] = Values(exactly(*call.inputs["block_shape"].data))
     elif call.attrs.get("kind") == "prod":
-        special["src"] = among(-1, 1) if call.inputs["src"].scale is None else uniform(0.9, 1.1)
+        special["src"] = Values(among(-1, 1) if call.inputs["src"].scale is None else uniform(0.9, 1.1))
+    elif "activation" in call.attrs:
+        # A clamp narrows the tolerance, but not the rounding errors of the large sums before it.
+        special["weights"] = Values(gain=0.02)
     rng = np.random.default_rng(seed)
-    return {name: Values(special.get(name, Values().pattern)).draw(rng, each) for name, each in call.inputs.items()}
+    return {name: special.get(name, Values()).draw(rng, each) for name, each in call.inputs.items()}
 
 
 @settings(max_examples=400)

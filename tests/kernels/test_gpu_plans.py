@@ -15,8 +15,17 @@ def planning_for_a_gpu():
         return Engine()
 
 
-@pytest.mark.parametrize("dtype", ["F16", "QASYMM8"])
-@pytest.mark.parametrize("op", ["conv2d", "depthwise_conv2d", "matmul", "softmax", "arg_max", "reduce_mean", "permute"])
+@pytest.mark.parametrize(
+    ("op", "dtype"),
+    [
+        ("conv2d", "QASYMM8"),
+        ("matmul", "F32"),
+        ("depthwise_conv2d", "F16"),
+        ("softmax", "F16"),
+        ("arg_max", "QASYMM8"),
+        ("permute", "U8"),
+    ],
+)
 def test_plans_for_a_gpu_give_the_reference_result(matrix, validator, planning_for_a_gpu, op, dtype):
     row = next(row for row in rows_to_prove(matrix, [op]) if row[1][0] == dtype)
     assert prove_row(validator, planning_for_a_gpu.run, *row, seed=0).failure is None

@@ -22,7 +22,7 @@ def _weighted(
     values, depth = values or Values(), prod(weights) // filters
     pattern, gain = (high, 0.02 / depth) if values.pattern is high else (spread, 0.3 / sqrt(depth))
     drawn = {"src": values, "weights": Values(pattern, gain, zero_point=values.zero_point)}
-    if setting.first.is_quantized:
+    if setting.first.is_quantized and "bias" in setting.types:
         # A stored bias counts products of one step of src and one step of weights.
         reach = min(2 ** (setting.first.bits + 2) / gain, setting.types["bias"].highest / 4)
         drawn["bias"] = Values(uniform(-reach, reach))
