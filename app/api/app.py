@@ -27,6 +27,7 @@ from app.api.routes.runs import run_router
 from app.api.routes.verdicts import verdict_router
 from app.api.service import Service
 from app.api.settings import Settings
+from app.api.threads import CodecThreads
 from app.matrix.loader import load_matrix
 from app.runtime.worker.client import WorkerClient
 from app.runtime.worker.lane_pool import LanePool
@@ -50,7 +51,9 @@ def create_service(settings: Settings, worker_folder: Path | None = None) -> Ser
     validator = Validator(load_matrix(settings.matrix))
     lanes = LanePool(settings.max_queue, settings.max_queue_bytes)
     worker = WorkerClient(settings.worker_options(), lanes, worker_folder)
-    return Service(settings, validator, worker, ModelLibrary(settings, validator, worker))
+    return Service(
+        settings, validator, worker, ModelLibrary(settings, validator, worker), CodecThreads(settings.max_queue_bytes)
+    )
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:

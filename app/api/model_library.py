@@ -1,8 +1,10 @@
 """Checks, loads and finds models."""
 
+import asyncio
 import hashlib
 import pickle
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import msgspec
@@ -10,7 +12,7 @@ import msgspec
 from app.api.limits import check_run
 from app.api.runnable_graph import runnable_graph
 from app.api.settings import Settings
-from app.api.threads import in_model_reader
+from app.api.threads import THREADS
 from app.kernels.work import estimated_work
 from app.models.check import check_model
 from app.models.reading import read_model
@@ -35,12 +37,14 @@ class ModelFile(NamedTuple):
 class ModelLibrary:
     def __init__(self, settings: Settings, validator: Validator, worker: WorkerClient) -> None:
         self._settings, self._validator, self._worker = settings, validator, worker
+        self._readers = ThreadPoolExecutor(THREADS, "model-reader")
 
     async def check(self, file: ModelFile, target: str) -> ModelReport:
-        return await in_model_reader(lambda: check_model(read_model(*file), self._validator, target))
+        checking = self._readers.submit(lambda: check_model(read_model(*file), self._validator, target))
+        return await asyncio.wrap_future(checking)
 
     async def load(self, lease: Lease, file: ModelFile, target: str) -> LoadedModel:
-        model_id, pickled_graph = await in_model_reader(self._prepare, file, target)
+        model_id, pickled_graph = await asyncio.wrap_future(self._readers.submit(self._prepare, file, target))
         return await lease.load_model(model_id, pickled_graph)
 
     async def find(self, model_id: str) -> LoadedModel:

@@ -9,6 +9,7 @@ from app.api.encodings.json_text import decode_json
 from app.api.limits import check_json_answer, check_limit, check_run
 from app.api.model_library import ModelLibrary
 from app.api.settings import Settings
+from app.api.threads import CodecThreads
 from app.kernels.work import estimated_work
 from app.runtime.arrays import Array
 from app.runtime.worker.client import Lease, RunResult, WorkerClient
@@ -23,6 +24,7 @@ class Service:
     validator: Validator
     worker: WorkerClient
     models: ModelLibrary
+    codecs: CodecThreads
 
     def decode(self, text: bytes, field: str = "") -> Any:
         return decode_json(text, field, self.settings.max_json_depth)

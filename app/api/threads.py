@@ -1,23 +1,32 @@
-"""Keeps long work off the event loop. Few threads, since each may hold a large body and Python runs one at a time."""
+"""Keeps long work off the event loop."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from app.runtime.worker.errors import QueueFullError
+
 _Result = TypeVar("_Result")
 # Below this many bytes or elements, the work takes little longer than handing it to a thread.
 _INLINE_SIZE = 1 << 15
-
-_codecs = ThreadPoolExecutor(2, "codec")
-_model_readers = ThreadPoolExecutor(2, "model-reader")
-
-
-async def off_loop_if_large(size: int, function: Callable[..., _Result], *arguments: Any) -> _Result:
-    if size <= _INLINE_SIZE:
-        return function(*arguments)
-    return await asyncio.get_running_loop().run_in_executor(_codecs, function, *arguments)
+# Each thread may hold a large body decoded, and Python runs one at a time anyway.
+THREADS = 2
 
 
-async def in_model_reader(function: Callable[..., _Result], *arguments: Any) -> _Result:
-    return await asyncio.get_running_loop().run_in_executor(_model_readers, function, *arguments)
+class CodecThreads:
+    def __init__(self, max_waiting: int) -> None:
+        self._threads = ThreadPoolExecutor(THREADS, "codec")
+        self._max_waiting, self._waiting = max_waiting, 0
+
+    async def call(self, size: int, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """`size` is the bytes to decode or the elements to encode. Small work is done at once."""
+        if size <= _INLINE_SIZE:
+            return function(*arguments)
+        if self._waiting and self._waiting + size > self._max_waiting:
+            raise QueueFullError(f"waiting JSON may hold {self._max_waiting} bytes together (--max-queue-bytes)")
+        self._waiting += size
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
+        finally:
+            self._waiting -= size

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -35,6 +36,10 @@ def cluster():
                 assert time.monotonic() < give_up_at, server.log.read_text()
                 time.sleep(0.5)
             yield client
+            started = psutil.Process(server.process.pid).children(recursive=True)
+        for process in started:  # Ray's agents outlive their node by minutes.
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def replica_of(response):

@@ -23,7 +23,6 @@ from app.api.encodings.outputs import Outputs
 from app.api.openapi import BINARY, Schemas, documented
 from app.api.readiness import Readiness
 from app.api.service import Service
-from app.api.threads import off_loop_if_large
 from app.matrix.model import Input, Operator, Output
 from app.runtime.arrays import NUMPY_TYPES, Array
 from app.runtime.worker.client import Lease, RunResult
@@ -68,14 +67,14 @@ class _Inference:
         with service.worker.lease() as lease:
             content = await receive_shared(request, service.settings, lease)
             service.check_json_size(size := _json_size(request, content))
-            asked, arrays = await off_loop_if_large(size, self._read, content, size)
+            asked, arrays = await service.codecs.call(size, self._read, content, size)
             if isinstance(subject, Operator):
-                run = await off_loop_if_large(size, self._operator_run, name, asked, arrays)
+                run = await service.codecs.call(size, self._operator_run, name, asked, arrays)
                 outputs, result = await self._run_operator(lease, run, asked)
             else:
                 outputs, result = await self._run_model(lease, subject, asked, arrays)
             elements = sum(array.size for array in asked.in_json(result.outputs).values())
-            parts = await off_loop_if_large(elements, write_response, name, asked, outputs)
+            parts = await service.codecs.call(elements, write_response, name, asked, outputs)
         headers = [server_timing(result.seconds)]
         if len(parts) == 1:
             return Answer(parts, JSON, headers=headers)
@@ -132,12 +131,17 @@ def inference_router(service: Service, readiness: Readiness, schemas: Schemas, v
     @router.get(f"/v2/models/{{name}}/versions/{_VERSION}", include_in_schema=False)
     @router.get("/v2/models/{name}", **documented("Describe a model or an operator", schemas.json(ModelMetadata)))
     async def model_metadata(name: Name) -> Response:
-        subject = await inference.find(name)
-        if isinstance(subject, Operator):
-            sides = [[_operand(subject, each) for each in side] for side in (subject.inputs, subject.outputs)]
-        else:
-            sides = [[tensor_metadata(*each) for each in side.items()] for side in (subject.inputs, subject.outputs)]
-        return json_answer(ModelMetadata(name, [_VERSION], "opmatrix", *sides))
+        return json_answer(_metadata(name, await inference.find(name)))
+
+    @router.get(f"/v2/models/{{name}}/versions/{_VERSION}/config", include_in_schema=False)
+    @router.get("/v2/models/{name}/config", **documented("Describe it as Triton's own tools expect", anything))
+    async def model_config(name: Name) -> Response:
+        metadata = _metadata(name, await inference.find(name))
+        sides = {
+            side: [{"name": each.name, "data_type": f"TYPE_{each.datatype}", "dims": each.shape} for each in tensors]
+            for side, tensors in (("input", metadata.inputs), ("output", metadata.outputs))
+        }
+        return json_answer({"name": name, "platform": metadata.platform, "max_batch_size": 0, **sides})
 
     @router.get(f"/v2/models/{{name}}/versions/{_VERSION}/ready", include_in_schema=False)
     @router.get("/v2/models/{name}/ready", **documented("Say whether a model or an operator can run", anything))
@@ -163,6 +167,14 @@ def _json_size(request: Request, content: Array) -> int:
     if not stated.isdigit() or len(stated) > 18 or int(stated) > content.size:
         raise ConfigError("Inference-Header-Content-Length", f"expected a number up to the body's {content.size} bytes")
     return int(stated)
+
+
+def _metadata(name: str, subject: Operator | LoadedModel) -> ModelMetadata:
+    if isinstance(subject, Operator):
+        sides = [[_operand(subject, each) for each in side] for side in (subject.inputs, subject.outputs)]
+    else:
+        sides = [[tensor_metadata(*each) for each in side.items()] for side in (subject.inputs, subject.outputs)]
+    return ModelMetadata(name, [_VERSION], "opmatrix", *sides)
 
 
 def _operand(operator: Operator, operand: Input | Output) -> TensorMetadata:

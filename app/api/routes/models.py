@@ -17,7 +17,6 @@ from app.api.openapi import BINARY, Schemas, documented
 from app.api.routes.matrix import TargetQuery
 from app.api.routes.runs import answer_contents, receive_safetensors, run_answer, sends_safetensors, wants_safetensors
 from app.api.service import Service
-from app.api.threads import off_loop_if_large
 from app.models.reading import parse_shapes
 from app.models.report import ModelReport
 from app.runtime.arrays import Array
@@ -55,9 +54,9 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
     file_body, report = {"application/octet-stream": BINARY}, schemas.json(ModelReport)
 
     async def receive_file(request: Request, lease: Lease, shapes: list[str]) -> ModelFile:
-        given = parse_shapes(shapes)
+        given, content = parse_shapes(shapes), await receive_shared(request, service.settings, lease)
         lease.take_place()
-        return ModelFile((await receive_shared(request, service.settings, lease)).tobytes(), given)
+        return ModelFile(content.tobytes(), given)
 
     def from_json(model: LoadedModel, text: bytes) -> tuple[Mapping[str, Array], tuple[str, ...]]:
         run = as_struct(service.decode(text), ModelRun)
@@ -106,14 +105,14 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
         with service.worker.lease() as lease:
             if sends_safetensors(request):
                 content, size = await receive_safetensors(request, service, lease)
-                inputs = await off_loop_if_large(size, from_safetensors, model, content)
+                inputs = await service.codecs.call(size, from_safetensors, model, content)
             else:
                 text = await receive_json_text(request, service.settings)
-                inputs, named = await off_loop_if_large(len(text), from_json, model, text)
+                inputs, named = await service.codecs.call(len(text), from_json, model, text)
                 output = [*output, *named]
             wanted, binary = chosen_tensors(model.tensors, output) or model.outputs, wants_safetensors(request)
             result = await service.run_model(lease, model, inputs, wanted, {} if binary else wanted)
-            return await run_answer(Outputs(wanted, result.outputs), result, binary)
+            return await run_answer(service, Outputs(wanted, result.outputs), result, binary)
 
     return router
 

@@ -12,7 +12,6 @@ from app.api.encodings.repeated_headers import SafetensorsRuns
 from app.api.encodings.safetensors_file import MEDIA_TYPE, header_size
 from app.api.openapi import BINARY, Schemas, documented
 from app.api.service import Service
-from app.api.threads import off_loop_if_large
 from app.runtime.arrays import Array
 from app.runtime.worker.client import Lease, RunResult
 from app.validation.verdict import Verdict
@@ -35,11 +34,11 @@ async def receive_safetensors(request: Request, service: Service, lease: Lease) 
     return content, size
 
 
-async def run_answer(outputs: Outputs, result: RunResult, as_safetensors: bool) -> Response:
+async def run_answer(service: Service, outputs: Outputs, result: RunResult, as_safetensors: bool) -> Response:
     headers = [server_timing(result.seconds)]
     if as_safetensors:
         return Answer(outputs.as_safetensors(), _SAFETENSORS, headers=headers)
-    text = await off_loop_if_large(sum(array.size for array in result.outputs.values()), outputs.as_json)
+    text = await service.codecs.call(sum(array.size for array in result.outputs.values()), outputs.as_json)
     return Answer([text], JSON, headers=headers)
 
 
@@ -62,12 +61,14 @@ def run_router(service: Service, schemas: Schemas) -> APIRouter:
         with service.worker.lease() as lease:
             if sends_safetensors(request):
                 content, size = await receive_safetensors(request, service, lease)
-                run = await off_loop_if_large(size, safetensors_runs.read, content)
+                run = await service.codecs.call(size, safetensors_runs.read, content)
             else:
                 text = await receive_json_text(request, service.settings)
-                run = await off_loop_if_large(len(text), from_json, text)
+                run = await service.codecs.call(len(text), from_json, text)
             binary = wants_safetensors(request)
             result = await service.run_operator(lease, run, {} if binary else run.call.outputs)
-            return await run_answer(Outputs(run.verdict.outputs, result.outputs, run.verdict.warnings), result, binary)
+            return await run_answer(
+                service, Outputs(run.verdict.outputs, result.outputs, run.verdict.warnings), result, binary
+            )
 
     return router

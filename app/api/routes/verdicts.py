@@ -12,7 +12,6 @@ from app.api.limits import check_limit
 from app.api.openapi import CONFIG, Schemas, documented
 from app.api.problems import Problem, problem_of
 from app.api.service import Service
-from app.api.threads import off_loop_if_large
 from app.validation.errors import ConfigError
 from app.validation.verdict import Finding, Verdict
 
@@ -61,7 +60,7 @@ def verdict_router(service: Service, schemas: Schemas) -> APIRouter:
     )
     async def validate(request: Request) -> Response:
         text = await receive_json_text(request, settings)
-        return json_answer(await off_loop_if_large(len(text), verdict, text))
+        return json_answer(await service.codecs.call(len(text), verdict, text))
 
     example = {"configs": [each["value"] for each in schemas.config_examples().values()][:2]}
     body = schemas.json(Batch, example=example)
@@ -69,6 +68,6 @@ def verdict_router(service: Service, schemas: Schemas) -> APIRouter:
     @router.post("/v1/validate/batch", **documented("Give a verdict on each config", schemas.json(BatchResults), body))
     async def validate_batch(request: Request) -> Response:
         text = await receive_json_text(request, settings)
-        return Answer([await off_loop_if_large(len(text), results, text)], JSON)
+        return Answer([await service.codecs.call(len(text), results, text)], JSON)
 
     return router

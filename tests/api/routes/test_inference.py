@@ -32,6 +32,7 @@ def test_the_client_finds_the_server_and_its_models(standard, client):
     )
     assert standard.get_model_metadata(model_id)["inputs"][0].items() >= {"datatype": "FP32", "shape": [1, 4]}.items()
     assert [each["name"] for each in standard.get_model_metadata("add")["inputs"]] == ["src0", "src1"]
+    assert standard.get_model_config(model_id)["output"] == [{"name": "y", "data_type": "TYPE_FP32", "dims": [1, 4]}]
     assert {model_id, "add"} <= {each["name"] for each in standard.get_model_repository_index()}
 
 
