@@ -61,16 +61,22 @@ def compare(label: str, ours: Server, theirs: Server, script: Path) -> None:
     print(f"| {label} | {our:,.0f} | {their:,.0f} | {our / their:.2f} | {our_cpu / their_cpu:.2f} |", flush=True)
 
 
-def batch_rates(server: Server) -> tuple[float, float]:
-    body, taken = json.dumps({"configs": [config(index) for index in range(BATCH)]}), []
+def batch_row(server: Server, refused: int, suggestions: bool) -> str:
+    configs, taken = [config(index) for index in range(BATCH)], []
+    for each in configs[:refused]:
+        each["outputs"] = {"dst": {"dtype": "U8"}}
+    body = json.dumps({"configs": configs, "suggestions": suggestions})
     with server.client() as client:
-        assert all(each["supported"] for each in client.post("/v1/validate/batch", content=body).json()["results"])
+        results = client.post("/v1/validate/batch", content=body).json()["results"]
+        assert [each["supported"] for each in results] == [index >= refused for index in range(BATCH)]
         before = processor_seconds(server)
-        for _ in range(9):
+        for _ in range(5):
             began = time.perf_counter()
             client.post("/v1/validate/batch", content=body).raise_for_status()
             taken.append(time.perf_counter() - began)
-    return BATCH / statistics.median(taken), BATCH * len(taken) / (processor_seconds(server) - before)
+    by_clock, by_processor = BATCH / statistics.median(taken), BATCH * len(taken) / (processor_seconds(server) - before)
+    work = f"/v1/validate/batch, {refused / BATCH:.0%} refused{'' if suggestions else ', no suggestions'}"
+    return f"| {work} | {by_clock:,.0f} configs a second ({by_processor:,.0f} by processor time) |"
 
 
 def command_seconds() -> float:
@@ -94,9 +100,9 @@ def main() -> None:
         with opmatrix_server("--no-access-log") as ours:
             with uvicorn_server("echo_with_metrics", "--no-access-log") as theirs:
                 compare("Access logs off", ours, theirs, script)
-            by_clock, by_processor = batch_rates(ours)
+            batches = [batch_row(ours, *each) for each in ((0, True), (BATCH // 4, True), (BATCH // 4, False))]
     print("\n| Work | Measured |\n|---|--:|")
-    print(f"| /v1/validate/batch | {by_clock:,.0f} configs a second ({by_processor:,.0f} by processor time) |")
+    print("\n".join(batches))
     print(f"| `opmatrix validate`, whole process | {command_seconds():.3f} s |")
 
 

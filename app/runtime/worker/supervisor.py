@@ -44,7 +44,8 @@ class Supervisor:
     def stop(self) -> None:
         with self._lock:
             self._stopping.set()
-            if self._thread is not None:
+            # The garbage collector may stop a forgotten supervisor from any thread, its own included.
+            if self._thread is not None and self._thread is not threading.current_thread():
                 self._thread.join()
             self._thread = None
 

@@ -127,3 +127,21 @@ def test_http_processes_share_one_worker_and_end_with_a_killed_server():
         assert sum("app.runtime.worker" in each.cmdline() for each in children) == 1
         server.process.kill()
         wait_until(lambda: all(map(has_ended, children)))
+
+
+def test_servers_share_a_program_cache_and_survive_its_damage(tmp_path):
+    def programs_built(client):
+        assert output(client.post("/v1/run", json=addition())) == [4, 6]
+        return client.get("/v1/device").json()["programs_built"]
+
+    with client_for(cache_dir=tmp_path) as first, client_for(cache_dir=tmp_path) as second:
+        assert programs_built(first) > 0
+        before = second.get("/v1/device").json()["programs_built"]
+        assert programs_built(second) == before
+        entries = [each for each in tmp_path.rglob("*") if each.is_file()]
+        for entry in entries:
+            entry.write_bytes(entry.read_bytes()[:100])
+        worker_of(second).kill()
+        assert programs_built(second) > 0
+    with client_for(cache_dir=entries[0]) as unwritable:  # A file, which even root cannot use as a folder.
+        assert programs_built(unwritable) > 0
