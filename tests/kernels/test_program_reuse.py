@@ -1,4 +1,4 @@
-"""Builds are slow, so only types and choices may call for a new program: never a shape, a scale or a number."""
+"""Builds are slow, so a new shape or scale must never call for a new program."""
 
 import pytest
 
@@ -10,6 +10,8 @@ from app.verify.cases import cases
 
 OPERATORS = builtin_matrix().operators
 GPU_WITH_TENSOR_CORES = Traits(is_gpu=True, has_ptx=True, compute_units=132)
+# The only attributes, other than choices, that select among programs.
+SPECIALISED_BY = {"reduce_mean": ("axes",), "depthwise_conv2d": ("stride", "dilation")}
 
 
 @pytest.mark.parametrize("op", OPERATORS)
@@ -20,8 +22,8 @@ def test_cases_of_the_same_types_and_choices_are_planned_with_the_same_programs(
         for case in cases(operator, row.types, 0):
             call, _ = validator.accept(case.config)
             choices = tuple(call.attrs[name] for name, each in operator.attrs.items() if each.choices)
-            # An absent tensor is a difference of types, and axes that are apart are averaged through an F32 tensor.
-            kind = (choices, *(each.name in call.inputs for each in operator.inputs), call.attrs.get("axes"))
+            present = tuple(each.name in call.inputs for each in operator.inputs)
+            kind = (choices, present, *(call.attrs[name] for name in SPECIALISED_BY.get(op, ())))
             planned = plan_call(call, GPU_WITH_TENSOR_CORES).programs
             assert programs.setdefault(kind, planned) == planned, case.config
 

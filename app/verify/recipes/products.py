@@ -61,6 +61,8 @@ def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (2, 7, 9, 17), (3, 3, 17), padding=_SAME)
     yield _weighted(setting, (1, 8, 7, 3), (2, 3, 9), bias=False, depth_multiplier=3, dilation=(3, 2), stride=(1, 2))
     yield _weighted(setting, (1, 6, 5, 16), (3, 3, 32), depth_multiplier=2, padding=(0, 2, 1, 0))
+    yield _weighted(setting, (1, 11, 10, 7), (3, 3, 7), bias=False, stride=(2, 2), padding=_SAME)
+    yield _weighted(setting, (1, 9, 8, 16), (3, 3, 16), dilation=(2, 2), stride=(1, 2))
     yield _weighted(setting, (1, 9, 9, 16), (3, 3, 16), _NON_FINITE, padding=_SAME)
     yield _weighted(setting, (1, 30, 29, 4), (29, 28, 4), _LARGEST, padding=_SAME)
     yield _weighted(setting, (1, 11, 13, 32), (5, 5, 32), bias=False, dilation=(1, 2), padding=(2, 2, 4, 4))
