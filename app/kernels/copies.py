@@ -10,7 +10,8 @@ from app.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Operand, Plan, Program, ce
 from app.kernels.source import source_constant
 from app.kernels.values import bits_token, reading, same_meaning, scale_of, writing, zero_point_of
 from app.kernels.views import Strided, coalesced, dense, strides_of, view
-from app.validation.tensor import MAX_DIMENSION, Tensor
+from app.matrix.bounds import MAX_DIMENSION
+from app.validation.tensor import Tensor
 
 # Below this, most of a tile would be idle.
 _LEAST_TRANSPOSED = 16
@@ -33,6 +34,11 @@ class Axis:
     @property
     def is_plain(self) -> bool:
         return self.is_linear and self.start == 0 and self.size <= min(self.extent, self.block)
+
+    @property
+    def params(self) -> dict[str, int]:
+        is_bounded = not self.is_linear or self.start != 0 or self.size > self.extent
+        return {**asdict(self), "is_bounded": is_bounded, "has_blocks": self.block < MAX_DIMENSION}
 
     @property
     def is_linear(self) -> bool:
@@ -67,13 +73,14 @@ def transpose(
     dst_base: int = 0,
 ) -> None:
     """Turns contiguous rows of `src` into columns of `dst`. A batch axis is (size, src stride, dst stride)."""
-    tile = _tile(src)
+    tile, lanes, dst_strides = _tile(src), CHUNK_BYTES // src.type.size, [stride for _, _, stride in batches]
     down, across = ceil_div(src_rows[0], tile), ceil_div(dst_rows[0], tile)
     params = {
         "rows": src_rows[0],
         "columns": dst_rows[0],
         "src_row_stride": src_rows[1],
         "dst_row_stride": dst_rows[1],
+        "stores_chunks": not any(size % lanes for size in (src_rows[0], dst_rows[1], dst_base, *dst_strides)),
         "tiles_across": across,
         "tiles_down": down,
         "src_batches": view([(size, stride) for size, stride, _ in batches], src_base),
@@ -103,10 +110,19 @@ def remap(
         "rank": len(merged),
         "base": base,
         "mode": source_constant("move.cl", mode.upper()),
+        "has_phases": phases != (1, 1),
         "per_phase": prod(axis.size for axis in merged),
         "phases_across": phases[1],
-        "axes": [asdict(axis) for axis in reversed(merged)],
+        "axes": [axis.params for axis in reversed(merged)],
     }
+    launch_move(plan, "remap", dst, src, {"remapping": remapping})
+
+
+def copy_windows(plan: Plan, dst: Operand, src: Operand, window: int, hop: int, start: int) -> None:
+    """From rows [rows, length] to windows [rows, windows, padded window], the first of which begins at `start`."""
+    (rows, length), (_, windows, padded) = src.shape, dst.shape
+    axes = [Axis(padded, 1, extent=length, start=start).params | {"is_bounded": True}, Axis(windows, 0).params]
+    remapping = {"rank": 3, "hop": hop, "window": window, "axes": [*axes, Axis(rows, length).params]}
     launch_move(plan, "remap", dst, src, {"remapping": remapping})
 
 
@@ -137,7 +153,6 @@ def join(plan: Plan, dst: Operand, parts: Sequence[Operand], rows: int) -> None:
     lengths = [part.tensor.size // rows for part in parts]
     params = {
         "count": dst.tensor.size,
-        "part_count": len(parts),
         "row_length": sum(lengths),
         "writing": writing(dst, unit=scale_of(dst)) if dst.type.is_quantized else None,
         "parts": [
@@ -148,7 +163,8 @@ def join(plan: Plan, dst: Operand, parts: Sequence[Operand], rows: int) -> None:
                 "reading": reading(part, scale_of(part) / scale_of(dst)),
             }
             for part, start, length in zip(parts, accumulate(lengths, initial=0), lengths, strict=False)
-        ],
+        ]
+        + [{"start": -1}] * (most - len(parts)),
     }
     sources = [*(part.buffer for part in parts), *[None] * (most - len(parts))]
     plan.launch(_program(dst, "join.cl"), _chunks(dst), [dst.buffer], sources, params)

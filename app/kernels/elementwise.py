@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 from msgspec.structs import replace
@@ -32,8 +31,7 @@ def plan_elementwise(plan: Plan, job: Job) -> None:
     constants = {"wraps": attrs.get("overflow") == "wrap", "alpha": attrs.get("alpha", attrs.get("scale", 1.0))}
     if job.op == "mul" and dst.type.is_plain_integer:
         inputs = list(map(as_stored, inputs))
-        constants |= _exact_factor(attrs["scale"], constants["wraps"])
-        constants["rounds_to_nearest"] = attrs["rounding"] == "to_nearest_even"
+        constants |= _exact_factor(attrs["scale"], constants["wraps"], attrs["rounding"] == "to_nearest_even")
     apply(plan, attrs.get("function", job.op), dst, inputs, constants, attrs.get("activation", "none"))
 
 
@@ -110,6 +108,7 @@ def apply(
         "count": count,
         "writing": None if dst.type.is_plain_integer else writing(dst, activation),
         "readings": [reading(each) for each in inputs],
+        "broadcasts": [each.tensor.size != count for each in inputs],
         "views": [None if each.tensor.size == count else view(broadcast(each.shape, dst.shape)) for each in inputs],
     }
     absent = [None] * (source_constant(_FILE, "MAX_INPUTS") - len(inputs))
@@ -136,13 +135,15 @@ def _whole_type(operation: str, inputs: Sequence[Operand]) -> str | None:
     return "long" if widest.bits == 32 or operation in _PRODUCTS else "int"
 
 
-def _exact_factor(scale: float, wraps: bool) -> dict[str, Any]:
-    """The scale as mantissa / 2^shift. A float that stands for a simple fraction, such as 1/255, is taken as that
-    fraction and rounded up, or 255 * 255 / 255 would truncate to 254."""
-    exact = Fraction(scale)
-    if exact.denominator == 1:
-        return {"mantissa": exact.numerator % 2**64 if wraps else min(exact.numerator, 2**63), "shift": 0}
-    if exact.numerator.bit_length() > 32 and float(simple := exact.limit_denominator(1 << 16)) == scale:
-        exact = simple
-    shift = min(63 - exact.numerator.bit_length() + exact.denominator.bit_length(), 127)
-    return {"mantissa": ceil_div(exact.numerator << shift, exact.denominator), "shift": shift}
+def _exact_factor(scale: float, wraps: bool, to_nearest: bool) -> dict[str, Any]:
+    """The scale as mantissa / 2^shift, and the share of a step, in units of 2^-64, above which a result rounds up."""
+    mantissa, denominator = scale.as_integer_ratio()
+    shift = denominator.bit_length() - 1
+    # The float nearest to 1/255 is a little under it, and 255 * 255 / 255 should not truncate to 254.
+    stands_for_fraction = shift > 0 and mantissa.bit_length() > 32
+    return {
+        "mantissa": 0 if shift > 127 else mantissa % 2**64 if wraps else min(mantissa, 2**63),
+        "shift": min(shift, 127),
+        "rounds_to_nearest": to_nearest,
+        "rounds_up_above": 2**63 if to_nearest else 2**64 - (2**44 if stands_for_fraction else 1),
+    }

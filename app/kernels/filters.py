@@ -1,18 +1,8 @@
-"""What depthwise convolution and the tiled product share: the types of sums, and each filter's scale."""
+"""What depthwise convolution and the tiled product share: the type of a bias, and each filter's scale."""
 
 from app.kernels.elementwise import floats
 from app.kernels.plan import Operand, Plan
 from app.kernels.values import as_float32, scale_of, stored_token
-
-# A sum leaves one bit for the bias, which is added to it exactly.
-_INT_ROOM = 2**30 - 1
-
-
-def sum_token(src: Operand, terms: int) -> str:
-    """The type that holds any sum of so many products."""
-    if src.type.is_float:
-        return "float"
-    return "int" if src.type.bits == 8 and terms * 255 * 255 <= _INT_ROOM else "long"
 
 
 def bias_token(src: Operand) -> str:

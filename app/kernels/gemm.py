@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from app.kernels.copies import Axis, copy_programs, remap
+from app.kernels.copies import Axis, copy_programs, copy_windows, remap
 from app.kernels.elementwise import apply, as_stored
-from app.kernels.filters import bias_token, filter_scales, sum_token
+from app.kernels.filters import bias_token, filter_scales
 from app.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
 from app.kernels.source import source_constant
-from app.kernels.tiles import Tile, best_tile, tiles_for
+from app.kernels.tiles import Tile, best_tiling, tiles_for
 from app.kernels.values import stored_token, writing, zero_point_of
 from app.kernels.views import Strided, coalesced, view
 from app.validation.tensor import Tensor
 
+_FILE = "gemm.cl"
 _FILTER_TERMS_BYTES = 16
+# A sum leaves one bit for the bias, which is added to it exactly.
+_INT_ROOM = 2**30 - 1
 _MMA_TYPES = {"uchar": "u8", "char": "s8", "f16": "f16", "bf16": "bf16"}
 
 
@@ -31,13 +34,23 @@ class Slide(NamedTuple):
     start: int = 0
     dilation: int = 1
 
+    @property
+    def is_pointwise(self) -> bool:
+        return self.pixels == self.extent and (self.taps, self.stride, self.start) == (1, 1, 0)
+
+    @property
+    def leaves_input(self) -> bool:
+        reach = (self.taps - 1) * self.dilation
+        last = self.start + (self.pixels - 1) * self.stride
+        return self.start + min(reach, 0) < 0 or last + max(reach, 0) >= self.extent
+
 
 @dataclass(frozen=True, slots=True)
 class Product:
     """`src` is packed as [..., height, width, groups, channels], and `weights` as [..., filters, taps, channels].
 
-    `dst_rows` places each image's pixels in the result, and `dst_columns` its filters. Batches, or groups, run over
-    `src_batches` (in chunks), `filter_batches` (in filters) and `dst_batches` (in elements) together.
+    `dst_rows` places the images, rows and columns of pixels in the result, and `dst_columns` its filters. Batches, or
+    groups, run over `src_batches` (in chunks), `filter_batches` (in filters) and `dst_batches` (in elements) together.
     """
 
     src: Operand
@@ -75,60 +88,99 @@ def lanes_of(src: Operand) -> int:
     return CHUNK_BYTES // src.type.size
 
 
+def packed_windows(plan: Plan, src: Operand, across: Slide) -> Operand:
+    """An NHWC image with each window's row of taps gathered into one pixel, as wide as the result."""
+    batch, height, width, channels = src.shape
+    window, lanes = across.taps * channels, lanes_of(src)
+    rows = Operand(src.buffer, replace(src.tensor, shape=(batch * height, width * channels)))
+    dst = plan.temporary(replace(src.tensor, shape=(batch * height, across.pixels, ceil_div(window, lanes) * lanes)))
+    plan.expect(copy_programs(src))
+    copy_windows(plan, dst, rows, window, across.stride * channels, across.start * channels)
+    return dst
+
+
 def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, activation: str = "none") -> None:
-    src, weights, down, across = (
-        product.src,
-        _as_wide_as(plan, product.weights, product.src),
-        product.down,
-        product.across,
-    )
-    tap_chunks = src.shape[-1] // lanes_of(src)
-    pixel_chunks, chunks = tap_chunks * product.groups, tap_chunks * down.taps * across.taps
-    rows, (columns, column_stride) = product.images * down.pixels * across.pixels, product.dst_columns
-    batches = prod(size for size, _ in product.dst_batches)
-    sums = sum_token(src, chunks * lanes_of(src))
+    src, down, across = product.src, product.down, product.across
+    weights, tap_chunks = _as_wide_as(plan, product.weights, src), src.shape[-1] // lanes_of(src)
+    rows, columns = product.images * down.pixels * across.pixels, product.dst_columns[0]
+    chunks, batches = tap_chunks * down.taps * across.taps, prod(size for size, _ in product.dst_batches)
+    sums = _sum_token(src, chunks * lanes_of(src))
     programs = _programs(plan, src, weights, sums)
     plan.expect(programs.values())
-    tile = best_tile(tuple(programs), plan.traits, rows, columns, batches)
-    run = min(tile.warp_columns // 4, lanes_of(dst))
+    tile, parts = best_tiling(tuple(programs), plan.traits, rows, columns, chunks, batches, lanes_of(dst))
     tiles_down, tiles_across = ceil_div(rows, tile.rows), ceil_div(columns, tile.columns)
-    extras = bias.buffer if bias else None
+    tiles = tiles_down * tiles_across * batches
+    extras, padding = bias.buffer if bias else None, None
     if src.type.is_quantized:
         filters = columns * prod(size for size, stride in product.filter_batches if stride)
         extras = _filter_terms(plan, src, weights, extras, filters, chunks, sums)
+        if down.leaves_input or across.leaves_input:
+            padding = plan.table(
+                bytes([zero_point_of(src) % 256]) * CHUNK_BYTES * source_constant(_FILE, "PADDING_CHUNKS")
+            )
     params = {
+        **_geometry(product, tap_chunks, tile.run(lanes_of(dst))),
         "rows": rows,
         "columns": columns,
         "chunks": chunks,
+        "parts": parts,
+        "part_chunks": ceil_div(chunks, parts * tile.depth) * tile.depth,
         "tiles_across": tiles_across,
         "tiles_down": tiles_down,
-        "pixels_across": across.pixels,
-        "pixels_down": down.pixels,
-        "chunks_per_tap": tap_chunks,
-        "taps_across": across.taps,
-        "down": _slide(down, across.extent * pixel_chunks),
-        "across": _slide(across, pixel_chunks),
-        "image_chunks": down.extent * across.extent * pixel_chunks,
-        "padding": zero_point_of(src) % 256 * 0x01010101,
-        "weights_zero_point": zero_point_of(weights),
+        "has_batches": batches > 1,
         "has_bias": bias is not None,
+        "weights_zero_point": zero_point_of(weights),
+        "writing": writing(dst, activation),
+    }
+    partials = plan.reserve(tiles * parts * tile.sums * (8 if sums == "long" else 4)) if parts > 1 else None
+    for phase, groups in (
+        [("WHOLE_DEPTH", tiles)] if parts == 1 else [("SUM_PART", tiles * parts), ("ADD_PARTS", tiles)]
+    ):
+        plan.launch(
+            programs[tile],
+            groups * tile.group_size,
+            [dst.buffer, partials],
+            [src.buffer, weights.buffer, extras, padding],
+            {**params, "phase": source_constant(_FILE, phase)},
+            group_size=tile.group_size,
+        )
+
+
+def _geometry(product: Product, tap_chunks: int, run: int) -> dict[str, Any]:
+    """Where the kernel finds each row's window, and where it puts each result."""
+    down, across, pixel_chunks = product.down, product.across, tap_chunks * product.groups
+    (_, image_stride), (_, down_stride), (_, across_stride) = product.dst_rows
+    dense_rows, (columns, column_stride) = coalesced(product.dst_rows), product.dst_columns
+
+    def slide(along: Slide, chunk_stride: int, dst_stride: int) -> dict[str, int]:
+        moves = {name: value for name, value in along._asdict().items() if name != "taps"}
+        return {**moves, "chunk_stride": chunk_stride, "dst_stride": dst_stride}
+
+    return {
+        "is_pointwise": down.is_pointwise and across.is_pointwise,
+        "is_dense": len(dense_rows) == 1,
+        "pixel_chunks": pixel_chunks,
+        "dst_base": product.dst_base,
+        "row_stride": dense_rows[0][1],
         "column_stride": column_stride,
         "stores_runs": column_stride == 1 and columns % run == 0,
-        "writing": writing(dst, activation),
-        "dst_rows": view(product.dst_rows, product.dst_base),
+        "image_chunks": down.extent * across.extent * pixel_chunks,
+        "image_stride": image_stride,
+        "chunks_per_tap": tap_chunks,
+        "taps_across": across.taps,
+        "down": slide(down, across.extent * pixel_chunks, down_stride),
+        "across": slide(across, pixel_chunks, across_stride),
         "src_batches": view(product.src_batches),
         "filter_batches": view(product.filter_batches),
         "dst_batches": view(product.dst_batches),
     }
-    items = tiles_down * tiles_across * batches * tile.group_size
-    plan.launch(
-        programs[tile], items, [dst.buffer], [src.buffer, weights.buffer, extras], params, group_size=tile.group_size
-    )
 
 
-def _slide(slide: Slide, chunk_stride: int) -> dict[str, int]:
-    moves = {"stride": slide.stride, "start": slide.start, "dilation": slide.dilation}
-    return {"extent": slide.extent, "chunk_stride": chunk_stride, **moves}
+def _sum_token(src: Operand, terms: int) -> str:
+    """The type that holds any sum of so many products."""
+    if src.type.is_float:
+        return "float"
+    return "int" if src.type.bits == 8 and terms * 255 * 255 <= _INT_ROOM else "long"
 
 
 def _as_wide_as(plan: Plan, weights: Operand, src: Operand) -> Operand:
@@ -148,15 +200,14 @@ def _programs(plan: Plan, src: Operand, weights: Operand, sums: str) -> dict[Til
         mma = f"{shape}.row.col.{total}.{_MMA_TYPES[a]}.{_MMA_TYPES[b]}.{total}"
     return {
         tile: Program.of(
-            "gemm.cl",
+            _FILE,
             STORED=a,
             WEIGHTS=b,
             SUM=sums,
             MMA=mma,
-            CACHING='"ca"',
             QUANTIZED=src.type.is_quantized,
-            OFFSET_WEIGHTS=int(weights.type.quantization == "asymmetric"),
-            SHORT_VECTOR=lanes_of(src),
+            SUMS_ROWS=int(weights.type.quantization == "asymmetric"),
+            CHUNK_LANES=lanes_of(src),
             TILE_ROWS=tile.rows,
             TILE_COLUMNS=tile.columns,
             WARP_ROWS=tile.warp_rows,

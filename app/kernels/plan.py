@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from app.kernels.source import packed_params
+from app.matrix.bounds import MAX_DIMENSION
 from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.validation.tensor import MAX_DIMENSION, Call, Tensor
+from app.validation.tensor import Call, Tensor
 
 GROUP_SIZE = 256
 CHUNK_BYTES = 16

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import product as each_pair
 from typing import NamedTuple
 
-from app.kernels.gemm import Product, Slide, lanes_of, multiply, packed
+from app.kernels.gemm import Product, Slide, lanes_of, multiply, packed, packed_windows
 from app.kernels.plan import Job, Operand, Plan, ceil_div
 from app.kernels.views import Strided, broadcast, by_name, dense
+from app.matrix.bounds import MAX_DIMENSION
 
 _ONE_PIXEL = Slide(1, 1)
 
@@ -17,13 +18,25 @@ def plan_conv2d(plan: Plan, job: Job) -> None:
     *taps, channels = by_name(dense(job.inputs["weights"].shape), layout)
     *dst_rows, (filters, filter_stride) = by_name(dense(job.dst.shape), layout)
     per_group = channels[0]
-    src = packed(plan, job.src, [*pixels, (groups, per_group * channel_stride)], (per_group, channel_stride), lanes)
     down, across = (
         Slide(pixels[axis][0], dst_rows[axis][0], taps[axis][0], stride, -padding, dilation)
         for axis, stride, padding, dilation in zip(
             (1, 2), attrs["stride"], attrs["padding"][::2], attrs["dilation"], strict=True
         )
     )
+    # With few channels, as in a first layer, most of a chunk would be padding: a whole row of taps shares its chunks.
+    row_chunks, tap_chunks = ceil_div(across.taps * per_group, lanes), across.taps * ceil_div(per_group, lanes)
+    if (
+        layout == "NHWC"
+        and groups == across.dilation == 1
+        and 3 * row_chunks <= 2 * tap_chunks
+        and _fits(job.src, across)
+    ):
+        src = packed_windows(plan, job.src, across)
+        taps, channels = taps[:2], (across.taps * per_group, 1)
+        across = Slide(across.pixels, across.pixels)
+    else:
+        src = packed(plan, job.src, [*pixels, (groups, per_group * channel_stride)], (per_group, channel_stride), lanes)
     product = Product(
         src=src,
         weights=packed(plan, job.inputs["weights"], taps, channels, lanes),
@@ -38,6 +51,13 @@ def plan_conv2d(plan: Plan, job: Job) -> None:
         dst_batches=[(groups, filters // groups * filter_stride)],
     )
     multiply(plan, job.dst, product, job.inputs.get("bias"), attrs["activation"])
+
+
+def _fits(src: Operand, across: Slide) -> bool:
+    """Whether the gathered windows, and the padded rows that they come from, can be indexed."""
+    batch, height, _, channels = src.shape
+    widest = across.pixels * max(across.stride, across.taps) + across.taps - across.start
+    return batch * height * widest * max(channels, lanes_of(src)) <= MAX_DIMENSION
 
 
 class _Phase(NamedTuple):
@@ -110,7 +130,7 @@ def _matrices(plan: Plan, dst: Operand, left: Operand, right: Operand, turn_left
         images=rows[0],
         down=_ONE_PIXEL,
         across=_ONE_PIXEL,
-        dst_rows=[rows],
+        dst_rows=[rows, (1, 0), (1, 0)],
         dst_columns=columns,
         src_batches=broadcast(left.shape[:-2], onto, rows[0] * src.shape[-1] // lanes),
         filter_batches=broadcast(right.shape[:-2], onto, columns[0]),

@@ -1,22 +1,22 @@
 """Plans reductions, and the normalizations that are a reduction followed by a map."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import groupby
 from math import prod
 from typing import Any
 
-from app.kernels.plan import GROUP_SIZE, Job, Operand, Plan, Program, ceil_div
-from app.kernels.source import source_constant
+from app.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Job, Operand, Plan, Program, ceil_div
 from app.kernels.values import as_float32, reading, scale_of, stored_token, writing
 from app.kernels.views import by_name
 from app.validation.tensor import Tensor
 
 _FILE = "reduce.cl"
-_LANES = 4
+_LANES_ACROSS, _MOST_LANES_ALONG = 4, 8
 _STATE_BYTES = 16
 _WARP = 32
-_GROUPS_PER_UNIT = 8
+# As many as a unit holds at once, so that parts run in one wave.
+_GROUPS_PER_UNIT = 4
 # How many chunks a work-item reads: few where a second pass should find them cached, and never so many that a sum of
 # floats drifts.
 _READS_BEFORE_MAPPING, _READS, _MOST_READS = 4, 16, 256
@@ -66,20 +66,27 @@ def over_pixels(image: Operand, layout: str) -> Extents:
     return (batch, height * width, channels) if layout == "NHWC" else (batch * channels, height * width, 1)
 
 
-def reduce_programs(kind: str, dst: Operand, src: Operand) -> Iterable[Program]:
-    """The program that reads one element at a time, then the one that reads several."""
+def reduce_programs(kind: str, dst: Operand, src: Operand) -> list[Program]:
+    """The programs that read one element at a time, several across the axis, and several along it."""
     kind = "sum" if kind == "mean" else kind
-    for lanes in (1, _LANES):
-        yield Program.of(
+    return [
+        Program.of(
             _FILE,
             REDUCTION=kind.upper(),
             SRC=stored_token(src.type),
             DST=stored_token(dst.type),
             LANES=lanes,
+            FOLDS=folds,
             WHOLE=src.type.is_plain_integer or (src.type.is_quantized and kind in _EXACT),
             FLOAT_RESULT=dst.type.is_float,
             REAL_RESULT=not dst.type.is_plain_integer,
         )
+        for lanes, folds in ((1, False), (_LANES_ACROSS, False), (_lanes_along(src), True))
+    ]
+
+
+def _lanes_along(src: Operand) -> int:
+    return min(CHUNK_BYTES // src.type.size, _MOST_LANES_ALONG)
 
 
 def reduce_axis(
@@ -89,33 +96,42 @@ def reduce_axis(
     outer, length, inner = extents
     # Quantized values are summarised in stored steps; only a product needs its factors' real values.
     weight = (scale_of(src) ** (2 if kind == "sum_square" else kind != "prod")) / (length if kind == "mean" else 1)
-    scalar, vector = reduce_programs(kind, dst, src)
-    plan.expect((scalar, vector))
-    folds = inner == 1 and length % _LANES == 0
-    is_vector = folds or inner % _LANES == 0
-    if is_vector:
-        length, inner = (length // _LANES, 1) if folds else (length, inner // _LANES)
+    program, reads_across, reads_along = programs = reduce_programs(kind, dst, src)
+    plan.expect(programs)
+    if inner == 1 and length % _lanes_along(src) == 0:
+        program, length = reads_along, length // _lanes_along(src)
+    elif inner % _LANES_ACROSS == 0:
+        program, inner = reads_across, inner // _LANES_ACROSS
     columns, maps = outer * inner, kind in _MAPPING
     across, along, parts = _division(plan, columns, length, inner, _READS_BEFORE_MAPPING if maps else _READS)
     params: dict[str, Any] = {
-        "folds": folds,
         "columns": columns,
         "length": length,
         "part_length": ceil_div(length, parts),
-        "parts": parts,
         "across_bits": across.bit_length() - 1,
         "along_bits": along.bit_length() - 1,
         "inner": inner,
         "constants": constants or {"factor": as_float32(weight)},
-        "reading": reading(src, None if kind == "prod" else 1.0),
-        "writing": None if dst.type.is_plain_integer else writing(dst, unit=1.0 if maps else weight),
+        "reading": reading(src),
+        "writing": None
+        if dst.type.is_plain_integer
+        else writing(dst, unit=1.0 if maps or src.type.is_float else weight),
     }
-    partials = plan.reserve(parts * columns * _LANES * _STATE_BYTES) if parts > 1 else None
-    phases = [("WHOLE_AXIS", 1)] if parts == 1 else [("SUMMARISE_PART", parts), ("MERGE_PARTS", parts if maps else 1)]
-    for phase, groups_per_part in phases:
+    # Each pass is (parts that it runs in, whether it keeps summaries). Merging once spares each mapping group the work.
+    passes = (
+        [(1, False)]
+        if parts == 1
+        else [(parts, True), (1, True), (parts, False)]
+        if maps
+        else [(parts, True), (1, False)]
+    )
+    earlier, earlier_parts = None, 0
+    for groups_per_part, keeps in passes:
+        summaries = plan.reserve(groups_per_part * columns * _LANES_ACROSS * _STATE_BYTES) if keeps else None
         items = ceil_div(columns, GROUP_SIZE // along) * groups_per_part * GROUP_SIZE
-        phased = {**params, "phase": source_constant(_FILE, phase), "groups_per_part": groups_per_part}
-        plan.launch(vector if is_vector else scalar, items, [dst.buffer, partials], [src.buffer], phased)
+        role = {"earlier_parts": earlier_parts, "keeps_summaries": keeps, "groups_per_part": groups_per_part}
+        plan.launch(program, items, [None if keeps else dst.buffer, summaries], [src.buffer, earlier], params | role)
+        earlier, earlier_parts = summaries, groups_per_part
 
 
 def _division(plan: Plan, columns: int, length: int, inner: int, reads: int) -> tuple[int, int, int]:
@@ -123,7 +139,7 @@ def _division(plan: Plan, columns: int, length: int, inner: int, reads: int) -> 
     wanted_groups = plan.traits.compute_units * _GROUPS_PER_UNIT
     across = min(_power_of_two(inner), _WARP)
     # Deep enough that a warp reads whole lines of memory, and deeper still where there is too little else to do.
-    least = max(_WARP // (4 * across) if across < _WARP else 1, wanted_groups * GROUP_SIZE // (4 * columns))
+    least = max(_WARP // (4 * across) if across < _WARP else 1, wanted_groups * GROUP_SIZE // (2 * columns))
     along = min(_power_of_two(max(ceil_div(length, reads), min(least, length))), GROUP_SIZE // across)
     groups = ceil_div(columns, GROUP_SIZE // along)
     to_fill = min(wanted_groups // groups, length // (along * _READS))

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from app.kernels.plan import Operand
+from app.kernels.source import source_constant
 from app.matrix.attributes import FLOAT32_MAX
 from app.matrix.dtypes import DataType
 
@@ -45,12 +46,25 @@ def reading(operand: Operand, scale: float | None = None) -> dict[str, Any]:
 
 def writing(operand: Operand, activation: str = "none", unit: float = 1.0) -> dict[str, Any]:
     """`unit` is the real value of 1 in what the kernel has computed."""
-    low, high = _BOUNDS.get(activation, (-math.inf, math.inf))
     dtype, scale, zero_point = operand.type, scale_of(operand), zero_point_of(operand)
-    if not dtype.is_float:
-        low, high = max(low / scale, dtype.lowest - zero_point), min(high / scale, dtype.highest - zero_point)
-    factor = as_float32(unit / scale)
-    return {"scale": factor, "low": low, "high": high, "zero_point": zero_point, "tanh": activation == "tanh"}
+    low, high = _BOUNDS.get(activation, (-math.inf, math.inf))
+    # Saturation often does a clamp's work already, as it does in most quantized models.
+    least, most = (-math.inf, math.inf) if dtype.is_float else _real_range(operand)
+    kind = "TANH" if activation == "tanh" else None
+    if low > least or high < most:
+        kind = "RELU" if low == 0 and high >= most else "CLAMP"
+    return {
+        "scale": as_float32(unit / scale),
+        "zero_point": zero_point,
+        "activation": source_constant("values.h", kind) if kind else 0,
+        "low": low,
+        "high": high,
+    }
+
+
+def _real_range(operand: Operand) -> tuple[float, float]:
+    scale, zero_point = scale_of(operand), zero_point_of(operand)
+    return (operand.type.lowest - zero_point) * scale, (operand.type.highest - zero_point) * scale
 
 
 def same_meaning(src: Operand, dst: Operand) -> bool:

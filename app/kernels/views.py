@@ -34,8 +34,8 @@ def coalesced(axes: Iterable[Strided]) -> list[Strided]:
 
 
 def view(axes: Iterable[Strided], base: int = 0) -> dict[str, Any]:
-    sizes, strides = zip(*reversed(coalesced(axes)), strict=True)
-    return {"rank": len(sizes), "base": base, "sizes": sizes, "strides": strides}
+    inner_first = [{"size": size, "stride": stride} for size, stride in reversed(coalesced(axes))]
+    return {"rank": len(inner_first), "base": base, "axes": inner_first}
 
 
 def by_name(axes: Sequence[Any], layout: str) -> tuple[Any, Any, Any, Any]:

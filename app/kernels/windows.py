@@ -1,19 +1,22 @@
 """Plans the operators that read a small window of an image: pooling, resizing and depthwise convolution."""
 
 from collections.abc import Mapping
+from functools import partial
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from app.kernels.filters import bias_token, filter_scales, sum_token
+from app.kernels.filters import bias_token, filter_scales
 from app.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
 from app.kernels.reductions import over_pixels, reduce_axis, reduce_programs
-from app.kernels.values import reading, same_meaning, scale_of, stored_token, writing, zero_point_of
+from app.kernels.values import same_meaning, scale_of, stored_token, writing, zero_point_of
 from app.kernels.views import by_name, dense
 
 _MOST_LANES = 8
-_DEPTHWISE_LANES, _DEPTHWISE_SPAN = 4, 4
+_DEPTHWISE_LANES, _PATCH = 4, (4, 2)
+# So many products of 8-bit values, with a bias of their size, are exact in a float.
+_MOST_FLOAT_TAPS = 64
 _SAMPLE = np.dtype([("first", np.uint32), ("second", np.uint32), ("weight", np.float32)])
 
 
@@ -32,7 +35,7 @@ def plan_pool(plan: Plan, job: Job) -> None:
         "src": _image(src.shape, layout),
         **_sweeps(attrs, attrs["window"]),
         "excludes_padding": attrs["exclude_padding"],
-        "reading": reading(src, 1.0),
+        "zero_point": zero_point_of(src),
         "writing": writing(dst, unit=scale_of(src)),
     }
     plan.launch(program, grid["count"], [dst.buffer], [src.buffer], params)
@@ -50,7 +53,7 @@ def plan_resize(plan: Plan, job: Job) -> None:
         "src": _image(src.shape, layout),
         "copies_nearest": not is_bilinear and same_meaning(src, dst),
         "is_bilinear": is_bilinear,
-        "reading": reading(src, 1.0),
+        "zero_point": zero_point_of(src),
         "writing": writing(dst, unit=scale_of(src)),
     }
     plan.launch(program, grid["count"], [dst.buffer], [src.buffer, plan.table(samples)], params)
@@ -59,19 +62,24 @@ def plan_resize(plan: Plan, job: Job) -> None:
 def plan_depthwise(plan: Plan, job: Job) -> None:
     src, weights, dst, attrs, layout = job.src, job.inputs["weights"], job.dst, job.attrs, job.attrs["layout"]
     bias, window = job.inputs.get("bias"), by_name((1, *weights.shape), layout)[1:3]
-    program, lanes = _program(
+    sums = ["float"] if src.type.is_float else ["long"] if src.type.bits > 8 else ["float", "long"]
+    stride = attrs["stride"][0] if attrs["stride"] in ((1, 1), (2, 2)) and attrs["dilation"] == (1, 1) else None
+    variant = partial(
+        _program,
         plan,
         job,
         "depthwise.cl",
-        _DEPTHWISE_LANES,
-        SPAN=_DEPTHWISE_SPAN,
+        PATCH_ROWS=_PATCH[0],
+        PATCH_COLUMNS=_PATCH[1],
         WEIGHTS=stored_token(weights.type),
         BIAS=bias_token(src),
-        SUM=sum_token(src, prod(window)),
-        QUANTIZED=src.type.is_quantized,
+        QUANTIZED=int(src.type.is_quantized),
     )
+    three_by_three, general = (variant(_DEPTHWISE_LANES, SUM=sums[0], STRIDE=known) for known in (stride, None))
+    large = variant(1, SUM=sums[1]) if len(sums) > 1 else general
+    program, lanes = three_by_three if window == (3, 3) else general if prod(window) <= _MOST_FLOAT_TAPS else large
     scales, scale_stride = filter_scales(plan, src, weights) if src.type.is_quantized else (None, 0)
-    grid = _grid(dst, layout, lanes, _DEPTHWISE_SPAN)
+    grid = _grid(dst, layout, lanes, _PATCH)
     params = {
         "grid": grid,
         "src": _image(src.shape, layout),
@@ -108,9 +116,9 @@ def _image(shape: tuple[int, ...], layout: str) -> dict[str, int]:
     return {"height": height, "width": width, **strides}
 
 
-def _grid(dst: Operand, layout: str, lanes: int, span: int = 1) -> dict[str, int]:
-    batch, rows, width, channels = by_name(dst.shape, layout)
-    columns, bundles = ceil_div(width, span), channels // lanes
+def _grid(dst: Operand, layout: str, lanes: int, patch: tuple[int, int] = (1, 1)) -> dict[str, int]:
+    batch, height, width, channels = by_name(dst.shape, layout)
+    rows, columns, bundles = ceil_div(height, patch[0]), ceil_div(width, patch[1]), channels // lanes
     side = "channels_inside" if layout == "NHWC" else "channels_outside"
     return {"count": batch * rows * columns * bundles, "columns": columns, "rows": rows, side: bundles}
 

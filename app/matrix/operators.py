@@ -13,7 +13,6 @@ from app.matrix.document import Path
 from app.matrix.lineage import Lineage
 from app.matrix.model import Attribute, Example, Input, Operator, Output
 from app.matrix.namespace import Namespace
-from app.matrix.operands import LAYOUT as LAYOUT
 from app.matrix.operands import build_input, build_output, declare_operand
 from app.matrix.rows import build_doc_faults, rows_by_target
 from app.matrix.rules import RuleBuilder

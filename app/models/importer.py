@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, ClassVar
 
+from app.matrix.bounds import MAX_DIMENSION, MAX_RANK
 from app.models.builder import Builder, RefusedNodeError, require_expressible
 from app.models.errors import ModelError
 from app.models.model import Model, Node
@@ -15,7 +16,7 @@ from app.models.program import OPERAND_BYTES, Program
 from app.models.report import NO_MAPPING, NOT_CHECKED
 from app.spelling import unknown
 from app.validation.errors import ConfigError
-from app.validation.tensor import MAX_DIMENSION, MAX_RANK, Tensor
+from app.validation.tensor import Tensor
 from app.validation.verdict import Finding
 
 MAX_NODES = 50_000

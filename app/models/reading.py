@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from app.matrix.bounds import MAX_DIMENSION
 from app.models.errors import ModelError
 from app.models.importer import Shapes
 from app.models.model import Model
-from app.validation.tensor import MAX_DIMENSION
 
 
 def read_model(content: bytes, shapes: Shapes | None = None) -> Model:

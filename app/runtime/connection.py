@@ -7,6 +7,7 @@ from typing import Any
 
 from app.runtime.devices import Device
 from app.runtime.errors import DeviceError, DeviceMemoryError
+from app.runtime.launches import Launcher
 from app.runtime.opencl import ImmediateAllocator, MemoryPool, cl
 from app.runtime.transfers import StagedTransfers, Transfers
 
@@ -22,6 +23,7 @@ class Connection:
         self.context = cl.Context([device.handle])
         self.queue = cl.CommandQueue(self.context)
         self.transfers = (Transfers if device.handle.host_unified_memory else StagedTransfers)(self.queue)
+        self.launcher = Launcher(self.queue, device.traits.has_ptx)
         self._pool = MemoryPool(ImmediateAllocator(self.queue))
         self._most_idle = min(device.info.memory_bytes // _IDLE_SHARE_OF_MEMORY, _MOST_IDLE_BYTES)
         self._lock = threading.RLock()

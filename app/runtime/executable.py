@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from app.kernels.plan import Program
 from app.runtime.arrays import NUMPY_TYPES, Array
 from app.runtime.connection import Connection
 from app.runtime.graph import Outcome, Timings
-from app.runtime.layout import Layout, PlacedLaunch
+from app.runtime.launches import BoundKernel
+from app.runtime.layout import Layout
 from app.runtime.opencl import cl
 from app.validation.errors import ConfigError
 from app.validation.tensor import Tensor
@@ -18,27 +19,13 @@ from app.validation.tensor import Tensor
 _NO_FAULT = np.array([0xFFFFFFFF], np.uint32)
 
 
-class _Kernel(NamedTuple):
-    handle: cl.Kernel
-    global_size: tuple[int]
-    local_size: tuple[int]
-    slots: tuple[int | None, ...]
-
-
 class Prepared:
     """A layout with a kernel object for each launch. It holds no buffers, so it is cheap to keep."""
 
     def __init__(self, layout: Layout, programs: Mapping[Program, cl.Program]) -> None:
         self.layout = layout
-        self.setup = [_kernel(placed, programs) for placed in layout.setup]
-        self.launches = [_kernel(placed, programs) for placed in layout.launches]
-
-
-def _kernel(placed: PlacedLaunch, programs: Mapping[Program, cl.Program]) -> _Kernel:
-    launch = placed.launch
-    handle = cl.Kernel(programs[launch.program], launch.kernel)
-    handle.set_arg(len(placed.slots), launch.params)
-    return _Kernel(handle, (launch.groups * launch.group_size,), (launch.group_size,), placed.slots)
+        self.setup = [BoundKernel(placed, programs[placed.launch.program]) for placed in layout.setup]
+        self.launches = [BoundKernel(placed, programs[placed.launch.program]) for placed in layout.launches]
 
 
 class Executable:
@@ -57,7 +44,7 @@ class Executable:
                 connection.transfers.upload(self._buffers[slot], np.frombuffer(content, np.uint8))
             for name, array in constants.items():
                 connection.transfers.upload(self._buffer(name), array)
-            self._enqueue(prepared.setup)
+            connection.launcher.enqueue(prepared.setup)
         except BaseException:
             self.release()
             raise
@@ -67,6 +54,10 @@ class Executable:
 
     def computes(self, names: Iterable[str]) -> bool:
         return all(name in self._layout.tensors for name in names)
+
+    @property
+    def launch_count(self) -> int:
+        return len(self._launches)
 
     @property
     def device_bytes(self) -> int:
@@ -88,11 +79,11 @@ class Executable:
                 transfers.upload(self._buffers[slot], _NO_FAULT)
             uploaded, done, last = perf_counter(), 0, None
             for name in sorted(outputs, key=layout.ready_after.__getitem__):
-                last = self._enqueue(self._launches[done : layout.ready_after[name]]) or last
+                last = self._enqueue(done, layout.ready_after[name]) or last
                 done = layout.ready_after[name]
                 transfers.download(outputs[name], self._buffer(name))
             if layout.faults:
-                last = self._enqueue(self._launches[done:]) or last
+                last = self._enqueue(done, len(self._launches)) or last
             positions = [np.empty(1, np.uint32) for _ in layout.faults]
             for (slot, _), position in zip(layout.faults, positions, strict=True):
                 transfers.download(position, self._buffers[slot])
@@ -109,7 +100,7 @@ class Executable:
 
     def enqueue(self) -> None:
         """Launches every kernel again on the inputs that the device holds, without waiting: what benchmarks time."""
-        self._enqueue(self._launches)
+        self._connection.launcher.enqueue(self._launches)
 
     def release(self) -> None:
         with self._connection.exclusive():
@@ -128,11 +119,12 @@ class Executable:
         assert into[name].flags.c_contiguous, "a copy would receive the values"
         return into[name]
 
-    def _enqueue(self, kernels: Sequence[_Kernel]) -> cl.Event | None:
-        queue, event = self._connection.queue, None
-        for handle, global_size, local_size, _ in kernels:
-            event = cl.enqueue_nd_range_kernel(queue, handle, global_size, local_size)
-        return event
+    def _enqueue(self, start: int, stop: int) -> cl.Event | None:
+        """Launches a stretch of the kernels, and gives the event of its last."""
+        if start >= stop:
+            return None
+        self._connection.launcher.enqueue(self._launches[start : stop - 1])
+        return self._connection.launcher.enqueue_watched(self._launches[stop - 1])
 
 
 def _check(array: Array | None, tensor: Tensor, field: str) -> None:

@@ -1,7 +1,7 @@
 """Small changes that might mend one failure. They are read off the rule's tree, so no operator needs its own."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, lru_cache, partial
 from heapq import nsmallest
 from typing import Any
 
@@ -12,23 +12,32 @@ from app.matrix import english, tree
 from app.matrix.dtypes import DataType
 from app.matrix.facts import facts_read
 from app.matrix.model import Input, Matrix, Operator, Row, Rule
-from app.matrix.operators import LAYOUT
+from app.matrix.operands import LAYOUT
 from app.validation.tensor import Output, Tensor
 
 Arguments = Mapping[str, Any]
 Repair = tuple[str, Arguments]
 Described = Tensor | Output
+Retypings = list[tuple[str, str | None]]
 
 _ROWS_TRIED = 8
+_RANKINGS_KEPT = 256
 _UNSTATED = Output()
 
 
 class Repairs:
+    """One operator's on one target. What depends on types or rules alone is worked out once."""
+
     def __init__(self, matrix: Matrix, operator: Operator, target: str) -> None:
         self._types, self._operator, self._target = matrix.data_types, operator, target
+        self._columns = operator.columns
+        self._rules = {rule.id: rule for rule in operator.rules}
+        self._facts = cache(lambda rule_id: facts_read(self._rules[rule_id].require, self._rules[rule_id].when))
+        self._terms = cache(lambda rule_id: list(tree.walk(self._rules[rule_id].require)))
+        self._nearest_rows = lru_cache(_RANKINGS_KEPT)(self._ranked_rows)
 
     def of(self, failure: Failure, arguments: Arguments) -> Iterator[Repair]:
-        rule = next((rule for rule in self._operator.rules if rule.id == failure.rule), None)
+        rule = self._rules.get(failure.rule)
         if failure.rule in ("types", "capabilities"):
             yield from self._other_rows(arguments)
         elif rule is None:
@@ -42,40 +51,47 @@ class Repairs:
                 yield from self._fitting_quantization(failure.field.split(".")[1], arguments)
         else:
             yield from self._demanded_values(rule, arguments)
-            for fact in facts_read(rule.require, rule.when):
+            for fact in self._facts(rule.id):
                 if fact in self._operator.attrs:
                     yield from self._other_values(fact, arguments)
-            if any(fact.endswith(".dtype") for fact in facts_read(rule.require, rule.when)):
+            if any(fact.endswith(".dtype") for fact in self._facts(rule.id)):
                 yield from self._other_rows(arguments)
 
     def _other_rows(self, arguments: Arguments) -> Iterator[Repair]:
-        stated = {
-            name: tensors[0].dtype
-            for name in self._operator.columns
-            if (tensors := _tensors(arguments.get(name))) and tensors[0].dtype
-        }
+        stated = tuple(
+            tuple(dict.fromkeys(each.dtype for each in _tensors(arguments.get(name)) if each.dtype))
+            for name in self._columns
+        )
         capabilities = arguments.get("capabilities")
+        lacking = frozenset() if capabilities is None else self._required() - set(capabilities)
+        for change, retypings in self._nearest_rows(stated, lacking):
+            repaired = arguments
+            for name, dtype in retypings:
+                repaired = _edited(repaired, name, partial(self._retyped, name, dtype, arguments))
+            yield change, repaired
+
+    def _required(self) -> frozenset[str]:
+        return frozenset(name for row in self._operator.rows[self._target] for name in row.requires)
+
+    def _ranked_rows(self, stated: tuple[tuple[str, ...], ...], lacking: frozenset[str]) -> list[tuple[str, Retypings]]:
+        """For the nearest rows, the change in words and the operands that it retypes. A list may state several."""
 
         def distance(row: Row) -> float:
-            wanted = dict(zip(self._operator.columns, row.types, strict=True))
-            return sum(self._type_distance(dtype, wanted[name]) for name, dtype in stated.items())
+            return sum(self._type_distance(have[0], want) for have, want in zip(stated, row.types, strict=True) if have)
 
-        rows = self._operator.rows[self._target]
-        usable = (row for row in rows if capabilities is None or set(row.requires) <= set(capabilities))
+        ranked = []
+        usable = (row for row in self._operator.rows[self._target] if lacking.isdisjoint(row.requires))
         for row in nsmallest(_ROWS_TRIED, usable, key=distance):
-            changed: dict[str | None, list[str]] = {}
-            repaired = arguments
-            for name, dtype in zip(self._operator.columns, row.types, strict=True):
-                if name in stated and any(tensor.dtype != dtype for tensor in _tensors(arguments[name])):
-                    changed.setdefault(dtype, []).append(name)
-                    retype = partial(self._retyped, name, dtype, arguments)
-                    repaired = _edited(repaired, name, retype)
-            if changed:
-                uses = (
-                    f"Use {dtype} for {english.listed(names, 'and')}." if dtype else f"Leave out {', '.join(names)}."
-                    for dtype, names in changed.items()
-                )
-                yield " ".join(uses), repaired
+            cells = zip(self._columns, stated, row.types, strict=True)
+            retypings = [(name, want) for name, have, want in cells if have and have != (want,)]
+            names = {want: [name for name, dtype in retypings if dtype == want] for _, want in retypings}
+            uses = (
+                f"Use {want} for {english.listed(each, 'and')}." if want else f"Leave out {', '.join(each)}."
+                for want, each in names.items()
+            )
+            if retypings:
+                ranked.append((" ".join(uses), retypings))
+        return ranked
 
     def _type_distance(self, stated: str, wanted: str | None) -> float:
         """Prefers a type of the same kind, and then one that loses no bits."""
@@ -145,7 +161,7 @@ class Repairs:
     def _demanded_values(self, rule: Rule, arguments: Arguments) -> Iterator[Repair]:
         """Sets what the requirement spells out, such as `dst.scale == 0.5` or `not present(bias)`."""
         repaired, changes = arguments, []
-        for node in tree.walk(rule.require):
+        for node in self._terms(rule.id):
             match node:
                 case tree.Binary(
                     operator="==",

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from app.generate.python_prelude import Failure, Result
-from app.matrix.model import Matrix, Operator
+from app.matrix.model import Operator
 from app.validation.repairs import Arguments, Repairs
 from app.validation.verdict import Suggestion
 
@@ -18,10 +18,9 @@ Evaluate = Callable[[str, Mapping[str, Any]], Result]
 
 
 def suggest(
-    matrix: Matrix, operator: Operator, target: str, arguments: Arguments, failures: list[Failure], evaluate: Evaluate
+    repairs: Repairs, operator: Operator, target: str, arguments: Arguments, failures: list[Failure], evaluate: Evaluate
 ) -> list[Suggestion]:
     """Repairs the first failure in each known way, and then whatever is left; fewest changes first."""
-    repairs = Repairs(matrix, operator, target)
     found: list[Suggestion] = []
     pending: list[tuple[Arguments, list[Failure], tuple[str, ...]]] = [(arguments, failures, ())]
     tried = [arguments]

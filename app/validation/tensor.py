@@ -6,17 +6,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from app.matrix.attributes import FLOAT32_MAX
+from app.matrix.attributes import FLOAT32_MAX, Int32
+from app.matrix.bounds import MAX_DIMENSION, MAX_RANK
 
-MAX_RANK = 32
-MAX_DIMENSION = 2**31 - 1
-MAX_ELEMENTS = 2**48
 FLOAT32_LEAST_NORMAL = 1.1754944e-38
 
 Shape = Annotated[tuple[Annotated[int, Meta(ge=1, le=MAX_DIMENSION)], ...], Meta(max_length=MAX_RANK)]
 _Scale = Annotated[float, Meta(ge=FLOAT32_LEAST_NORMAL, le=FLOAT32_MAX)]
 Scale = _Scale | Annotated[tuple[_Scale, ...], Meta(min_length=1)] | None
-Int32 = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
 
 
 class Tensor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -14,6 +14,7 @@ from app.spelling import unknown
 from app.validation.compiler import ValidateFunction, compile_operator, load_prelude
 from app.validation.config import ConfigReader, DataTypeNames, flat_items
 from app.validation.errors import ConfigError, UnsupportedError
+from app.validation.repairs import Repairs
 from app.validation.suggestions import suggest
 from app.validation.tensor import Call, Tensor
 from app.validation.verdict import Finding, Verdict
@@ -24,6 +25,7 @@ EXECUTED_TARGET = "default"
 class _Compiled(NamedTuple):
     validate: ValidateFunction
     rows: Any
+    repairs: Repairs
 
 
 class Validator:
@@ -114,7 +116,9 @@ class Validator:
         if (op, target) not in self._compiled:
             namespace = compile_operator(self.matrix, op, target, self._prelude)
             rows = namespace[rows_name(self.matrix.operators[op])]
-            self._compiled[op, target] = _Compiled(namespace[f"validate_{op}"], rows)
+            self._compiled[op, target] = _Compiled(
+                namespace[f"validate_{op}"], rows, Repairs(self.matrix, self.matrix.operators[op], target)
+            )
         return self._compiled[op, target]
 
     def _evaluate(self, op: str, target: str, arguments: Mapping[str, Any]) -> Result:
@@ -130,7 +134,11 @@ class Validator:
         if not failures:
             return Verdict(True, op, target, outputs, [], _findings(op, warnings) if warnings else [], [])
         evaluate = partial(self._evaluate, op)
-        suggested = suggest(self.matrix, operator, target, arguments, failures, evaluate) if suggestions else []
+        suggested = (
+            suggest(self._compile(op, target).repairs, operator, target, arguments, failures, evaluate)
+            if suggestions
+            else []
+        )
         return Verdict(False, op, target, {}, _findings(op, failures), [], suggested)
 
     def _no_data(self, op: str, target: str) -> Verdict:

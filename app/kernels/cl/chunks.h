@@ -1,12 +1,49 @@
 // Memory moves in chunks of up to 16 bytes. Every buffer has slack past its end, so a last chunk needs no test.
 #include "dialect.h"
 
-// A chunk seen as the elements in it.
-#define CHUNK_OF(type)                   \
-    union {                              \
-        uint4 bits;                      \
-        type lanes[16 / sizeof(type)];   \
+typedef ushort f16;
+typedef ushort bf16;
+
+// The elements of a chunk are its lanes. Shifts keep them in registers, where a union would go through memory.
+#define lane_of(type, chunk, lane) PASTE(lane_of_, type)(chunk, lane)
+// Fills a lane that is still zero.
+#define fill_lane(type, chunk, lane, value) chunk = PASTE(with_lane_, type)(chunk, lane, value)
+
+INLINE uint word_of(uint4 chunk, int word) {
+    return word == 0 ? chunk.x : word == 1 ? chunk.y : word == 2 ? chunk.z : chunk.w;
+}
+
+INLINE uint4 with_word(uint4 chunk, int word, uint bits) {
+    return chunk | (uint4)(word == 0 ? bits : 0, word == 1 ? bits : 0, word == 2 ? bits : 0, word == 3 ? bits : 0);
+}
+
+#define DEFINE_LANES(type, builtin, bits)                                      \
+    INLINE type lane_of_##type(uint4 chunk, int lane) {                        \
+        const int at = lane * sizeof(type);                                    \
+        return as_##builtin((bits)(word_of(chunk, at / 4) >> at % 4 * 8));     \
+    }                                                                          \
+    INLINE uint4 with_lane_##type(uint4 chunk, int lane, type value) {         \
+        const int at = lane * sizeof(type);                                    \
+        return with_word(chunk, at / 4, (uint)as_##bits(value) << at % 4 * 8); \
     }
+
+#define DEFINE_LONG_LANES(type)                                                                         \
+    INLINE type lane_of_##type(uint4 chunk, int lane) { return as_##type(lane ? chunk.zw : chunk.xy); } \
+    INLINE uint4 with_lane_##type(uint4 chunk, int lane, type value) {                                  \
+        return lane ? (uint4)(chunk.xy, as_uint2(value)) : (uint4)(as_uint2(value), chunk.zw);          \
+    }
+
+DEFINE_LANES(uchar, uchar, uchar)
+DEFINE_LANES(char, char, uchar)
+DEFINE_LANES(ushort, ushort, ushort)
+DEFINE_LANES(short, short, ushort)
+DEFINE_LANES(f16, ushort, ushort)
+DEFINE_LANES(bf16, ushort, ushort)
+DEFINE_LANES(uint, uint, uint)
+DEFINE_LANES(int, int, uint)
+DEFINE_LANES(float, float, uint)
+DEFINE_LONG_LANES(ulong)
+DEFINE_LONG_LANES(long)
 
 // `bytes` is a constant power of two, and `at` a multiple of it.
 INLINE uint4 load_aligned(global const void *at, const int bytes) {
@@ -29,22 +66,34 @@ INLINE void store_aligned(global void *at, uint4 chunk, const int bytes) {
     }
 }
 
-INLINE uint funnel(uint low, uint high, uint shift) { return (uint)(upsample(high, low) >> shift); }
+// Bytes `from` up to `to` of the chunk that starts at any byte of a buffer, or even before it. Only the words that
+// hold them are read, and the chunk's other bytes mean nothing.
+INLINE uint4 load_span(global const uchar *buffer, long start, int from, int to, const int bytes) {
+    global const uint *words = (global const uint *)buffer + (start >> 2);
+    const int skew = start & 3;
+    uint loaded[5];
+    UNROLL for (int word = 0; word < 5; word++)
+        loaded[word] = 4 * word < bytes + 3 && 4 * word + 4 > from + skew && 4 * word < to + skew ? words[word] : 0;
+    return (uint4)(funnel(loaded[0], loaded[1], 8 * skew), funnel(loaded[1], loaded[2], 8 * skew),
+                   funnel(loaded[2], loaded[3], 8 * skew), funnel(loaded[3], loaded[4], 8 * skew));
+}
 
-// Reads from any byte of a buffer, in whole words.
 INLINE uint4 load_anywhere(global const uchar *buffer, ulong start, const int bytes) {
-    if (start % bytes == 0) return load_aligned(buffer + start, bytes);
-    global const uint *words = (global const uint *)buffer + start / 4;
-    const uint shift = start % 4 * 8;
-    const uint a = words[0], b = words[1], c = bytes > 4 ? words[2] : 0;
-    const uint d = bytes > 8 ? words[3] : 0, e = bytes > 8 ? words[4] : 0;
-    return (uint4)(funnel(a, b, shift), funnel(b, c, shift), funnel(c, d, shift), funnel(d, e, shift));
+    return start % bytes == 0 ? load_aligned(buffer + start, bytes) : load_span(buffer, start, 0, bytes, bytes);
+}
+
+// The first `kept` bytes of `head`, and the rest of `tail`.
+INLINE uint4 spliced(uint4 head, uint4 tail, int kept) {
+#define TAIL_BITS(word) (~funnel(~0u, 0, max(32 * word + 32 - 8 * kept, 0)))
+    const uint4 mask = (uint4)(TAIL_BITS(0), TAIL_BITS(1), TAIL_BITS(2), TAIL_BITS(3));
+    return (head & ~mask) | (tail & mask);
 }
 
 // A chunk full of the element of `size` bytes that `element` starts with.
 INLINE uint4 splat(uint4 element, const int size) {
     if (size == 8) return element.xyxy;
-    return (uint4)(size == 4 ? element.x : size == 2 ? (element.x & 0xffff) * 0x10001u : (element.x & 0xff) * 0x1010101u);
+    return (uint4)(size == 4 ? element.x :
+                   size == 2 ? (element.x & 0xffff) * 0x10001u : (element.x & 0xff) * 0x1010101u);
 }
 
 // Drops the first element of a chunk of `bytes`, and appends `element`. Unlike an indexed write, it needs no unrolling.
@@ -55,5 +104,6 @@ INLINE uint4 shifted_in(uint4 chunk, uint4 element, const int size, const int by
     if (bytes < 4) return (uint4)(chunk.x >> shift | element.x << (8 * bytes - shift), 0, 0, 0);
     return (uint4)(funnel(chunk.x, bytes == 4 ? element.x : chunk.y, shift),
                    bytes < 8 ? 0 : funnel(chunk.y, bytes == 8 ? element.x : chunk.z, shift),
-                   bytes < 16 ? 0 : funnel(chunk.z, chunk.w, shift), bytes < 16 ? 0 : funnel(chunk.w, element.x, shift));
+                   bytes < 16 ? 0 : funnel(chunk.z, chunk.w, shift),
+                       bytes < 16 ? 0 : funnel(chunk.w, element.x, shift));
 }

@@ -1,5 +1,5 @@
-// Depthwise convolution. A work-item computes SPAN neighbouring pixels, so that their windows share their loads.
-// Sums are of the type SUM: float, or with QUANTIZED an integer that holds them exactly.
+// Depthwise convolution. A work-item computes a patch of PATCH_ROWS x PATCH_COLUMNS pixels, whose windows share loads.
+// The product of two stored steps is exact as a float, and the planner picks a SUM in which their sums are exact too.
 #include "image.h"
 
 typedef struct {
@@ -17,55 +17,54 @@ typedef struct {
     Writing writing;
 } DepthwiseParams;
 
-#ifdef QUANTIZED
-typedef int Factor;
-#define factor(type, stored, zero_point) ((stored) - (zero_point))
-#else
-typedef float Factor;
-#define factor(type, stored, zero_point) decode(type, stored, ((Reading){1.0f, 0}))
-#endif
+typedef SUM Patch[PATCH_ROWS][PATCH_COLUMNS][LANES];
+#define EACH_PIXEL \
+    UNROLL for (int row = 0; row < PATCH_ROWS; row++) UNROLL for (int column = 0; column < PATCH_COLUMNS; column++)
+#define EACH_LANE UNROLL for (int lane = 0; lane < LANES; lane++)
 
-INLINE void read_tap(Factor *taps, global const WEIGHTS *at, const DepthwiseParams *params) {
-    CHUNK_OF(WEIGHTS) chunk = {load_aligned(at, sizeof(WEIGHTS) * LANES)};
-    UNROLL for (int lane = 0; lane < LANES; lane++) taps[lane] = factor(WEIGHTS, chunk.lanes[lane], params->weights_zero_point);
+INLINE void read_tap(float *taps, global const WEIGHTS *filter, uint row, uint column, const DepthwiseParams *params) {
+    const uint4 chunk = load_aligned(filter + pixel_offset(params->weights, row, column), sizeof(WEIGHTS) * LANES);
+    decode(WEIGHTS, taps, chunk, IN_STEPS(params->weights_zero_point), LANES);
 }
 
 // A position before the image has wrapped around, so one comparison tests both edges.
-INLINE void read_input(Factor *inputs, global const STORED *plane, uint row, uint column, const DepthwiseParams *params) {
-    CHUNK_OF(STORED) chunk = {splat((uint4)(params->src_zero_point), sizeof(STORED))};
+INLINE void read_input(float *inputs, global const STORED *src, uint plane, uint row, uint column,
+                       const DepthwiseParams *params) {
+    uint4 chunk = splat((uint4)(QUANTIZED ? params->src_zero_point : 0), sizeof(STORED));
     if (row < params->src.height && column < params->src.width)
-        chunk.bits = load_aligned(plane + pixel_offset(params->src, row, column), sizeof(STORED) * LANES);
-    UNROLL for (int lane = 0; lane < LANES; lane++) inputs[lane] = factor(STORED, chunk.lanes[lane], params->src_zero_point);
+        chunk = load_aligned(src + (plane + pixel_offset(params->src, row, column)), sizeof(STORED) * LANES);
+    decode(STORED, inputs, chunk, IN_STEPS(params->src_zero_point), LANES);
 }
 
-INLINE void accumulate(SUM *sums, const Factor *inputs, const Factor *taps) {
-    UNROLL for (int lane = 0; lane < LANES; lane++) sums[lane] += inputs[lane] * taps[lane];
-}
-
-// One row of a filter three taps wide: each input is read once, and serves every pixel whose window holds it.
-INLINE void slide_three(SUM sums[SPAN][LANES], global const STORED *plane, global const WEIGHTS *filter, uint row,
-                        uint left, const DepthwiseParams *params, const int stride) {
-    Factor taps[3][LANES], inputs[LANES];
-    UNROLL for (int tap = 0; tap < 3; tap++) read_tap(taps[tap], filter + tap * params->weights.column_stride, params);
-    UNROLL for (int column = 0; column < (SPAN - 1) * stride + 3; column++) {
-        read_input(inputs, plane, row, left + column, params);
-        UNROLL for (int pixel = 0; pixel < SPAN; pixel++) {
-            const int tap = column - pixel * stride;
-            if (tap >= 0 && tap < 3) accumulate(sums[pixel], inputs, taps[tap]);
+// The usual filter: each input is read once, and serves every pixel whose window holds it.
+INLINE void slide_three_by_three(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter,
+                                 uint top, uint left, const DepthwiseParams *params, const int stride) {
+    float taps[3][3][LANES], inputs[LANES];
+    UNROLL for (int tap = 0; tap < 9; tap++) read_tap(taps[tap / 3][tap % 3], filter, tap / 3, tap % 3, params);
+    UNROLL for (int y = 0; y < (PATCH_ROWS - 1) * stride + 3; y++)
+        UNROLL for (int x = 0; x < (PATCH_COLUMNS - 1) * stride + 3; x++) {
+            read_input(inputs, src, plane, top + y, left + x, params);
+            EACH_PIXEL {
+                const uint down = y - row * stride, across = x - column * stride;
+                if (down < 3 && across < 3)
+                    EACH_LANE sums[row][column][lane] += (SUM)(inputs[lane] * taps[down][across][lane]);
+            }
         }
-    }
 }
 
-INLINE void slide_any(SUM sums[SPAN][LANES], global const STORED *plane, global const WEIGHTS *filter, uint row, uint left,
-                      const DepthwiseParams *params) {
-    Factor taps[LANES], inputs[LANES];
-    for (uint tap = 0; tap < params->across.size; tap++) {
-        read_tap(taps, filter + tap * params->weights.column_stride, params);
-        UNROLL for (int pixel = 0; pixel < SPAN; pixel++) {
-            read_input(inputs, plane, row, left + pixel * params->across.stride + tap * params->across.dilation, params);
-            accumulate(sums[pixel], inputs, taps);
+INLINE void slide_any(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter, uint top,
+                      uint left, const DepthwiseParams *params) {
+    const Sweep down = params->down, across = params->across;
+    float taps[LANES], inputs[LANES];
+    ROLLED for (uint y = 0; y < down.size; y++)
+        ROLLED for (uint x = 0; x < across.size; x++) {
+            read_tap(taps, filter, y, x, params);
+            EACH_PIXEL {
+                read_input(inputs, src, plane, top + row * down.stride + y * down.dilation,
+                           left + column * across.stride + x * across.dilation, params);
+                EACH_LANE sums[row][column][lane] += (SUM)(inputs[lane] * taps[lane]);
+            }
         }
-    }
 }
 
 /** Convolves each channel with its own filters.
@@ -80,38 +79,39 @@ kernel void depthwise(global STORED *restrict dst, global const STORED *restrict
                       global const float *restrict scales, const DepthwiseParams params) {
     if (get_global_id(0) >= params.grid.count) return;
     const Place place = place_in_grid(&params.grid, get_global_id(0));
-    const Sweep down = params.down, across = params.across;
-    const uint first_column = place.column * SPAN, left = first_column * across.stride + across.start;
+    const uint first_row = place.row * PATCH_ROWS, first_column = place.column * PATCH_COLUMNS;
+    const uint top = first_row * params.down.stride + params.down.start;
+    const uint left = first_column * params.across.stride + params.across.start;
     uint src_channel = place.channel;
     peel(&src_channel, params.multiplier);
-    src += plane_offset(params.src, place.batch, src_channel);
+    const uint plane = plane_offset(params.src, place.batch, src_channel);
     weights += plane_offset(params.weights, 0, place.channel);
 
-    SUM sums[SPAN][LANES] = {{0}};
-    const uint top = place.row * down.stride + down.start;
-    const bool is_three_by_three = down.size == 3 && across.size == 3 && across.dilation == 1;
-#define EACH_ROW(rows) for (uint tap = 0; tap < rows; tap++)
-#define ROW sums, src, weights + tap * params.weights.row_stride, top + tap * down.dilation, left, &params
-    if (is_three_by_three && across.stride == 1) UNROLL EACH_ROW(3) slide_three(ROW, 1);
-    else if (is_three_by_three && across.stride == 2) UNROLL EACH_ROW(3) slide_three(ROW, 2);
-    else EACH_ROW(down.size) slide_any(ROW);
-
-    float reals[SPAN][LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
-        const BIAS offset = params.has_bias ? bias[place.channel + lane] : 0;
-#ifdef QUANTIZED
-        // The bias joins the sum as far as that cannot overflow; floats carry whatever is left of it.
-        const SUM exact = clamp((long)offset, -(1l << (8 * sizeof(SUM) - 2)), 1l << (8 * sizeof(SUM) - 2));
-        const float scale = scales[(place.channel + lane) * params.scale_stride], rest = (float)(offset - exact) * scale;
-        UNROLL for (int pixel = 0; pixel < SPAN; pixel++) reals[pixel][lane] = (float)(sums[pixel][lane] + exact) * scale + rest;
+    Patch sums;
+    float factors[LANES];
+    EACH_LANE {
+        SUM offset = 0;
+#if QUANTIZED
+        if (params.has_bias) offset = clamp((long)bias[place.channel + lane], -(1l << 62), 1l << 62);
+        factors[lane] = scales[(place.channel + lane) * params.scale_stride];
 #else
-        UNROLL for (int pixel = 0; pixel < SPAN; pixel++) reals[pixel][lane] = sums[pixel][lane] + factor(BIAS, offset, 0);
+        if (params.has_bias) offset = decode_one(BIAS, bias + place.channel + lane);
+        factors[lane] = 1.0f;
 #endif
+        EACH_PIXEL sums[row][column][lane] = offset;
     }
-    dst += plane_offset(params.dst, place.batch, place.channel);
-    UNROLL for (int pixel = 0; pixel < SPAN; pixel++) {
-        if (params.writing.tanh) UNROLL for (int lane = 0; lane < LANES; lane++) reals[pixel][lane] = quick_tanh(reals[pixel][lane]);
-        if (first_column + pixel < params.dst.width)
-            write_pixel(dst + pixel_offset(params.dst, place.row, first_column + pixel), reals[pixel], params.writing);
-    }
+#ifdef STRIDE
+    slide_three_by_three(sums, src, plane, weights, top, left, &params, STRIDE);
+#else
+    slide_any(sums, src, plane, weights, top, left, &params);
+#endif
+
+    const uint dst_plane = plane_offset(params.dst, place.batch, place.channel);
+    float reals[PATCH_ROWS * PATCH_COLUMNS * LANES];
+#define PIXEL (reals + (row * PATCH_COLUMNS + column) * LANES)
+    EACH_PIXEL EACH_LANE PIXEL[lane] = (float)sums[row][column][lane] * factors[lane];
+    activate(reals, params.writing, PATCH_ROWS * PATCH_COLUMNS * LANES);
+    EACH_PIXEL if (first_row + row < params.dst.height && first_column + column < params.dst.width)
+        write_pixel(dst + (dst_plane + pixel_offset(params.dst, first_row + row, first_column + column)),
+                    PIXEL, params.writing);
 }

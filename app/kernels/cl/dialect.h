@@ -4,12 +4,13 @@
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
+#define ROLLED _Pragma("unroll 1")
 // A GPU keeps an array in registers only if its loops are unrolled. On a CPU that would only slow the build.
 #ifdef GPU
 #define UNROLL _Pragma("unroll")
 #define UNROLL_FOUR _Pragma("unroll 4")
 #else
-#define UNROLL _Pragma("unroll 1")
+#define UNROLL ROLLED
 #define UNROLL_FOUR UNROLL
 #endif
 
@@ -17,51 +18,90 @@
 
 INLINE float half_to_float(ushort bits) {
     float value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
     return value;
-}
-
-INLINE ushort float_to_half(float value) {
-    ushort bits;
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-    return bits;
 }
 
 INLINE ushort float_to_bfloat(float value) {
     ushort bits;
-    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    __asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
     return bits;
 }
 
 INLINE float greater_of(float a, float b) {
-    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    __asm__("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
     return a;
 }
 
 INLINE float lesser_of(float a, float b) {
-    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    __asm__("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
     return a;
+}
+
+INLINE uint floats_to_halves(float low, float high) {
+    uint bits;
+    __asm__("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+    return bits;
+}
+
+INLINE int nearest_short(float value) {
+    int rounded;
+    __asm__("cvt.rni.sat.s16.f32 %0, %1;" : "=r"(rounded) : "f"(value));
+    return rounded;
 }
 
 INLINE int nearest_int(float value) {
     int rounded;
-    asm("cvt.rni.s32.f32 %0, %1;" : "=r"(rounded) : "f"(value));
+    __asm__("cvt.rni.s32.f32 %0, %1;" : "=r"(rounded) : "f"(value));
     return rounded;
 }
 
-// Good to 2 ulp plus the rounding of the argument. Other devices promise nothing of their native functions.
-#define quick_exp native_exp
-#define quick_divide native_divide
-INLINE float quick_tanh(float x) { return 1.0f - native_divide(2.0f, native_exp(2.0f * x) + 1.0f); }
+INLINE uint saturated_bytes(int4 values, const bool is_signed) {
+    uint bits = 0;
+#define PACK(type, high, low) \
+    __asm__("cvt.pack.sat." type ".s32.b32 %0, %1, %2, %0;" : "+r"(bits) : "r"(high), "r"(low))
+    if (is_signed) {
+        PACK("s8", values.w, values.z);
+        PACK("s8", values.y, values.x);
+    } else {
+        PACK("u8", values.w, values.z);
+        PACK("u8", values.y, values.x);
+    }
+    return bits;
+}
+
+INLINE uint byte_under(uint base, uint word, int byte) {
+    __asm__("prmt.b32 %0, %0, %1, %2;" : "+r"(word) : "r"(base), "r"(0x7650 + byte));
+    return word;
+}
+
+INLINE uint funnel(uint low, uint high, uint shift) {
+    __asm__("shf.r.clamp.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(shift));
+    return low;
+}
+
+// PTX promises 2 ulp of these, where OpenCL promises nothing of its native functions.
+INLINE float quick_exp(float x) {
+    x *= M_LOG2E_F;
+    __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+INLINE float quick_divide(float a, float b) {
+    __asm__("rcp.approx.ftz.f32 %0, %0;" : "+f"(b));
+    return a * b;
+}
+
+INLINE float quick_tanh(float x) { return 1.0f - quick_divide(2.0f, quick_exp(2.0f * x) + 1.0f); }
 
 #else
 
 // Without cl_khr_fp16, `half` may only be pointed to.
 INLINE float half_to_float(ushort bits) { return vload_half(0, (const half *)&bits); }
 
-INLINE ushort float_to_half(float value) {
-    ushort bits;
-    vstore_half_rte(value, 0, (half *)&bits);
+INLINE uint floats_to_halves(float low, float high) {
+    uint bits;
+    vstore_half2_rte((float2)(low, high), 0, (half *)&bits);
     return bits;
 }
 
@@ -74,8 +114,19 @@ INLINE ushort float_to_bfloat(float value) {
 INLINE float greater_of(float a, float b) { return a >= b || isnan(a) ? a : b; }
 INLINE float lesser_of(float a, float b) { return a <= b || isnan(a) ? a : b; }
 
-// Ties go to even, and NaN to 0.
+// Ties go to even, and NaN to 0. nearest_short also saturates.
 INLINE int nearest_int(float value) { return isnan(value) ? 0 : (int)rint(value); }
+INLINE int nearest_short(float value) { return isnan(value) ? 0 : (int)rint(clamp(value, -32768.0f, 32767.0f)); }
+
+INLINE uint saturated_bytes(int4 values, const bool is_signed) {
+    return is_signed ? as_uint(convert_char4_sat(values)) : as_uint(convert_uchar4_sat(values));
+}
+
+// One byte of a word, in place of the lowest byte of `base`, which is zero.
+INLINE uint byte_under(uint base, uint word, int byte) { return base | (word >> 8 * byte & 0xff); }
+
+// The low word of high:low, shifted right by up to 32 bits.
+INLINE uint funnel(uint low, uint high, uint shift) { return (uint)(upsample(high, low) >> min(shift, 32u)); }
 
 #define quick_exp exp
 #define quick_divide(a, b) ((a) / (b))

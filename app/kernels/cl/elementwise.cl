@@ -6,32 +6,41 @@
 
 #define MAX_INPUTS 4
 
-// A view of rank 0 stands for an input that has the result's shape.
+// Only an input that `broadcasts` has a view.
 typedef struct {
     Constants constants;
     uint count;
     Writing writing;
     Reading readings[MAX_INPUTS];
+    uint broadcasts[MAX_INPUTS];
     View views[MAX_INPUTS];
 } ElementwiseParams;
 
 #ifdef WHOLE
 typedef WHOLE Value;
-#define read_value(type, stored, reading) (stored)
+#define read_lanes(type, values, chunk, reading, lanes) \
+    UNROLL for (int lane = 0; lane < lanes; lane++) values[lane] = lane_of(type, chunk, lane)
 #else
 typedef float Value;
-#define read_value decode
+#define read_lanes decode
 #endif
 
-#define READ_INPUT(type, input)                                                                                      \
-    {                                                                                                                \
-        CHUNK_OF(type) chunk;                                                                                        \
-        chunk.bits = params.views[input].rank == 0                                                                   \
-                         ? load_aligned((global const type *)src##input + first, sizeof(type) * LANES)               \
-                         : fetch_from_view(src##input, &params.views[input], first, last, 0, sizeof(type), LANES);   \
-        UNROLL for (int lane = 0; lane < LANES; lane++)                                                              \
-            values[input][lane] = read_value(type, chunk.lanes[lane], params.readings[input]);                       \
-    }
+#define READ_INPUT(type, input)                                                           \
+    const uint4 chunk##input =                                                            \
+        !params.broadcasts[input]                                                         \
+            ? load_aligned((global const type *)src##input + first, sizeof(type) * LANES) \
+            : fetch_from_view(src##input, &params.views[input], first, last, 0, sizeof(type), LANES);
+#define DECODE_INPUT(type, input) read_lanes(type, values[input], chunk##input, params.readings[input], LANES);
+
+#if INPUTS == 1
+#define FOR_EACH_INPUT(step) step(SRC0, 0)
+#elif INPUTS == 2
+#define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1)
+#elif INPUTS == 3
+#define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2)
+#else
+#define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2) step(SRC3, 3)
+#endif
 
 INLINE Value operate(Value a, Value b, Value c, Value d, Constants p) { return PASTE(op_, OPERATION); }
 
@@ -57,30 +66,20 @@ kernel void elementwise(global DST *restrict dst, global const uchar *restrict s
     const uint first = get_global_id(0) * LANES, last = params.count - 1;
     if (first > last) return;
 
+    // Every load is on its way before the first is waited for.
+    FOR_EACH_INPUT(READ_INPUT)
     Value values[MAX_INPUTS][LANES] = {{0}};
-    READ_INPUT(SRC0, 0)
-#if INPUTS > 1
-    READ_INPUT(SRC1, 1)
-#endif
-#if INPUTS > 2
-    READ_INPUT(SRC2, 2)
-#endif
-#if INPUTS > 3
-    READ_INPUT(SRC3, 3)
-#endif
+    FOR_EACH_INPUT(DECODE_INPUT)
 
-    Value results[LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++)
-        results[lane] = operate(values[0][lane], values[1][lane], values[2][lane], values[3][lane], params.constants);
-
-    CHUNK_OF(DST) chunk = {(uint4)0};
+#define RESULT operate(values[0][lane], values[1][lane], values[2][lane], values[3][lane], params.constants)
 #ifdef REAL_RESULT
-#ifndef WHOLE
-    if (params.writing.tanh) UNROLL for (int lane = 0; lane < LANES; lane++) results[lane] = quick_tanh(results[lane]);
-#endif
-    UNROLL for (int lane = 0; lane < LANES; lane++) chunk.lanes[lane] = encode(DST, results[lane], params.writing);
+    float reals[LANES];
+    UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = RESULT;
+    activate(reals, params.writing, LANES);
+    const uint4 chunk = encode(DST, reals, params.writing, LANES);
 #else
-    UNROLL for (int lane = 0; lane < LANES; lane++) chunk.lanes[lane] = narrowed(results[lane], params.constants);
+    uint4 chunk = 0;
+    UNROLL for (int lane = 0; lane < LANES; lane++) fill_lane(DST, chunk, lane, narrowed(RESULT, params.constants));
 #endif
-    store_aligned(dst + first, chunk.bits, sizeof(DST) * LANES);
+    store_aligned(dst + first, chunk, sizeof(DST) * LANES);
 }

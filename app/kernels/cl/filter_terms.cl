@@ -20,9 +20,10 @@ filter_terms(global FilterTerms *restrict terms, global const uint4 *restrict we
     const uint filter = get_group_id(0), item = get_local_id(0);
     long sum = 0;
     for (uint at = item; params.src_zero_point && at < params.chunks; at += GROUP_SIZE) {
-        CHUNK_OF(WEIGHTS) chunk = {weights[(ulong)filter * params.chunks + at]};
+        const uint4 chunk = weights[(ulong)filter * params.chunks + at];
         int part = 0;
-        UNROLL for (int lane = 0; lane < 16 / sizeof(WEIGHTS); lane++) part += chunk.lanes[lane] - params.weights_zero_point;
+        UNROLL for (int lane = 0; lane < 16 / sizeof(WEIGHTS); lane++)
+            part += lane_of(WEIGHTS, chunk, lane) - params.weights_zero_point;
         sum += part;
     }
     sums[item] = sum;

@@ -51,12 +51,9 @@ INLINE uint pixel_offset(Image image, uint row, uint column) {
 }
 
 INLINE void read_pixel(float *reals, global const STORED *at, Reading reading) {
-    CHUNK_OF(STORED) chunk = {load_aligned(at, sizeof(STORED) * LANES)};
-    UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = decode(STORED, chunk.lanes[lane], reading);
+    decode(STORED, reals, load_aligned(at, sizeof(STORED) * LANES), reading, LANES);
 }
 
-INLINE void write_pixel(global STORED *at, const float *reals, Writing writing) {
-    CHUNK_OF(STORED) chunk = {(uint4)0};
-    UNROLL for (int lane = 0; lane < LANES; lane++) chunk.lanes[lane] = encode(STORED, reals[lane], writing);
-    store_aligned(at, chunk.bits, sizeof(STORED) * LANES);
+INLINE void write_pixel(global STORED *at, float *reals, Writing writing) {
+    store_aligned(at, encode(STORED, reals, writing, LANES), sizeof(STORED) * LANES);
 }

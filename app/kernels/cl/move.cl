@@ -8,11 +8,11 @@ typedef struct {
     Requantization requantization;
 } Move;
 
-#define MOVE(fetch, map)                                                                               \
-    const uint first = get_global_id(0) * LANES, last = params.move.count - 1;                         \
-    if (first > last) return;                                                                          \
-    const uint4 chunk = fetch(src, map, first, last, params.move.padding, sizeof(STORED), LANES);      \
-    dst[get_global_id(0)] = requantized_chunk(chunk, params.move.requantization);
+#define MOVE(fetch, map)                                                                          \
+    const uint first = get_global_id(0) * LANES, last = params.move.count - 1;                    \
+    if (first > last) return;                                                                     \
+    const uint4 chunk = fetch(src, map, first, last, params.move.padding, sizeof(STORED), LANES); \
+    dst[get_global_id(0)] = requantized(chunk, params.move.requantization, LANES);
 
 typedef struct {
     Move move;
@@ -34,8 +34,12 @@ kernel void strided(global uint4 *restrict dst, global const uchar *restrict src
 
 // Position i of the result reads position i * step + start, plus the block's row and column where `down` or `across`
 // is 1. Outside [0, extent) it is padded. Whole blocks lie `block_stride` apart, and their members `stride` apart.
+// The two flags only save work.
 typedef struct {
     Divisor size;
+    uint stride;
+    uint is_bounded;
+    uint has_blocks;
     uint step;
     uint start;
     uint down;
@@ -43,14 +47,17 @@ typedef struct {
     uint extent;
     Divisor block;
     uint block_stride;
-    uint stride;
 } Axis;
 
-// The result holds one image of `per_phase` elements for each row and column of a block `phases_across` wide.
+// With `has_phases`, the result holds an image of `per_phase` elements for each row and column of a block.
+// With `hop`, the two innermost axes are windows of `window` elements that start `hop` apart, and padding follows each.
 typedef struct {
     uint rank;
     uint base;
     uint mode;
+    uint hop;
+    uint window;
+    uint has_phases;
     Divisor per_phase;
     Divisor phases_across;
     Axis axes[MAX_AXES];
@@ -61,29 +68,51 @@ typedef struct {
     Remapping remapping;
 } RemapParams;
 
-INLINE Cursor locate_remapped(const Remapping *map, uint row) {
-    uint index = peel(&row, map->per_phase);
-    const uint column = peel(&row, map->phases_across);
-    Cursor cursor = {map->base, map->axes[0].stride, 1, false};
-    UNROLL for (int at = 0; at < MAX_AXES; at++) {
-        const Axis axis = map->axes[at];
-        const uint position = peel(&index, axis.size);
-        const uint wanted = position * axis.step + axis.start + row * axis.down + column * axis.across;
-        const bool is_before = (int)wanted < 0, is_outside = wanted >= axis.extent;
-        uint block = wanted;
-        if (is_outside) {
+INLINE void follow_axis(Cursor *cursor, uint *index, const Remapping *map, const int at, uint row, uint column) {
+    const Axis *axis = &map->axes[at];
+    const uint position = peel(index, axis->size);
+    uint wanted = position, run = axis->size.value - position;
+    if (axis->is_bounded) {
+        wanted = position * axis->step + axis->start + row * axis->down + column * axis->across;
+        if (at == 0 && map->hop) {
+            uint outer = *index;
+            wanted += peel(&outer, map->axes[1].size) * map->hop;
+            if (position < map->window) run = map->window - position;
+            else cursor->is_padding = true;
+        }
+        const bool is_before = (int)wanted < 0, is_outside = wanted >= axis->extent;
+        run = axis->step != 1 ? 1 : min(run, is_before ? -wanted : is_outside ? run : axis->extent - wanted);
+        if (map->mode == CONSTANT) {
+            cursor->is_padding |= is_outside;
+        } else if (is_outside) {
             const uint edge = map->mode == SYMMETRIC;
-            block = is_before ? -wanted - edge : 2 * (axis.extent - 1) - wanted + edge;
-            cursor.is_padding |= map->mode == CONSTANT;
+            wanted = is_before ? -wanted - edge : 2 * (axis->extent - 1) - wanted + edge;
+            run = 1;
         }
-        const uint member = peel(&block, axis.block);
-        cursor.offset += block * axis.block_stride + member * axis.stride;
-        if (at == 0 && axis.step == 1 && (!is_outside || map->mode == CONSTANT)) {
-            const uint inside = min(axis.extent - wanted, axis.block.value - member);
-            cursor.run = min(axis.size.value - position, is_before ? -wanted : is_outside ? UINT_MAX : inside);
-        }
-        if (at + 1 == map->rank) break;
     }
+    if (axis->has_blocks) {
+        uint block = wanted;
+        wanted = peel(&block, axis->block);
+        cursor->offset += block * axis->block_stride;
+        run = min(run, axis->block.value - wanted);
+    }
+    cursor->offset += wanted * axis->stride;
+    if (at == 0) cursor->run = run;
+}
+
+INLINE Cursor locate_remapped(const Remapping *map, uint index) {
+    uint row = 0, column = 0;
+    if (map->has_phases) {
+        row = index;
+        index = peel(&row, map->per_phase);
+        column = peel(&row, map->phases_across);
+    }
+    // Elements that are not side by side are best fetched one by one, which a step of 2 asks for.
+    Cursor cursor = {map->base, map->axes[0].step == 1 ? map->axes[0].stride : 2, 1, false};
+#define REMAP_AXIS(at)                                  \
+    follow_axis(&cursor, &index, map, at, row, column); \
+    if (at + 1 == map->rank) return cursor;
+    FOR_EACH_AXIS(REMAP_AXIS)
     return cursor;
 }
 

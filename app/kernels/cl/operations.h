@@ -10,6 +10,7 @@ typedef struct {
     uint rounds_to_nearest;
     uint shift;
     ulong mantissa;
+    ulong rounds_up_above;
 } Constants;
 
 #define op_copy a
@@ -37,8 +38,8 @@ INLINE long scaled(long product, Constants p) {
     } else if (p.shift > 0) {
         kept = low >> p.shift | high << (64 - p.shift), above = high >> p.shift, dropped = low << (64 - p.shift);
     }
-    const ulong tie = 1ul << 63;
-    const bool rounds_up = p.rounds_to_nearest && (dropped > tie || (dropped == tie && (further || kept & 1)));
+    const bool is_tie = p.rounds_to_nearest && dropped == p.rounds_up_above;
+    const bool rounds_up = dropped > p.rounds_up_above || (is_tie && (further || kept & 1));
     kept = (!p.wraps && (above || kept >> 62) ? 1ul << 62 : kept) + rounds_up;
     return as_long(product < 0 ? -kept : kept);
 }
@@ -59,7 +60,8 @@ INLINE long scaled(long product, Constants p) {
 #define are_equal (a == b || fabs(a - b) < p.tolerance * fabs(a))
 #define op_add (a + b)
 #define op_sub (a - b)
-#define op_mul (a * b * p.alpha)
+// A scale below 1 goes first and one above it last, so that only a result that is too large overflows.
+#define op_mul (a * fmin(p.alpha, 1.0f) * b * fmax(p.alpha, 1.0f))
 #define op_div (a / b)
 #define op_max greater_of(a, b)
 #define op_min lesser_of(a, b)

@@ -11,7 +11,7 @@ typedef struct {
     Sweep down;
     Sweep across;
     uint excludes_padding;
-    Reading reading;
+    int zero_point;
     Writing writing;
 } PoolParams;
 
@@ -32,7 +32,8 @@ kernel void pool(global STORED *restrict dst, global const STORED *restrict src,
     const uint2 rows = covered(params.down, place.row, params.src.height);
     const uint2 columns = covered(params.across, place.column, params.src.width);
     const uint count = (rows.y - rows.x) * (columns.y - columns.x);
-    const float share = 1.0f / (params.excludes_padding ? max(count, 1u) : (float)params.down.size * params.across.size);
+    const float share =
+        1.0f / (params.excludes_padding ? max(count, 1u) : (float)params.down.size * params.across.size);
     src += plane_offset(params.src, place.batch, place.channel);
 
     float totals[LANES];
@@ -42,7 +43,7 @@ kernel void pool(global STORED *restrict dst, global const STORED *restrict src,
         float sums[LANES] = {0};
         UNROLL_FOUR for (uint column = columns.x; column < columns.y; column++) {
             float reals[LANES];
-            read_pixel(reals, src + pixel_offset(params.src, row, column), params.reading);
+            read_pixel(reals, src + pixel_offset(params.src, row, column), IN_STEPS(params.zero_point));
             UNROLL for (int lane = 0; lane < LANES; lane++) {
                 if (KIND == MAX) totals[lane] = greater_of(totals[lane], reals[lane]);
                 else sums[lane] += reals[lane] * (KIND == L2 ? reals[lane] * share : share);

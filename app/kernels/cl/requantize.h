@@ -12,18 +12,13 @@ typedef struct {
     Writing writing;
 } Requantization;
 
-INLINE STORED requantized(STORED stored, Reading reading, Writing writing) {
+INLINE uint4 requantized(uint4 chunk, Requantization how, const int lanes) {
 #ifdef QUANTIZABLE
-    return encode(STORED, decode(STORED, stored, reading), writing);
-#else
-    return stored;
+    if (how.is_needed) {
+        float reals[LANES];
+        decode(STORED, reals, chunk, how.reading, lanes);
+        return encode(STORED, reals, how.writing, lanes);
+    }
 #endif
-}
-
-INLINE uint4 requantized_chunk(uint4 bits, Requantization how) {
-    CHUNK_OF(STORED) chunk = {bits};
-    if (how.is_needed)
-        UNROLL for (int lane = 0; lane < LANES; lane++)
-            chunk.lanes[lane] = requantized(chunk.lanes[lane], how.reading, how.writing);
-    return chunk.bits;
+    return chunk;
 }

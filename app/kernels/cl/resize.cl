@@ -13,18 +13,20 @@ typedef struct {
     Image src;
     uint copies_nearest;
     uint is_bilinear;
-    Reading reading;
+    int zero_point;
     Writing writing;
 } ResizeParams;
 
+// A neighbour with no share must not bring its NaN or infinity.
 INLINE void blend(float *reals, const float *others, float weight) {
-    UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = reals[lane] * (1.0f - weight) + others[lane] * weight;
+    if (weight > 0)
+        UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = reals[lane] * (1.0f - weight) + others[lane] * weight;
 }
 
 INLINE void read_between(float *reals, global const STORED *row, Sample across, const ResizeParams *params) {
     float others[LANES];
-    read_pixel(reals, row + across.first * params->src.column_stride, params->reading);
-    read_pixel(others, row + across.second * params->src.column_stride, params->reading);
+    read_pixel(reals, row + across.first * params->src.column_stride, IN_STEPS(params->zero_point));
+    read_pixel(others, row + across.second * params->src.column_stride, IN_STEPS(params->zero_point));
     blend(reals, others, across.weight);
 }
 
@@ -33,8 +35,8 @@ INLINE void read_between(float *reals, global const STORED *row, Sample across, 
  * @param[out] dst The result. Data types supported: U8/S16/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
  * @param[in]  src The input. Data types supported: U8/S16/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
  */
-kernel void resize(global STORED *restrict dst, global const STORED *restrict src, global const Sample *restrict samples,
-                   const ResizeParams params) {
+kernel void resize(global STORED *restrict dst, global const STORED *restrict src,
+                   global const Sample *restrict samples, const ResizeParams params) {
     if (get_global_id(0) >= params.grid.count) return;
     const Place place = place_in_grid(&params.grid, get_global_id(0));
     const Sample down = samples[place.row], across = samples[params.grid.rows.value + place.column];
@@ -52,7 +54,7 @@ kernel void resize(global STORED *restrict dst, global const STORED *restrict sr
         read_between(below, src + down.second * params.src.row_stride, across, &params);
         blend(reals, below, down.weight);
     } else {
-        read_pixel(reals, nearest, params.reading);
+        read_pixel(reals, nearest, IN_STEPS(params.zero_point));
     }
     write_pixel(dst, reals, params.writing);
 }

@@ -2,7 +2,7 @@
 //   State                  a summary of some values, of at most 16 bytes
 //   NOTHING                the summary of none
 //   single(value, at, p)   the summary of one, found at position `at`
-//   merged(a, b)           the summary of two summaries, in any order
+//   merged(a, b, p)         the summary of two summaries, in any order
 //   result(state, p)       the answer; or, where MAPS is defined, finished(state, p) and mapped(value, state, p)
 // With WHOLE defined, values are stored integers less their zero point, and sums of them are exact.
 #include "dialect.h"
@@ -50,7 +50,7 @@ typedef float Total;
 #if REDUCTION == SUM || REDUCTION == SUM_SQUARE || REDUCTION == L2_NORMALIZE
 typedef Total State;
 #define NOTHING 0
-#define merged(a, b) ((a) + (b))
+#define merged(a, b, p) ((a) + (b))
 #define result(state, p) (state)
 #if REDUCTION == SUM
 #define single(value, at, p) ((Total)weighted(value, p))
@@ -67,7 +67,7 @@ typedef Total State;
 typedef long State;
 #define NOTHING 1
 #define single(value, at, p) ((long)(value))
-#define merged(a, b) capped((a) * (b))
+#define merged(a, b, p) capped((a) * (b))
 #define result(state, p) (state)
 
 #elif REDUCTION == PROD
@@ -83,14 +83,14 @@ INLINE State split(float value, float exponent) {
     return (State){fraction, exponent + more};
 }
 #define single(value, at, p) split(value, 0.0f)
-#define merged(a, b) split((a).fraction * (b).fraction, (a).exponent + (b).exponent)
+#define merged(a, b, p) split((a).fraction * (b).fraction, (a).exponent + (b).exponent)
 #define result(state, p) ldexp((state).fraction, (int)clamp((state).exponent, -300.0f, 300.0f))
 
 #elif REDUCTION == MIN || REDUCTION == MAX
 typedef Value State;
 #define NOTHING (REDUCTION == MAX ? LEAST : GREATEST)
 #define single(value, at, p) (value)
-#define merged(a, b) (REDUCTION == MAX ? greater_value(a, b) : lesser_value(a, b))
+#define merged(a, b, p) (REDUCTION == MAX ? greater_value(a, b) : lesser_value(a, b))
 #define result(state, p) (state)
 
 #elif REDUCTION == ARG_MIN || REDUCTION == ARG_MAX
@@ -102,7 +102,7 @@ typedef struct {
 #define single(value, at, p) ((State){value, at})
 // As in NumPy, a NaN beats every number.
 INLINE bool beats(Value a, Value b) { return b == b && (a != a || (REDUCTION == ARG_MAX ? a > b : a < b)); }
-INLINE State merged(State a, State b) {
+INLINE State merged(State a, State b, Constants p) {
     const bool keeps_a = beats(a.value, b.value) || (!beats(b.value, a.value) && a.at < b.at);
     return (State){keeps_a ? a.value : b.value, keeps_a ? a.at : b.at};
 }
@@ -113,18 +113,26 @@ INLINE State merged(State a, State b) {
 typedef struct {
     float peak;
     float sum;
-    float factor;
 } State;
 #define MAPS
-#define NOTHING ((State){-FLT_MAX, 0.0f, 0.0f})
-#define single(value, at, p) ((State){(value) * p.beta, 1.0f, p.factor})
-INLINE State merged(State a, State b) {
-    const float factor = fmax(a.factor, b.factor), rise = b.peak - a.peak, fall = quick_exp(-fabs(rise) * factor);
-    return (State){fmax(a.peak, b.peak), rise > 0 ? a.sum * fall + b.sum : a.sum + b.sum * fall, factor};
+#define NOTHING ((State){-FLT_MAX, 0.0f})
+#define single(value, at, p) ((State){(value) * p.beta, 1.0f})
+INLINE State merged(State a, State b, Constants p) {
+    const float rise = b.peak - a.peak, fall = quick_exp(-fabs(rise) * p.factor);
+    return (State){fmax(a.peak, b.peak), rise > 0 ? a.sum * fall + b.sum : a.sum + b.sum * fall};
+}
+// Several values share one rescaling of the sum.
+#define ABSORBS_CHUNKS
+INLINE State absorbed(State state, const Value *values, uint at, Constants p) {
+    float peak = state.peak;
+    UNROLL for (int lane = 0; lane < LANES; lane++) peak = fmax(peak, values[lane] * p.beta);
+    float sum = state.sum * quick_exp((state.peak - peak) * p.factor);
+    UNROLL for (int lane = 0; lane < LANES; lane++) sum += quick_exp((values[lane] * p.beta - peak) * p.factor);
+    return (State){peak, sum};
 }
 INLINE State finished(State state, Constants p) {
     const float sum = isinf(state.peak) ? NAN : state.sum;
-    return (State){state.peak, REDUCTION == SOFTMAX ? 1.0f / sum : log(sum), p.factor};
+    return (State){state.peak, REDUCTION == SOFTMAX ? 1.0f / sum : log(sum)};
 }
 INLINE float mapped(float value, State state, Constants p) {
     const float exponent = (value * p.beta - state.peak) * p.factor;
@@ -141,11 +149,22 @@ typedef struct {
 #define MAPS
 #define NOTHING ((State){0.0f, 0.0f, 0.0f})
 #define single(value, at, p) ((State){1.0f, value, 0.0f})
-INLINE State merged(State a, State b) {
+INLINE State merged(State a, State b, Constants p) {
     const float count = a.count + b.count, gap = b.mean - a.mean;
     const float share = a.count == 0 ? 1.0f : quick_divide(b.count, count);
     return (State){count, a.mean + gap * share, a.spread + b.spread + gap * share * a.count * gap};
 }
 #define finished(state, p) ((State){0.0f, (state).mean, p.factor / sqrt((state).spread / (state).count + p.epsilon)})
 #define mapped(value, state, p) (((value) - (state).mean) * (state).spread + p.beta)
+#endif
+
+#ifndef ABSORBS_CHUNKS
+// Takes in LANES values that lie side by side along the axis, from position `at` on.
+INLINE State absorbed(State state, const Value *values, uint at, Constants p) {
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+        const State one = single(values[lane], at + lane, p);
+        state = merged(state, one, p);
+    }
+    return state;
+}
 #endif

@@ -3,7 +3,10 @@
 #include "view.h"
 
 #define GROUP_SIZE 256
-#define LINES (GROUP_SIZE / TILE)
+#define CHUNKS_PER_LINE (TILE / LANES)
+#define PASSES (TILE * CHUNKS_PER_LINE / GROUP_SIZE)
+// One word of slack per line spreads a column over the memory banks.
+#define PITCH (TILE * (int)sizeof(STORED) / 4 + (sizeof(STORED) == 8 ? 2 : 1))
 
 // A row of the input is contiguous; it becomes a column of the result, whose rows are contiguous.
 typedef struct {
@@ -11,11 +14,12 @@ typedef struct {
     uint columns;
     uint src_row_stride;
     uint dst_row_stride;
+    uint stores_chunks;
     Divisor tiles_across;
     Divisor tiles_down;
+    Requantization requantization;
     View src_batches;
     View dst_batches;
-    Requantization requantization;
 } TransposeParams;
 
 /** Swaps the innermost axis with another.
@@ -24,29 +28,40 @@ typedef struct {
  * @param[in]  src The input. Data types supported: All
  */
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
-transpose(global STORED *restrict dst, global const STORED *restrict src, const TransposeParams params) {
-    // One word of slack per line spreads a column over the memory banks.
-    local STORED tile[TILE][TILE + (sizeof(STORED) < 4 ? 4 / sizeof(STORED) : 1)];
+transpose(global STORED *restrict dst, global const uchar *restrict src, const TransposeParams params) {
+    local uint words[TILE * PITCH] __attribute__((aligned(8)));
     uint batch = get_group_id(0);
     const uint left = peel(&batch, params.tiles_across) * TILE, top = peel(&batch, params.tiles_down) * TILE;
-    const uint along = get_local_id(0) % TILE, first_line = get_local_id(0) / TILE;
+    const uint rows = params.rows - top, columns = params.columns - left, item = get_local_id(0);
 
-    const uint from = locate_in_view(&params.src_batches, batch).offset + left + along;
-    UNROLL for (int pass = 0; pass < TILE / LINES; pass++) {
-        const uint line = first_line + pass * LINES;
-        if (top + line < params.rows && left + along < params.columns)
-            tile[line][along] = src[from + (top + line) * params.src_row_stride];
+    const uint from = locate_in_view(&params.src_batches, batch).offset + top * params.src_row_stride + left;
+    uint4 chunks[PASSES];
+#define LINE(pass) ((item + pass * GROUP_SIZE) / CHUNKS_PER_LINE)
+    const uint along = item % CHUNKS_PER_LINE * LANES;
+    UNROLL for (int pass = 0; pass < PASSES; pass++) {
+        const uint offset = from + LINE(pass) * params.src_row_stride + along;
+        chunks[pass] =
+            LINE(pass) < rows && along < columns ? load_anywhere(src, (ulong)offset * sizeof(STORED), 16) : 0;
     }
+    UNROLL for (int pass = 0; pass < PASSES; pass++)
+        vstore4(requantized(chunks[pass], params.requantization, LANES), item % CHUNKS_PER_LINE,
+                words + LINE(pass) * PITCH);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const Requantization how = params.requantization;
-    const uint to = locate_in_view(&params.dst_batches, batch).offset + top + along;
-    UNROLL for (int pass = 0; pass < TILE / LINES; pass++) {
-        const uint line = first_line + pass * LINES;
-        if (left + line < params.columns && top + along < params.rows) {
-            const STORED value = tile[along][line];
-            dst[to + (left + line) * params.dst_row_stride] =
-                how.is_needed ? requantized(value, how.reading, how.writing) : value;
+#define ELEMENT(row, column) ((local const STORED *)(words + (row) * PITCH))[column]
+    dst += locate_in_view(&params.dst_batches, batch).offset + left * params.dst_row_stride + top;
+    if (params.stores_chunks) {
+        UNROLL for (int pass = 0; pass < PASSES; pass++) {
+            uint4 chunk = 0;
+            UNROLL for (int lane = 0; lane < LANES; lane++)
+                fill_lane(STORED, chunk, lane, ELEMENT(along + lane, LINE(pass)));
+            if (LINE(pass) < columns && along < rows)
+                store_aligned(dst + LINE(pass) * params.dst_row_stride + along, chunk, 16);
+        }
+    } else {
+        UNROLL for (int pass = 0; pass < PASSES * LANES; pass++) {
+            const uint row = item % TILE, column = (item + pass * GROUP_SIZE) / TILE;
+            if (row < rows && column < columns) dst[column * params.dst_row_stride + row] = ELEMENT(row, column);
         }
     }
 }

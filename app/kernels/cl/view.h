@@ -2,6 +2,8 @@
 #include "dialect.h"
 
 #define MAX_AXES 6
+// Spelled out, because compilers leave a loop with an early exit rolled, and it then reads its parameters slowly.
+#define FOR_EACH_AXIS(step) step(0) step(1) step(2) step(3) step(4) step(5)
 
 // Division by a number that the host knows, as a multiplication.
 typedef struct {
@@ -18,12 +20,16 @@ INLINE uint peel(uint *index, Divisor divisor) {
     return rest;
 }
 
+typedef struct {
+    Divisor size;
+    uint stride;
+} Dimension;
+
 // A strided view, innermost axis first.
 typedef struct {
     uint rank;
     uint base;
-    Divisor sizes[MAX_AXES];
-    uint strides[MAX_AXES];
+    Dimension axes[MAX_AXES];
 } View;
 
 // The next `run` elements lie `step` apart from `offset` on, or else are all padding.
@@ -35,13 +41,14 @@ typedef struct {
 } Cursor;
 
 INLINE Cursor locate_in_view(const View *view, uint index) {
-    Cursor cursor = {view->base, view->strides[0], 0, false};
-    UNROLL for (int axis = 0; axis < MAX_AXES; axis++) {
-        const bool is_last = axis + 1 == view->rank;
-        const uint position = is_last ? index : peel(&index, view->sizes[axis]);
-        cursor.offset += position * view->strides[axis];
-        if (axis == 0) cursor.run = view->sizes[0].value - position;
-        if (is_last) break;
+    Cursor cursor = {view->base, view->axes[0].stride, 0, false};
+#define VIEW_AXIS(at)                                                  \
+    {                                                                  \
+        const uint position = peel(&index, view->axes[at].size);       \
+        cursor.offset += position * view->axes[at].stride;             \
+        if (at == 0) cursor.run = view->axes[0].size.value - position; \
+        if (at + 1 == view->rank) return cursor;                       \
     }
+    FOR_EACH_AXIS(VIEW_AXIS)
     return cursor;
 }

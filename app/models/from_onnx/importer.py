@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import onnx
 from onnx import TensorProto, checker, defs, helper, numpy_helper, shape_inference
 
+from app.matrix.bounds import MAX_DIMENSION, MAX_RANK
 from app.models.builder import LONGEST_LIST, Builder, Operands, no_mapping
 from app.models.errors import ModelError
 from app.models.from_onnx.file import attributes, dtype_of, parse, text, to_array
@@ -14,7 +15,7 @@ from app.models.model import Model
 from app.models.operation import Value, same_meaning
 from app.models.program import OPERAND_BYTES
 from app.runtime.arrays import NUMPY_TYPES
-from app.validation.tensor import MAX_DIMENSION, MAX_RANK, Tensor
+from app.validation.tensor import Tensor
 
 _STANDARD = ("", "ai.onnx")
 _INFERENCE_FAILS = (

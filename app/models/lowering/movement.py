@@ -5,10 +5,10 @@ from math import prod
 
 import numpy as np
 
+from app.matrix.bounds import MAX_RANK
 from app.models.builder import LONGEST_LIST, Builder, no_mapping
 from app.models.operation import EMPTY, Value
 from app.runtime.arrays import Array
-from app.validation.tensor import MAX_RANK
 
 Pairs = Sequence[Sequence[int]]
 

@@ -1,0 +1,48 @@
+"""Kernels with their arguments bound, and how they are queued."""
+
+import ctypes
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from app.runtime.errors import DeviceError
+from app.runtime.layout import PlacedLaunch
+from app.runtime.opencl import cl
+
+
+class BoundKernel:
+    """A launch with a kernel object of its own, so that its parameters are set once."""
+
+    def __init__(self, placed: PlacedLaunch, program: cl.Program) -> None:
+        launch = placed.launch
+        self.slots, self.handle = placed.slots, cl.Kernel(program, launch.kernel)
+        self.handle.set_arg(len(placed.slots), launch.params)
+        self.sizes = (launch.groups * launch.group_size,), (launch.group_size,)
+        c_sizes = (ctypes.byref(ctypes.c_size_t(size)) for (size,) in self.sizes)
+        self.c_arguments = (ctypes.c_void_p(self.handle.int_ptr), 1, None, *c_sizes, 0, None, None)
+
+
+class Launcher:
+    """pyopencl asks for an event with every launch, and on NVIDIA's driver an event costs the device more than a small
+    kernel does. There, launches that nobody waits for call the same OpenCL function on pyopencl's objects directly."""
+
+    def __init__(self, queue: cl.CommandQueue, is_nvidia: bool) -> None:
+        self._queue, self._c_queue = queue, ctypes.c_void_p(queue.int_ptr)
+        self._skips_events = is_nvidia and sys.platform == "linux"
+
+    def enqueue(self, kernels: Sequence[BoundKernel]) -> None:
+        for kernel in kernels:
+            if not self._skips_events:
+                self.enqueue_watched(kernel)
+            elif status := _c_enqueue()(self._c_queue, *kernel.c_arguments):
+                raise DeviceError(f"a launch failed with {cl.status_code.to_string(status, 'status %d')}")
+
+    def enqueue_watched(self, kernel: BoundKernel) -> cl.Event:
+        return cl.enqueue_nd_range_kernel(self._queue, kernel.handle, *kernel.sizes)
+
+
+@cache
+def _c_enqueue() -> Any:
+    # Looked up through pyopencl's extension, the symbol is that of the very loader which it uses.
+    return ctypes.CDLL(sys.modules["pyopencl._cl"].__file__).clEnqueueNDRangeKernel

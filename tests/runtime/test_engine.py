@@ -1,0 +1,115 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from app.runtime import transfers
+from app.runtime.engine import Engine
+from app.runtime.errors import DeviceMemoryError, NoDeviceError
+from app.runtime.graph import Graph, Step
+from app.validation.errors import ConfigError
+
+
+@pytest.fixture
+def call_of(validator):
+    def call(op, attrs=None, **shapes):
+        inputs = {name: {"dtype": "F32", "shape": list(shape)} for name, shape in shapes.items()}
+        return validator.accept({"op": op, "inputs": inputs, "attrs": attrs})[0]
+
+    return call
+
+
+def ramp(*shape):
+    return np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+
+
+def test_programs_come_from_disk_and_a_damaged_entry_is_built_again(tmp_path, call_of):
+    def builds():
+        engine = Engine(cache_dir=tmp_path)
+        assert engine.run(call_of("abs", src=[3]), {"src": -ramp(3)}).outputs["dst"].tolist() == [0, 1, 2]
+        return engine.stats().programs_built
+
+    assert (builds(), builds()) == (2, 0)
+    for entry in (tmp_path / "programs").iterdir():
+        entry.write_bytes(entry.read_bytes()[:-100])
+    assert (builds(), builds()) == (2, 0)
+
+
+def test_a_cache_that_cannot_be_written_is_harmless(tmp_path, call_of):
+    (tmp_path / "file").write_text("")
+    engine = Engine(cache_dir=tmp_path / "file")
+    assert engine.run(call_of("neg", src=[2]), {"src": ramp(2)}).outputs["dst"].tolist() == [0, -1]
+
+
+def test_with_no_driver_the_error_says_what_to_install(tmp_path):
+    environment = {**os.environ, "OCL_ICD_VENDORS": str(tmp_path), "OCL_ICD_FILENAMES": ""}
+    opening = [sys.executable, "-c", "from app.runtime.engine import Engine; Engine()"]
+    stderr = subprocess.run(opening, env=environment, capture_output=True, text=True).stderr
+    assert "NoDeviceError" in stderr and "pocl-opencl-icd" in stderr
+
+
+def test_a_device_that_is_not_there_lists_those_that_are(engine):
+    with pytest.raises(NoDeviceError) as caught:
+        Engine("abacus")
+    assert engine.info.name in str(caught.value)
+
+
+def test_threads_share_one_plan_and_memory_stays_flat(engine, call_of):
+    call = call_of("add", src0=[1000], src1=[1])
+
+    def is_right(offset):
+        inputs = {"src0": ramp(1000), "src1": np.array([offset], np.float32)}
+        return np.array_equal(engine.run(call, inputs).outputs["dst"], ramp(1000) + offset)
+
+    assert is_right(0)
+    before = engine.stats()
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(is_right, range(200)))
+    assert engine.stats() == before
+
+
+def test_an_array_of_another_size_never_reaches_a_buffer(engine, call_of):
+    with pytest.raises(ConfigError, match=r"inputs\.src: expected 4 values"):
+        engine.run(call_of("neg", src=[4]), {"src": ramp(3)})
+
+
+def test_work_that_cannot_be_indexed_is_refused_before_any_allocation(engine, call_of):
+    with pytest.raises(DeviceMemoryError, match="intermediate"):
+        engine.run(call_of("conv2d", src=[1, 40000, 40000, 1], weights=[1, 1, 1, 1]), {})
+
+
+def test_staged_copies_carry_arrays_larger_than_the_staging_memory(call_of, monkeypatch):
+    monkeypatch.setattr(transfers, "_STAGING_BYTES", 4096)
+    monkeypatch.setattr(transfers, "_PIECE_BYTES", 1024)
+    engine = Engine()
+    engine.connection.transfers = transfers.StagedTransfers(engine.connection.queue)
+    for size in (1, 257, 1024, 5001):
+        outcome = engine.run(call_of("add", src0=[size], src1=[size]), {"src0": ramp(size), "src1": 2 * ramp(size)})
+        assert np.array_equal(outcome.outputs["dst"], 3 * ramp(size))
+
+
+def test_a_chain_reuses_buffers_and_still_gives_any_value(engine, call_of):
+    size, double = 4096, call_of("add", src0=[4096], src1=[4096])
+    steps = [Step(double, {"src0": f"x{at}", "src1": f"x{at}", "dst": f"x{at + 1}"}) for at in range(10)]
+    aside = Step(call_of("neg", src=[size]), {"src": "x3", "dst": "aside"})
+    described = double.outputs["dst"]
+    loaded = engine.load(Graph((*steps, aside), {}, {"x0": described}, {"x10": described}))
+    assert loaded.device_bytes == 3 * size * 4 and loaded.resident.launch_count == 10
+    for wanted, factors in ((["x10", "x2", "x5"], [1024, 4, 32]), (["aside"], [-8])):
+        outputs = loaded.run({"x0": ramp(size)}, wanted).outputs
+        assert [outputs[name][1] for name in wanted] == factors
+    loaded.release()
+
+
+def test_constant_weights_are_packed_once(engine, call_of):
+    call = call_of("fully_connected", src=[2, 4], weights=[3, 4])
+    turned = call_of("permute", {"perm": [1, 0]}, src=[4, 3])
+    steps = Step(turned, {"src": "w", "dst": "wt"}), Step(call, {"src": "x", "weights": "wt", "dst": "y"})
+    loaded = engine.load(Graph(steps, {"w": ramp(4, 3)}, {"x": call.inputs["src"]}, {"y": call.outputs["dst"]}))
+    assert loaded.resident.launch_count == 1
+    for factor in (1, 2):
+        assert np.array_equal(loaded.run({"x": factor * ramp(2, 4)}).outputs["y"], factor * ramp(2, 4) @ ramp(4, 3))
+    loaded.release()
