@@ -1,0 +1,143 @@
+"""opmatrix as users install it: from a wheel, from its git URL, and by the Dockerfile's steps."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+
+pytestmark = pytest.mark.packaging
+
+CHECKOUT = Path(__file__).parents[2]
+CONFIG = {
+    "op": "conv2d",
+    "inputs": {
+        "src": {"dtype": "QASYMM8", "shape": [1, 1, 1, 2], "scale": 0.5, "zero_point": 10, "data": [12, 14]},
+        "weights": {
+            "dtype": "QSYMM8_PER_CHANNEL",
+            "shape": [2, 1, 1, 2],
+            "scale": [1, 2],
+            "axis": 0,
+            "data": [1, 2, 3, 4],
+        },
+    },
+    "outputs": {"dst": {"scale": 1.0}},
+}
+EXPECTED = [5, 22]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, port, **options):
+    with (
+        subprocess.Popen(command, **options) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as client,
+    ):
+        try:
+            deadline = time.monotonic() + 60
+            while True:
+                assert server.poll() is None and time.monotonic() < deadline, "the server did not come up"
+                try:
+                    client.get("/healthz")
+                    break
+                except httpx.TransportError:
+                    time.sleep(0.2)
+            yield client
+        finally:
+            server.terminate()
+
+
+def assert_serves(client):
+    assert "Data types supported" in client.get("/operators/conv2d").text
+    assert client.post("/v1/validate", json=CONFIG).json()["supported"] is True
+    assert client.post("/v1/run", json=CONFIG).json()["outputs"]["dst"]["data"] == EXPECTED
+
+
+def built_wheel(folder):
+    subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", folder, CHECKOUT], check=True)
+    return next(folder.glob("*.whl")).as_uri()
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_serves_validates_and_runs_from_another_directory(source, tmp_path):
+    url = built_wheel(tmp_path) if source == "wheel" else f"git+{CHECKOUT.as_uri()}"
+    subprocess.run(["uv", "venv", "--quiet", "venv"], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["uv", "pip", "install", "--quiet", "-p", "venv", f"opmatrix[cpu] @ {url}"], cwd=tmp_path, check=True
+    )
+    opmatrix, port = tmp_path / "venv/bin/opmatrix", free_port()
+    # An empty vendor folder makes this a machine with no OpenCL driver of its own.
+    (tmp_path / "vendors").mkdir()
+    options = {"cwd": tmp_path, "env": {**os.environ, "OPENCL_VENDOR_PATH": str(tmp_path / "vendors")}}
+
+    def answer(*command):
+        stdin = json.dumps(CONFIG).encode()
+        return json.loads(
+            subprocess.run(
+                [opmatrix, *command, "--json"], input=stdin, stdout=subprocess.PIPE, check=True, **options
+            ).stdout
+        )
+
+    assert answer("validate", "-")["supported"] is True
+    assert answer("run", "-")["outputs"]["dst"]["data"] == EXPECTED
+    with serving([opmatrix, "serve", "--port", str(port)], port, **options) as client:
+        assert_serves(client)
+        assert "Intel" in client.get("/v1/device").text
+
+
+def replayed_dockerfile(root):
+    """Runs the build steps with the image's own folders moved under `root`; gives the instructions that remain."""
+    text = re.sub(r"(?<![\w.])(/opt/|/home/|/etc/OpenCL/)", rf"{root}\1", (CHECKOUT / "Dockerfile").read_text())
+    image = {"ENV": {}}
+    for instruction, arguments in re.findall(r"^([A-Z]+) (.*)$", text, re.MULTILINE):
+        if instruction == "RUN":
+            subprocess.run(arguments, shell=True, check=True)
+        elif instruction == "COPY":
+            *sources, destination = arguments.split()
+            Path(destination).mkdir(parents=True, exist_ok=True)
+            for source in (CHECKOUT / name for name in sources):
+                shutil.copytree(source, destination, dirs_exist_ok=True) if source.is_dir() else shutil.copy(
+                    source, destination
+                )
+        elif instruction == "ENV":
+            image["ENV"].update(pair.split("=") for pair in arguments.split())
+        else:
+            image[instruction] = arguments
+    return image
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("apt-get"), reason="the image's steps need root on Debian")
+def test_the_dockerfiles_steps_give_a_healthy_server_on_pocl_that_needs_a_key():
+    with tempfile.TemporaryDirectory() as root:
+        Path(root).chmod(0o755)
+        image, port = replayed_dockerfile(root), free_port()
+        vendors = shutil.copy("/etc/OpenCL/vendors/pocl.icd", f"{root}/etc/OpenCL/vendors").removesuffix("/pocl.icd")
+        user, group = map(int, image["USER"].split(":"))
+        environment = {**image["ENV"], "OPMATRIX_PORT": str(port), "OPENCL_VENDOR_PATH": vendors}
+        options = {"user": user, "group": group, "cwd": "/", "env": environment}
+        command, health_check = json.loads(image["CMD"]), json.loads(image["HEALTHCHECK"].partition("CMD ")[2])
+        assert user != 0
+
+        refused = subprocess.run(command, capture_output=True, text=True, timeout=60, **options)
+        assert refused.returncode == 2 and "OPMATRIX_API_KEY" in refused.stderr
+        assert subprocess.run(health_check, capture_output=True, **options).returncode != 0
+
+        environment["OPMATRIX_API_KEY"] = key = os.urandom(16).hex()
+        with serving(command, port, **options) as client:
+            assert subprocess.run(health_check, **options).returncode == 0
+            assert client.post("/v1/run", json=CONFIG).status_code == 401
+            client.headers["Authorization"] = f"Bearer {key}"
+            assert_serves(client)
+            assert "Portable Computing Language" in client.get("/v1/device").text
