@@ -8,14 +8,14 @@ import msgspec
 from app.api.encodings.json_tensors import arranges, read_data
 from app.api.encodings.json_text import MAX_DEPTH, as_struct, decode_json
 from app.api.encodings.safetensors_file import TensorFile
-from app.matrix.attributes import MAX_LIST_LENGTH
+from app.matrix.attributes import MAX_LIST_LENGTH, Int32
 from app.matrix.dtypes import STANDARD_TYPES
 from app.matrix.model import Input, Operator
 from app.runtime.arrays import NUMPY_TYPES, Array
 from app.spelling import unknown
 from app.validation.config import DataTypeNames
 from app.validation.errors import ConfigError
-from app.validation.tensor import Call, Int32, Scale, Shape, Tensor
+from app.validation.tensor import Call, Scale, Shape, Tensor
 from app.validation.validator import Validator
 from app.validation.verdict import Verdict
 

@@ -7,6 +7,7 @@ import pickle
 import socket
 import sys
 import tempfile
+import time
 import weakref
 from typing import IO, Any
 
@@ -38,6 +39,8 @@ class Lane:
         self._block: Array | None = None
         self._lent: list[weakref.ref[Array]] = []
         self.used = _ALIGNMENT
+        # When a request last needed about this much memory.
+        self.needed_at = time.monotonic()
         # Whether the worker may yet write here: the caller gave up on a job, or it failed with copies under way.
         self.unsettled = False
 
@@ -78,6 +81,8 @@ class Lane:
         return start
 
     def reset(self) -> None:
+        if self.capacity <= max(_LEAST_CAPACITY, 2 * self.used):
+            self.needed_at = time.monotonic()
         self._block, self.used = None, _ALIGNMENT
 
     async def exchange(self, address: str, start: int, end: int) -> Any:

@@ -1,6 +1,7 @@
 """Lends lanes to requests, and bounds how many of them, and how many bytes, may wait for the device."""
 
 import threading
+import time
 from bisect import bisect_right, insort_left
 from itertools import chain
 from operator import attrgetter
@@ -8,8 +9,8 @@ from operator import attrgetter
 from app.runtime.worker.errors import QueueFullError, TooLargeError
 from app.runtime.worker.lane import Lane
 
-# Touching fresh pages costs more than copying into them, so idle lanes are kept, up to this much.
-_IDLE_BYTES = 1 << 30
+# Touching fresh pages costs more than copying into them, so idle lanes are kept, up to this much and this long.
+_IDLE_BYTES, _IDLE_SECONDS = 1 << 30, 10.0
 _capacity = attrgetter("capacity")
 
 
@@ -18,7 +19,7 @@ class LanePool:
         self._max_lanes, self._max_bytes = max_lanes, max_bytes
         self._lock = threading.Lock()
         self._idle: list[Lane] = []
-        self._idle_bytes = 0
+        self._idle_bytes, self._swept_at = 0, 0.0
         self._lent: set[Lane] = set()
 
     @property
@@ -56,11 +57,20 @@ class LanePool:
             self._idle_bytes += lane.capacity
             while self._idle_bytes > _IDLE_BYTES or len(self._idle) > self._max_lanes:
                 self._pop(0).close()
+            if (now := time.monotonic()) - self._swept_at > _IDLE_SECONDS / 10:
+                self._sweep(now)
 
     def close(self) -> None:
         with self._lock:
             while self._idle:
                 self._pop(0).close()
+
+    def _sweep(self, now: float) -> None:
+        """Closes the lanes that no request has needed lately; otherwise each burst would raise memory for good."""
+        for index in reversed(range(len(self._idle))):
+            if now - self._idle[index].needed_at > _IDLE_SECONDS:
+                self._pop(index).close()
+        self._swept_at = now
 
     def _take_idle(self, size: int) -> Lane | None:
         """The smallest lane that is large enough, or else the largest: small requests leave large lanes free."""

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -39,3 +41,17 @@ def test_waiting_requests_share_the_bytes(pool):
     pool.give_back(first)
     pool.admit(second, 2 << 22)
     pool.give_back(second)
+
+
+def test_small_requests_do_not_keep_a_large_lane_open(pool, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    for module in ("lane", "lane_pool"):
+        monkeypatch.setattr(f"app.runtime.worker.{module}.time", clock)
+    now, capacities = 0, []
+    for size in (1 << 22, 8, 8, 8):
+        lane = pool.take(size)
+        lane.allocate(size)
+        capacities.append(lane.capacity > 1 << 22)
+        pool.give_back(lane)
+        now += 6
+    assert capacities == [True, True, True, False]
