@@ -10,6 +10,7 @@ from app.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
 from app.kernels.source import source_constant
 from app.kernels.values import reading, stored_token, writing
 from app.kernels.views import broadcast, view
+from app.matrix.dtypes import STANDARD_TYPES, DataType
 from app.validation.tensor import Tensor
 
 _FILE = "elementwise.cl"
@@ -92,12 +93,16 @@ def apply(
     """Launches one operation of cl/operations.h. It computes in integers if all its inputs are plain ones."""
     operands = [dst, *inputs]
     lanes = CHUNK_BYTES // max(each.type.size for each in operands)
+    whole, constants = _whole_type(operation, inputs), dict(constants or {})
+    if whole and dst.type.is_plain_integer:
+        held = whole if constants.get("wraps") else dst.type
+        constants |= {"lowest": max(held.lowest, whole.lowest), "highest": min(held.highest, whole.highest)}
     program = Program.of(
         _FILE,
         OPERATION=operation,
         INPUTS=len(inputs),
         LANES=lanes,
-        WHOLE=_whole_type(operation, inputs),
+        WHOLE=stored_token(whole) if whole else None,
         REAL_RESULT=not dst.type.is_plain_integer,
         DST=stored_token(dst.type),
         **{f"SRC{index}": stored_token(each.type) for index, each in enumerate(inputs)},
@@ -126,13 +131,13 @@ def floats(plan: Plan, values: Sequence[float], shape: tuple[int, ...]) -> Opera
     return Operand(plan.table(array("f", values).tobytes()), Tensor("F32", shape))
 
 
-def _whole_type(operation: str, inputs: Sequence[Operand]) -> str | None:
+def _whole_type(operation: str, inputs: Sequence[Operand]) -> DataType | None:
     if not all(each.type.is_plain_integer for each in inputs):
         return None
     widest = max((each.type for each in inputs), key=lambda dtype: dtype.bits)
     if operation in ("copy", "select", "compare") or widest.bits == 64:
-        return stored_token(inputs[-1].type)
-    return "long" if widest.bits == 32 or operation in _PRODUCTS else "int"
+        return inputs[-1].type
+    return STANDARD_TYPES["S64" if widest.bits == 32 or operation in _PRODUCTS else "S32"]
 
 
 def _exact_factor(scale: float, wraps: bool, to_nearest: bool) -> dict[str, Any]:

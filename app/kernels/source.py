@@ -13,7 +13,7 @@ FOLDER = Path(__file__).parent / "cl"
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _STRUCT = re.compile(r"typedef struct \{([^}]*)\} (\w+);")
 _MEMBER = re.compile(r"(\w+) (\w+)(?:\[(\w+)\])?;")
-_SCALARS = {"uint": "I", "int": "i", "float": "f", "ulong": "Q"}
+_SCALARS = {"uint": "I", "int": "i", "float": "f", "long": "q", "ulong": "Q"}
 
 Members = list[tuple[str, str, int | None]]
 

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from app.models.report import NO_MAPPING, ModelReport, NodeVerdict
+from app.spelling import printable
 
 _WIDTH_WHEN_PIPED = 160
 _STYLES = {"yes": "green", "no": "red", "unsupported": "red"}
@@ -74,4 +75,4 @@ def _word(word: str) -> Text:
 
 def _text(words: str) -> Text:
     """A model's names are shown, never obeyed as markup or as escape sequences."""
-    return Text("".join(each if each.isprintable() else ascii(each)[1:-1] for each in words))
+    return Text(printable(words))

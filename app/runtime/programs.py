@@ -20,7 +20,8 @@ from app.runtime.opencl import cl
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _MOST_PARALLEL_BUILDS = 8
 
-# Drivers chat in the log of a build that succeeds.
+# Drivers chat in the log of a build that succeeds, and some on standard error too.
+_NO_WARNINGS = ["-w"]
 warnings.filterwarnings("ignore", category=cl.CompilerWarning)
 
 
@@ -56,7 +57,7 @@ class Programs:
             if hashlib.sha256(binary := content[_DIGEST_BYTES:]).digest() == content[:_DIGEST_BYTES]:
                 return cl.Program(self._context, [self._device.handle], [binary]).build(), False
         try:
-            built = cl.Program(self._context, text).build()
+            built = cl.Program(self._context, text).build(_NO_WARNINGS)
         except cl.Error as error:
             raise DeviceError(f"{self._device.info.name} cannot build {program.file}: {error}") from None
         with suppress(OSError, cl.Error):

@@ -4,6 +4,7 @@ from app.generate.doxygen.review import Statement
 from app.generate.doxygen.survey import Counts
 from app.generate.doxygen.tables import ABSENT
 from app.matrix.model import Types
+from app.spelling import printable
 
 
 def _message(statement: Statement) -> str:
@@ -22,7 +23,7 @@ def text_line(statement: Statement) -> str:
     """Control characters from a source or its name are shown escaped."""
     # On GitHub Actions, a line that starts with :: would be a command.
     line = "./" * statement.file.lstrip().startswith("::") + f"{statement.file}:{statement.line}: {_message(statement)}"
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
+    return printable(line)
 
 
 def annotation(statement: Statement) -> str:

@@ -92,7 +92,11 @@ INLINE float quick_divide(float a, float b) {
     return a * b;
 }
 
-INLINE float quick_tanh(float x) { return 1.0f - quick_divide(2.0f, quick_exp(2.0f * x) + 1.0f); }
+// Near zero the quotient cancels, so the series takes over.
+INLINE float quick_tanh(float x) {
+    const float series = x + x * x * x * (x * x * (2.0f / 15) - 1.0f / 3);
+    return fabs(x) < 0.1f ? series : 1.0f - quick_divide(2.0f, quick_exp(2.0f * x) + 1.0f);
+}
 
 #else
 

@@ -47,11 +47,11 @@ INLINE Value operate(Value a, Value b, Value c, Value d, Constants p) { return P
 #ifndef REAL_RESULT
 INLINE DST narrowed(Value value, Constants p) {
 #ifdef WHOLE
-    if (p.wraps) return (DST)value;
+    // Not convert_sat, which NVIDIA's compiler gets wrong here from 32 to 16 bits. The bounds are wide open to wrap.
+    return (DST)clamp(value, (WHOLE)p.lowest, (WHOLE)p.highest);
 #else
-    if (isnan(value)) return 0;
+    return isnan(value) ? 0 : PASTE(PASTE(convert_, DST), _sat)(value);
 #endif
-    return PASTE(PASTE(convert_, DST), _sat)(value);
 }
 #endif
 

@@ -9,6 +9,8 @@ typedef struct {
     uint wraps;
     uint rounds_to_nearest;
     uint shift;
+    long lowest;
+    ulong highest;
     ulong mantissa;
     ulong rounds_up_above;
 } Constants;

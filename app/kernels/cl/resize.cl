@@ -19,8 +19,7 @@ typedef struct {
 
 // A neighbour with no share must not bring its NaN or infinity.
 INLINE void blend(float *reals, const float *others, float weight) {
-    if (weight > 0)
-        UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = reals[lane] * (1.0f - weight) + others[lane] * weight;
+    if (weight > 0) EACH_OF(LANES) reals[lane] = reals[lane] * (1.0f - weight) + others[lane] * weight;
 }
 
 INLINE void read_between(float *reals, global const STORED *row, Sample across, const ResizeParams *params) {
