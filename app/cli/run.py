@@ -16,11 +16,12 @@ from app.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors, wri
 from app.cli.common import Status, UsageError, add_device_option, add_json_option, add_matrix_option, print_json
 from app.cli.remote import add_remote_options, post
 from app.cli.tensor_files import WRITERS, named_for, read_tensors
-from app.cli.validate import json_text, printable, read_input, show_verdict, tensor_line, with_target
+from app.cli.validate import json_text, read_input, show_verdict, tensor_line, with_target
 from app.matrix.loader import load_matrix
 from app.models.errors import ModelError, UnsupportedModelError
 from app.models.report import ModelReport
 from app.runtime.arrays import Array
+from app.spelling import printable
 from app.validation.config import flat_items
 from app.validation.errors import UnsupportedError
 from app.validation.validator import Validator

@@ -12,6 +12,7 @@ from app.api.encodings.json_text import decode_json
 from app.cli.common import Status, add_json_option, add_matrix_option, print_json
 from app.cli.remote import add_remote_options, post
 from app.matrix.loader import load_matrix
+from app.spelling import printable
 from app.validation.config import flat_items
 from app.validation.tensor import Tensor
 from app.validation.validator import Validator
@@ -68,8 +69,3 @@ def tensor_line(tensor: Tensor) -> str:
     scale = f"{len(tensor.scale)} scales on axis {tensor.axis}" if isinstance(tensor.scale, tuple) else None
     parts = [f"{tensor.dtype} {list(tensor.shape)}", scale or (tensor.scale and f"scale {tensor.scale:g}")]
     return ", ".join(part for part in (*parts, tensor.zero_point and f"zero point {tensor.zero_point}") if part)
-
-
-def printable(line: str) -> str:
-    """Names come from files and servers, and must not drive the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
