@@ -88,10 +88,10 @@ def lanes_of(src: Operand) -> int:
     return CHUNK_BYTES // src.type.size
 
 
-def packed_windows(plan: Plan, src: Operand, across: Slide) -> Operand:
-    """An NHWC image with each window's row of taps gathered into one pixel, as wide as the result."""
+def packed_windows(plan: Plan, src: Operand, across: Slide, lanes: int) -> Operand:
+    """An NHWC image with each window's row of taps gathered into one pixel, padded to a multiple of `lanes`."""
     batch, height, width, channels = src.shape
-    window, lanes = across.taps * channels, lanes_of(src)
+    window = across.taps * channels
     rows = Operand(src.buffer, replace(src.tensor, shape=(batch * height, width * channels)))
     dst = plan.temporary(replace(src.tensor, shape=(batch * height, across.pixels, ceil_div(window, lanes) * lanes)))
     plan.expect(copy_programs(src))
@@ -205,6 +205,7 @@ def _programs(plan: Plan, src: Operand, weights: Operand, sums: str) -> dict[Til
             WEIGHTS=b,
             SUM=sums,
             MMA=mma,
+            ALWAYS_UNROLLS=a == "float",
             QUANTIZED=src.type.is_quantized,
             SUMS_ROWS=int(weights.type.quantization == "asymmetric"),
             CHUNK_LANES=lanes_of(src),

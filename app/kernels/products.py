@@ -32,7 +32,9 @@ def plan_conv2d(plan: Plan, job: Job) -> None:
         and 3 * row_chunks <= 2 * tap_chunks
         and _fits(job.src, across)
     ):
-        src = packed_windows(plan, job.src, across)
+        # Memory comes in sectors of two chunks, and pixels that straddle them load far more slowly.
+        lanes *= min(row_chunks, 2)
+        src = packed_windows(plan, job.src, across, lanes)
         taps, channels = taps[:2], (across.taps * per_group, 1)
         across = Slide(across.pixels, across.pixels)
     else:
@@ -57,7 +59,7 @@ def _fits(src: Operand, across: Slide) -> bool:
     """Whether the gathered windows, and the padded rows that they come from, can be indexed."""
     batch, height, _, channels = src.shape
     widest = across.pixels * max(across.stride, across.taps) + across.taps - across.start
-    return batch * height * widest * max(channels, lanes_of(src)) <= MAX_DIMENSION
+    return batch * height * widest * max(channels, 2 * lanes_of(src)) <= MAX_DIMENSION
 
 
 class _Phase(NamedTuple):
@@ -76,31 +78,42 @@ def plan_transpose_conv2d(plan: Plan, job: Job) -> None:
     *taps, channels = by_name(dense(weights.shape), layout)
     *dst_rows, dst_columns = by_name(dense(job.dst.shape), layout)
     src = packed(plan, job.src, pixels, src_channels, lanes)
+    bias, batch, strides = job.inputs.get("bias"), pixels[0][0], attrs["stride"]
+    if any(taps[axis][0] < stride for axis, stride in zip((1, 2), strides, strict=True)):
+        # No tap reaches some results, which are then their bias: a product of no depth, for which any weights will do.
+        rows_of, columns_of = (Slide(pixels[axis][0], dst_rows[axis][0], taps=0) for axis in (1, 2))
+        multiply(plan, job.dst, Product(src, weights, batch, rows_of, columns_of, dst_rows, dst_columns), bias)
     phases = (
         _phases(pixels[axis][0], taps[axis], dst_rows[axis], stride, padding)
-        for axis, stride, padding in zip((1, 2), attrs["stride"], attrs["padding"][::2], strict=True)
+        for axis, stride, padding in zip((1, 2), strides, attrs["padding"][::2], strict=True)
     )
     for down, across in each_pair(*phases):
-        # Where no tap reaches a result, it is its bias, and any weights will do.
-        filters = weights
-        if down.slide.taps and across.slide.taps:
-            filters = packed(
-                plan, weights, [taps[0], down.taps, across.taps], channels, lanes, down.first_tap + across.first_tap
-            )
+        filters = packed(
+            plan, weights, [taps[0], down.taps, across.taps], channels, lanes, down.first_tap + across.first_tap
+        )
         rows, base = [dst_rows[0], down.results, across.results], down.first_result + across.first_result
-        product = Product(src, filters, pixels[0][0], down.slide, across.slide, rows, dst_columns, dst_base=base)
-        multiply(plan, job.dst, product, job.inputs.get("bias"))
+        multiply(
+            plan,
+            job.dst,
+            Product(src, filters, batch, down.slide, across.slide, rows, dst_columns, dst_base=base),
+            bias,
+        )
 
 
 def _phases(extent: int, taps: Strided, results: Strided, stride: int, padding: int) -> Iterator[_Phase]:
     """Result y takes the taps k with k = y + padding (mod stride), from position (y + padding - k) / stride."""
-    for first in range(min(stride, results[0])):
-        start, first_tap = divmod(first + padding, stride)
-        count, pixels = len(range(first_tap, taps[0], stride)), ceil_div(results[0] - first, stride)
-        slide = Slide(extent, pixels, count, start=start, dilation=-1)
-        yield _Phase(
-            slide, (count, taps[1] * stride), first_tap * taps[1], (pixels, results[1] * stride), first * results[1]
-        )
+    (tap_count, tap_stride), (result_count, result_stride) = taps, results
+    for first_tap in range(min(stride, tap_count)):
+        first = (first_tap - padding) % stride
+        if first < result_count:
+            count, pixels = ceil_div(tap_count - first_tap, stride), ceil_div(result_count - first, stride)
+            yield _Phase(
+                Slide(extent, pixels, count, start=(first + padding) // stride, dilation=-1),
+                (count, tap_stride * stride),
+                first_tap * tap_stride,
+                (pixels, result_stride * stride),
+                first * result_stride,
+            )
 
 
 def plan_fully_connected(plan: Plan, job: Job) -> None:

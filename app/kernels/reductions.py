@@ -15,10 +15,9 @@ _FILE = "reduce.cl"
 _LANES_ACROSS, _MOST_LANES_ALONG = 4, 8
 _STATE_BYTES = 16
 _WARP = 32
-# As many as a unit holds at once, so that parts run in one wave.
-_GROUPS_PER_UNIT = 4
-# How many chunks a work-item reads: few where a second pass should find them cached, and never so many that a sum of
-# floats drifts.
+_GROUPS_PER_UNIT = 8
+# How many chunks a work-item reads: no more than it can hold where it needs them again, and never so many that a sum
+# of floats drifts.
 _READS_BEFORE_MAPPING, _READS, _MOST_READS = 4, 16, 256
 _MAPPING = ("softmax", "log_softmax", "l2_normalize", "instance_norm")
 _EXACT = ("sum", "sum_square", "min", "max", "arg_min", "arg_max")
@@ -139,7 +138,7 @@ def _division(plan: Plan, columns: int, length: int, inner: int, reads: int) -> 
     wanted_groups = plan.traits.compute_units * _GROUPS_PER_UNIT
     across = min(_power_of_two(inner), _WARP)
     # Deep enough that a warp reads whole lines of memory, and deeper still where there is too little else to do.
-    least = max(_WARP // (4 * across) if across < _WARP else 1, wanted_groups * GROUP_SIZE // (2 * columns))
+    least = max(_WARP // (4 * across) if across < _WARP else 1, wanted_groups * GROUP_SIZE // (4 * columns))
     along = min(_power_of_two(max(ceil_div(length, reads), min(least, length))), GROUP_SIZE // across)
     groups = ceil_div(columns, GROUP_SIZE // along)
     to_fill = min(wanted_groups // groups, length // (along * _READS))

@@ -75,7 +75,8 @@ def plan_depthwise(plan: Plan, job: Job) -> None:
         BIAS=bias_token(src),
         QUANTIZED=int(src.type.is_quantized),
     )
-    three_by_three, general = (variant(_DEPTHWISE_LANES, SUM=sums[0], STRIDE=known) for known in (stride, None))
+    general = variant(_DEPTHWISE_LANES, SUM=sums[0])
+    three_by_three = variant(_DEPTHWISE_LANES, SUM=sums[0], STRIDE=stride, ALWAYS_UNROLLS=True) if stride else general
     large = variant(1, SUM=sums[1]) if len(sums) > 1 else general
     program, lanes = three_by_three if window == (3, 3) else general if prod(window) <= _MOST_FLOAT_TAPS else large
     scales, scale_stride = filter_scales(plan, src, weights) if src.type.is_quantized else (None, 0)

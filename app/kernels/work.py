@@ -5,8 +5,8 @@ from math import prod
 from app.kernels.views import by_name
 from app.validation.tensor import Call
 
-# Planning and launching one more kernel takes about as long as this many multiply-adds on a CPU.
-_LAUNCH = 10**6
+# Planning one more launch takes about as long as this many multiply-adds do on a GPU.
+_LAUNCH = 10**8
 
 
 def estimated_work(call: Call) -> int:
@@ -18,9 +18,9 @@ def estimated_work(call: Call) -> int:
         case "conv2d" | "fully_connected":
             return touched + results * prod(inputs["weights"].shape[1:])
         case "transpose_conv2d":
-            sizes = by_name(call.outputs["dst"].shape, attrs["layout"])[1:3]
+            sizes = by_name(inputs["weights"].shape, attrs["layout"])[1:3]
             phases = prod(map(min, attrs["stride"], sizes))
-            return touched + results * prod(inputs["weights"].shape[1:]) // phases + phases * _LAUNCH
+            return touched + results * prod(inputs["weights"].shape[1:]) // prod(attrs["stride"]) + phases * _LAUNCH
         case "depthwise_conv2d":
             return touched + results * prod(by_name((1, *inputs["weights"].shape), attrs["layout"])[1:3])
         case "matmul":

@@ -36,7 +36,7 @@ class Launcher:
             if not self._skips_events:
                 self.enqueue_watched(kernel)
             elif status := _c_enqueue()(self._c_queue, *kernel.c_arguments):
-                raise DeviceError(f"a launch failed with {cl.status_code.to_string(status, 'status %d')}")
+                raise DeviceError(f"a launch failed with OpenCL status {status}")
 
     def enqueue_watched(self, kernel: BoundKernel) -> cl.Event:
         return cl.enqueue_nd_range_kernel(self._queue, kernel.handle, *kernel.sizes)

@@ -51,8 +51,10 @@ class StagedTransfers(Transfers):
     def __init__(self, queue: cl.CommandQueue) -> None:
         super().__init__(queue)
         self._pinned = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, _STAGING_BYTES)
-        flags = cl.map_flags.READ | cl.map_flags.WRITE
-        self._staging: Array = cl.enqueue_map_buffer(queue, self._pinned, flags, 0, (_STAGING_BYTES,), np.uint8)[0]
+        flags: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        self._staging: Array = cl.enqueue_map_buffer(queue, self._pinned, flags, 0, (_STAGING_BYTES,), np.dtype("u1"))[
+            0
+        ]
         self._used = 0
         self._arriving: list[tuple[cl.Event, Array, Array]] = []
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))

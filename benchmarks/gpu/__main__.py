@@ -10,24 +10,24 @@ from statistics import geometric_mean
 from matplotlib.figure import Figure
 
 from benchmarks.gpu import cases
-from benchmarks.gpu.measure import Bench, Measurement
+from benchmarks.gpu.measure import Bench, Measurement, Rivals
 from benchmarks.gpu.timing import copy_bandwidth
 
 _UNTUNED_SEED = 2027
 
-# Each suite's cases, and whether torch.compile is among the peers. A float product has cuDNN's own fusion instead.
-SUITES: dict[str, tuple[Callable[[], Iterable[cases.Case]], bool]] = {
-    "streaming": (cases.streaming, False),
-    "operators-small": (lambda: cases.every_operator(is_large=False), False),
-    "operators-large": (lambda: cases.every_operator(is_large=True), False),
-    "products-int8": (lambda: cases.products(cases.INT8), True),
-    "products-F16": (lambda: cases.products("F16"), False),
-    "products-F32": (lambda: cases.products("F32"), False),
-    "drawn-int8": (lambda: cases.drawn_products(cases.INT8, _UNTUNED_SEED), True),
-    "drawn-F16": (lambda: cases.drawn_products("F16", _UNTUNED_SEED), False),
-    "drawn-F32": (lambda: cases.drawn_products("F32", _UNTUNED_SEED), False),
-    "windows-int8": (lambda: cases.windows(cases.INT8), True),
-    "windows-F16": (lambda: cases.windows("F16"), True),
+# A float product needs no torch.compile: cuDNN and cuBLAS fuse its bias and activation themselves.
+SUITES: dict[str, tuple[Callable[[], Iterable[cases.Case]], Rivals]] = {
+    "streaming": (cases.streaming, None),
+    "operators-small": (lambda: cases.every_operator(is_large=False), "eager"),
+    "operators-large": (lambda: cases.every_operator(is_large=True), "eager"),
+    "products-int8": (lambda: cases.products(cases.INT8), "compiled"),
+    "products-F16": (lambda: cases.products("F16"), "eager"),
+    "products-F32": (lambda: cases.products("F32"), "eager"),
+    "drawn-int8": (lambda: cases.drawn_products(cases.INT8, _UNTUNED_SEED), "compiled"),
+    "drawn-F16": (lambda: cases.drawn_products("F16", _UNTUNED_SEED), "eager"),
+    "drawn-F32": (lambda: cases.drawn_products("F32", _UNTUNED_SEED), "eager"),
+    "windows-int8": (lambda: cases.windows(cases.INT8), "compiled"),
+    "windows-F16": (lambda: cases.windows("F16"), "compiled"),
 }
 
 
@@ -40,12 +40,12 @@ def main() -> None:
     print(f"{bench.engine.info.name}, driver {bench.engine.info.driver}; a copy moves {bandwidth / 1e9:,.0f} GB/s.")
     results: dict[str, list[Measurement]] = {}
     for suite in arguments.suites or SUITES:
-        make_cases, compiled = SUITES[suite]
+        make_cases, rivals = SUITES[suite]
         print(f"\n### {suite}\n\n| Case | Ours, us | Of copy | Best route, us | Ratio | Bare product, us | Ratio |")
         print("|---|--:|--:|--:|--:|--:|--:|")
         results[suite] = []
         for case in make_cases():
-            results[suite].append(measured := bench.measure(case, compiled))
+            results[suite].append(measured := bench.measure(case, rivals))
             print(_row(measured, bandwidth), flush=True)
         print(f"\n{_summary(results[suite])}")
         if arguments.out:
@@ -62,7 +62,7 @@ def _row(measured: Measurement, bandwidth: float) -> str:
 
 
 def _ratios(measurements: list[Measurement]) -> list[float]:
-    return [each.best_route / each.ours for each in measurements if each.launches]
+    return [each.best_route / each.ours for each in measurements if each.launches and each.best_route]
 
 
 def _summary(measurements: list[Measurement]) -> str:
@@ -82,6 +82,7 @@ def _save(folder: Path, device: str, bandwidth: float, results: dict[str, list[M
 
 
 def plot(device: str, results: dict[str, list[Measurement]]) -> Figure:
+    results = {suite: measurements for suite, measurements in results.items() if _ratios(measurements)}
     figure = Figure(figsize=(8, 1.2 + 0.35 * len(results)), layout="constrained")
     axes = figure.subplots()
     for row, measurements in enumerate(results.values()):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import torch
 
@@ -24,6 +24,8 @@ _PRODUCTS = ("conv2d", "fully_connected", "matmul")
 _PEER_SLACK = 8
 
 Runner = Callable[[], Any]
+# The most that is asked of PyTorch; None where the only yardstick is the copy bandwidth.
+Rivals = Literal["eager", "compiled"] | None
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,9 @@ class Measurement:
     peers: dict[str, float]
 
     @property
-    def best_route(self) -> float:
+    def best_route(self) -> float | None:
         """The fastest peer that gives the same result; "bare" is a float product without bias or activation."""
-        return min(seconds for name, seconds in self.peers.items() if name != "bare")
+        return min((seconds for name, seconds in self.peers.items() if name != "bare"), default=None)
 
 
 class Bench:
@@ -49,7 +51,7 @@ class Bench:
         self.engine = Engine("gpu")
         self.timer = OpenCLTimer(self.engine)
 
-    def measure(self, case: Case, compiled: bool) -> Measurement:
+    def measure(self, case: Case, rivals: Rivals) -> Measurement:
         call, _ = builtin_validator().accept(case.config)
         inputs = {name: _random(call, name) for name in call.inputs}
         expected = peers.stored_function(call, torch.float64)(*inputs.values())
@@ -57,7 +59,7 @@ class Bench:
         ours = self.timer.seconds(loaded)
         loaded.release()
         seconds = {}
-        for name, run in _routes(call, inputs, compiled).items():
+        for name, run in (_routes(call, inputs, rivals == "compiled") if rivals else {}).items():
             if name != "bare":
                 _check(f"{case.label}: {name}", call, run(), expected, _PEER_SLACK)
             seconds[name] = torch_seconds(run)

@@ -4,14 +4,21 @@
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
-#define ROLLED _Pragma("unroll 1")
-// A GPU keeps an array in registers only if its loops are unrolled. On a CPU that would only slow the build.
 #ifdef GPU
+#define IS_GPU true
+#else
+#define IS_GPU false
+#endif
+
+#define ROLLED _Pragma("unroll 1")
+// A GPU keeps an array in registers only if its loops are unrolled. On a CPU that mostly just slows the build, so
+// only programs that run several times faster for it ask with ALWAYS_UNROLLS.
+#if defined(GPU) || defined(ALWAYS_UNROLLS)
 #define UNROLL _Pragma("unroll")
 #define UNROLL_FOUR _Pragma("unroll 4")
 #else
 #define UNROLL ROLLED
-#define UNROLL_FOUR UNROLL
+#define UNROLL_FOUR ROLLED
 #endif
 
 #ifdef PTX

@@ -96,7 +96,8 @@ gemm(global STORED *restrict dst, global QUAD *restrict partials, global const u
     const uint steps = params.phase == ADD_PARTS ? 0 : (end - start + DEPTH - 1) / DEPTH;
     Loads loads = {src, weights, padding + get_global_id(0) % PADDING_CHUNKS, start + get_local_id(0) % DEPTH, end};
     Sums sums = {{{{0}}}, {{0}}};
-    if (params.is_pointwise) sum_products(&sums, stages, &loads, &params, first_row, first_column, steps, true);
+    // A second copy of the loop is worth its build time only on a GPU.
+    if (IS_GPU && params.is_pointwise) sum_products(&sums, stages, &loads, &params, first_row, first_column, steps, true);
     else sum_products(&sums, stages, &loads, &params, first_row, first_column, steps, false);
 
     if (params.phase == SUM_PART) {

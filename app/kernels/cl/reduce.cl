@@ -30,8 +30,9 @@ typedef struct {
     Writing writing;
 } ReduceParams;
 
-INLINE void read_values(Value *values, global const SRC *src, uint chunk_index, Reading reading) {
-    const uint4 chunk = load_aligned(src + (ulong)chunk_index * LANES, sizeof(SRC) * LANES);
+#define EACH_STATE UNROLL for (int lane = 0; lane < STATES; lane++)
+
+INLINE void decode_values(Value *values, uint4 chunk, Reading reading) {
 #ifdef WHOLE
     UNROLL for (int lane = 0; lane < LANES; lane++) values[lane] = lane_of(SRC, chunk, lane) - reading.zero_point;
 #else
@@ -39,7 +40,34 @@ INLINE void read_values(Value *values, global const SRC *src, uint chunk_index, 
 #endif
 }
 
-#ifndef MAPS
+INLINE void absorb(State *states, uint4 chunk, uint at, const ReduceParams *params) {
+    const Constants p = params->constants;
+    Value values[LANES];
+    decode_values(values, chunk, params->reading);
+#ifdef FOLDS
+    states[0] = absorbed(states[0], values, at * LANES, p);
+#else
+    EACH_STATE {
+        const State one = single(values[lane], at, p);
+        states[lane] = merged(states[lane], one, p);
+    }
+#endif
+}
+
+#ifdef MAPS
+// A work-item holds its first chunks in registers, so that a short axis is read only once.
+#define HELD 4
+
+INLINE void write_mapped(global DST *at, uint4 chunk, const State *states, const ReduceParams *params) {
+    const Constants p = params->constants;
+    float reals[LANES];
+    decode_values(reals, chunk, params->reading);
+    EACH_OF(LANES) reals[lane] = mapped(reals[lane], states[lane % STATES], p);
+    store_aligned(at, encode(DST, reals, params->writing, LANES), sizeof(DST) * LANES);
+}
+#else
+#define HELD 0
+
 INLINE void write_result(global DST *at, State state, const ReduceParams *params) {
 #ifdef REAL_RESULT
     float real = result(state, params->constants);
@@ -75,7 +103,13 @@ reduce(global DST *restrict dst, global State *restrict summaries, global const 
     const uint inner = peel(&outer, params.inner), origin = outer * params.length * params.inner.value + inner;
     const uint start = part * params.part_length + depth;
     const uint stop = is_live ? min((part + 1) * params.part_length, params.length) : 0;
-#define EACH_STATE UNROLL for (int lane = 0; lane < STATES; lane++)
+#define OFFSET(at) ((ulong)(origin + (at) * params.inner.value) * LANES)
+#define CHUNK(at) load_aligned(src + OFFSET(at), sizeof(SRC) * LANES)
+#define EACH_HELD UNROLL for (uint turn = 0, at = start; turn < HELD; turn++, at += along) if (at < stop)
+
+    uint4 held[HELD + 1];
+    EACH_HELD held[turn] = CHUNK(at);
+    const uint past_held = start + HELD * along;
 
     State states[STATES];
     EACH_STATE states[lane] = NOTHING;
@@ -85,18 +119,8 @@ reduce(global DST *restrict dst, global State *restrict summaries, global const 
             states[lane] = merged(states[lane], partial, p);
         }
     } else {
-        UNROLL_FOUR for (uint at = start; at < stop; at += along) {
-            Value values[LANES];
-            read_values(values, src, origin + at * params.inner.value, params.reading);
-#ifdef FOLDS
-            states[0] = absorbed(states[0], values, at * LANES, p);
-#else
-            EACH_STATE {
-                const State one = single(values[lane], at, p);
-                states[lane] = merged(states[lane], one, p);
-            }
-#endif
-        }
+        EACH_HELD absorb(states, held[turn], at, &params);
+        UNROLL_FOUR for (uint at = past_held; at < stop; at += along) absorb(states, CHUNK(at), at, &params);
     }
 
     // Each round merges up to eight summaries, for fewer barriers than a binary tree has.
@@ -119,14 +143,13 @@ reduce(global DST *restrict dst, global State *restrict summaries, global const 
     if (depth == 0) EACH_STATE shared[lane][item] = finished(states[lane], p);
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_STATE states[lane] = shared[lane][item - depth * across];
+    if (!is_last_word) return;
+    EACH_HELD write_mapped(dst + OFFSET(at), held[turn], states, &params);
     // Backwards, because the cache holds what was read last.
-    const uint count = is_last_word && start < stop ? (stop - start + along - 1) >> params.along_bits : 0;
+    const uint count = past_held < stop ? (stop - past_held + along - 1) >> params.along_bits : 0;
     UNROLL_FOUR for (uint left = count; left > 0; left--) {
-        const uint chunk_index = origin + (start + (left - 1) * along) * params.inner.value;
-        float reals[LANES];
-        read_values(reals, src, chunk_index, params.reading);
-        UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = mapped(reals[lane], states[lane % STATES], p);
-        store_aligned(dst + (ulong)chunk_index * LANES, encode(DST, reals, params.writing, LANES), sizeof(DST) * LANES);
+        const uint at = past_held + (left - 1) * along;
+        write_mapped(dst + OFFSET(at), CHUNK(at), states, &params);
     }
 #else
     if (is_last_word && depth == 0 && is_live)
