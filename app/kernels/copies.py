@@ -53,13 +53,29 @@ def copy_strided(plan: Plan, dst: Operand, src: Operand, axes: Sequence[Strided]
     """Fills `dst` in order from a view of `src`."""
     plan.expect(copy_programs(src))
     axes = coalesced(axes)
-    contiguous = next((at for at, (size, stride) in enumerate(axes[:-1]) if stride == 1), None)
-    if contiguous is not None and min(axes[contiguous][0], axes[-1][0]) >= _LEAST_TRANSPOSED:
-        to = dense([size for size, _ in axes])
-        batches = [(axes[at][0], axes[at][1], to[at][1]) for at in range(len(axes) - 1) if at != contiguous]
-        transpose(plan, dst, src, axes[-1], to[contiguous], batches, src_base=base)
-    else:
+    if not _transposes(plan, dst, src, axes, axes[-1][0], base):
         launch_move(plan, "strided", dst, src, {"view": view(axes, base)})
+
+
+def copy_padded(plan: Plan, dst: Operand, src: Operand, outer: Sequence[Strided], inner: Strided, base: int) -> None:
+    """As copy_strided, but the innermost axis is padded with real zeros to the length that it has in `dst`."""
+    (count, stride), padded = inner, dst.shape[-1]
+    plan.expect(copy_programs(src))
+    if count == padded:
+        copy_strided(plan, dst, src, [*outer, inner], base)
+    elif stride == 1 or not _transposes(plan, dst, src, [*coalesced(outer), inner], padded, base):
+        remap(plan, dst, src, [*(Axis(*axis) for axis in outer), Axis(padded, stride, extent=count)], base=base)
+
+
+def _transposes(plan: Plan, dst: Operand, src: Operand, axes: Sequence[Strided], padded: int, base: int) -> bool:
+    """Plans the copy as a transposition if it is one, of matrices large enough for tiles."""
+    contiguous = next((at for at, (_, stride) in enumerate(axes[:-1]) if stride == 1), None)
+    if contiguous is None or min(axes[contiguous][0], padded) < _LEAST_TRANSPOSED:
+        return False
+    to = dense([*(size for size, _ in axes[:-1]), padded])
+    batches = [(axes[at][0], axes[at][1], to[at][1]) for at in range(len(axes) - 1) if at != contiguous]
+    transpose(plan, dst, src, axes[-1], to[contiguous], batches, src_base=base, padded_rows=padded)
+    return True
 
 
 def transpose(
@@ -71,16 +87,20 @@ def transpose(
     batches: Sequence[tuple[int, int, int]],
     src_base: int = 0,
     dst_base: int = 0,
+    padded_rows: int = 0,
 ) -> None:
     """Turns contiguous rows of `src` into columns of `dst`. A batch axis is (size, src stride, dst stride)."""
     tile, lanes, dst_strides = _tile(src), CHUNK_BYTES // src.type.size, [stride for _, _, stride in batches]
-    down, across = ceil_div(src_rows[0], tile), ceil_div(dst_rows[0], tile)
+    rows = max(src_rows[0], padded_rows)
+    down, across = ceil_div(rows, tile), ceil_div(dst_rows[0], tile)
     params = {
-        "rows": src_rows[0],
+        "rows": rows,
+        "src_rows": src_rows[0],
+        "padding": _stored_zero(src),
         "columns": dst_rows[0],
         "src_row_stride": src_rows[1],
         "dst_row_stride": dst_rows[1],
-        "stores_chunks": not any(size % lanes for size in (src_rows[0], dst_rows[1], dst_base, *dst_strides)),
+        "stores_chunks": not any(size % lanes for size in (rows, dst_rows[1], dst_base, *dst_strides)),
         "tiles_across": across,
         "tiles_down": down,
         "src_batches": view([(size, stride) for size, stride, _ in batches], src_base),
@@ -135,8 +155,7 @@ def launch_move(
     writes: Sequence[str] = (),
     reads: Sequence[str] = (),
 ) -> None:
-    padding = zero_point_of(src) % (1 << src.type.bits)
-    move = {"count": dst.tensor.size, "padding": padding, "requantization": _requantization(src, dst)}
+    move = {"count": dst.tensor.size, "padding": _stored_zero(src), "requantization": _requantization(src, dst)}
     program = _program(src, "move.cl")
     plan.launch(
         program, _chunks(dst), [dst.buffer, *writes], [src.buffer, *reads], {"move": move, **params}, kernel=kernel
@@ -205,6 +224,10 @@ def _program(operand: Operand, file: str, **defines: object) -> Program:
 def _tile(operand: Operand) -> int:
     # Every device has 32 KiB of local memory.
     return 64 if operand.type.size < 8 else 32
+
+
+def _stored_zero(operand: Operand) -> int:
+    return zero_point_of(operand) % (1 << operand.type.bits)
 
 
 def _chunks(operand: Operand) -> int:

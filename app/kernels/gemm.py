@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from app.kernels.copies import Axis, copy_programs, copy_windows, remap
+from app.kernels.copies import copy_padded, copy_programs, copy_windows
 from app.kernels.elementwise import apply, as_stored
 from app.kernels.filters import bias_token, filter_scales
 from app.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
@@ -16,6 +16,9 @@ from app.kernels.tiles import Tile, best_tiling, tiles_for
 from app.kernels.values import stored_token, writing, zero_point_of
 from app.kernels.views import Strided, coalesced, view
 from app.validation.tensor import Tensor
+
+# Memory comes in sectors of this many chunks, and rows that straddle them load far more slowly.
+SECTOR_CHUNKS = 2
 
 _FILE = "gemm.cl"
 _FILTER_TERMS_BYTES = 16
@@ -71,7 +74,7 @@ def packed(
     plan: Plan, operand: Operand, outer: Sequence[Strided], channels: Strided, lanes: int, base: int = 0
 ) -> Operand:
     """A view of the operand made dense, its channels padded with real zeros to a multiple of `lanes`."""
-    count, stride = channels
+    count = channels[0]
     shape = (*(size for size, _ in outer), ceil_div(count, lanes) * lanes)
     described = replace(operand.tensor, shape=shape)
     plan.expect(copy_programs(operand))
@@ -80,7 +83,7 @@ def packed(
     # Values keep their scales, so the copy need not know them.
     src = Operand(operand.buffer, replace(operand.tensor, scale=None))
     dst = plan.temporary(replace(described, scale=None))
-    remap(plan, dst, src, [*(Axis(*axis) for axis in outer), Axis(shape[-1], stride, extent=count)], base=base)
+    copy_padded(plan, dst, src, outer, channels, base)
     return Operand(dst.buffer, described)
 
 
@@ -104,6 +107,8 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
     weights, tap_chunks = _as_wide_as(plan, product.weights, src), src.shape[-1] // lanes_of(src)
     rows, columns = product.images * down.pixels * across.pixels, product.dst_columns[0]
     chunks, batches = tap_chunks * down.taps * across.taps, prod(size for size, _ in product.dst_batches)
+    filters = columns * prod(size for size, stride in product.filter_batches if stride)
+    weights, filter_chunks = _in_whole_sectors(plan, weights, filters) if chunks else (weights, 0)
     sums = _sum_token(src, chunks * lanes_of(src))
     programs = _programs(plan, src, weights, sums)
     plan.expect(programs.values())
@@ -112,8 +117,7 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
     tiles = tiles_down * tiles_across * batches
     extras, padding = bias.buffer if bias else None, None
     if src.type.is_quantized:
-        filters = columns * prod(size for size, stride in product.filter_batches if stride)
-        extras = _filter_terms(plan, src, weights, extras, filters, chunks, sums)
+        extras = _filter_terms(plan, src, weights, extras, filters, filter_chunks, sums)
         if down.leaves_input or across.leaves_input:
             padding = plan.table(
                 bytes([zero_point_of(src) % 256]) * CHUNK_BYTES * source_constant(_FILE, "PADDING_CHUNKS")
@@ -123,6 +127,7 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
         "rows": rows,
         "columns": columns,
         "chunks": chunks,
+        "filter_chunks": filter_chunks,
         "parts": parts,
         "part_chunks": ceil_div(chunks, parts * tile.depth) * tile.depth,
         "tiles_across": tiles_across,
@@ -181,6 +186,14 @@ def _sum_token(src: Operand, terms: int) -> str:
     if src.type.is_float:
         return "float"
     return "int" if src.type.bits == 8 and terms * 255 * 255 <= _INT_ROOM else "long"
+
+
+def _in_whole_sectors(plan: Plan, weights: Operand, filters: int) -> tuple[Operand, int]:
+    """The weights with each filter starting on a sector, and the chunks from one to the next."""
+    length, lanes = weights.tensor.size // filters, lanes_of(weights)
+    if length > lanes:
+        weights = packed(plan, weights, [(filters, length)], (length, 1), SECTOR_CHUNKS * lanes)
+    return weights, weights.tensor.size // filters // lanes
 
 
 def _as_wide_as(plan: Plan, weights: Operand, src: Operand) -> Operand:

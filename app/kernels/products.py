@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product as each_pair
 from typing import NamedTuple
 
-from app.kernels.gemm import Product, Slide, lanes_of, multiply, packed, packed_windows
+from app.kernels.gemm import SECTOR_CHUNKS, Product, Slide, lanes_of, multiply, packed, packed_windows
 from app.kernels.plan import Job, Operand, Plan, ceil_div
 from app.kernels.views import Strided, broadcast, by_name, dense
 from app.matrix.bounds import MAX_DIMENSION
@@ -32,8 +32,7 @@ def plan_conv2d(plan: Plan, job: Job) -> None:
         and 3 * row_chunks <= 2 * tap_chunks
         and _fits(job.src, across)
     ):
-        # Memory comes in sectors of two chunks, and pixels that straddle them load far more slowly.
-        lanes *= min(row_chunks, 2)
+        lanes *= min(row_chunks, SECTOR_CHUNKS)
         src = packed_windows(plan, job.src, across, lanes)
         taps, channels = taps[:2], (across.taps * per_group, 1)
         across = Slide(across.pixels, across.pixels)
@@ -59,7 +58,7 @@ def _fits(src: Operand, across: Slide) -> bool:
     """Whether the gathered windows, and the padded rows that they come from, can be indexed."""
     batch, height, _, channels = src.shape
     widest = across.pixels * max(across.stride, across.taps) + across.taps - across.start
-    return batch * height * widest * max(channels, 2 * lanes_of(src)) <= MAX_DIMENSION
+    return batch * height * widest * max(channels, SECTOR_CHUNKS * lanes_of(src)) <= MAX_DIMENSION
 
 
 class _Phase(NamedTuple):
@@ -132,14 +131,14 @@ def _matrices(plan: Plan, dst: Operand, left: Operand, right: Operand, turn_left
     """Each row of `left` times each row of `right`, after turning those whose rows are stored as columns."""
     lanes, (*batches, rows, columns) = lanes_of(left), dense(dst.shape)
 
-    def by_rows(operand: Operand, turn: bool) -> Operand:
+    def by_rows(operand: Operand, turn: bool, multiple: int) -> Operand:
         *outer, first, second = dense(operand.shape)
-        return packed(plan, operand, [*outer, second if turn else first], first if turn else second, lanes)
+        return packed(plan, operand, [*outer, second if turn else first], first if turn else second, multiple)
 
-    src, onto = by_rows(left, turn_left), dst.shape[:-2]
+    src, onto = by_rows(left, turn_left, lanes), dst.shape[:-2]
     return Product(
         src=src,
-        weights=by_rows(right, turn_right),
+        weights=by_rows(right, turn_right, SECTOR_CHUNKS * lanes),
         images=rows[0],
         down=_ONE_PIXEL,
         across=_ONE_PIXEL,

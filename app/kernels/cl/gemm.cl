@@ -86,7 +86,7 @@ gemm(global STORED *restrict dst, global QUAD *restrict partials, global const u
     dst += params.dst_base;
     if (params.has_batches) {
         const uint first_filter = locate_in_view(&params.filter_batches, batch).offset;
-        weights += (ulong)first_filter * params.chunks, extras += first_filter;
+        weights += (ulong)first_filter * params.filter_chunks, extras += first_filter;
         src += locate_in_view(&params.src_batches, batch).offset;
         dst += locate_in_view(&params.dst_batches, batch).offset;
     }

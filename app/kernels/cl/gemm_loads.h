@@ -39,7 +39,7 @@ INLINE void plan_loads(Loads *loads, const GemmParams *params, uint first_row, u
         const uint slot = line + pass * ROWS_PER_PASS, within = slot % WARP_COLUMNS;
         const uint column = first_column + slot - within + owned_column(within % 8 / 2, within / 8 * 2 + within % 2);
         loads->live_passes |= (uint)(column < params->columns) << (ROW_PASSES + pass);
-        loads->filters[pass] = column * params->chunks;
+        loads->filters[pass] = column * params->filter_chunks;
     }
 }
 

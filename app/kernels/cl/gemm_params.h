@@ -32,6 +32,7 @@ typedef struct {
     uint rows;
     uint columns;
     uint chunks;
+    uint filter_chunks;
     Divisor parts;
     Divisor tiles_across;
     Divisor tiles_down;

@@ -9,8 +9,11 @@
 #define PITCH (TILE * (int)sizeof(STORED) / 4 + (sizeof(STORED) == 8 ? 2 : 1))
 
 // A row of the input is contiguous; it becomes a column of the result, whose rows are contiguous.
+// Rows from `src_rows` on are not in the input, and hold `padding`.
 typedef struct {
     uint rows;
+    uint src_rows;
+    uint padding;
     uint columns;
     uint src_row_stride;
     uint dst_row_stride;
@@ -40,8 +43,9 @@ transpose(global STORED *restrict dst, global const uchar *restrict src, const T
     const uint along = item % CHUNKS_PER_LINE * LANES;
     UNROLL for (int pass = 0; pass < PASSES; pass++) {
         const uint offset = from + LINE(pass) * params.src_row_stride + along;
-        chunks[pass] =
-            LINE(pass) < rows && along < columns ? load_anywhere(src, (ulong)offset * sizeof(STORED), 16) : 0;
+        chunks[pass] = top + LINE(pass) < params.src_rows && along < columns
+                           ? load_anywhere(src, (ulong)offset * sizeof(STORED), 16)
+                           : splat((uint4)(params.padding, 0, 0, 0), sizeof(STORED));
     }
     UNROLL for (int pass = 0; pass < PASSES; pass++)
         vstore4(requantized(chunks[pass], params.requantization, LANES), item % CHUNKS_PER_LINE,
