@@ -99,7 +99,7 @@ def apply(
         constants |= {"lowest": max(held.lowest, whole.lowest), "highest": min(held.highest, whole.highest)}
     program = Program.of(
         _FILE,
-        OPERATION=operation,
+        OPERATION=f"op_{operation}",
         INPUTS=len(inputs),
         LANES=lanes,
         WHOLE=stored_token(whole) if whole else None,

@@ -19,6 +19,7 @@ from app.runtime.opencl import cl
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _MOST_PARALLEL_BUILDS = 8
+_DOT_PRODUCT_FEATURE = "__opencl_c_integer_dot_product_input_4x8bit"
 
 # Drivers chat in the log of a build that succeeds, and some on standard error too.
 _NO_WARNINGS = ["-w"]
@@ -34,6 +35,11 @@ class Programs:
         self._cached: LRUCache[Program, cl.Program] = LRUCache(most)
         traits, info = device.traits, device.info
         self._dialect = "#define GPU\n" * traits.is_gpu + "#define PTX\n" * traits.has_ptx
+        has_dot_product = "cl_khr_integer_dot_product" in device.handle.extensions.split()
+        # It takes OpenCL C 3.0. A CPU is faster without it, and so are tensor cores.
+        self._dot_product_options = (
+            ["-cl-std=CL3.0"] if has_dot_product and traits.is_gpu and not traits.has_ptx else []
+        )
         self._identity = "\n".join([info.name, info.platform, device.handle.platform.version, info.driver, ""])
 
     def __len__(self) -> int:
@@ -51,13 +57,14 @@ class Programs:
     def _obtain(self, program: Program) -> tuple[cl.Program, bool]:
         defines = "".join(f"#define {name} {value}\n" for name, value in program.defines)
         text = self._dialect + defines + source_text(program.file)
-        entry = self._folder / hashlib.sha256((self._identity + text).encode()).hexdigest()
+        options = _NO_WARNINGS + (self._dot_product_options if _DOT_PRODUCT_FEATURE in text else [])
+        entry = self._folder / hashlib.sha256(f"{self._identity}{options}{text}".encode()).hexdigest()
         with suppress(OSError, cl.Error):
             content = entry.read_bytes()
             if hashlib.sha256(binary := content[_DIGEST_BYTES:]).digest() == content[:_DIGEST_BYTES]:
                 return cl.Program(self._context, [self._device.handle], [binary]).build(), False
         try:
-            built = cl.Program(self._context, text).build(_NO_WARNINGS)
+            built = cl.Program(self._context, text).build(options)
         except cl.Error as error:
             raise DeviceError(f"{self._device.info.name} cannot build {program.file}: {error}") from None
         with suppress(OSError, cl.Error):

@@ -1,5 +1,5 @@
-// OPERATION of INPUTS tensors, stored as SRC0 to SRC3, into DST. A work-item computes LANES neighbouring elements.
-// REAL_RESULT is defined where DST holds floats or quantized values.
+// OPERATION, a macro of operations.h, of INPUTS tensors, stored as SRC0 to SRC3, into DST. A work-item computes LANES
+// neighbouring elements. REAL_RESULT is defined where DST holds floats or quantized values.
 #include "fetch.h"
 #include "operations.h"
 #include "values.h"
@@ -42,7 +42,7 @@ typedef float Value;
 #define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2) step(SRC3, 3)
 #endif
 
-INLINE Value operate(Value a, Value b, Value c, Value d, Constants p) { return PASTE(op_, OPERATION); }
+INLINE Value operate(Value a, Value b, Value c, Value d, Constants p) { return OPERATION; }
 
 #ifndef REAL_RESULT
 INLINE DST narrowed(Value value, Constants p) {

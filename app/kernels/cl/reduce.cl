@@ -105,7 +105,8 @@ reduce(global DST *restrict dst, global State *restrict summaries, global const 
     const uint stop = is_live ? min((part + 1) * params.part_length, params.length) : 0;
 #define OFFSET(at) ((ulong)(origin + (at) * params.inner.value) * LANES)
 #define CHUNK(at) load_aligned(src + OFFSET(at), sizeof(SRC) * LANES)
-#define EACH_HELD UNROLL for (uint turn = 0, at = start; turn < HELD; turn++, at += along) if (at < stop)
+// Unrolled everywhere: left as a loop, PoCL 3.1 runs the loop after it for work-items that should skip that.
+#define EACH_HELD _Pragma("unroll") for (uint turn = 0, at = start; turn < HELD; turn++, at += along) if (at < stop)
 
     uint4 held[HELD + 1];
     EACH_HELD held[turn] = CHUNK(at);
