@@ -324,7 +324,11 @@ operators:
     outputs:
       dst:
         shape: "replace(src[0].shape, axis, sum(part.shape[axis] for part in src))"
-        keeps_quantization: {of: "src[0]", channel_axis: "src[0].axis if src[0].axis != axis % src[0].rank else -1"}
+        keeps_quantization:
+          of: "src[0]"
+          # Inputs that differ would saturate in the first one's range, so then the output must state its own.
+          when: &all-quantized-alike "all(same_quantization(part, src[0]) for part in src)"
+          channel_axis: "src[0].axis if src[0].axis != axis % src[0].rank else -1"
     types:
       - {src: [Float, QASYMM8], dst: same}
       - {src: [All, -Float, -QASYMM8], dst: same, except: acl-19.05}
@@ -484,6 +488,7 @@ operators:
         shape: result_shape
         keeps_quantization:
           of: src0
+          when: "same_quantization(src0, src1)"
           channel_axis: "src0.axis + len(result_shape) - src0.rank if result_shape[src0.axis - src0.rank] == src0.scale_count else -1"
     types:
       - {condition: U8, src0: All, src1: same as src0, dst: same as src0}
@@ -868,7 +873,7 @@ operators:
     outputs:
       dst:
         shape: "insert(src[0].shape, position, len(src))"
-        keeps_quantization: {of: "src[0]", channel_axis: "src[0].axis + (1 if position <= src[0].axis else 0)"}
+        keeps_quantization: {of: "src[0]", when: *all-quantized-alike, channel_axis: "src[0].axis + (1 if position <= src[0].axis else 0)"}
     rules:
       - {id: same-shapes, require: "all(part.shape == src[0].shape for part in src)", guards: src.shape}
       - {id: axis-in-range, require: "-src[0].rank - 1 <= axis <= src[0].rank", guards: axis}

@@ -72,6 +72,16 @@ def test_moved_values_keep_their_quantization_and_computed_ones_must_state_their
     assert rules(validator.validate(add(quantized, quantized))) == ["has-scale"]
 
 
+def test_inputs_that_are_quantized_differently_leave_no_scale_to_keep(validator):
+    def joined(*scales):
+        parts = [tensor("QASYMM8", 1, scale=scale) for scale in scales]
+        return validator.validate({"op": "concatenate", "inputs": {"src": parts}, "attrs": {"axis": 0}})
+
+    assert joined(0.5, 0.5).outputs["dst"].scale == 0.5
+    assert rules(joined(0.5, 2.0)) == ["has-scale"]
+    assert joined(0.5, 2.0).suggestions[0].config["outputs"]["dst"]["scale"] == 2.0
+
+
 def test_spellings_of_one_config_give_one_call(validator):
     plain = validator.accept(add(attrs={"overflow": "saturate"}, outputs={"dst": tensor("F32", 2)}))[0]
     spelled = validator.accept(add(tensor("float32", 2, data=[1, 2]), tensor("f32", 2), attrs=None))[0]
