@@ -26,6 +26,7 @@ from app.api.logs import log_as_json
 from app.api.protocol import SinkingProtocol
 from app.api.settings import Settings, flag
 from app.cli.common import Status, UsageError
+from app.cli.ray_environment import ray_environment
 from app.matrix.loader import load_matrix
 from app.runtime.worker.folder import WorkerFolder
 from app.runtime.worker.supervisor import Supervisor
@@ -135,9 +136,10 @@ def _serve(settings: Settings, folder: Path) -> None:
 def _serve_on_ray(settings: Settings, replicas: int) -> None:
     if not find_spec("ray"):
         raise UsageError("--ray-replicas needs the `ray` extra: install opmatrix[ray]")
-    from app.api.cluster import serve_on_ray
+    with ray_environment():
+        from app.api.cluster import serve_on_ray
 
-    serve_on_ray(settings, replicas)
+        serve_on_ray(settings, replicas)
 
 
 def _allow_many_files() -> None:
