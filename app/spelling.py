@@ -17,7 +17,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     name = name[:_LONGEST_QUOTED]
     by_folded = {candidate.lower(): candidate for candidate in known}
     folded = name.lower()
-    close = get_close_matches(folded, by_folded, cutoff=0.6 if len(by_folded) <= _MOST_LISTED else 0.0)
+    close = get_close_matches(folded, by_folded, cutoff=0.6 if len(by_folded) <= _MOST_LISTED else 0.3)
     if close:
         # Of names that are as near, one that starts alike is the likelier.
         nearest = max(close, key=lambda each: (SequenceMatcher(None, each, folded).ratio(), each[:1] == folded[:1]))

@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from tests.generate.drawn_configs import drawn_configs
 from tests.generate.generated import SANITIZERS, BothLanguages, calls_of, compile_program, run
 from tests.matrix.drawn_expressions import drawn_matrix
 from tests.matrix.small_matrices import FOLDER, loaded
+
+pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 
 DOCS = Path(__file__).parent.parent.parent / "docs" / "generate.md"
 

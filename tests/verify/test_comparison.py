@@ -39,7 +39,7 @@ SAME_SCALES = {"scale": [0.5, 0.25], "axis": 0}
         (config("cast", {"src": tensor("F32", [1])}, quantized("QASYMM8", 0.5)), 0),
         (config("pool2d", {"src": signed(row([1]))}, window=[1, 1]), 0),
         (config("concatenate", {"src": [signed([1]), signed([1])]}, axis=0), 0),
-        (config("concatenate", {"src": [signed([1]), signed([1], 0.3)]}, axis=0), 1),
+        (config("concatenate", {"src": [signed([1]), signed([1], 0.3)]}, quantized("QASYMM8_SIGNED", 0.3), axis=0), 1),
         (config("permute", {"src": per_channel()}, perm=[1, 0]), 0),
         (config("permute", {"src": per_channel()}, SAME_SCALES, perm=[1, 0]), 1),
     ],

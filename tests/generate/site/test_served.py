@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 from urllib.parse import urldefrag, urljoin
 
@@ -45,6 +46,7 @@ def test_the_link_of_every_verdict_finds_its_rule(site, validator):
         assert wanted <= set(read(urljoin(site, path)).ids)
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 def test_every_operators_example_runs_as_curl_and_as_python(site, matrix, capsys):
     for op in matrix.operators:
         curl, python = read(f"{site}operators/{op}").blocks
