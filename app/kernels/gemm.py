@@ -1,51 +1,23 @@
-"""Launches the tiled product of cl/gemm.cl, and packs its operands into the form that it reads."""
+"""Launches the tiled product of cl/gemm.cl on packed operands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec.structs import replace
-
-from app.kernels.copies import copy_padded, copy_programs, copy_windows
-from app.kernels.elementwise import apply, as_stored
 from app.kernels.filters import bias_token, filter_scales
+from app.kernels.packing import Slide, as_wide_as, in_whole_sectors, lanes_of
 from app.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
 from app.kernels.source import source_constant
 from app.kernels.tiles import Tile, best_tiling, tiles_for
 from app.kernels.values import stored_token, writing, zero_point_of
 from app.kernels.views import Strided, coalesced, view
-from app.validation.tensor import Tensor
-
-# Memory comes in sectors of this many chunks, and rows that straddle them load far more slowly.
-SECTOR_CHUNKS = 2
 
 _FILE = "gemm.cl"
 _FILTER_TERMS_BYTES = 16
 # A sum leaves one bit for the bias, which is added to it exactly.
 _INT_ROOM = 2**30 - 1
 _MMA_TYPES = {"uchar": "u8", "char": "s8", "f16": "f16", "bf16": "bf16"}
-
-
-class Slide(NamedTuple):
-    """How the window moves along one axis of an input of `extent` positions, to give `pixels` results."""
-
-    extent: int
-    pixels: int
-    taps: int = 1
-    stride: int = 1
-    start: int = 0
-    dilation: int = 1
-
-    @property
-    def is_pointwise(self) -> bool:
-        return self.pixels == self.extent and (self.taps, self.stride, self.start) == (1, 1, 0)
-
-    @property
-    def leaves_input(self) -> bool:
-        reach = (self.taps - 1) * self.dilation
-        last = self.start + (self.pixels - 1) * self.stride
-        return self.start + min(reach, 0) < 0 or last + max(reach, 0) >= self.extent
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,50 +37,18 @@ class Product:
     dst_columns: Strided
     groups: int = 1
     dst_base: int = 0
-    src_batches: Sequence[Strided] = field(default=())
-    filter_batches: Sequence[Strided] = field(default=())
-    dst_batches: Sequence[Strided] = field(default=())
-
-
-def packed(
-    plan: Plan, operand: Operand, outer: Sequence[Strided], channels: Strided, lanes: int, base: int = 0
-) -> Operand:
-    """A view of the operand made dense, its channels padded with real zeros to a multiple of `lanes`."""
-    count = channels[0]
-    shape = (*(size for size, _ in outer), ceil_div(count, lanes) * lanes)
-    described = replace(operand.tensor, shape=shape)
-    plan.expect(copy_programs(operand))
-    if base == 0 and shape[-1] == count and coalesced([*outer, channels]) == [(described.size, 1)]:
-        return Operand(operand.buffer, described)
-    # Values keep their scales, so the copy need not know them.
-    src = Operand(operand.buffer, replace(operand.tensor, scale=None))
-    dst = plan.temporary(replace(described, scale=None))
-    copy_padded(plan, dst, src, outer, channels, base)
-    return Operand(dst.buffer, described)
-
-
-def lanes_of(src: Operand) -> int:
-    return CHUNK_BYTES // src.type.size
-
-
-def packed_windows(plan: Plan, src: Operand, across: Slide, lanes: int) -> Operand:
-    """An NHWC image with each window's row of taps gathered into one pixel, padded to a multiple of `lanes`."""
-    batch, height, width, channels = src.shape
-    window = across.taps * channels
-    rows = Operand(src.buffer, replace(src.tensor, shape=(batch * height, width * channels)))
-    dst = plan.temporary(replace(src.tensor, shape=(batch * height, across.pixels, ceil_div(window, lanes) * lanes)))
-    plan.expect(copy_programs(src))
-    copy_windows(plan, dst, rows, window, across.stride * channels, across.start * channels)
-    return dst
+    src_batches: Sequence[Strided] = ()
+    filter_batches: Sequence[Strided] = ()
+    dst_batches: Sequence[Strided] = ()
 
 
 def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, activation: str = "none") -> None:
     src, down, across = product.src, product.down, product.across
-    weights, tap_chunks = _as_wide_as(plan, product.weights, src), src.shape[-1] // lanes_of(src)
+    weights, tap_chunks = as_wide_as(plan, product.weights, src), src.shape[-1] // lanes_of(src)
     rows, columns = product.images * down.pixels * across.pixels, product.dst_columns[0]
     chunks, batches = tap_chunks * down.taps * across.taps, prod(size for size, _ in product.dst_batches)
     filters = columns * prod(size for size, stride in product.filter_batches if stride)
-    weights, filter_chunks = _in_whole_sectors(plan, weights, filters) if chunks else (weights, 0)
+    weights, filter_chunks = in_whole_sectors(plan, weights, filters) if chunks else (weights, 0)
     sums = _sum_token(src, chunks * lanes_of(src))
     programs = _programs(plan, src, weights, sums)
     plan.expect(programs.values())
@@ -186,23 +126,6 @@ def _sum_token(src: Operand, terms: int) -> str:
     if src.type.is_float:
         return "float"
     return "int" if src.type.bits == 8 and terms * 255 * 255 <= _INT_ROOM else "long"
-
-
-def _in_whole_sectors(plan: Plan, weights: Operand, filters: int) -> tuple[Operand, int]:
-    """The weights with each filter starting on a sector, and the chunks from one to the next."""
-    length, lanes = weights.tensor.size // filters, lanes_of(weights)
-    if length > lanes:
-        weights = packed(plan, weights, [(filters, length)], (length, 1), SECTOR_CHUNKS * lanes)
-    return weights, weights.tensor.size // filters // lanes
-
-
-def _as_wide_as(plan: Plan, weights: Operand, src: Operand) -> Operand:
-    """Both sides need as many elements in a chunk, so 8-bit weights are widened for 16-bit inputs."""
-    if weights.type.size == src.type.size:
-        return weights
-    wide = plan.temporary(Tensor("S16", weights.shape))
-    apply(plan, "copy", wide, [as_stored(weights)])
-    return Operand(wide.buffer, replace(weights.tensor, dtype="QSYMM16"))
 
 
 def _programs(plan: Plan, src: Operand, weights: Operand, sums: str) -> dict[Tile, Program]:

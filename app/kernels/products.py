@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import product as each_pair
 from typing import NamedTuple
 
-from app.kernels.gemm import SECTOR_CHUNKS, Product, Slide, lanes_of, multiply, packed, packed_windows
+from app.kernels.gemm import Product, multiply
+from app.kernels.packing import SECTOR_CHUNKS, Slide, lanes_of, packed, packed_windows
 from app.kernels.plan import Job, Operand, Plan, ceil_div
 from app.kernels.views import Strided, broadcast, by_name, dense
 from app.matrix.bounds import MAX_DIMENSION

@@ -1,0 +1,85 @@
+"""Puts a product's operands in the form that cl/gemm.cl reads: channels last, in whole chunks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from app.kernels.copies import copy_padded, copy_programs, copy_windows
+from app.kernels.elementwise import apply, as_stored
+from app.kernels.plan import CHUNK_BYTES, Operand, Plan, ceil_div
+from app.kernels.views import Strided, coalesced
+from app.validation.tensor import Tensor
+
+# Memory comes in sectors of this many chunks, and rows that straddle them load far more slowly.
+SECTOR_CHUNKS = 2
+
+
+class Slide(NamedTuple):
+    """How the window moves along one axis of an input of `extent` positions, to give `pixels` results."""
+
+    extent: int
+    pixels: int
+    taps: int = 1
+    stride: int = 1
+    start: int = 0
+    dilation: int = 1
+
+    @property
+    def is_pointwise(self) -> bool:
+        return self.pixels == self.extent and (self.taps, self.stride, self.start) == (1, 1, 0)
+
+    @property
+    def leaves_input(self) -> bool:
+        reach = (self.taps - 1) * self.dilation
+        last = self.start + (self.pixels - 1) * self.stride
+        return self.start + min(reach, 0) < 0 or last + max(reach, 0) >= self.extent
+
+
+def lanes_of(src: Operand) -> int:
+    return CHUNK_BYTES // src.type.size
+
+
+def packed(
+    plan: Plan, operand: Operand, outer: Sequence[Strided], channels: Strided, lanes: int, base: int = 0
+) -> Operand:
+    """A view of the operand made dense, its channels padded with real zeros to a multiple of `lanes`."""
+    count = channels[0]
+    shape = (*(size for size, _ in outer), ceil_div(count, lanes) * lanes)
+    described = replace(operand.tensor, shape=shape)
+    plan.expect(copy_programs(operand))
+    if base == 0 and shape[-1] == count and coalesced([*outer, channels]) == [(described.size, 1)]:
+        return Operand(operand.buffer, described)
+    # Values keep their scales, so the copy need not know them.
+    src = Operand(operand.buffer, replace(operand.tensor, scale=None))
+    dst = plan.temporary(replace(described, scale=None))
+    copy_padded(plan, dst, src, outer, channels, base)
+    return Operand(dst.buffer, described)
+
+
+def packed_windows(plan: Plan, src: Operand, across: Slide, lanes: int) -> Operand:
+    """An NHWC image with each window's row of taps gathered into one pixel, padded to a multiple of `lanes`."""
+    batch, height, width, channels = src.shape
+    window = across.taps * channels
+    rows = Operand(src.buffer, replace(src.tensor, shape=(batch * height, width * channels)))
+    dst = plan.temporary(replace(src.tensor, shape=(batch * height, across.pixels, ceil_div(window, lanes) * lanes)))
+    plan.expect(copy_programs(src))
+    copy_windows(plan, dst, rows, window, across.stride * channels, across.start * channels)
+    return dst
+
+
+def in_whole_sectors(plan: Plan, weights: Operand, filters: int) -> tuple[Operand, int]:
+    """The weights with each filter starting on a sector, and the chunks from one to the next."""
+    length, lanes = weights.tensor.size // filters, lanes_of(weights)
+    if length > lanes:
+        weights = packed(plan, weights, [(filters, length)], (length, 1), SECTOR_CHUNKS * lanes)
+    return weights, weights.tensor.size // filters // lanes
+
+
+def as_wide_as(plan: Plan, weights: Operand, src: Operand) -> Operand:
+    """Both sides need as many elements in a chunk, so 8-bit weights are widened for 16-bit inputs."""
+    if weights.type.size == src.type.size:
+        return weights
+    wide = plan.temporary(Tensor("S16", weights.shape))
+    apply(plan, "copy", wide, [as_stored(weights)])
+    return Operand(wide.buffer, replace(weights.tensor, dtype="QSYMM16"))
