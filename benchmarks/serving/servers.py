@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import httpx
 
@@ -46,17 +47,23 @@ def uvicorn_server(factory: str, *flags: str) -> AbstractContextManager[Server]:
     return _server(["-m", "uvicorn", f"benchmarks.serving.peers:{factory}", "--factory", *flags], {})
 
 
-@contextmanager
-def _server(arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[Server]:
+def _server(arguments: Sequence[str], env: Mapping[str, str]) -> AbstractContextManager[Server]:
     port = free_port()
-    command = [sys.executable, *arguments, "--port", str(port)]
+    return running([sys.executable, *arguments, "--port", str(port)], port, cwd=ROOT, env={**os.environ, **env})
+
+
+@contextmanager
+def running(
+    command: Sequence[str | Path], port: int, start_seconds: float = _START_SECONDS, **popen_options: Any
+) -> Iterator[Server]:
+    """`command` must serve on `port`."""
     with (
         tempfile.NamedTemporaryFile(suffix=".log") as log,
-        subprocess.Popen(command, cwd=ROOT, env={**os.environ, **env}, stdout=log, stderr=log) as process,
+        subprocess.Popen(command, stdout=log, stderr=log, **popen_options) as process,
     ):
         try:
             server = Server(port, process, Path(log.name))
-            _await_answer(server)
+            _await_answer(server, start_seconds)
             yield server
         finally:
             process.terminate()
@@ -65,8 +72,8 @@ def _server(arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[Server
             process.kill()
 
 
-def _await_answer(server: Server) -> None:
-    give_up_at = time.monotonic() + _START_SECONDS
+def _await_answer(server: Server, seconds: float) -> None:
+    give_up_at = time.monotonic() + seconds
     with server.client() as client:
         while server.process.poll() is None and time.monotonic() < give_up_at:
             with suppress(httpx.TransportError):

@@ -4,15 +4,14 @@ import json
 import os
 import re
 import shutil
-import socket
 import subprocess
 import tempfile
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import pytest
+
+from benchmarks.serving.servers import free_port, running
 
 pytestmark = pytest.mark.packaging
 
@@ -34,29 +33,10 @@ CONFIG = {
 EXPECTED = [5, 22]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 @contextmanager
 def serving(command, port, **options):
-    with (
-        subprocess.Popen(command, **options) as server,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as client,
-    ):
-        try:
-            deadline = time.monotonic() + 60
-            while True:
-                assert server.poll() is None and time.monotonic() < deadline, "the server did not come up"
-                try:
-                    client.get("/healthz")
-                    break
-                except httpx.TransportError:
-                    time.sleep(0.2)
-            yield client
-        finally:
-            server.terminate()
+    with running(command, port, start_seconds=60, **options) as server, server.client() as client:
+        yield client
 
 
 def assert_serves(client):

@@ -1,14 +1,10 @@
-import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
 from contextlib import contextmanager
 
 import httpx
 import pytest
 
+from benchmarks.serving.servers import opmatrix_server
 from tests.generate.site.own_matrix import KEY, TEXT
 
 # Without these, Chromium calls its makers at every start.
@@ -17,25 +13,9 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 
 @contextmanager
 def serving(*options, **environment):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "app", "serve", "--port", str(port), *options]
-    address, deadline = f"http://127.0.0.1:{port}/", time.monotonic() + 120
-    with subprocess.Popen(command, env=os.environ | environment | {"OPMATRIX_ACCESS_LOG": "false"}) as process:
-        try:
-            while not _answers(address):
-                assert process.poll() is None and time.monotonic() < deadline, "the server did not start"
-                time.sleep(0.1)
-            yield address
-        finally:
-            process.terminate()
-
-
-def _answers(address):
-    try:
-        return httpx.get(f"{address}healthz").is_success
-    except httpx.TransportError:
-        return False
+    with opmatrix_server(*options, env=environment | {"OPMATRIX_ACCESS_LOG": "false"}) as server:
+        assert httpx.get(f"{server.url}/healthz").is_success
+        yield f"{server.url}/"
 
 
 @pytest.fixture(scope="session")
