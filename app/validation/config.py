@@ -85,7 +85,8 @@ class ConfigReader:
     def __init__(self, matrix: Matrix, operator: Operator, names: DataTypeNames) -> None:
         self._operator, self._names, self._type = operator, names, config_type(operator)
         self._data_types = matrix.data_types
-        self._operands = [(each.name, each.variadic, isinstance(each, Input), each) for each in operator.operands]
+        self._operands = [(each.name, each.variadic, isinstance(each, Input)) for each in operator.operands]
+        self._decide_shape = {each.name for each in operator.inputs if each.decides_shape}
 
     def read(self, raw: Mapping[str, Any]) -> dict[str, Any]:
         try:
@@ -95,7 +96,7 @@ class ConfigReader:
         arguments = asdict(config.inputs)
         if config.outputs is not None:
             arguments.update(asdict(config.outputs))
-        for name, variadic, is_input, operand in self._operands:
+        for name, variadic, is_input in self._operands:
             value = arguments.get(name)
             if value is None or value is _UNSTATED:
                 continue
@@ -104,8 +105,7 @@ class ConfigReader:
                     self._normalize(tensor)
                     if is_input and tensor.data is not None:
                         # The structs are still this reader's own, so they may be changed in place.
-                        keep = isinstance(operand, Input) and operand.decides_shape
-                        force_setattr(tensor, "data", _shape_values(tensor) if keep else None)
+                        force_setattr(tensor, "data", _shape_values(tensor) if name in self._decide_shape else None)
                 except ConfigError as error:
                     place = f"{'inputs' if is_input else 'outputs'}.{name}{'' if index is None else f'[{index}]'}"
                     raise ConfigError(f"{place}.{error.field}", error.problem) from None

@@ -128,17 +128,12 @@ class Validator:
         operator = self.matrix.operators[op]
         if target not in operator.rows:
             return self._no_data(op, target)
-        failures, warnings, outputs = (self._compiled.get((op, target)) or self._compile(op, target)).validate(
-            **arguments
-        )
+        compiled = self._compiled.get((op, target)) or self._compile(op, target)
+        failures, warnings, outputs = compiled.validate(**arguments)
         if not failures:
             return Verdict(True, op, target, outputs, [], _findings(op, warnings) if warnings else [], [])
         evaluate = partial(self._evaluate, op)
-        suggested = (
-            suggest(self._compile(op, target).repairs, operator, target, arguments, failures, evaluate)
-            if suggestions
-            else []
-        )
+        suggested = suggest(compiled.repairs, operator, target, arguments, failures, evaluate) if suggestions else []
         return Verdict(False, op, target, {}, _findings(op, failures), [], suggested)
 
     def _no_data(self, op: str, target: str) -> Verdict:
