@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from app.api.encodings.inputs import chosen_tensors, embedded_config, model_inputs, operator_run
+from app.api.encodings.inputs import embedded_config, model_inputs, operator_run
 from app.api.encodings.json_text import decode_json
 from app.api.encodings.outputs import Outputs
 from app.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors, write_safetensors
@@ -116,8 +116,8 @@ def _run_model(arguments: Namespace, content: bytes, arrays: dict[str, Array]) -
     model = read_model(content, parse_shapes(arguments.shape))
     graph = runnable_graph(model, validator, validator.target(arguments.target))
     inputs = model_inputs(graph.inputs, {}, named_for(arrays, graph.inputs))
-    wanted = chosen_tensors(graph.tensors(), arguments.tensor) or graph.outputs
-    return Outputs(wanted, Engine(arguments.device).load(graph.giving(wanted)).run(inputs).outputs)
+    needed = graph.giving(arguments.tensor or graph.outputs)
+    return Outputs(needed.outputs, Engine(arguments.device).load(needed).run(inputs).outputs)
 
 
 def _ask_model(arguments: Namespace, content: bytes, arrays: dict[str, Array]) -> Outputs:

@@ -21,8 +21,6 @@ from app.runtime.graph import EngineStats, Graph, Outcome, Step
 from app.runtime.layout import lay_out
 from app.runtime.opencl import cl
 from app.runtime.programs import Programs
-from app.spelling import unknown
-from app.validation.errors import ConfigError
 from app.validation.tensor import Call, Tensor
 
 _PROBE_TENSOR = Tensor("F32", (1,))
@@ -114,10 +112,6 @@ class LoadedGraph:
     ) -> Outcome:
         if wanted is None or self.resident.computes(wanted):
             return self.resident.run(inputs, wanted, into)
-        tensors = self._graph.tensors()
-        for name in wanted:
-            if name not in tensors:
-                raise ConfigError("outputs", unknown("tensor", name, tensors))
         executable = self._make(self._graph.giving(wanted))
         try:
             return executable.run(inputs, wanted, into)

@@ -1,9 +1,11 @@
 """What the runtime is given to run, and what it gives back. Importable without OpenCL."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from app.runtime.arrays import Array
+from app.spelling import unknown
+from app.validation.errors import ConfigError
 from app.validation.tensor import Call, Tensor
 
 
@@ -29,10 +31,9 @@ class Graph:
         computed = {step.values[name]: tensor for step in self.steps for name, tensor in step.call.outputs.items()}
         return {**computed, **self.inputs, **self.outputs}
 
-    def giving(self, wanted: Iterable[str]) -> "Graph":
+    def giving(self, wanted: Collection[str]) -> "Graph":
         """The part of the graph that these values need, with them as its outputs."""
-        tensors = self.tensors()
-        outputs = {name: tensors[name] for name in wanted}
+        outputs = chosen_tensors(self.tensors(), wanted)
         needed, steps = set(outputs), []
         for step in reversed(self.steps):
             if any(step.values[name] in needed for name in step.call.outputs):
@@ -40,6 +41,13 @@ class Graph:
                 needed.update(step.values[name] for name in step.call.inputs)
         constants = {name: array for name, array in self.constants.items() if name in needed}
         return Graph(tuple(reversed(steps)), constants, self.inputs, outputs)
+
+
+def chosen_tensors(available: Mapping[str, Tensor], names: Collection[str]) -> dict[str, Tensor]:
+    for name in names:
+        if name not in available:
+            raise ConfigError("outputs", unknown("tensor", name, available))
+    return {name: available[name] for name in names}
 
 
 @dataclass(frozen=True, slots=True)

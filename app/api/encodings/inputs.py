@@ -1,6 +1,6 @@
 """From what a request holds to checked arrays: values may be in the JSON, or in binary beside it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -73,13 +73,6 @@ def model_inputs(
         _check_description(given, tensor, field)
         inputs[name] = _values(tensor, given.data, arrays.get(name), field)
     return inputs
-
-
-def chosen_tensors(available: Mapping[str, Tensor], names: Sequence[str]) -> dict[str, Tensor]:
-    for name in names:
-        if name not in available:
-            raise ConfigError("outputs", unknown("tensor", name, available))
-    return {name: available[name] for name in names}
 
 
 def _complete(operator: Operator, config: dict[str, Any], arrays: Mapping[str, Array]) -> None:

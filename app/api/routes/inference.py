@@ -17,7 +17,7 @@ from app.api.encodings.inference import (
     tensor_metadata,
     write_response,
 )
-from app.api.encodings.inputs import OperatorRun, chosen_tensors, model_inputs, operator_run
+from app.api.encodings.inputs import OperatorRun, model_inputs, operator_run
 from app.api.encodings.json_text import as_struct
 from app.api.encodings.outputs import Outputs
 from app.api.openapi import BINARY, Schemas, documented
@@ -25,6 +25,7 @@ from app.api.readiness import Readiness
 from app.api.service import Service
 from app.matrix.model import Input, Operator, Output
 from app.runtime.arrays import NUMPY_TYPES, Array
+from app.runtime.graph import chosen_tensors
 from app.runtime.worker.client import Lease, RunResult
 from app.runtime.worker.model_store import MODEL_ID, LoadedModel
 from app.spelling import unknown

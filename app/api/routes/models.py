@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from app.api.answers import json_answer
 from app.api.bodies import receive_json_text, receive_shared
-from app.api.encodings.inputs import chosen_tensors, model_inputs
+from app.api.encodings.inputs import model_inputs
 from app.api.encodings.json_text import as_struct
 from app.api.encodings.outputs import Outputs
 from app.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors
@@ -20,6 +20,7 @@ from app.api.service import Service
 from app.models.reading import parse_shapes
 from app.models.report import ModelReport
 from app.runtime.arrays import Array
+from app.runtime.graph import chosen_tensors
 from app.runtime.worker.client import Lease
 from app.runtime.worker.model_store import LoadedModel
 from app.validation.tensor import Tensor
