@@ -28,10 +28,9 @@ from app.api.routes.verdicts import verdict_router
 from app.api.service import Service
 from app.api.settings import Settings
 from app.api.threads import CodecThreads
-from app.matrix.loader import load_matrix
 from app.runtime.worker.client import WorkerClient
 from app.runtime.worker.lane_pool import LanePool
-from app.validation.validator import Validator
+from app.validation.validator import load_validator
 from app.verify.report import read_report
 
 _DIRECT_PATHS = ("/v1/validate", "/v1/validate/batch", "/v1/run")
@@ -48,7 +47,7 @@ class _GatedApp(FastAPI):
 
 def create_service(settings: Settings, worker_folder: Path | None = None) -> Service:
     """Joins the worker of `worker_folder`, or has one of its own. Raises MatrixError or OSError."""
-    validator = Validator(load_matrix(settings.matrix))
+    validator = load_validator(settings.matrix)
     lanes = LanePool(settings.max_queue, settings.max_queue_bytes)
     worker = WorkerClient(settings.worker_options(), lanes, worker_folder)
     return Service(

@@ -41,12 +41,11 @@ def run(arguments: Namespace) -> Status:
 
 
 def _check(arguments: Namespace, content: bytes, targets: list[str | None]) -> list[ModelReport]:
-    from app.matrix.loader import load_matrix
     from app.models.check import check_model
     from app.models.reading import parse_shapes, read_model
-    from app.validation.validator import Validator, builtin_validator
+    from app.validation.validator import load_validator
 
-    validator = Validator(load_matrix(arguments.matrix)) if arguments.matrix else builtin_validator()
+    validator = load_validator(arguments.matrix)
     try:
         model = read_model(content, parse_shapes(arguments.shape))
         return [check_model(model, validator, target) for target in targets]

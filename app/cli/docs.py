@@ -7,8 +7,7 @@ from pathlib import Path
 from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
 from app.generate.site.export import foreign_files, write_site
 from app.generate.site.site import Site
-from app.matrix.loader import load_matrix
-from app.validation.validator import Validator, builtin_validator
+from app.validation.validator import load_validator
 from app.validation.worked_examples import WorkedExamples
 from app.verify.report import read_report
 
@@ -28,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Status:
-    validator = Validator(load_matrix(arguments.matrix)) if arguments.matrix else builtin_validator()
+    validator = load_validator(arguments.matrix)
     reports = [read_report(path) for path in arguments.report]
     for path, report in zip(arguments.report, reports, strict=True):
         if report.matrix_digest != validator.matrix.digest:

@@ -17,14 +17,13 @@ from app.cli.common import Status, UsageError, add_device_option, add_json_optio
 from app.cli.remote import add_remote_options, post
 from app.cli.tensor_files import WRITERS, named_for, read_tensors
 from app.cli.validate import json_text, read_input, show_verdict, tensor_line, with_target
-from app.matrix.loader import load_matrix
 from app.models.errors import ModelError, UnsupportedModelError
 from app.models.report import ModelReport
 from app.runtime.arrays import Array
 from app.spelling import printable
 from app.validation.config import flat_items
 from app.validation.errors import UnsupportedError
-from app.validation.validator import Validator
+from app.validation.validator import load_validator
 from app.validation.verdict import Verdict
 
 _MOST_SHOWN = 200
@@ -93,7 +92,7 @@ def _operator_request(name: str, content: bytes) -> tuple[Any, dict[str, Array]]
 
 
 def _run_operator(arguments: Namespace, config: Any, arrays: dict[str, Array]) -> Outputs:
-    call, verdict, inputs = operator_run(Validator(load_matrix(arguments.matrix)), config, arrays)
+    call, verdict, inputs = operator_run(load_validator(arguments.matrix), config, arrays)
     from app.runtime.engine import Engine
 
     return Outputs(verdict.outputs, Engine(arguments.device).run(call, inputs).outputs, verdict.warnings)
@@ -112,7 +111,7 @@ def _run_model(arguments: Namespace, content: bytes, arrays: dict[str, Array]) -
     from app.models.reading import parse_shapes, read_model
     from app.runtime.engine import Engine
 
-    validator = Validator(load_matrix(arguments.matrix))
+    validator = load_validator(arguments.matrix)
     model = read_model(content, parse_shapes(arguments.shape))
     graph = runnable_graph(model, validator, validator.target(arguments.target))
     inputs = model_inputs(graph.inputs, {}, named_for(arrays, graph.inputs))

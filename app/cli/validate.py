@@ -11,11 +11,10 @@ import msgspec
 from app.api.encodings.json_text import decode_json
 from app.cli.common import Status, add_json_option, add_matrix_option, print_json
 from app.cli.remote import add_remote_options, post
-from app.matrix.loader import load_matrix
 from app.spelling import printable
 from app.validation.config import flat_items
 from app.validation.tensor import Tensor
-from app.validation.validator import Validator
+from app.validation.validator import load_validator
 from app.validation.verdict import Verdict
 
 _ANSWERS = {True: "is supported on", False: "is not supported on", None: "has no data for"}
@@ -35,7 +34,7 @@ def run(arguments: Namespace) -> Status:
         response = post(arguments, "/v1/validate", json_text(config), content_type="application/json")
         verdict = msgspec.json.decode(response.content, type=Verdict)
     else:
-        verdict = Validator(load_matrix(arguments.matrix)).validate(config)
+        verdict = load_validator(arguments.matrix).validate(config)
     return show_verdict(verdict, arguments.json)
 
 

@@ -10,10 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from app.cli.common import Status, UsageError, add_device_option, add_json_option, add_matrix_option, print_json
-from app.matrix.loader import load_matrix
 from app.matrix.model import Types
 from app.runtime.engine import Engine
-from app.validation.validator import Validator
+from app.validation.validator import load_validator
 from app.verify.processes import prove_in_processes
 from app.verify.proof import prove_row, rows_to_prove
 from app.verify.report import Report, RowProof
@@ -33,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Status:
     _check_options(arguments)
-    validator = Validator(load_matrix(arguments.matrix))
+    validator = load_validator(arguments.matrix)
     rows = rows_to_prove(validator.matrix, [validator.operator(op).name for op in arguments.op or ()])
     engine, seed = Engine(arguments.device), arguments.seed
     if arguments.jobs == 1:

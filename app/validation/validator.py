@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from app.generate.python import rows_name
 from app.generate.python_prelude import Failure, Result
-from app.matrix.loader import builtin_matrix
+from app.matrix.loader import builtin_matrix, load_matrix
 from app.matrix.model import Matrix, Operator
 from app.spelling import unknown
 from app.validation.compiler import ValidateFunction, compile_operator, load_prelude
@@ -147,6 +148,11 @@ class Validator:
 @cache
 def builtin_validator() -> Validator:
     return Validator(builtin_matrix())
+
+
+def load_validator(path: Path | None) -> Validator:
+    """For the matrix in a file, or else the shipped one. Raises MatrixError or OSError."""
+    return Validator(load_matrix(path)) if path else builtin_validator()
 
 
 def _findings(op: str, failures: list[Failure]) -> list[Finding]:

@@ -8,11 +8,10 @@ from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 
-from app.matrix.loader import load_matrix
 from app.matrix.model import Types
 from app.runtime.engine import Engine
 from app.runtime.errors import DeviceError
-from app.validation.validator import Validator
+from app.validation.validator import Validator, load_validator
 from app.verify.proof import prove_row
 from app.verify.report import RowProof
 
@@ -42,4 +41,4 @@ def _prove(matrix_path: Path | None, device: str, seed: int, row: tuple[str, Typ
 
 @cache
 def _opened(matrix_path: Path | None, device: str) -> tuple[Validator, Engine]:
-    return Validator(load_matrix(matrix_path)), Engine(device)
+    return load_validator(matrix_path), Engine(device)
