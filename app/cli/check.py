@@ -1,12 +1,10 @@
 """`opmatrix check`: a verdict on each node of a model, for one target or several."""
 
-import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 import msgspec
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json, read_input
 from app.cli.remote import add_remote_options, post
 from app.models.errors import ModelError
 from app.models.report import ModelReport, all_supported
@@ -27,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Status:
-    content = sys.stdin.buffer.read() if arguments.model == "-" else Path(arguments.model).read_bytes()
+    content = read_input(arguments.model)
     targets = [*dict.fromkeys(name.strip() for names in arguments.target for name in names.split(","))] or [None]
     reports = (_ask if arguments.url else _check)(arguments, content, targets)
     supported = all_supported([report.supported for report in reports])

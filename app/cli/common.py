@@ -4,8 +4,14 @@ import sys
 from argparse import ArgumentParser
 from enum import IntEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
+
+from app.spelling import unknown
+
+if TYPE_CHECKING:
+    from app.matrix.model import Matrix
 
 
 class Status(IntEnum):
@@ -33,6 +39,17 @@ def add_json_option(parser: ArgumentParser) -> None:
 
 def add_device_option(parser: ArgumentParser) -> None:
     parser.add_argument("--device", help="an id from `opmatrix devices`, gpu, cpu, or part of a device's name")
+
+
+def chosen_target(matrix: "Matrix", name: str | None) -> str:
+    target = name or matrix.default_target
+    if target not in matrix.targets:
+        raise UsageError(unknown("target", target, matrix.targets))
+    return target
+
+
+def read_input(name: str) -> bytes:
+    return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
 
 
 def print_json(value: object) -> None:

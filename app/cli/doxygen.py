@@ -5,14 +5,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
 from app.generate.doxygen import report
 from app.generate.doxygen.patch import patch
 from app.generate.doxygen.review import Reviewer
 from app.generate.doxygen.sources import SUFFIXES, SourceError, replace_source
 from app.generate.doxygen.survey import Survey, survey
 from app.matrix.loader import load_matrix
-from app.spelling import unknown
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,9 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Status:
     matrix = load_matrix(arguments.matrix)
-    target = arguments.target or matrix.default_target
-    if target not in matrix.targets:
-        raise UsageError(unknown("target", target, matrix.targets))
+    target = chosen_target(matrix, arguments.target)
     try:
         found = survey(arguments.paths, Reviewer(matrix, target))
     except SourceError as error:

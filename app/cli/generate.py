@@ -5,13 +5,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
 from app.generate.cpp import DEFAULT_NAMESPACE, header_source
 from app.generate.cpp_names import is_namespace
 from app.generate.python import module_source
 from app.matrix.loader import load_matrix
 from app.matrix.spec import json_schema
-from app.spelling import unknown
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,9 +52,7 @@ def _source(arguments: Namespace) -> str:
     if arguments.language == "schema":
         return json.dumps(json_schema(), indent=2) + "\n"
     matrix = load_matrix(arguments.matrix)
-    target = arguments.target or matrix.default_target
-    if target not in matrix.targets:
-        raise UsageError(unknown("target", target, matrix.targets))
+    target = chosen_target(matrix, arguments.target)
     if arguments.language == "python":
         return module_source(matrix, target)
     if not is_namespace(arguments.namespace):

@@ -13,10 +13,18 @@ from app.api.encodings.inputs import embedded_config, model_inputs, operator_run
 from app.api.encodings.json_text import decode_json
 from app.api.encodings.outputs import Outputs
 from app.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors, write_safetensors
-from app.cli.common import Status, UsageError, add_device_option, add_json_option, add_matrix_option, print_json
+from app.cli.common import (
+    Status,
+    UsageError,
+    add_device_option,
+    add_json_option,
+    add_matrix_option,
+    print_json,
+    read_input,
+)
 from app.cli.remote import add_remote_options, post
 from app.cli.tensor_files import WRITERS, named_for, read_tensors
-from app.cli.validate import json_text, read_input, show_verdict, tensor_line, with_target
+from app.cli.validate import json_text, show_verdict, tensor_line, with_target
 from app.models.errors import ModelError, UnsupportedModelError
 from app.models.report import ModelReport
 from app.runtime.arrays import Array

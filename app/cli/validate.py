@@ -1,15 +1,13 @@
 """opmatrix validate"""
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from app.api.encodings.json_text import decode_json
-from app.cli.common import Status, add_json_option, add_matrix_option, print_json
+from app.cli.common import Status, add_json_option, add_matrix_option, print_json, read_input
 from app.cli.remote import add_remote_options, post
 from app.spelling import printable
 from app.validation.config import flat_items
@@ -36,10 +34,6 @@ def run(arguments: Namespace) -> Status:
     else:
         verdict = load_validator(arguments.matrix).validate(config)
     return show_verdict(verdict, arguments.json)
-
-
-def read_input(name: str) -> bytes:
-    return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
 
 
 def with_target(config: Any, target: str | None) -> Any:
