@@ -1,7 +1,9 @@
 """The servers that ours is timed beside, as factories for uvicorn."""
 
 import json
+import pickle
 import time
+from functools import cache
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -76,12 +78,18 @@ def pytorch() -> FastAPI:
 
 def without_worker() -> FastAPI:
     """Our own app, with the engine called in the HTTP process: what the worker's cost is measured against."""
-    from app.api.app import app_for, create_service
-    from app.api.settings import Settings
-    from app.runtime.engine import Engine
-    from app.runtime.worker.client import Lease, RunResult
+    import numpy as np
 
-    engine, service = Engine(), create_service(Settings(access_log=False))
+    from app.api.app import app_for, create_service
+    from app.api.encodings.safetensors_file import raw_bytes
+    from app.api.settings import Settings
+    from app.runtime.arrays import NUMPY_TYPES
+    from app.runtime.engine import Engine
+    from app.runtime.worker.client import Lease, RunResult, RunSeconds
+    from app.runtime.worker.file_jobs import FileJob
+    from app.runtime.worker.lane import FIRST_OFFSET
+
+    engine, service, unpickled = Engine(), create_service(Settings(access_log=False)), cache(pickle.loads)
 
     class InProcess(Lease):
         async def run_call(self, call: Any, inputs: Any) -> RunResult:
@@ -89,6 +97,15 @@ def without_worker() -> FastAPI:
             return RunResult(
                 outcome.outputs, (0.0, outcome.timings.build, outcome.timings.copy, outcome.timings.kernel)
             )
+
+        async def run_file(self, job: FileJob, content: Any) -> tuple[memoryview, RunSeconds]:
+            _, call, sources, _ = unpickled(job.pickled)
+            inputs = {
+                name: np.ndarray(tensor.shape, NUMPY_TYPES[tensor.dtype], content, sources[name] - FIRST_OFFSET)
+                for name, tensor in call.inputs.items()
+            }
+            outputs, seconds = await self.run_call(call, inputs)
+            return raw_bytes(outputs["dst"]), seconds
 
     service.worker.lease = lambda: InProcess(service.worker)  # type: ignore[method-assign]
     return app_for(service)

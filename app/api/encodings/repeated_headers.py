@@ -1,49 +1,54 @@
-"""A client sends the same safetensors header again and again, with new values. It is read and validated once."""
+"""A client sends the same safetensors header again and again, with new values. What follows from it is kept."""
 
+from collections.abc import Mapping
 from threading import Lock
 from typing import NamedTuple
 
-import numpy as np
 from cachetools import FIFOCache
+from starlette.types import Scope
 
-from app.api.encodings.inputs import OperatorRun, embedded_config, operator_run, stated_inputs
-from app.api.encodings.safetensors_file import header_bytes, read_safetensors
-from app.runtime.arrays import NUMPY_TYPES, Array
+from app.api.encodings.outputs import Outputs
+from app.api.encodings.safetensors_file import header_bytes, in_file_order
+from app.runtime.arrays import Array
+from app.runtime.worker.file_jobs import FileJob, file_job
 from app.validation.tensor import Call
-from app.validation.validator import Validator
-from app.validation.verdict import Verdict
 
-_MOST_KEPT, _LONGEST_KEPT = 512, 1 << 14
+_MOST_KEPT, _LONGEST_KEPT = 512, 1 << 16
 
 
-class _Known(NamedTuple):
-    call: Call
-    verdict: Verdict
-    offsets: dict[str, int]
+class HeaderKey(NamedTuple):
+    """All that decides a run, but for its values."""
+
+    path: str
+    query: bytes
+    header: bytes
+    file_size: int
+
+    @classmethod
+    def of(cls, scope: Scope, content: Array) -> "HeaderKey":
+        return cls(scope["path"], scope["query_string"], header_bytes(content), content.size)
 
 
-class SafetensorsRuns:
-    def __init__(self, validator: Validator, max_depth: int) -> None:
-        self._validator, self._max_depth = validator, max_depth
-        self._known: FIFOCache[tuple[bytes, int], _Known] = FIFOCache(_MOST_KEPT)
+class KnownRun(NamedTuple):
+    """The answer is `answer_header`, and then the job's outputs."""
+
+    job: FileJob
+    answer_header: bytes
+
+
+class RepeatedHeaders:
+    def __init__(self) -> None:
+        self._known: FIFOCache[HeaderKey, KnownRun] = FIFOCache(_MOST_KEPT)
         self._lock = Lock()
 
-    def read(self, content: Array) -> OperatorRun:
-        """Raises ConfigError or UnsupportedError."""
-        key = (header_bytes(content), content.size)
+    def find(self, key: HeaderKey) -> KnownRun | None:
         with self._lock:
-            known = self._known.get(key)
-        if known:
-            inputs = {
-                name: np.ndarray(tensor.shape, NUMPY_TYPES[tensor.dtype], content, known.offsets[name])
-                for name, tensor in known.call.inputs.items()
-            }
-            return OperatorRun(known.call, known.verdict, inputs)
-        file = read_safetensors(content)
-        config = embedded_config(file, self._max_depth)
-        run = operator_run(self._validator, config, file.arrays)
-        # A tensor with `data` has values that took part in the checks, such as those that decide a shape.
-        if len(key[0]) <= _LONGEST_KEPT and not any("data" in stated for *_, stated in stated_inputs(config["inputs"])):
+            return self._known.get(key)
+
+    def remember(self, key: HeaderKey, subject: Call | str, offsets: Mapping[str, int], outputs: Outputs) -> None:
+        """For a run that passed every check and limit, none of which read its values."""
+        sizes = {name: array.nbytes for name, array in in_file_order(outputs.arrays)}
+        known = KnownRun(file_job(subject, offsets, key.file_size, sizes), bytes(outputs.as_safetensors()[0]))
+        if sum(map(len, (key.query, key.header, known.job.pickled, known.answer_header))) <= _LONGEST_KEPT:
             with self._lock:
-                self._known[key] = _Known(run.call, run.verdict, file.offsets)
-        return run
+                self._known[key] = known

@@ -40,7 +40,7 @@ class TensorFile(NamedTuple):
 
 
 def header_size(content: Array) -> int:
-    size = int.from_bytes(content[:_PREFIX].tobytes(), "little")
+    size = int.from_bytes(content.data[:_PREFIX], "little")
     if size + _PREFIX > content.size:
         raise ConfigError("", f"not a safetensors file, or a truncated one: its {content.size} bytes hold no header")
     return size
@@ -73,14 +73,18 @@ def write_safetensors(arrays: Mapping[str, Array], metadata: Mapping[str, str]) 
     """The file in parts: the header, then a view of each array."""
     header: dict[str, Any] = {_METADATA: metadata}
     parts, position = [], 0
-    # The widest elements go first, so that every tensor is aligned for a reader that maps the file.
-    for name, array in sorted(arrays.items(), key=lambda item: -item[1].itemsize):
+    for name, array in in_file_order(arrays):
         header[name] = _Entry(_CODES[array.dtype], array.shape, (position, position + array.nbytes))
         parts.append(raw_bytes(array))
         position += array.nbytes
     text = msgspec.json.encode(header)
     text += b" " * (-len(text) % _PREFIX)
     return [len(text).to_bytes(_PREFIX, "little") + text, *parts]
+
+
+def in_file_order(arrays: Mapping[str, Array]) -> list[tuple[str, Array]]:
+    """The widest elements go first, so that every tensor is aligned for a reader that maps the file."""
+    return sorted(arrays.items(), key=lambda item: -item[1].itemsize)
 
 
 def raw_bytes(array: Array) -> memoryview:

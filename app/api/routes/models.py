@@ -11,11 +11,19 @@ from app.api.bodies import receive_json_text, receive_shared
 from app.api.encodings.inputs import model_inputs
 from app.api.encodings.json_text import as_struct
 from app.api.encodings.outputs import Outputs
+from app.api.encodings.repeated_headers import HeaderKey, RepeatedHeaders
 from app.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors
 from app.api.model_library import ModelFile
 from app.api.openapi import BINARY, Schemas, documented
 from app.api.routes.matrix import TargetQuery
-from app.api.routes.runs import answer_contents, receive_safetensors, run_answer, sends_safetensors, wants_safetensors
+from app.api.routes.runs import (
+    answer_contents,
+    receive_safetensors,
+    repeated_answer,
+    run_answer,
+    sends_safetensors,
+    wants_safetensors,
+)
 from app.api.service import Service
 from app.models.reading import parse_shapes
 from app.models.report import ModelReport
@@ -51,7 +59,7 @@ class ModelRun(Struct, forbid_unknown_fields=True):
 
 
 def model_router(service: Service, schemas: Schemas) -> APIRouter:
-    router, library = APIRouter(tags=["Models"]), service.models
+    router, library, repeated = APIRouter(tags=["Models"]), service.models, RepeatedHeaders()
     file_body, report = {"application/octet-stream": BINARY}, schemas.json(ModelReport)
 
     async def receive_file(request: Request, lease: Lease, shapes: list[str]) -> ModelFile:
@@ -63,8 +71,9 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
         run = as_struct(service.decode(text), ModelRun)
         return model_inputs(model.inputs, run.inputs, {}), run.outputs
 
-    def from_safetensors(model: LoadedModel, content: Array) -> Mapping[str, Array]:
-        return model_inputs(model.inputs, {}, read_safetensors(content).arrays)
+    def from_safetensors(model: LoadedModel, content: Array) -> tuple[Mapping[str, Array], dict[str, int]]:
+        file = read_safetensors(content)
+        return model_inputs(model.inputs, {}, file.arrays), file.offsets
 
     @router.post("/v1/models/check", **documented("Give a verdict on each node of a model", report, file_body))
     async def check_model(request: Request, shape: Shapes, target: TargetQuery = "") -> Response:
@@ -106,14 +115,19 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
         with service.worker.lease() as lease:
             if sends_safetensors(request):
                 content, size = await receive_safetensors(request, service, lease)
-                inputs = await service.codecs.call(size, from_safetensors, model, content)
+                if known := repeated.find(key := HeaderKey.of(request.scope, content)):
+                    return await repeated_answer(lease, known, content)
+                inputs, offsets = await service.codecs.call(size, from_safetensors, model, content)
             else:
                 text = await receive_json_text(request, service.settings)
                 inputs, named = await service.codecs.call(len(text), from_json, model, text)
-                output = [*output, *named]
+                output, offsets = [*output, *named], None
             wanted, binary = chosen_tensors(model.tensors, output) or model.outputs, wants_safetensors(request)
             result = await service.run_model(lease, model, inputs, wanted, {} if binary else wanted)
-            return await run_answer(service, Outputs(wanted, result.outputs), result, binary)
+            outputs = Outputs(wanted, result.outputs)
+            if offsets is not None:
+                repeated.remember(key, model.id, offsets, outputs)
+            return await run_answer(service, outputs, result, binary)
 
     return router
 

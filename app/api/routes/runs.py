@@ -6,10 +6,10 @@ from fastapi import APIRouter, Request, Response
 
 from app.api.answers import JSON, Answer, server_timing
 from app.api.bodies import header, receive_json_text, receive_shared
-from app.api.encodings.inputs import OperatorRun, operator_run
+from app.api.encodings.inputs import OperatorRun, embedded_config, operator_run, stated_inputs
 from app.api.encodings.outputs import Outputs, RunAnswer
-from app.api.encodings.repeated_headers import SafetensorsRuns
-from app.api.encodings.safetensors_file import MEDIA_TYPE, header_size
+from app.api.encodings.repeated_headers import HeaderKey, KnownRun, RepeatedHeaders
+from app.api.encodings.safetensors_file import MEDIA_TYPE, header_size, read_safetensors
 from app.api.openapi import BINARY, Schemas, documented
 from app.api.service import Service
 from app.runtime.arrays import Array
@@ -42,16 +42,29 @@ async def run_answer(service: Service, outputs: Outputs, result: RunResult, as_s
     return Answer([text], JSON, headers=headers)
 
 
+async def repeated_answer(lease: Lease, known: KnownRun, content: Array) -> Response:
+    outputs, seconds = await lease.run_file(known.job, content)
+    return Answer((known.answer_header, outputs), _SAFETENSORS, headers=(server_timing(seconds),))
+
+
 def answer_contents(schemas: Schemas) -> dict[str, Any]:
     return schemas.json(RunAnswer) | {MEDIA_TYPE: BINARY}
 
 
 def run_router(service: Service, schemas: Schemas) -> APIRouter:
-    router = APIRouter(tags=["Runs"])
-    safetensors_runs = SafetensorsRuns(service.validator, service.settings.max_json_depth)
+    router, repeated = APIRouter(tags=["Runs"]), RepeatedHeaders()
 
     def from_json(text: bytes) -> OperatorRun:
         return operator_run(service.validator, service.decode(text), {})
+
+    def from_safetensors(content: Array) -> tuple[OperatorRun, dict[str, int] | None]:
+        """With the inputs' offsets, unless one has `data`: values that the checks read, as those that give a shape."""
+        file = read_safetensors(content)
+        config = embedded_config(file, service.settings.max_json_depth)
+        run = operator_run(service.validator, config, file.arrays)
+        if any("data" in stated for *_, stated in stated_inputs(config["inputs"])):
+            return run, None
+        return run, {name: file.offsets[name] for name in run.inputs}
 
     body = schemas.config() | {MEDIA_TYPE: BINARY}
 
@@ -61,14 +74,17 @@ def run_router(service: Service, schemas: Schemas) -> APIRouter:
         with service.worker.lease() as lease:
             if sends_safetensors(request):
                 content, size = await receive_safetensors(request, service, lease)
-                run = await service.codecs.call(size, safetensors_runs.read, content)
+                if known := repeated.find(key := HeaderKey.of(request.scope, content)):
+                    return await repeated_answer(lease, known, content)
+                run, offsets = await service.codecs.call(size, from_safetensors, content)
             else:
                 text = await receive_json_text(request, service.settings)
-                run = await service.codecs.call(len(text), from_json, text)
+                run, offsets = await service.codecs.call(len(text), from_json, text), None
             binary = wants_safetensors(request)
             result = await service.run_operator(lease, run, {} if binary else run.call.outputs)
-            return await run_answer(
-                service, Outputs(run.verdict.outputs, result.outputs, run.verdict.warnings), result, binary
-            )
+            outputs = Outputs(run.verdict.outputs, result.outputs, run.verdict.warnings)
+            if offsets is not None:
+                repeated.remember(key, run.call, offsets, outputs)
+            return await run_answer(service, outputs, result, binary)
 
     return router

@@ -1,6 +1,5 @@
 """The device, as an HTTP process sees it."""
 
-import pickle
 import time
 import weakref
 from collections.abc import Mapping
@@ -13,22 +12,27 @@ import numpy as np
 from app.runtime.arrays import NUMPY_TYPES, Array, byte_size
 from app.runtime.graph import DeviceInfo
 from app.runtime.worker.errors import DeadlineError, WorkerLostError
+from app.runtime.worker.file_jobs import FileJob
 from app.runtime.worker.folder import WorkerFolder, WorkerOptions
 from app.runtime.worker.lane import Lane
 from app.runtime.worker.lane_pool import LanePool
 from app.runtime.worker.model_store import LoadedModel, ModelStore
 from app.runtime.worker.supervisor import Supervisor
+from app.runtime.worker.wire import job_bytes
 from app.validation.tensor import Call, Tensor
 
 # A job that no worker began is sent again: it waited behind another's crash.
 _ATTEMPTS = 6
 
+# Queue, build, copy and kernel.
+RunSeconds = tuple[float, float, float, float]
+
 
 class RunResult(NamedTuple):
-    """`outputs` are views of the lane, which is not reused while one lives. `seconds`: queue, build, copy, kernel."""
+    """`outputs` are views of the lane, which is not reused while one lives."""
 
     outputs: dict[str, Array]
-    seconds: tuple[float, float, float, float]
+    seconds: RunSeconds
 
 
 class WorkerClient:
@@ -58,9 +62,8 @@ class WorkerClient:
     def lease(self) -> "Lease":
         return Lease(self)
 
-    async def perform(self, lane: Lane, job: tuple[Any, ...]) -> Any:
+    async def perform(self, lane: Lane, pickled: bytes) -> Any:
         self.start()
-        pickled = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
         start = lane.write(pickled)
         for _ in range(_ATTEMPTS):
             try:
@@ -109,7 +112,7 @@ class Lease:
         return self._room(size).allocate(size)[1]
 
     async def describe_device(self) -> DeviceInfo:
-        info: DeviceInfo = await self._client.perform(self._room(0), ("describe_device",))
+        info: DeviceInfo = await self._client.perform(self._room(0), job_bytes("describe_device"))
         return info
 
     async def run_call(self, call: Call, inputs: Mapping[str, Array]) -> RunResult:
@@ -118,14 +121,24 @@ class Lease:
     async def run_model(self, model_id: str, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> RunResult:
         return await self._run("run_model", model_id, inputs, wanted)
 
+    async def run_file(self, job: FileJob, content: Array) -> tuple[memoryview, RunSeconds]:
+        """`content` is all that this lease has allocated, or else it has allocated nothing."""
+        is_placed = self._lane is not None
+        lane = self._room(job.outputs_size)
+        if not is_placed:
+            lane.write(content.data)
+        offset, outputs = lane.allocate(job.outputs_size)
+        assert offset == job.outputs_offset, "the job would touch an earlier request's bytes"
+        return outputs.data, await self._timed(lane, job.pickled)
+
     async def load_model(self, model_id: str, pickled_graph: bytes) -> LoadedModel:
         lane = self._room(len(pickled_graph))
-        job = ("load_model", model_id, lane.write(pickled_graph), len(pickled_graph))
+        job = job_bytes("load_model", model_id, lane.write(pickled_graph), len(pickled_graph))
         model: LoadedModel = await self._client.perform(lane, job)
         return model
 
     async def delete_model(self, model_id: str) -> None:
-        await self._client.perform(self._room(0), ("delete_model", model_id))
+        await self._client.perform(self._room(0), job_bytes("delete_model", model_id))
 
     async def _run(
         self, job: str, subject: object, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]
@@ -137,9 +150,12 @@ class Lease:
         for (name, tensor), size in zip(wanted.items(), sizes, strict=True):
             places[name], block = lane.allocate(size)
             outputs[name] = np.ndarray(tensor.shape, NUMPY_TYPES[tensor.dtype], block)
+        return RunResult(outputs, await self._timed(lane, job_bytes(job, subject, sources, places)))
+
+    async def _timed(self, lane: Lane, pickled: bytes) -> RunSeconds:
         sent_at = time.monotonic()
-        build, copy, kernel = await self._client.perform(lane, (job, subject, sources, places))
-        return RunResult(outputs, (max(lane.began_at - sent_at, 0.0), build, copy, kernel))
+        build, copy, kernel = await self._client.perform(lane, pickled)
+        return max(lane.began_at - sent_at, 0.0), build, copy, kernel
 
     def _room(self, size: int) -> Lane:
         if self._lane is None:

@@ -20,6 +20,12 @@ from app.runtime.worker.wire import DOORBELL, REPLY_LENGTH, STAMP
 _ALIGNMENT = 128
 _LEAST_CAPACITY = 1 << 18
 _RECEIVE_BYTES = 1 << 12
+# The worker's stamp comes before it.
+FIRST_OFFSET = _ALIGNMENT
+
+
+def aligned(size: int) -> int:
+    return -(-size // _ALIGNMENT) * _ALIGNMENT
 
 
 def _anonymous_file() -> IO[bytes]:
@@ -38,7 +44,7 @@ class Lane:
         self._map(_LEAST_CAPACITY)
         self._block: Array | None = None
         self._lent: list[weakref.ref[Array]] = []
-        self.used = _ALIGNMENT
+        self.used = FIRST_OFFSET
         # When a request last needed about this much memory.
         self.needed_at = time.monotonic()
         # Whether the worker may yet write here: the caller gave up on a job, or it failed with copies under way.
@@ -75,7 +81,7 @@ class Lane:
                 return int(array.ctypes.data - block.ctypes.data)
         return None
 
-    def write(self, content: bytes) -> int:
+    def write(self, content: bytes | memoryview) -> int:
         start = self._reserve(len(content))
         self._memory[start : start + len(content)] = content
         return start
@@ -83,7 +89,7 @@ class Lane:
     def reset(self) -> None:
         if self.capacity <= max(_LEAST_CAPACITY, 2 * self.used):
             self.needed_at = time.monotonic()
-        self._block, self.used = None, _ALIGNMENT
+        self._block, self.used = None, FIRST_OFFSET
 
     async def exchange(self, address: str, start: int, end: int) -> Any:
         """Has the worker perform the job written at start:end. Raises OSError if it is not there, or goes away."""
@@ -117,7 +123,7 @@ class Lane:
 
     def _reserve(self, size: int) -> int:
         start = self.used
-        self.used += -(-size // _ALIGNMENT) * _ALIGNMENT
+        self.used += aligned(size)
         if self.used > len(self._memory):
             # Earlier views keep the earlier mapping, of the same pages.
             self._map(self.used + self.used // 8)

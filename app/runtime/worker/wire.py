@@ -14,6 +14,10 @@ STAMP = Struct("d")
 REPLY_LENGTH = Struct("Q")
 
 
+def job_bytes(method: str, *arguments: object) -> bytes:
+    return pickle.dumps((method, *arguments), pickle.HIGHEST_PROTOCOL)
+
+
 def reply_frame(reply: object) -> bytes:
     """A reply is the job's result, or the exception that it raised."""
     pickled = pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)

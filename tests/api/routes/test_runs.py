@@ -89,6 +89,30 @@ def test_a_repeated_header_is_answered_from_its_own_values(client):
         assert load(run_file(client, {"op": "batch_to_space"}, **arrays).content)["dst"].shape == shape
 
 
+@pytest.mark.parametrize("rows", [1, 100_001])
+@pytest.mark.parametrize(
+    ("config", "names"),
+    [
+        ({"op": "split", "attrs": {"axis": 1, "sizes": [1, 2]}}, ["src"]),
+        ({"op": "pad", "target": "acl-52.3", "attrs": {"padding": [[0, 0], [1, 0]]}}, ["src"]),
+        ({"op": "sub"}, ["src1", "src0"]),
+    ],
+)
+def test_a_repeated_header_gets_the_answer_that_a_new_one_gets(client, config, names, rows):
+    for seed in range(3):
+        arrays = dict(zip(names, np.random.default_rng(seed).integers(0, 99, (2, rows, 3), np.int16), strict=False))
+        new = save(arrays, {"config": json.dumps(config), "seed": str(seed)})
+        expected = client.post("/v1/run", content=new, headers=SAFETENSORS).raise_for_status()
+        assert run_file(client, config, **arrays).content == expected.content
+
+
+def test_a_tensor_that_the_config_leaves_out_stays_out_when_the_header_is_repeated(client):
+    config = {"op": "fully_connected", "inputs": {"bias": None}}
+    for _ in range(2):
+        response = run_file(client, config, src=ONES, weights=ONES, bias=np.ones(2, np.float32))
+        assert load(response.content)["dst"].tolist() == [[3, 3], [3, 3]]
+
+
 @pytest.mark.parametrize(
     ("stated", "arrays", "field"),
     [
