@@ -12,7 +12,7 @@ from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.diff import diff_router
-from app.api.gate import Gate, Handler
+from app.api.gate import Gate
 from app.api.metrics import Metrics
 from app.api.model_library import ModelLibrary
 from app.api.openapi import Schemas
@@ -33,7 +33,7 @@ from app.runtime.worker.lane_pool import LanePool
 from app.validation.validator import load_validator
 from app.verify.report import read_report
 
-_DIRECT_PATHS = ("/v1/validate", "/v1/validate/batch", "/v1/run")
+_DIRECT_PATHS = ("/v1/validate", "/v1/validate/batch", "/v1/run", "/v1/models/{id}/run")
 
 
 class _GatedApp(FastAPI):
@@ -99,13 +99,13 @@ def app_for(service: Service) -> FastAPI:
         app.include_router(router)
     plain_document = app.openapi
     app.openapi = cache(lambda: schemas.complete(plain_document(), bool(settings.api_key)))  # type: ignore[method-assign]
-    app.gate = Gate(super(_GatedApp, app).__call__, _direct_handlers(routers), settings, metrics)
+    app.gate = Gate(super(_GatedApp, app).__call__, _direct_routes(routers), settings, metrics)
     return app
 
 
-def _direct_handlers(routers: list[APIRouter]) -> dict[str, Handler]:
+def _direct_routes(routers: list[APIRouter]) -> list[APIRoute]:
     routes = (route for router in routers for route in router.routes if isinstance(route, APIRoute))
-    return {route.path: route.endpoint for route in routes if route.path in _DIRECT_PATHS}
+    return [route for route in routes if route.path in _DIRECT_PATHS]
 
 
 def _version() -> str:

@@ -3,12 +3,12 @@
 import itertools
 import re
 import secrets
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Sequence
 from time import perf_counter
 
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.access import Access
@@ -18,15 +18,13 @@ from app.api.metrics import Metrics
 from app.api.problems import problem_answer, route_path
 from app.api.settings import Settings
 
-Handler = Callable[[Request], Awaitable[Response]]
-
 _is_safe_id = re.compile(rb"[\w.:=+/-]{1,128}").fullmatch
 
 
 class Gate:
-    """A POST to a path in `direct` skips FastAPI's routing, which takes longer than a verdict or a small run."""
+    """A POST to a route in `direct` skips FastAPI's routing, which takes longer than a verdict or a small run."""
 
-    def __init__(self, app: ASGIApp, direct: Mapping[str, Handler], settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, direct: Sequence[APIRoute], settings: Settings, metrics: Metrics) -> None:
         self._app, self._direct, self._metrics = app, direct, metrics
         self._access = Access(settings)
         self._log = AccessLog() if settings.access_log else None
@@ -50,17 +48,24 @@ class Gate:
                 message["headers"] = [*message.get("headers", ()), (b"x-request-id", identifier)]
             return send(message)
 
-        handler = self._direct.get(path) if scope["method"] == "POST" else None
+        route = self._direct_route(scope, path) if scope["method"] == "POST" else None
         try:
             self._access.check(scope, path, headers)
             if headers.get(b"content-encoding", b"identity") != b"identity":
                 raise HTTPException(415, "compressed bodies are not read; send it with no Content-Encoding")
-            answer = await handler(Request(scope, receive)) if handler else self._app
+            answer = await route.endpoint(Request(scope, receive)) if route else self._app
             await answer(scope, receive, send_marked)
         except Exception as error:
             if not status:
                 await problem_answer(scope, error)(scope, receive, send_marked)
         seconds = perf_counter() - began
-        self._metrics.record(path if handler else getattr(scope.get("route"), "path", "other"), status, seconds)
+        self._metrics.record(getattr(route or scope.get("route"), "path", "other"), status, seconds)
         if self._log:
             self._log.record(scope, status, seconds)
+
+    def _direct_route(self, scope: Scope, path: str) -> APIRoute | None:
+        for route in self._direct:
+            if found := route.path_regex.fullmatch(path):
+                scope["path_params"] = found.groupdict()
+                return route
+        return None

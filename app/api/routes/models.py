@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from msgspec import Meta, Struct
 
 from app.api.answers import json_answer
@@ -105,13 +105,15 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
 
     run_body = schemas.json(ModelRun, example={"inputs": {"input": {"data": [1, 2, 3]}}}) | {MEDIA_TYPE: BINARY}
 
-    @router.post("/v1/models/{id}/run", **documented("Run a model", answer_contents(schemas), run_body))
-    async def run_model(
-        request: Request,
-        model_id: ModelId,
-        output: Annotated[list[str], Query(default_factory=list, description="A tensor to answer with.")],
-    ) -> Response:
-        model = await library.find(model_id)
+    @router.post(
+        "/v1/models/{id}/run",
+        dependencies=[Depends(_run_parameters)],
+        **documented("Run a model", answer_contents(schemas), run_body),
+    )
+    async def run_model(request: Request) -> Response:
+        model = await library.find(request.path_params["id"])
+        named: tuple[str, ...] = ()
+        offsets = None
         with service.worker.lease() as lease:
             if sends_safetensors(request):
                 content, size = await receive_safetensors(request, service, lease)
@@ -121,7 +123,7 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
             else:
                 text = await receive_json_text(request, service.settings)
                 inputs, named = await service.codecs.call(len(text), from_json, model, text)
-                output, offsets = [*output, *named], None
+            output = [*request.query_params.getlist("output"), *named]
             wanted, binary = chosen_tensors(model.tensors, output) or model.outputs, wants_safetensors(request)
             result = await service.run_model(lease, model, inputs, wanted, {} if binary else wanted)
             outputs = Outputs(wanted, result.outputs)
@@ -130,6 +132,12 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
             return await run_answer(service, outputs, result, binary)
 
     return router
+
+
+def _run_parameters(
+    model_id: ModelId, output: Annotated[list[str], Query(default_factory=list, description="A tensor to answer with.")]
+) -> None:
+    """Declares them for the OpenAPI document; the gate calls the route with the request alone."""
 
 
 def _summary(model: LoadedModel) -> ModelSummary:
