@@ -20,10 +20,12 @@ from app.runtime.worker.errors import TooLargeError, UnknownModelError
 from app.runtime.worker.folder import WorkerFolder, WorkerOptions
 from app.runtime.worker.jobs import Jobs
 from app.runtime.worker.model_store import ModelStore
+from app.runtime.worker.polling import polls
 from app.runtime.worker.wire import DOORBELL, STAMP, reply_frame
 from app.validation.errors import ConfigError
 
 _IDLE_SECONDS = 0.1
+_Ready = list[tuple[selectors.SelectorKey, int]]
 
 
 class _Caller:
@@ -59,6 +61,7 @@ class _Worker:
     def __init__(self, listener: socket.socket, folder: WorkerFolder, options: WorkerOptions) -> None:
         self._listener, self._status = listener, folder.status
         self._idle_seconds = min(_IDLE_SECONDS, options.deadline_seconds / 4)
+        self._poll_seconds = options.poll_seconds
         self._selector = selectors.DefaultSelector()
         self._selector.register(listener, selectors.EVENT_READ)
         self._retiring = False
@@ -76,14 +79,22 @@ class _Worker:
 
     def serve(self) -> None:
         signal.signal(signal.SIGTERM, self._retire)
+        ready: _Ready = []
         while not self._retiring:
             self._report()
-            for key, _ in self._selector.select(self._idle_seconds):
+            ready = self._wait(self._poll_seconds if ready else 0.0)
+            for key, _ in ready:
                 if key.data is None:
                     self._accept()
                 elif not self._retiring:
                     self._status.heartbeat = time.monotonic()
                     self._answer(key.data)
+
+    def _wait(self, poll_seconds: float) -> _Ready:
+        for _ in polls(poll_seconds):
+            if ready := self._selector.select(0):
+                return ready
+        return self._selector.select(self._idle_seconds)
 
     def _retire(self, *_: object) -> None:
         self._retiring = True

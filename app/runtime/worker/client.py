@@ -17,6 +17,7 @@ from app.runtime.worker.folder import WorkerFolder, WorkerOptions
 from app.runtime.worker.lane import Lane
 from app.runtime.worker.lane_pool import LanePool
 from app.runtime.worker.model_store import LoadedModel, ModelStore
+from app.runtime.worker.polling import Vigil
 from app.runtime.worker.supervisor import Supervisor
 from app.runtime.worker.wire import job_bytes
 from app.validation.tensor import Call, Tensor
@@ -39,7 +40,8 @@ class WorkerClient:
     """Joins the worker of an existing folder; without one, it starts a worker of its own when first needed."""
 
     def __init__(self, options: WorkerOptions, lanes: LanePool, folder: Path | None = None) -> None:
-        self.lanes, self._deadline = lanes, options.deadline_seconds
+        self.lanes, self._deadline, self._poll_seconds = lanes, options.deadline_seconds, options.poll_seconds
+        self._vigil = Vigil()
         self._supervisor: Supervisor | None = None
         if folder is None:
             self._own_folder = TemporaryDirectory(prefix="opmatrix-")
@@ -65,9 +67,11 @@ class WorkerClient:
     async def perform(self, lane: Lane, pickled: bytes) -> Any:
         self.start()
         start = lane.write(pickled)
+        # With a queue, the reply is further off, and the event loop has other work.
+        poll_seconds = self._poll_seconds if self.lanes.waiting == 1 else 0.0
         for _ in range(_ATTEMPTS):
             try:
-                reply = await lane.exchange(self._folder.socket, start, start + len(pickled))
+                reply = await lane.exchange(self._folder.socket, start, start + len(pickled), poll_seconds)
             except OSError as error:
                 if lane.began_at:
                     raise self._loss(time.monotonic() - lane.began_at) from None
@@ -78,6 +82,8 @@ class WorkerClient:
                     raise reply
                 finally:
                     del reply  # A cycle through the traceback would keep the lane's memory in sight.
+            if poll_seconds:
+                self._vigil.keep(poll_seconds)
             return reply
         raise WorkerLostError(f"the device worker cannot be reached ({cause}); the server's log says why")
 

@@ -17,6 +17,7 @@ class WorkerOptions:
     max_models: int
     model_memory_bytes: int | None
     deadline_seconds: float
+    poll_seconds: float
 
 
 class WorkerStatus(ctypes.Structure):

@@ -15,6 +15,7 @@ import numpy as np
 
 from app.runtime.arrays import Array
 from app.runtime.errors import DeviceError
+from app.runtime.worker.polling import polls
 from app.runtime.worker.wire import DOORBELL, REPLY_LENGTH, STAMP
 
 _ALIGNMENT = 128
@@ -91,7 +92,7 @@ class Lane:
             self.needed_at = time.monotonic()
         self._block, self.used = None, FIRST_OFFSET
 
-    async def exchange(self, address: str, start: int, end: int) -> Any:
+    async def exchange(self, address: str, start: int, end: int, poll_seconds: float) -> Any:
         """Has the worker perform the job written at start:end. Raises OSError if it is not there, or goes away."""
         STAMP.pack_into(self._memory, 0, 0.0)
         ring = DOORBELL.pack(len(self._memory), start, end)
@@ -104,7 +105,7 @@ class Lane:
                 socket.send_fds(self._socket, [ring], [self._file.fileno()])
             else:
                 self._socket.send(ring)
-            reply = await _receive(self._socket)
+            reply = await _receive(self._socket, poll_seconds)
         except OSError:
             self._disconnect()
             raise
@@ -135,11 +136,16 @@ class Lane:
         self._memory = mmap.mmap(self._file.fileno(), capacity)
 
 
-async def _receive(connection: socket.socket) -> Any:
-    loop = asyncio.get_running_loop()
+async def _receive(connection: socket.socket, poll_seconds: float) -> Any:
     frame = b""
+    for _ in polls(poll_seconds):
+        try:
+            frame = connection.recv(_RECEIVE_BYTES)
+            break
+        except BlockingIOError:
+            await asyncio.sleep(0)  # Other clients are served meanwhile.
     while len(frame) < REPLY_LENGTH.size or len(frame) < REPLY_LENGTH.size + REPLY_LENGTH.unpack_from(frame)[0]:
-        chunk = await loop.sock_recv(connection, _RECEIVE_BYTES + len(frame))
+        chunk = await asyncio.get_running_loop().sock_recv(connection, _RECEIVE_BYTES + len(frame))
         if not chunk:
             raise ConnectionResetError("it closed the connection")
         frame += chunk

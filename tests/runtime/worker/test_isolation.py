@@ -57,11 +57,14 @@ def has_ended(process):
         return True
 
 
-@pytest.fixture(scope="module")
-def faulty(tmp_path_factory):
+@pytest.fixture(scope="module", params=["--poll-microseconds=0", "--poll-microseconds=10000"])
+def faulty(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
     (folder / "sitecustomize.py").write_text(FAULTY_DRIVER)
-    with opmatrix_server("--deadline-seconds=4", env={"PYTHONPATH": str(folder)}) as server, server.client() as client:
+    with (
+        opmatrix_server("--deadline-seconds=4", request.param, env={"PYTHONPATH": str(folder)}) as server,
+        server.client() as client,
+    ):
         yield client
 
 
@@ -86,6 +89,14 @@ def test_a_fault_costs_its_own_request_alone(faulty, op, status, said):
 def test_a_worker_lost_while_idle_costs_no_request(faulty, sent):
     worker_of(faulty).send_signal(sent)
     assert output(faulty.post("/v1/run", json=addition())) == [4, 6]
+
+
+def test_a_server_that_polls_goes_back_to_sleep():
+    with opmatrix_server("--poll-microseconds=10000") as server, server.client() as client:
+        for value in range(20):
+            assert output(client.post("/v1/run", json=addition([value], [1]))) == [value + 1]
+        processes = [psutil.Process(server.process.pid), worker_of(client)]
+        wait_until(lambda: all(each.status() == psutil.STATUS_SLEEPING for each in processes))
 
 
 def test_a_worker_that_cannot_start_is_a_503(monkeypatch):
