@@ -1,5 +1,6 @@
 """What every generated Python module starts with. It needs only the standard library."""
 
+import functools as _functools
 import math as _math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -55,6 +56,7 @@ _Shapes = tuple[Shape, ...]
 _UNSTATED = Output()
 _UNDEFINED = (LookupError, ArithmeticError, ValueError)
 _LONGEST_RANGE = 4096
+_REFUSALS_KEPT = 64
 _MAX_INTEGER = 2**63 - 1
 
 # Operands and attributes may bear the names of built-ins, so generated code calls these instead.
@@ -215,7 +217,7 @@ class _Rows:
     """An operator's type rows on one target.
 
     `rows` gives the capabilities that each needs, and `elsewhere` the other target that has a row which this one
-    lacks. `matches` remembers what `find` has found.
+    lacks. `matches` remembers what `find` has found, and `refusal` its latest wordings.
     """
 
     def __init__(
@@ -230,6 +232,7 @@ class _Rows:
         self.operator, self.target, self.columns, self.rows, self.elsewhere = operator, target, columns, rows, elsewhere
         self.omittable = omittable
         self.matches: dict[Types, Types] = {}
+        self.refusal = _functools.lru_cache(_REFUSALS_KEPT)(self._refusal)
 
     def find(self, types: Types) -> Types | None:
         """The row for a config's types, which hold None for an absent tensor and for an output's unstated type."""
@@ -242,7 +245,7 @@ class _Rows:
         # Where several rows match, an output takes its first input's type if it can.
         return self.matches.setdefault(types, next((row for row in fitting if row[-1] == row[0]), fitting[0]))
 
-    def refusal(self, types: Types) -> Failure:
+    def _refusal(self, types: Types) -> Failure:
         stated = [column for column, dtype in enumerate(types) if dtype is not None]
 
         def agreement(row: Types) -> int:

@@ -23,6 +23,7 @@ Retypings = list[tuple[str, str | None]]
 _ROWS_TRIED = 8
 _RANKINGS_KEPT = 256
 _UNSTATED = Output()
+_LISTS = (list, tuple)
 
 
 class Repairs:
@@ -44,7 +45,7 @@ class Repairs:
             name = failure.rule.removesuffix("-shape")
             unshaped = _edited(arguments, name, lambda output: replace(output, shape=None))
             yield f"Leave out {name}'s shape, to have it inferred.", unshaped
-            if isinstance(arguments.get(name), list | tuple):
+            if isinstance(arguments.get(name), _LISTS):
                 yield f"Leave out {name}, to have it inferred.", {k: v for k, v in arguments.items() if k != name}
         elif rule.each:
             if failure.field.endswith((".dtype", ".scale")):
@@ -58,16 +59,16 @@ class Repairs:
                 yield from self._other_rows(arguments)
 
     def _other_rows(self, arguments: Arguments) -> Iterator[Repair]:
-        stated = tuple(
-            tuple(dict.fromkeys(each.dtype for each in _tensors(arguments.get(name)) if each.dtype))
-            for name in self._columns
-        )
+        stated = tuple([_stated_types(arguments.get(name)) for name in self._columns])
         capabilities = arguments.get("capabilities")
         lacking = frozenset() if capabilities is None else self._required() - set(capabilities)
         for change, retypings in self._nearest_rows(stated, lacking):
-            repaired = arguments
+            repaired = dict(arguments)
             for name, dtype in retypings:
-                repaired = _edited(repaired, name, partial(self._retyped, name, dtype, arguments))
+                if isinstance(operand := arguments[name], _LISTS):
+                    repaired[name] = [self._retyped(name, dtype, arguments, each) for each in operand]
+                else:
+                    repaired[name] = self._retyped(name, dtype, arguments, operand)
             yield change, repaired
 
     def _required(self) -> frozenset[str]:
@@ -220,14 +221,20 @@ def _permuted(order: list[int], tensor: Described) -> Described:
 
 
 def _tensors(operand: Any) -> list[Described]:
-    return list(operand) if isinstance(operand, list | tuple) else [operand] if operand else []
+    return list(operand) if isinstance(operand, _LISTS) else [operand] if operand else []
+
+
+def _stated_types(operand: Any) -> tuple[str, ...]:
+    if isinstance(operand, _LISTS):
+        return tuple(dict.fromkeys(each.dtype for each in operand if each.dtype))
+    return (operand.dtype,) if operand and operand.dtype else ()
 
 
 def _edited(arguments: Arguments, name: str, edit: Callable[[Any], Any]) -> Arguments:
     operand = arguments.get(name)
     if operand is None:
         return arguments
-    return {**arguments, name: [edit(each) for each in operand] if isinstance(operand, list | tuple) else edit(operand)}
+    return {**arguments, name: [edit(each) for each in operand] if isinstance(operand, _LISTS) else edit(operand)}
 
 
 def _scales(tensor: Described) -> tuple[float, ...]:

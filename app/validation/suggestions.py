@@ -13,6 +13,7 @@ from app.validation.verdict import Suggestion
 MOST_SUGGESTIONS = 3
 _MOST_CHANGES = 4
 _MOST_ATTEMPTS = 40
+_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder(dict[str, Any]).decode
 
 Evaluate = Callable[[str, Mapping[str, Any]], Result]
 
@@ -24,12 +25,12 @@ def suggest(
     found: list[Suggestion] = []
     pending: list[tuple[Arguments, list[Failure], tuple[str, ...]]] = [(arguments, failures, ())]
     tried = [arguments]
-    while pending and len(found) < MOST_SUGGESTIONS:
+    while pending:
         current, remaining, changes = pending.pop(0)
         if found and changes:
             break
         for change, repaired in repairs.of(remaining[0], current):
-            if len(found) == MOST_SUGGESTIONS or len(tried) > _MOST_ATTEMPTS:
+            if len(tried) > _MOST_ATTEMPTS:
                 break
             if repaired in tried:
                 continue
@@ -37,6 +38,8 @@ def suggest(
             left = evaluate(target, repaired).failures
             if not left:
                 found.append(Suggestion(" ".join([*changes, change]), _config(operator, target, repaired)))
+                if len(found) == MOST_SUGGESTIONS:
+                    return found
             elif len(changes) + 1 < _MOST_CHANGES and _cause(remaining[0]) not in map(_cause, left):
                 pending.append((repaired, left, (*changes, change)))
     if not found:
@@ -53,15 +56,14 @@ def _cause(failure: Failure) -> tuple[str, str]:
 
 
 def _config(operator: Operator, target: str, arguments: Arguments) -> dict[str, Any]:
-    sections = {
-        "inputs": [each.name for each in operator.inputs],
-        "outputs": [each.name for each in operator.outputs],
-        "attrs": list(operator.attrs),
-    }
     config: dict[str, Any] = {"op": operator.name, "target": target}
-    for section, names in sections.items():
-        config[section] = {name: arguments[name] for name in names if arguments.get(name) is not None}
+    sections = (("inputs", operator.inputs), ("outputs", operator.outputs), ("attrs", operator.attrs.values()))
+    for section, members in sections:
+        stated = config[section] = {}
+        for member in members:
+            if (value := arguments.get(member.name)) is not None:
+                stated[member.name] = value
     if "capabilities" in arguments:
         config["capabilities"] = arguments["capabilities"]
     # By way of JSON, so that a suggestion is the same in process as over HTTP.
-    return msgspec.json.decode(msgspec.json.encode(config), type=dict[str, Any])
+    return _decode(_encode(config))
