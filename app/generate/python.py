@@ -115,7 +115,7 @@ class _FunctionWriter(StepWriter):
                 out.add(*(f"{_known(fact)} = True" for fact in self._tested))
             self._write_steps()
             out.add("")
-            out.suite("if _failures", ["return Result(_failures, [], {})"])
+            out.suite("if _failures", ["return _new(Result, (_failures, [], {}))"])
             out.add("_warnings: _Failures = []")
             for alert in alerts(operator, self._target):
                 self._warn(alert)

@@ -56,7 +56,7 @@ _Shapes = tuple[Shape, ...]
 _UNSTATED = Output()
 _UNDEFINED = (LookupError, ArithmeticError, ValueError)
 _LONGEST_RANGE = 4096
-_REFUSALS_KEPT = 64
+_TYPES_KEPT = 64
 _MAX_INTEGER = 2**63 - 1
 
 # Operands and attributes may bear the names of built-ins, so generated code calls these instead.
@@ -217,7 +217,7 @@ class _Rows:
     """An operator's type rows on one target.
 
     `rows` gives the capabilities that each needs, and `elsewhere` the other target that has a row which this one
-    lacks. `matches` remembers what `find` has found, and `refusal` its latest wordings.
+    lacks. `matches` remembers all that `find` has found. Refused types are countless, so only the latest are kept.
     """
 
     def __init__(
@@ -232,9 +232,10 @@ class _Rows:
         self.operator, self.target, self.columns, self.rows, self.elsewhere = operator, target, columns, rows, elsewhere
         self.omittable = omittable
         self.matches: dict[Types, Types] = {}
-        self.refusal = _functools.lru_cache(_REFUSALS_KEPT)(self._refusal)
+        self.find = _functools.lru_cache(_TYPES_KEPT)(self._find)
+        self.refusal = _functools.lru_cache(_TYPES_KEPT)(self._refusal)
 
-    def find(self, types: Types) -> Types | None:
+    def _find(self, types: Types) -> Types | None:
         """The row for a config's types, which hold None for an absent tensor and for an output's unstated type."""
         fitting = list(self.rows)
         for column, dtype in enumerate(types):

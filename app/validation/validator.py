@@ -123,7 +123,7 @@ class Validator:
         return self._compiled[op, target]
 
     def _evaluate(self, op: str, target: str, arguments: Mapping[str, Any]) -> Result:
-        return self._compile(op, target).validate(**arguments)
+        return (self._compiled.get((op, target)) or self._compile(op, target)).validate(**arguments)
 
     def _verdict(self, op: str, target: str, arguments: dict[str, Any], suggestions: bool) -> Verdict:
         operator = self.matrix.operators[op]
