@@ -13,7 +13,7 @@ from app.runtime.arrays import Array
 from app.runtime.worker.file_jobs import FileJob, file_job
 from app.validation.tensor import Call
 
-_MOST_KEPT, _LONGEST_KEPT = 512, 1 << 16
+_MOST_KEPT, _LONGEST_KEPT = 512, 1 << 15
 
 
 class HeaderKey(NamedTuple):
