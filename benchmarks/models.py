@@ -19,17 +19,19 @@ from app.models.errors import ModelError, UnsupportedModelError
 from app.models.graph import build_graph
 from app.models.reading import parse_shapes, read_model
 from app.runtime.arrays import NUMPY_TYPES, Array
-from app.runtime.engine import Engine
+from app.runtime.engine import Engine, LoadedGraph
 from app.runtime.graph import Graph
 from app.validation.validator import builtin_validator
 from app.verify.comparison import compare
 from app.verify.references import reference
 from app.verify.references.numbers import meaning
+from benchmarks.warm_up import tune_afresh, warm_up
 
 Arrays = Mapping[str, Array]
 Run = Callable[[], Arrays]
 CORES = len(os.sched_getaffinity(0))
 THREADS = sorted({1, min(4, CORES), CORES})
+COMPILED = ("compiled", "compiled and fused")
 
 
 class Case(NamedTuple):
@@ -128,9 +130,11 @@ def torch_run(setting: str, case: Case) -> Run:
     on_gpu = torch.cuda.is_available()
     device = "cuda" if on_gpu else "cpu"
     torch.backends.cudnn.benchmark = True
-    network: Any = Network(case.graph, device, fused=setting == "fused")
+    network: Any = Network(case.graph, device, fused="fused" in setting)
     network.check(case.computed)
-    network = torch.compile(network.__call__, dynamic=False) if setting == "compiled" else network
+    if "compiled" in setting:
+        tune_afresh()
+        network = network.compiled({name: torch.from_numpy(array).to(device) for name, array in case.inputs.items()})
 
     def on_host(tensor: Any) -> Any:
         return torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=on_gpu).copy_(tensor)
@@ -205,17 +209,28 @@ def measure_peer(peer: Peer, case: Case, budget: float) -> tuple[float | None, s
     return seconds, f"{seconds * 1e6:,.0f} ({setting})"
 
 
+def computed_case(path: Path, graph: Graph, loaded: LoadedGraph) -> Case:
+    inputs = random_inputs(graph)
+    return Case(path, graph, inputs, loaded.run(inputs, list(graph.tensors())).outputs | loaded.run(inputs).outputs)
+
+
+def compile_for(path: Path, shapes: list[str], setting: str) -> None:
+    graph = load_graph(path, shapes)
+    torch_run(setting, computed_case(path, graph, Engine().load(graph)))
+
+
 def row(engine: Engine, path: Path, arguments: Namespace) -> str:
     graph = load_graph(path, arguments.shape)
-    inputs, loaded = random_inputs(graph), engine.load(graph)
+    loaded = engine.load(graph)
     try:
-        case = Case(path, graph, inputs, loaded.run(inputs, list(graph.tensors())).outputs | loaded.run(inputs).outputs)
+        case = computed_case(path, graph, loaded)
         check_steps(graph, case.computed)
-        ours = median_seconds(lambda: loaded.run(inputs), arguments.seconds)
+        ours = median_seconds(lambda: loaded.run(case.inputs), arguments.seconds)
+        launches = loaded.resident.launch_count
     finally:
         loaded.release()
     on_cpu = onnxruntime_run if path.suffix == ".onnx" else litert_run
-    settings = ["eager", *["fused"] * (engine.info.kind == "gpu"), *["compiled"] * arguments.compile]
+    settings = ["eager", "fused", *COMPILED] if engine.info.kind == "gpu" else ["eager"]
     peers = [
         Peer({f"{count} thread{'s' * (count > 1)}": partial(on_cpu, count) for count in THREADS}, gives_real=False),
         Peer({setting: partial(torch_run, setting) for setting in settings}, gives_real=True),
@@ -224,7 +239,7 @@ def row(engine: Engine, path: Path, arguments: Namespace) -> str:
     best = min(filter(None, times), default=0)
     ratio = f"{best / ours:.2f}x{'' if all(times) else ' (one peer)'}" if best else ""
     steps = sum(step.call.op != "reshape" for step in graph.steps)
-    return f"{steps} | {ours * 1e6:,.0f} | {' | '.join(cells)} | {ratio}"
+    return f"{steps} | {launches} | {ours * 1e6:,.0f} | {' | '.join(cells)} | {ratio}"
 
 
 def main() -> None:
@@ -233,20 +248,25 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="only the files with one of these in their name")
     parser.add_argument("--shape", action="append", help="for a model with symbolic dimensions")
     parser.add_argument("--seconds", type=float, default=0.2, help="how long each contender is timed")
-    parser.add_argument("--compile", action="store_true", help="also try torch.compile, which is slow to start")
     arguments = parser.parse_args()
     arguments.shape = arguments.shape or ["input=1,3,320,320"]
+    files = (path for path in sorted(arguments.folder.iterdir()) if path.suffix in (".tflite", ".onnx"))
+    paths = [path for path in files if any(name in path.name for name in arguments.names or [""])]
     engine = Engine()
+    if engine.info.kind == "gpu":
+        largest_first = sorted(paths, key=lambda path: -path.stat().st_size)
+        warm_up(compile_for, [(path, arguments.shape, setting) for path in largest_first for setting in COMPILED])
     print(f"Median wall time in us, on {engine.info.name} and {CORES} CPU cores.\n")
-    print("| Model | Steps | opmatrix | onnxruntime or LiteRT, CPU | PyTorch F16 | Fastest peer / opmatrix |")
-    print("|---|---|---|---|---|---|")
-    for path in sorted(arguments.folder.iterdir()):
-        if path.suffix in (".tflite", ".onnx") and any(name in path.name for name in arguments.names or [""]):
-            try:
-                cells = row(engine, path, arguments)
-            except (ModelError, UnsupportedModelError, ValueError) as error:
-                cells = f"| not run: {str(error)[:160]} | | |"
-            print(f"| {path.name} | {cells} |", flush=True)
+    print(
+        "| Model | Steps | Launches | opmatrix | onnxruntime or LiteRT, CPU | PyTorch F16 | Fastest peer / opmatrix |"
+    )
+    print("|---|---|---|---|---|---|---|")
+    for path in paths:
+        try:
+            cells = row(engine, path, arguments)
+        except (ModelError, UnsupportedModelError, ValueError) as error:
+            cells = f"| | not run: {str(error)[:160]} | | |"
+        print(f"| {path.name} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 
 from app.runtime.arrays import NUMPY_TYPES, Array
@@ -19,6 +20,14 @@ _CLAMPS = {"none": (-inf, inf), "relu": (0.0, inf), "relu6": (0.0, 6.0), "relu1"
 # What F16 may cost one layer, as a share of its largest output, besides the step that ours is rounded by.
 _TOLERANCE = 0.02
 _FUNCTIONS = {"logistic": "sigmoid", "hard_swish": "hardswish"}
+
+
+def _fused_result(image: Any, weights: Any, bias: Any, *sliding: Any) -> Any:
+    return functional.conv2d(image, weights, bias, *sliding).contiguous(memory_format=torch.channels_last)
+
+
+# The compiler needs to be told the shape of cuDNN's fused convolution.
+torch.library.register_fake("aten::cudnn_convolution_relu", _fused_result, allow_override=True)
 
 
 class Network:
@@ -36,6 +45,12 @@ class Network:
             for name, result in zip(step.call.outputs, _listed(results), strict=True):
                 values[step.values[name]] = result
         return {name: values[name].reshape(tensor.shape) for name, tensor in self._graph.outputs.items()}
+
+    def compiled(self, example: Mapping[str, Any]) -> Any:
+        """Traced to PyTorch's own operators first, so that the compiler sees one graph and none of our Python."""
+        torch.compiler.reset()
+        traced = make_fx(lambda inputs: self(inputs))(dict(example))
+        return torch.compile(traced, dynamic=False, fullgraph=True)
 
     def check(self, stored: Mapping[str, Array]) -> None:
         """Each layer must give our result from our inputs: end to end, a network magnifies mere rounding."""

@@ -10,10 +10,11 @@ from statistics import geometric_mean
 from matplotlib.figure import Figure
 
 from benchmarks.gpu import cases
-from benchmarks.gpu.measure import Bench, Measurement, Rivals
+from benchmarks.gpu.measure import Bench, Measurement, Rivals, compile_for
 from benchmarks.gpu.timing import copy_bandwidth
+from benchmarks.warm_up import warm_up
 
-_UNTUNED_SEED = 2027
+_UNTUNED_SEED = 102
 
 # A float product needs no torch.compile: cuDNN and cuBLAS fuse its bias and activation themselves.
 SUITES: dict[str, tuple[Callable[[], Iterable[cases.Case]], Rivals]] = {
@@ -36,11 +37,13 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"all if none is named: {', '.join(SUITES)}")
     parser.add_argument("--out", type=Path, help="a folder for results.json and ratios.png")
     arguments = parser.parse_args()
+    suites = {suite: SUITES[suite] for suite in arguments.suites or SUITES}
+    warm_up(compile_for, [(case, rivals) for make_cases, rivals in suites.values() for case in make_cases()])
     bench, bandwidth = Bench(), copy_bandwidth()
     print(f"{bench.engine.info.name}, driver {bench.engine.info.driver}; a copy moves {bandwidth / 1e9:,.0f} GB/s.")
+    print(f"Products on tensor cores use {'wgmma' if bench.engine.traits.has_warpgroups else 'mma.sync'}.")
     results: dict[str, list[Measurement]] = {}
-    for suite in arguments.suites or SUITES:
-        make_cases, rivals = SUITES[suite]
+    for suite, (make_cases, rivals) in suites.items():
         print(f"\n### {suite}\n\n| Case | Ours, us | Of copy | Best route, us | Ratio | Bare product, us | Ratio |")
         print("|---|--:|--:|--:|--:|--:|--:|")
         results[suite] = []

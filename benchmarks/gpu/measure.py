@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import torch
@@ -16,6 +17,7 @@ from app.verify.comparison import tolerance
 from benchmarks.gpu import peers
 from benchmarks.gpu.cases import Case
 from benchmarks.gpu.timing import OpenCLTimer, torch_seconds
+from benchmarks.warm_up import tune_afresh
 
 _RESIDENT = ("weights", "bias", "mean", "variance", "beta", "gamma")
 _POSITIVE = ("pow", "rsqrt", "log", "div")
@@ -49,7 +51,11 @@ class Bench:
         torch.backends.cudnn.benchmark = True
         torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
         self.engine = Engine("gpu")
-        self.timer = OpenCLTimer(self.engine)
+        tune_afresh()
+
+    @cached_property
+    def timer(self) -> OpenCLTimer:
+        return OpenCLTimer(self.engine)
 
     def measure(self, case: Case, rivals: Rivals) -> Measurement:
         call, _ = builtin_validator().accept(case.config)
@@ -68,12 +74,30 @@ class Bench:
     def checked(self, call: Call, inputs: Mapping[str, Any], expected: Any) -> LoadedGraph:
         arrays = {name: values.cpu().numpy() for name, values in inputs.items()}
         constants = {name: arrays.pop(name) for name in _RESIDENT if name in arrays and call.op != "weights_reshape"}
-        step = Step(call, {name: name for name in (*call.inputs, *call.outputs)})
-        loaded = self.engine.load(Graph((step,), constants, {name: call.inputs[name] for name in arrays}, call.outputs))
+        loaded = self.engine.load(_graph(call, constants))
         _check(
             call.op, call, [torch.from_numpy(each).cuda() for each in loaded.run(arrays).outputs.values()], expected, 1
         )
         return loaded
+
+
+_shared_bench = cache(Bench)
+
+
+def compile_for(case: Case, rivals: Rivals) -> None:
+    """Has both sides build what they need for a case."""
+    call, _ = builtin_validator().accept(case.config)
+    _shared_bench().engine.load(_graph(call, {})).release()
+    if rivals == "compiled":
+        routes = _routes(call, {name: _random(call, name) for name in call.inputs}, True)
+        for name in routes.keys() & {"compiled", "_int_mm"}:
+            routes[name]()
+
+
+def _graph(call: Call, constants: Mapping[str, Any]) -> Graph:
+    step = Step(call, {name: name for name in (*call.inputs, *call.outputs)})
+    inputs = {name: tensor for name, tensor in call.inputs.items() if name not in constants}
+    return Graph((step,), constants, inputs, call.outputs)
 
 
 def _random(call: Call, name: str) -> Any:
