@@ -36,7 +36,9 @@ def run(arguments: Namespace) -> Status:
     rows = rows_to_prove(validator.matrix, [validator.operator(op).name for op in arguments.op or ()])
     engine, seed = Engine(arguments.device), arguments.seed
     if arguments.jobs == 1:
-        pending: Iterable[RowProof] = (prove_row(validator, engine.run, op, types, seed) for op, types in rows)
+        pending: Iterable[RowProof] = (
+            prove_row(validator, engine.run_every_way, op, types, seed) for op, types in rows
+        )
     else:
         pending = prove_in_processes(arguments.matrix, engine.info.id, rows, seed, arguments.jobs)
     proofs = _with_progress(pending, rows)

@@ -8,7 +8,7 @@ from typing import Any
 
 from app.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Operand, Plan, Program, ceil_div
 from app.kernels.source import source_constant
-from app.kernels.values import bits_token, reading, same_meaning, scale_of, writing, zero_point_of
+from app.kernels.values import bits_token, reading, same_meaning, scale_of, stored_zero, writing
 from app.kernels.views import Strided, coalesced, dense, strides_of, view
 from app.matrix.bounds import MAX_DIMENSION
 from app.validation.tensor import Tensor
@@ -96,7 +96,7 @@ def transpose(
     params = {
         "rows": rows,
         "src_rows": src_rows[0],
-        "padding": _stored_zero(src),
+        "padding": stored_zero(src),
         "columns": dst_rows[0],
         "src_row_stride": src_rows[1],
         "dst_row_stride": dst_rows[1],
@@ -108,7 +108,8 @@ def transpose(
         "requantization": _requantization(src, dst),
     }
     tiles = down * across * prod(size for size, _, _ in batches)
-    plan.launch(_program(src, "transpose.cl", TILE=tile), tiles * GROUP_SIZE, [dst.buffer], [src.buffer], params)
+    program = _program(src, "transpose.cl", TILE=tile)
+    plan.launch(program, tiles * GROUP_SIZE, [dst.buffer], [src.buffer], params, group_size=GROUP_SIZE)
 
 
 def remap(
@@ -138,14 +139,6 @@ def remap(
     launch_move(plan, "remap", dst, src, {"remapping": remapping})
 
 
-def copy_windows(plan: Plan, dst: Operand, src: Operand, window: int, hop: int, start: int) -> None:
-    """From rows [rows, length] to windows [rows, windows, padded window], the first of which begins at `start`."""
-    (rows, length), (_, windows, padded) = src.shape, dst.shape
-    axes = [Axis(padded, 1, extent=length, start=start).params | {"is_bounded": True}, Axis(windows, 0).params]
-    remapping = {"rank": 3, "hop": hop, "window": window, "axes": [*axes, Axis(rows, length).params]}
-    launch_move(plan, "remap", dst, src, {"remapping": remapping})
-
-
 def launch_move(
     plan: Plan,
     kernel: str,
@@ -155,7 +148,7 @@ def launch_move(
     writes: Sequence[str] = (),
     reads: Sequence[str] = (),
 ) -> None:
-    move = {"count": dst.tensor.size, "padding": _stored_zero(src), "requantization": _requantization(src, dst)}
+    move = {"count": dst.tensor.size, "padding": stored_zero(src), "requantization": _requantization(src, dst)}
     program = _program(src, "move.cl")
     plan.launch(
         program, _chunks(dst), [dst.buffer, *writes], [src.buffer, *reads], {"move": move, **params}, kernel=kernel
@@ -172,6 +165,7 @@ def join(plan: Plan, dst: Operand, parts: Sequence[Operand], rows: int) -> None:
     lengths = [part.tensor.size // rows for part in parts]
     params = {
         "count": dst.tensor.size,
+        "alternates": lengths == [1, 1],
         "row_length": sum(lengths),
         "writing": writing(dst, unit=scale_of(dst)) if dst.type.is_quantized else None,
         "parts": [
@@ -224,10 +218,6 @@ def _program(operand: Operand, file: str, **defines: object) -> Program:
 def _tile(operand: Operand) -> int:
     # Every device has 32 KiB of local memory.
     return 64 if operand.type.size < 8 else 32
-
-
-def _stored_zero(operand: Operand) -> int:
-    return zero_point_of(operand) % (1 << operand.type.bits)
 
 
 def _chunks(operand: Operand) -> int:

@@ -6,10 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from app.kernels.copies import copy_programs, copy_strided
 from app.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
 from app.kernels.source import source_constant
-from app.kernels.values import reading, stored_token, writing
-from app.kernels.views import broadcast, view
+from app.kernels.values import reading, stored_token, with_tanh, writing
+from app.kernels.views import broadcast, coalesced, view
 from app.matrix.dtypes import STANDARD_TYPES, DataType
 from app.validation.tensor import Tensor
 
@@ -24,6 +25,10 @@ _OUTCOMES = {
 }
 # Scales are floats on the device, so real values this close, relatively, cannot be told apart.
 _QUANTIZED_TOLERANCE = 2.0**-22
+# These give no NaN from finite inputs.
+_FINITE = ("copy", "add", "sub", "mul", "max", "min", "squared_diff")
+# From this many results on, reading rows of odd length costs more than a launch that repeats one.
+_LEAST_REPEATED_PER_UNIT = 1 << 17
 _PRODUCTS = ("mul", "squared_diff")
 
 
@@ -70,16 +75,8 @@ def plan_batch_norm(plan: Plan, job: Job) -> None:
         given = job.inputs.get(name)
         return Operand(given.buffer, replace(given.tensor, shape=shape)) if given else floats(plan, [absent], ())
 
-    factors = plan.temporary(Tensor("F32", shape))
-    apply(
-        plan,
-        "norm_factor",
-        factors,
-        [per_channel("variance"), per_channel("gamma", 1.0)],
-        {"alpha": job.attrs["epsilon"]},
-    )
-    inputs = [job.src, per_channel("mean"), factors, per_channel("beta")]
-    apply(plan, "batch_norm", job.dst, inputs, activation=job.attrs["activation"])
+    inputs = [job.src, per_channel("mean"), per_channel("variance"), per_channel("beta"), per_channel("gamma", 1.0)]
+    apply(plan, "batch_norm", job.dst, inputs, {"alpha": job.attrs["epsilon"]}, job.attrs["activation"])
 
 
 def apply(
@@ -97,9 +94,12 @@ def apply(
     if whole and dst.type.is_plain_integer:
         held = whole if constants.get("wraps") else dst.type
         constants |= {"lowest": max(held.lowest, whole.lowest), "highest": min(held.highest, whole.highest)}
+    of_numbers = operation in _FINITE and all(each.type.is_quantized for each in operands)
     program = Program.of(
         _FILE,
+        ENCODE="encode_numbers" if of_numbers else "encode",
         OPERATION=f"op_{operation}",
+        WITH_TANH=with_tanh(plan, activation),
         INPUTS=len(inputs),
         LANES=lanes,
         WHOLE=stored_token(whole) if whole else None,
@@ -108,16 +108,30 @@ def apply(
         **{f"SRC{index}": stored_token(each.type) for index, each in enumerate(inputs)},
     )
     count = dst.tensor.size
+    buffers, views = zip(*(_spread(plan, each, dst, lanes) for each in inputs), strict=True)
     params = {
         "constants": constants,
         "count": count,
         "writing": None if dst.type.is_plain_integer else writing(dst, activation),
         "readings": [reading(each) for each in inputs],
-        "broadcasts": [each.tensor.size != count for each in inputs],
-        "views": [None if each.tensor.size == count else view(broadcast(each.shape, dst.shape)) for each in inputs],
+        "broadcasts": [each is not None for each in views],
+        "views": views,
     }
     absent = [None] * (source_constant(_FILE, "MAX_INPUTS") - len(inputs))
-    plan.launch(program, ceil_div(count, lanes), [dst.buffer], [*(each.buffer for each in inputs), *absent], params)
+    plan.launch(program, ceil_div(count, lanes), [dst.buffer], [*buffers, *absent], params)
+
+
+def _spread(plan: Plan, src: Operand, dst: Operand, lanes: int) -> tuple[str, dict[str, Any] | None]:
+    """The buffer to read, and its view if it is broadcast. A short row is first repeated until it is whole chunks."""
+    axes, length = coalesced(broadcast(src.shape, dst.shape)), src.tensor.size
+    if src.type.size == 1 and plan.traits.is_gpu:
+        plan.expect(copy_programs(src))
+        is_large = dst.tensor.size >= max(_LEAST_REPEATED_PER_UNIT * plan.traits.compute_units, length * lanes**2)
+        if axes[1:] == [(length, 1)] and length % lanes and is_large:
+            repeated = plan.temporary(replace(src.tensor, shape=(lanes, length)))
+            copy_strided(plan, repeated, src, [(lanes, 0), (length, 1)])
+            return repeated.buffer, view([(lanes * length, 1)])
+    return src.buffer, None if length == dst.tensor.size else view(axes)
 
 
 def as_stored(operand: Operand) -> Operand:

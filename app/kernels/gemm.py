@@ -2,19 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import prod
-from typing import Any
+from math import gcd, prod
+from typing import Any, NamedTuple
 
-from app.kernels.filters import bias_token, filter_scales
-from app.kernels.packing import Slide, as_wide_as, in_whole_sectors, lanes_of
+from app.kernels.copies import copy_programs
+from app.kernels.filter_terms import can_turn_with_terms, filter_terms, turned_with_terms
+from app.kernels.packing import (
+    SECTOR_CHUNKS,
+    Slide,
+    as_wide_as,
+    by_rows,
+    in_whole_chunks,
+    in_whole_sectors,
+    lanes_of,
+    packed,
+)
 from app.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
 from app.kernels.source import source_constant
-from app.kernels.tiles import Tile, best_tiling, tiles_for
-from app.kernels.values import stored_token, writing, zero_point_of
+from app.kernels.tiles import Tile, tiles_for
+from app.kernels.tiling import Size, best_tiling
+from app.kernels.values import stored_token, stored_zero, with_tanh, writing, zero_point_of
 from app.kernels.views import Strided, coalesced, view
+from app.matrix.bounds import MAX_DIMENSION
 
 _FILE = "gemm.cl"
-_FILTER_TERMS_BYTES = 16
 # A sum leaves one bit for the bias, which is added to it exactly.
 _INT_ROOM = 2**30 - 1
 _MMA_TYPES = {"uchar": "u8", "char": "s8", "f16": "f16", "bf16": "bf16"}
@@ -22,10 +33,12 @@ _MMA_TYPES = {"uchar": "u8", "char": "s8", "f16": "f16", "bf16": "bf16"}
 
 @dataclass(frozen=True, slots=True)
 class Product:
-    """`src` is packed as [..., height, width, groups, channels], and `weights` as [..., filters, taps, channels].
+    """`src` is dense as [..., height, width, groups, channels], and `weights` packed as [..., filters, taps, channels].
 
+    Turned weights are instead dense as [..., channels, filters]. A tap spans `tap_pixels` neighbouring pixels.
     `dst_rows` places the images, rows and columns of pixels in the result, and `dst_columns` its filters. Batches, or
-    groups, run over `src_batches` (in chunks), `filter_batches` (in filters) and `dst_batches` (in elements) together.
+    groups, run over `src_batches` (in runs of channels), `filter_batches` (in filters) and `dst_batches` (in elements)
+    together.
     """
 
     src: Operand
@@ -36,6 +49,8 @@ class Product:
     dst_rows: Sequence[Strided]
     dst_columns: Strided
     groups: int = 1
+    tap_pixels: int = 1
+    has_turned_weights: bool = False
     dst_base: int = 0
     src_batches: Sequence[Strided] = ()
     filter_batches: Sequence[Strided] = ()
@@ -43,79 +58,128 @@ class Product:
 
 
 def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, activation: str = "none") -> None:
-    src, down, across = product.src, product.down, product.across
-    weights, tap_chunks = as_wide_as(plan, product.weights, src), src.shape[-1] // lanes_of(src)
-    rows, columns = product.images * down.pixels * across.pixels, product.dst_columns[0]
-    chunks, batches = tap_chunks * down.taps * across.taps, prod(size for size, _ in product.dst_batches)
-    filters = columns * prod(size for size, stride in product.filter_batches if stride)
-    weights, filter_chunks = in_whole_sectors(plan, weights, filters) if chunks else (weights, 0)
-    sums = _sum_token(src, chunks * lanes_of(src))
-    programs = _programs(plan, src, weights, sums)
+    src, down, across, lanes = product.src, product.down, product.across, lanes_of(product.src)
+    weights, tap_chunks = as_wide_as(plan, product.weights, src), ceil_div(src.shape[-1] * product.tap_pixels, lanes)
+    size = _size(dst, product, tap_chunks)
+    sums = _sum_token(src, size.chunks * lanes)
+    programs = _programs(plan, src, weights, sums, activation, product.has_turned_weights)
     plan.expect(programs.values())
-    tile, parts = best_tiling(tuple(programs), plan.traits, rows, columns, chunks, batches, lanes_of(dst))
-    tiles_down, tiles_across = ceil_div(rows, tile.rows), ceil_div(columns, tile.columns)
-    tiles = tiles_down * tiles_across * batches
-    extras, padding = bias.buffer if bias else None, None
-    if src.type.is_quantized:
-        extras = _filter_terms(plan, src, weights, extras, filters, filter_chunks, sums)
-        if down.leaves_input or across.leaves_input:
-            padding = plan.table(
-                bytes([zero_point_of(src) % 256]) * CHUNK_BYTES * source_constant(_FILE, "PADDING_CHUNKS")
-            )
+    can_turn, can_pad = size.columns % lanes == src.shape[-1] % lanes == 0, _can_pad(product)
+    usable = [each for each in programs if (can_turn or not each.turns) and (can_pad or each.gathers)]
+    tile, parts = best_tiling(usable, plan.traits, size)
+    filters = _filters(plan, product, weights, bias, size, sums, tile)
+    src, padding = src if tile.gathers else in_whole_chunks(plan, src), None
+    if src.type.is_quantized and not tile.gathers and (down.leaves_input or across.leaves_input):
+        padding = plan.table(bytes([stored_zero(src)]) * CHUNK_BYTES * source_constant(_FILE, "PADDING_CHUNKS"))
+    tiles_down, tiles_across = ceil_div(size.rows, tile.rows), ceil_div(size.columns, tile.columns)
+    if tile.persists and parts == size.batches == 1:
+        tiles_down = min(tiles_down, max(plan.traits.compute_units * tile.groups_per_unit // tiles_across, 1))
+    tiles = tiles_down * tiles_across * size.batches
     params = {
-        **_geometry(product, tap_chunks, tile.run(lanes_of(dst))),
-        "rows": rows,
-        "columns": columns,
-        "chunks": chunks,
-        "filter_chunks": filter_chunks,
+        **_geometry(product, src.shape[-1]),
+        "rows": size.rows,
+        "columns": size.columns,
+        "chunks": size.chunks,
+        "filter_chunks": filters.chunks,
+        "chunks_per_tap": tap_chunks,
         "parts": parts,
-        "part_chunks": ceil_div(chunks, parts * tile.depth) * tile.depth,
+        "part_chunks": ceil_div(size.chunks, parts * tile.depth) * tile.depth,
         "tiles_across": tiles_across,
         "tiles_down": tiles_down,
-        "has_batches": batches > 1,
+        "has_batches": size.batches > 1,
+        "piece": size.piece,
+        "padding": stored_zero(src) * (0xFFFFFFFF // (2**src.type.bits - 1)),
         "has_bias": bias is not None,
         "weights_zero_point": zero_point_of(weights),
         "writing": writing(dst, activation),
     }
     partials = plan.reserve(tiles * parts * tile.sums * (8 if sums == "long" else 4)) if parts > 1 else None
-    for phase, groups in (
-        [("WHOLE_DEPTH", tiles)] if parts == 1 else [("SUM_PART", tiles * parts), ("ADD_PARTS", tiles)]
-    ):
-        plan.launch(
-            programs[tile],
-            groups * tile.group_size,
-            [dst.buffer, partials],
-            [src.buffer, weights.buffer, extras, padding],
-            {**params, "phase": source_constant(_FILE, phase)},
-            group_size=tile.group_size,
-        )
+    arrivals = plan.table(bytes(4 * tiles)) if parts > 1 else None
+    plan.launch(
+        programs[tile],
+        tiles * parts * tile.group_size,
+        [dst.buffer, partials, arrivals],
+        [src.buffer, filters.weights, filters.extras, padding],
+        params,
+        group_size=tile.group_size,
+        local_bytes=tile.local_bytes,
+    )
 
 
-def _geometry(product: Product, tap_chunks: int, run: int) -> dict[str, Any]:
+def _size(dst: Operand, product: Product, tap_chunks: int) -> Size:
+    down, across, (columns, column_stride) = product.down, product.across, product.dst_columns
+    src, padded = product.src, _padded_size(product.src)
+    return Size(
+        rows=product.images * down.pixels * across.pixels,
+        columns=columns,
+        chunks=tap_chunks * down.taps * across.taps,
+        batches=prod(size for size, _ in product.dst_batches),
+        piece=gcd(columns, lanes_of(dst)) if column_stride == 1 else 1,
+        padding_bytes=padded * src.type.size if padded > src.tensor.size else 0,
+        turning_bytes=product.weights.tensor.size * product.weights.type.size * product.has_turned_weights,
+    )
+
+
+class _Filters(NamedTuple):
+    """The buffer of weights, the chunks from one filter to the next, and the buffer of biases or terms."""
+
+    weights: str
+    chunks: int
+    extras: str | None
+
+
+def _filters(
+    plan: Plan, product: Product, weights: Operand, bias: Operand | None, size: Size, sums: str, tile: Tile
+) -> _Filters:
+    src, extras = product.src, bias.buffer if bias else None
+    plan.expect(copy_programs(weights))
+    if tile.turns:
+        return _Filters(weights.buffer, size.chunks, extras)
+    if product.has_turned_weights and can_turn_with_terms(weights, sums):
+        weights, extras = turned_with_terms(plan, src, weights)
+        return _Filters(weights.buffer, weights.shape[-1] // CHUNK_BYTES, extras)
+    if product.has_turned_weights:
+        weights = packed(plan, weights, *by_rows(weights, turn=True), SECTOR_CHUNKS * lanes_of(weights))
+    count = size.columns * prod(length for length, stride in product.filter_batches if stride)
+    weights, chunks = in_whole_sectors(plan, weights, count) if size.chunks else (weights, 0)
+    if src.type.is_quantized:
+        extras = filter_terms(plan, src, weights, extras, count, chunks, sums)
+    return _Filters(weights.buffer, chunks, extras)
+
+
+def _padded_size(src: Operand) -> int:
+    """How many elements the input has once its channels are whole chunks."""
+    return src.tensor.size // src.shape[-1] * ceil_div(src.shape[-1], lanes_of(src)) * lanes_of(src)
+
+
+def _can_pad(product: Product) -> bool:
+    return product.tap_pixels == 1 and _padded_size(product.src) <= MAX_DIMENSION
+
+
+def _geometry(product: Product, channels: int) -> dict[str, Any]:
     """Where the kernel finds each row's window, and where it puts each result."""
-    down, across, pixel_chunks = product.down, product.across, tap_chunks * product.groups
+    down, across, pixel = product.down, product.across, channels * product.groups
     (_, image_stride), (_, down_stride), (_, across_stride) = product.dst_rows
-    dense_rows, (columns, column_stride) = coalesced(product.dst_rows), product.dst_columns
+    dense_rows = coalesced(product.dst_rows)
 
-    def slide(along: Slide, chunk_stride: int, dst_stride: int) -> dict[str, int]:
+    def slide(along: Slide, src_stride: int, dst_stride: int) -> dict[str, int]:
         moves = {name: value for name, value in along._asdict().items() if name != "taps"}
-        return {**moves, "chunk_stride": chunk_stride, "dst_stride": dst_stride}
+        return {**moves, "src_stride": src_stride, "dst_stride": dst_stride}
 
     return {
-        "is_pointwise": down.is_pointwise and across.is_pointwise,
+        "is_pointwise": down.is_pointwise and across.is_pointwise and product.tap_pixels == 1,
         "is_dense": len(dense_rows) == 1,
-        "pixel_chunks": pixel_chunks,
         "dst_base": product.dst_base,
         "row_stride": dense_rows[0][1],
-        "column_stride": column_stride,
-        "stores_runs": column_stride == 1 and columns % run == 0,
-        "image_chunks": down.extent * across.extent * pixel_chunks,
-        "image_stride": image_stride,
-        "chunks_per_tap": tap_chunks,
+        "column_stride": product.dst_columns[1],
+        "channels": channels,
+        "tap_pixels": product.tap_pixels,
+        "src_image_stride": down.extent * across.extent * pixel,
+        "dst_image_stride": image_stride,
         "taps_across": across.taps,
-        "down": slide(down, across.extent * pixel_chunks, down_stride),
-        "across": slide(across, pixel_chunks, across_stride),
-        "src_batches": view(product.src_batches),
+        "down": slide(down, across.extent * pixel, down_stride),
+        "across": slide(across, pixel, across_stride),
+        "src_batches": view((size, stride * channels) for size, stride in product.src_batches),
         "filter_batches": view(product.filter_batches),
         "dst_batches": view(product.dst_batches),
     }
@@ -128,19 +192,21 @@ def _sum_token(src: Operand, terms: int) -> str:
     return "int" if src.type.bits == 8 and terms * 255 * 255 <= _INT_ROOM else "long"
 
 
-def _programs(plan: Plan, src: Operand, weights: Operand, sums: str) -> dict[Tile, Program]:
+def _programs(
+    plan: Plan, src: Operand, weights: Operand, sums: str, activation: str, may_turn: bool
+) -> dict[Tile, Program]:
     a, b = stored_token(src.type), stored_token(weights.type)
-    mma = None
-    if plan.traits.has_ptx and sums != "long" and a in _MMA_TYPES:
-        shape, total = ("m16n8k32", "s32") if sums == "int" else ("m16n8k16", "f32")
-        mma = f"{shape}.row.col.{total}.{_MMA_TYPES[a]}.{_MMA_TYPES[b]}.{total}"
+    on_tensor_cores = plan.traits.has_ptx and sums != "long" and a in _MMA_TYPES
+    tiles = tiles_for(plan.traits, on_tensor_cores)
+    if may_turn and src.type.is_float:
+        tiles += tuple(tile._replace(turns=True) for tile in tiles if tile.can_turn)
     return {
         tile: Program.of(
             _FILE,
             STORED=a,
             WEIGHTS=b,
             SUM=sums,
-            MMA=mma,
+            MMA_TYPES=f"{_MMA_TYPES[a]}.{_MMA_TYPES[b]}" if on_tensor_cores else None,
             ALWAYS_UNROLLS=a == "float",
             QUANTIZED=src.type.is_quantized,
             SUMS_ROWS=int(weights.type.quantization == "asymmetric"),
@@ -151,23 +217,12 @@ def _programs(plan: Plan, src: Operand, weights: Operand, sums: str) -> dict[Til
             WARP_COLUMNS=tile.warp_columns,
             DEPTH=tile.depth,
             STAGES=tile.stages,
+            WITH_TANH=with_tanh(plan, activation),
+            REGISTERS=tile.registers,
+            TEAM=tile.team,
+            PERSISTS=int(tile.persists),
+            TURNS=int(tile.turns),
+            GATHERS=int(tile.gathers),
         )
-        for tile in tiles_for(plan.traits, mma is not None)
+        for tile in tiles
     }
-
-
-def _filter_terms(
-    plan: Plan, src: Operand, weights: Operand, bias: str | None, filters: int, chunks: int, sums: str
-) -> str:
-    program = Program.of("filter_terms.cl", WEIGHTS=stored_token(weights.type), BIAS=bias_token(src), SUM=sums)
-    scales, scale_stride = filter_scales(plan, src, weights)
-    params: dict[str, Any] = {
-        "chunks": chunks,
-        "src_zero_point": zero_point_of(src),
-        "weights_zero_point": zero_point_of(weights),
-        "scale_stride": scale_stride,
-        "has_bias": bias is not None,
-    }
-    terms, group_size = plan.reserve(filters * _FILTER_TERMS_BYTES), source_constant(program.file, "GROUP_SIZE")
-    plan.launch(program, filters * group_size, [terms], [weights.buffer, bias, scales], params, group_size=group_size)
-    return terms

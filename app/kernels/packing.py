@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from app.kernels.copies import copy_padded, copy_programs, copy_windows
+from app.kernels.copies import copy_padded, copy_programs
 from app.kernels.elementwise import apply, as_stored
 from app.kernels.plan import CHUNK_BYTES, Operand, Plan, ceil_div
-from app.kernels.views import Strided, coalesced
+from app.kernels.views import Strided, coalesced, dense
 from app.validation.tensor import Tensor
 
 # Memory comes in sectors of this many chunks, and rows that straddle them load far more slowly.
@@ -40,6 +40,23 @@ def lanes_of(src: Operand) -> int:
     return CHUNK_BYTES // src.type.size
 
 
+def by_rows(matrices: Operand, turn: bool) -> tuple[list[Strided], Strided]:
+    """The axes that lead to each row, or to each column if `turn`, and the axis along it."""
+    *outer, first, second = dense(matrices.shape)
+    return [*outer, second if turn else first], first if turn else second
+
+
+def channels_last(plan: Plan, src: Operand, pixels: Sequence[Strided], channels: Strided) -> Operand:
+    """An input as it is if its channels come last. One that must be copied anyway is padded to whole chunks too."""
+    is_dense = coalesced([*pixels, channels]) == [(src.tensor.size, 1)]
+    return packed(plan, src, pixels, channels, 1 if is_dense else lanes_of(src))
+
+
+def in_whole_chunks(plan: Plan, src: Operand) -> Operand:
+    *pixels, channels = dense(src.shape)
+    return packed(plan, src, pixels, channels, lanes_of(src))
+
+
 def packed(
     plan: Plan, operand: Operand, outer: Sequence[Strided], channels: Strided, lanes: int, base: int = 0
 ) -> Operand:
@@ -55,17 +72,6 @@ def packed(
     dst = plan.temporary(replace(described, scale=None))
     copy_padded(plan, dst, src, outer, channels, base)
     return Operand(dst.buffer, described)
-
-
-def packed_windows(plan: Plan, src: Operand, across: Slide, lanes: int) -> Operand:
-    """An NHWC image with each window's row of taps gathered into one pixel, padded to a multiple of `lanes`."""
-    batch, height, width, channels = src.shape
-    window = across.taps * channels
-    rows = Operand(src.buffer, replace(src.tensor, shape=(batch * height, width * channels)))
-    dst = plan.temporary(replace(src.tensor, shape=(batch * height, across.pixels, ceil_div(window, lanes) * lanes)))
-    plan.expect(copy_programs(src))
-    copy_windows(plan, dst, rows, window, across.stride * channels, across.start * channels)
-    return dst
 
 
 def in_whole_sectors(plan: Plan, weights: Operand, filters: int) -> tuple[Operand, int]:

@@ -9,8 +9,10 @@ from app.matrix.bounds import MAX_DIMENSION
 from app.matrix.dtypes import STANDARD_TYPES, DataType
 from app.validation.tensor import Call, Tensor
 
-GROUP_SIZE = 256
+GROUP_SIZE, LINK_GROUP_SIZE = 256, 128
 CHUNK_BYTES = 16
+# Kernels read and write whole chunks, and the word after one, so they may pass a tensor's end by this much.
+SLACK_BYTES = 32
 
 
 class PlanTooLargeError(Exception):
@@ -18,18 +20,33 @@ class PlanTooLargeError(Exception):
 
 
 class Traits(NamedTuple):
-    """What a planner may know of the device."""
+    """What a planner may know of the device. `has_warpgroups` stands for Hopper's `wgmma` and larger local memory.
+
+    With `chains`, small launches will be joined into one, if they have groups of LINK_GROUP_SIZE.
+    `only_tile` overrules the choice of a product's tile, so that each can be proven on small inputs.
+    """
 
     is_gpu: bool
     has_ptx: bool
     compute_units: int
+    has_warpgroups: bool = False
+    chains: bool = False
+    only_tile: int | None = None
+
+    @property
+    def group_size(self) -> int:
+        return LINK_GROUP_SIZE if self.chains else GROUP_SIZE
 
 
 class Program(NamedTuple):
-    """A .cl file with the macros that specialise it. They never depend on a shape or a scale."""
+    """A .cl file with the macros that specialise it. They never depend on a shape or a scale.
+
+    `members` are compiled apart, and linked with it.
+    """
 
     file: str
     defines: tuple[tuple[str, str], ...]
+    members: tuple["Program", ...] = ()
 
     @classmethod
     def of(cls, file: str, **defines: object) -> "Program":
@@ -48,6 +65,7 @@ class Launch(NamedTuple):
     writes: tuple[str | None, ...]
     reads: tuple[str | None, ...]
     params: bytes
+    local_bytes: int = 0
 
 
 class Operand(NamedTuple):
@@ -114,14 +132,16 @@ class Plan:
         params: Mapping[str, Any],
         *,
         kernel: str | None = None,
-        group_size: int = GROUP_SIZE,
+        group_size: int | None = None,
+        local_bytes: int = 0,
     ) -> None:
         """Adds a launch of at least `items` work-items. The kernel is named as its file, unless `kernel` says else."""
         kernel = kernel or program.file.removesuffix(".cl")
         packed = packed_params(program.file, kernel, params)
         self.programs.add(program)
-        groups = ceil_div(items, group_size)
-        self.launches.append(Launch(program, kernel, groups, group_size, tuple(writes), tuple(reads), packed))
+        size = group_size or self.traits.group_size
+        launch = Launch(program, kernel, ceil_div(items, size), size, tuple(writes), tuple(reads), packed, local_bytes)
+        self.launches.append(launch)
 
 
 @dataclass(frozen=True, slots=True)

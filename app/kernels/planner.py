@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from app.kernels import elementwise, movement, products, reductions, windows
+from app.kernels import depthwise, elementwise, movement, products, reductions, windows
 from app.kernels.channel_scales import Planner, plan_requantize, through_reals
 from app.kernels.plan import Job, Plan, Traits
 from app.validation.tensor import Call
@@ -16,7 +16,7 @@ _WHOLE_PLANNERS: dict[str, Planner] = {
     "transpose_conv2d": products.plan_transpose_conv2d,
     "fully_connected": products.plan_fully_connected,
     "matmul": products.plan_matmul,
-    "depthwise_conv2d": windows.plan_depthwise,
+    "depthwise_conv2d": depthwise.plan_depthwise,
 }
 # An operator that neither table names is element-wise.
 _PLANNERS: dict[str, Planner] = {
@@ -48,6 +48,7 @@ _PLANNERS: dict[str, Planner] = {
     "pool2d": windows.plan_pool,
     "resize": windows.plan_resize,
 }
+_MANY_UNITS = 4096
 
 
 def plan_call(call: Call, traits: Traits) -> Plan:
@@ -60,3 +61,14 @@ def plan_call(call: Call, traits: Traits) -> Plan:
     else:
         through_reals(_PLANNERS.get(call.op, elementwise.plan_elementwise), plan, job)
     return plan
+
+
+def other_plans(call: Call, traits: Traits) -> list[Plan]:
+    """How a GPU would compute the call if it were far larger or far smaller, and with each tile of a product."""
+    if not traits.is_gpu:
+        return []
+    usual = plan_call(call, traits)
+    tiles = [None, *range(sum(program.file == "gemm.cl" for program in usual.programs))]
+    ways = (traits._replace(compute_units=units, only_tile=tile) for units in (1, _MANY_UNITS) for tile in tiles)
+    plans = {tuple(plan.launches): plan for plan in (plan_call(call, way) for way in ways)}
+    return [plan for plan in plans.values() if plan.launches != usual.launches]

@@ -5,10 +5,9 @@ from itertools import product as each_pair
 from typing import NamedTuple
 
 from app.kernels.gemm import Product, multiply
-from app.kernels.packing import SECTOR_CHUNKS, Slide, lanes_of, packed, packed_windows
+from app.kernels.packing import SECTOR_CHUNKS, Slide, by_rows, channels_last, lanes_of, packed
 from app.kernels.plan import Job, Operand, Plan, ceil_div
 from app.kernels.views import Strided, broadcast, by_name, dense
-from app.matrix.bounds import MAX_DIMENSION
 
 _ONE_PIXEL = Slide(1, 1)
 
@@ -27,20 +26,12 @@ def plan_conv2d(plan: Plan, job: Job) -> None:
     )
     # With few channels, as in a first layer, most of a chunk would be padding: a whole row of taps shares its chunks.
     row_chunks, tap_chunks = ceil_div(across.taps * per_group, lanes), across.taps * ceil_div(per_group, lanes)
-    if (
-        layout == "NHWC"
-        and groups == across.dilation == 1
-        and 3 * row_chunks <= 2 * tap_chunks
-        and _fits(job.src, across)
-    ):
-        lanes *= min(row_chunks, SECTOR_CHUNKS)
-        src = packed_windows(plan, job.src, across, lanes)
+    tap_pixels = 1
+    if layout == "NHWC" and groups == across.dilation == 1 and 3 * row_chunks <= 2 * tap_chunks:
         taps, channels = taps[:2], (across.taps * per_group, 1)
-        across = Slide(across.pixels, across.pixels)
-    else:
-        src = packed(plan, job.src, [*pixels, (groups, per_group * channel_stride)], (per_group, channel_stride), lanes)
+        tap_pixels, across = across.taps, across._replace(taps=1)
     product = Product(
-        src=src,
+        src=channels_last(plan, job.src, [*pixels, (groups, per_group * channel_stride)], (per_group, channel_stride)),
         weights=packed(plan, job.inputs["weights"], taps, channels, lanes),
         images=pixels[0][0],
         down=down,
@@ -48,18 +39,12 @@ def plan_conv2d(plan: Plan, job: Job) -> None:
         dst_rows=dst_rows,
         dst_columns=(filters // groups, filter_stride),
         groups=groups,
-        src_batches=[(groups, src.shape[-1] // lanes)],
+        tap_pixels=tap_pixels,
+        src_batches=[(groups, 1)],
         filter_batches=[(groups, filters // groups)],
         dst_batches=[(groups, filters // groups * filter_stride)],
     )
     multiply(plan, job.dst, product, job.inputs.get("bias"), attrs["activation"])
-
-
-def _fits(src: Operand, across: Slide) -> bool:
-    """Whether the gathered windows, and the padded rows that they come from, can be indexed."""
-    batch, height, _, channels = src.shape
-    widest = across.pixels * max(across.stride, across.taps) + across.taps - across.start
-    return batch * height * widest * max(channels, SECTOR_CHUNKS * lanes_of(src)) <= MAX_DIMENSION
 
 
 class _Phase(NamedTuple):
@@ -77,7 +62,7 @@ def plan_transpose_conv2d(plan: Plan, job: Job) -> None:
     *pixels, src_channels = by_name(dense(job.src.shape), layout)
     *taps, channels = by_name(dense(weights.shape), layout)
     *dst_rows, dst_columns = by_name(dense(job.dst.shape), layout)
-    src = packed(plan, job.src, pixels, src_channels, lanes)
+    src = channels_last(plan, job.src, pixels, src_channels)
     bias, batch, strides = job.inputs.get("bias"), pixels[0][0], attrs["stride"]
     if any(taps[axis][0] < stride for axis, stride in zip((1, 2), strides, strict=True)):
         # No tap reaches some results, which are then their bias: a product of no depth, for which any weights will do.
@@ -131,21 +116,17 @@ def plan_matmul(plan: Plan, job: Job) -> None:
 def _matrices(plan: Plan, dst: Operand, left: Operand, right: Operand, turn_left: bool, turn_right: bool) -> Product:
     """Each row of `left` times each row of `right`, after turning those whose rows are stored as columns."""
     lanes, (*batches, rows, columns) = lanes_of(left), dense(dst.shape)
-
-    def by_rows(operand: Operand, turn: bool, multiple: int) -> Operand:
-        *outer, first, second = dense(operand.shape)
-        return packed(plan, operand, [*outer, second if turn else first], first if turn else second, multiple)
-
-    src, onto = by_rows(left, turn_left, lanes), dst.shape[:-2]
+    onto = dst.shape[:-2]
     return Product(
-        src=src,
-        weights=by_rows(right, turn_right, SECTOR_CHUNKS * lanes),
+        src=channels_last(plan, left, *by_rows(left, turn_left)),
+        weights=right if turn_right else packed(plan, right, *by_rows(right, turn=False), SECTOR_CHUNKS * lanes),
+        has_turned_weights=turn_right,
         images=rows[0],
         down=_ONE_PIXEL,
         across=_ONE_PIXEL,
         dst_rows=[rows, (1, 0), (1, 0)],
         dst_columns=columns,
-        src_batches=broadcast(left.shape[:-2], onto, rows[0] * src.shape[-1] // lanes),
+        src_batches=broadcast(left.shape[:-2], onto, rows[0]),
         filter_batches=broadcast(right.shape[:-2], onto, columns[0]),
         dst_batches=batches,
     )

@@ -6,7 +6,7 @@ from itertools import groupby
 from math import prod
 from typing import Any
 
-from app.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Job, Operand, Plan, Program, ceil_div
+from app.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
 from app.kernels.values import as_float32, reading, scale_of, stored_token, writing
 from app.kernels.views import by_name
 from app.validation.tensor import Tensor
@@ -15,7 +15,9 @@ _FILE = "reduce.cl"
 _LANES_ACROSS, _MOST_LANES_ALONG = 4, 8
 _STATE_BYTES = 16
 _WARP = 32
-_GROUPS_PER_UNIT = 8
+_ITEMS_PER_UNIT = 1024
+_SECTOR_BYTES = 32
+_PART_READS = 8
 # How many chunks a work-item reads: no more than it can hold where it needs them again, and never so many that a sum
 # of floats drifts.
 _READS_BEFORE_MAPPING, _READS, _MOST_READS = 4, 16, 256
@@ -65,7 +67,7 @@ def over_pixels(image: Operand, layout: str) -> Extents:
     return (batch, height * width, channels) if layout == "NHWC" else (batch * channels, height * width, 1)
 
 
-def reduce_programs(kind: str, dst: Operand, src: Operand) -> list[Program]:
+def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand) -> list[Program]:
     """The programs that read one element at a time, several across the axis, and several along it."""
     kind = "sum" if kind == "mean" else kind
     return [
@@ -74,6 +76,7 @@ def reduce_programs(kind: str, dst: Operand, src: Operand) -> list[Program]:
             REDUCTION=kind.upper(),
             SRC=stored_token(src.type),
             DST=stored_token(dst.type),
+            GROUP_SIZE=plan.traits.group_size,
             LANES=lanes,
             FOLDS=folds,
             WHOLE=src.type.is_plain_integer or (src.type.is_quantized and kind in _EXACT),
@@ -95,14 +98,15 @@ def reduce_axis(
     outer, length, inner = extents
     # Quantized values are summarised in stored steps; only a product needs its factors' real values.
     weight = (scale_of(src) ** (2 if kind == "sum_square" else kind != "prod")) / (length if kind == "mean" else 1)
-    program, reads_across, reads_along = programs = reduce_programs(kind, dst, src)
+    program, reads_across, reads_along = programs = reduce_programs(plan, kind, dst, src)
     plan.expect(programs)
     if inner == 1 and length % _lanes_along(src) == 0:
         program, length = reads_along, length // _lanes_along(src)
     elif inner % _LANES_ACROSS == 0:
         program, inner = reads_across, inner // _LANES_ACROSS
     columns, maps = outer * inner, kind in _MAPPING
-    across, along, parts = _division(plan, columns, length, inner, _READS_BEFORE_MAPPING if maps else _READS)
+    reads, read_bytes = _READS_BEFORE_MAPPING if maps else _READS, src.tensor.size * src.type.size // (columns * length)
+    across, along, parts = _division(plan, columns, length, inner, reads, read_bytes)
     params: dict[str, Any] = {
         "columns": columns,
         "length": length,
@@ -116,32 +120,31 @@ def reduce_axis(
         if dst.type.is_plain_integer
         else writing(dst, unit=1.0 if maps or src.type.is_float else weight),
     }
-    # Each pass is (parts that it runs in, whether it keeps summaries). Merging once spares each mapping group the work.
-    passes = (
-        [(1, False)]
-        if parts == 1
-        else [(parts, True), (1, True), (parts, False)]
-        if maps
-        else [(parts, True), (1, False)]
-    )
-    earlier, earlier_parts = None, 0
-    for groups_per_part, keeps in passes:
-        summaries = plan.reserve(groups_per_part * columns * _LANES_ACROSS * _STATE_BYTES) if keeps else None
-        items = ceil_div(columns, GROUP_SIZE // along) * groups_per_part * GROUP_SIZE
-        role = {"earlier_parts": earlier_parts, "keeps_summaries": keeps, "groups_per_part": groups_per_part}
-        plan.launch(program, items, [None if keeps else dst.buffer, summaries], [src.buffer, earlier], params | role)
-        earlier, earlier_parts = summaries, groups_per_part
+    group_size = plan.traits.group_size
+    column_groups = ceil_div(columns, group_size // along)
+    summaries = plan.reserve((parts + 1) * columns * _LANES_ACROSS * _STATE_BYTES) if parts > 1 else None
+    arrivals = plan.table(bytes(4 * column_groups)) if parts > 1 else None
+    for has_summaries in (False, True) if maps and parts > 1 else (False,):
+        plan.launch(
+            program,
+            column_groups * parts * group_size,
+            [dst.buffer, summaries, arrivals],
+            [src.buffer],
+            params | {"has_summaries": has_summaries, "groups": column_groups * parts, "parts": parts},
+            local_bytes=_LANES_ACROSS * _STATE_BYTES * group_size,
+        )
 
 
-def _division(plan: Plan, columns: int, length: int, inner: int, reads: int) -> tuple[int, int, int]:
+def _division(plan: Plan, columns: int, length: int, inner: int, reads: int, read_bytes: int) -> tuple[int, int, int]:
     """How wide and how deep a work-group is, and into how many parts the axis is cut."""
-    wanted_groups = plan.traits.compute_units * _GROUPS_PER_UNIT
+    group_size, wanted_items = plan.traits.group_size, plan.traits.compute_units * _ITEMS_PER_UNIT
     across = min(_power_of_two(inner), _WARP)
-    # Deep enough that a warp reads whole lines of memory, and deeper still where there is too little else to do.
-    least = max(_WARP // (4 * across) if across < _WARP else 1, wanted_groups * GROUP_SIZE // (4 * columns))
-    along = min(_power_of_two(max(ceil_div(length, reads), min(least, length))), GROUP_SIZE // across)
-    groups = ceil_div(columns, GROUP_SIZE // along)
-    to_fill = min(wanted_groups // groups, length // (along * _READS))
+    # Deep enough that a warp reads whole sectors of memory, and deeper still where there is too little else to do.
+    coalescing = min(_WARP // (4 * across), length * read_bytes // _SECTOR_BYTES)
+    least = max(coalescing, wanted_items // (4 * columns), 1)
+    along = min(_power_of_two(max(ceil_div(length, reads), min(least, length))), group_size // across)
+    groups = ceil_div(columns, group_size // along)
+    to_fill = min(wanted_items // (groups * group_size), length // (along * _PART_READS))
     parts = max(to_fill, min(ceil_div(length, along * _MOST_READS), along * _MOST_READS), 1)
     return across, along, ceil_div(length, ceil_div(length, parts))
 

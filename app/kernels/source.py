@@ -45,11 +45,15 @@ def _members(file: str, struct_name: str) -> Members:
     return [(type_, name, source_constant(file, length) if length else None) for type_, name, length in declared]
 
 
+def params_type(kernel: str) -> str:
+    return kernel.title().replace("_", "") + "Params"
+
+
 def packed_params(file: str, kernel: str, values: Mapping[str, Any]) -> bytes:
     """The struct that ends a kernel's arguments, laid out from its declaration. Members left out are zero."""
     codes: list[str] = []
     numbers: list[float] = []
-    _flatten(file, kernel.title().replace("_", "") + "Params", values, codes, numbers)
+    _flatten(file, params_type(kernel), values, codes, numbers)
     # Flat native alignment is OpenCL's layout, so long as a struct that holds a ulong comes first in its parent.
     return struct.pack("".join(codes) + ("0Q" if "Q" in codes else ""), *numbers)
 

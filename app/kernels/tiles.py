@@ -1,28 +1,28 @@
-"""Which tile of cl/gemm.cl serves a product best, and into how many parts its depth is cut."""
+"""The tiles of cl/gemm.cl that each kind of device builds, with what they cost."""
 
 from typing import NamedTuple
 
-from app.kernels.plan import Traits, ceil_div
+from app.kernels.plan import CHUNK_BYTES, Traits
 
 _WARP = 32
-_PARTS = (1, 2, 4, 8, 16)
-# Tensor cores truncate as they add, so a sum of floats is kept to this depth.
-_MOST_CHUNKS_PER_PART = 8192
+_TERMS_BYTES = 16
+# What one of Hopper's compute units holds. The driver keeps 1 KiB for each group, and aligning takes as much again.
+_REGISTERS, _LOCAL_BYTES, _RESERVED_BYTES = 1 << 16, 228 << 10, 2 << 10
 
 
 class Cost(NamedTuple):
-    """Microseconds, fitted to an H200's times for the layers of ResNet-50 and MobileNet and for drawn shapes."""
+    """Microseconds, fitted to an H100's times for the layers of ResNet-50 and MobileNet and for drawn shapes."""
 
     launch: float
     per_step: float
     per_group: float
     per_group_step: float
-    second_launch: float
+    cutting: float
     per_part: float
 
 
 class Tile(NamedTuple):
-    """`depth` is in chunks of 16 bytes."""
+    """`depth` is in chunks of 16 bytes. The others are described in the kernel, under their names in capitals."""
 
     rows: int
     columns: int
@@ -31,56 +31,78 @@ class Tile(NamedTuple):
     depth: int
     stages: int
     cost: Cost
+    team: int = 1
+    registers: int = 0
+    gathers: bool = False
+    persists: bool = False
+    turns: bool = False
 
     @property
     def group_size(self) -> int:
         return _WARP * (self.rows // self.warp_rows) * (self.columns // self.warp_columns)
 
     @property
+    def local_bytes(self) -> int:
+        """Teams keep eight rows of ones, and the columns' terms, behind the stages."""
+        behind = 8 * self.depth * CHUNK_BYTES + self.columns * _TERMS_BYTES if self.team > 1 else 0
+        return (self.rows + self.columns) * self.stages * self.depth * CHUNK_BYTES + behind
+
+    @property
+    def groups_per_unit(self) -> int:
+        return min(
+            _REGISTERS // (self.registers * self.group_size), _LOCAL_BYTES // (self.local_bytes + _RESERVED_BYTES)
+        )
+
+    @property
     def sums(self) -> int:
         """How many a work-group holds, at most: each warp has a block of 8 columns more for the sums of its rows."""
         return self.rows * self.columns // self.warp_columns * (self.warp_columns + 8)
 
-    def run(self, lanes: int) -> int:
-        """How many neighbouring results a work-item stores at once, where a chunk holds `lanes`."""
-        return min(self.warp_columns // 4, lanes)
+    @property
+    def can_turn(self) -> bool:
+        return self.team > 1 and self.depth == 8 and self.warp_columns >= 64 and not self.gathers
 
 
+_WARPGROUP_TILES = (
+    Tile(128, 256, 16, 256, 8, 4, Cost(2.09, 0, 2.68, 0.48, 4.45, 1.4), 4, 255, persists=True),
+    Tile(128, 128, 16, 128, 8, 6, Cost(2.07, 0.002, 2.22, 0.403, 2.5, 0.448), 4, 255, persists=True),
+    Tile(128, 64, 32, 64, 8, 3, Cost(2.58, 0.101, 0.796, 0.249, 1.79, 0.628), 4, 168, persists=True),
+    Tile(128, 64, 32, 64, 4, 3, Cost(2.85, 0.053, 0.477, 0.163, 1.24, 0.815), 4, 128, persists=True),
+    Tile(64, 128, 16, 128, 8, 4, Cost(2.63, 0, 0.769, 0.308, 1.21, 0.514), 4, 168, persists=True),
+    Tile(64, 64, 16, 64, 8, 4, Cost(2.26, 0.032, 0.79, 0.193, 1.31, 0.223), 4, 128),
+    Tile(64, 32, 16, 32, 8, 8, Cost(2.3, 0.022, 0.544, 0.159, 1.41, 0.089), 4, 128),
+    Tile(128, 64, 32, 64, 4, 2, Cost(3.09, 0.26, 0.426, 0.346, 1.56, 0.665), 4, 128, gathers=True),
+    Tile(64, 32, 16, 32, 8, 2, Cost(2.65, 0.254, 0.158, 0.265, 0.144, 0.259), 4, 96, gathers=True),
+)
+# A graph builds only what it launches, so more tiles that fit a chain cost nothing.
+_WARPGROUP_LINK_TILES = (
+    Tile(64, 32, 16, 32, 8, 3, Cost(2.68, 0.051, 0.319, 0.119, 1.29, 0.078), 4, 96),
+    Tile(128, 32, 32, 32, 4, 3, Cost(2.71, 0.046, 0.481, 0.145, 1.31, 0.231), 4, 96),
+    Tile(128, 32, 32, 32, 4, 2, Cost(2.75, 0.293, 0.447, 0.285, 1.98, 0.023), 4, 128, gathers=True),
+)
 _TENSOR_CORE_TILES = (
-    Tile(128, 128, 64, 64, 4, 3, Cost(3.26, 0.023, 1.75, 0.334, 4.3, 0.51)),
-    Tile(128, 64, 64, 32, 4, 4, Cost(2.87, 0.044, 1.00, 0.194, 2.9, 0.36)),
-    Tile(64, 64, 32, 32, 8, 3, Cost(3.08, 0.065, 0.64, 0.205, 2.3, 0.31)),
-    Tile(32, 32, 16, 16, 8, 5, Cost(2.91, 0.043, 0.30, 0.105, 2.5, 0.07)),
+    Tile(128, 128, 64, 64, 4, 3, Cost(2.65, 0.105, 1.45, 0.265, 2.31, 0.669)),
+    Tile(128, 64, 64, 32, 4, 4, Cost(2.67, 0.056, 0.89, 0.189, 1.48, 0.358)),
+    Tile(64, 64, 32, 32, 8, 3, Cost(2.59, 0.083, 0.612, 0.189, 1.42, 0.151)),
+    Tile(32, 32, 16, 16, 8, 5, Cost(2.61, 0.082, 0.294, 0.103, 1.17, 0.051)),
+    Tile(64, 64, 32, 32, 4, 2, Cost(2.32, 0.352, 0.757, 0.137, 1.66, 0.076), gathers=True),
 )
 # These keep to the 32 KiB of local memory that every device has.
 _GPU_TILES = (
-    Tile(128, 64, 64, 32, 4, 2, Cost(1.75, 0.228, 1.58, 0.888, 3.6, 0.36)),
-    Tile(64, 64, 32, 32, 4, 3, Cost(2.86, 0.272, 0.47, 0.489, 2.8, 0.28)),
-    Tile(32, 32, 16, 16, 8, 3, Cost(2.36, 0.304, 0.25, 0.353, 2.7, 0.01)),
+    Tile(128, 64, 64, 32, 4, 2, Cost(2.56, 0.164, 1.32, 0.954, 1.31, 0.368)),
+    Tile(64, 64, 32, 32, 4, 3, Cost(2.48, 0.266, 0.475, 0.485, 1.4, 0.188)),
+    Tile(32, 32, 16, 16, 8, 3, Cost(2.43, 0.341, 0.148, 0.348, 1.19, 0.02)),
+    Tile(16, 32, 16, 16, 8, 4, Cost(2.88, 0.216, 0.141, 0.177, 1.05, 0.02)),
+    Tile(64, 64, 32, 32, 4, 2, Cost(3.65, 0.206, 0.169, 0.575, 1.4, 0.2), gathers=True),
+    Tile(32, 32, 16, 16, 8, 2, Cost(3.55, 0.3, 0.15, 0.406, 1.2, 0.02), gathers=True),
 )
 # A CPU has few units to keep busy, so cutting the depth is priced out.
-_CPU_TILES = (Tile(32, 32, 32, 32, 4, 2, Cost(0, 0, 1, 1, 1000, 100)),)
+_CPU_TILES = (Tile(32, 32, 32, 32, 4, 2, Cost(0, 0, 1, 1, 1000, 100), gathers=True),)
 
 
 def tiles_for(traits: Traits, on_tensor_cores: bool) -> tuple[Tile, ...]:
-    return _TENSOR_CORE_TILES if on_tensor_cores else _GPU_TILES if traits.is_gpu else _CPU_TILES
-
-
-def best_tiling(
-    tiles: tuple[Tile, ...], traits: Traits, rows: int, columns: int, chunks: int, batches: int, lanes: int
-) -> tuple[Tile, int]:
-    """The tile and the number of parts with which the busiest compute unit is done first."""
-
-    def time(tiling: tuple[Tile, int]) -> float:
-        (tile, parts), cost = tiling, tiling[0].cost
-        steps = ceil_div(chunks, tile.depth * parts)
-        groups = ceil_div(
-            ceil_div(rows, tile.rows) * ceil_div(columns, tile.columns) * batches * parts, traits.compute_units
-        )
-        # Storing results one by one takes several times as long.
-        per_group = cost.per_group * (4 if columns % tile.run(lanes) else 1)
-        cut = cost.second_launch + cost.per_part * parts if parts > 1 else 0
-        return cost.launch + steps * cost.per_step + groups * (per_group + steps * cost.per_group_step) + cut
-
-    least = ceil_div(chunks, _MOST_CHUNKS_PER_PART)
-    return min(((tile, max(parts, least)) for tile in tiles for parts in _PARTS), key=time)
+    if not on_tensor_cores:
+        return _GPU_TILES if traits.is_gpu else _CPU_TILES
+    if not traits.has_warpgroups:
+        return _TENSOR_CORE_TILES
+    return _WARPGROUP_TILES + _WARPGROUP_LINK_TILES * traits.chains

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from app.kernels.plan import Operand
+from app.kernels.plan import Operand, Plan
 from app.kernels.source import source_constant
 from app.matrix.attributes import FLOAT32_MAX
 from app.matrix.dtypes import DataType
@@ -35,6 +35,11 @@ def zero_point_of(operand: Operand) -> int:
     return operand.tensor.zero_point or 0
 
 
+def stored_zero(operand: Operand) -> int:
+    """The bits that stand for real zero."""
+    return zero_point_of(operand) % (1 << operand.type.bits)
+
+
 def as_float32(value: float) -> float:
     """A factor held to what a float can carry; any result that needs more saturates anyway."""
     return min(value, FLOAT32_MAX)
@@ -50,9 +55,7 @@ def writing(operand: Operand, activation: str = "none", unit: float = 1.0) -> di
     low, high = _BOUNDS.get(activation, (-math.inf, math.inf))
     # Saturation often does a clamp's work already, as it does in most quantized models.
     least, most = (-math.inf, math.inf) if dtype.is_float else _real_range(operand)
-    kind = "TANH" if activation == "tanh" else None
-    if low > least or high < most:
-        kind = "RELU" if low == 0 and high >= most else "CLAMP"
+    kind = "TANH" if activation == "tanh" else "CLAMP" if high < most else "FLOOR" if low > least else None
     return {
         "scale": as_float32(unit / scale),
         "zero_point": zero_point,
@@ -60,6 +63,11 @@ def writing(operand: Operand, activation: str = "none", unit: float = 1.0) -> di
         "low": low,
         "high": high,
     }
+
+
+def with_tanh(plan: Plan, activation: str) -> bool:
+    """On a GPU, jumping over its code slows every other activation; a CPU would rather build one program for all."""
+    return activation == "tanh" or not plan.traits.is_gpu
 
 
 def _real_range(operand: Operand) -> tuple[float, float]:

@@ -34,7 +34,10 @@ def coalesced(axes: Iterable[Strided]) -> list[Strided]:
 
 
 def view(axes: Iterable[Strided], base: int = 0) -> dict[str, Any]:
-    inner_first = [{"size": size, "stride": stride} for size, stride in reversed(coalesced(axes))]
+    """An index wraps around at the outermost axis, so one that only repeats the rest is left out."""
+    outermost, *rest = coalesced(axes)
+    kept = rest if rest and outermost[1] == 0 else [outermost, *rest]
+    inner_first = [{"size": size, "stride": stride} for size, stride in reversed(kept)]
     return {"rank": len(inner_first), "base": base, "axes": inner_first}
 
 

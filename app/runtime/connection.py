@@ -2,17 +2,17 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from mmap import mmap
 from typing import Any
 
+from app.kernels.plan import SLACK_BYTES
 from app.runtime.devices import Device
 from app.runtime.errors import DeviceError, DeviceMemoryError
 from app.runtime.launches import Launcher
 from app.runtime.opencl import ImmediateAllocator, MemoryPool, cl
 from app.runtime.transfers import StagedTransfers, Transfers
 
-# Kernels read and write whole chunks, and the word after one, so they may pass a tensor's end by this much.
-SLACK_BYTES = 32
 _MOST_IDLE_BYTES = 4 << 30
 _IDLE_SHARE_OF_MEMORY = 16
 
@@ -41,21 +41,35 @@ class Connection:
             raise DeviceMemoryError(f"the work needs more than the {info.memory_bytes} bytes of {info.name}")
         return self._pool.allocate(size + SLACK_BYTES)
 
+    def part_of(self, buffer: Any, offset: int, size: int) -> Any:
+        whole: Any = cl.Buffer.from_int_ptr(buffer.int_ptr)
+        return whole.get_sub_region(offset, size + SLACK_BYTES)
+
+    @contextmanager
+    def pinning(self, memory: mmap) -> Iterator[None]:
+        """Memory that the system will not pin is still copied, only more slowly."""
+        with ExitStack() as pinned:
+            with suppress(cl.Error):
+                pinned.enter_context(self.transfers.pinning(memory))
+            yield
+
     def trim(self) -> None:
         if self._pool.managed_bytes - self._pool.active_bytes > self._most_idle:
             self._pool.free_held()
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """Holds the device, and turns the driver's errors into ours. A failure leaves no copy in flight."""
-        with self._lock:
-            try:
-                yield
-            except BaseException as error:
+    def __enter__(self) -> None:
+        """Holds the device."""
+        self._lock.acquire()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """Turns the driver's errors into ours. A failure leaves no copy in flight."""
+        try:
+            if error is not None:
                 with suppress(cl.Error):
                     self.transfers.finish()
                 if isinstance(error, cl.MemoryError):
                     raise DeviceMemoryError(f"{self.device.info.name} ran out of memory") from error
                 if isinstance(error, cl.Error):
                     raise DeviceError(f"{self.device.info.name} failed: {error}") from error
-                raise
+        finally:
+            self._lock.release()

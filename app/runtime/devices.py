@@ -15,7 +15,7 @@ WHAT_TO_INSTALL = (
     "(`pip install '.[cpu]'` in a checkout), or PoCL (`apt install pocl-opencl-icd`)."
 )
 _KINDS = {"gpu": cl.device_type.GPU, "accelerator": cl.device_type.ACCELERATOR, "cpu": cl.device_type.CPU}
-_FIRST_WITH_ASYNC_COPIES = 8
+_AMPERE, _HOPPER = 8, 9
 
 
 class Device(NamedTuple):
@@ -25,8 +25,10 @@ class Device(NamedTuple):
     @property
     def traits(self) -> Traits:
         is_nvidia = "cl_nv_device_attribute_query" in self.handle.extensions and "NVIDIA" in self.info.platform
-        has_ptx = is_nvidia and self.handle.compute_capability_major_nv >= _FIRST_WITH_ASYNC_COPIES
-        return Traits(self.info.kind != "cpu", has_ptx, self.info.compute_units)
+        generation = self.handle.compute_capability_major_nv if is_nvidia else 0
+        has_ptx = generation >= _AMPERE
+        # Chains need one work-group to see another's writes, which PTX promises and OpenCL 1.2 does not.
+        return Traits(self.info.kind != "cpu", has_ptx, self.info.compute_units, generation == _HOPPER, chains=has_ptx)
 
 
 def list_devices() -> list[DeviceInfo]:

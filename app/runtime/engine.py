@@ -1,7 +1,7 @@
 """Runs calls and graphs on one device."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -10,17 +10,19 @@ import numpy as np
 from cachetools import LRUCache
 from platformdirs import user_cache_path
 
-from app.kernels.plan import PlanTooLargeError
-from app.kernels.planner import plan_call
+from app.kernels.plan import Plan, PlanTooLargeError, Traits
+from app.kernels.planner import other_plans, plan_call
 from app.runtime.arrays import Array
 from app.runtime.connection import Connection
 from app.runtime.devices import WHAT_TO_INSTALL, candidates
 from app.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
 from app.runtime.executable import Executable, Prepared
 from app.runtime.graph import EngineStats, Graph, Outcome, Step
+from app.runtime.hopper import driver_takes_hopper
 from app.runtime.layout import lay_out
 from app.runtime.opencl import cl
 from app.runtime.programs import Programs
+from app.runtime.ready_calls import ReadyCalls
 from app.validation.tensor import Call, Tensor
 
 _PROBE_TENSOR = Tensor("F32", (1,))
@@ -46,9 +48,10 @@ class Engine:
         for candidate in candidates(device or os.environ.get("OPMATRIX_DEVICE")):
             try:
                 self.connection = Connection(candidate)
-                self.info, self._traits = candidate.info, candidate.traits
-                self._programs = Programs(self.connection.context, candidate, folder, max_programs)
+                self.info, self.traits = candidate.info, _proven_traits(self.connection, folder)
+                self._programs = Programs(self.connection.context, candidate, self.traits, folder, max_programs)
                 self._prepared: LRUCache[Call, Prepared] = LRUCache(max_plans, _weight)
+                self._ready = ReadyCalls(max_plans)
                 if self.run(_PROBE, {"src": np.ones(1, np.float32)}).outputs["dst"][0] == -1:
                     return
                 problems.append(f"{candidate.info.name} computes wrong values")
@@ -57,29 +60,53 @@ class Engine:
         raise NoDeviceError(f"No OpenCL device can run a kernel: {'; '.join(problems)}. {WHAT_TO_INSTALL}")
 
     def run(self, call: Call, inputs: Mapping[str, Array], into: Mapping[str, Array] | None = None) -> Outcome:
-        with self.connection.exclusive():
+        with self.connection:
+            if ready := self._ready.get(call):
+                return ready.run(inputs, into=into)
             started = perf_counter()
             prepared = self._prepared.get(call)
             if prepared is None:
-                step = Step(call, {name: name for name in (*call.inputs, *call.outputs)})
-                prepared = self._prepare(Graph((step,), {}, call.inputs, call.outputs))
+                prepared = self._prepare(call, _plan(call, self._call_traits))
                 if _weight(prepared) <= self._prepared.maxsize:
                     self._prepared[call] = prepared
             build = perf_counter() - started
             executable = Executable(self.connection, prepared, {})
             try:
                 outcome = executable.run(inputs, into=into)
-            finally:
+            except BaseException:
                 executable.release()
+                raise
+            self._ready.keep(call, executable)
         return Outcome(outcome.outputs, replace(outcome.timings, build=build))
+
+    def run_every_way(self, call: Call, inputs: Mapping[str, Array]) -> Iterator[Outcome]:
+        """Runs the call as usual, and then with each plan that other sizes would get."""
+        yield self.run(call, inputs)
+        for plan in other_plans(call, self._call_traits):
+            with self.connection:
+                executable = Executable(self.connection, self._prepare(call, plan), {})
+            yield executable.run_once(inputs)
+
+    @property
+    def _call_traits(self) -> Traits:
+        return self.traits._replace(chains=False)
+
+    def _prepare(self, call: Call, plan: Plan) -> Prepared:
+        step = Step(call, {name: name for name in (*call.inputs, *call.outputs)})
+        layout = lay_out(Graph((step,), {}, call.inputs, call.outputs), [plan], plan.traits)
+        return Prepared(layout, self._programs.get(plan.programs))
 
     def load(self, graph: Graph) -> "LoadedGraph":
         """Packs a graph's constants, and keeps them and its buffers on the device until it is released."""
         return LoadedGraph(graph, self._executable)
 
-    def _executable(self, graph: Graph) -> Executable:
-        with self.connection.exclusive():
-            executable = Executable(self.connection, self._prepare(graph), graph.constants)
+    def _executable(self, graph: Graph, is_resident: bool) -> Executable:
+        """A graph's shapes are fixed, so only the programs that it launches are built."""
+        traits = self.traits._replace(chains=self.traits.chains and is_resident and len(graph.steps) > 1)
+        layout = lay_out(graph, [_plan(step.call, traits) for step in graph.steps], traits)
+        with self.connection:
+            programs = self._programs.get({placed.launch.program for placed in layout.setup + layout.launches})
+            executable = Executable(self.connection, Prepared(layout, programs), graph.constants)
             self.connection.transfers.finish()
             return executable
 
@@ -88,20 +115,13 @@ class Engine:
             self._programs.built, len(self._programs), len(self._prepared), self.connection.allocated_bytes
         )
 
-    def _prepare(self, graph: Graph) -> Prepared:
-        try:
-            plans = [plan_call(step.call, self._traits) for step in graph.steps]
-        except PlanTooLargeError as error:
-            raise DeviceMemoryError(str(error)) from None
-        return Prepared(lay_out(graph, plans), self._programs.get({each for plan in plans for each in plan.programs}))
-
 
 class LoadedGraph:
     """Only what the graph's outputs need is resident. A run that wants any other value pays for it itself."""
 
-    def __init__(self, graph: Graph, make: Callable[[Graph], Executable]) -> None:
+    def __init__(self, graph: Graph, make: Callable[[Graph, bool], Executable]) -> None:
         self._graph, self._make = graph, make
-        self.resident = make(graph.giving(graph.outputs))
+        self.resident = make(graph.giving(graph.outputs), True)
 
     @property
     def device_bytes(self) -> int:
@@ -112,14 +132,26 @@ class LoadedGraph:
     ) -> Outcome:
         if wanted is None or self.resident.computes(wanted):
             return self.resident.run(inputs, wanted, into)
-        executable = self._make(self._graph.giving(wanted))
-        try:
-            return executable.run(inputs, wanted, into)
-        finally:
-            executable.release()
+        return self._make(self._graph.giving(wanted), False).run_once(inputs, wanted, into)
 
     def release(self) -> None:
         self.resident.release()
+
+
+def _proven_traits(connection: Connection, folder: Path) -> Traits:
+    """OpenCL promises nothing of Hopper's own instructions, so they are used only where they are seen to work."""
+    traits = connection.device.traits
+    if not traits.has_warpgroups:
+        return traits
+    programs = Programs(connection.context, connection.device, traits, folder, 1)
+    return traits._replace(has_warpgroups=driver_takes_hopper(connection.queue, lambda one: programs.get([one])[one]))
+
+
+def _plan(call: Call, traits: Traits) -> Plan:
+    try:
+        return plan_call(call, traits)
+    except PlanTooLargeError as error:
+        raise DeviceMemoryError(str(error)) from None
 
 
 def _weight(prepared: Prepared) -> int:

@@ -17,6 +17,8 @@ from app.validation.errors import ConfigError
 from app.validation.tensor import Tensor
 
 _NO_FAULT = np.array([0xFFFFFFFF], np.uint32)
+# Reading less than this counts as kernel time, because an event to tell them apart would take longer.
+_MOST_UNTIMED_BYTES = 64 << 10
 
 
 class Prepared:
@@ -36,7 +38,10 @@ class Executable:
         self._buffers: dict[int, Any] = {}
         try:
             for slot, size in enumerate(self._layout.slot_bytes):
-                self._buffers[slot] = connection.allocate(size)
+                offset = self._layout.arena_offsets.get(slot)
+                self._buffers[slot] = (
+                    connection.allocate(size) if offset is None else connection.part_of(self._buffers[0], offset, size)
+                )
             for kernel in (*prepared.setup, *prepared.launches):
                 for index, used in enumerate(kernel.slots):
                     kernel.handle.set_arg(index, None if used is None else self._buffers[used])
@@ -61,7 +66,7 @@ class Executable:
 
     @property
     def device_bytes(self) -> int:
-        return sum(self._layout.slot_bytes[slot] for slot in self._buffers)
+        return sum(self._layout.slot_bytes[slot] for slot in self._buffers.keys() - self._layout.arena_offsets.keys())
 
     def run(
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
@@ -71,7 +76,7 @@ class Executable:
         for name, tensor in layout.inputs.items():
             _check(inputs.get(name), tensor, f"inputs.{name}")
         outputs = {name: self._receiver(name, into) for name in (layout.outputs if wanted is None else wanted)}
-        with self._connection.exclusive():
+        with self._connection:
             started = perf_counter()
             for name in layout.inputs:
                 transfers.upload(self._buffer(name), inputs[name])
@@ -79,31 +84,38 @@ class Executable:
                 transfers.upload(self._buffers[slot], _NO_FAULT)
             uploaded, done, last = perf_counter(), 0, None
             for name in sorted(outputs, key=layout.ready_after.__getitem__):
-                last = self._enqueue(done, layout.ready_after[name]) or last
-                done = layout.ready_after[name]
-                transfers.download(outputs[name], self._buffer(name))
-            if layout.faults:
-                last = self._enqueue(done, len(self._launches)) or last
-            positions = [np.empty(1, np.uint32) for _ in layout.faults]
-            for (slot, _), position in zip(layout.faults, positions, strict=True):
-                transfers.download(position, self._buffers[slot])
+                output, ready = outputs[name], layout.ready_after[name]
+                last = self._enqueue(done, ready, output.nbytes > _MOST_UNTIMED_BYTES) if ready > done else last
+                done = ready
+                transfers.download(output, self._buffer(name))
+            positions = self._read_faults(done) if layout.faults else []
             if last is not None:
                 last.wait()
             computed = perf_counter()
             transfers.finish()
+            finished = perf_counter()
         for (_, fault), position in zip(layout.faults, positions, strict=True):
             if position != _NO_FAULT:
                 raise ConfigError(
                     f"inputs.{fault.operand}.data", f"the value at position {position[0]} {fault.problem}"
                 )
-        return Outcome(outputs, Timings(0.0, uploaded - started + perf_counter() - computed, computed - uploaded))
+        kernel = (computed if last else finished) - uploaded
+        return Outcome(outputs, Timings(0.0, finished - started - kernel, kernel))
+
+    def run_once(
+        self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
+    ) -> Outcome:
+        try:
+            return self.run(inputs, wanted, into)
+        finally:
+            self.release()
 
     def enqueue(self) -> None:
         """Launches every kernel again on the inputs that the device holds, without waiting: what benchmarks time."""
         self._connection.launcher.enqueue(self._launches)
 
     def release(self) -> None:
-        with self._connection.exclusive():
+        with self._connection:
             while self._buffers:
                 self._buffers.popitem()[1].release()
             self._connection.trim()
@@ -119,12 +131,19 @@ class Executable:
         assert into[name].flags.c_contiguous, "a copy would receive the values"
         return into[name]
 
-    def _enqueue(self, start: int, stop: int) -> cl.Event | None:
-        """Launches a stretch of the kernels, and gives the event of its last."""
-        if start >= stop:
-            return None
-        self._connection.launcher.enqueue(self._launches[start : stop - 1])
-        return self._connection.launcher.enqueue_watched(self._launches[stop - 1])
+    def _enqueue(self, start: int, stop: int, is_watched: bool) -> cl.Event | None:
+        """Launches a stretch of the kernels. If it `is_watched`, gives the event of its last."""
+        launcher = self._connection.launcher
+        launcher.enqueue(self._launches[start : stop - is_watched])
+        return launcher.enqueue_watched(self._launches[stop - 1]) if is_watched else None
+
+    def _read_faults(self, launched: int) -> list[Array]:
+        """Launches the rest of the kernels, any of which may find a fault."""
+        self._connection.launcher.enqueue(self._launches[launched:])
+        positions = [np.empty(1, np.uint32) for _ in self._layout.faults]
+        for (slot, _), position in zip(self._layout.faults, positions, strict=True):
+            self._connection.transfers.download(position, self._buffers[slot])
+        return positions
 
 
 def _check(array: Array | None, tensor: Tensor, field: str) -> None:

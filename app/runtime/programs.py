@@ -8,13 +8,15 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from cachetools import LRUCache
 
-from app.kernels.plan import Program
+from app.kernels.plan import Program, Traits
 from app.kernels.source import source_text
 from app.runtime.devices import Device
 from app.runtime.errors import DeviceError
+from app.runtime.hopper import retargeted
 from app.runtime.opencl import cl
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -24,17 +26,19 @@ _DOT_PRODUCT_FEATURE = "__opencl_c_integer_dot_product_input_4x8bit"
 # Drivers chat in the log of a build that succeeds, and some on standard error too.
 _NO_WARNINGS = ["-w"]
 warnings.filterwarnings("ignore", category=cl.CompilerWarning)
+warnings.filterwarnings("ignore", "Pre-build attribute access")  # About pyopencl's own cache, which is off.
 
 
 class Programs:
     """The folder may be shared, damaged or read-only: an entry appears whole or not at all, and carries a checksum."""
 
-    def __init__(self, context: cl.Context, device: Device, folder: Path, most: int) -> None:
+    def __init__(self, context: cl.Context, device: Device, traits: Traits, folder: Path, most: int) -> None:
         self.built = 0
         self._context, self._device, self._folder = context, device, folder
         self._cached: LRUCache[Program, cl.Program] = LRUCache(most)
-        traits, info = device.traits, device.info
-        self._dialect = "#define GPU\n" * traits.is_gpu + "#define PTX\n" * traits.has_ptx
+        self._retargets, info = traits.has_warpgroups, device.info
+        dialect = {"GPU": traits.is_gpu, "PTX": traits.has_ptx, "HOPPER": traits.has_warpgroups}
+        self._dialect = "".join(f"#define {name}\n" for name, holds in dialect.items() if holds)
         has_dot_product = "cl_khr_integer_dot_product" in device.handle.extensions.split()
         # It takes OpenCL C 3.0. A CPU is faster without it, and so are tensor cores.
         self._dot_product_options = (
@@ -55,21 +59,35 @@ class Programs:
         return found
 
     def _obtain(self, program: Program) -> tuple[cl.Program, bool]:
-        defines = "".join(f"#define {name} {value}\n" for name, value in program.defines)
-        text = self._dialect + defines + source_text(program.file)
-        options = _NO_WARNINGS + (self._dot_product_options if _DOT_PRODUCT_FEATURE in text else [])
-        entry = self._folder / hashlib.sha256(f"{self._identity}{options}{text}".encode()).hexdigest()
+        texts = [self._text(program), *(self._text(each) + source_text("link_entry.h") for each in program.members)]
+        options = _NO_WARNINGS + (self._dot_product_options if _DOT_PRODUCT_FEATURE in texts[0] else [])
+        entry = self._folder / hashlib.sha256(f"{self._identity}{options}{texts}".encode()).hexdigest()
         with suppress(OSError, cl.Error):
             content = entry.read_bytes()
             if hashlib.sha256(binary := content[_DIGEST_BYTES:]).digest() == content[:_DIGEST_BYTES]:
-                return cl.Program(self._context, [self._device.handle], [binary]).build(), False
+                return self._from_binary(binary), False
         try:
-            built = cl.Program(self._context, text).build(options)
+            built = self._build(texts, options)
+            if self._retargets and (ptx := retargeted(built.binaries[0])):
+                built = self._from_binary(ptx)
         except cl.Error as error:
             raise DeviceError(f"{self._device.info.name} cannot build {program.file}: {error}") from None
         with suppress(OSError, cl.Error):
             self._store(entry, built.binaries[0])
         return built, True
+
+    def _text(self, program: Program) -> str:
+        defines = "".join(f"#define {name} {value}\n" for name, value in program.defines)
+        return self._dialect + defines + source_text(program.file)
+
+    def _build(self, texts: list[str], options: list[str]) -> Any:
+        units = [cl.Program(self._context, text) for text in texts]
+        if len(units) == 1:
+            return units[0].build(options)
+        return cl.link_program(self._context, [unit.compile(options) for unit in units])  # type: ignore[no-untyped-call]
+
+    def _from_binary(self, binary: bytes) -> Any:
+        return cl.Program(self._context, [self._device.handle], [binary]).build()
 
     def _store(self, entry: Path, binary: bytes) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,7 +1,10 @@
 """Copies between host arrays and device buffers, by way of pinned memory where the device has memory of its own."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,9 @@ from app.runtime.arrays import Array
 from app.runtime.opencl import cl
 
 _STAGING_BYTES = 64 << 20
-_PIECE_BYTES = 2 << 20
+_PIECE_BYTES = 1 << 20
+# Up to this much, one thread has copied it before others would wake.
+_MOST_INLINE_BYTES = 4 << 20
 _ALIGNMENT = 256
 _MOST_THREADS = 8
 
@@ -26,6 +31,11 @@ class Transfers:
         self._queue = queue
         # pyopencl waits for a copy as soon as its event is dropped.
         self._events: list[cl.Event] = []
+
+    @contextmanager
+    def pinning(self, memory: mmap) -> Iterator[None]:
+        """Meanwhile, arrays made on this memory move as fast as they can."""
+        yield
 
     def upload(self, buffer: Any, array: Array) -> None:
         self._write(buffer, _bytes_of(array), 0)
@@ -51,17 +61,31 @@ class StagedTransfers(Transfers):
     def __init__(self, queue: cl.CommandQueue) -> None:
         super().__init__(queue)
         self._pinned = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, _STAGING_BYTES)
-        flags: Any = cl.map_flags.READ | cl.map_flags.WRITE
-        self._staging: Array = cl.enqueue_map_buffer(queue, self._pinned, flags, 0, (_STAGING_BYTES,), np.dtype("u1"))[
-            0
-        ]
+        self._staging = self._mapped(self._pinned)
         self._used = 0
+        self._pinned_memories: set[int] = set()
         self._arriving: list[tuple[cl.Event, Array, Array]] = []
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
 
+    @contextmanager
+    def pinning(self, memory: mmap) -> Iterator[None]:
+        """A driver pins the memory of a buffer that it has mapped. No kernel ever sees that buffer."""
+        buffer = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR, hostbuf=memory)
+        mapping: Any = self._mapped(buffer).base
+        self._pinned_memories.add(id(memory))
+        try:
+            yield
+        finally:
+            self._pinned_memories.remove(id(memory))
+            mapping.release().wait()
+            buffer.release()
+
     def upload(self, buffer: Any, array: Array) -> None:
+        if id(array.base) in self._pinned_memories:
+            self._write(buffer, array, 0)
+            return
         content = _bytes_of(array)
-        if content.size <= _PIECE_BYTES:
+        if content.size <= _MOST_INLINE_BYTES:
             staged = self._claim(content.size)
             staged[:] = content
             self._write(buffer, staged, 0)
@@ -76,6 +100,9 @@ class StagedTransfers(Transfers):
                 self._write(buffer, staged[piece], start + piece.start)
 
     def download(self, array: Array, buffer: Any) -> None:
+        if id(array.base) in self._pinned_memories:
+            self._read(array, buffer, 0)
+            return
         content = _bytes_of(array)
         for start in range(0, content.size, _PIECE_BYTES):
             piece = content[start : start + _PIECE_BYTES]
@@ -86,11 +113,11 @@ class StagedTransfers(Transfers):
     def finish(self) -> None:
         arriving, self._arriving = self._arriving, []
         try:
-            is_large = sum(piece.size for _, _, piece in arriving) > _PIECE_BYTES
+            is_large = len(arriving) * _PIECE_BYTES > _MOST_INLINE_BYTES
             copies = []
             for event, staged, piece in arriving:
                 event.wait()
-                if is_large:
+                if is_large and piece.size == _PIECE_BYTES:
                     copies.append(self._threads.submit(np.copyto, piece, staged))
                 else:
                     piece[:] = staged
@@ -99,6 +126,11 @@ class StagedTransfers(Transfers):
         finally:
             self._used = 0
             super().finish()
+
+    def _mapped(self, buffer: cl.Buffer) -> Array:
+        flags: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        mapped: Array = cl.enqueue_map_buffer(self._queue, buffer, flags, 0, (buffer.size,), np.dtype("u1"))[0]
+        return mapped
 
     def _claim(self, size: int) -> Array:
         if self._used + size > _STAGING_BYTES:

@@ -36,7 +36,7 @@ def prove_in_processes(
 
 def _prove(matrix_path: Path | None, device: str, seed: int, row: tuple[str, Types]) -> RowProof:
     validator, engine = _opened(matrix_path, device)
-    return prove_row(validator, engine.run, *row, seed)
+    return prove_row(validator, engine.run_every_way, *row, seed)
 
 
 @cache

@@ -18,8 +18,8 @@ from app.verify.comparison import Comparison, compare, unit
 from app.verify.references import reference
 from app.verify.report import RowProof
 
-# `Engine.run`.
-Run = Callable[[Call, Mapping[str, Array]], Outcome]
+# `Engine.run_every_way`.
+Run = Callable[[Call, Mapping[str, Array]], Iterable[Outcome]]
 # The type of each tensor; None where it must be absent.
 Row = Mapping[str, str | None]
 
@@ -92,7 +92,8 @@ def _with_kernels(op: str, row: Row) -> Operator:
 def _judged(run: Run, call: Call, case: Case) -> Comparison:
     expected = reference(call, case.inputs)
     try:
-        comparison = compare(call, run(call, case.inputs).outputs, expected)
+        comparisons = [compare(call, outcome.outputs, expected) for outcome in run(call, case.inputs)]
+        comparison = max(comparisons, key=lambda each: (not each.passed, each.error))
     except Exception as error:
         # Whatever goes wrong in a planner or a driver is this row's failure, not the end of the run.
         comparison = Comparison(float("inf"), 0, f"{type(error).__name__}: {error}")

@@ -29,9 +29,9 @@ def sample(traits):
                 kernels = [launch.kernel for launch in plan_call(call, traits).launches]
                 if estimated_work(call) <= MOST_WORK and 0 < len(kernels) <= MOST_LAUNCHES:
                     variety = operator.name if kernels[-1] in VARIED_KERNELS else min(len(call.inputs), 3)
-                    alike[dtype, variety, kernels[-1], kernels.count(kernels[-1]) > 1].append(
-                        (call, case.inputs, kernels)
-                    )
+                    alike[
+                        dtype, variety, kernels[-1], "turn_filters" in kernels, kernels.count(kernels[-1]) > 1
+                    ].append((call, case.inputs, kernels))
     return [sorted(group, key=lambda each: estimated_work(each[0]))[len(group) // 2] for group in alike.values()]
 
 

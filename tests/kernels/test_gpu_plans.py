@@ -1,18 +1,18 @@
 """A GPU gets other tiles and another division of long axes. Any device can run those plans, and so check them."""
 
+import numpy as np
 import pytest
 
 from app.kernels.plan import Traits
-from app.runtime.devices import Device
-from app.runtime.engine import Engine
+from app.kernels.planner import other_plans
 from app.verify.proof import prove_row, rows_to_prove
+from tests.kernels.running import accepted, config, tensor
+from tests.runtime.other_devices import engine_with
 
 
 @pytest.fixture(scope="module")
 def planning_for_a_gpu():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Device, "traits", Traits(is_gpu=True, has_ptx=False, compute_units=132))
-        return Engine()
+    return engine_with(Traits(is_gpu=True, has_ptx=False, compute_units=132))
 
 
 @pytest.mark.parametrize(
@@ -28,4 +28,13 @@ def planning_for_a_gpu():
 )
 def test_plans_for_a_gpu_give_the_reference_result(matrix, validator, planning_for_a_gpu, op, dtype):
     row = next(row for row in rows_to_prove(matrix, [op]) if row[1][0] == dtype)
-    assert prove_row(validator, planning_for_a_gpu.run, *row, seed=0).failure is None
+    assert prove_row(validator, planning_for_a_gpu.run_every_way, *row, seed=0).failure is None
+
+
+def test_a_short_row_that_is_repeated_first_gives_the_same_sum(planning_for_a_gpu):
+    many, row = np.random.default_rng(0).integers(0, 100, (2203, 63)), np.arange(63)
+    call, inputs = accepted(config("add", {"src0": tensor("U8", many), "src1": tensor("U8", row)}))
+    assert any(len(plan.launches) == 2 for plan in other_plans(call, planning_for_a_gpu.traits))
+    assert all(
+        np.array_equal(each.outputs["dst"], many + row) for each in planning_for_a_gpu.run_every_way(call, inputs)
+    )

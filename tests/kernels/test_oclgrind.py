@@ -48,4 +48,7 @@ def test_a_sample_of_every_kernel_runs_clean(tmp_path):
     launched, findings = simulated(tmp_path, "-m", "tests.kernels.oclgrind_sample")
     assert findings == ""
     sources = "".join(path.read_text() for path in FOLDER.glob("*.cl"))
-    assert set(launched.split()) == set(re.findall(r"^kernel .*?void\s+(\w+)\(", sources, re.MULTILINE))
+    # The simulator runs no PTX, and knows no order between work-groups.
+    assert {*launched.split(), "hopper_probe", "chain"} == set(
+        re.findall(r"^kernel .*?void\s+(\w+)\(", sources, re.MULTILINE)
+    )

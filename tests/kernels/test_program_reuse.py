@@ -3,15 +3,16 @@
 import pytest
 
 from app.kernels.plan import Traits
-from app.kernels.planner import plan_call
+from app.kernels.planner import other_plans, plan_call
 from app.matrix.loader import builtin_matrix
 from app.runtime.engine import Engine
 from app.verify.cases import cases
 
 OPERATORS = builtin_matrix().operators
-GPU_WITH_TENSOR_CORES = Traits(is_gpu=True, has_ptx=True, compute_units=132)
+AMPERE = Traits(is_gpu=True, has_ptx=True, compute_units=132)
+HOPPER = AMPERE._replace(has_warpgroups=True)
 # The only attributes, other than choices, that select among programs.
-SPECIALISED_BY = {"reduce_mean": ("axes",), "depthwise_conv2d": ("stride", "dilation")}
+SPECIALISED_BY = {"reduce_mean": ("axes",), "depthwise_conv2d": ("stride", "dilation"), "matmul": ("transpose1",)}
 
 
 @pytest.mark.parametrize("op", OPERATORS)
@@ -24,18 +25,25 @@ def test_cases_of_the_same_types_and_choices_are_planned_with_the_same_programs(
             choices = tuple(call.attrs[name] for name, each in operator.attrs.items() if each.choices)
             present = tuple(each.name in call.inputs for each in operator.inputs)
             kind = (choices, present, *(call.attrs[name] for name in SPECIALISED_BY.get(op, ())))
-            planned = plan_call(call, GPU_WITH_TENSOR_CORES).programs
+            planned = plan_call(call, HOPPER).programs
             assert programs.setdefault(kind, planned) == planned, case.config
 
 
-@pytest.mark.parametrize("traits", [GPU_WITH_TENSOR_CORES, GPU_WITH_TENSOR_CORES._replace(has_ptx=False)])
-def test_verify_reaches_every_tile_of_a_large_gpu(validator, traits):
-    for dtype, bias in [("F32", "F32"), ("F16", "F16"), ("QASYMM8", "S32")]:
-        drawn = cases(OPERATORS["conv2d"], (dtype, dtype, bias, dtype), 0)
-        plans = [plan_call(validator.accept(case.config)[0], traits) for case in drawn]
-        tiles = {program for plan in plans for program in plan.programs if program.file == "gemm.cl"}
-        assert len(tiles) > 1
-        assert tiles <= {launch.program for plan in plans for launch in plan.launches}
+@pytest.mark.parametrize("traits", [HOPPER, AMPERE, AMPERE._replace(has_ptx=False)])
+@pytest.mark.parametrize("dtype", ["F32", "F16", "QASYMM8"])
+@pytest.mark.parametrize("op", ["conv2d", "matmul", "depthwise_conv2d"])
+def test_verify_launches_every_product_that_a_gpu_builds(validator, op, dtype, traits):
+    types = next(row.types for row in OPERATORS[op].rows["default"] if row.types[0] == dtype)
+    calls = [validator.accept(case.config)[0] for case in cases(OPERATORS[op], types, 0)]
+    plans = [plan for call in calls for plan in (plan_call(call, traits), *other_plans(call, traits))]
+
+    def variants(programs):
+        shaping = ("TILE_ROWS", "TILE_COLUMNS", "DEPTH", "GATHERS", "TURNS", "PATCH_ROWS", "STRIDE")
+        return {tuple(define for define in program.defines if define[0] in shaping) for program in programs}
+
+    built = variants(program for plan in plans for program in plan.programs)
+    assert len(built) > 3
+    assert built == variants(launch.program for plan in plans for launch in plan.launches)
 
 
 def test_a_new_shape_or_scale_builds_no_new_program(validator, tmp_path):

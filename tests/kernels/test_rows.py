@@ -14,7 +14,7 @@ OPERATORS = builtin_matrix().operators
 
 @pytest.mark.parametrize("op", OPERATORS)
 def test_every_row_gives_the_reference_result(matrix, validator, engine, op):
-    proofs = [prove_row(validator, engine.run, *row, seed=0) for row in rows_to_prove(matrix, [op])]
+    proofs = [prove_row(validator, engine.run_every_way, *row, seed=0) for row in rows_to_prove(matrix, [op])]
     assert proofs
     assert [proof.failure for proof in proofs if not proof.passed] == []
 

@@ -1,3 +1,4 @@
+import mmap
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from app.runtime.engine import Engine
 from app.runtime.errors import DeviceMemoryError, NoDeviceError
 from app.runtime.graph import Graph, Step
 from app.validation.errors import ConfigError
+from tests.runtime.other_devices import engine_with
 
 
 @pytest.fixture
@@ -78,12 +80,13 @@ def test_an_array_of_another_size_never_reaches_a_buffer(engine, call_of):
 
 def test_work_that_cannot_be_indexed_is_refused_before_any_allocation(engine, call_of):
     with pytest.raises(DeviceMemoryError, match="intermediate"):
-        engine.run(call_of("conv2d", src=[1, 40000, 40000, 1], weights=[1, 1, 1, 1]), {})
+        engine.run(call_of("conv2d", src=[1, 1, 1, 1], weights=[1600000000, 1, 1, 1]), {})
 
 
 def test_staged_copies_carry_arrays_larger_than_the_staging_memory(call_of, monkeypatch):
     monkeypatch.setattr(transfers, "_STAGING_BYTES", 4096)
     monkeypatch.setattr(transfers, "_PIECE_BYTES", 1024)
+    monkeypatch.setattr(transfers, "_MOST_INLINE_BYTES", 2048)
     engine = Engine()
     engine.connection.transfers = transfers.StagedTransfers(engine.connection.queue)
     for size in (1, 257, 1024, 5001):
@@ -91,7 +94,30 @@ def test_staged_copies_carry_arrays_larger_than_the_staging_memory(call_of, monk
         assert np.array_equal(outcome.outputs["dst"], 3 * ramp(size))
 
 
-def test_a_chain_reuses_buffers_and_still_gives_any_value(engine, call_of):
+def test_pinned_memory_is_copied_from_and_to_without_staging(call_of, monkeypatch):
+    engine, memory, call = Engine(), mmap.mmap(-1, 4096), call_of("neg", src=[100])
+    engine.connection.transfers = transfers.StagedTransfers(engine.connection.queue)
+    src, dst = (np.ndarray(100, np.float32, memory, offset) for offset in (12, 2052))
+    with engine.connection.pinning(memory), monkeypatch.context() as patch:
+        patch.delattr(transfers.StagedTransfers, "_claim")
+        src[:] = ramp(100)
+        engine.run(call, {"src": src}, {"dst": dst})
+    assert np.array_equal(dst, -ramp(100))
+    src[:] = 7
+    engine.run(call, {"src": src}, {"dst": dst})
+    assert (dst == -7).all()
+
+
+def test_only_so_many_calls_keep_their_buffers(call_of):
+    engine, allocated = Engine(max_plans=4), []
+    for rows in [*(each for each in range(1, 721) if 720 % each == 0), 1]:
+        assert engine.run(call_of("neg", src=[rows, 720 // rows]), {"src": ramp(720)}).outputs["dst"][-1, -1] == -719
+        allocated.append(engine.stats().device_bytes)
+    assert allocated[0] < allocated[10] == allocated[-1]
+
+
+def test_a_sequence_reuses_buffers_and_still_gives_any_value(engine, call_of):
+    engine = engine_with(engine.traits._replace(chains=False))
     size, double = 4096, call_of("add", src0=[4096], src1=[4096])
     steps = [Step(double, {"src0": f"x{at}", "src1": f"x{at}", "dst": f"x{at + 1}"}) for at in range(10)]
     aside = Step(call_of("neg", src=[size]), {"src": "x3", "dst": "aside"})

@@ -5,4 +5,4 @@ from app.verify.references import reference
 
 
 def device(compute=reference):
-    return lambda call, inputs: Outcome(compute(call, inputs), Timings(0, 0, 0))
+    return lambda call, inputs: [Outcome(compute(call, inputs), Timings(0, 0, 0))]

@@ -200,3 +200,9 @@ def test_a_device_that_raises_fails_the_row_with_the_cause_and_the_config(valida
     assert not proof.passed
     assert proof.failure.startswith('DeviceError: the build failed, in {"op":"exp"')
     assert msgspec.json.decode(msgspec.json.encode(proof), type=RowProof) == proof
+
+
+def test_a_row_fails_if_only_another_way_to_run_it_is_wrong(validator):
+    right, wrong = device(), device(lambda call, inputs: {"dst": np.zeros_like(inputs["src"])})
+    proof = prove_row(validator, lambda *run: [*right(*run), *wrong(*run), *right(*run)], "exp", ("F32", "F32"), 0)
+    assert not proof.passed

@@ -66,20 +66,36 @@ INLINE void store_aligned(global void *at, uint4 chunk, const int bytes) {
     }
 }
 
+// The words that hold a chunk which starts at any byte.
+typedef struct {
+    uint words[5];
+} Words;
+
+INLINE Words load_words(global const uint *at) { return (Words){{at[0], at[1], at[2], at[3], at[4]}}; }
+
+INLINE uint4 skewed(Words loaded, uint bytes) {
+#define SKEWED(word) funnel(loaded.words[word], loaded.words[word + 1], 8 * bytes)
+    return (uint4)(SKEWED(0), SKEWED(1), SKEWED(2), SKEWED(3));
+}
+
 // Bytes `from` up to `to` of the chunk that starts at any byte of a buffer, or even before it. Only the words that
 // hold them are read, and the chunk's other bytes mean nothing.
 INLINE uint4 load_span(global const uchar *buffer, long start, int from, int to, const int bytes) {
-    global const uint *words = (global const uint *)buffer + (start >> 2);
+    global const uint *at = (global const uint *)buffer + (start >> 2);
     const int skew = start & 3;
-    uint loaded[5];
+    Words loaded;
     UNROLL for (int word = 0; word < 5; word++)
-        loaded[word] = 4 * word < bytes + 3 && 4 * word + 4 > from + skew && 4 * word < to + skew ? words[word] : 0;
-    return (uint4)(funnel(loaded[0], loaded[1], 8 * skew), funnel(loaded[1], loaded[2], 8 * skew),
-                   funnel(loaded[2], loaded[3], 8 * skew), funnel(loaded[3], loaded[4], 8 * skew));
+        loaded.words[word] = 4 * word < bytes + 3 && 4 * word + 4 > from + skew && 4 * word < to + skew ? at[word] : 0;
+    return skewed(loaded, skew);
 }
 
 INLINE uint4 load_anywhere(global const uchar *buffer, ulong start, const int bytes) {
     return start % bytes == 0 ? load_aligned(buffer + start, bytes) : load_span(buffer, start, 0, bytes, bytes);
+}
+
+// The chunk from one of its bytes on. What is used of it lies within a word, or starts on one.
+INLINE uint4 from_byte(uint4 chunk, const int byte) {
+    return (uint4)(word_of(chunk, byte / 4) >> byte % 4 * 8, word_of(chunk, byte / 4 + 1), chunk.zw);
 }
 
 // The first `kept` bytes of `head`, and the rest of `tail`.
@@ -105,5 +121,5 @@ INLINE uint4 shifted_in(uint4 chunk, uint4 element, const int size, const int by
     return (uint4)(funnel(chunk.x, bytes == 4 ? element.x : chunk.y, shift),
                    bytes < 8 ? 0 : funnel(chunk.y, bytes == 8 ? element.x : chunk.z, shift),
                    bytes < 16 ? 0 : funnel(chunk.z, chunk.w, shift),
-                       bytes < 16 ? 0 : funnel(chunk.w, element.x, shift));
+                   bytes < 16 ? 0 : funnel(chunk.w, element.x, shift));
 }

@@ -2,6 +2,7 @@
 // The product of two stored steps is exact as a float, and the planner picks a SUM in which their sums are exact too.
 #include "image.h"
 
+// With a STRIDE of 1, the pixels of a patch lie as far apart as the taps do, so that they still share loads.
 typedef struct {
     Grid grid;
     Image src;
@@ -9,6 +10,8 @@ typedef struct {
     Image dst;
     Sweep down;
     Sweep across;
+    Divisor spacing_down;
+    Divisor spacing_across;
     Divisor multiplier;
     int src_zero_point;
     int weights_zero_point;
@@ -22,49 +25,72 @@ typedef SUM Patch[PATCH_ROWS][PATCH_COLUMNS][LANES];
     UNROLL for (int row = 0; row < PATCH_ROWS; row++) UNROLL for (int column = 0; column < PATCH_COLUMNS; column++)
 #define EACH_LANE UNROLL for (int lane = 0; lane < LANES; lane++)
 
-INLINE void read_tap(float *taps, global const WEIGHTS *filter, uint row, uint column, const DepthwiseParams *params) {
-    const uint4 chunk = load_aligned(filter + pixel_offset(params->weights, row, column), sizeof(WEIGHTS) * LANES);
-    decode(WEIGHTS, taps, chunk, IN_STEPS(params->weights_zero_point), LANES);
+INLINE uint4 load_tap(global const WEIGHTS *filter, uint row, uint column, const DepthwiseParams *params) {
+    return load_aligned(filter + pixel_offset(params->weights, row, column), sizeof(WEIGHTS) * LANES);
 }
 
 // A position before the image has wrapped around, so one comparison tests both edges.
-INLINE void read_input(float *inputs, global const STORED *src, uint plane, uint row, uint column,
-                       const DepthwiseParams *params) {
+INLINE uint4 load_input(global const STORED *src, uint plane, uint row, uint column, const DepthwiseParams *params) {
     uint4 chunk = splat((uint4)(QUANTIZED ? params->src_zero_point : 0), sizeof(STORED));
-    if (row < params->src.height && column < params->src.width)
+    if (row < params->src.height & column < params->src.width)
         chunk = load_aligned(src + (plane + pixel_offset(params->src, row, column)), sizeof(STORED) * LANES);
-    decode(STORED, inputs, chunk, IN_STEPS(params->src_zero_point), LANES);
+    return chunk;
 }
 
-// The usual filter: each input is read once, and serves every pixel whose window holds it.
-INLINE void slide_three_by_three(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter,
-                                 uint top, uint left, const DepthwiseParams *params, const int stride) {
+#define decode_tap(reals, chunk) decode(WEIGHTS, reals, chunk, IN_STEPS(params->weights_zero_point), LANES)
+#define decode_input(reals, chunk) decode(STORED, reals, chunk, IN_STEPS(params->src_zero_point), LANES)
+
+#ifdef STRIDE
+
+#define READ_ROWS ((PATCH_ROWS - 1) * STRIDE + 3)
+#define READ_COLUMNS ((PATCH_COLUMNS - 1) * STRIDE + 3)
+#define EACH_READ UNROLL for (int y = 0; y < READ_ROWS; y++) UNROLL for (int x = 0; x < READ_COLUMNS; x++)
+
+// The usual filter, 3 x 3: each input is read once, and serves every pixel whose window holds it.
+// A patch of one pixel may have any stride.
+INLINE void slide(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter, uint top, uint left,
+                  const DepthwiseParams *params) {
+    const uint2 dilation = STRIDE == 1 ? (uint2)(params->across.dilation, params->down.dilation) : (uint2)1;
+    // Every load is on its way before the first is waited for.
+    uint4 chunks[READ_ROWS][READ_COLUMNS], tap_chunks[9];
+    EACH_READ chunks[y][x] = load_input(src, plane, top + y * dilation.y, left + x * dilation.x, params);
+    UNROLL for (int tap = 0; tap < 9; tap++) tap_chunks[tap] = load_tap(filter, tap / 3, tap % 3, params);
     float taps[3][3][LANES], inputs[LANES];
-    UNROLL for (int tap = 0; tap < 9; tap++) read_tap(taps[tap / 3][tap % 3], filter, tap / 3, tap % 3, params);
-    UNROLL for (int y = 0; y < (PATCH_ROWS - 1) * stride + 3; y++)
-        UNROLL for (int x = 0; x < (PATCH_COLUMNS - 1) * stride + 3; x++) {
-            read_input(inputs, src, plane, top + y, left + x, params);
-            EACH_PIXEL {
-                const uint down = y - row * stride, across = x - column * stride;
-                if (down < 3 && across < 3)
-                    EACH_LANE sums[row][column][lane] += (SUM)(inputs[lane] * taps[down][across][lane]);
-            }
+    UNROLL for (int tap = 0; tap < 9; tap++) decode_tap(taps[tap / 3][tap % 3], tap_chunks[tap]);
+    EACH_READ {
+        decode_input(inputs, chunks[y][x]);
+        EACH_PIXEL {
+            const uint down = y - row * STRIDE, across = x - column * STRIDE;
+            if (down < 3 && across < 3)
+                EACH_LANE sums[row][column][lane] += (SUM)(inputs[lane] * taps[down][across][lane]);
         }
+    }
 }
 
-INLINE void slide_any(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter, uint top,
-                      uint left, const DepthwiseParams *params) {
+#else
+
+INLINE void slide(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter, uint top, uint left,
+                  const DepthwiseParams *params) {
     const Sweep down = params->down, across = params->across;
     float taps[LANES], inputs[LANES];
     ROLLED for (uint y = 0; y < down.size; y++)
         ROLLED for (uint x = 0; x < across.size; x++) {
-            read_tap(taps, filter, y, x, params);
+            decode_tap(taps, load_tap(filter, y, x, params));
             EACH_PIXEL {
-                read_input(inputs, src, plane, top + row * down.stride + y * down.dilation,
-                           left + column * across.stride + x * across.dilation, params);
+                decode_input(inputs, load_input(src, plane, top + row * down.stride + y * down.dilation,
+                                                left + column * across.stride + x * across.dilation, params));
                 EACH_LANE sums[row][column][lane] += (SUM)(inputs[lane] * taps[lane]);
             }
         }
+}
+
+#endif
+
+// Patches whose pixels lie apart are interleaved.
+INLINE uint first_of_patch(uint patch, Divisor spacing, const int size) {
+    if (size == 1) return patch;
+    const uint phase = peel(&patch, spacing);
+    return patch * size * spacing.value + phase;
 }
 
 /** Convolves each channel with its own filters.
@@ -76,42 +102,44 @@ INLINE void slide_any(Patch sums, global const STORED *src, uint plane, global c
  */
 kernel void depthwise(global STORED *restrict dst, global const STORED *restrict src,
                       global const WEIGHTS *restrict weights, global const BIAS *restrict bias,
-                      global const float *restrict scales, const DepthwiseParams params) {
-    if (get_global_id(0) >= params.grid.count) return;
-    const Place place = place_in_grid(&params.grid, get_global_id(0));
-    const uint first_row = place.row * PATCH_ROWS, first_column = place.column * PATCH_COLUMNS;
+                      global const float *restrict scales, const DepthwiseParams params LINKED) {
+    const Place place = place_in_grid(&params.grid, GLOBAL_ID);
+    const uint first_row = first_of_patch(place.row, params.spacing_down, PATCH_ROWS);
+    const uint first_column = first_of_patch(place.column, params.spacing_across, PATCH_COLUMNS);
     const uint top = first_row * params.down.stride + params.down.start;
     const uint left = first_column * params.across.stride + params.across.start;
     uint src_channel = place.channel;
     peel(&src_channel, params.multiplier);
     const uint plane = plane_offset(params.src, place.batch, src_channel);
     weights += plane_offset(params.weights, 0, place.channel);
+    AWAIT_INPUTS;
+    if (GLOBAL_ID >= params.grid.count) return;
 
-    Patch sums;
+    BIAS biases[LANES];
     float factors[LANES];
     EACH_LANE {
-        SUM offset = 0;
-#if QUANTIZED
-        if (params.has_bias) offset = clamp((long)bias[place.channel + lane], -(1l << 62), 1l << 62);
-        factors[lane] = scales[(place.channel + lane) * params.scale_stride];
-#else
-        if (params.has_bias) offset = decode_one(BIAS, bias + place.channel + lane);
-        factors[lane] = 1.0f;
-#endif
-        EACH_PIXEL sums[row][column][lane] = offset;
+        biases[lane] = params.has_bias ? bias[place.channel + lane] : 0;
+        factors[lane] = QUANTIZED ? scales[(place.channel + lane) * params.scale_stride] : 1.0f;
     }
-#ifdef STRIDE
-    slide_three_by_three(sums, src, plane, weights, top, left, &params, STRIDE);
-#else
-    slide_any(sums, src, plane, weights, top, left, &params);
-#endif
+    Patch sums = {{{0}}};
+    slide(sums, src, plane, weights, top, left, &params);
 
     const uint dst_plane = plane_offset(params.dst, place.batch, place.channel);
     float reals[PATCH_ROWS * PATCH_COLUMNS * LANES];
 #define PIXEL (reals + (row * PATCH_COLUMNS + column) * LANES)
-    EACH_PIXEL EACH_LANE PIXEL[lane] = (float)sums[row][column][lane] * factors[lane];
+    EACH_LANE {
+#if QUANTIZED
+        const SUM offset = sizeof(BIAS) < 8 ? (SUM)biases[lane] : (SUM)clamp((long)biases[lane], -(1l << 62), 1l << 62);
+#else
+        const SUM offset = PASTE(first_of_, BIAS)(PASTE(with_lane_, BIAS)(0, 0, biases[lane]));
+#endif
+        EACH_PIXEL PIXEL[lane] = (float)(sums[row][column][lane] + offset) * factors[lane];
+    }
     activate(reals, params.writing, PATCH_ROWS * PATCH_COLUMNS * LANES);
-    EACH_PIXEL if (first_row + row < params.dst.height && first_column + column < params.dst.width)
-        write_pixel(dst + (dst_plane + pixel_offset(params.dst, first_row + row, first_column + column)),
-                    PIXEL, params.writing);
+    EACH_PIXEL {
+        const uint y = first_row + row * params.spacing_down.value;
+        const uint x = first_column + column * params.spacing_across.value;
+        if (y < params.dst.height & x < params.dst.width)
+            write_pixel(dst + (dst_plane + pixel_offset(params.dst, y, x)), PIXEL, params.writing);
+    }
 }

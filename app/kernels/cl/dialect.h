@@ -1,4 +1,4 @@
-// What differs between devices. The runtime defines GPU, and PTX on NVIDIA cards from Ampere on.
+// What differs between devices. The runtime defines GPU, PTX on NVIDIA cards from Ampere on, and HOPPER.
 
 #define INLINE static inline __attribute__((always_inline))
 #define PASTE_(a, b) a##b
@@ -22,6 +22,10 @@
 #endif
 
 #ifdef PTX
+
+// A GPU fetches instructions slowly after a jump, so rare work is best moved out of the way.
+#define RARELY(condition) __builtin_expect(condition, 0)
+#define MOSTLY(condition) __builtin_expect(condition, 1)
 
 INLINE float half_to_float(ushort bits) {
     float value;
@@ -51,22 +55,18 @@ INLINE uint floats_to_halves(float low, float high) {
     return bits;
 }
 
-INLINE int nearest_short(float value) {
-    int rounded;
-    __asm__("cvt.rni.sat.s16.f32 %0, %1;" : "=r"(rounded) : "f"(value));
-    return rounded;
-}
-
 INLINE int nearest_int(float value) {
     int rounded;
     __asm__("cvt.rni.s32.f32 %0, %1;" : "=r"(rounded) : "f"(value));
     return rounded;
 }
 
-INLINE uint saturated_bytes(int4 values, const bool is_signed) {
+// The assembler makes one fast instruction of two conversions and their packing.
+INLINE uint nearest_bytes(float4 values, const bool is_signed) {
     uint bits = 0;
-#define PACK(type, high, low) \
-    __asm__("cvt.pack.sat." type ".s32.b32 %0, %1, %2, %0;" : "+r"(bits) : "r"(high), "r"(low))
+#define PACK(type, high, low)                               \
+    __asm__("cvt.pack.sat." type ".s32.b32 %0, %1, %2, %0;" \
+            : "+r"(bits) : "r"(nearest_int(high)), "r"(nearest_int(low)))
     if (is_signed) {
         PACK("s8", values.w, values.z);
         PACK("s8", values.y, values.x);
@@ -87,12 +87,20 @@ INLINE uint funnel(uint low, uint high, uint shift) {
     return low;
 }
 
+#define EXCHANGING_ITEMS 32
+// The word of the work-item of this warp whose number differs from ours in the given bit.
+INLINE uint exchanged(uint word, uint bit) {
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(bit));
+    return word;
+}
+
 // PTX promises 2 ulp of these, where OpenCL promises nothing of its native functions.
-INLINE float quick_exp(float x) {
-    x *= M_LOG2E_F;
+INLINE float quick_exp2(float x) {
     __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
 }
+
+INLINE float quick_exp(float x) { return quick_exp2(x * M_LOG2E_F); }
 
 INLINE float quick_divide(float a, float b) {
     __asm__("rcp.approx.ftz.f32 %0, %0;" : "+f"(b));
@@ -106,6 +114,9 @@ INLINE float quick_tanh(float x) {
 }
 
 #else
+
+#define RARELY(condition) (condition)
+#define MOSTLY(condition) (condition)
 
 // Without cl_khr_fp16, `half` may only be pointed to.
 INLINE float half_to_float(ushort bits) { return vload_half(0, (const half *)&bits); }
@@ -125,12 +136,12 @@ INLINE ushort float_to_bfloat(float value) {
 INLINE float greater_of(float a, float b) { return a >= b || isnan(a) ? a : b; }
 INLINE float lesser_of(float a, float b) { return a <= b || isnan(a) ? a : b; }
 
-// Ties go to even, and NaN to 0. nearest_short also saturates.
+// Ties go to even, and NaN to 0.
 INLINE int nearest_int(float value) { return isnan(value) ? 0 : (int)rint(value); }
-INLINE int nearest_short(float value) { return isnan(value) ? 0 : (int)rint(clamp(value, -32768.0f, 32767.0f)); }
 
-INLINE uint saturated_bytes(int4 values, const bool is_signed) {
-    return is_signed ? as_uint(convert_char4_sat(values)) : as_uint(convert_uchar4_sat(values));
+INLINE uint nearest_bytes(float4 values, const bool is_signed) {
+    const int4 steps = convert_int4(rint(fmin(fmax(values, is_signed ? -128.0f : 0.0f), is_signed ? 127.0f : 255.0f)));
+    return as_uint(convert_uchar4(steps & 0xff));
 }
 
 // One byte of a word, in place of the lowest byte of `base`, which is zero.
@@ -139,7 +150,9 @@ INLINE uint byte_under(uint base, uint word, int byte) { return base | (word >> 
 // The low word of high:low, shifted right by up to 32 bits.
 INLINE uint funnel(uint low, uint high, uint shift) { return (uint)(upsample(high, low) >> min(shift, 32u)); }
 
+#define EXCHANGING_ITEMS 1
 #define quick_exp exp
+#define quick_exp2 exp2
 #define quick_divide(a, b) ((a) / (b))
 #define quick_tanh tanh
 

@@ -1,10 +1,11 @@
-// OPERATION, a macro of operations.h, of INPUTS tensors, stored as SRC0 to SRC3, into DST. A work-item computes LANES
-// neighbouring elements. REAL_RESULT is defined where DST holds floats or quantized values.
+// OPERATION, a macro of operations.h, of INPUTS tensors, stored as SRC0 to SRC4, into DST. A work-item computes LANES
+// neighbouring elements. REAL_RESULT is defined where DST holds floats or quantized values; ENCODE then writes them.
 #include "fetch.h"
+#include "link.h"
 #include "operations.h"
 #include "values.h"
 
-#define MAX_INPUTS 4
+#define MAX_INPUTS 5
 
 // Only an input that `broadcasts` has a view.
 typedef struct {
@@ -39,10 +40,10 @@ typedef float Value;
 #elif INPUTS == 3
 #define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2)
 #else
-#define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2) step(SRC3, 3)
+#define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2) step(SRC3, 3) step(SRC4, 4)
 #endif
 
-INLINE Value operate(Value a, Value b, Value c, Value d, Constants p) { return OPERATION; }
+INLINE Value operate(Value a, Value b, Value c, Value d, Value e, Constants p) { return OPERATION; }
 
 #ifndef REAL_RESULT
 INLINE DST narrowed(Value value, Constants p) {
@@ -62,8 +63,9 @@ INLINE DST narrowed(Value value, Constants p) {
  */
 kernel void elementwise(global DST *restrict dst, global const uchar *restrict src0, global const uchar *restrict src1,
                         global const uchar *restrict src2, global const uchar *restrict src3,
-                        const ElementwiseParams params) {
-    const uint first = get_global_id(0) * LANES, last = params.count - 1;
+                        global const uchar *restrict src4, const ElementwiseParams params LINKED) {
+    const uint first = GLOBAL_ID * LANES, last = params.count - 1;
+    AWAIT_INPUTS;
     if (first > last) return;
 
     // Every load is on its way before the first is waited for.
@@ -71,12 +73,13 @@ kernel void elementwise(global DST *restrict dst, global const uchar *restrict s
     Value values[MAX_INPUTS][LANES] = {{0}};
     FOR_EACH_INPUT(DECODE_INPUT)
 
-#define RESULT operate(values[0][lane], values[1][lane], values[2][lane], values[3][lane], params.constants)
+#define RESULT \
+    operate(values[0][lane], values[1][lane], values[2][lane], values[3][lane], values[4][lane], params.constants)
 #ifdef REAL_RESULT
     float reals[LANES];
     UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = RESULT;
     activate(reals, params.writing, LANES);
-    const uint4 chunk = encode(DST, reals, params.writing, LANES);
+    const uint4 chunk = ENCODE(DST, reals, params.writing, LANES);
 #else
     uint4 chunk = 0;
     UNROLL for (int lane = 0; lane < LANES; lane++) fill_lane(DST, chunk, lane, narrowed(RESULT, params.constants));

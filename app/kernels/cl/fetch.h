@@ -9,8 +9,10 @@
                       const int lanes) {                                                                            \
         const uint4 fill = (uint4)(padding, 0, 0, 0);                                                               \
         Cursor at = locate(map, first);                                                                             \
-        if (at.step == 1 && at.run >= lanes && at.offset % lanes == 0 && !at.is_padding)                            \
+        if (MOSTLY(at.step == 1 && at.run >= lanes && at.offset % lanes == 0 && !at.is_padding))                    \
             return load_aligned(src + (ulong)at.offset * size, size * lanes);                                       \
+        if (at.step == 0 && at.run >= lanes && !at.is_padding)                                                      \
+            return splat(load_aligned(src + (ulong)at.offset * size, size), size);                                  \
         uint4 chunk = 0;                                                                                            \
         if (at.step > 1) {                                                                                          \
             UNROLL_FOUR for (int lane = 0; lane < lanes; lane++, at.offset += at.step, at.run--) {                  \

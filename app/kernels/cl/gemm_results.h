@@ -4,6 +4,7 @@
 
 #ifdef QUANTIZED
 typedef FilterTerms Extra;
+typedef FilterTerms Terms;
 #define terms_of(extras, filter, params) (extras)[filter]
 // Integer sums may wrap on the way; the planner sees to it that the total fits.
 #define WRAPPING PASTE(u, SUM)
@@ -13,48 +14,83 @@ INLINE float real_of(SUM sum, SUM row_sum, FilterTerms terms, int weights_zero_p
 }
 #else
 typedef STORED Extra;
-#define terms_of(extras, filter, params) \
-    (FilterTerms){0.0f, 1.0f, (params)->has_bias ? decode_one(STORED, (extras) + (filter)) : 0.0f}
-#define real_of(sum, row_sum, terms, weights_zero_point) ((sum) + (terms).rest)
+typedef float Terms;
+#define terms_of(extras, filter, params) ((params)->has_bias ? decode_one(STORED, (extras) + (filter)) : 0.0f)
+#define real_of(sum, row_sum, bias, weights_zero_point) ((sum) + (bias))
 #endif
 
-INLINE uint row_offset(const GemmParams *params, uint row) {
-    if (params->is_dense) return row * params->row_stride;
-    const uint across = peel(&row, params->across.pixels) * params->across.dst_stride;
-    const uint down = peel(&row, params->down.pixels) * params->down.dst_stride;
-    return row * params->image_stride + down + across;
+// Each work-item fetches a few columns' terms before the product, and then shares them.
+#define HELD_TERMS ((TILE_COLUMNS + GROUP_SIZE - 1) / GROUP_SIZE)
+#define EACH_HELD_TERM \
+    UNROLL for (uint at = 0, line = get_local_id(0) % TILE_COLUMNS; at < HELD_TERMS; at++, line += GROUP_SIZE)
+
+INLINE void fetch_terms(Terms *held, global const Extra *extras, const GemmParams *params, uint first_column) {
+    EACH_HELD_TERM held[at] = terms_of(extras, min(first_column + column_in(line), params->columns - 1), params);
 }
 
-INLINE void write_results(global STORED *dst, const Sums *from, global const Extra *extras, const GemmParams *params,
-                          uint first_row, uint first_column) {
-    const uint warp = get_local_id(0) / 32, lane = get_local_id(0) % 32;
-    first_row += warp / WARPS_ACROSS * WARP_ROWS + lane / 4;
-    first_column += warp % WARPS_ACROSS * WARP_COLUMNS;
+INLINE void share_terms(local Terms *terms, const Terms *held) {
+    if (get_local_id(0) < TILE_COLUMNS) EACH_HELD_TERM terms[line] = held[at];
+}
+
+INLINE uint row_offset(const GemmParams *params, uint row) {
+    const uint across = peel(&row, params->across.pixels) * params->across.dst_stride;
+    const uint down = peel(&row, params->down.pixels) * params->down.dst_stride;
+    return row * params->dst_image_stride + down + across;
+}
+
 #define EACH_ROW UNROLL for (int i = 0; i < 2 * ROW_BLOCKS; i++)
+#define ROW (first_row + i / 2 * 16 * TEAM + i % 2 * 8)
+
+#if TURNS
+// Four neighbouring work-items, each with one word of each of four runs, end up with one whole run each.
+INLINE uint4 traded(uint4 words) {
+#define TRADE(bit, low, high)                                     \
+    {                                                             \
+        const bool is_upper = get_local_id(0) & bit;              \
+        const uint got = exchanged(is_upper ? low : high, bit);   \
+        low = is_upper ? got : low, high = is_upper ? high : got; \
+    }
+    TRADE(1, words.x, words.y) TRADE(1, words.z, words.w) TRADE(2, words.x, words.z) TRADE(2, words.y, words.w)
+    return words;
+}
+#endif
+
+// Stores each row's run, `piece` results at a time.
+INLINE void store_runs(global STORED *dst, const uint *offsets, const uint4 *runs, const GemmParams *params,
+                       uint first_row, uint column, const int piece) {
+    const uint stride = piece == 1 ? params->column_stride : 1;
+    UNROLL for (int k = 0; k < RUN; k += piece)
+        EACH_ROW if (ROW < params->rows & column + k < params->columns)
+            store_aligned(dst + (offsets[i] + (column + k) * stride), from_byte(runs[i], k * sizeof(STORED)),
+                          piece * sizeof(STORED));
+}
+
+INLINE void write_results(global STORED *dst, const Sums *from, local const Terms *terms, const GemmParams *params,
+                          uint first_row, uint first_column) {
+    const uint lane = get_local_id(0) % 32;
+    first_row += TEAM_TOP + get_local_id(0) / 32 % TEAM * 16 + lane / 4;
+    first_column += TEAM_LEFT, terms += TEAM_LEFT + lane % 4 * 2;
+    uint offsets[2 * ROW_BLOCKS];
+    if (MOSTLY(params->is_dense)) EACH_ROW offsets[i] = ROW * params->row_stride;
+    else EACH_ROW offsets[i] = row_offset(params, ROW);
     UNROLL for (int owned = 0; owned < OWNED_COLUMNS; owned += RUN) {
-        const uint column = first_column + owned_column(lane % 4, owned);
         float reals[2 * ROW_BLOCKS * RUN];
         UNROLL for (int k = 0; k < RUN; k++) {
-            const FilterTerms terms = terms_of(extras, min(column + k, params->columns - 1), params);
+            const Terms own = terms[(owned + k) / 2 * 8 + k % 2];
             EACH_ROW reals[i * RUN + k] = real_of(from->sums[i / 2][(owned + k) / 2][i % 2 * 2 + k % 2],
-                                                  from->row_sums[i / 2][i % 2 * 2], terms, params->weights_zero_point);
+                                                  from->row_sums[i / 2][i % 2 * 2], own, params->weights_zero_point);
         }
         activate(reals, params->writing, 2 * ROW_BLOCKS * RUN);
         uint4 runs[2 * ROW_BLOCKS];
-        EACH_ROW runs[i] = encode(STORED, reals + i * RUN, params->writing, RUN);
-        if (params->stores_runs & params->is_dense) {
-            global STORED *to = dst + (first_row * params->row_stride + column);
-            EACH_ROW if (first_row + i * 8 < params->rows & column < params->columns)
-                store_aligned(to + i * 8 * params->row_stride, runs[i], RUN * sizeof(STORED));
-        } else {
-            EACH_ROW if (first_row + i * 8 < params->rows && column < params->columns) {
-                global STORED *to = dst + (row_offset(params, first_row + i * 8) + column * params->column_stride);
-                if (params->stores_runs)
-                    store_aligned(to, runs[i], RUN * sizeof(STORED));
-                else
-                    UNROLL for (int k = 0; k < RUN; k++)
-                        if (column + k < params->columns) to[k * params->column_stride] = lane_of(STORED, runs[i], k);
-            }
-        }
+        EACH_ROW runs[i] = encode_numbers(STORED, reals + i * RUN, params->writing, RUN);
+#if TURNS
+        EACH_ROW runs[i] = traded(runs[i]);
+#endif
+        const uint column = first_column + owned_column(lane % 4, owned);
+#define STORE_RUNS(piece) store_runs(dst, offsets, runs, params, first_row, column, piece)
+        if (MOSTLY(params->piece >= RUN)) STORE_RUNS(RUN);
+        else if (IS_GPU && RUN > 2 && params->piece == RUN / 2) STORE_RUNS(RUN / 2);
+        else if (IS_GPU && RUN > 4 && params->piece == RUN / 4) STORE_RUNS(RUN / 4);
+        else STORE_RUNS(1);
     }
 }

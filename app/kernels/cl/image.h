@@ -1,5 +1,6 @@
 // Images for the window kernels. A work-item owns LANES neighbouring channels, which NCHW never has more than one of.
 #include "chunks.h"
+#include "link.h"
 #include "values.h"
 #include "view.h"
 
@@ -54,6 +55,7 @@ INLINE void read_pixel(float *reals, global const STORED *at, Reading reading) {
     decode(STORED, reals, load_aligned(at, sizeof(STORED) * LANES), reading, LANES);
 }
 
+// Only floats can be NaN, and no window turns bytes into floats.
 INLINE void write_pixel(global STORED *at, float *reals, Writing writing) {
-    store_aligned(at, encode(STORED, reals, writing, LANES), sizeof(STORED) * LANES);
+    store_aligned(at, encode_numbers(STORED, reals, writing, LANES), sizeof(STORED) * LANES);
 }

@@ -1,58 +1,23 @@
-// The inner product of gemm.cl, by dialect: tensor cores with MMA defined, else the same sums one chunk at a time.
-//
-// A warp of 32 work-items owns WARP_ROWS x WARP_COLUMNS sums. Of each block of 16 x 8, work-item 4g + t holds rows g
-// and g + 8 and columns 2t and 2t + 1. That is how tensor cores lay them out, so one epilogue serves every dialect.
+// The inner product of gemm.cl, by dialect: tensor cores with MMA_TYPES defined, else the same sums a chunk at a time.
 // A stage is worked off in SLICES: read_slice() takes one from local memory, and multiply_slice() adds its products.
-#include "values.h"
+#include "async_copies.h"
+#include "gemm_params.h"
 
-#define ROW_BLOCKS (WARP_ROWS / 16)
-#define COLUMN_BLOCKS (WARP_COLUMNS / 8)
 #define SLICES (DEPTH / 2)
 
-// `row_sums` holds each row's sum of inputs, which weights with a zero point need.
-typedef struct {
-    SUM sums[ROW_BLOCKS][COLUMN_BLOCKS][4];
-    SUM row_sums[ROW_BLOCKS][4];
-} Sums;
-
-// Where a row's chunk lies in a tile. Eight rows in turn put the same chunk in eight different memory banks.
-INLINE uint tile_index(uint row, uint chunk) {
-    return row * DEPTH + (chunk ^ (row * min(DEPTH, 8) / 8 % min(DEPTH, 8)));
-}
-
-#ifdef PTX
-
-INLINE uint local_address(local const uint4 *at) { return (uint)(ulong)at; }
-
-INLINE void start_copy(local uint4 *to, global const uint4 *from, bool is_wanted) {
-    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(local_address(to)), "l"(from),
-                     "r"(is_wanted ? 16 : 0)
-                     : "memory");
-}
-
-INLINE void end_stage(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
-#define await_all_but(stages) __asm__ volatile("cp.async.wait_group %0;" ::"n"(stages) : "memory")
-
-#else
-
-// Writes zeros where the chunk is not wanted.
-INLINE void start_copy(local uint4 *to, global const uint4 *from, bool is_wanted) { *to = is_wanted ? *from : 0; }
-INLINE void end_stage(void) {}
-#define await_all_but(stages)
-
-#endif
-
-#ifdef MMA
-
-// Slices are read one ahead, so that tensor cores never wait for local memory.
-#define READS_AHEAD
 #define TEXT_(words) #words
 #define TEXT(words) TEXT_(words)
 #ifdef QUANTIZED
 #define SUM_REGISTER "+r"
+#define MMA "m16n8k32.row.col.s32." TEXT(MMA_TYPES) ".s32"
 #else
 #define SUM_REGISTER "+f"
+#define MMA "m16n8k16.row.col.f32." TEXT(MMA_TYPES) ".f32"
 #endif
+
+#if TEAM > 1
+#include "warpgroups.h"
+#elif defined(MMA_TYPES)
 
 typedef struct {
     uint4 rows[ROW_BLOCKS];
@@ -77,7 +42,7 @@ INLINE void read_slice(Slice *slice, local const uint4 *rows, local const uint4 
 }
 
 INLINE void multiply_blocks(SUM *sums, uint4 a, uint2 b) {
-    __asm__("mma.sync.aligned." TEXT(MMA) " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+    __asm__("mma.sync.aligned." MMA " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
             : SUM_REGISTER(sums[0]), SUM_REGISTER(sums[1]), SUM_REGISTER(sums[2]), SUM_REGISTER(sums[3])
             : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }

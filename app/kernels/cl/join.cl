@@ -1,4 +1,5 @@
 // Concatenates up to MAX_PARTS inputs in one pass. Each row of the result is one row of each input, in turn.
+#include "link.h"
 #include "requantize.h"
 #include "view.h"
 
@@ -11,8 +12,10 @@ typedef struct {
     Reading reading;
 } Part;
 
+// With `alternates`, there are two parts, of one element each.
 typedef struct {
     uint count;
+    uint alternates;
     Divisor row_length;
     Writing writing;
     Part parts[MAX_PARTS];
@@ -31,6 +34,11 @@ INLINE Origin origin_in(const Part *part, global const uchar *src, uint row, uin
     return (Origin){src, row * part->length + within, part->length - within, part->is_requantized, part->reading};
 }
 
+INLINE uint4 half_a_chunk(global const uchar *src, uint at, const JoinParams *params, const int part) {
+    const Requantization how = {params->parts[part].is_requantized, params->parts[part].reading, params->writing};
+    return requantized(load_aligned(src + at * 8ul, 8), how, LANES / 2);
+}
+
 #define SOURCE(part) global const uchar *restrict src##part
 
 /** Joins tensors along an axis.
@@ -38,12 +46,17 @@ INLINE Origin origin_in(const Part *part, global const uchar *src, uint row, uin
  * @param[out] dst The result. Data types supported: All
  */
 kernel void join(global uint4 *restrict dst, SOURCE(0), SOURCE(1), SOURCE(2), SOURCE(3), SOURCE(4), SOURCE(5),
-                 SOURCE(6), SOURCE(7), const JoinParams params) {
-    const uint first = get_global_id(0) * LANES, last = params.count - 1;
+                 SOURCE(6), SOURCE(7), const JoinParams params LINKED) {
+    const uint first = GLOBAL_ID * LANES, last = params.count - 1;
+    AWAIT_INPUTS;
     if (first > last) return;
 
     uint4 chunk = 0;
-    ROLLED for (uint lane = 0; lane < LANES;) {
+    if (params.alternates) {
+        const uint4 even = half_a_chunk(src0, GLOBAL_ID, &params, 0), odd = half_a_chunk(src1, GLOBAL_ID, &params, 1);
+        EACH_OF(LANES) fill_lane(STORED, chunk, lane, lane_of(STORED, lane % 2 ? odd : even, lane / 2));
+    }
+    ROLLED for (uint lane = 0; lane < LANES && !params.alternates;) {
         uint row = min(first + lane, last);
         const uint column = peel(&row, params.row_length);
         // A part that is not there starts past every column.
@@ -61,5 +74,5 @@ kernel void join(global uint4 *restrict dst, SOURCE(0), SOURCE(1), SOURCE(2), SO
         chunk = piece;
         lane += run;
     }
-    dst[get_global_id(0)] = chunk;
+    dst[GLOBAL_ID] = chunk;
 }

@@ -1,5 +1,6 @@
 // Kernels that fill a result from one input. A work-item writes 16 bytes, and finds where each element comes from.
 #include "fetch.h"
+#include "link.h"
 #include "requantize.h"
 
 typedef struct {
@@ -9,10 +10,11 @@ typedef struct {
 } Move;
 
 #define MOVE(fetch, map)                                                                          \
-    const uint first = get_global_id(0) * LANES, last = params.move.count - 1;                    \
+    const uint first = GLOBAL_ID * LANES, last = params.move.count - 1;                           \
+    AWAIT_INPUTS;                                                                                 \
     if (first > last) return;                                                                     \
     const uint4 chunk = fetch(src, map, first, last, params.move.padding, sizeof(STORED), LANES); \
-    dst[get_global_id(0)] = requantized(chunk, params.move.requantization, LANES);
+    dst[GLOBAL_ID] = requantized(chunk, params.move.requantization, LANES);
 
 typedef struct {
     Move move;
@@ -24,7 +26,7 @@ typedef struct {
  * @param[out] dst The result. Data types supported: All
  * @param[in]  src The input. Data types supported: All
  */
-kernel void strided(global uint4 *restrict dst, global const uchar *restrict src, const StridedParams params) {
+kernel void strided(global uint4 *restrict dst, global const uchar *restrict src, const StridedParams params LINKED) {
     MOVE(fetch_from_view, &params.view)
 }
 
@@ -50,13 +52,10 @@ typedef struct {
 } Axis;
 
 // With `has_phases`, the result holds an image of `per_phase` elements for each row and column of a block.
-// With `hop`, the two innermost axes are windows of `window` elements that start `hop` apart, and padding follows each.
 typedef struct {
     uint rank;
     uint base;
     uint mode;
-    uint hop;
-    uint window;
     uint has_phases;
     Divisor per_phase;
     Divisor phases_across;
@@ -74,12 +73,6 @@ INLINE void follow_axis(Cursor *cursor, uint *index, const Remapping *map, const
     uint wanted = position, run = axis->size.value - position;
     if (axis->is_bounded) {
         wanted = position * axis->step + axis->start + row * axis->down + column * axis->across;
-        if (at == 0 && map->hop) {
-            uint outer = *index;
-            wanted += peel(&outer, map->axes[1].size) * map->hop;
-            if (position < map->window) run = map->window - position;
-            else cursor->is_padding = true;
-        }
         const bool is_before = (int)wanted < 0, is_outside = wanted >= axis->extent;
         run = axis->step != 1 ? 1 : min(run, is_before ? -wanted : is_outside ? run : axis->extent - wanted);
         if (map->mode == CONSTANT) {
@@ -123,7 +116,7 @@ DEFINE_FETCH(fetch_remapped, Remapping, locate_remapped)
  * @param[out] dst The result. Data types supported: All
  * @param[in]  src The input. Data types supported: All
  */
-kernel void remap(global uint4 *restrict dst, global const uchar *restrict src, const RemapParams params) {
+kernel void remap(global uint4 *restrict dst, global const uchar *restrict src, const RemapParams params LINKED) {
     MOVE(fetch_remapped, &params.remapping)
 }
 
@@ -165,7 +158,7 @@ DEFINE_FETCH(fetch_gathered, Gathering, locate_gathered)
  * @param[in]  indices The positions. Data types supported: U32/S32/S64
  */
 kernel void gather(global uint4 *restrict dst, global uint *fault, global const uchar *restrict src,
-                   global const uint *restrict indices, const GatherParams params) {
+                   global const uint *restrict indices, const GatherParams params LINKED) {
     const Gathering gathering = {&params, indices, fault};
     MOVE(fetch_gathered, &gathering)
 }

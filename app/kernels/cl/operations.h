@@ -1,4 +1,4 @@
-// What each element-wise operator computes from its inputs a, b, c and d and its constants p.
+// What each element-wise operator computes from its inputs a to e and its constants p.
 // With WHOLE defined, inputs are integers of that type, which is wide enough for the exact result; else they are real.
 #include "dialect.h"
 
@@ -88,7 +88,6 @@ INLINE long scaled(long product, Constants p) {
 #define op_soft_relu (op_relu + log1p(exp(-fabs(a))))
 #define op_sqrt sqrt(a)
 #define op_square (a * a)
-#define op_norm_factor (b / sqrt(a + p.alpha))
-#define op_batch_norm ((a - b) * c + d)
+#define op_batch_norm ((a - b) * (e * rsqrt(c + p.alpha)) + d)
 
 #endif

@@ -1,9 +1,12 @@
-// Pooling of the given KIND.
+// Pooling of the given KIND. With WHOLE defined, stored values are integers, and WHOLE is as signed as they are.
 #include "image.h"
 
 #define MAX 1
 #define AVERAGE 2
 #define L2 3
+// A window is read in blocks of BLOCK x BLOCK pixels, whose loads are all on their way before the first is waited for.
+#define BLOCK 3
+#define EACH_TAP UNROLL for (int tap = 0; tap < BLOCK * BLOCK; tap++)
 
 typedef struct {
     Grid grid;
@@ -21,36 +24,70 @@ INLINE uint2 covered(Sweep sweep, uint position, uint extent) {
     return (uint2)((uint)clamp(start, 0l, (long)extent), (uint)clamp(start + sweep.size, 0l, (long)extent));
 }
 
+#if KIND == MAX && defined(WHOLE)
+// Integers are compared at the top of a word, where the lanes below them cannot change the order.
+#define SPARE_BITS (32 - 8 * (int)sizeof(STORED))
+typedef WHOLE Total;
+#define NOTHING ((Total)-1 < 0 ? INT_MIN : 0)
+#define real_of(total, zero_point) (float)((int)((total) >> SPARE_BITS) - (zero_point))
+INLINE void absorb(Total *totals, const uint4 *taps, float share, int zero_point) {
+    EACH_TAP EACH_OF(LANES) {
+        const int byte = lane * sizeof(STORED);
+        totals[lane] = max(totals[lane], (Total)(word_of(taps[tap], byte / 4) << (SPARE_BITS - byte % 4 * 8)));
+    }
+}
+#else
+typedef float Total;
+#define NOTHING (KIND == MAX ? -INFINITY : 0.0f)
+#define real_of(total, zero_point) (KIND == L2 ? sqrt(total) : (total))
+INLINE void absorb(Total *totals, const uint4 *taps, float share, int zero_point) {
+    EACH_TAP {
+        float reals[LANES];
+        decode(STORED, reals, taps[tap], IN_STEPS(zero_point), LANES);
+        EACH_OF(LANES) {
+            if (KIND == MAX) totals[lane] = greater_of(totals[lane], reals[lane]);
+            else totals[lane] += reals[lane] * (KIND == L2 ? reals[lane] * share : share);
+        }
+    }
+}
+#endif
+
 /** Reduces each window of an image.
  *
  * @param[out] dst The result. Data types supported: F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
  * @param[in]  src The input. Data types supported: F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
  */
-kernel void pool(global STORED *restrict dst, global const STORED *restrict src, const PoolParams params) {
-    if (get_global_id(0) >= params.grid.count) return;
-    const Place place = place_in_grid(&params.grid, get_global_id(0));
+kernel void pool(global STORED *restrict dst, global const STORED *restrict src, const PoolParams params LINKED) {
+    const Place place = place_in_grid(&params.grid, GLOBAL_ID);
     const uint2 rows = covered(params.down, place.row, params.src.height);
     const uint2 columns = covered(params.across, place.column, params.src.width);
     const uint count = (rows.y - rows.x) * (columns.y - columns.x);
     const float share =
         1.0f / (params.excludes_padding ? max(count, 1u) : (float)params.down.size * params.across.size);
-    src += plane_offset(params.src, place.batch, place.channel);
+    const uint plane = plane_offset(params.src, place.batch, place.channel);
+    AWAIT_INPUTS;
+    if (GLOBAL_ID >= params.grid.count) return;
 
-    float totals[LANES];
-    UNROLL for (int lane = 0; lane < LANES; lane++) totals[lane] = KIND == MAX && count ? -INFINITY : 0.0f;
-    for (uint row = rows.x; row < rows.y; row++) {
-        // Adding row by row keeps the rounding error of a large window small.
-        float sums[LANES] = {0};
-        UNROLL_FOUR for (uint column = columns.x; column < columns.y; column++) {
-            float reals[LANES];
-            read_pixel(reals, src + pixel_offset(params.src, row, column), IN_STEPS(params.zero_point));
-            UNROLL for (int lane = 0; lane < LANES; lane++) {
-                if (KIND == MAX) totals[lane] = greater_of(totals[lane], reals[lane]);
-                else sums[lane] += reals[lane] * (KIND == L2 ? reals[lane] * share : share);
+    Total totals[LANES];
+    EACH_OF(LANES) totals[lane] = NOTHING;
+    ROLLED for (uint top = rows.x; top < rows.y; top += BLOCK) {
+        // Adding band by band keeps the rounding error of a large window small.
+        Total band[LANES] = {0};
+        ROLLED for (uint left = columns.x; left < columns.y; left += BLOCK) {
+            uint4 taps[BLOCK * BLOCK];
+            EACH_TAP {
+                // A pixel that is read twice changes no maximum, and real zero no sum.
+                const uint row = top + tap / BLOCK, column = left + tap % BLOCK;
+                const uint pixel = pixel_offset(params.src, min(row, rows.y - 1), min(column, columns.y - 1));
+                taps[tap] = load_aligned(src + (plane + pixel), sizeof(STORED) * LANES);
+                if (KIND != MAX && (row >= rows.y | column >= columns.y))
+                    taps[tap] = splat((uint4)params.zero_point, sizeof(STORED));
             }
+            absorb(KIND == MAX ? totals : band, taps, share, params.zero_point);
         }
-        if (KIND != MAX) UNROLL for (int lane = 0; lane < LANES; lane++) totals[lane] += sums[lane];
+        if (KIND != MAX) EACH_OF(LANES) totals[lane] += band[lane];
     }
-    if (KIND == L2) UNROLL for (int lane = 0; lane < LANES; lane++) totals[lane] = sqrt(totals[lane]);
-    write_pixel(dst + get_global_id(0) * LANES, totals, params.writing);
+    float reals[LANES];
+    EACH_OF(LANES) reals[lane] = count ? real_of(totals[lane], params.zero_point) : 0.0f;
+    write_pixel(dst + GLOBAL_ID * LANES, reals, params.writing);
 }

@@ -1,11 +1,11 @@
 // Summarises the middle axis of [outer, length, inner] with a whole work-group. SRC and DST are the stored types.
 // A column is LANES neighbouring elements of `inner`; with FOLDS they are neighbours along the axis instead.
 #include "chunks.h"
+#include "link.h"
 #include "summaries.h"
 #include "values.h"
 #include "view.h"
 
-#define GROUP_SIZE 256
 #ifdef FOLDS
 #define STATES 1
 #else
@@ -13,18 +13,18 @@
 #endif
 
 // A work-group is 2^across_bits columns wide and 2^along_bits deep, and stacked with the work-items left over.
-// A long axis with few columns is cut into parts. A launch with `earlier_parts` merges so many summaries from `earlier`
-// instead of reading values; one that `keeps_summaries` writes its own to `summaries` instead of a result.
+// A long axis with few columns is cut into parts, whose summaries the group that finishes last merges. To map such an
+// axis takes two launches: the first leaves each column's summary, and the second `has_summaries`.
 typedef struct {
-    uint earlier_parts;
-    uint keeps_summaries;
+    uint has_summaries;
+    uint groups;
     uint columns;
     uint length;
     uint part_length;
     uint across_bits;
     uint along_bits;
     Divisor inner;
-    Divisor groups_per_part;
+    Divisor parts;
     Constants constants;
     Reading reading;
     Writing writing;
@@ -63,7 +63,7 @@ INLINE void write_mapped(global DST *at, uint4 chunk, const State *states, const
     float reals[LANES];
     decode_values(reals, chunk, params->reading);
     EACH_OF(LANES) reals[lane] = mapped(reals[lane], states[lane % STATES], p);
-    store_aligned(at, encode(DST, reals, params->writing, LANES), sizeof(DST) * LANES);
+    store_aligned(at, encode_numbers(DST, reals, params->writing, LANES), sizeof(DST) * LANES);
 }
 #else
 #define HELD 0
@@ -81,22 +81,73 @@ INLINE void write_result(global DST *at, State state, const ReduceParams *params
 }
 #endif
 
+typedef union {
+    State state;
+    uint4 chunk;
+    uint words[4];
+} Packed;
+
+// Merges the summaries of a column's work-items. Gives how far before this one lies an item that has the total.
+INLINE uint merge_along(State *states, local State *shared, uint depth, const ReduceParams *params) {
+    const Constants p = params->constants;
+    const uint item = get_local_id(0);
+    uint stride = 1 << params->across_bits, left = 1 << params->along_bits;
+#if EXCHANGING_ITEMS > 1
+    for (; left > 1 && stride < EXCHANGING_ITEMS; left /= 2, stride *= 2, depth /= 2) EACH_STATE {
+        Packed other = {states[lane]};
+        UNROLL for (int word = 0; word < sizeof(State) / 4; word++)
+            other.words[word] = exchanged(other.words[word], stride);
+        states[lane] = merged(states[lane], other.state, p);
+    }
+#endif
+    // Each round merges up to eight summaries, for fewer barriers than a binary tree has.
+    while (left > 1) {
+        const uint kept = max(left / 8, 1u);
+        if (depth >= kept && depth < left) EACH_STATE shared[lane * GROUP_SIZE + item] = states[lane];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint other = kept; depth < kept && other < left; other += kept) EACH_STATE {
+            const State next = shared[lane * GROUP_SIZE + item + other * stride];
+            states[lane] = merged(states[lane], next, p);
+        }
+        left = kept;
+    }
+    return depth * stride;
+}
+
+// Reads the chunks that are not held. The loads of a batch are all on their way before the first is waited for.
+#define BATCH (IS_GPU ? 4 : 1)
+#define IN_BATCHES(first, step, use)                                                                 \
+    {                                                                                                \
+        uint at = first, left = unheld;                                                              \
+        ROLLED for (; left >= BATCH; left -= BATCH) {                                                \
+            uint4 batch[BATCH];                                                                      \
+            UNROLL for (int turn = 0; turn < BATCH; turn++) batch[turn] = CHUNK(at + turn * (step)); \
+            UNROLL for (int turn = 0; turn < BATCH; turn++, at += step) {                            \
+                const uint4 chunk = batch[turn];                                                     \
+                use;                                                                                 \
+            }                                                                                        \
+        }                                                                                            \
+        ROLLED for (; BATCH > 1 && left > 0; left--, at += step) {                                   \
+            const uint4 chunk = CHUNK(at);                                                           \
+            use;                                                                                     \
+        }                                                                                            \
+    }
+
 /** Reduces an axis, or normalizes along it.
  *
  * @param[out] dst The result. Data types supported: S32/S64/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
  * @param[in]  src The input. Data types supported: S32/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
  */
-kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
-reduce(global DST *restrict dst, global State *restrict summaries, global const SRC *restrict src,
-       global const State *restrict earlier, const ReduceParams params) {
-    local State shared[STATES][GROUP_SIZE];
+kernel GROUPS_OF(GROUP_SIZE) void reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals,
+                                         global const SRC *restrict src, const ReduceParams params LINKED) {
+    LOCAL_ARRAY(State, shared, STATES * GROUP_SIZE);
     const Constants p = params.constants;
     const uint item = get_local_id(0), across = 1 << params.across_bits, along = 1 << params.along_bits;
     const uint depth = item >> params.across_bits & (along - 1);
     const uint stack = item >> (params.across_bits + params.along_bits);
-    // A later launch starts with what the first read last, which the cache still holds.
-    uint group = params.earlier_parts ? get_num_groups(0) - 1 - get_group_id(0) : get_group_id(0);
-    const uint part = peel(&group, params.groups_per_part);
+    // A second launch starts with what the first read last, which the cache still holds.
+    uint group = params.has_summaries ? params.groups - 1 - GROUP_ID : GROUP_ID;
+    const uint parts = params.parts.value, part = peel(&group, params.parts);
     const uint column = group * (GROUP_SIZE >> params.along_bits) + stack * across + (item & (across - 1));
     const bool is_live = column < params.columns;
     uint outer = is_live ? column : 0;
@@ -105,55 +156,52 @@ reduce(global DST *restrict dst, global State *restrict summaries, global const 
     const uint stop = is_live ? min((part + 1) * params.part_length, params.length) : 0;
 #define OFFSET(at) ((ulong)(origin + (at) * params.inner.value) * LANES)
 #define CHUNK(at) load_aligned(src + OFFSET(at), sizeof(SRC) * LANES)
+#define SUMMARY(part) (summaries + ((part) * STATES + lane) * params.columns + column)
 // Unrolled everywhere: left as a loop, PoCL 3.1 runs the loop after it for work-items that should skip that.
 #define EACH_HELD _Pragma("unroll") for (uint turn = 0, at = start; turn < HELD; turn++, at += along) if (at < stop)
+    AWAIT_INPUTS;
 
     uint4 held[HELD + 1];
     EACH_HELD held[turn] = CHUNK(at);
     const uint past_held = start + HELD * along;
+    const uint unheld = past_held < stop ? (stop - past_held + along - 1) >> params.along_bits : 0;
 
     State states[STATES];
     EACH_STATE states[lane] = NOTHING;
-    if (params.earlier_parts) {
-        for (uint other = depth; is_live && other < params.earlier_parts; other += along) EACH_STATE {
-            const State partial = earlier[(other * params.columns + column) * STATES + lane];
-            states[lane] = merged(states[lane], partial, p);
-        }
+    uint to_total = 0;
+    if (params.has_summaries) {
+        if (is_live) EACH_STATE states[lane] = (Packed){.chunk = *SUMMARY(parts)}.state;
     } else {
         EACH_HELD absorb(states, held[turn], at, &params);
-        UNROLL_FOUR for (uint at = past_held; at < stop; at += along) absorb(states, CHUNK(at), at, &params);
-    }
-
-    // Each round merges up to eight summaries, for fewer barriers than a binary tree has.
-    for (uint left = params.earlier_parts == 1 ? 1 : along; left > 1;) {
-        const uint kept = max(left / 8, 1u);
-        if (depth >= kept && depth < left) EACH_STATE shared[lane][item] = states[lane];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint other = kept; depth < kept && other < left; other += kept) EACH_STATE {
-            const State next = shared[lane][item + other * across];
-            states[lane] = merged(states[lane], next, p);
+        IN_BATCHES(past_held, along, absorb(states, chunk, at, &params))
+        to_total = merge_along(states, shared, depth, &params);
+        if (parts > 1) {
+            if (depth == 0 && is_live) EACH_STATE hand_over(SUMMARY(part), (Packed){states[lane]}.chunk);
+            if (!arrives_last(arrivals + group, parts, (local uint *)shared)) return;
+            EACH_STATE states[lane] = NOTHING;
+            UNROLL_FOUR for (uint other = depth; other < (is_live ? parts : 0); other += along) EACH_STATE {
+                const State partial = (Packed){.chunk = take_over(SUMMARY(other))}.state;
+                states[lane] = merged(states[lane], partial, p);
+            }
+            merge_along(states, shared, depth, &params);
+#ifdef MAPS
+            if (depth == 0 && is_live) EACH_STATE *SUMMARY(parts) = (Packed){states[lane]}.chunk;
+            return;
+#endif
         }
-        left = kept;
     }
-
-    const bool is_last_word = !params.keeps_summaries;
-    if (!is_last_word && depth == 0 && is_live)
-        EACH_STATE summaries[(part * params.columns + column) * STATES + lane] = states[lane];
 
 #ifdef MAPS
-    if (depth == 0) EACH_STATE shared[lane][item] = finished(states[lane], p);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_STATE states[lane] = shared[lane][item - depth * across];
-    if (!is_last_word) return;
+    if (!params.has_summaries && across * along > EXCHANGING_ITEMS) {
+        if (to_total == 0) EACH_STATE shared[lane * GROUP_SIZE + item] = states[lane];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        EACH_STATE states[lane] = shared[lane * GROUP_SIZE + item - to_total];
+    }
+    EACH_STATE states[lane] = finished(states[lane], p);
     EACH_HELD write_mapped(dst + OFFSET(at), held[turn], states, &params);
     // Backwards, because the cache holds what was read last.
-    const uint count = past_held < stop ? (stop - past_held + along - 1) >> params.along_bits : 0;
-    UNROLL_FOUR for (uint left = count; left > 0; left--) {
-        const uint at = past_held + (left - 1) * along;
-        write_mapped(dst + OFFSET(at), CHUNK(at), states, &params);
-    }
+    IN_BATCHES(past_held + (unheld - 1) * along, -along, write_mapped(dst + OFFSET(at), chunk, states, &params))
 #else
-    if (is_last_word && depth == 0 && is_live)
-        EACH_STATE write_result(dst + column * STATES + lane, states[lane], &params);
+    if (depth == 0 && is_live) EACH_STATE write_result(dst + column * STATES + lane, states[lane], &params);
 #endif
 }

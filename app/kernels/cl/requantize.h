@@ -17,7 +17,7 @@ INLINE uint4 requantized(uint4 chunk, Requantization how, const int lanes) {
     if (how.is_needed) {
         float reals[LANES];
         decode(STORED, reals, chunk, how.reading, lanes);
-        return encode(STORED, reals, how.writing, lanes);
+        return encode_numbers(STORED, reals, how.writing, lanes);
     }
 #endif
     return chunk;

@@ -35,12 +35,13 @@ INLINE void read_between(float *reals, global const STORED *row, Sample across, 
  * @param[in]  src The input. Data types supported: U8/S16/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
  */
 kernel void resize(global STORED *restrict dst, global const STORED *restrict src,
-                   global const Sample *restrict samples, const ResizeParams params) {
-    if (get_global_id(0) >= params.grid.count) return;
-    const Place place = place_in_grid(&params.grid, get_global_id(0));
+                   global const Sample *restrict samples, const ResizeParams params LINKED) {
+    const Place place = place_in_grid(&params.grid, GLOBAL_ID);
     const Sample down = samples[place.row], across = samples[params.grid.rows.value + place.column];
+    AWAIT_INPUTS;
+    if (GLOBAL_ID >= params.grid.count) return;
     src += plane_offset(params.src, place.batch, place.channel);
-    dst += get_global_id(0) * LANES;
+    dst += GLOBAL_ID * LANES;
 
     global const STORED *nearest = src + pixel_offset(params.src, down.first, across.first);
     if (params.copies_nearest) {

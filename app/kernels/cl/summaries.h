@@ -115,10 +115,11 @@ typedef struct {
     float sum;
 } State;
 #define MAPS
+#define power(difference) quick_exp2((difference) * fmin(p.factor * M_LOG2E_F, FLT_MAX))
 #define NOTHING ((State){-FLT_MAX, 0.0f})
 #define single(value, at, p) ((State){(value) * p.beta, 1.0f})
 INLINE State merged(State a, State b, Constants p) {
-    const float rise = b.peak - a.peak, fall = quick_exp(-fabs(rise) * p.factor);
+    const float rise = b.peak - a.peak, fall = power(-fabs(rise));
     return (State){fmax(a.peak, b.peak), rise > 0 ? a.sum * fall + b.sum : a.sum + b.sum * fall};
 }
 // Several values share one rescaling of the sum.
@@ -126,8 +127,8 @@ INLINE State merged(State a, State b, Constants p) {
 INLINE State absorbed(State state, const Value *values, uint at, Constants p) {
     float peak = state.peak;
     UNROLL for (int lane = 0; lane < LANES; lane++) peak = fmax(peak, values[lane] * p.beta);
-    float sum = state.sum * quick_exp((state.peak - peak) * p.factor);
-    UNROLL for (int lane = 0; lane < LANES; lane++) sum += quick_exp((values[lane] * p.beta - peak) * p.factor);
+    float sum = state.sum * power(state.peak - peak);
+    UNROLL for (int lane = 0; lane < LANES; lane++) sum += power(values[lane] * p.beta - peak);
     return (State){peak, sum};
 }
 INLINE State finished(State state, Constants p) {
@@ -135,8 +136,8 @@ INLINE State finished(State state, Constants p) {
     return (State){state.peak, REDUCTION == SOFTMAX ? 1.0f / sum : log(sum)};
 }
 INLINE float mapped(float value, State state, Constants p) {
-    const float exponent = (value * p.beta - state.peak) * p.factor;
-    return REDUCTION == SOFTMAX ? quick_exp(exponent) * state.sum : exponent - state.sum;
+    const float difference = value * p.beta - state.peak;
+    return REDUCTION == SOFTMAX ? power(difference) * state.sum : difference * p.factor - state.sum;
 }
 
 #elif REDUCTION == INSTANCE_NORM

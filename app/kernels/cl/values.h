@@ -18,23 +18,28 @@ typedef struct {
     float high;
 } Writing;
 
-#define RELU 1
+#define FLOOR 1
 #define CLAMP 2
 #define TANH 3
 
 #define EACH_OF(lanes) UNROLL for (int lane = 0; lane < lanes; lane++)
 #define decode(type, reals, chunk, reading, lanes) PASTE(decode_, type)(reals, chunk, reading, lanes)
 #define encode(type, reals, writing, lanes) PASTE(encode_, type)(reals, writing, lanes)
+// The same for values that cannot be NaN, which bytes otherwise have to store as zero.
+#define encode_numbers(type, reals, writing, lanes)                                  \
+    (sizeof(type) == 1 ? numbers_as_bytes(reals, writing, lanes, (type)0xff != 0xff) \
+                       : encode(type, reals, writing, lanes))
 #define decode_one(type, at) PASTE(first_of_, type)(load_aligned(at, sizeof(type)))
 
 INLINE void activate(float *reals, Writing writing, const int lanes) {
-    if (writing.activation == RELU) {
-        EACH_OF(lanes) reals[lane] = greater_of(reals[lane], 0.0f);
+    if (writing.activation == FLOOR) {
+        EACH_OF(lanes) reals[lane] = greater_of(reals[lane], writing.low);
     } else if (writing.activation == CLAMP) {
         EACH_OF(lanes) reals[lane] = lesser_of(greater_of(reals[lane], writing.low), writing.high);
-    } else if (writing.activation == TANH) {
-        EACH_OF(lanes) reals[lane] = quick_tanh(reals[lane]);
     }
+#ifdef WITH_TANH
+    if (writing.activation == TANH) EACH_OF(lanes) reals[lane] = quick_tanh(reals[lane]);
+#endif
 }
 
 #define DEFINE_FLOAT(type, widened)                                                          \
@@ -70,6 +75,21 @@ INLINE uint4 encode_f16(const float *reals, Writing writing, const int lanes) {
 // Added to the bits of 1.5 * 2^23, a small integer is exact as a float: GPUs add much faster than they convert.
 #define WHOLE_FLOAT 0x4b400000
 
+// The zero point is added before rounding, which keeps ties going to even steps only if it is even itself. So an odd
+// one is mirrored in the type's range, along with the values, and flipping each bit mirrors the result back.
+INLINE uint4 numbers_as_bytes(const float *reals, Writing writing, const int lanes, const bool is_signed) {
+    const int mirror = -(writing.zero_point & 1);
+    const float scale = as_float(as_uint(writing.scale) ^ mirror << 31);
+    const float zero = writing.zero_point ^ (is_signed ? mirror : mirror & 0xff);
+#define STEPS(k) (reals[min(lane + k, lanes - 1)] * scale + zero)
+    uint4 chunk = 0;
+    UNROLL for (int lane = 0; lane < lanes; lane += 4) {
+        const uint bytes = nearest_bytes((float4)(STEPS(0), STEPS(1), STEPS(2), STEPS(3)), is_signed);
+        chunk = with_word(chunk, lane / 4, bytes ^ mirror);
+    }
+    return chunk;
+}
+
 // Flipping the sign bit adds `offset` to a signed byte, and leaves it unsigned.
 #define DEFINE_BYTE(type, offset)                                                                               \
     INLINE void decode_##type(float *reals, uint4 chunk, Reading reading, const int lanes) {                    \
@@ -80,14 +100,10 @@ INLINE uint4 encode_f16(const float *reals, Writing writing, const int lanes) {
                 (as_float(byte_under(WHOLE_FLOAT, word_of(chunk, lane / 4), lane % 4)) - zero) * reading.scale; \
     }                                                                                                           \
     INLINE uint4 encode_##type(const float *reals, Writing writing, const int lanes) {                          \
-        uint4 chunk = 0;                                                                                        \
-        UNROLL for (int lane = 0; lane < lanes; lane += 4) {                                                    \
-            const int4 steps = (int4)(BYTE_STEPS(0), BYTE_STEPS(1), BYTE_STEPS(2), BYTE_STEPS(3));              \
-            chunk = with_word(chunk, lane / 4, saturated_bytes(steps + writing.zero_point, offset));            \
-        }                                                                                                       \
-        return chunk;                                                                                           \
+        float numbers[16];                                                                                      \
+        EACH_OF(lanes) numbers[lane] = isnan(reals[lane]) ? 0.0f : reals[lane];                                 \
+        return numbers_as_bytes(numbers, writing, lanes, offset);                                               \
     }
-#define BYTE_STEPS(k) (lane + k < lanes ? nearest_short(reals[lane + k] * writing.scale) : 0)
 
 #define DEFINE_SHORT(type, lowest, highest)                                                                        \
     INLINE void decode_##type(float *reals, uint4 chunk, Reading reading, const int lanes) {                       \

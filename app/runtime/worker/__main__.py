@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 import traceback
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from app.runtime.engine import Engine
@@ -36,6 +36,7 @@ class _Caller:
         self.connection = connection
         self._descriptors: list[int] = []
         self._memory: mmap.mmap | None = None
+        self._jobs_seen, self._pinned = 0, ExitStack()
 
     def next_job(self) -> tuple[mmap.mmap, bytes]:
         """Raises ConnectionError once the lane is closed."""
@@ -47,11 +48,19 @@ class _Caller:
             raise ConnectionError
         size, start, end = DOORBELL.unpack(ring)
         if self._memory is None or len(self._memory) != size:
-            self._memory = mmap.mmap(self._descriptors[0], size)
+            self._pinned.close()
+            self._memory, self._jobs_seen = mmap.mmap(self._descriptors[0], size), 0
         STAMP.pack_into(self._memory, 0, time.monotonic())
         return self._memory, self._memory[start:end]
 
+    def count_job(self, engine: Engine) -> None:
+        """Pinning takes about as long as it saves on one job, so it waits until the memory is used again."""
+        self._jobs_seen += 1
+        if self._jobs_seen == 2 and self._memory is not None:
+            self._pinned.enter_context(engine.connection.pinning(self._memory))
+
     def close(self) -> None:
+        self._pinned.close()
         self.connection.close()
         for descriptor in self._descriptors:
             os.close(descriptor)
@@ -115,15 +124,16 @@ class _Worker:
 
     def _answer(self, caller: _Caller) -> None:
         try:
-            caller.connection.sendall(reply_frame(self._perform(*caller.next_job())))
+            caller.connection.sendall(reply_frame(self._perform(caller, *caller.next_job())))
         except ConnectionError:
             self._selector.unregister(caller.connection)
             caller.close()
 
-    def _perform(self, memory: mmap.mmap, job: bytes) -> object:
+    def _perform(self, caller: _Caller, memory: mmap.mmap, job: bytes) -> object:
         if isinstance(self._jobs, NoDeviceError):
             return self._jobs
         try:
+            caller.count_job(self._jobs.engine)
             return self._jobs.perform(memory, job)
         except (ConfigError, TooLargeError, UnknownModelError) as error:
             return error

@@ -43,16 +43,10 @@ def _conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (2, 9, 8, 144), (72, 1, 1, 144), bias=False)
     yield _weighted(setting, (1, 13, 11, 64), (16, 1, 1, 64), stride=(2, 2))
     yield _weighted(setting, (2, 13, 11, 48), (131, 3, 3, 48), padding=_SAME)
-    yield from _gpu_filling(setting)
-
-
-def _gpu_filling(setting: Setting) -> Iterator[Sketch]:
-    """Large tiles are chosen only if there are enough for a whole GPU: about 130 of 64x64, 128x64 and 128x128."""
+    yield _weighted(setting, (1, 18, 17, 16), (264, 1, 1, 16), activation="relu")
+    # More tiles than a large GPU has compute units.
     channels = 32 // setting.first.size
-    sizes = [(1, 61, "relu6")] if setting.choices["layout"] == "NCHW" else [(2, 61, "none"), (1, 240, "relu")]
-    for batch, filters, activation in sizes:
-        src, weights = (batch, 89, 93, channels), (filters, 3, 3, channels)
-        yield _weighted(setting, src, weights, padding=_SAME, activation=activation)
+    yield _weighted(setting, (1, 89, 93, channels), (61, 3, 3, channels), padding=_SAME, activation="relu6")
 
 
 def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:
@@ -67,6 +61,8 @@ def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (1, 30, 29, 4), (29, 28, 4), _LARGEST, padding=_SAME)
     yield _weighted(setting, (1, 11, 13, 32), (5, 5, 32), bias=False, dilation=(1, 2), padding=(2, 2, 4, 4))
     yield _weighted(setting, (2, 15, 19, 48), (3, 3, 48), stride=(2, 2), padding=(0, 1, 0, 1))
+    yield _weighted(setting, (1, 13, 11, 24), (3, 3, 24), padding=_SAME)
+    yield _weighted(setting, (1, 19, 9, 36), (3, 3, 36), dilation=(3, 5), padding=(3, 2, 1, 4))
 
 
 def _transpose_conv2d(setting: Setting) -> Iterator[Sketch]:
@@ -90,6 +86,7 @@ _MATRIX_SIZES = [
     (64, 128, 32),
     (131, 144, 136),
     (67, 131, 129),
+    (150, 200, 264),
 ]
 
 

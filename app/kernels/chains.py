@@ -1,0 +1,101 @@
+"""Joins small launches into one launch of cl/chain.cl, since a launch costs the host more than a small kernel runs."""
+
+from array import array
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from app.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Launch, Program, ceil_div
+from app.kernels.source import packed_params, params_type, source_constant, source_text
+
+_FILE = "chain.cl"
+_WORD = 4
+# Every group of a chain holds the local memory of its largest link, and a unit should keep several.
+MOST_LOCAL_BYTES = 40 << 10
+# A link takes no more tickets than leave room for the next to get ready. One of many turns is better off launched.
+_TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
+
+
+class Link(NamedTuple):
+    """`offsets` place the launch's buffers in the arena."""
+
+    launch: Launch
+    offsets: Sequence[int]
+
+
+class Chain(NamedTuple):
+    """The launch's buffers are the arena, then `counters`, then `records`."""
+
+    launch: Launch
+    counters: bytes
+    records: bytes
+
+
+def can_link(launch: Launch, compute_units: int) -> bool:
+    return (
+        f"{params_type(launch.kernel)} params LINKED" in source_text(launch.program.file)
+        and launch.group_size == LINK_GROUP_SIZE
+        and launch.local_bytes <= MOST_LOCAL_BYTES
+        and launch.groups <= _MOST_GROUPS_PER_UNIT * compute_units
+    )
+
+
+def chain_program(launches: Sequence[Launch]) -> Program:
+    """One program serves all the chains of a graph."""
+    members = [
+        Program.of(
+            program.file,
+            **dict(program.defines),
+            LINK=f"link_{at}",
+            KERNEL=kernel,
+            PARAMS=params_type(kernel),
+            BUFFERS=buffers,
+        )
+        for at, (program, kernel, buffers) in enumerate(_members(launches))
+    ]
+    chain = Program.of(
+        _FILE,
+        LINK_GROUP_SIZE=LINK_GROUP_SIZE,
+        LOCAL_CHUNKS=ceil_div(max(launch.local_bytes for launch in launches), CHUNK_BYTES) or 1,
+        **{"FOR_EACH_MEMBER(step)": " ".join(f"step({at})" for at in range(len(members)))},
+    )
+    return chain._replace(members=tuple(members))
+
+
+def chain(levels: Sequence[Sequence[Link]], linked: Sequence[Launch], compute_units: int) -> Chain:
+    """`linked` is all that the graph's chains hold."""
+    members = {member: at for at, member in enumerate(_members(linked))}
+    places: list[int] = []
+    records, arrivals = bytearray(), 0
+    for level, links in enumerate(levels):
+        first_of_level = len(places)
+        for launch, offsets in links:
+            tickets = ceil_div(launch.groups, ceil_div(launch.groups, _TICKETS_PER_UNIT * compute_units))
+            record = {
+                "member": members[_member(launch)],
+                "first_ticket": len(places),
+                "tickets": tickets,
+                "groups": launch.groups,
+                "level": level,
+                "arrivals": arrivals,
+                "buffers": offsets,
+            }
+            places += [len(records) // _WORD] * tickets
+            records += _in_chunks(packed_params(_FILE, "link", record) + launch.params)
+        arrivals = len(places) - first_of_level
+    params = {"levels": len(levels), "last_arrivals": arrivals, "places": len(records) // _WORD}
+    packed = packed_params(_FILE, "chain", params)
+    launch = Launch(chain_program(linked), "chain", len(places), LINK_GROUP_SIZE, (), (), packed)
+    counters = bytes((len(levels) + 1) * source_constant(_FILE, "COUNTER_PITCH") * _WORD)
+    return Chain(launch, counters, bytes(records) + array("I", places).tobytes())
+
+
+def _member(launch: Launch) -> tuple[Program, str, int]:
+    return launch.program, launch.kernel, len(launch.writes + launch.reads)
+
+
+def _members(launches: Sequence[Launch]) -> list[tuple[Program, str, int]]:
+    return sorted(set(map(_member, launches)))
+
+
+def _in_chunks(content: bytes) -> bytes:
+    return content + bytes(-len(content) % CHUNK_BYTES)

@@ -1,0 +1,50 @@
+// Lets a kernel run either as a launch of its own or, with LINK defined, as a function that chain.cl calls.
+//
+// Such a kernel ends its parameters with LINKED, asks for its place with GROUP_ID and GLOBAL_ID, takes local memory
+// with LOCAL_ARRAY, and has all its work-items reach AWAIT_INPUTS before they touch any buffer but a table.
+#include "arrivals.h"
+
+// A work-group's place in its link. It may begin once `awaited` has counted `arrivals`.
+typedef struct {
+    uint group;
+    local uint4 *memory;
+    global uint *awaited;
+    uint arrivals;
+} Link;
+
+#define MAX_BUFFERS 10
+
+// What a chain knows of one link, whose `groups` take turns on its `tickets`.
+// `buffers` are bytes into the arena, and the kernel's own parameters follow.
+typedef struct {
+    uint member;
+    uint first_ticket;
+    uint tickets;
+    uint groups;
+    uint level;
+    uint arrivals;
+    uint buffers[MAX_BUFFERS];
+} LinkParams;
+
+#ifdef LINK
+
+#define kernel INLINE
+#define GROUPS_OF(size)
+// Earlier links write, during the same launch, what this one reads.
+#define restrict
+#define LINKED , const Link link
+#define GROUP_ID link.group
+#define GLOBAL_ID (link.group * (uint)get_local_size(0) + (uint)get_local_id(0))
+#define LOCAL_ARRAY(type, name, count) local type *name = (local type *)link.memory
+#define AWAIT_INPUTS await_arrivals(link.awaited, link.arrivals)
+
+#else
+
+#define GROUPS_OF(size) __attribute__((reqd_work_group_size(size, 1, 1)))
+#define LINKED
+#define GROUP_ID (uint)get_group_id(0)
+#define GLOBAL_ID (uint)get_global_id(0)
+#define LOCAL_ARRAY(type, name, count) local type name[count] __attribute__((aligned(128)))
+#define AWAIT_INPUTS
+
+#endif

@@ -1,0 +1,63 @@
+"""Launches cl/filter_terms.cl, which gives a quantized product what it adds to, and multiplies into, each sum."""
+
+from math import prod
+from typing import Any
+
+from msgspec.structs import replace
+
+from app.kernels.filters import bias_token, filter_scales
+from app.kernels.packing import SECTOR_CHUNKS
+from app.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
+from app.kernels.source import source_constant
+from app.kernels.values import stored_token, zero_point_of
+
+_FILE = "filter_terms.cl"
+_TERMS_BYTES = 16
+
+
+def filter_terms(
+    plan: Plan, src: Operand, weights: Operand, bias: str | None, filters: int, chunks: int, sums: str
+) -> str:
+    """The buffer of terms, for `filters` that lie `chunks` apart."""
+    scales, params = _common(plan, src, weights, chunks)
+    terms, group_size = plan.reserve(filters * _TERMS_BYTES), source_constant(_FILE, "GROUP_SIZE")
+    reads, params = [weights.buffer, bias, scales], params | {"has_bias": bias is not None}
+    plan.launch(_program(src, weights, sums), filters * group_size, [terms], reads, params, group_size=group_size)
+    return terms
+
+
+def can_turn_with_terms(matrices: Operand, sums: str) -> bool:
+    return sums == "int" and matrices.shape[-1] % 4 == 0
+
+
+def turned_with_terms(plan: Plan, src: Operand, matrices: Operand) -> tuple[Operand, str]:
+    """The matrices' columns as filters in whole sectors, and the buffer of their terms."""
+    *batches, depth, columns = matrices.shape
+    chunks = ceil_div(depth, SECTOR_CHUNKS * CHUNK_BYTES) * SECTOR_CHUNKS
+    filters = plan.temporary(replace(matrices.tensor, shape=(*batches, columns, chunks * CHUNK_BYTES)))
+    terms = plan.reserve(prod(batches) * columns * _TERMS_BYTES)
+    scales, common = _common(plan, src, matrices, chunks)
+    strips, group_size = (
+        ceil_div(columns, source_constant(_FILE, "STRIP")),
+        source_constant(_FILE, "TURNING_GROUP_SIZE"),
+    )
+    plan.launch(
+        _program(src, matrices, "int"),
+        prod(batches) * strips * group_size,
+        [terms, filters.buffer],
+        [matrices.buffer, scales],
+        {"terms": common, "depth": depth, "columns": columns, "strips": strips},
+        kernel="turn_filters",
+        group_size=group_size,
+    )
+    return filters, terms
+
+
+def _program(src: Operand, weights: Operand, sums: str) -> Program:
+    return Program.of(_FILE, WEIGHTS=stored_token(weights.type), BIAS=bias_token(src), SUM=sums)
+
+
+def _common(plan: Plan, src: Operand, weights: Operand, chunks: int) -> tuple[str, dict[str, Any]]:
+    scales, scale_stride = filter_scales(plan, src, weights)
+    zero_points = {"src_zero_point": zero_point_of(src), "weights_zero_point": zero_point_of(weights)}
+    return scales, {"chunks": chunks, "scale_stride": scale_stride, **zero_points}

@@ -1,0 +1,57 @@
+"""Replaces each stretch of small launches by a chain, and gathers the buffers that chains use into one: the arena."""
+
+from collections import defaultdict
+from itertools import groupby
+
+from app.kernels.chains import Link, can_link, chain
+from app.kernels.plan import SLACK_BYTES, ceil_div
+from app.runtime.walk import Key, KeyedLaunch, Walk
+
+ARENA: Key = (-1, "arena")
+# Where a sub-buffer may start on any device that chains.
+_ALIGNMENT = 512
+# Nothing in the arena is reused, so that links need no more order than their data gives them.
+_MOST_BYTES = 256 << 20
+
+
+def chain_launches(walk: Walk, compute_units: int) -> dict[Key, int]:
+    """Changes the walk, and gives the offset of each buffer in the arena."""
+    stretches: list[tuple[list[KeyedLaunch], bool]] = []
+    offsets: dict[Key, int] = {}
+    size = 0
+    for is_small, grouped in groupby(walk.launches, lambda each: can_link(each.launch, compute_units)):
+        stretch = list(grouped)
+        sizes = {key: _room(walk.sizes[key]) for each in stretch for key in each.keys if key not in offsets}
+        is_chain = is_small and len(stretch) > 1 and size + sum(sizes.values()) <= _MOST_BYTES
+        stretches.append((stretch, is_chain))
+        for key in sizes if is_chain else ():
+            offsets[key], size = size, size + sizes[key]
+    if offsets:
+        linked = [each.launch for stretch, is_chain in stretches if is_chain for each in stretch]
+        walk.sizes[ARENA], walk.launches = size, []
+        for position, (stretch, is_chain) in enumerate(stretches):
+            if not is_chain:
+                walk.launches += stretch
+                continue
+            joined = chain(levels(stretch, offsets), linked, compute_units)
+            counters = walk.add_table((-1, f"counters{position}"), joined.counters)
+            records = walk.add_table((-1, f"records{position}"), joined.records)
+            writes = tuple(key for each in stretch for key in each.writes)
+            reads = tuple(key for each in stretch for key in each.reads)
+            walk.launches.append(KeyedLaunch(joined.launch, (ARENA, counters, records), writes, reads))
+    return offsets
+
+
+def _room(size: int) -> int:
+    return ceil_div(size + SLACK_BYTES, _ALIGNMENT) * _ALIGNMENT
+
+
+def levels(stretch: list[KeyedLaunch], offsets: dict[Key, int]) -> list[list[Link]]:
+    """Each launch comes one level after the last that wrote any of its buffers."""
+    by_level: defaultdict[int, list[Link]] = defaultdict(list)
+    ready_at: dict[Key, int] = {}
+    for each in stretch:
+        level = max(ready_at.get(key, 0) for key in each.keys)
+        by_level[level].append(Link(each.launch, [0 if key is None else offsets[key] for key in each.arguments]))
+        ready_at |= dict.fromkeys(each.writes, level + 1)
+    return list(by_level.values())

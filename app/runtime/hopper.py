@@ -1,0 +1,36 @@
+"""Brings the lines of cl/hopper.h back into a built program, and finds out whether a driver takes them."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from app.kernels.plan import Program
+from app.runtime.errors import DeviceError
+from app.runtime.opencl import cl
+
+_LINE = b"// sm_90a: "
+# A directive that belongs before the kernel's body.
+_ENTRY_DIRECTIVE = re.compile(rb"\n\{\n(.*?)// sm_90a entry: ([^\n]*)", re.DOTALL)
+_TEAM = 128
+
+
+def retargeted(ptx: bytes) -> bytes | None:
+    """NVIDIA's binaries are PTX. Gives None for one that needs nothing of Hopper."""
+    if _LINE not in ptx:
+        return None
+    ptx = _ENTRY_DIRECTIVE.sub(rb"\n\2\n{\n\1", ptx, count=1)
+    return ptx.replace(_LINE, b"").replace(b".target sm_90", b".target sm_90a")
+
+
+def driver_takes_hopper(queue: cl.CommandQueue, build: Callable[[Program], cl.Program]) -> bool:
+    count = np.zeros(1, np.uint32)
+    try:
+        buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=count)
+        kernel = cl.Kernel(build(Program.of("hopper_probe.cl")), "hopper_probe")
+        kernel.set_arg(0, buffer)
+        cl.enqueue_nd_range_kernel(queue, kernel, (_TEAM,), (_TEAM,))
+        cl.enqueue_copy(queue, count, buffer)
+    except (cl.Error, DeviceError):
+        return False
+    return bool(count[0] == _TEAM)
