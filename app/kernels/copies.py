@@ -8,7 +8,7 @@ from typing import Any
 
 from app.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Operand, Plan, Program, ceil_div
 from app.kernels.source import source_constant
-from app.kernels.values import bits_token, reading, same_meaning, scale_of, stored_zero, writing
+from app.kernels.values import as_float32, bits_token, same_meaning, scale_of, stored_zero, zero_point_of
 from app.kernels.views import Strided, coalesced, dense, strides_of, view
 from app.matrix.bounds import MAX_DIMENSION
 from app.validation.tensor import Tensor
@@ -60,9 +60,13 @@ def copy_strided(plan: Plan, dst: Operand, src: Operand, axes: Sequence[Strided]
 def copy_padded(plan: Plan, dst: Operand, src: Operand, outer: Sequence[Strided], inner: Strided, base: int) -> None:
     """As copy_strided, but the innermost axis is padded with real zeros to the length that it has in `dst`."""
     (count, stride), padded = inner, dst.shape[-1]
+    chunks, rest = divmod(padded * src.type.size, CHUNK_BYTES)
+    is_dense = base == 0 and [step for _, step in coalesced([*outer, inner])] == [1]
     plan.expect(copy_programs(src))
     if count == padded:
         copy_strided(plan, dst, src, [*outer, inner], base)
+    elif is_dense and not rest:
+        launch_move(plan, "pad_rows", dst, src, {"length": count, "chunks": chunks})
     elif stride == 1 or not _transposes(plan, dst, src, [*coalesced(outer), inner], padded, base):
         remap(plan, dst, src, [*(Axis(*axis) for axis in outer), Axis(padded, stride, extent=count)], base=base)
 
@@ -167,14 +171,9 @@ def join(plan: Plan, dst: Operand, parts: Sequence[Operand], rows: int) -> None:
         "count": dst.tensor.size,
         "alternates": lengths == [1, 1],
         "row_length": sum(lengths),
-        "writing": writing(dst, unit=scale_of(dst)) if dst.type.is_quantized else None,
+        "is_aligned": not any(length * dst.type.size % CHUNK_BYTES for length in lengths),
         "parts": [
-            {
-                "start": start,
-                "length": length,
-                "is_requantized": not same_meaning(part, dst),
-                "reading": reading(part, scale_of(part) / scale_of(dst)),
-            }
+            {"start": start, "length": length, "requantization": _requantization(part, dst)}
             for part, start, length in zip(parts, accumulate(lengths, initial=0), lengths, strict=False)
         ]
         + [{"start": -1}] * (most - len(parts)),
@@ -227,4 +226,5 @@ def _chunks(operand: Operand) -> int:
 def _requantization(src: Operand, dst: Operand) -> dict[str, Any] | None:
     if same_meaning(src, dst):
         return None
-    return {"is_needed": True, "reading": reading(src, 1.0), "writing": writing(dst, unit=scale_of(src))}
+    zero_points = {"src_zero_point": zero_point_of(src), "dst_zero_point": zero_point_of(dst)}
+    return {"is_needed": True, "scale": as_float32(scale_of(src) / scale_of(dst)), **zero_points}

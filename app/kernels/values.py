@@ -45,8 +45,8 @@ def as_float32(value: float) -> float:
     return min(value, FLOAT32_MAX)
 
 
-def reading(operand: Operand, scale: float | None = None) -> dict[str, Any]:
-    return {"scale": as_float32(scale_of(operand) if scale is None else scale), "zero_point": zero_point_of(operand)}
+def reading(operand: Operand) -> dict[str, Any]:
+    return {"scale": as_float32(scale_of(operand)), "zero_point": zero_point_of(operand)}
 
 
 def writing(operand: Operand, activation: str = "none", unit: float = 1.0) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from app.kernels.plan import Program
 from app.runtime.errors import DeviceError
 from app.runtime.opencl import cl
 
-_LINE = b"// sm_90a: "
+_MARK, _LINE = b"exit; // until sm_90a", b"// sm_90a: "
 # A directive that belongs before the kernel's body.
 _ENTRY_DIRECTIVE = re.compile(rb"\n\{\n(.*?)// sm_90a entry: ([^\n]*)", re.DOTALL)
 _TEAM = 128
@@ -17,10 +17,10 @@ _TEAM = 128
 
 def retargeted(ptx: bytes) -> bytes | None:
     """NVIDIA's binaries are PTX. Gives None for one that needs nothing of Hopper."""
-    if _LINE not in ptx:
+    if _MARK not in ptx:
         return None
     ptx = _ENTRY_DIRECTIVE.sub(rb"\n\2\n{\n\1", ptx, count=1)
-    return ptx.replace(_LINE, b"").replace(b".target sm_90", b".target sm_90a")
+    return ptx.replace(_MARK, b"").replace(_LINE, b"").replace(b".target sm_90", b".target sm_90a")
 
 
 def driver_takes_hopper(queue: cl.CommandQueue, build: Callable[[Program], cl.Program]) -> bool:

@@ -9,6 +9,7 @@ PTX = b""".target sm_90, texmode_independent
 .entry gemm(.param .u64 dst)
 .reqntid 128, 1, 1
 {
+    exit; // until sm_90a
     // sm_90a entry: .maxnreg 96
     // sm_90a: wgmma.fence.sync.aligned;
 }

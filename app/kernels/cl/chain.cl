@@ -2,6 +2,7 @@
 //
 // Links come in levels, and those of one level need only earlier ones. Work-groups take tickets in that order, so a
 // group waits only for groups that are already running, however few the device holds at once.
+#include "hopper.h"
 #include "link.h"
 
 // Each counter has a line of the cache to itself. The first gives out tickets; the others count a level's groups.
@@ -21,6 +22,9 @@ kernel GROUPS_OF(LINK_GROUP_SIZE) void
 chain(global uchar *arena, global uint *counters, global const uint *restrict records, const ChainParams params) {
     local uint4 memory[LOCAL_CHUNKS] __attribute__((aligned(1024)));
     local uint ticket;
+#ifdef HOPPER
+    NEEDS_SM_90A;
+#endif
     if (get_local_id(0) == 0) ticket = atomic_inc(counters);
     barrier(CLK_LOCAL_MEM_FENCE);
     global const LinkParams *record = (global const LinkParams *)(records + records[params.places + ticket]);

@@ -78,19 +78,17 @@ INLINE uint4 skewed(Words loaded, uint bytes) {
     return (uint4)(SKEWED(0), SKEWED(1), SKEWED(2), SKEWED(3));
 }
 
-// Bytes `from` up to `to` of the chunk that starts at any byte of a buffer, or even before it. Only the words that
-// hold them are read, and the chunk's other bytes mean nothing.
-INLINE uint4 load_span(global const uchar *buffer, long start, int from, int to, const int bytes) {
+// The chunk that starts at any byte of a buffer, or up to 15 before it. What lies outside the buffer means nothing.
+INLINE uint4 load_unaligned(global const uchar *buffer, long start) {
     global const uint *at = (global const uint *)buffer + (start >> 2);
-    const int skew = start & 3;
+    if (MOSTLY(start >= 0)) return skewed(load_words(at), start & 3);
     Words loaded;
-    UNROLL for (int word = 0; word < 5; word++)
-        loaded.words[word] = 4 * word < bytes + 3 && 4 * word + 4 > from + skew && 4 * word < to + skew ? at[word] : 0;
-    return skewed(loaded, skew);
+    UNROLL for (int word = 0; word < 5; word++) loaded.words[word] = (start >> 2) + word >= 0 ? at[word] : 0;
+    return skewed(loaded, start & 3);
 }
 
 INLINE uint4 load_anywhere(global const uchar *buffer, ulong start, const int bytes) {
-    return start % bytes == 0 ? load_aligned(buffer + start, bytes) : load_span(buffer, start, 0, bytes, bytes);
+    return start % bytes == 0 ? load_aligned(buffer + start, bytes) : load_unaligned(buffer, start);
 }
 
 // The chunk from one of its bytes on. What is used of it lies within a word, or starts on one.

@@ -26,8 +26,7 @@
             const uint end = lane + min(at.run, lanes - lane);                                                      \
             const uint4 piece = at.is_padding  ? splat(fill, size)                                                  \
                                 : at.step == 0 ? splat(load_aligned(src + (ulong)at.offset * size, size), size)     \
-                                               : load_span(src, ((long)at.offset - lane) * size, lane * size,       \
-                                                           end * size, size * lanes);                               \
+                                               : load_unaligned(src, ((long)at.offset - lane) * size);              \
             chunk = lane ? spliced(chunk, piece, lane * size) : piece;                                              \
             if (end == lanes) return chunk;                                                                         \
             lane = end;                                                                                             \

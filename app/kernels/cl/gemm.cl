@@ -45,6 +45,7 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
      global const uint4 *restrict weights, global const Extra *restrict extras, global const uint4 *restrict padding,
      const GemmParams params LINKED) {
 #if TEAM > 1 && !defined(LINK)
+    NEEDS_SM_90A;
     LIMIT_REGISTERS(REGISTERS);
     CLAIM_LOCAL_MEMORY(stages, TERMS_START + TILE_COLUMNS);
 #else

@@ -123,7 +123,7 @@ INLINE uint4 gathered_at_edge(const Loads *loads, const GemmParams *params, Tap 
     const int past = clamp((int)(until * params->channels - tap.channel), 0, CHUNK_LANES);
     if (first >= past) return (uint4)tap.padding;
     const long start = (long)(loads->origins[pass] + tap.offset + first) - first;
-    const uint4 span = load_span((global const uchar *)loads->src, start * size, first * size, past * size, 16);
+    const uint4 span = load_unaligned((global const uchar *)loads->src, start * size);
     return spliced((uint4)tap.padding, spliced(span, (uint4)tap.padding, past * size), first * size);
 }
 

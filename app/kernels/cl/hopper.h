@@ -5,6 +5,9 @@
 #define SM_90A "// sm_90a: "
 #define SM_90A_ENTRY "// sm_90a entry: "
 
+// Marks a kernel for retargeting. Until then it ends here, which spares the first build its assembling.
+#define NEEDS_SM_90A __asm__ volatile("exit; // until sm_90a")
+
 #define CLAIM_LOCAL_MEMORY(name, chunks)                                                           \
     uint name##_address;                                                                           \
     __asm__ volatile(SM_90A ".shared .align 1024 .b8 claimed[%1];\n" SM_90A "mov.u32 %0, claimed;" \

@@ -4,6 +4,7 @@
 #define CHUNKS 13000
 
 kernel __attribute__((reqd_work_group_size(128, 1, 1))) void hopper_probe(global uint *count) {
+    NEEDS_SM_90A;
     LIMIT_REGISTERS(32);
     CLAIM_LOCAL_MEMORY(memory, CHUNKS);
     memory[CHUNKS - 1 - get_local_id(0)] = get_local_id(0) + 1;

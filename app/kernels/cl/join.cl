@@ -8,16 +8,15 @@
 typedef struct {
     uint start;
     uint length;
-    uint is_requantized;
-    Reading reading;
+    Requantization requantization;
 } Part;
 
-// With `alternates`, there are two parts, of one element each.
+// With `alternates`, there are two parts, of one element each. With `is_aligned`, each is whole chunks.
 typedef struct {
     uint count;
     uint alternates;
+    uint is_aligned;
     Divisor row_length;
-    Writing writing;
     Part parts[MAX_PARTS];
 } JoinParams;
 
@@ -25,18 +24,16 @@ typedef struct {
     global const uchar *src;
     uint offset;
     uint run;
-    uint is_requantized;
-    Reading reading;
+    Requantization requantization;
 } Origin;
 
 INLINE Origin origin_in(const Part *part, global const uchar *src, uint row, uint column) {
     const uint within = column - part->start;
-    return (Origin){src, row * part->length + within, part->length - within, part->is_requantized, part->reading};
+    return (Origin){src, row * part->length + within, part->length - within, part->requantization};
 }
 
 INLINE uint4 half_a_chunk(global const uchar *src, uint at, const JoinParams *params, const int part) {
-    const Requantization how = {params->parts[part].is_requantized, params->parts[part].reading, params->writing};
-    return requantized(load_aligned(src + at * 8ul, 8), how, LANES / 2);
+    return requantized(load_aligned(src + at * 8ul, 8), params->parts[part].requantization, LANES / 2);
 }
 
 #define SOURCE(part) global const uchar *restrict src##part
@@ -66,10 +63,8 @@ kernel void join(global uint4 *restrict dst, SOURCE(0), SOURCE(1), SOURCE(2), SO
                                  EITHER(EITHER(FROM(4), FROM(5), 5), EITHER(FROM(6), FROM(7), 7), 6), 4);
         const uint run = min(at.run, LANES - lane);
         const long start = ((long)at.offset - lane) * (long)sizeof(STORED);
-        uint4 piece = run == LANES && start % 16 == 0
-                          ? load_aligned(at.src + start, 16)
-                          : load_span(at.src, start, lane * sizeof(STORED), (lane + run) * sizeof(STORED), 16);
-        piece = requantized(piece, (Requantization){at.is_requantized, at.reading, params.writing}, LANES);
+        uint4 piece = params.is_aligned ? load_aligned(at.src + start, 16) : load_unaligned(at.src, start);
+        piece = requantized(piece, at.requantization, LANES);
         if (lane) piece = spliced(chunk, piece, lane * sizeof(STORED));
         chunk = piece;
         lane += run;

@@ -30,6 +30,24 @@ kernel void strided(global uint4 *restrict dst, global const uchar *restrict src
     MOVE(fetch_from_view, &params.view)
 }
 
+// The input's rows of `length` elements lie side by side, and become `chunks` chunks each.
+typedef struct {
+    Move move;
+    uint length;
+    Divisor chunks;
+} PadRowsParams;
+
+// What remap would do for a product's operands, in a fraction of the instructions.
+kernel void pad_rows(global uint4 *restrict dst, global const uint *restrict src, const PadRowsParams params LINKED) {
+    uint row = GLOBAL_ID;
+    const uint along = min(peel(&row, params.chunks) * LANES, params.length), start = row * params.length + along;
+    AWAIT_INPUTS;
+    if (GLOBAL_ID >= params.move.count / LANES) return;
+    const uint4 chunk = skewed(load_words(src + (ulong)start * sizeof(STORED) / 4), start * sizeof(STORED) % 4);
+    const uint kept = min(params.length - along, (uint)LANES) * sizeof(STORED);
+    dst[GLOBAL_ID] = spliced(chunk, splat((uint4)params.move.padding, sizeof(STORED)), kept);
+}
+
 #define CONSTANT 0
 #define REFLECT 1
 #define SYMMETRIC 2

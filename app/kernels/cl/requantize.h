@@ -5,19 +5,20 @@
 
 #define LANES (16 / (int)sizeof(STORED))
 
-// With `is_needed` clear, bits are copied.
+// A step of the input is `scale` steps of the result. With `is_needed` clear, bits are copied.
 typedef struct {
     uint is_needed;
-    Reading reading;
-    Writing writing;
+    int src_zero_point;
+    float scale;
+    int dst_zero_point;
 } Requantization;
 
 INLINE uint4 requantized(uint4 chunk, Requantization how, const int lanes) {
 #ifdef QUANTIZABLE
     if (how.is_needed) {
-        float reals[LANES];
-        decode(STORED, reals, chunk, how.reading, lanes);
-        return encode_numbers(STORED, reals, how.writing, lanes);
+        float steps[LANES];
+        decode(STORED, steps, chunk, IN_STEPS(how.src_zero_point), lanes);
+        return encode_numbers(STORED, steps, ((Writing){how.scale, how.dst_zero_point}), lanes);
     }
 #endif
     return chunk;
