@@ -1,7 +1,9 @@
 """Joins small launches into one launch of cl/chain.cl, since a launch costs the host more than a small kernel runs."""
 
 from array import array
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from app.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Launch, Program, ceil_div
@@ -13,6 +15,8 @@ _WORD = 4
 MOST_LOCAL_BYTES = 40 << 10
 # A link takes no more tickets than leave room for the next to get ready. One of many turns is better off launched.
 _TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
+# The members are built as one program, which must not outlast a deadline. The rarest are left out.
+_MOST_MEMBERS = 32
 
 
 class Link(NamedTuple):
@@ -30,7 +34,14 @@ class Chain(NamedTuple):
     records: bytes
 
 
-def can_link(launch: Launch, compute_units: int) -> bool:
+def linkable(launches: Sequence[Launch], compute_units: int) -> list[bool]:
+    """Which of a graph's launches may be links."""
+    small = [_is_small(launch, compute_units) for launch in launches]
+    members = dict(Counter(map(_member, compress(launches, small))).most_common(_MOST_MEMBERS))
+    return [is_small and _member(launch) in members for launch, is_small in zip(launches, small, strict=True)]
+
+
+def _is_small(launch: Launch, compute_units: int) -> bool:
     return (
         f"{params_type(launch.kernel)} params LINKED" in source_text(launch.program.file)
         and launch.group_size == LINK_GROUP_SIZE

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from itertools import groupby
+from operator import itemgetter
 
-from app.kernels.chains import Link, can_link, chain
+from app.kernels.chains import Link, chain, linkable
 from app.kernels.plan import SLACK_BYTES, ceil_div
 from app.runtime.walk import Key, KeyedLaunch, Walk
 
@@ -19,10 +20,11 @@ def chain_launches(walk: Walk, compute_units: int) -> dict[Key, int]:
     stretches: list[tuple[list[KeyedLaunch], bool]] = []
     offsets: dict[Key, int] = {}
     size = 0
-    for is_small, grouped in groupby(walk.launches, lambda each: can_link(each.launch, compute_units)):
-        stretch = list(grouped)
+    may_link = linkable([each.launch for each in walk.launches], compute_units)
+    for are_links, grouped in groupby(zip(may_link, walk.launches, strict=True), itemgetter(0)):
+        stretch = [each for _, each in grouped]
         sizes = {key: _room(walk.sizes[key]) for each in stretch for key in each.keys if key not in offsets}
-        is_chain = is_small and len(stretch) > 1 and size + sum(sizes.values()) <= _MOST_BYTES
+        is_chain = are_links and len(stretch) > 1 and size + sum(sizes.values()) <= _MOST_BYTES
         stretches.append((stretch, is_chain))
         for key in sizes if is_chain else ():
             offsets[key], size = size, size + sizes[key]

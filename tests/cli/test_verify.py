@@ -78,7 +78,7 @@ def test_several_jobs_give_the_same_report_as_one(capsys):
 
 def test_a_wrong_result_gives_status_1_and_names_the_row_and_the_config(monkeypatch, capsys):
     negated = device(lambda call, inputs: reference(msgspec.structs.replace(call, op="neg"), inputs))
-    monkeypatch.setattr(Engine, "run", staticmethod(negated))
+    monkeypatch.setattr(Engine, "run_every_way", staticmethod(negated))
     assert main(["verify", "--op", "abs"]) == 1
     printed = capsys.readouterr().out
     assert "FAILED abs src=S32 dst=S32: dst[" in printed

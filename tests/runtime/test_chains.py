@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.kernels import chains
 from app.kernels.plan import Traits
 from app.kernels.planner import plan_call
 from app.runtime import arena
@@ -142,3 +143,13 @@ def test_a_graph_too_large_for_the_arena_is_launched_step_by_step(monkeypatch):
     assert len(lay_out(graph, plans, CHAINING).launches) == 1
     monkeypatch.setattr(arena, "_MOST_BYTES", 1024)
     assert len(lay_out(graph, plans, CHAINING).launches) == 3
+
+
+def test_the_rarest_kernels_stay_out_of_a_chain_with_too_many(monkeypatch):
+    net, value = Network(x={"dtype": "F32", "shape": [100]}), "x"
+    for op in ("neg", "abs", "neg", "exp", "abs", "neg"):
+        value = net.add(op, {"src": value})
+    plans = [plan_call(step.call, CHAINING) for step in net.steps]
+    monkeypatch.setattr(chains, "_MOST_MEMBERS", 2)
+    launches = lay_out(net.graph(value), plans, CHAINING).launches
+    assert [placed.launch.kernel for placed in launches] == ["chain", "elementwise", "chain"]

@@ -87,14 +87,13 @@ INLINE void load_columns(local uint4 *stage, const Loads *loads, const int share
 #endif
 
 // Where a chunk of the depth lies in any window: its tap, its first channel, and both as an `offset` in the input.
-// Past the end of the depth no rows are left, and all hold zeros and not `padding`, for their sums' sake.
+// Past the end of the depth no rows are left.
 typedef struct {
     int rows_left;
     uint below;
     uint right;
     uint channel;
     uint offset;
-    uint padding;
 } Tap;
 
 INLINE Tap tap_of(const Loads *loads, const GemmParams *params, const bool is_pointwise) {
@@ -103,8 +102,7 @@ INLINE Tap tap_of(const Loads *loads, const GemmParams *params, const bool is_po
     const uint channel = (is_pointwise ? loads->chunk : peel(&tap, params->chunks_per_tap)) * CHUNK_LANES;
     const uint right = peel(&tap, params->taps_across) * params->across.dilation, below = tap * params->down.dilation;
     const uint offset = below * params->down.src_stride + right * params->across.src_stride + channel;
-    const uint padding = is_wanted || !SUMS_ROWS ? params->padding : 0;
-    return (Tap){is_wanted ? loads->rows_left : 0, below, right, channel, offset, padding};
+    return (Tap){is_wanted ? loads->rows_left : 0, below, right, channel, offset};
 }
 
 // A position before the image has wrapped around, so one comparison tests both edges.
@@ -121,21 +119,22 @@ INLINE uint4 gathered_at_edge(const Loads *loads, const GemmParams *params, Tap 
     const uint until = left >= width ? 0 : min((uint)width - left, params->tap_pixels);
     const int first = clamp((int)(before * params->channels - tap.channel), 0, CHUNK_LANES);
     const int past = clamp((int)(until * params->channels - tap.channel), 0, CHUNK_LANES);
-    if (first >= past) return (uint4)tap.padding;
+    const uint4 padding = params->padding;
+    if (first >= past) return padding;
     const long start = (long)(loads->origins[pass] + tap.offset + first) - first;
     const uint4 span = load_unaligned((global const uchar *)loads->src, start * size);
-    return spliced((uint4)tap.padding, spliced(span, (uint4)tap.padding, past * size), first * size);
+    return spliced(padding, spliced(span, padding, past * size), first * size);
 }
 
 INLINE void load_rows(local uint4 *stage, const Loads *loads, const GemmParams *params, const bool is_pointwise,
                       const int share, const int shares) {
     const Tap tap = tap_of(loads, params, is_pointwise);
-    const uint whole_starts = sub_sat(params->across.extent + 1, params->tap_pixels);
+    const uint padding = params->padding, whole_starts = sub_sat(params->across.extent + 1, params->tap_pixels);
     const uint left_in_tap = min(params->tap_pixels * params->channels - tap.channel, (uint)CHUNK_LANES);
 #define START (loads->origins[pass] + tap.offset)
     Words words[ROW_PASSES];
     EACH_PASS(ROW_PASSES, share, shares) {
-        words[pass] = (Words){{tap.padding, tap.padding, tap.padding, tap.padding, tap.padding}};
+        words[pass] = (Words){{padding, padding, padding, padding, padding}};
         if (IS_WANTED & IS_ON_A_ROW & STARTS_BEFORE(whole_starts))
             words[pass] = load_words((global const uint *)loads->src + START / (CHUNK_LANES / 4));
     }
@@ -147,7 +146,8 @@ INLINE void load_rows(local uint4 *stage, const Loads *loads, const GemmParams *
 #endif
         if (RARELY(params->tap_pixels > 1 & IS_WANTED & IS_ON_A_ROW & !STARTS_BEFORE(whole_starts)))
             chunk = gathered_at_edge(loads, params, tap, pass);
-        stage[pass * GROUP_SIZE] = chunk;
+        // Past the depth, padding would count in the rows' sums. Choosing it earlier is miscompiled by Intel's runtime.
+        stage[pass * GROUP_SIZE] = IS_WANTED || !SUMS_ROWS ? chunk : 0;
     }
 }
 
