@@ -16,7 +16,7 @@ MOST_LOCAL_BYTES = 40 << 10
 # A link takes no more tickets than leave room for the next to get ready. One of many turns is better off launched.
 _TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
 # The members are built as one program, which must not outlast a deadline. The rarest are left out.
-_MOST_MEMBERS = 32
+_MOST_MEMBERS = 20
 
 
 class Link(NamedTuple):
