@@ -70,7 +70,7 @@ def batch_row(server: Server, refused: int, suggestions: bool) -> str:
         results = client.post("/v1/validate/batch", content=body).json()["results"]
         assert [each["supported"] for each in results] == [index >= refused for index in range(BATCH)]
         before = processor_seconds(server)
-        for _ in range(5):
+        for _ in range(25):
             began = time.perf_counter()
             client.post("/v1/validate/batch", content=body).raise_for_status()
             taken.append(time.perf_counter() - began)
