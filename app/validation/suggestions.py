@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import msgspec
-
 from app.generate.python_prelude import Failure, Result
 from app.matrix.model import Operator
 from app.validation.repairs import Arguments, Repairs
@@ -13,7 +11,6 @@ from app.validation.verdict import Suggestion
 MOST_SUGGESTIONS = 3
 _MOST_CHANGES = 4
 _MOST_ATTEMPTS = 40
-_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder(dict[str, Any]).decode
 
 Evaluate = Callable[[str, Mapping[str, Any]], Result]
 
@@ -65,5 +62,4 @@ def _config(operator: Operator, target: str, arguments: Arguments) -> dict[str, 
                 stated[member.name] = value
     if "capabilities" in arguments:
         config["capabilities"] = arguments["capabilities"]
-    # By way of JSON, so that a suggestion is the same in process as over HTTP.
-    return _decode(_encode(config))
+    return config

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from app.generate.python import rows_name
 from app.generate.python_prelude import Failure, Result
@@ -18,9 +19,11 @@ from app.validation.errors import ConfigError, UnsupportedError
 from app.validation.repairs import Repairs
 from app.validation.suggestions import suggest
 from app.validation.tensor import Call, Tensor
-from app.validation.verdict import Finding, Verdict
+from app.validation.verdict import Finding, Suggestion, Verdict
 
 EXECUTED_TARGET = "default"
+
+_encode, _decode_suggestions = msgspec.json.Encoder().encode, msgspec.json.Decoder(list[Suggestion]).decode
 
 
 class _Compiled(NamedTuple):
@@ -49,14 +52,20 @@ class Validator:
     def validate(self, config: object, *, suggestions: bool = True) -> Verdict:
         """The verdict on a config, as decoded from JSON. Raises ConfigError if it is none."""
         op, target, arguments = self._read(config)
-        return self._verdict(op, target, arguments, suggestions)
+        verdict = self._verdict(op, target, arguments, suggestions)
+        return _with_plain_suggestions(verdict) if verdict.suggestions else verdict
+
+    def validate_to_json(self, config: object, *, suggestions: bool = True) -> bytes:
+        """The verdict of `validate` as JSON, which is quicker than to encode that."""
+        op, target, arguments = self._read(config)
+        return _encode(self._verdict(op, target, arguments, suggestions))
 
     def accept(self, config: object) -> tuple[Call, Verdict]:
         """The call that a config asks for, if it may reach a kernel. Raises ConfigError or UnsupportedError."""
         op, target, arguments = self._read(config)
         verdict = self._verdict(op, target, arguments, True)
         if not verdict.supported:
-            raise UnsupportedError(verdict)
+            raise UnsupportedError(_with_plain_suggestions(verdict))
         operator, builtin = self.matrix.operators[op], builtin_validator()
         call = _call(operator, arguments, verdict.outputs)
         if target == EXECUTED_TARGET and self.matrix.digest == builtin.matrix.digest:
@@ -153,6 +162,11 @@ def builtin_validator() -> Validator:
 def load_validator(path: Path | None) -> Validator:
     """For the matrix in a file, or else the shipped one. Raises MatrixError or OSError."""
     return Validator(load_matrix(path)) if path else builtin_validator()
+
+
+def _with_plain_suggestions(verdict: Verdict) -> Verdict:
+    """By way of JSON, so that a suggested config is the same in process as over HTTP."""
+    return replace(verdict, suggestions=_decode_suggestions(_encode(verdict.suggestions)))
 
 
 def _findings(op: str, failures: list[Failure]) -> list[Finding]:

@@ -54,3 +54,11 @@ def test_every_suggestion_is_itself_supported(validator, target):
         assert verdict.suggestions or case["supported"] or case["case"] == "shape", case
         for suggestion in verdict.suggestions:
             assert validator.validate(msgspec.to_builtins(suggestion.config)).supported, suggestion
+
+
+def test_a_verdict_is_the_same_in_process_and_as_json(validator, target):
+    for case in measured_verdicts(target):
+        verdict, text = validator.validate(case["config"]), validator.validate_to_json(case["config"])
+        assert text == msgspec.json.encode(verdict)
+        sent = msgspec.json.decode(text)["suggestions"]
+        assert [each.config for each in verdict.suggestions] == [each["config"] for each in sent]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import APIRouter, Request, Response
 
-from app.api.answers import JSON, Answer, json_answer
+from app.api.answers import JSON, Answer
 from app.api.bodies import receive_json_text
 from app.api.encodings.json_text import as_struct
 from app.api.limits import check_limit
@@ -14,8 +14,6 @@ from app.api.problems import Problem, problem_of
 from app.api.service import Service
 from app.validation.errors import ConfigError
 from app.validation.verdict import Finding, Verdict
-
-_encode = msgspec.json.Encoder().encode
 
 
 class Batch(msgspec.Struct, forbid_unknown_fields=True):
@@ -40,27 +38,27 @@ class BatchResults(msgspec.Struct):
 def verdict_router(service: Service, schemas: Schemas) -> APIRouter:
     router, settings, validator = APIRouter(tags=["Verdicts"]), service.settings, service.validator
 
-    def verdict(text: bytes) -> Verdict:
-        return validator.validate(service.decode(text))
+    def verdict(text: bytes) -> bytes:
+        return validator.validate_to_json(service.decode(text))
 
-    def result(config: object, suggestions: bool) -> Verdict:
+    def result(config: object, suggestions: bool) -> bytes:
         try:
-            return validator.validate(config, suggestions=suggestions)
+            return validator.validate_to_json(config, suggestions=suggestions)
         except ConfigError as error:
             failure = Finding("not-a-config", str(error), "/docs", error.field)
-            return SpoiledResult(False, "", "", {}, [failure], [], [], problem_of(error))
+            return msgspec.json.encode(SpoiledResult(False, "", "", {}, [failure], [], [], problem_of(error)))
 
     def results(text: bytes) -> bytes:
         batch = as_struct(service.decode(text), Batch)
         check_limit(settings, "max_batch", len(batch.configs), "the batch has {} configs")
-        return b'{"results":[%b]}' % b",".join([_encode(result(each, batch.suggestions)) for each in batch.configs])
+        return b'{"results":[%b]}' % b",".join([result(each, batch.suggestions) for each in batch.configs])
 
     @router.post(
         "/v1/validate", **documented("Say whether a config is supported", schemas.json(Verdict), schemas.config())
     )
     async def validate(request: Request) -> Response:
         text = await receive_json_text(request, settings)
-        return json_answer(await service.codecs.call(len(text), verdict, text))
+        return Answer([await service.codecs.call(len(text), verdict, text)], JSON)
 
     example = {"configs": [each["value"] for each in schemas.config_examples().values()][:2]}
     body = schemas.json(Batch, example=example)
