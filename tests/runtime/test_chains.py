@@ -18,6 +18,7 @@ from app.validation.errors import ConfigError
 from app.validation.validator import builtin_validator
 from app.verify.comparison import compare
 from app.verify.references import reference
+from tests.runtime.guarded_buffers import guarded_buffers
 from tests.runtime.other_devices import engine_with
 
 CHAINING = Traits(is_gpu=True, has_ptx=False, compute_units=14, chains=True)
@@ -103,6 +104,13 @@ def test_a_chained_graph_gives_every_value_right_on_each_run(chaining, network):
             )
             assert compare(step.call, found, reference(step.call, given)).mismatch is None, step.call.op
     loaded.release()
+
+
+def test_a_chain_writes_nothing_past_its_buffers(chaining, network):
+    with guarded_buffers(chaining):
+        loaded = chaining.load(network.graph(network.steps[-1].values["dst"]))
+        loaded.run({"x": network.drawn(network.described["x"])})
+        loaded.release()
 
 
 def test_a_link_reports_a_stray_index_and_the_next_run_is_right(chaining):

@@ -21,6 +21,7 @@ INLINE void spin_until(global uint *counter, uint count) {
 #endif
 }
 
+INLINE void clear_count(global uint *counter) { *counter = 0; }
 INLINE void hand_over(global uint4 *at, uint4 chunk) { *at = chunk; }
 INLINE uint4 take_over(global uint4 *at) { return *at; }
 
@@ -35,6 +36,9 @@ INLINE void spin_until(global uint *counter, uint count) {
     while (atomic_or(counter, 0) < count) {}
     mem_fence(CLK_GLOBAL_MEM_FENCE);
 }
+
+// Intel's CPU runtime vectorizes a loop of plain stores, and then writes past the loop's end.
+INLINE void clear_count(global uint *counter) { atomic_xchg(counter, 0); }
 
 // OpenCL 1.2 shows one work-group nothing of another's writes but its atomics.
 INLINE void hand_over(global uint4 *at, uint4 chunk) {

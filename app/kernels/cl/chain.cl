@@ -40,5 +40,5 @@ chain(global uchar *arena, global uint *counters, global const uint *restrict re
     const uint before = count_arrival(awaited + COUNTER_PITCH);
     // The very last group leaves the counters ready for the next run.
     if (level == params.levels - 1 && before == params.last_arrivals - 1)
-        for (uint counter = 0; counter <= params.levels; counter++) counters[counter * COUNTER_PITCH] = 0;
+        for (uint counter = 0; counter <= params.levels; counter++) clear_count(counters + counter * COUNTER_PITCH);
 }
