@@ -9,6 +9,7 @@ from app.verify.comparison import compare
 from app.verify.references import reference
 from app.verify.values import Values, among, exactly, uniform
 from tests.kernels.drawn_configs import configs
+from tests.runtime.guarded_buffers import guarded_buffers
 
 # The references hold whole tensors in float64.
 MOST_WORK = 20_000_000
@@ -52,4 +53,5 @@ def test_what_validates_runs_and_matches_and_the_rest_is_refused(validator, engi
     call, _ = validator.accept(config)
     if max(estimated_work(call), *(each.size for each in call.inputs.values())) <= MOST_WORK:
         inputs = drawn_inputs(call, seed)
-        assert compare(call, engine.run(call, inputs).outputs, reference(call, inputs)).mismatch is None
+        with guarded_buffers(engine):
+            assert compare(call, engine.run(call, inputs).outputs, reference(call, inputs)).mismatch is None

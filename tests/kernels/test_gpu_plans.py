@@ -7,6 +7,7 @@ from app.kernels.plan import Traits
 from app.kernels.planner import other_plans
 from app.verify.proof import prove_row, rows_to_prove
 from tests.kernels.running import accepted, config, tensor
+from tests.runtime.guarded_buffers import guarded_buffers
 from tests.runtime.other_devices import engine_with
 
 
@@ -28,7 +29,8 @@ def planning_for_a_gpu():
 )
 def test_plans_for_a_gpu_give_the_reference_result(matrix, validator, planning_for_a_gpu, op, dtype):
     row = next(row for row in rows_to_prove(matrix, [op]) if row[1][0] == dtype)
-    assert prove_row(validator, planning_for_a_gpu.run_every_way, *row, seed=0).failure is None
+    with guarded_buffers(planning_for_a_gpu):
+        assert prove_row(validator, planning_for_a_gpu.run_every_way, *row, seed=0).failure is None
 
 
 def test_a_short_row_that_is_repeated_first_gives_the_same_sum(planning_for_a_gpu):

@@ -8,13 +8,17 @@ from app.matrix.loader import builtin_matrix
 from app.validation.errors import UnsupportedError
 from app.verify.cases import cases
 from app.verify.proof import prove_row, rows_to_prove
+from tests.runtime.guarded_buffers import guarded_buffers
 
 OPERATORS = builtin_matrix().operators
 
 
 @pytest.mark.parametrize("op", OPERATORS)
 def test_every_row_gives_the_reference_result(matrix, validator, engine, op):
-    proofs = [prove_row(validator, engine.run_every_way, *row, seed=0) for row in rows_to_prove(matrix, [op])]
+    proofs = []
+    for row in rows_to_prove(matrix, [op]):
+        with guarded_buffers(engine):
+            proofs.append(prove_row(validator, engine.run_every_way, *row, seed=0))
     assert proofs
     assert [proof.failure for proof in proofs if not proof.passed] == []
 
