@@ -71,8 +71,10 @@ def chaining():
 
 
 @pytest.fixture(scope="module")
-def network():
+def network(chaining):
     """Two branches, a link of several turns, a depth cut into parts, and a launch too large to be a link."""
+    if "Portable Computing Language" in chaining.info.platform:
+        pytest.skip("PoCL 3.1 does not finish building a chain of so many barriers")
     net = Network(x=steps_of(0.02) | {"shape": [1, 30, 30, 6]})
     first = net.add("conv2d", {"src": "x", "weights": net.constant(shape=[10, 3, 3, 6], **WEIGHTS)}, steps_of(0.05))
     filters = net.constant(shape=[3, 3, 10], **WEIGHTS)
