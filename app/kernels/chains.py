@@ -12,7 +12,7 @@ from app.kernels.source import packed_params, params_type, source_constant, sour
 _FILE = "chain.cl"
 _WORD = 4
 # Every group of a chain holds the local memory of its largest link, and a unit should keep several.
-MOST_LOCAL_BYTES = 40 << 10
+_MOST_LOCAL_BYTES = 40 << 10
 # A link takes no more tickets than leave room for the next to get ready. One of many turns is better off launched.
 _TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
 # The members are built as one program, which must not outlast a deadline. The rarest are left out.
@@ -41,11 +41,14 @@ def linkable(launches: Sequence[Launch], compute_units: int) -> list[bool]:
     return [is_small and _member(launch) in members for launch, is_small in zip(launches, small, strict=True)]
 
 
+def fits_a_chain(group_size: int, local_bytes: int) -> bool:
+    return group_size == LINK_GROUP_SIZE and local_bytes <= _MOST_LOCAL_BYTES
+
+
 def _is_small(launch: Launch, compute_units: int) -> bool:
     return (
         f"{params_type(launch.kernel)} params LINKED" in source_text(launch.program.file)
-        and launch.group_size == LINK_GROUP_SIZE
-        and launch.local_bytes <= MOST_LOCAL_BYTES
+        and fits_a_chain(launch.group_size, launch.local_bytes)
         and launch.groups <= _MOST_GROUPS_PER_UNIT * compute_units
     )
 

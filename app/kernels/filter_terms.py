@@ -6,13 +6,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from app.kernels.filters import bias_token, filter_scales
-from app.kernels.packing import SECTOR_CHUNKS
-from app.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
+from app.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div
 from app.kernels.source import source_constant
 from app.kernels.values import stored_token, zero_point_of
 
 _FILE = "filter_terms.cl"
-_TERMS_BYTES = 16
+TERMS_BYTES = 16
 
 
 def filter_terms(
@@ -20,7 +19,7 @@ def filter_terms(
 ) -> str:
     """The buffer of terms, for `filters` that lie `chunks` apart."""
     scales, params = _common(plan, src, weights, chunks)
-    terms, group_size = plan.reserve(filters * _TERMS_BYTES), source_constant(_FILE, "GROUP_SIZE")
+    terms, group_size = plan.reserve(filters * TERMS_BYTES), source_constant(_FILE, "GROUP_SIZE")
     reads, params = [weights.buffer, bias, scales], params | {"has_bias": bias is not None}
     plan.launch(_program(src, weights, sums), filters * group_size, [terms], reads, params, group_size=group_size)
     return terms
@@ -35,7 +34,7 @@ def turned_with_terms(plan: Plan, src: Operand, matrices: Operand) -> tuple[Oper
     *batches, depth, columns = matrices.shape
     chunks = ceil_div(depth, SECTOR_CHUNKS * CHUNK_BYTES) * SECTOR_CHUNKS
     filters = plan.temporary(replace(matrices.tensor, shape=(*batches, columns, chunks * CHUNK_BYTES)))
-    terms = plan.reserve(prod(batches) * columns * _TERMS_BYTES)
+    terms = plan.reserve(prod(batches) * columns * TERMS_BYTES)
     scales, common = _common(plan, src, matrices, chunks)
     strips, group_size = (
         ceil_div(columns, source_constant(_FILE, "STRIP")),

@@ -7,17 +7,8 @@ from typing import Any, NamedTuple
 
 from app.kernels.copies import copy_programs
 from app.kernels.filter_terms import can_turn_with_terms, filter_terms, turned_with_terms
-from app.kernels.packing import (
-    SECTOR_CHUNKS,
-    Slide,
-    as_wide_as,
-    by_rows,
-    in_whole_chunks,
-    in_whole_sectors,
-    lanes_of,
-    packed,
-)
-from app.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
+from app.kernels.packing import Slide, as_wide_as, by_rows, in_whole_chunks, in_whole_sectors, lanes_of, packed
+from app.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div, round_up
 from app.kernels.source import source_constant
 from app.kernels.tiles import Tile, tiles_for
 from app.kernels.tiling import Size, best_tiling
@@ -149,7 +140,7 @@ def _filters(
 
 def _padded_size(src: Operand) -> int:
     """How many elements the input has once its channels are whole chunks."""
-    return src.tensor.size // src.shape[-1] * ceil_div(src.shape[-1], lanes_of(src)) * lanes_of(src)
+    return src.tensor.size // src.shape[-1] * round_up(src.shape[-1], lanes_of(src))
 
 
 def _can_pad(product: Product) -> bool:

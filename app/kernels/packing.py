@@ -7,12 +7,9 @@ from msgspec.structs import replace
 
 from app.kernels.copies import copy_padded, copy_programs
 from app.kernels.elementwise import apply, as_stored
-from app.kernels.plan import CHUNK_BYTES, Operand, Plan, ceil_div
+from app.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, round_up
 from app.kernels.views import Strided, coalesced, dense
 from app.validation.tensor import Tensor
-
-# Memory comes in sectors of this many chunks, and rows that straddle them load far more slowly.
-SECTOR_CHUNKS = 2
 
 
 class Slide(NamedTuple):
@@ -62,7 +59,7 @@ def packed(
 ) -> Operand:
     """A view of the operand made dense, its channels padded with real zeros to a multiple of `lanes`."""
     count = channels[0]
-    shape = (*(size for size, _ in outer), ceil_div(count, lanes) * lanes)
+    shape = (*(size for size, _ in outer), round_up(count, lanes))
     described = replace(operand.tensor, shape=shape)
     plan.expect(copy_programs(operand))
     if base == 0 and shape[-1] == count and coalesced([*outer, channels]) == [(described.size, 1)]:

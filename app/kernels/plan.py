@@ -11,6 +11,8 @@ from app.validation.tensor import Call, Tensor
 
 GROUP_SIZE, LINK_GROUP_SIZE = 256, 128
 CHUNK_BYTES = 16
+# Memory comes in sectors of this many chunks, and rows that straddle them load far more slowly.
+SECTOR_CHUNKS = 2
 # Kernels read and write whole chunks, and the word after one, so they may pass a tensor's end by this much.
 SLACK_BYTES = 32
 
@@ -171,3 +173,7 @@ class Job:
 
 def ceil_div(dividend: int, divisor: int) -> int:
     return -(-dividend // divisor)
+
+
+def round_up(value: int, multiple: int) -> int:
+    return ceil_div(value, multiple) * multiple

@@ -6,7 +6,7 @@ from itertools import groupby
 from math import prod
 from typing import Any
 
-from app.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
+from app.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Job, Operand, Plan, Program, ceil_div
 from app.kernels.values import as_float32, reading, scale_of, stored_token, writing
 from app.kernels.views import by_name
 from app.validation.tensor import Tensor
@@ -16,7 +16,6 @@ _LANES_ACROSS, _MOST_LANES_ALONG = 4, 8
 _STATE_BYTES = 16
 _WARP = 32
 _ITEMS_PER_UNIT = 1024
-_SECTOR_BYTES = 32
 _PART_READS = 8
 # How many chunks a work-item reads: no more than it can hold where it needs them again, and never so many that a sum
 # of floats drifts.
@@ -140,7 +139,7 @@ def _division(plan: Plan, columns: int, length: int, inner: int, reads: int, rea
     group_size, wanted_items = plan.traits.group_size, plan.traits.compute_units * _ITEMS_PER_UNIT
     across = min(_power_of_two(inner), _WARP)
     # Deep enough that a warp reads whole sectors of memory, and deeper still where there is too little else to do.
-    coalescing = min(_WARP // (4 * across), length * read_bytes // _SECTOR_BYTES)
+    coalescing = min(_WARP // (4 * across), length * read_bytes // (SECTOR_CHUNKS * CHUNK_BYTES))
     least = max(coalescing, wanted_items // (4 * columns), 1)
     along = min(_power_of_two(max(ceil_div(length, reads), min(least, length))), group_size // across)
     groups = ceil_div(columns, group_size // along)

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from app.kernels.filter_terms import TERMS_BYTES
 from app.kernels.plan import CHUNK_BYTES, Traits
 
 _WARP = 32
-_TERMS_BYTES = 16
 # What one of Hopper's compute units holds. The driver keeps 1 KiB for each group, and aligning takes as much again.
 _REGISTERS, _LOCAL_BYTES, _RESERVED_BYTES = 1 << 16, 228 << 10, 2 << 10
 
@@ -44,7 +44,7 @@ class Tile(NamedTuple):
     @property
     def local_bytes(self) -> int:
         """Teams keep eight rows of ones, and the columns' terms, behind the stages."""
-        behind = 8 * self.depth * CHUNK_BYTES + self.columns * _TERMS_BYTES if self.team > 1 else 0
+        behind = 8 * self.depth * CHUNK_BYTES + self.columns * TERMS_BYTES if self.team > 1 else 0
         return (self.rows + self.columns) * self.stages * self.depth * CHUNK_BYTES + behind
 
     @property

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from app.kernels.chains import MOST_LOCAL_BYTES
-from app.kernels.plan import LINK_GROUP_SIZE, Traits, ceil_div
+from app.kernels.chains import fits_a_chain
+from app.kernels.plan import Traits, ceil_div
 from app.kernels.tiles import Tile
 
 _PARTS = (1, 2, 3, 4, 6, 8, 16)
@@ -46,7 +46,7 @@ def _microseconds(tile: Tile, parts: int, traits: Traits, size: Size) -> float:
     time = cost.launch + steps * cost.per_step + ceil_div(count, traits.compute_units) * per_group
     if parts > 1:
         time += cost.cutting + cost.per_part * parts
-    if traits.chains and (tile.group_size != LINK_GROUP_SIZE or tile.local_bytes > MOST_LOCAL_BYTES):
+    if traits.chains and not fits_a_chain(tile.group_size, tile.local_bytes):
         time += _LEAVING_A_CHAIN
     copied = (0 if tile.gathers else size.padding_bytes, 0 if tile.turns else size.turning_bytes)
     return time + sum(_COPY_LAUNCH + each / _COPY_RATE for each in copied if each)

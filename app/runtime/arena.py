@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from app.kernels.chains import Link, chain, linkable
-from app.kernels.plan import SLACK_BYTES, ceil_div
+from app.kernels.plan import SLACK_BYTES, round_up
 from app.runtime.walk import Key, KeyedLaunch, Walk
 
 ARENA: Key = (-1, "arena")
@@ -45,7 +45,7 @@ def chain_launches(walk: Walk, compute_units: int) -> dict[Key, int]:
 
 
 def _room(size: int) -> int:
-    return ceil_div(size + SLACK_BYTES, _ALIGNMENT) * _ALIGNMENT
+    return round_up(size + SLACK_BYTES, _ALIGNMENT)
 
 
 def levels(stretch: list[KeyedLaunch], offsets: dict[Key, int]) -> list[list[Link]]:

@@ -17,7 +17,7 @@ from app.runtime.connection import Connection
 from app.runtime.devices import WHAT_TO_INSTALL, candidates
 from app.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
 from app.runtime.executable import Executable, Prepared
-from app.runtime.graph import EngineStats, Graph, Outcome, Step
+from app.runtime.graph import EngineStats, Graph, Outcome
 from app.runtime.hopper import driver_takes_hopper
 from app.runtime.layout import lay_out
 from app.runtime.opencl import cl
@@ -92,8 +92,7 @@ class Engine:
         return self.traits._replace(chains=False)
 
     def _prepare(self, call: Call, plan: Plan) -> Prepared:
-        step = Step(call, {name: name for name in (*call.inputs, *call.outputs)})
-        layout = lay_out(Graph((step,), {}, call.inputs, call.outputs), [plan], plan.traits)
+        layout = lay_out(Graph.of_call(call, {}), [plan], plan.traits)
         return Prepared(layout, self._programs.get(plan.programs))
 
     def load(self, graph: Graph) -> "LoadedGraph":

@@ -26,6 +26,13 @@ class Graph:
     inputs: Mapping[str, Tensor]
     outputs: Mapping[str, Tensor]
 
+    @classmethod
+    def of_call(cls, call: Call, constants: Mapping[str, Array]) -> "Graph":
+        """One step, whose values bear the call's own names."""
+        step = Step(call, {name: name for name in (*call.inputs, *call.outputs)})
+        inputs = {name: tensor for name, tensor in call.inputs.items() if name not in constants}
+        return cls((step,), constants, inputs, call.outputs)
+
     def tensors(self) -> dict[str, Tensor]:
         """Every value that a run can be asked for."""
         computed = {step.values[name]: tensor for step in self.steps for name, tensor in step.call.outputs.items()}

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from app.kernels.plan import round_up
 from app.runtime.arrays import Array
 from app.runtime.opencl import cl
 
@@ -136,5 +137,5 @@ class StagedTransfers(Transfers):
         if self._used + size > _STAGING_BYTES:
             self.finish()
         start = self._used
-        self._used += -(-size // _ALIGNMENT) * _ALIGNMENT
+        self._used += round_up(size, _ALIGNMENT)
         return self._staging[start : start + size]

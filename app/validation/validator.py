@@ -123,22 +123,21 @@ class Validator:
         return self._readers.setdefault(op, ConfigReader(self.matrix, self.matrix.operators[op], self._names))
 
     def _compile(self, op: str, target: str) -> _Compiled:
-        if (op, target) not in self._compiled:
-            namespace = compile_operator(self.matrix, op, target, self._prelude)
-            rows = namespace[rows_name(self.matrix.operators[op])]
-            self._compiled[op, target] = _Compiled(
-                namespace[f"validate_{op}"], rows, Repairs(self.matrix, self.matrix.operators[op], target)
-            )
+        if compiled := self._compiled.get((op, target)):
+            return compiled
+        operator, namespace = self.matrix.operators[op], compile_operator(self.matrix, op, target, self._prelude)
+        repairs = Repairs(self.matrix, operator, target)
+        self._compiled[op, target] = _Compiled(namespace[f"validate_{op}"], namespace[rows_name(operator)], repairs)
         return self._compiled[op, target]
 
     def _evaluate(self, op: str, target: str, arguments: Mapping[str, Any]) -> Result:
-        return (self._compiled.get((op, target)) or self._compile(op, target)).validate(**arguments)
+        return self._compile(op, target).validate(**arguments)
 
     def _verdict(self, op: str, target: str, arguments: dict[str, Any], suggestions: bool) -> Verdict:
         operator = self.matrix.operators[op]
         if target not in operator.rows:
             return self._no_data(op, target)
-        compiled = self._compiled.get((op, target)) or self._compile(op, target)
+        compiled = self._compile(op, target)
         failures, warnings, outputs = compiled.validate(**arguments)
         if not failures:
             return Verdict(True, op, target, outputs, [], _findings(op, warnings) if warnings else [], [])

@@ -10,7 +10,7 @@ import torch
 from app.matrix.dtypes import STANDARD_TYPES
 from app.runtime.arrays import byte_size
 from app.runtime.engine import Engine, LoadedGraph
-from app.runtime.graph import Graph, Step
+from app.runtime.graph import Graph
 from app.validation.tensor import Call
 from app.validation.validator import builtin_validator
 from app.verify.comparison import tolerance
@@ -74,7 +74,7 @@ class Bench:
     def checked(self, call: Call, inputs: Mapping[str, Any], expected: Any) -> LoadedGraph:
         arrays = {name: values.cpu().numpy() for name, values in inputs.items()}
         constants = {name: arrays.pop(name) for name in _RESIDENT if name in arrays and call.op != "weights_reshape"}
-        loaded = self.engine.load(_graph(call, constants))
+        loaded = self.engine.load(Graph.of_call(call, constants))
         _check(
             call.op, call, [torch.from_numpy(each).cuda() for each in loaded.run(arrays).outputs.values()], expected, 1
         )
@@ -87,17 +87,11 @@ _shared_bench = cache(Bench)
 def compile_for(case: Case, rivals: Rivals) -> None:
     """Has both sides build what they need for a case."""
     call, _ = builtin_validator().accept(case.config)
-    _shared_bench().engine.load(_graph(call, {})).release()
+    _shared_bench().engine.load(Graph.of_call(call, {})).release()
     if rivals == "compiled":
         routes = _routes(call, {name: _random(call, name) for name in call.inputs}, True)
         for name in routes.keys() & {"compiled", "_int_mm"}:
             routes[name]()
-
-
-def _graph(call: Call, constants: Mapping[str, Any]) -> Graph:
-    step = Step(call, {name: name for name in (*call.inputs, *call.outputs)})
-    inputs = {name: tensor for name, tensor in call.inputs.items() if name not in constants}
-    return Graph((step,), constants, inputs, call.outputs)
 
 
 def _random(call: Call, name: str) -> Any:

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from app.kernels.plan import round_up
 from app.runtime.arrays import Array
 from app.runtime.errors import DeviceError
 from app.runtime.worker.polling import polls
@@ -26,7 +27,7 @@ FIRST_OFFSET = _ALIGNMENT
 
 
 def aligned(size: int) -> int:
-    return -(-size // _ALIGNMENT) * _ALIGNMENT
+    return round_up(size, _ALIGNMENT)
 
 
 def _anonymous_file() -> IO[bytes]:
