@@ -1,6 +1,6 @@
 import sys
 
-from app.cli.main import main
+from opmatrix.cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from app.generate.doxygen.sources import find_sources
+from opmatrix.generate.doxygen.sources import find_sources
 
 RUNS = 5
 OPENCL_FOLDERS = ("arm_compute/core/CL", "arm_compute/runtime/CL", "src/core/CL", "src/gpu/cl", "src/runtime/CL")
@@ -21,7 +21,7 @@ OPENCL_FOLDERS = ("arm_compute/core/CL", "arm_compute/runtime/CL", "src/core/CL"
 
 def timed(paths: list[Path], target: str, mode: str) -> tuple[float, dict[str, int]]:
     """Seconds for the whole command, start-up included, and its counts."""
-    command = [sys.executable, "-m", "app", "doxygen", *map(str, paths), "--target", target, "--json", mode]
+    command = [sys.executable, "-m", "opmatrix", "doxygen", *map(str, paths), "--target", target, "--json", mode]
     started = time.perf_counter()
     output = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
     return time.perf_counter() - started, json.loads(output)["counts"]

@@ -6,8 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from app.generate.cpp import header_source
-from app.matrix.loader import builtin_matrix
+from opmatrix.generate.cpp import header_source
+from opmatrix.matrix.loader import builtin_matrix
 
 GOALS = {"conv2d": 0.5, "add": 0.09}
 

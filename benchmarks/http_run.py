@@ -72,7 +72,7 @@ def main() -> None:
     quiet = ("--no-access-log", "--timeout-keep-alive", "75")
     with ExitStack() as stack:
         ours = stack.enter_context(opmatrix_server("--no-access-log"))
-        with uvicorn_server("without_worker", "--http", "app.api.protocol:SinkingProtocol", *quiet) as in_process:
+        with uvicorn_server("without_worker", "--http", "opmatrix.api.protocol:SinkingProtocol", *quiet) as in_process:
             apart, together = median_seconds([ours, in_process], SIZES["4 KB"])
         print(f"| A 4 KB run on {device_of(ours)} | With the worker, us | In the HTTP process, us | Added, us |")
         print("|---|--:|--:|--:|")

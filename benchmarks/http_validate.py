@@ -80,7 +80,7 @@ def batch_row(server: Server, refused: int, suggestions: bool) -> str:
 
 
 def command_seconds() -> float:
-    command, body, taken = [sys.executable, "-m", "app", "validate", "-"], json.dumps(config(0)).encode(), []
+    command, body, taken = [sys.executable, "-m", "opmatrix", "validate", "-"], json.dumps(config(0)).encode(), []
     for _ in range(11):
         began = time.perf_counter()
         subprocess.run(command, input=body, cwd=ROOT, check=True, capture_output=True)

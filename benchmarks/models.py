@@ -15,17 +15,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.models.errors import ModelError, UnsupportedModelError
-from app.models.graph import build_graph
-from app.models.reading import parse_shapes, read_model
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.runtime.engine import Engine, LoadedGraph
-from app.runtime.graph import Graph
-from app.validation.validator import builtin_validator
-from app.verify.comparison import compare
-from app.verify.references import reference
-from app.verify.references.numbers import meaning
 from benchmarks.warm_up import tune_afresh, warm_up
+from opmatrix.models.errors import ModelError, UnsupportedModelError
+from opmatrix.models.graph import build_graph
+from opmatrix.models.reading import parse_shapes, read_model
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.runtime.engine import Engine, LoadedGraph
+from opmatrix.runtime.graph import Graph
+from opmatrix.validation.validator import builtin_validator
+from opmatrix.verify.comparison import compare
+from opmatrix.verify.references import reference
+from opmatrix.verify.references.numbers import meaning
 
 Arrays = Mapping[str, Array]
 Run = Callable[[], Arrays]

@@ -15,7 +15,7 @@ def timed_export(format_: str) -> tuple[float, dict[Path, bytes]]:
     with TemporaryDirectory() as name:
         start = time.perf_counter()
         subprocess.run(
-            [sys.executable, "-m", "app", "docs", name, "--format", format_], check=True, capture_output=True
+            [sys.executable, "-m", "opmatrix", "docs", name, "--format", format_], check=True, capture_output=True
         )
         seconds = time.perf_counter() - start
         return seconds, {path.relative_to(name): path.read_bytes() for path in Path(name).rglob("*") if path.is_file()}

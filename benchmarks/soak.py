@@ -90,7 +90,7 @@ class Soak:
             await asyncio.sleep(self.seconds / (kills + 1) * random.uniform(0.9, 1.0))
             for process in psutil.Process(self.server.process.pid).children():
                 with suppress(psutil.NoSuchProcess):
-                    if "app.runtime.worker" in process.cmdline():
+                    if "opmatrix.runtime.worker" in process.cmdline():
                         process.kill()
                         self.outcomes["worker killed"] += 1
 

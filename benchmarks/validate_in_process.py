@@ -9,7 +9,7 @@ from typing import Any
 
 from onnx import TensorProto, defs, helper, shape_inference
 
-from app.validation.validator import builtin_validator
+from opmatrix.validation.validator import builtin_validator
 
 CALLS, ROUNDS = 1000, 31
 

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from app.matrix.loader import builtin_matrix
-from app.validation.validator import builtin_validator
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.validation.validator import builtin_validator
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -22,6 +22,6 @@ def validator():
 
 @pytest.fixture(scope="session")
 def engine():
-    from app.runtime.engine import Engine
+    from opmatrix.runtime.engine import Engine
 
     return Engine()

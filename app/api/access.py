@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
-from app.api.settings import Settings
+from opmatrix.api.settings import Settings
 
 # Everything that uses the device or takes a model.
 GUARDED_PATHS = ("/v1/run", "/v1/models", "/v1/device", "/v2/models", "/v2/repository")

@@ -11,27 +11,27 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.api.diff import diff_router
-from app.api.gate import Gate
-from app.api.metrics import Metrics
-from app.api.model_library import ModelLibrary
-from app.api.openapi import Schemas
-from app.api.pages import pages_router
-from app.api.problems import HANDLED_ERRORS, problem_answer
-from app.api.readiness import Readiness
-from app.api.routes.inference import inference_router
-from app.api.routes.matrix import matrix_router
-from app.api.routes.models import model_router
-from app.api.routes.operations import operations_router
-from app.api.routes.runs import run_router
-from app.api.routes.verdicts import verdict_router
-from app.api.service import Service
-from app.api.settings import Settings
-from app.api.threads import CodecThreads
-from app.runtime.worker.client import WorkerClient
-from app.runtime.worker.lane_pool import LanePool
-from app.validation.validator import load_validator
-from app.verify.report import read_report
+from opmatrix.api.diff import diff_router
+from opmatrix.api.gate import Gate
+from opmatrix.api.metrics import Metrics
+from opmatrix.api.model_library import ModelLibrary
+from opmatrix.api.openapi import Schemas
+from opmatrix.api.pages import pages_router
+from opmatrix.api.problems import HANDLED_ERRORS, problem_answer
+from opmatrix.api.readiness import Readiness
+from opmatrix.api.routes.inference import inference_router
+from opmatrix.api.routes.matrix import matrix_router
+from opmatrix.api.routes.models import model_router
+from opmatrix.api.routes.operations import operations_router
+from opmatrix.api.routes.runs import run_router
+from opmatrix.api.routes.verdicts import verdict_router
+from opmatrix.api.service import Service
+from opmatrix.api.settings import Settings
+from opmatrix.api.threads import CodecThreads
+from opmatrix.runtime.worker.client import WorkerClient
+from opmatrix.runtime.worker.lane_pool import LanePool
+from opmatrix.validation.validator import load_validator
+from opmatrix.verify.report import read_report
 
 _DIRECT_PATHS = ("/v1/validate", "/v1/validate/batch", "/v1/run", "/v1/models/{id}/run")
 

@@ -9,10 +9,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import Message
 
-from app.api.limits import check_limit
-from app.api.settings import Settings
-from app.runtime.arrays import Array
-from app.runtime.worker.client import Lease
+from opmatrix.api.limits import check_limit
+from opmatrix.api.settings import Settings
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.worker.client import Lease
 
 # Keys in the ASGI scope: a dictionary of the raw headers, and a function that takes the body's next chunk.
 HEADERS, BODY_SINK = "opmatrix.headers", "opmatrix.body_sink"

@@ -18,16 +18,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message, Scope
 
-from app.api.access import Access
-from app.api.app import app_for, create_service
-from app.api.bodies import HEADERS, receive_bytes
-from app.api.model_library import ModelFile, ModelLibrary
-from app.api.problems import problem_answer, route_path
-from app.api.service import Service
-from app.api.settings import Settings
-from app.runtime.worker.client import Lease
-from app.runtime.worker.errors import UnknownModelError, WorkerLostError
-from app.runtime.worker.model_store import MODEL_ID, LoadedModel
+from opmatrix.api.access import Access
+from opmatrix.api.app import app_for, create_service
+from opmatrix.api.bodies import HEADERS, receive_bytes
+from opmatrix.api.model_library import ModelFile, ModelLibrary
+from opmatrix.api.problems import problem_answer, route_path
+from opmatrix.api.service import Service
+from opmatrix.api.settings import Settings
+from opmatrix.runtime.worker.client import Lease
+from opmatrix.runtime.worker.errors import UnknownModelError, WorkerLostError
+from opmatrix.runtime.worker.model_store import MODEL_ID, LoadedModel
 
 _NAME = "opmatrix"
 _NAMES_MODEL = re.compile(f"/v[12]/models/({MODEL_ID.pattern})")

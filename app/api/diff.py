@@ -6,11 +6,11 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Query, Response
 
-from app.generate.diff import diff_targets
-from app.generate.diff_text import as_markdown, as_text
-from app.spelling import unknown
-from app.validation.errors import ConfigError
-from app.validation.validator import Validator
+from opmatrix.generate.diff import diff_targets
+from opmatrix.generate.diff_text import as_markdown, as_text
+from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.validator import Validator
 
 _MEDIA_TYPES = {"json": "application/json", "text": "text/plain", "markdown": "text/markdown"}
 

@@ -11,12 +11,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.access import Access
-from app.api.bodies import HEADERS
-from app.api.logs import REQUEST_ID, AccessLog
-from app.api.metrics import Metrics
-from app.api.problems import problem_answer, route_path
-from app.api.settings import Settings
+from opmatrix.api.access import Access
+from opmatrix.api.bodies import HEADERS
+from opmatrix.api.logs import REQUEST_ID, AccessLog
+from opmatrix.api.metrics import Metrics
+from opmatrix.api.problems import problem_answer, route_path
+from opmatrix.api.settings import Settings
 
 _is_safe_id = re.compile(rb"[\w.:=+/-]{1,128}").fullmatch
 

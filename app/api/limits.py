@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from app.api.settings import Settings, flag
-from app.runtime.worker.errors import TooLargeError
-from app.validation.tensor import Tensor
+from opmatrix.api.settings import Settings, flag
+from opmatrix.runtime.worker.errors import TooLargeError
+from opmatrix.validation.tensor import Tensor
 
 
 def check_limit(settings: Settings, setting: str, amount: int, seen: str) -> None:

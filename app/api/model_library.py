@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import msgspec
 
-from app.api.limits import check_run
-from app.api.runnable_graph import runnable_graph
-from app.api.settings import Settings
-from app.api.threads import THREADS
-from app.kernels.work import estimated_work
-from app.models.check import check_model
-from app.models.reading import read_model
-from app.models.report import ModelReport
-from app.runtime.worker.client import Lease, WorkerClient
-from app.runtime.worker.model_store import LoadedModel
-from app.validation.validator import Validator
+from opmatrix.api.limits import check_run
+from opmatrix.api.runnable_graph import runnable_graph
+from opmatrix.api.settings import Settings
+from opmatrix.api.threads import THREADS
+from opmatrix.kernels.work import estimated_work
+from opmatrix.models.check import check_model
+from opmatrix.models.reading import read_model
+from opmatrix.models.report import ModelReport
+from opmatrix.runtime.worker.client import Lease, WorkerClient
+from opmatrix.runtime.worker.model_store import LoadedModel
+from opmatrix.validation.validator import Validator
 
 
 class ModelFile(NamedTuple):

@@ -6,12 +6,12 @@ from typing import Any
 import msgspec
 from fastapi import Response
 
-from app.api.access import GUARDED_PATHS
-from app.api.problems import MEDIA_TYPE, Problem
-from app.matrix.model import Matrix
-from app.validation.config import config_type
-from app.validation.examples import example_config
-from app.validation.tensor import Output, Tensor
+from opmatrix.api.access import GUARDED_PATHS
+from opmatrix.api.problems import MEDIA_TYPE, Problem
+from opmatrix.matrix.model import Matrix
+from opmatrix.validation.config import config_type
+from opmatrix.validation.examples import example_config
+from opmatrix.validation.tensor import Output, Tensor
 
 _REFERENCE = "#/components/schemas/{name}"
 _EXAMPLE_OPERATORS = 6

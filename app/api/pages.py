@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
-from app.api.diff import stated_target
-from app.generate.site.links import Page
-from app.generate.site.site import STATIC_FOLDER, Site
-from app.spelling import unknown
-from app.validation.validator import Validator
-from app.validation.worked_examples import WorkedExamples
-from app.verify.report import Report
+from opmatrix.api.diff import stated_target
+from opmatrix.site.links import Page
+from opmatrix.site.site import STATIC_FOLDER, Site
+from opmatrix.spelling import unknown
+from opmatrix.validation.validator import Validator
+from opmatrix.validation.worked_examples import WorkedExamples
+from opmatrix.verify.report import Report
 
 _PAGES_KEPT = 512
 _HEADERS = {

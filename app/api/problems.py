@@ -10,12 +10,18 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import Scope
 
-from app.api.answers import json_answer
-from app.api.logs import request_id
-from app.models.errors import ModelError, UnsupportedModelError
-from app.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
-from app.runtime.worker.errors import DeadlineError, QueueFullError, TooLargeError, UnknownModelError, WorkerLostError
-from app.validation.errors import ConfigError, UnsupportedError
+from opmatrix.api.answers import json_answer
+from opmatrix.api.logs import request_id
+from opmatrix.models.errors import ModelError, UnsupportedModelError
+from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
+from opmatrix.runtime.worker.errors import (
+    DeadlineError,
+    QueueFullError,
+    TooLargeError,
+    UnknownModelError,
+    WorkerLostError,
+)
+from opmatrix.validation.errors import ConfigError, UnsupportedError
 
 MEDIA_TYPE = "application/problem+json"
 

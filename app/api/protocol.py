@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from app.api.bodies import BODY_SINK
-from app.api.joined_writes import JoinedWrites
+from opmatrix.api.bodies import BODY_SINK
+from opmatrix.api.joined_writes import JoinedWrites
 
 
 class SinkingProtocol(HttpToolsProtocol):

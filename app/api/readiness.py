@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from starlette.exceptions import HTTPException
 
-from app.api.encodings.inputs import operator_run
-from app.runtime.arrays import Array
-from app.runtime.errors import DeviceError, NoDeviceError
-from app.runtime.worker.client import WorkerClient
-from app.runtime.worker.errors import QueueFullError
-from app.validation.errors import ConfigError, UnsupportedError
-from app.validation.examples import example_config
-from app.validation.validator import EXECUTED_TARGET, builtin_validator
+from opmatrix.api.encodings.inputs import operator_run
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.errors import DeviceError, NoDeviceError
+from opmatrix.runtime.worker.client import WorkerClient
+from opmatrix.runtime.worker.errors import QueueFullError
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.examples import example_config
+from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
 
 _log = logging.getLogger("opmatrix")
 _COMMON_TYPES = ("F32", "F16", "QASYMM8", "QASYMM8_SIGNED")

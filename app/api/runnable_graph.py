@@ -1,11 +1,11 @@
 """A model's graph, for a run that names a target."""
 
-from app.models.check import check_model
-from app.models.errors import UnsupportedModelError
-from app.models.graph import build_graph
-from app.models.model import Model
-from app.runtime.graph import Graph
-from app.validation.validator import Validator
+from opmatrix.models.check import check_model
+from opmatrix.models.errors import UnsupportedModelError
+from opmatrix.models.graph import build_graph
+from opmatrix.models.model import Model
+from opmatrix.runtime.graph import Graph
+from opmatrix.validation.validator import Validator
 
 
 def runnable_graph(model: Model, validator: Validator, target: str) -> Graph:

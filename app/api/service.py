@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from app.api.encodings.inputs import OperatorRun
-from app.api.encodings.json_text import decode_json
-from app.api.limits import check_json_answer, check_limit, check_run
-from app.api.model_library import ModelLibrary
-from app.api.settings import Settings
-from app.api.threads import CodecThreads
-from app.kernels.work import estimated_work
-from app.runtime.arrays import Array
-from app.runtime.worker.client import Lease, RunResult, WorkerClient
-from app.runtime.worker.model_store import LoadedModel
-from app.validation.tensor import Tensor
-from app.validation.validator import Validator
+from opmatrix.api.encodings.inputs import OperatorRun
+from opmatrix.api.encodings.json_text import decode_json
+from opmatrix.api.limits import check_json_answer, check_limit, check_run
+from opmatrix.api.model_library import ModelLibrary
+from opmatrix.api.settings import Settings
+from opmatrix.api.threads import CodecThreads
+from opmatrix.kernels.work import estimated_work
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.worker.client import Lease, RunResult, WorkerClient
+from opmatrix.runtime.worker.model_store import LoadedModel
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.validator import Validator
 
 
 @dataclass(frozen=True, slots=True)

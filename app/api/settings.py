@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from app.api.encodings.json_text import MAX_DEPTH
-from app.runtime.worker.folder import WorkerOptions
-from app.runtime.worker.polling import default_poll_microseconds
+from opmatrix.api.encodings.json_text import MAX_DEPTH
+from opmatrix.runtime.worker.folder import WorkerOptions
+from opmatrix.runtime.worker.polling import default_poll_microseconds
 
 _MIB, _GIB = 1 << 20, 1 << 30
 

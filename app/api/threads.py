@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from app.runtime.worker.errors import QueueFullError
+from opmatrix.runtime.worker.errors import QueueFullError
 
 _Result = TypeVar("_Result")
 # Below this many bytes or elements, the work takes little longer than handing it to a thread.

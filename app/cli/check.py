@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json, read_input
-from app.cli.remote import add_remote_options, post
-from app.models.errors import ModelError
-from app.models.report import ModelReport, all_supported
+from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json, read_input
+from opmatrix.cli.remote import add_remote_options, post
+from opmatrix.models.errors import ModelError
+from opmatrix.models.report import ModelReport, all_supported
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,16 +32,16 @@ def run(arguments: Namespace) -> Status:
     if arguments.json:
         print_json(reports[0] if len(reports) == 1 else {"supported": supported, "results": reports})
     else:
-        from app.models.tables import print_reports
+        from opmatrix.models.tables import print_reports
 
         print_reports(arguments.model, reports, every_node=arguments.all)
     return Status.of(supported)
 
 
 def _check(arguments: Namespace, content: bytes, targets: list[str | None]) -> list[ModelReport]:
-    from app.models.check import check_model
-    from app.models.reading import parse_shapes, read_model
-    from app.validation.validator import load_validator
+    from opmatrix.models.check import check_model
+    from opmatrix.models.reading import parse_shapes, read_model
+    from opmatrix.validation.validator import load_validator
 
     validator = load_validator(arguments.matrix)
     try:

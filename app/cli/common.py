@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from app.spelling import unknown
+from opmatrix.spelling import unknown
 
 if TYPE_CHECKING:
-    from app.matrix.model import Matrix
+    from opmatrix.matrix.model import Matrix
 
 
 class Status(IntEnum):

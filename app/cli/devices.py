@@ -4,10 +4,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from app.cli.common import Status, add_device_option, add_json_option, print_json
-from app.runtime.devices import list_devices
-from app.runtime.engine import Engine
-from app.runtime.errors import NoDeviceError
+from opmatrix.cli.common import Status, add_device_option, add_json_option, print_json
+from opmatrix.runtime.devices import list_devices
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.errors import NoDeviceError
 
 
 def add_arguments(parser: ArgumentParser) -> None:

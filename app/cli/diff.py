@@ -4,12 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
-from app.generate.diff import Side, diff_matrices, diff_sides
-from app.generate.diff_text import as_markdown, as_text
-from app.matrix.loader import load_matrix
-from app.matrix.model import Matrix
-from app.spelling import unknown
+from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from opmatrix.generate.diff import Side, diff_matrices, diff_sides
+from opmatrix.generate.diff_text import as_markdown, as_text
+from opmatrix.matrix.loader import load_matrix
+from opmatrix.matrix.model import Matrix
+from opmatrix.spelling import unknown
 
 _WRITERS = {"text": as_text, "markdown": as_markdown}
 

@@ -4,12 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
-from app.generate.site.export import foreign_files, write_site
-from app.generate.site.site import Site
-from app.validation.validator import load_validator
-from app.validation.worked_examples import WorkedExamples
-from app.verify.report import read_report
+from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from opmatrix.site.export import foreign_files, write_site
+from opmatrix.site.site import Site
+from opmatrix.validation.validator import load_validator
+from opmatrix.validation.worked_examples import WorkedExamples
+from opmatrix.verify.report import read_report
 
 _EXTENSIONS = {"html": ".html", "markdown": ".md"}
 

@@ -5,13 +5,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
-from app.generate.doxygen import report
-from app.generate.doxygen.patch import patch
-from app.generate.doxygen.review import Reviewer
-from app.generate.doxygen.sources import SUFFIXES, SourceError, replace_source
-from app.generate.doxygen.survey import Survey, survey
-from app.matrix.loader import load_matrix
+from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
+from opmatrix.generate.doxygen import report
+from opmatrix.generate.doxygen.patch import patch
+from opmatrix.generate.doxygen.review import Reviewer
+from opmatrix.generate.doxygen.sources import SUFFIXES, SourceError, replace_source
+from opmatrix.generate.doxygen.survey import Survey, survey
+from opmatrix.matrix.loader import load_matrix
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,12 +5,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
-from app.generate.cpp import DEFAULT_NAMESPACE, header_source
-from app.generate.cpp_names import is_namespace
-from app.generate.python import module_source
-from app.matrix.loader import load_matrix
-from app.matrix.spec import json_schema
+from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
+from opmatrix.generate.cpp import DEFAULT_NAMESPACE, header_source
+from opmatrix.generate.cpp_names import is_namespace
+from opmatrix.generate.python import module_source
+from opmatrix.matrix.loader import load_matrix
+from opmatrix.matrix.spec import json_schema
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from importlib.resources import files
 from pathlib import Path
 
-from app.cli.common import Status, UsageError, add_json_option, print_json
-from app.generate.doxygen.sources import SourceError, find_sources, read_source
-from app.generate.doxygen.tables import read_tables
-from app.generate.draft import Draft, draft_matrix
-from app.matrix.loader import parse_matrix
+from opmatrix.cli.common import Status, UsageError, add_json_option, print_json
+from opmatrix.generate.doxygen.sources import SourceError, find_sources, read_source
+from opmatrix.generate.doxygen.tables import read_tables
+from opmatrix.generate.draft import Draft, draft_matrix
+from opmatrix.matrix.loader import parse_matrix
 
 DEFAULT_PATH = Path("support_matrix.yaml")
 
@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> Status:
 
 
 def _starter() -> str:
-    return (files("app.generate") / "starter.yaml").read_text(encoding="utf-8")
+    return (files("opmatrix.generate") / "starter.yaml").read_text(encoding="utf-8")
 
 
 def _drafted(paths: list[Path]) -> Draft:

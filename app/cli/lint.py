@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from app.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
-from app.matrix.document import MAX_BYTES
-from app.matrix.lint import lint
-from app.matrix.loader import BUILTIN_PATH
+from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from opmatrix.matrix.document import MAX_BYTES
+from opmatrix.matrix.lint import lint
+from opmatrix.matrix.loader import BUILTIN_PATH
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from app.cli.common import Status, UsageError
-from app.matrix.document import MatrixError
-from app.runtime.errors import DeviceError
-from app.validation.errors import ConfigError
+from opmatrix.cli.common import Status, UsageError
+from opmatrix.matrix.document import MatrixError
+from opmatrix.runtime.errors import DeviceError
+from opmatrix.validation.errors import ConfigError
 
 COMMANDS = {
     "serve": "serve the HTTP API and the pages",
@@ -40,10 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if words[:1] == [name]:
-            import_module(f"app.cli.{name}").add_arguments(command)
+            import_module(f"opmatrix.cli.{name}").add_arguments(command)
     arguments = parser.parse_args(words)
     try:
-        return int(import_module(f"app.cli.{arguments.command}").run(arguments))
+        return int(import_module(f"opmatrix.cli.{arguments.command}").run(arguments))
     except (UsageError, MatrixError, ConfigError, DeviceError, OSError) as error:
         print(f"opmatrix {arguments.command}: {error}", file=sys.stderr)
         return Status.BAD_INPUT

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from app.cli.common import UsageError
+from opmatrix.cli.common import UsageError
 
 if TYPE_CHECKING:
     import httpx

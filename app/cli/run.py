@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from app.api.encodings.inputs import embedded_config, model_inputs, operator_run
-from app.api.encodings.json_text import decode_json
-from app.api.encodings.outputs import Outputs
-from app.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors, write_safetensors
-from app.cli.common import (
+from opmatrix.api.encodings.inputs import embedded_config, model_inputs, operator_run
+from opmatrix.api.encodings.json_text import decode_json
+from opmatrix.api.encodings.outputs import Outputs
+from opmatrix.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors, write_safetensors
+from opmatrix.cli.common import (
     Status,
     UsageError,
     add_device_option,
@@ -22,17 +22,17 @@ from app.cli.common import (
     print_json,
     read_input,
 )
-from app.cli.remote import add_remote_options, post
-from app.cli.tensor_files import WRITERS, named_for, read_tensors
-from app.cli.validate import json_text, show_verdict, tensor_line, with_target
-from app.models.errors import ModelError, UnsupportedModelError
-from app.models.report import ModelReport
-from app.runtime.arrays import Array
-from app.spelling import printable
-from app.validation.config import flat_items
-from app.validation.errors import UnsupportedError
-from app.validation.validator import load_validator
-from app.validation.verdict import Verdict
+from opmatrix.cli.remote import add_remote_options, post
+from opmatrix.cli.tensor_files import WRITERS, named_for, read_tensors
+from opmatrix.cli.validate import json_text, show_verdict, tensor_line, with_target
+from opmatrix.models.errors import ModelError, UnsupportedModelError
+from opmatrix.models.report import ModelReport
+from opmatrix.runtime.arrays import Array
+from opmatrix.spelling import printable
+from opmatrix.validation.config import flat_items
+from opmatrix.validation.errors import UnsupportedError
+from opmatrix.validation.validator import load_validator
+from opmatrix.validation.verdict import Verdict
 
 _MOST_SHOWN = 200
 
@@ -101,7 +101,7 @@ def _operator_request(name: str, content: bytes) -> tuple[Any, dict[str, Array]]
 
 def _run_operator(arguments: Namespace, config: Any, arrays: dict[str, Array]) -> Outputs:
     call, verdict, inputs = operator_run(load_validator(arguments.matrix), config, arrays)
-    from app.runtime.engine import Engine
+    from opmatrix.runtime.engine import Engine
 
     return Outputs(verdict.outputs, Engine(arguments.device).run(call, inputs).outputs, verdict.warnings)
 
@@ -115,9 +115,9 @@ def _ask_operator(arguments: Namespace, config: Any, arrays: dict[str, Array]) -
 
 
 def _run_model(arguments: Namespace, content: bytes, arrays: dict[str, Array]) -> Outputs:
-    from app.api.runnable_graph import runnable_graph
-    from app.models.reading import parse_shapes, read_model
-    from app.runtime.engine import Engine
+    from opmatrix.api.runnable_graph import runnable_graph
+    from opmatrix.models.reading import parse_shapes, read_model
+    from opmatrix.runtime.engine import Engine
 
     validator = load_validator(arguments.matrix)
     model = read_model(content, parse_shapes(arguments.shape))

@@ -20,17 +20,17 @@ import uvicorn
 from fastapi import FastAPI
 from pydantic import ValidationError
 
-from app.api.access import is_loopback
-from app.api.app import app_for, create_service
-from app.api.logs import log_as_json
-from app.api.protocol import SinkingProtocol
-from app.api.settings import Settings, flag
-from app.cli.common import Status, UsageError
-from app.cli.ray_environment import ray_environment
-from app.matrix.loader import load_matrix
-from app.runtime.worker.folder import WorkerFolder
-from app.runtime.worker.supervisor import Supervisor
-from app.verify.report import read_report
+from opmatrix.api.access import is_loopback
+from opmatrix.api.app import app_for, create_service
+from opmatrix.api.logs import log_as_json
+from opmatrix.api.protocol import SinkingProtocol
+from opmatrix.api.settings import Settings, flag
+from opmatrix.cli.common import Status, UsageError
+from opmatrix.cli.ray_environment import ray_environment
+from opmatrix.matrix.loader import load_matrix
+from opmatrix.runtime.worker.folder import WorkerFolder
+from opmatrix.runtime.worker.supervisor import Supervisor
+from opmatrix.verify.report import read_report
 
 _FOLDER_VARIABLE = "_OPMATRIX_WORKER_FOLDER"
 _SETTINGS_FILE = "settings"
@@ -137,7 +137,7 @@ def _serve_on_ray(settings: Settings, replicas: int) -> None:
     if not find_spec("ray"):
         raise UsageError("--ray-replicas needs the `ray` extra: install opmatrix[ray]")
     with ray_environment():
-        from app.api.cluster import serve_on_ray
+        from opmatrix.api.cluster import serve_on_ray
 
         serve_on_ray(settings, replicas)
 

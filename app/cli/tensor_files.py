@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from app.api.encodings.inputs import PLAIN_TYPES
-from app.api.encodings.outputs import Outputs
-from app.api.encodings.safetensors_file import read_safetensors
-from app.cli.common import UsageError
-from app.runtime.arrays import Array
-from app.validation.errors import ConfigError
+from opmatrix.api.encodings.inputs import PLAIN_TYPES
+from opmatrix.api.encodings.outputs import Outputs
+from opmatrix.api.encodings.safetensors_file import read_safetensors
+from opmatrix.cli.common import UsageError
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.errors import ConfigError
 
 
 def read_tensors(sources: list[str]) -> dict[str, Array]:

@@ -6,14 +6,14 @@ from typing import Any
 
 import msgspec
 
-from app.api.encodings.json_text import decode_json
-from app.cli.common import Status, add_json_option, add_matrix_option, print_json, read_input
-from app.cli.remote import add_remote_options, post
-from app.spelling import printable
-from app.validation.config import flat_items
-from app.validation.tensor import Tensor
-from app.validation.validator import load_validator
-from app.validation.verdict import Verdict
+from opmatrix.api.encodings.json_text import decode_json
+from opmatrix.cli.common import Status, add_json_option, add_matrix_option, print_json, read_input
+from opmatrix.cli.remote import add_remote_options, post
+from opmatrix.spelling import printable
+from opmatrix.validation.config import flat_items
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.validator import load_validator
+from opmatrix.validation.verdict import Verdict
 
 _ANSWERS = {True: "is supported on", False: "is not supported on", None: "has no data for"}
 

@@ -9,13 +9,13 @@ import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from app.cli.common import Status, UsageError, add_device_option, add_json_option, add_matrix_option, print_json
-from app.matrix.model import Types
-from app.runtime.engine import Engine
-from app.validation.validator import load_validator
-from app.verify.processes import prove_in_processes
-from app.verify.proof import prove_row, rows_to_prove
-from app.verify.report import Report, RowProof
+from opmatrix.cli.common import Status, UsageError, add_device_option, add_json_option, add_matrix_option, print_json
+from opmatrix.matrix.model import Types
+from opmatrix.runtime.engine import Engine
+from opmatrix.validation.validator import load_validator
+from opmatrix.verify.processes import prove_in_processes
+from opmatrix.verify.proof import prove_row, rows_to_prove
+from opmatrix.verify.report import Report, RowProof
 
 MAX_JOBS = 64
 

@@ -4,15 +4,15 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 
-from app.generate.cpp_expressions import cpp_type, cpp_value, prelude
-from app.generate.cpp_function import FunctionWriter, is_held_as_optional, public_names
-from app.generate.cpp_names import HeaderNames, comment_text, string_literal
-from app.generate.source import LINE_WIDTH, Lines
-from app.generate.type_lines import grouped_rows, type_lines
-from app.matrix import bounds, english
-from app.matrix.attributes import FLOAT32_MAX, MAX_LIST_LENGTH
-from app.matrix.model import Input, Matrix, Operator, Types
-from app.matrix.schedule import rows_elsewhere
+from opmatrix.generate.cpp_expressions import cpp_type, cpp_value, prelude
+from opmatrix.generate.cpp_function import FunctionWriter, is_held_as_optional, public_names
+from opmatrix.generate.cpp_names import HeaderNames, comment_text, string_literal
+from opmatrix.generate.source import LINE_WIDTH, Lines
+from opmatrix.generate.type_lines import grouped_rows, type_lines
+from opmatrix.matrix import bounds, english
+from opmatrix.matrix.attributes import FLOAT32_MAX, MAX_LIST_LENGTH
+from opmatrix.matrix.model import Input, Matrix, Operator, Types
+from opmatrix.matrix.schedule import rows_elsewhere
 
 DEFAULT_NAMESPACE = "opmatrix"
 

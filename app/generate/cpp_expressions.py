@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from app.generate.cpp_names import HeaderNames, Names
-from app.generate.source import Code, Precedence, Renderer
-from app.matrix import tree
-from app.matrix.tree import INT, INTS, Expr
+from opmatrix.generate.cpp_names import HeaderNames, Names
+from opmatrix.generate.source import Code, Precedence, Renderer
+from opmatrix.matrix import tree
+from opmatrix.matrix.tree import INT, INTS, Expr
 
 _TYPES = {
     INT: "Int", tree.FLOAT: "double", tree.BOOL: "bool", tree.CHOICE: "Choice", tree.DTYPE: "DataType",

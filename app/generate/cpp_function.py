@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from app.generate.cpp_expressions import CppRenderer, cpp_value, prelude_functions
-from app.generate.cpp_names import HeaderNames, Names, string_literal
-from app.generate.source import Lines, Precedence, StepWriter
-from app.matrix import tree
-from app.matrix.model import Attribute, Input, Operator, Output
-from app.matrix.operands import axis_names
-from app.matrix.schedule import Alert, Check, Inference, alerts
+from opmatrix.generate.cpp_expressions import CppRenderer, cpp_value, prelude_functions
+from opmatrix.generate.cpp_names import HeaderNames, Names, string_literal
+from opmatrix.generate.source import Lines, Precedence, StepWriter
+from opmatrix.matrix import tree
+from opmatrix.matrix.model import Attribute, Input, Operator, Output
+from opmatrix.matrix.operands import axis_names
+from opmatrix.matrix.schedule import Alert, Check, Inference, alerts
 
 # What a function's body, or the result that holds its outputs, names besides the prelude's functions.
 _OWN_NAMES = ("attrs", "capabilities", "check", "detail", "failures", "result", "row", "std", "supported", "warnings")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable
 
-from app.matrix.model import Matrix
+from opmatrix.matrix.model import Matrix
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class compl

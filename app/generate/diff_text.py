@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from app.generate.diff import Diff, NamedTypes, OperatorDiff
-from app.generate.markdown import escaped
-from app.generate.type_lines import grouped_rows
-from app.matrix.model import Matrix
+from opmatrix.generate.diff import Diff, NamedTypes, OperatorDiff
+from opmatrix.generate.markdown import escaped
+from opmatrix.generate.type_lines import grouped_rows
+from opmatrix.matrix.model import Matrix
 
 _SIGNS = {"gained": "+", "lost": "-", "changed": "~"}
 

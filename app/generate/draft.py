@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from app.generate.doxygen.tables import DocTable
-from app.matrix.dtypes import STANDARD_TYPES
-from app.matrix.model import Types
-from app.matrix.namespace import RESERVED
-from app.matrix.operators import MAX_OPERANDS
+from opmatrix.generate.doxygen.tables import DocTable
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.matrix.model import Types
+from opmatrix.matrix.namespace import RESERVED
+from opmatrix.matrix.operators import MAX_OPERANDS
 
 _HEADER = """\
 # Drafted from doc tables, so it says what they promise. Check the rows against the code, then add shapes and rules.

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from app.generate.python_expressions import PythonRenderer, completed_name, scale_count_name, type_set_name
-from app.generate.source import Lines, Precedence, StepWriter
-from app.matrix import tree
-from app.matrix.bounds import stored_ranges
-from app.matrix.model import Attribute, Input, Matrix, Operator, Output
-from app.matrix.schedule import Alert, Check, Inference, alerts, negated, rows_elsewhere
+from opmatrix.generate.python_expressions import PythonRenderer, completed_name, scale_count_name, type_set_name
+from opmatrix.generate.source import Lines, Precedence, StepWriter
+from opmatrix.matrix import tree
+from opmatrix.matrix.bounds import stored_ranges
+from opmatrix.matrix.model import Attribute, Input, Matrix, Operator, Output
+from opmatrix.matrix.schedule import Alert, Check, Inference, alerts, negated, rows_elsewhere
 
 _ANNOTATIONS = {
     tree.INT: "int",

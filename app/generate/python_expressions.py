@@ -6,9 +6,9 @@ A matrix's own names never start with `_`, and each kind of name made here has a
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from app.generate.source import Code, Precedence, Renderer
-from app.matrix import tree
-from app.matrix.tree import Expr
+from opmatrix.generate.source import Code, Precedence, Renderer
+from opmatrix.matrix import tree
+from opmatrix.matrix.tree import Expr
 
 _FIELDS = {
     "dtype": "{0}.dtype",

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 
-from app.matrix import tree
-from app.matrix.model import Operator
-from app.matrix.schedule import Check, Inference, facts_tested, schedule
-from app.matrix.tree import Expr
+from opmatrix.matrix import tree
+from opmatrix.matrix.model import Operator
+from opmatrix.matrix.schedule import Check, Inference, facts_tested, schedule
+from opmatrix.matrix.tree import Expr
 
 INDENT = "    "
 LINE_WIDTH = 120

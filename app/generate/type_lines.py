@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from app.matrix.model import Matrix, Types
+from opmatrix.matrix.model import Matrix, Types
 
 
 def spelled_types(matrix: Matrix, types: Collection[str]) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from app.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Launch, Program, ceil_div
-from app.kernels.source import packed_params, params_type, source_constant, source_text
+from opmatrix.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Launch, Program, ceil_div
+from opmatrix.kernels.source import packed_params, params_type, source_constant, source_text
 
 _FILE = "chain.cl"
 _WORD = 4

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from app.kernels.elementwise import apply, floats, plan_copy
-from app.kernels.plan import Job, Operand, Plan
-from app.kernels.values import as_float32
-from app.validation.tensor import Tensor
+from opmatrix.kernels.elementwise import apply, floats, plan_copy
+from opmatrix.kernels.plan import Job, Operand, Plan
+from opmatrix.kernels.values import as_float32
+from opmatrix.validation.tensor import Tensor
 
 Planner = Callable[[Plan, Job], None]
 

@@ -6,12 +6,12 @@ from itertools import accumulate
 from math import prod
 from typing import Any
 
-from app.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Operand, Plan, Program, ceil_div
-from app.kernels.source import source_constant
-from app.kernels.values import as_float32, bits_token, same_meaning, scale_of, stored_zero, zero_point_of
-from app.kernels.views import Strided, coalesced, dense, strides_of, view
-from app.matrix.bounds import MAX_DIMENSION
-from app.validation.tensor import Tensor
+from opmatrix.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Operand, Plan, Program, ceil_div
+from opmatrix.kernels.source import source_constant
+from opmatrix.kernels.values import as_float32, bits_token, same_meaning, scale_of, stored_zero, zero_point_of
+from opmatrix.kernels.views import Strided, coalesced, dense, strides_of, view
+from opmatrix.matrix.bounds import MAX_DIMENSION
+from opmatrix.validation.tensor import Tensor
 
 # Below this, most of a tile would be idle.
 _LEAST_TRANSPOSED = 16

@@ -3,11 +3,11 @@
 from math import prod
 from typing import NamedTuple
 
-from app.kernels.filters import bias_token, filter_scales
-from app.kernels.images import grid, image, sweeps, window_program
-from app.kernels.plan import LINK_GROUP_SIZE, Job, Plan, Program, ceil_div
-from app.kernels.values import stored_token, with_tanh, writing, zero_point_of
-from app.kernels.views import by_name
+from opmatrix.kernels.filters import bias_token, filter_scales
+from opmatrix.kernels.images import grid, image, sweeps, window_program
+from opmatrix.kernels.plan import LINK_GROUP_SIZE, Job, Plan, Program, ceil_div
+from opmatrix.kernels.values import stored_token, with_tanh, writing, zero_point_of
+from opmatrix.kernels.views import by_name
 
 # So many products of 8-bit values, with a bias of their size, are exact in a float.
 _MOST_FLOAT_TAPS = 64

@@ -6,13 +6,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from app.kernels.copies import copy_programs, copy_strided
-from app.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
-from app.kernels.source import source_constant
-from app.kernels.values import reading, stored_token, with_tanh, writing
-from app.kernels.views import broadcast, coalesced, view
-from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.validation.tensor import Tensor
+from opmatrix.kernels.copies import copy_programs, copy_strided
+from opmatrix.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
+from opmatrix.kernels.source import source_constant
+from opmatrix.kernels.values import reading, stored_token, with_tanh, writing
+from opmatrix.kernels.views import broadcast, coalesced, view
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.validation.tensor import Tensor
 
 _FILE = "elementwise.cl"
 _OUTCOMES = {

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from app.kernels.filters import bias_token, filter_scales
-from app.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div
-from app.kernels.source import source_constant
-from app.kernels.values import stored_token, zero_point_of
+from opmatrix.kernels.filters import bias_token, filter_scales
+from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div
+from opmatrix.kernels.source import source_constant
+from opmatrix.kernels.values import stored_token, zero_point_of
 
 _FILE = "filter_terms.cl"
 TERMS_BYTES = 16

@@ -1,8 +1,8 @@
 """What depthwise convolution and the tiled product share: the type of a bias, and each filter's scale."""
 
-from app.kernels.elementwise import floats
-from app.kernels.plan import Operand, Plan
-from app.kernels.values import as_float32, scale_of, stored_token
+from opmatrix.kernels.elementwise import floats
+from opmatrix.kernels.plan import Operand, Plan
+from opmatrix.kernels.values import as_float32, scale_of, stored_token
 
 
 def bias_token(src: Operand) -> str:

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from math import gcd, prod
 from typing import Any, NamedTuple
 
-from app.kernels.copies import copy_programs
-from app.kernels.filter_terms import can_turn_with_terms, filter_terms, turned_with_terms
-from app.kernels.packing import Slide, as_wide_as, by_rows, in_whole_chunks, in_whole_sectors, lanes_of, packed
-from app.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div, round_up
-from app.kernels.source import source_constant
-from app.kernels.tiles import Tile, tiles_for
-from app.kernels.tiling import Size, best_tiling
-from app.kernels.values import stored_token, stored_zero, with_tanh, writing, zero_point_of
-from app.kernels.views import Strided, coalesced, view
-from app.matrix.bounds import MAX_DIMENSION
+from opmatrix.kernels.copies import copy_programs
+from opmatrix.kernels.filter_terms import can_turn_with_terms, filter_terms, turned_with_terms
+from opmatrix.kernels.packing import Slide, as_wide_as, by_rows, in_whole_chunks, in_whole_sectors, lanes_of, packed
+from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div, round_up
+from opmatrix.kernels.source import source_constant
+from opmatrix.kernels.tiles import Tile, tiles_for
+from opmatrix.kernels.tiling import Size, best_tiling
+from opmatrix.kernels.values import stored_token, stored_zero, with_tanh, writing, zero_point_of
+from opmatrix.kernels.views import Strided, coalesced, view
+from opmatrix.matrix.bounds import MAX_DIMENSION
 
 _FILE = "gemm.cl"
 # A sum leaves one bit for the bias, which is added to it exactly.

@@ -5,9 +5,9 @@ from functools import partial
 from math import gcd
 from typing import Any
 
-from app.kernels.plan import Job, Plan, Program
-from app.kernels.values import stored_token
-from app.kernels.views import by_name, dense
+from opmatrix.kernels.plan import Job, Plan, Program
+from opmatrix.kernels.values import stored_token
+from opmatrix.kernels.views import by_name, dense
 
 
 def window_program(plan: Plan, job: Job, file: str, lanes: int, **defines: object) -> tuple[Program, int]:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from math import prod
 
-from app.kernels.copies import Axis, copy_programs, copy_strided, join, launch_move, plain_axes, remap, transpose
-from app.kernels.plan import Fault, Job, Plan
-from app.kernels.values import same_meaning
-from app.kernels.views import by_name, dense, in_layout
+from opmatrix.kernels.copies import Axis, copy_programs, copy_strided, join, launch_move, plain_axes, remap, transpose
+from opmatrix.kernels.plan import Fault, Job, Plan
+from opmatrix.kernels.values import same_meaning
+from opmatrix.kernels.views import by_name, dense, in_layout
 
 
 def plan_reshape(plan: Plan, job: Job) -> None:

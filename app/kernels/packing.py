@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from app.kernels.copies import copy_padded, copy_programs
-from app.kernels.elementwise import apply, as_stored
-from app.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, round_up
-from app.kernels.views import Strided, coalesced, dense
-from app.validation.tensor import Tensor
+from opmatrix.kernels.copies import copy_padded, copy_programs
+from opmatrix.kernels.elementwise import apply, as_stored
+from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, round_up
+from opmatrix.kernels.views import Strided, coalesced, dense
+from opmatrix.validation.tensor import Tensor
 
 
 class Slide(NamedTuple):

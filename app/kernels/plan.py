@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from app.kernels.source import packed_params
-from app.matrix.bounds import MAX_DIMENSION
-from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.validation.tensor import Call, Tensor
+from opmatrix.kernels.source import packed_params
+from opmatrix.matrix.bounds import MAX_DIMENSION
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.validation.tensor import Call, Tensor
 
 GROUP_SIZE, LINK_GROUP_SIZE = 256, 128
 CHUNK_BYTES = 16

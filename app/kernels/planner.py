@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from app.kernels import depthwise, elementwise, movement, products, reductions, windows
-from app.kernels.channel_scales import Planner, plan_requantize, through_reals
-from app.kernels.plan import Job, Plan, Traits
-from app.validation.tensor import Call
+from opmatrix.kernels import depthwise, elementwise, movement, products, reductions, windows
+from opmatrix.kernels.channel_scales import Planner, plan_requantize, through_reals
+from opmatrix.kernels.plan import Job, Plan, Traits
+from opmatrix.validation.tensor import Call
 
 # These read per-channel scales themselves, or ignore them.
 _WHOLE_PLANNERS: dict[str, Planner] = {

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import product as each_pair
 from typing import NamedTuple
 
-from app.kernels.gemm import Product, multiply
-from app.kernels.packing import Slide, by_rows, channels_last, lanes_of, packed
-from app.kernels.plan import SECTOR_CHUNKS, Job, Operand, Plan, ceil_div
-from app.kernels.views import Strided, broadcast, by_name, dense
+from opmatrix.kernels.gemm import Product, multiply
+from opmatrix.kernels.packing import Slide, by_rows, channels_last, lanes_of, packed
+from opmatrix.kernels.plan import SECTOR_CHUNKS, Job, Operand, Plan, ceil_div
+from opmatrix.kernels.views import Strided, broadcast, by_name, dense
 
 _ONE_PIXEL = Slide(1, 1)
 

@@ -6,10 +6,10 @@ from itertools import groupby
 from math import prod
 from typing import Any
 
-from app.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Job, Operand, Plan, Program, ceil_div
-from app.kernels.values import as_float32, reading, scale_of, stored_token, writing
-from app.kernels.views import by_name
-from app.validation.tensor import Tensor
+from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Job, Operand, Plan, Program, ceil_div
+from opmatrix.kernels.values import as_float32, reading, scale_of, stored_token, writing
+from opmatrix.kernels.views import by_name
+from opmatrix.validation.tensor import Tensor
 
 _FILE = "reduce.cl"
 _LANES_ACROSS, _MOST_LANES_ALONG = 4, 8

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from app.kernels.filter_terms import TERMS_BYTES
-from app.kernels.plan import CHUNK_BYTES, Traits
+from opmatrix.kernels.filter_terms import TERMS_BYTES
+from opmatrix.kernels.plan import CHUNK_BYTES, Traits
 
 _WARP = 32
 # What one of Hopper's compute units holds. The driver keeps 1 KiB for each group, and aligning takes as much again.

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from app.kernels.chains import fits_a_chain
-from app.kernels.plan import Traits, ceil_div
-from app.kernels.tiles import Tile
+from opmatrix.kernels.chains import fits_a_chain
+from opmatrix.kernels.plan import Traits, ceil_div
+from opmatrix.kernels.tiles import Tile
 
 _PARTS = (1, 2, 3, 4, 6, 8, 16)
 # Tensor cores truncate as they add, so a sum of floats is kept to this depth.

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from app.kernels.plan import Operand, Plan
-from app.kernels.source import source_constant
-from app.matrix.attributes import FLOAT32_MAX
-from app.matrix.dtypes import DataType
+from opmatrix.kernels.plan import Operand, Plan
+from opmatrix.kernels.source import source_constant
+from opmatrix.matrix.attributes import FLOAT32_MAX
+from opmatrix.matrix.dtypes import DataType
 
 _TOKENS = {
     "uint8": "uchar", "int8": "char", "uint16": "ushort", "int16": "short", "uint32": "uint", "int32": "int",

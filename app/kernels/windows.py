@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from app.kernels.images import grid, image, sweeps, window_program
-from app.kernels.plan import CHUNK_BYTES, Job, Operand, Plan
-from app.kernels.reductions import over_pixels, reduce_axis, reduce_programs
-from app.kernels.values import same_meaning, scale_of, writing, zero_point_of
-from app.kernels.views import by_name
+from opmatrix.kernels.images import grid, image, sweeps, window_program
+from opmatrix.kernels.plan import CHUNK_BYTES, Job, Operand, Plan
+from opmatrix.kernels.reductions import over_pixels, reduce_axis, reduce_programs
+from opmatrix.kernels.values import same_meaning, scale_of, writing, zero_point_of
+from opmatrix.kernels.views import by_name
 
 _MOST_LANES = 8
 _SAMPLE = np.dtype([("first", np.uint32), ("second", np.uint32), ("weight", np.float32)])

@@ -2,8 +2,8 @@
 
 from math import prod
 
-from app.kernels.views import by_name
-from app.validation.tensor import Call
+from opmatrix.kernels.views import by_name
+from opmatrix.validation.tensor import Call
 
 # Planning one more launch takes about as long as this many multiply-adds do on a GPU.
 _LAUNCH = 10**8

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from app.matrix import tree
-from app.matrix.document import Path
-from app.matrix.model import Attribute
-from app.matrix.namespace import Namespace
-from app.matrix.spec import AttributeSpec
-from app.matrix.vocabulary import IDENTIFIER, LABEL, Vocabulary
+from opmatrix.matrix import tree
+from opmatrix.matrix.document import Path
+from opmatrix.matrix.model import Attribute
+from opmatrix.matrix.namespace import Namespace
+from opmatrix.matrix.spec import AttributeSpec
+from opmatrix.matrix.vocabulary import IDENTIFIER, LABEL, Vocabulary
 
 MAX_LIST_LENGTH = 4096
 MAX_CHOICES = 128

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from app.matrix import spec
-from app.matrix.attributes import value_type
-from app.matrix.document import Document, Path
-from app.matrix.model import Binding, Operator
-from app.matrix.vocabulary import Vocabulary
-from app.spelling import unknown
+from opmatrix.matrix import spec
+from opmatrix.matrix.attributes import value_type
+from opmatrix.matrix.document import Document, Path
+from opmatrix.matrix.model import Binding, Operator
+from opmatrix.matrix.vocabulary import Vocabulary
+from opmatrix.spelling import unknown
 
 
 def build_bindings(

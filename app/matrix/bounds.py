@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from app.matrix import tree
-from app.matrix.dtypes import DataType
-from app.matrix.tree import FLOAT, INT, INTS, Expr
+from opmatrix.matrix import tree
+from opmatrix.matrix.dtypes import DataType
+from opmatrix.matrix.tree import FLOAT, INT, INTS, Expr
 
 MAX_RANK = 32
 MAX_DIMENSION = 2**31 - 1

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from app.matrix import tree
-from app.matrix.bounds import MAX_RANK
-from app.matrix.tree import INT, Expr
+from opmatrix.matrix import tree
+from opmatrix.matrix.bounds import MAX_RANK
+from opmatrix.matrix.tree import INT, Expr
 
 # The longest range(), and so the most that any integer can make a loop do.
 _LONGEST = 4096

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from app.matrix import tree
-from app.matrix.model import Attribute, Input, KnownFault, Operator, Output, Rule
-from app.matrix.speaker import REQUIRED, Speaker, is_spoken_by_name
-from app.matrix.speaker import listed as listed
-from app.matrix.tree import FIELDS, Expr
+from opmatrix.matrix import tree
+from opmatrix.matrix.model import Attribute, Input, KnownFault, Operator, Output, Rule
+from opmatrix.matrix.speaker import REQUIRED, Speaker, is_spoken_by_name
+from opmatrix.matrix.speaker import listed as listed
+from opmatrix.matrix.tree import FIELDS, Expr
 
 _KINDS = {
     tree.INT: "an integer",

@@ -3,8 +3,8 @@
 A fact is an attribute's name, or one aspect of a tensor: `src.dtype`, `src.shape`, `src.quantization`.
 """
 
-from app.matrix import tree
-from app.matrix.tree import FIELDS, FUNCTIONS, TENSOR, TENSORS, Expr
+from opmatrix.matrix import tree
+from opmatrix.matrix.tree import FIELDS, FUNCTIONS, TENSOR, TENSORS, Expr
 
 _PARTIAL = {"present", *(name for name, function in FUNCTIONS.items() if function.partial)}
 

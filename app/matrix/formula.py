@@ -1,7 +1,7 @@
 """Writes a typed tree back in the rule language. Sentences quote arithmetic this way: words would only obscure it."""
 
-from app.matrix import tree
-from app.matrix.tree import Expr
+from opmatrix.matrix import tree
+from opmatrix.matrix.tree import Expr
 
 _CHOICE, _NOT, _COMPARISON, _NEGATION, _ATOM = 0, 3, 4, 7, 8
 _BINDING = {"or": 1, "and": 2, "+": 5, "-": 5, "*": 6, "/": 6, "//": 6, "%": 6}

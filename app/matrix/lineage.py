@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from app.matrix.document import Path
-from app.matrix.spec import MatrixSpec
-from app.matrix.vocabulary import Vocabulary
-from app.spelling import unknown
+from opmatrix.matrix.document import Path
+from opmatrix.matrix.spec import MatrixSpec
+from opmatrix.matrix.vocabulary import Vocabulary
+from opmatrix.spelling import unknown
 
 MAX_FAMILIES = 16
 MAX_ENTRIES = 256

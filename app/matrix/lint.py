@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from app.matrix import tree
-from app.matrix.bindings import build_bindings
-from app.matrix.document import Document, MatrixError, read_document
-from app.matrix.lineage import Lineage
-from app.matrix.model import Operator
-from app.matrix.operators import OperatorBuilder
-from app.matrix.satisfiability import can_hold
-from app.matrix.schedule import Check, negated, schedule
-from app.matrix.spec import MatrixSpec, read_spec
-from app.matrix.vocabulary import Vocabulary
+from opmatrix.matrix import tree
+from opmatrix.matrix.bindings import build_bindings
+from opmatrix.matrix.document import Document, MatrixError, read_document
+from opmatrix.matrix.lineage import Lineage
+from opmatrix.matrix.model import Operator
+from opmatrix.matrix.operators import OperatorBuilder
+from opmatrix.matrix.satisfiability import can_hold
+from opmatrix.matrix.schedule import Check, negated, schedule
+from opmatrix.matrix.spec import MatrixSpec, read_spec
+from opmatrix.matrix.vocabulary import Vocabulary
 
 _DEFINITIONS = {
     "type_sets": "type set",

@@ -4,12 +4,12 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from app.matrix.bindings import build_bindings
-from app.matrix.document import MAX_BYTES, MatrixError, read_document
-from app.matrix.model import Matrix, Operator
-from app.matrix.operators import OperatorBuilder
-from app.matrix.spec import MatrixSpec, read_spec
-from app.matrix.vocabulary import Vocabulary
+from opmatrix.matrix.bindings import build_bindings
+from opmatrix.matrix.document import MAX_BYTES, MatrixError, read_document
+from opmatrix.matrix.model import Matrix, Operator
+from opmatrix.matrix.operators import OperatorBuilder
+from opmatrix.matrix.spec import MatrixSpec, read_spec
+from opmatrix.matrix.vocabulary import Vocabulary
 
 BUILTIN_PATH = Path(__file__).parent.parent / "support_matrix.yaml"
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from app.matrix.dtypes import DataType
-from app.matrix.tree import Expr, Named, Type
+from opmatrix.matrix.dtypes import DataType
+from opmatrix.matrix.tree import Expr, Named, Type
 
 # One type per operand, inputs then outputs. None: the optional tensor must be absent.
 Types = tuple[str | None, ...]

@@ -2,12 +2,12 @@
 
 from collections import ChainMap
 
-from app.matrix import tree
-from app.matrix.document import Path
-from app.matrix.parser import ExpressionError, Scope, parse
-from app.matrix.rows import ROW_KEYS
-from app.matrix.tree import EACH_TENSOR, Expr
-from app.matrix.vocabulary import IDENTIFIER, Vocabulary
+from opmatrix.matrix import tree
+from opmatrix.matrix.document import Path
+from opmatrix.matrix.parser import ExpressionError, Scope, parse
+from opmatrix.matrix.rows import ROW_KEYS
+from opmatrix.matrix.tree import EACH_TENSOR, Expr
+from opmatrix.matrix.vocabulary import IDENTIFIER, Vocabulary
 
 RESERVED = (EACH_TENSOR.name, "capabilities", "target", *ROW_KEYS)
 _LONGEST_QUOTED = 120

@@ -1,13 +1,13 @@
 """Builds an operator's inputs and outputs, and gives their axes names."""
 
-from app.matrix import tree
-from app.matrix.bounds import MAX_RANK
-from app.matrix.document import Path
-from app.matrix.model import Dims, Input, KeptQuantization, Output
-from app.matrix.namespace import Namespace
-from app.matrix.spec import InputSpec, MatrixSpec, Names, OutputSpec
-from app.matrix.vocabulary import IDENTIFIER
-from app.spelling import unknown
+from opmatrix.matrix import tree
+from opmatrix.matrix.bounds import MAX_RANK
+from opmatrix.matrix.document import Path
+from opmatrix.matrix.model import Dims, Input, KeptQuantization, Output
+from opmatrix.matrix.namespace import Namespace
+from opmatrix.matrix.spec import InputSpec, MatrixSpec, Names, OutputSpec
+from opmatrix.matrix.vocabulary import IDENTIFIER
+from opmatrix.spelling import unknown
 
 LAYOUT = "layout"
 MAX_LAYOUTS = 16

@@ -6,19 +6,19 @@ from typing import Annotated
 
 import msgspec
 
-from app.matrix import tree
-from app.matrix.attributes import declare_attributes, value_type
-from app.matrix.bounds import MAX_RANK
-from app.matrix.document import Path
-from app.matrix.lineage import Lineage
-from app.matrix.model import Attribute, Example, Input, Operator, Output
-from app.matrix.namespace import Namespace
-from app.matrix.operands import build_input, build_output, declare_operand
-from app.matrix.rows import build_doc_faults, rows_by_target
-from app.matrix.rules import RuleBuilder
-from app.matrix.spec import InputSpec, MatrixSpec, OutputSpec
-from app.matrix.vocabulary import IDENTIFIER, Vocabulary
-from app.spelling import unknown
+from opmatrix.matrix import tree
+from opmatrix.matrix.attributes import declare_attributes, value_type
+from opmatrix.matrix.bounds import MAX_RANK
+from opmatrix.matrix.document import Path
+from opmatrix.matrix.lineage import Lineage
+from opmatrix.matrix.model import Attribute, Example, Input, Operator, Output
+from opmatrix.matrix.namespace import Namespace
+from opmatrix.matrix.operands import build_input, build_output, declare_operand
+from opmatrix.matrix.rows import build_doc_faults, rows_by_target
+from opmatrix.matrix.rules import RuleBuilder
+from opmatrix.matrix.spec import InputSpec, MatrixSpec, OutputSpec
+from opmatrix.matrix.vocabulary import IDENTIFIER, Vocabulary
+from opmatrix.spelling import unknown
 
 MAX_OPERANDS = 32
 MAX_EXAMPLE_ELEMENTS = 100_000

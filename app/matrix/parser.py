@@ -8,10 +8,10 @@ from collections import ChainMap
 from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 
-from app.matrix import tree
-from app.matrix.effort import estimated_steps
-from app.matrix.tree import BOOL, CHOICE, DTYPE, FIELDS, FLOAT, FUNCTIONS, INT, INTS, TENSOR, Expr, Type, list_of
-from app.spelling import unknown
+from opmatrix.matrix import tree
+from opmatrix.matrix.effort import estimated_steps
+from opmatrix.matrix.tree import BOOL, CHOICE, DTYPE, FIELDS, FLOAT, FUNCTIONS, INT, INTS, TENSOR, Expr, Type, list_of
+from opmatrix.spelling import unknown
 
 MAX_CHARACTERS = 2000
 MAX_NODES = 2000

@@ -5,11 +5,11 @@ from itertools import product
 from math import prod
 from operator import itemgetter
 
-from app.matrix.document import Path
-from app.matrix.model import DocFaults, Input, Output, Row, Types
-from app.matrix.spec import DocFaultsSpec, Names, as_list
-from app.matrix.vocabulary import LABEL, Vocabulary
-from app.spelling import unknown
+from opmatrix.matrix.document import Path
+from opmatrix.matrix.model import DocFaults, Input, Output, Row, Types
+from opmatrix.matrix.spec import DocFaultsSpec, Names, as_list
+from opmatrix.matrix.vocabulary import LABEL, Vocabulary
+from opmatrix.spelling import unknown
 
 MAX_OPERATOR_ROWS = 10_000
 # What reading a written row takes, beside a term of an expression.

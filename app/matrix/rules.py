@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from app.matrix import tree
-from app.matrix.document import Path
-from app.matrix.facts import facts_read
-from app.matrix.lineage import MAX_ENTRIES, Lineage
-from app.matrix.model import Attribute, Input, KnownFault, Output, Rule
-from app.matrix.namespace import Namespace
-from app.matrix.operands import axis_names
-from app.matrix.spec import MatrixSpec, RuleSpec, WarningSpec, as_list
-from app.matrix.vocabulary import LABEL
-from app.spelling import unknown
+from opmatrix.matrix import tree
+from opmatrix.matrix.document import Path
+from opmatrix.matrix.facts import facts_read
+from opmatrix.matrix.lineage import MAX_ENTRIES, Lineage
+from opmatrix.matrix.model import Attribute, Input, KnownFault, Output, Rule
+from opmatrix.matrix.namespace import Namespace
+from opmatrix.matrix.operands import axis_names
+from opmatrix.matrix.spec import MatrixSpec, RuleSpec, WarningSpec, as_list
+from opmatrix.matrix.vocabulary import LABEL
+from opmatrix.spelling import unknown
 
 # The ids of failures that come from no rule in the matrix.
 _BUILT_IN_IDS = ("types", "capabilities", "config")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from app.matrix import tree
-from app.matrix.model import Operator, Types
-from app.matrix.tree import BOOL, FLOAT, INT, Expr
+from opmatrix.matrix import tree
+from opmatrix.matrix.model import Operator, Types
+from opmatrix.matrix.tree import BOOL, FLOAT, INT, Expr
 
 _MOST_STEPS = 5000
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from app.matrix import english, tree
-from app.matrix.bounds import with_checked_arithmetic
-from app.matrix.facts import can_be_undefined, facts_read, optionals_assumed, values_seen
-from app.matrix.model import Input, KeptQuantization, Matrix, Operator, Output, Rule, Types
-from app.matrix.tree import BOOL, FLOAT, Expr
+from opmatrix.matrix import english, tree
+from opmatrix.matrix.bounds import with_checked_arithmetic
+from opmatrix.matrix.facts import can_be_undefined, facts_read, optionals_assumed, values_seen
+from opmatrix.matrix.model import Input, KeptQuantization, Matrix, Operator, Output, Rule, Types
+from opmatrix.matrix.tree import BOOL, FLOAT, Expr
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
 

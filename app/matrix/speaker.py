@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from app.matrix import tree
-from app.matrix.formula import formula
-from app.matrix.tree import FIELDS, FUNCTIONS, Expr
+from opmatrix.matrix import tree
+from opmatrix.matrix.formula import formula
+from opmatrix.matrix.tree import FIELDS, FUNCTIONS, Expr
 
 _COMPARISONS = {"==": "", "<": "less than ", "<=": "at most ", ">": "greater than ", ">=": "at least "}
 _MIRRORED = {"==": "==", "<": ">", "<=": ">=", ">": "<", ">=": "<="}

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from app.matrix.document import Document, Path
-from app.matrix.dtypes import Encoding, Quantization
-from app.spelling import unknown
+from opmatrix.matrix.document import Document, Path
+from opmatrix.matrix.dtypes import Encoding, Quantization
+from opmatrix.spelling import unknown
 
 FORMAT = 1
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from app.matrix import tree
-from app.matrix.document import Document, LimitError, MatrixError, Path
-from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.matrix.model import Row, Target
-from app.matrix.spec import MatrixSpec, Names, TargetSpec, as_list
-from app.spelling import unknown
+from opmatrix.matrix import tree
+from opmatrix.matrix.document import Document, LimitError, MatrixError, Path
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.matrix.model import Row, Target
+from opmatrix.matrix.spec import MatrixSpec, Names, TargetSpec, as_list
+from opmatrix.spelling import unknown
 
 # Names end up in generated code, URLs and anchors, so each kind keeps to what is safe in all of them.
 IDENTIFIER = (re.compile(r"[a-z][a-z0-9_]{0,63}"), "lower-case letters, digits and _, starting with a letter")

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from app.models.folding import can_fold
-from app.models.operation import EMPTY, Operation, Value, obstacle
-from app.models.program import Program
-from app.models.report import NO_MAPPING
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.validation.tensor import Tensor
-from app.validation.validator import EXECUTED_TARGET, builtin_validator
-from app.validation.verdict import Finding
+from opmatrix.models.folding import can_fold
+from opmatrix.models.operation import EMPTY, Operation, Value, obstacle
+from opmatrix.models.program import Program
+from opmatrix.models.report import NO_MAPPING
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
+from opmatrix.validation.verdict import Finding
 
 LONGEST_LIST = 4096
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from app.models.model import Model, Node
-from app.models.operation import ALIAS, Operation
-from app.models.passes.quantized import with_quantized_operators
-from app.models.report import NO_MAPPING, NOT_CHECKED, ModelReport, NodeVerdict, all_supported, report_on
-from app.validation.errors import ConfigError
-from app.validation.validator import EXECUTED_TARGET, Validator
-from app.validation.verdict import Finding, Verdict
+from opmatrix.models.model import Model, Node
+from opmatrix.models.operation import ALIAS, Operation
+from opmatrix.models.passes.quantized import with_quantized_operators
+from opmatrix.models.report import NO_MAPPING, NOT_CHECKED, ModelReport, NodeVerdict, all_supported, report_on
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.validator import EXECUTED_TARGET, Validator
+from opmatrix.validation.verdict import Finding, Verdict
 
 
 def check_model(model: Model, validator: Validator, target: str | None) -> ModelReport:

@@ -1,6 +1,6 @@
 """Why a model gets no report, or is not run."""
 
-from app.models.report import ModelReport
+from opmatrix.models.report import ModelReport
 
 _MOST_NAMED = 5
 

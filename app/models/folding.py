@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from app.models.operation import ALIAS, Operation, along
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.validation.tensor import Tensor
+from opmatrix.models.operation import ALIAS, Operation, along
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.validation.tensor import Tensor
 
 # A constant that repeats itself to more elements than this is left for the device to make.
 _LARGEST_REPETITION = 1 << 20

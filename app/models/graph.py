@@ -5,20 +5,20 @@ from itertools import count
 
 import numpy as np
 
-from app.models.check import check_model
-from app.models.errors import ModelError, UnsupportedModelError
-from app.models.model import Model
-from app.models.operation import ALIAS, Operation, Value, obstacle
-from app.models.passes.fusion import fuse
-from app.models.passes.layout import use_channels_last
-from app.models.passes.quantized import with_quantized_operators
-from app.models.passes.views import resolved, simplify_views
-from app.models.program import Program
-from app.runtime.arrays import Array
-from app.runtime.graph import Graph, Step
-from app.validation.config import flat_items
-from app.validation.errors import ConfigError, UnsupportedError
-from app.validation.validator import Validator
+from opmatrix.models.check import check_model
+from opmatrix.models.errors import ModelError, UnsupportedModelError
+from opmatrix.models.model import Model
+from opmatrix.models.operation import ALIAS, Operation, Value, obstacle
+from opmatrix.models.passes.fusion import fuse
+from opmatrix.models.passes.layout import use_channels_last
+from opmatrix.models.passes.quantized import with_quantized_operators
+from opmatrix.models.passes.views import resolved, simplify_views
+from opmatrix.models.program import Program
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.graph import Graph, Step
+from opmatrix.validation.config import flat_items
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.validator import Validator
 
 
 def build_graph(model: Model, validator: Validator) -> Graph:

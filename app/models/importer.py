@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, ClassVar
 
-from app.matrix.bounds import MAX_DIMENSION, MAX_RANK
-from app.models.builder import Builder, RefusedNodeError, require_expressible
-from app.models.errors import ModelError
-from app.models.model import Model, Node
-from app.models.operation import Value
-from app.models.program import OPERAND_BYTES, Program
-from app.models.report import NO_MAPPING, NOT_CHECKED
-from app.spelling import unknown
-from app.validation.errors import ConfigError
-from app.validation.tensor import Tensor
-from app.validation.verdict import Finding
+from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
+from opmatrix.models.builder import Builder, RefusedNodeError, require_expressible
+from opmatrix.models.errors import ModelError
+from opmatrix.models.model import Model, Node
+from opmatrix.models.operation import Value
+from opmatrix.models.program import OPERAND_BYTES, Program
+from opmatrix.models.report import NO_MAPPING, NOT_CHECKED
+from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.verdict import Finding
 
 MAX_NODES = 50_000
 Shapes = Mapping[str, tuple[int, ...]]

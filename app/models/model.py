@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from app.models.operation import Value
-from app.models.program import Program
-from app.validation.verdict import Finding
+from opmatrix.models.operation import Value
+from opmatrix.models.program import Program
+from opmatrix.validation.verdict import Finding
 
 
 @dataclass(frozen=True, slots=True)

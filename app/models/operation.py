@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.matrix.loader import builtin_matrix
-from app.runtime.arrays import Array
-from app.validation.errors import ConfigError
-from app.validation.tensor import Tensor
-from app.validation.validator import Validator
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.validator import Validator
 
 # Not an operator: the output is the input's bytes under another description.
 ALIAS = "alias"

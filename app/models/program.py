@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from app.models.errors import ModelError
-from app.models.folding import can_fold, fold, folded_size
-from app.models.operation import ALIAS, Operation, Value, describe
-from app.runtime.arrays import Array
-from app.validation.tensor import Tensor
+from opmatrix.models.errors import ModelError
+from opmatrix.models.folding import can_fold, fold, folded_size
+from opmatrix.models.operation import ALIAS, Operation, Value, describe
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.tensor import Tensor
 
 BASE_ALLOWANCE = 64 << 20
 ALLOWANCE_PER_FILE_BYTE = 32

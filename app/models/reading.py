@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from app.matrix.bounds import MAX_DIMENSION
-from app.models.errors import ModelError
-from app.models.importer import Shapes
-from app.models.model import Model
+from opmatrix.matrix.bounds import MAX_DIMENSION
+from opmatrix.models.errors import ModelError
+from opmatrix.models.importer import Shapes
+from opmatrix.models.model import Model
 
 
 def read_model(content: bytes, shapes: Shapes | None = None) -> Model:
     """`shapes` gives inputs their sizes by name; one with symbolic dimensions must have one. Raises ModelError."""
     if content[4:8] == b"TFL3":
-        from app.models.from_tflite.importer import TfliteImporter
+        from opmatrix.models.from_tflite.importer import TfliteImporter
 
         return TfliteImporter(content).read(shapes or {})
-    from app.models.from_onnx.importer import OnnxImporter
+    from opmatrix.models.from_onnx.importer import OnnxImporter
 
     return OnnxImporter(content).read(shapes or {})
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from app.validation.verdict import Finding, Suggestion
+from opmatrix.validation.verdict import Finding, Suggestion
 
 NO_MAPPING = "no-mapping"
 NOT_CHECKED = "not-checked"

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from app.models.report import NO_MAPPING, ModelReport, NodeVerdict
-from app.spelling import printable
+from opmatrix.models.report import NO_MAPPING, ModelReport, NodeVerdict
+from opmatrix.spelling import printable
 
 _WIDTH_WHEN_PIPED = 160
 _STYLES = {"yes": "green", "no": "red", "unsupported": "red"}

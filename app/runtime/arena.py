@@ -4,9 +4,9 @@ from collections import defaultdict
 from itertools import groupby
 from operator import itemgetter
 
-from app.kernels.chains import Link, chain, linkable
-from app.kernels.plan import SLACK_BYTES, round_up
-from app.runtime.walk import Key, KeyedLaunch, Walk
+from opmatrix.kernels.chains import Link, chain, linkable
+from opmatrix.kernels.plan import SLACK_BYTES, round_up
+from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
 
 ARENA: Key = (-1, "arena")
 # Where a sub-buffer may start on any device that chains.

@@ -6,8 +6,8 @@ import ml_dtypes  # noqa: F401  (registers bfloat16 with NumPy)
 import numpy as np
 from numpy.typing import NDArray
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.validation.tensor import Tensor
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.validation.tensor import Tensor
 
 Array = NDArray[Any]
 

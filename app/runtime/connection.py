@@ -6,12 +6,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from mmap import mmap
 from typing import Any
 
-from app.kernels.plan import SLACK_BYTES
-from app.runtime.devices import Device
-from app.runtime.errors import DeviceError, DeviceMemoryError
-from app.runtime.launches import Launcher
-from app.runtime.opencl import ImmediateAllocator, MemoryPool, cl
-from app.runtime.transfers import StagedTransfers, Transfers
+from opmatrix.kernels.plan import SLACK_BYTES
+from opmatrix.runtime.devices import Device
+from opmatrix.runtime.errors import DeviceError, DeviceMemoryError
+from opmatrix.runtime.launches import Launcher
+from opmatrix.runtime.opencl import ImmediateAllocator, MemoryPool, cl
+from opmatrix.runtime.transfers import StagedTransfers, Transfers
 
 _MOST_IDLE_BYTES = 4 << 30
 _IDLE_SHARE_OF_MEMORY = 16

@@ -5,10 +5,10 @@ from functools import cache
 from importlib import metadata
 from typing import NamedTuple
 
-from app.kernels.plan import Traits
-from app.runtime.errors import NoDeviceError
-from app.runtime.graph import DeviceInfo
-from app.runtime.opencl import cl
+from opmatrix.kernels.plan import Traits
+from opmatrix.runtime.errors import NoDeviceError
+from opmatrix.runtime.graph import DeviceInfo
+from opmatrix.runtime.opencl import cl
 
 WHAT_TO_INSTALL = (
     "Install your GPU's OpenCL driver, or a CPU runtime: opmatrix's `cpu` extra on x86-64 Linux "

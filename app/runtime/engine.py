@@ -10,20 +10,20 @@ import numpy as np
 from cachetools import LRUCache
 from platformdirs import user_cache_path
 
-from app.kernels.plan import Plan, PlanTooLargeError, Traits
-from app.kernels.planner import other_plans, plan_call
-from app.runtime.arrays import Array
-from app.runtime.connection import Connection
-from app.runtime.devices import WHAT_TO_INSTALL, candidates
-from app.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
-from app.runtime.executable import Executable, Prepared
-from app.runtime.graph import EngineStats, Graph, Outcome
-from app.runtime.hopper import driver_takes_hopper
-from app.runtime.layout import lay_out
-from app.runtime.opencl import cl
-from app.runtime.programs import Programs
-from app.runtime.ready_calls import ReadyCalls
-from app.validation.tensor import Call, Tensor
+from opmatrix.kernels.plan import Plan, PlanTooLargeError, Traits
+from opmatrix.kernels.planner import other_plans, plan_call
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.connection import Connection
+from opmatrix.runtime.devices import WHAT_TO_INSTALL, candidates
+from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
+from opmatrix.runtime.executable import Executable, Prepared
+from opmatrix.runtime.graph import EngineStats, Graph, Outcome
+from opmatrix.runtime.hopper import driver_takes_hopper
+from opmatrix.runtime.layout import lay_out
+from opmatrix.runtime.opencl import cl
+from opmatrix.runtime.programs import Programs
+from opmatrix.runtime.ready_calls import ReadyCalls
+from opmatrix.validation.tensor import Call, Tensor
 
 _PROBE_TENSOR = Tensor("F32", (1,))
 _PROBE = Call("neg", {"src": _PROBE_TENSOR}, {"dst": _PROBE_TENSOR}, {})

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from app.kernels.plan import Program
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.runtime.connection import Connection
-from app.runtime.graph import Outcome, Timings
-from app.runtime.launches import BoundKernel
-from app.runtime.layout import Layout
-from app.runtime.opencl import cl
-from app.validation.errors import ConfigError
-from app.validation.tensor import Tensor
+from opmatrix.kernels.plan import Program
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.runtime.connection import Connection
+from opmatrix.runtime.graph import Outcome, Timings
+from opmatrix.runtime.launches import BoundKernel
+from opmatrix.runtime.layout import Layout
+from opmatrix.runtime.opencl import cl
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Tensor
 
 _NO_FAULT = np.array([0xFFFFFFFF], np.uint32)
 # Reading less than this counts as kernel time, because an event to tell them apart would take longer.

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from app.runtime.arrays import Array
-from app.spelling import unknown
-from app.validation.errors import ConfigError
-from app.validation.tensor import Call, Tensor
+from opmatrix.runtime.arrays import Array
+from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Call, Tensor
 
 
 @dataclass(frozen=True, slots=True)

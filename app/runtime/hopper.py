@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.kernels.plan import Program
-from app.runtime.errors import DeviceError
-from app.runtime.opencl import cl
+from opmatrix.kernels.plan import Program
+from opmatrix.runtime.errors import DeviceError
+from opmatrix.runtime.opencl import cl
 
 _MARK, _LINE = b"exit; // until sm_90a", b"// sm_90a: "
 # A directive that belongs before the kernel's body.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from app.runtime.errors import DeviceError
-from app.runtime.layout import PlacedLaunch
-from app.runtime.opencl import cl
+from opmatrix.runtime.errors import DeviceError
+from opmatrix.runtime.layout import PlacedLaunch
+from opmatrix.runtime.opencl import cl
 
 
 class BoundKernel:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from app.kernels.plan import Fault, Launch, Plan, Traits
-from app.runtime.arena import ARENA, chain_launches
-from app.runtime.graph import Graph
-from app.runtime.walk import Key, KeyedLaunch, Walk
-from app.validation.tensor import Tensor
+from opmatrix.kernels.plan import Fault, Launch, Plan, Traits
+from opmatrix.runtime.arena import ARENA, chain_launches
+from opmatrix.runtime.graph import Graph
+from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
+from opmatrix.validation.tensor import Tensor
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,12 +12,12 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from app.kernels.plan import Program, Traits
-from app.kernels.source import source_text
-from app.runtime.devices import Device
-from app.runtime.errors import DeviceError
-from app.runtime.hopper import retargeted
-from app.runtime.opencl import cl
+from opmatrix.kernels.plan import Program, Traits
+from opmatrix.kernels.source import source_text
+from opmatrix.runtime.devices import Device
+from opmatrix.runtime.errors import DeviceError
+from opmatrix.runtime.hopper import retargeted
+from opmatrix.runtime.opencl import cl
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _MOST_PARALLEL_BUILDS = 8

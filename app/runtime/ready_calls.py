@@ -2,8 +2,8 @@
 
 from cachetools import LRUCache
 
-from app.runtime.executable import Executable
-from app.validation.tensor import Call
+from opmatrix.runtime.executable import Executable
+from opmatrix.validation.tensor import Call
 
 _MOST_CALLS, _MOST_BYTES_EACH = 32, 2 << 20
 

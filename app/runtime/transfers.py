@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from app.kernels.plan import round_up
-from app.runtime.arrays import Array
-from app.runtime.opencl import cl
+from opmatrix.kernels.plan import round_up
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.opencl import cl
 
 _STAGING_BYTES = 64 << 20
 _PIECE_BYTES = 1 << 20

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from app.generate import python_prelude
-from app.generate.python import operator_source, ranges_source
-from app.matrix.model import Matrix
-from app.validation.tensor import Output, Tensor
+from opmatrix.generate import python_prelude
+from opmatrix.generate.python import operator_source, ranges_source
+from opmatrix.matrix.model import Matrix
+from opmatrix.validation.tensor import Output, Tensor
 
 ValidateFunction = Callable[..., python_prelude.Result]
 

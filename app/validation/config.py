@@ -9,13 +9,13 @@ import msgspec
 from msgspec import Meta, Struct, defstruct
 from msgspec.structs import asdict, force_setattr
 
-from app.matrix.attributes import MAX_LIST_LENGTH, Int32, value_type
-from app.matrix.bounds import MAX_ELEMENTS
-from app.matrix.dtypes import DataType
-from app.matrix.model import Input, Matrix, Operator
-from app.spelling import unknown
-from app.validation.errors import ConfigError
-from app.validation.tensor import FLOAT32_LEAST_NORMAL, Output, Tensor
+from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32, value_type
+from opmatrix.matrix.bounds import MAX_ELEMENTS
+from opmatrix.matrix.dtypes import DataType
+from opmatrix.matrix.model import Input, Matrix, Operator
+from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL, Output, Tensor
 
 _UNSTATED = Output()
 _CONFIG_FIELDS = ("op", "target", "inputs", "outputs", "attrs", "capabilities")

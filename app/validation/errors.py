@@ -1,6 +1,6 @@
 """Why a config gets no verdict, or is not run."""
 
-from app.validation.verdict import Verdict
+from opmatrix.validation.verdict import Verdict
 
 
 class ConfigError(Exception):

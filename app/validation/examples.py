@@ -3,8 +3,8 @@
 from math import prod
 from typing import Any
 
-from app.matrix.dtypes import DataType
-from app.matrix.model import Matrix, Operator, Types
+from opmatrix.matrix.dtypes import DataType
+from opmatrix.matrix.model import Matrix, Operator, Types
 
 _SCALE = 0.5
 

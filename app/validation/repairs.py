@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from app.generate.python_prelude import Failure
-from app.matrix import english, tree
-from app.matrix.dtypes import DataType
-from app.matrix.facts import facts_read
-from app.matrix.model import Input, Matrix, Operator, Row, Rule
-from app.matrix.operands import LAYOUT
-from app.validation.tensor import Output, Tensor
+from opmatrix.generate.python_prelude import Failure
+from opmatrix.matrix import english, tree
+from opmatrix.matrix.dtypes import DataType
+from opmatrix.matrix.facts import facts_read
+from opmatrix.matrix.model import Input, Matrix, Operator, Row, Rule
+from opmatrix.matrix.operands import LAYOUT
+from opmatrix.validation.tensor import Output, Tensor
 
 Arguments = Mapping[str, Any]
 Repair = tuple[str, Arguments]

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from app.generate.python_prelude import Failure, Result
-from app.matrix.model import Operator
-from app.validation.repairs import Arguments, Repairs
-from app.validation.verdict import Suggestion
+from opmatrix.generate.python_prelude import Failure, Result
+from opmatrix.matrix.model import Operator
+from opmatrix.validation.repairs import Arguments, Repairs
+from opmatrix.validation.verdict import Suggestion
 
 MOST_SUGGESTIONS = 3
 _MOST_CHANGES = 4

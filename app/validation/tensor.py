@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from app.matrix.attributes import FLOAT32_MAX, Int32
-from app.matrix.bounds import MAX_DIMENSION, MAX_RANK
+from opmatrix.matrix.attributes import FLOAT32_MAX, Int32
+from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
 
 FLOAT32_LEAST_NORMAL = 1.1754944e-38
 

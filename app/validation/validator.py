@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from app.generate.python import rows_name
-from app.generate.python_prelude import Failure, Result
-from app.matrix.loader import builtin_matrix, load_matrix
-from app.matrix.model import Matrix, Operator
-from app.spelling import unknown
-from app.validation.compiler import ValidateFunction, compile_operator, load_prelude
-from app.validation.config import ConfigReader, DataTypeNames, flat_items
-from app.validation.errors import ConfigError, UnsupportedError
-from app.validation.repairs import Repairs
-from app.validation.suggestions import suggest
-from app.validation.tensor import Call, Tensor
-from app.validation.verdict import Finding, Suggestion, Verdict
+from opmatrix.generate.python import rows_name
+from opmatrix.generate.python_prelude import Failure, Result
+from opmatrix.matrix.loader import builtin_matrix, load_matrix
+from opmatrix.matrix.model import Matrix, Operator
+from opmatrix.spelling import unknown
+from opmatrix.validation.compiler import ValidateFunction, compile_operator, load_prelude
+from opmatrix.validation.config import ConfigReader, DataTypeNames, flat_items
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.repairs import Repairs
+from opmatrix.validation.suggestions import suggest
+from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.verdict import Finding, Suggestion, Verdict
 
 EXECUTED_TARGET = "default"
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from app.validation.tensor import Tensor
+from opmatrix.validation.tensor import Tensor
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):

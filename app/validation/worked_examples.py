@@ -3,12 +3,12 @@
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from app.generate.site.snippets import WorkedExample
-from app.matrix.loader import builtin_matrix
-from app.matrix.model import Operator
-from app.validation.errors import ConfigError, UnsupportedError
-from app.validation.examples import example_config
-from app.validation.validator import Validator
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.matrix.model import Operator
+from opmatrix.site.snippets import WorkedExample
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.examples import example_config
+from opmatrix.validation.validator import Validator
 
 _MOST_ROWS_TRIED = 8
 

@@ -10,16 +10,16 @@ import msgspec
 import numpy as np
 from numpy.random import Generator
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.matrix.model import Input, Operator, Types
-from app.runtime.arrays import Array
-from app.validation.config import flat_items
-from app.validation.tensor import Call, Tensor
-from app.validation.validator import builtin_validator
-from app.verify.outputs import stated_outputs
-from app.verify.recipes import RECIPES
-from app.verify.recipes.sketch import Setting, Shape, Sketch
-from app.verify.values import Values
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.matrix.model import Input, Operator, Types
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.config import flat_items
+from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.validator import builtin_validator
+from opmatrix.verify.outputs import stated_outputs
+from opmatrix.verify.recipes import RECIPES
+from opmatrix.verify.recipes.sketch import Setting, Shape, Sketch
+from opmatrix.verify.values import Values
 
 FUSED = "activation"
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.validation.tensor import Call, Tensor
-from app.verify.references import FORMULAS, only_moves
-from app.verify.references.numbers import scales
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.verify.references import FORMULAS, only_moves
+from opmatrix.verify.references.numbers import scales
 
 FLOAT_TOLERANCES = {"F32": 2e-5, "F16": 2e-3, "BFLOAT16": 1.6e-2}
 

@@ -7,12 +7,12 @@ import msgspec
 import numpy as np
 from numpy.random import Generator
 
-from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.runtime.arrays import Array
-from app.validation.tensor import Call, Tensor
-from app.verify.recipes.sketch import Sketch
-from app.verify.references import exact_results
-from app.verify.values import quantized
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.verify.recipes.sketch import Sketch
+from opmatrix.verify.references import exact_results
+from opmatrix.verify.values import quantized
 
 # The share of results, at each end, that is left to saturate.
 _TAIL = 0.02

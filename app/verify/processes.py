@@ -8,12 +8,12 @@ from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 
-from app.matrix.model import Types
-from app.runtime.engine import Engine
-from app.runtime.errors import DeviceError
-from app.validation.validator import Validator, load_validator
-from app.verify.proof import prove_row
-from app.verify.report import RowProof
+from opmatrix.matrix.model import Types
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.errors import DeviceError
+from opmatrix.validation.validator import Validator, load_validator
+from opmatrix.verify.proof import prove_row
+from opmatrix.verify.report import RowProof
 
 # Neighbouring rows often share programs.
 _ROWS_AT_A_TIME = 4

@@ -6,17 +6,17 @@ from typing import Any
 
 import msgspec
 
-from app.matrix.loader import builtin_matrix
-from app.matrix.model import Matrix, Operator, Types
-from app.runtime.arrays import Array
-from app.runtime.graph import Outcome
-from app.validation.errors import ConfigError, UnsupportedError
-from app.validation.tensor import Call
-from app.validation.validator import EXECUTED_TARGET, Validator
-from app.verify.cases import Case, cases
-from app.verify.comparison import Comparison, compare, unit
-from app.verify.references import reference
-from app.verify.report import RowProof
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.matrix.model import Matrix, Operator, Types
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.graph import Outcome
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.tensor import Call
+from opmatrix.validation.validator import EXECUTED_TARGET, Validator
+from opmatrix.verify.cases import Case, cases
+from opmatrix.verify.comparison import Comparison, compare, unit
+from opmatrix.verify.references import reference
+from opmatrix.verify.report import RowProof
 
 # `Engine.run_every_way`.
 Run = Callable[[Call, Mapping[str, Array]], Iterable[Outcome]]

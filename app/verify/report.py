@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from app.validation.errors import ConfigError
+from opmatrix.validation.errors import ConfigError
 
 
 class RowProof(Struct, frozen=True):

@@ -7,10 +7,10 @@ import ml_dtypes
 import numpy as np
 from numpy.random import Generator
 
-from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.validation.tensor import Tensor
-from app.verify.references.numbers import stored
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.validation.tensor import Tensor
+from opmatrix.verify.references.numbers import stored
 
 # Gives a tensor's stored values, flat.
 Pattern = Callable[[Generator, Tensor], Array]

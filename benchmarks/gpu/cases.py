@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import prod, sqrt
 from typing import Any
 
-from app.matrix.dtypes import STANDARD_TYPES
+from opmatrix.matrix.dtypes import STANDARD_TYPES
 
 INT8, PER_CHANNEL = "QASYMM8_SIGNED", "QSYMM8_PER_CHANNEL"
 

@@ -7,17 +7,17 @@ from typing import Any, Literal
 
 import torch
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.runtime.arrays import byte_size
-from app.runtime.engine import Engine, LoadedGraph
-from app.runtime.graph import Graph
-from app.validation.tensor import Call
-from app.validation.validator import builtin_validator
-from app.verify.comparison import tolerance
 from benchmarks.gpu import peers
 from benchmarks.gpu.cases import Case
 from benchmarks.gpu.timing import OpenCLTimer, torch_seconds
 from benchmarks.warm_up import tune_afresh
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.runtime.arrays import byte_size
+from opmatrix.runtime.engine import Engine, LoadedGraph
+from opmatrix.runtime.graph import Graph
+from opmatrix.validation.tensor import Call
+from opmatrix.validation.validator import builtin_validator
+from opmatrix.verify.comparison import tolerance
 
 _RESIDENT = ("weights", "bias", "mean", "variance", "beta", "gamma")
 _POSITIVE = ("pow", "rsqrt", "log", "div")

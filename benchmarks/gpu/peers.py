@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.validation.tensor import Call, Tensor
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.validation.tensor import Call, Tensor
 
 Attrs = Mapping[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from app.runtime.engine import Engine, LoadedGraph
-from app.runtime.opencl import cl
+from opmatrix.runtime.engine import Engine, LoadedGraph
+from opmatrix.runtime.opencl import cl
 
 _REPEATS = 5
 _MOST_LAUNCHES = 100

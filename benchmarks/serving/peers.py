@@ -80,14 +80,14 @@ def without_worker() -> FastAPI:
     """Our own app, with the engine called in the HTTP process: what the worker's cost is measured against."""
     import numpy as np
 
-    from app.api.app import app_for, create_service
-    from app.api.encodings.safetensors_file import raw_bytes
-    from app.api.settings import Settings
-    from app.runtime.arrays import NUMPY_TYPES
-    from app.runtime.engine import Engine
-    from app.runtime.worker.client import Lease, RunResult, RunSeconds
-    from app.runtime.worker.file_jobs import FileJob
-    from app.runtime.worker.lane import FIRST_OFFSET
+    from opmatrix.api.app import app_for, create_service
+    from opmatrix.api.encodings.safetensors_file import raw_bytes
+    from opmatrix.api.settings import Settings
+    from opmatrix.runtime.arrays import NUMPY_TYPES
+    from opmatrix.runtime.engine import Engine
+    from opmatrix.runtime.worker.client import Lease, RunResult, RunSeconds
+    from opmatrix.runtime.worker.file_jobs import FileJob
+    from opmatrix.runtime.worker.lane import FIRST_OFFSET
 
     engine, service, unpickled = Engine(), create_service(Settings(access_log=False)), cache(pickle.loads)
 

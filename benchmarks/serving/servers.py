@@ -39,7 +39,7 @@ def free_port() -> int:
 
 
 def opmatrix_server(*flags: str, env: Mapping[str, str] | None = None) -> AbstractContextManager[Server]:
-    return _server(["-m", "app", "serve", *flags], env or {})
+    return _server(["-m", "opmatrix", "serve", *flags], env or {})
 
 
 def uvicorn_server(factory: str, *flags: str) -> AbstractContextManager[Server]:

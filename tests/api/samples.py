@@ -6,8 +6,8 @@ import numpy as np
 from fastapi.testclient import TestClient
 from safetensors.numpy import save
 
-from app.api.app import create_app
-from app.api.settings import Settings
+from opmatrix.api.app import create_app
+from opmatrix.api.settings import Settings
 from tests.models.onnx_files import node, onnx_file
 
 SAFETENSORS = {"content-type": "application/x-safetensors"}

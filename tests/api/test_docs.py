@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from app.api.settings import Settings, flag
 from benchmarks.serving.servers import ROOT
+from opmatrix.api.settings import Settings, flag
 
 
 def page(name):

@@ -9,7 +9,7 @@ from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode, checks
 from schemathesis.core.control import SkipTest
 
-from app.validation.examples import example_config
+from opmatrix.validation.examples import example_config
 
 EXAMPLES = 8
 CHECKS = [

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from app.api.threads import CodecThreads
-from app.runtime.worker.errors import QueueFullError
+from opmatrix.api.threads import CodecThreads
+from opmatrix.runtime.worker.errors import QueueFullError
 
 
 def test_large_work_leaves_the_loop_free_and_only_so_much_may_wait():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from app.cli.main import main
+from opmatrix.cli.main import main
 from tests.models.onnx_files import node, onnx_file
 from tests.models.test_check import residual_blocks
 

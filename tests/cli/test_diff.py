@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from app.cli.main import main
-from tests.generate.site.own_matrix import TEXT
+from opmatrix.cli.main import main
+from tests.site.own_matrix import TEXT
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import sys
 import msgspec
 import pytest
 
-from app.cli.main import main
-from app.verify.report import Report
-from tests.generate.site.own_matrix import TEXT
+from opmatrix.cli.main import main
+from opmatrix.verify.report import Report
+from tests.site.own_matrix import TEXT
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def docs(capsys, tmp_path, monkeypatch):
 
 
 def test_two_runs_give_the_same_bytes_and_load_no_opencl(tmp_path):
-    script = "import sys; from app.cli.main import main; sys.exit(main(sys.argv[1:]) or 'pyopencl' in sys.modules)"
+    script = "import sys; from opmatrix.cli.main import main; sys.exit(main(sys.argv[1:]) or 'pyopencl' in sys.modules)"
     written = []
     for seed in "12":
         folder = tmp_path / seed

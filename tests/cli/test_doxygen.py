@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from app.cli.main import main
-from app.generate.doxygen import sources
+from opmatrix.cli.main import main
+from opmatrix.generate.doxygen import sources
 from tests.generate.doxygen.sources import header, parameter
 
 ROOT = Path(__file__).parents[2]

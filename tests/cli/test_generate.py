@@ -4,9 +4,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from app.cli.main import main
-from app.matrix.document import read_document
-from app.matrix.loader import BUILTIN_PATH
+from opmatrix.cli.main import main
+from opmatrix.matrix.document import read_document
+from opmatrix.matrix.loader import BUILTIN_PATH
 from tests.matrix.small_matrices import FOLDER, SMALL
 
 SCHEMA = Path(__file__).parent.parent.parent / "docs" / "matrix.schema.json"

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from app.cli.main import main
-from app.matrix.loader import load_matrix
+from opmatrix.cli.main import main
+from opmatrix.matrix.loader import load_matrix
 
 HEADER = """\
 /** Valid data type configurations:

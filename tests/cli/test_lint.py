@@ -1,6 +1,6 @@
 import json
 
-from app.cli.main import main
+from opmatrix.cli.main import main
 from tests.matrix.small_matrices import SMALL
 
 

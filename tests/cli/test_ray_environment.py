@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from app.cli.ray_environment import ray_environment
+from opmatrix.cli.ray_environment import ray_environment
 
 
 def test_ray_gets_a_cluster_file_and_the_real_home_is_shared_but_left_alone(tmp_path, monkeypatch):

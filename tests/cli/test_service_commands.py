@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from app.cli.main import main
 from benchmarks.serving.servers import ROOT, free_port, opmatrix_server
+from opmatrix.cli.main import main
 from tests.api.samples import addition, offset_model
 from tests.models.onnx_files import node, onnx_file
 
@@ -49,7 +49,7 @@ def test_validate_answers_in_its_status(opmatrix, folder):
 
 
 def test_validate_reads_standard_input_and_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "app", "validate", "-"]
+    command = [sys.executable, "-X", "importtime", "-m", "opmatrix", "validate", "-"]
     done = subprocess.run(command, input=json.dumps(addition()), text=True, capture_output=True, cwd=ROOT, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "msgspec" in imported and not imported & {"numpy", "fastapi", "httpx", "pydantic", "pyopencl", "rich"}

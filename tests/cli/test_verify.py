@@ -3,10 +3,10 @@ import json
 import msgspec
 import pytest
 
-from app.cli.main import main
-from app.runtime.engine import Engine
-from app.verify.references import reference
-from app.verify.report import Report, read_report
+from opmatrix.cli.main import main
+from opmatrix.runtime.engine import Engine
+from opmatrix.verify.references import reference
+from opmatrix.verify.report import Report, read_report
 from tests.verify.stand_ins import device
 
 OWN_MATRIX = """

@@ -3,7 +3,7 @@
 import copy
 import random
 
-from app.matrix import tree
+from opmatrix.matrix import tree
 
 EDGES = (2**31 - 1, 2**31 - 2, 2**30, 2**24, 65536, 46341)
 

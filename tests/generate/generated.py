@@ -3,13 +3,13 @@
 import subprocess
 from pathlib import Path
 
-from app.generate.cpp import header_source
-from app.generate.cpp_function import public_names
-from app.generate.cpp_names import HeaderNames
-from app.generate.python import module_source
-from app.matrix.model import Input
-from app.validation.config import ConfigReader, DataTypeNames
-from app.validation.errors import ConfigError
+from opmatrix.generate.cpp import header_source
+from opmatrix.generate.cpp_function import public_names
+from opmatrix.generate.cpp_names import HeaderNames
+from opmatrix.generate.python import module_source
+from opmatrix.matrix.model import Input
+from opmatrix.validation.config import ConfigReader, DataTypeNames
+from opmatrix.validation.errors import ConfigError
 
 WARNINGS = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from app.generate.cpp import header_source
-from app.matrix.loader import load_matrix
-from app.validation.tensor import Output, Tensor
+from opmatrix.generate.cpp import header_source
+from opmatrix.matrix.loader import load_matrix
+from opmatrix.validation.tensor import Output, Tensor
 from tests.acl_data import ACL_TARGETS, measured_verdicts
 from tests.generate.drawn_configs import drawn_configs
 from tests.generate.generated import SANITIZERS, BothLanguages, calls_of, compile_program, run

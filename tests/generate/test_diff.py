@@ -3,10 +3,10 @@ from itertools import combinations
 import pytest
 from markdown_it import MarkdownIt
 
-from app.generate.diff import diff_matrices, diff_targets
-from app.generate.diff_text import as_markdown, as_text
-from tests.generate.site.own_matrix import MARKUP, own_matrix
-from tests.generate.site.reading import ReadPage
+from opmatrix.generate.diff import diff_matrices, diff_targets
+from opmatrix.generate.diff_text import as_markdown, as_text
+from tests.site.own_matrix import MARKUP, own_matrix
+from tests.site.reading import ReadPage
 
 
 def test_the_releases_differ_by_what_acls_commits_added(matrix):

@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from app.generate.markdown import escaped
-from tests.generate.site.reading import ReadPage
+from opmatrix.generate.markdown import escaped
+from tests.site.reading import ReadPage
 
 MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
 words = st.text("ab12_*`[]()<>&;#!|\\~-+=.:/\"'", min_size=1, max_size=8)

@@ -6,8 +6,8 @@ from functools import cache
 import msgspec
 from hypothesis import strategies as st
 
-from app.matrix.loader import builtin_matrix
-from app.verify.cases import cases
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.verify.cases import cases
 from tests.acl_data import ACL_TARGETS, measured_verdicts
 
 MATRIX = builtin_matrix()

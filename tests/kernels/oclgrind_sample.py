@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
-from app.kernels.planner import plan_call
-from app.kernels.work import estimated_work
-from app.runtime import programs
-from app.runtime.devices import candidates
-from app.runtime.engine import Engine
-from app.validation.validator import builtin_validator
-from app.verify.cases import cases
-from app.verify.comparison import compare
-from app.verify.references import reference
+from opmatrix.kernels.planner import plan_call
+from opmatrix.kernels.work import estimated_work
+from opmatrix.runtime import programs
+from opmatrix.runtime.devices import candidates
+from opmatrix.runtime.engine import Engine
+from opmatrix.validation.validator import builtin_validator
+from opmatrix.verify.cases import cases
+from opmatrix.verify.comparison import compare
+from opmatrix.verify.references import reference
 
 # Past these, the simulator takes many seconds for a case.
 MOST_WORK, MOST_LAUNCHES = 80_000, 4

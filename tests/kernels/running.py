@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.runtime.arrays import NUMPY_TYPES
-from app.validation.config import flat_items
-from app.validation.validator import builtin_validator
+from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.validation.config import flat_items
+from opmatrix.validation.validator import builtin_validator
 
 
 def tensor(dtype, data, scale=None, zero_point=None, **fields):

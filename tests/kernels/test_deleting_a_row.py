@@ -2,8 +2,8 @@
 
 import json
 
-from app.cli.main import main
-from app.matrix.loader import BUILTIN_PATH
+from opmatrix.cli.main import main
+from opmatrix.matrix.loader import BUILTIN_PATH
 
 NEG_ROW = """    formula: dst = -src
     types:

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from app.kernels.work import estimated_work
-from app.validation.errors import ConfigError, UnsupportedError
-from app.verify.comparison import compare
-from app.verify.references import reference
-from app.verify.values import Values, among, exactly, uniform
+from opmatrix.kernels.work import estimated_work
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.verify.comparison import compare
+from opmatrix.verify.references import reference
+from opmatrix.verify.values import Values, among, exactly, uniform
 from tests.kernels.drawn_configs import configs
 from tests.runtime.guarded_buffers import guarded_buffers
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from app.kernels.plan import Traits
-from app.kernels.planner import other_plans
-from app.verify.proof import prove_row, rows_to_prove
+from opmatrix.kernels.plan import Traits
+from opmatrix.kernels.planner import other_plans
+from opmatrix.verify.proof import prove_row, rows_to_prove
 from tests.kernels.running import accepted, config, tensor
 from tests.runtime.guarded_buffers import guarded_buffers
 from tests.runtime.other_devices import engine_with

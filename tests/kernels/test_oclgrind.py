@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from app.kernels.source import FOLDER
+from opmatrix.kernels.source import FOLDER
 
 pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind (apt install oclgrind)")
 

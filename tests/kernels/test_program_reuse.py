@@ -2,11 +2,11 @@
 
 import pytest
 
-from app.kernels.plan import Traits
-from app.kernels.planner import other_plans, plan_call
-from app.matrix.loader import builtin_matrix
-from app.runtime.engine import Engine
-from app.verify.cases import cases
+from opmatrix.kernels.plan import Traits
+from opmatrix.kernels.planner import other_plans, plan_call
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.runtime.engine import Engine
+from opmatrix.verify.cases import cases
 
 OPERATORS = builtin_matrix().operators
 AMPERE = Traits(is_gpu=True, has_ptx=True, compute_units=132)

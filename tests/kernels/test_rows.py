@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from app.matrix.loader import builtin_matrix
-from app.validation.errors import UnsupportedError
-from app.verify.cases import cases
-from app.verify.proof import prove_row, rows_to_prove
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.validation.errors import UnsupportedError
+from opmatrix.verify.cases import cases
+from opmatrix.verify.proof import prove_row, rows_to_prove
 from tests.runtime.guarded_buffers import guarded_buffers
 
 OPERATORS = builtin_matrix().operators

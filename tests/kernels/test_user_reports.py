@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from app.validation.errors import UnsupportedError
+from opmatrix.validation.errors import UnsupportedError
 from tests.kernels.decided import quantized, signed
 from tests.kernels.running import config, run, tensor
 

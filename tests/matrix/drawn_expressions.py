@@ -3,7 +3,7 @@
 import random
 import re
 
-from app.matrix.document import MatrixError
+from opmatrix.matrix.document import MatrixError
 from tests.matrix.small_matrices import loaded
 
 # By type: the forms without parts, and then those with. `<int>` is a part; `<int+ints>` may use the loop's variable.

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from app.matrix.document import MatrixError
-from app.matrix.loader import parse_matrix
+from opmatrix.matrix.document import MatrixError
+from opmatrix.matrix.loader import parse_matrix
 
 FOLDER = Path(__file__).parent.parent / "data" / "matrices"
 

@@ -1,8 +1,8 @@
 import pytest
 
-from app.generate.doxygen.review import Reviewer
-from app.matrix.document import MatrixError
-from app.matrix.loader import parse_matrix
+from opmatrix.generate.doxygen.review import Reviewer
+from opmatrix.matrix.document import MatrixError
+from opmatrix.matrix.loader import parse_matrix
 from tests.generate.doxygen.sources import header, parameter
 
 MATRIX = """\

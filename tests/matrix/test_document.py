@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.matrix.document import MAX_BYTES, MAX_DEPTH, MatrixError, read_document
+from opmatrix.matrix.document import MAX_BYTES, MAX_DEPTH, MatrixError, read_document
 from tests.matrix.small_matrices import SMALL, refusal
 
 

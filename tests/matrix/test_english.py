@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.matrix import english
-from app.matrix.formula import formula
-from app.matrix.loader import parse_matrix
+from opmatrix.matrix import english
+from opmatrix.matrix.formula import formula
+from opmatrix.matrix.loader import parse_matrix
 
 MATRIX = """
 format: 1

@@ -1,7 +1,7 @@
 import pytest
 
-from app.matrix.lint import lint
-from app.matrix.loader import BUILTIN_PATH
+from opmatrix.matrix.lint import lint
+from opmatrix.matrix.loader import BUILTIN_PATH
 from tests.matrix.small_matrices import FOLDER, SMALL, with_rule
 
 

@@ -3,12 +3,12 @@ import random
 
 import pytest
 
-from app.generate.cpp import header_source
-from app.matrix.document import MatrixError, read_document
-from app.matrix.lint import lint
-from app.matrix.loader import load_matrix
-from app.validation.errors import ConfigError
-from app.validation.validator import Validator
+from opmatrix.generate.cpp import header_source
+from opmatrix.matrix.document import MatrixError, read_document
+from opmatrix.matrix.lint import lint
+from opmatrix.matrix.loader import load_matrix
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.validator import Validator
 from tests.generate.drawn_configs import drawn_configs
 from tests.generate.generated import load_module
 from tests.matrix.small_matrices import FOLDER, SMALL, loaded, refusal

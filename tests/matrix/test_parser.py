@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from app.matrix import tree
-from app.matrix.document import MatrixError
-from app.validation.validator import Validator
+from opmatrix.matrix import tree
+from opmatrix.matrix.document import MatrixError
+from opmatrix.validation.validator import Validator
 from tests.matrix.small_matrices import SMALL, loaded, refusal, with_rule
 
 

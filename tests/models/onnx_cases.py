@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from app.models.errors import ModelError, UnsupportedModelError
-from app.models.from_onnx.operators import LOWERINGS
+from opmatrix.models.errors import ModelError, UnsupportedModelError
+from opmatrix.models.from_onnx.operators import LOWERINGS
 from tests.models.running import graph_of, run
 
 # The inputs that decide a shape or an attribute, or that only exist to compute one. The cases pass them at run time.
@@ -129,6 +129,6 @@ def table(engine):
 
 
 if __name__ == "__main__":
-    from app.runtime.engine import Engine
+    from opmatrix.runtime.engine import Engine
 
     print(table(Engine()))

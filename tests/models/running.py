@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from app.models.graph import build_graph
-from app.models.reading import read_model
-from app.runtime.arrays import NUMPY_TYPES
-from app.validation.validator import builtin_validator
-from app.verify.references import reference
+from opmatrix.models.graph import build_graph
+from opmatrix.models.reading import read_model
+from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.validation.validator import builtin_validator
+from opmatrix.verify.references import reference
 
 
 def graph_of(content, shapes=None):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
-from app.matrix.loader import parse_matrix
-from app.models.check import check_model
-from app.models.reading import read_model
-from app.models.report import Stretch
-from app.validation.errors import ConfigError
-from app.validation.validator import Validator
+from opmatrix.matrix.loader import parse_matrix
+from opmatrix.models.check import check_model
+from opmatrix.models.reading import read_model
+from opmatrix.models.report import Stretch
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.validator import Validator
 from tests.models.onnx_files import floats, node, onnx_file, onnx_model
 from tests.models.tflite_files import Op, T, const, tflite_file
 

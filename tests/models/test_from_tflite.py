@@ -5,8 +5,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from app.models.from_tflite.operators import LOWERINGS
 from benchmarks.models import random_inputs
+from opmatrix.models.from_tflite.operators import LOWERINGS
 from tests.models.running import error, graph_of, launched, run
 from tests.models.tflite_files import Op, T, const, litert, tflite_file
 

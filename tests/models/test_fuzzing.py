@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from onnx import AttributeProto, numpy_helper
 
-from app.models.check import check_model
-from app.models.errors import ModelError, UnsupportedModelError
-from app.models.graph import build_graph
-from app.models.reading import read_model
+from opmatrix.models.check import check_model
+from opmatrix.models.errors import ModelError, UnsupportedModelError
+from opmatrix.models.graph import build_graph
+from opmatrix.models.reading import read_model
 from tests.models.onnx_cases import all_cases, prepared
 from tests.models.test_from_tflite import PLAIN, QUANTIZED
 from tests.models.test_graph import LAYERS, layered

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.models.errors import UnsupportedModelError
+from opmatrix.models.errors import UnsupportedModelError
 from tests.models.onnx_files import floats, integers, node, onnx_file, worst_error
 from tests.models.running import graph_of, launched, run
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.models.from_onnx.operators import LOWERINGS
+from opmatrix.models.from_onnx.operators import LOWERINGS
 from tests.models.onnx_cases import cases_by_operator, kind_of, refusal
 
 

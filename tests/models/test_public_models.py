@@ -10,9 +10,9 @@ import onnx
 import pytest
 from onnx import helper
 
-from app.models.check import check_model
-from app.models.reading import read_model
 from benchmarks.models import random_inputs
+from opmatrix.models.check import check_model
+from opmatrix.models.reading import read_model
 from tests.models.onnx_files import onnxruntime_tensors
 from tests.models.running import error, graph_of, run
 from tests.models.tflite_files import litert

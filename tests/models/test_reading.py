@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
-from app.models.errors import ModelError
-from app.models.importer import MAX_NODES
-from app.models.reading import parse_shapes, read_model
+from opmatrix.models.errors import ModelError
+from opmatrix.models.importer import MAX_NODES
+from opmatrix.models.reading import parse_shapes, read_model
 from tests.models.onnx_files import floats, node, onnx_file, onnx_model
 from tests.models.running import graph_of, launched
 from tests.models.tflite_files import Op, T, const, tflite_file

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from app.kernels.plan import SLACK_BYTES
-from app.runtime.opencl import cl
+from opmatrix.kernels.plan import SLACK_BYTES
+from opmatrix.runtime.opencl import cl
 
 GUARD_BYTES, PATTERN = 4096, 0x5A
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from app.runtime.devices import Device
-from app.runtime.engine import Engine
+from opmatrix.runtime.devices import Device
+from opmatrix.runtime.engine import Engine
 
 
 def engine_with(traits):

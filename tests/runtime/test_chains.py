@@ -5,19 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.kernels import chains
-from app.kernels.plan import Traits
-from app.kernels.planner import plan_call
-from app.runtime import arena
-from app.runtime.arrays import NUMPY_TYPES
-from app.runtime.engine import Engine
-from app.runtime.graph import Graph, Step
-from app.runtime.layout import lay_out
-from app.runtime.walk import Walk
-from app.validation.errors import ConfigError
-from app.validation.validator import builtin_validator
-from app.verify.comparison import compare
-from app.verify.references import reference
+from opmatrix.kernels import chains
+from opmatrix.kernels.plan import Traits
+from opmatrix.kernels.planner import plan_call
+from opmatrix.runtime import arena
+from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.graph import Graph, Step
+from opmatrix.runtime.layout import lay_out
+from opmatrix.runtime.walk import Walk
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.validator import builtin_validator
+from opmatrix.verify.comparison import compare
+from opmatrix.verify.references import reference
 from tests.runtime.guarded_buffers import guarded_buffers
 from tests.runtime.other_devices import engine_with
 

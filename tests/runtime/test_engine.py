@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from app.runtime import transfers
-from app.runtime.engine import Engine
-from app.runtime.errors import DeviceMemoryError, NoDeviceError
-from app.runtime.graph import Graph, Step
-from app.validation.errors import ConfigError
+from opmatrix.runtime import transfers
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.errors import DeviceMemoryError, NoDeviceError
+from opmatrix.runtime.graph import Graph, Step
+from opmatrix.validation.errors import ConfigError
 from tests.runtime.other_devices import engine_with
 
 
@@ -48,7 +48,7 @@ def test_a_cache_that_cannot_be_written_is_harmless(tmp_path, call_of):
 
 def test_with_no_driver_the_error_says_what_to_install(tmp_path):
     environment = {**os.environ, "OCL_ICD_VENDORS": str(tmp_path), "OCL_ICD_FILENAMES": ""}
-    opening = [sys.executable, "-c", "from app.runtime.engine import Engine; Engine()"]
+    opening = [sys.executable, "-c", "from opmatrix.runtime.engine import Engine; Engine()"]
     stderr = subprocess.run(opening, env=environment, capture_output=True, text=True).stderr
     assert "NoDeviceError" in stderr and "pocl-opencl-icd" in stderr
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from app.kernels.plan import Traits
-from app.runtime import hopper
+from opmatrix.kernels.plan import Traits
+from opmatrix.runtime import hopper
 from tests.kernels.running import config, run, tensor
 from tests.runtime.other_devices import engine_with
 
@@ -31,7 +31,7 @@ def test_a_program_that_needs_nothing_of_hopper_is_left_alone():
 
 
 def test_a_driver_that_refuses_the_probe_still_computes(monkeypatch):
-    monkeypatch.setattr("app.runtime.programs.retargeted", lambda ptx: b"no program")
+    monkeypatch.setattr("opmatrix.runtime.programs.retargeted", lambda ptx: b"no program")
     engine = engine_with(Traits(is_gpu=False, has_ptx=False, compute_units=2, has_warpgroups=True))
     assert not engine.traits.has_warpgroups
     product = config("matmul", {"src0": tensor("F32", [[1, 2]]), "src1": tensor("F32", [[3], [4]])})

@@ -1,8 +1,8 @@
 import pytest
 
-from app.validation.errors import ConfigError, UnsupportedError
-from app.validation.examples import example_config
-from app.validation.tensor import Tensor
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.examples import example_config
+from opmatrix.validation.tensor import Tensor
 
 
 def tensor(dtype, *shape, **fields):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.matrix.loader import builtin_matrix
-from app.verify.cases import FUSED, cases
-from app.verify.references import reference
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.verify.cases import FUSED, cases
+from opmatrix.verify.references import reference
 
 
 @pytest.mark.parametrize("op", builtin_matrix().operators)

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.matrix.loader import builtin_matrix
-from app.runtime.arrays import NUMPY_TYPES
-from app.runtime.errors import DeviceError
-from app.verify.proof import prove_row, rows_to_prove
-from app.verify.references import exact_results, movement, reference
-from app.verify.references.numbers import stored
-from app.verify.report import RowProof
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.runtime.errors import DeviceError
+from opmatrix.verify.proof import prove_row, rows_to_prove
+from opmatrix.verify.references import exact_results, movement, reference
+from opmatrix.verify.references.numbers import stored
+from opmatrix.verify.report import RowProof
 from tests.verify.stand_ins import device
 
 MATRIX = builtin_matrix()

@@ -7,14 +7,14 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct, field
 
-from app.api.encodings.json_tensors import read_data, write_data
-from app.api.encodings.outputs import Outputs
-from app.api.encodings.safetensors_file import raw_bytes
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.spelling import unknown
-from app.validation.config import flat_items
-from app.validation.errors import ConfigError
-from app.validation.tensor import Shape, Tensor
+from opmatrix.api.encodings.json_tensors import read_data, write_data
+from opmatrix.api.encodings.outputs import Outputs
+from opmatrix.api.encodings.safetensors_file import raw_bytes
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.spelling import unknown
+from opmatrix.validation.config import flat_items
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Shape, Tensor
 
 JSON_LENGTH_HEADER = b"inference-header-content-length"
 

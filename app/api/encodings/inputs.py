@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from app.api.encodings.json_tensors import arranges, read_data
-from app.api.encodings.json_text import MAX_DEPTH, as_struct, decode_json
-from app.api.encodings.safetensors_file import TensorFile
-from app.matrix.attributes import MAX_LIST_LENGTH, Int32
-from app.matrix.dtypes import STANDARD_TYPES
-from app.matrix.model import Input, Operator
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.spelling import unknown
-from app.validation.config import DataTypeNames
-from app.validation.errors import ConfigError
-from app.validation.tensor import Call, Scale, Shape, Tensor
-from app.validation.validator import Validator
-from app.validation.verdict import Verdict
+from opmatrix.api.encodings.json_tensors import arranges, read_data
+from opmatrix.api.encodings.json_text import MAX_DEPTH, as_struct, decode_json
+from opmatrix.api.encodings.safetensors_file import TensorFile
+from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.matrix.model import Input, Operator
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.spelling import unknown
+from opmatrix.validation.config import DataTypeNames
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Call, Scale, Shape, Tensor
+from opmatrix.validation.validator import Validator
+from opmatrix.validation.verdict import Verdict
 
 PLAIN_TYPES = {NUMPY_TYPES[name]: name for name, dtype in STANDARD_TYPES.items() if not dtype.is_quantized}
 _TYPE_NAMES = DataTypeNames(STANDARD_TYPES)

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 import msgspec
 import numpy as np
 
-from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.validation.errors import ConfigError
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.validation.errors import ConfigError
 
 _NON_FINITE = ("NaN", "Infinity", "-Infinity")
 _EXACT_IN_FLOAT = 2**53

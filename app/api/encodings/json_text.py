@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from app.spelling import unknown
-from app.validation.errors import ConfigError
+from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
 
 MAX_DEPTH = 64
 

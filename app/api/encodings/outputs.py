@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from app.api.encodings.json_tensors import write_data
-from app.api.encodings.safetensors_file import read_safetensors, write_safetensors
-from app.runtime.arrays import Array
-from app.validation.tensor import Tensor
-from app.validation.verdict import Finding
+from opmatrix.api.encodings.json_tensors import write_data
+from opmatrix.api.encodings.safetensors_file import read_safetensors, write_safetensors
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.verdict import Finding
 
 
 class RunAnswer(msgspec.Struct):

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from cachetools import FIFOCache
 from starlette.types import Scope
 
-from app.api.encodings.outputs import Outputs
-from app.api.encodings.safetensors_file import header_bytes, in_file_order
-from app.runtime.arrays import Array
-from app.runtime.worker.file_jobs import FileJob, file_job
-from app.validation.tensor import Call
+from opmatrix.api.encodings.outputs import Outputs
+from opmatrix.api.encodings.safetensors_file import header_bytes, in_file_order
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.worker.file_jobs import FileJob, file_job
+from opmatrix.validation.tensor import Call
 
 _MOST_KEPT, _LONGEST_KEPT = 512, 1 << 15
 

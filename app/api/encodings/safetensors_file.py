@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from app.api.encodings.json_text import as_struct, decode_json
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.spelling import unknown
-from app.validation.errors import ConfigError
-from app.validation.tensor import Shape
+from opmatrix.api.encodings.json_text import as_struct, decode_json
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Shape
 
 MEDIA_TYPE = "application/x-safetensors"
 

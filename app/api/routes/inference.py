@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 from msgspec import Struct
 
-from app.api.answers import JSON, Answer, json_answer, server_timing
-from app.api.bodies import header, receive_shared
-from app.api.encodings.inference import (
+from opmatrix.api.answers import JSON, Answer, json_answer, server_timing
+from opmatrix.api.bodies import header, receive_shared
+from opmatrix.api.encodings.inference import (
     JSON_LENGTH_HEADER,
     InferenceRequest,
     InferenceResponse,
@@ -17,19 +17,19 @@ from app.api.encodings.inference import (
     tensor_metadata,
     write_response,
 )
-from app.api.encodings.inputs import OperatorRun, model_inputs, operator_run
-from app.api.encodings.json_text import as_struct
-from app.api.encodings.outputs import Outputs
-from app.api.openapi import BINARY, Schemas, documented
-from app.api.readiness import Readiness
-from app.api.service import Service
-from app.matrix.model import Input, Operator, Output
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.runtime.graph import chosen_tensors
-from app.runtime.worker.client import Lease, RunResult
-from app.runtime.worker.model_store import MODEL_ID, LoadedModel
-from app.spelling import unknown
-from app.validation.errors import ConfigError
+from opmatrix.api.encodings.inputs import OperatorRun, model_inputs, operator_run
+from opmatrix.api.encodings.json_text import as_struct
+from opmatrix.api.encodings.outputs import Outputs
+from opmatrix.api.openapi import BINARY, Schemas, documented
+from opmatrix.api.readiness import Readiness
+from opmatrix.api.service import Service
+from opmatrix.matrix.model import Input, Operator, Output
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.runtime.graph import chosen_tensors
+from opmatrix.runtime.worker.client import Lease, RunResult
+from opmatrix.runtime.worker.model_store import MODEL_ID, LoadedModel
+from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
 
 Name = Annotated[str, Path(description="A loaded model's id, or an operator's name.", examples=["add"])]
 _VERSION = "1"

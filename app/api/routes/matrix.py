@@ -7,15 +7,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from msgspec import Struct
 
-from app.api.answers import json_answer
-from app.api.openapi import Schemas, documented
-from app.generate.type_lines import type_lines
-from app.matrix.english import sentences, warning_sentence
-from app.matrix.model import Attribute, Input, Matrix, Operator
-from app.validation.errors import ConfigError
-from app.validation.examples import example_config
-from app.validation.validator import Validator
-from app.validation.verdict import Verdict
+from opmatrix.api.answers import json_answer
+from opmatrix.api.openapi import Schemas, documented
+from opmatrix.generate.type_lines import type_lines
+from opmatrix.matrix.english import sentences, warning_sentence
+from opmatrix.matrix.model import Attribute, Input, Matrix, Operator
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.examples import example_config
+from opmatrix.validation.validator import Validator
+from opmatrix.validation.verdict import Verdict
 
 TargetQuery = Annotated[str, Query(description="One of /v1/targets; the first if left out.")]
 

@@ -6,17 +6,17 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from msgspec import Meta, Struct
 
-from app.api.answers import json_answer
-from app.api.bodies import receive_json_text, receive_shared
-from app.api.encodings.inputs import model_inputs
-from app.api.encodings.json_text import as_struct
-from app.api.encodings.outputs import Outputs
-from app.api.encodings.repeated_headers import HeaderKey, RepeatedHeaders
-from app.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors
-from app.api.model_library import ModelFile
-from app.api.openapi import BINARY, Schemas, documented
-from app.api.routes.matrix import TargetQuery
-from app.api.routes.runs import (
+from opmatrix.api.answers import json_answer
+from opmatrix.api.bodies import receive_json_text, receive_shared
+from opmatrix.api.encodings.inputs import model_inputs
+from opmatrix.api.encodings.json_text import as_struct
+from opmatrix.api.encodings.outputs import Outputs
+from opmatrix.api.encodings.repeated_headers import HeaderKey, RepeatedHeaders
+from opmatrix.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors
+from opmatrix.api.model_library import ModelFile
+from opmatrix.api.openapi import BINARY, Schemas, documented
+from opmatrix.api.routes.matrix import TargetQuery
+from opmatrix.api.routes.runs import (
     answer_contents,
     receive_safetensors,
     repeated_answer,
@@ -24,14 +24,14 @@ from app.api.routes.runs import (
     sends_safetensors,
     wants_safetensors,
 )
-from app.api.service import Service
-from app.models.reading import parse_shapes
-from app.models.report import ModelReport
-from app.runtime.arrays import Array
-from app.runtime.graph import chosen_tensors
-from app.runtime.worker.client import Lease
-from app.runtime.worker.model_store import LoadedModel
-from app.validation.tensor import Tensor
+from opmatrix.api.service import Service
+from opmatrix.models.reading import parse_shapes
+from opmatrix.models.report import ModelReport
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.graph import chosen_tensors
+from opmatrix.runtime.worker.client import Lease
+from opmatrix.runtime.worker.model_store import LoadedModel
+from opmatrix.validation.tensor import Tensor
 
 ModelId = Annotated[str, Path(alias="id", description="The id that loading the model gave.")]
 Shapes = Annotated[list[str], Query(default_factory=list, description="An input's shape, as `name=1,3,320,320`.")]

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Response
 from msgspec import Struct
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from app.api.answers import json_answer
-from app.api.metrics import Metrics
-from app.api.openapi import Schemas, documented
-from app.api.readiness import Readiness
-from app.runtime.graph import DeviceInfo
-from app.runtime.worker.client import WorkerClient
+from opmatrix.api.answers import json_answer
+from opmatrix.api.metrics import Metrics
+from opmatrix.api.openapi import Schemas, documented
+from opmatrix.api.readiness import Readiness
+from opmatrix.runtime.graph import DeviceInfo
+from opmatrix.runtime.worker.client import WorkerClient
 
 
 class Health(Struct):

@@ -4,17 +4,17 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from app.api.answers import JSON, Answer, server_timing
-from app.api.bodies import header, receive_json_text, receive_shared
-from app.api.encodings.inputs import OperatorRun, embedded_config, operator_run, stated_inputs
-from app.api.encodings.outputs import Outputs, RunAnswer
-from app.api.encodings.repeated_headers import HeaderKey, KnownRun, RepeatedHeaders
-from app.api.encodings.safetensors_file import MEDIA_TYPE, header_size, read_safetensors
-from app.api.openapi import BINARY, Schemas, documented
-from app.api.service import Service
-from app.runtime.arrays import Array
-from app.runtime.worker.client import Lease, RunResult
-from app.validation.verdict import Verdict
+from opmatrix.api.answers import JSON, Answer, server_timing
+from opmatrix.api.bodies import header, receive_json_text, receive_shared
+from opmatrix.api.encodings.inputs import OperatorRun, embedded_config, operator_run, stated_inputs
+from opmatrix.api.encodings.outputs import Outputs, RunAnswer
+from opmatrix.api.encodings.repeated_headers import HeaderKey, KnownRun, RepeatedHeaders
+from opmatrix.api.encodings.safetensors_file import MEDIA_TYPE, header_size, read_safetensors
+from opmatrix.api.openapi import BINARY, Schemas, documented
+from opmatrix.api.service import Service
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.worker.client import Lease, RunResult
+from opmatrix.validation.verdict import Verdict
 
 _SAFETENSORS = MEDIA_TYPE.encode()
 

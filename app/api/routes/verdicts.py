@@ -5,15 +5,15 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import APIRouter, Request, Response
 
-from app.api.answers import JSON, Answer
-from app.api.bodies import receive_json_text
-from app.api.encodings.json_text import as_struct
-from app.api.limits import check_limit
-from app.api.openapi import CONFIG, Schemas, documented
-from app.api.problems import Problem, problem_of
-from app.api.service import Service
-from app.validation.errors import ConfigError
-from app.validation.verdict import Finding, Verdict
+from opmatrix.api.answers import JSON, Answer
+from opmatrix.api.bodies import receive_json_text
+from opmatrix.api.encodings.json_text import as_struct
+from opmatrix.api.limits import check_limit
+from opmatrix.api.openapi import CONFIG, Schemas, documented
+from opmatrix.api.problems import Problem, problem_of
+from opmatrix.api.service import Service
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.verdict import Finding, Verdict
 
 
 class Batch(msgspec.Struct, forbid_unknown_fields=True):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from app.generate.doxygen.claims import Claim, types_in
-from app.generate.doxygen.type_names import Item, TypeNames
+from opmatrix.generate.doxygen.claims import Claim, types_in
+from opmatrix.generate.doxygen.type_names import Item, TypeNames
 
 _PLAIN_SEPARATOR = re.compile(r" ?[/,] ?")
 

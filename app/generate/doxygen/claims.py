@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from app.generate.doxygen.type_names import Item, TypeNames
+from opmatrix.generate.doxygen.type_names import Item, TypeNames
 
 
 def _words(pattern: str) -> re.Pattern[str]:

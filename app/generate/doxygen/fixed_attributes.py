@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from app.generate import python_prelude
-from app.generate.python import ranges_source
-from app.generate.python_expressions import PythonRenderer
-from app.matrix.facts import facts_read, optionals_assumed
-from app.matrix.model import Matrix, Operator, Rule, Types
+from opmatrix.generate import python_prelude
+from opmatrix.generate.python import ranges_source
+from opmatrix.generate.python_expressions import PythonRenderer
+from opmatrix.matrix.facts import facts_read, optionals_assumed
+from opmatrix.matrix.model import Matrix, Operator, Rule, Types
 
 
 class FixedAttributes:

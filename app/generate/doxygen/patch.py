@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from app.generate.doxygen.claim_edits import Edit, applied
+from opmatrix.generate.doxygen.claim_edits import Edit, applied
 
 _CONTEXT = 3
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from app.generate.doxygen.claims import Claim, UnreadableError, read_claim
-from app.generate.doxygen.comments import NEWLINE, Comment
-from app.generate.doxygen.type_names import TypeNames
+from opmatrix.generate.doxygen.claims import Claim, UnreadableError, read_claim
+from opmatrix.generate.doxygen.comments import NEWLINE, Comment
+from opmatrix.generate.doxygen.type_names import TypeNames
 
 # Stands for the parameter of a phrase that is outside every @param.
 NOTE = "@note"

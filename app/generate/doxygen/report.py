@@ -1,10 +1,10 @@
 """Words a review for a terminal and for GitHub's annotations."""
 
-from app.generate.doxygen.review import Statement
-from app.generate.doxygen.survey import Counts
-from app.generate.doxygen.tables import ABSENT
-from app.matrix.model import Types
-from app.spelling import printable
+from opmatrix.generate.doxygen.review import Statement
+from opmatrix.generate.doxygen.survey import Counts
+from opmatrix.generate.doxygen.tables import ABSENT
+from opmatrix.matrix.model import Types
+from opmatrix.spelling import printable
 
 
 def _message(statement: Statement) -> str:

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from app.generate.doxygen.claim_edits import Edit, applied, corrected_condition, corrected_list
-from app.generate.doxygen.claims import Claim, UnreadableError
-from app.generate.doxygen.comments import Comment, read_comments
-from app.generate.doxygen.phrases import Phrase, phrases_in
-from app.generate.doxygen.support import Bindings, NoDataError, Support, UnboundError
-from app.generate.doxygen.table_edits import table_edits, uncovered
-from app.generate.doxygen.tables import DocTable, tables_in
-from app.generate.doxygen.type_names import TypeNames
-from app.matrix.model import Matrix, Types
+from opmatrix.generate.doxygen.claim_edits import Edit, applied, corrected_condition, corrected_list
+from opmatrix.generate.doxygen.claims import Claim, UnreadableError
+from opmatrix.generate.doxygen.comments import Comment, read_comments
+from opmatrix.generate.doxygen.phrases import Phrase, phrases_in
+from opmatrix.generate.doxygen.support import Bindings, NoDataError, Support, UnboundError
+from opmatrix.generate.doxygen.table_edits import table_edits, uncovered
+from opmatrix.generate.doxygen.tables import DocTable, tables_in
+from opmatrix.generate.doxygen.type_names import TypeNames
+from opmatrix.matrix.model import Matrix, Types
 
 Kind = Literal["phrase", "table"]
 Status = Literal["right", "drifted", "unbound", "unreadable", "no_data"]

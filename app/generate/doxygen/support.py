@@ -6,9 +6,9 @@ from fnmatch import translate
 from itertools import product
 from os.path import basename
 
-from app.generate.doxygen.comments import Comment
-from app.generate.doxygen.fixed_attributes import FixedAttributes
-from app.matrix.model import Binding, Matrix, Operator, Types
+from opmatrix.generate.doxygen.comments import Comment
+from opmatrix.generate.doxygen.fixed_attributes import FixedAttributes
+from opmatrix.matrix.model import Binding, Matrix, Operator, Types
 
 
 class UnboundError(Exception):

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from app.generate.doxygen.review import Review, Reviewer, Statement
-from app.generate.doxygen.sources import find_sources, read_source
+from opmatrix.generate.doxygen.review import Review, Reviewer, Statement
+from opmatrix.generate.doxygen.sources import find_sources, read_source
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from app.generate.doxygen.claim_edits import Edit, corrected_list
-from app.generate.doxygen.tables import ABSENT, DocTable, WrittenRow
-from app.generate.doxygen.type_names import TypeNames
-from app.matrix.model import Types
+from opmatrix.generate.doxygen.claim_edits import Edit, corrected_list
+from opmatrix.generate.doxygen.tables import ABSENT, DocTable, WrittenRow
+from opmatrix.generate.doxygen.type_names import TypeNames
+from opmatrix.matrix.model import Types
 
 _DELIMITER = re.compile(r"\||->")
 

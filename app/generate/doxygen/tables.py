@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from app.generate.doxygen.claims import Claim, UnreadableError, read_claim, types_in
-from app.generate.doxygen.comments import NEWLINE, Comment, read_comments
-from app.generate.doxygen.type_names import TypeNames
-from app.matrix.model import Types
+from opmatrix.generate.doxygen.claims import Claim, UnreadableError, read_claim, types_in
+from opmatrix.generate.doxygen.comments import NEWLINE, Comment, read_comments
+from opmatrix.generate.doxygen.type_names import TypeNames
+from opmatrix.matrix.model import Types
 
 MAX_ROWS = 10_000
 ABSENT = "none"

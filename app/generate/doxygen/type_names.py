@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from app.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 
 _SHORT_NAMES = {"fp16": "F16", "fp32": "F32", "bf16": "BFLOAT16", "half": "F16", "float": "F32"}
 _GROUP = re.compile(

@@ -2,12 +2,12 @@
 
 from onnx import TensorProto
 
-from app.models.builder import Builder, Operands, no_mapping
-from app.models.from_onnx.file import dtype_of
-from app.models.lowering import elementwise, movement, reductions
-from app.models.lowering.elementwise import activate, binary, cast, compare, scaled, select
-from app.models.operation import FLOATS, Value
-from app.runtime.arrays import NUMPY_TYPES
+from opmatrix.models.builder import Builder, Operands, no_mapping
+from opmatrix.models.from_onnx.file import dtype_of
+from opmatrix.models.lowering import elementwise, movement, reductions
+from opmatrix.models.lowering.elementwise import activate, binary, cast, compare, scaled, select
+from opmatrix.models.operation import FLOATS, Value
+from opmatrix.runtime.arrays import NUMPY_TYPES
 
 
 def second(n: Operands) -> Value:

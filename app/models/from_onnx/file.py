@@ -8,10 +8,10 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
-from app.models.errors import ModelError
-from app.models.importer import checked_shape, require_few_nodes
-from app.models.operation import type_name
-from app.runtime.arrays import Array
+from opmatrix.models.errors import ModelError
+from opmatrix.models.importer import checked_shape, require_few_nodes
+from opmatrix.models.operation import type_name
+from opmatrix.runtime.arrays import Array
 
 _FOREIGN = "this is neither a .tflite file nor a whole .onnx file; it may be truncated, or of another format"
 

@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 import onnx
 from onnx import TensorProto, checker, defs, helper, numpy_helper, shape_inference
 
-from app.matrix.bounds import MAX_DIMENSION, MAX_RANK
-from app.models.builder import LONGEST_LIST, Builder, Operands, no_mapping
-from app.models.errors import ModelError
-from app.models.from_onnx.file import attributes, dtype_of, parse, text, to_array
-from app.models.from_onnx.operators import COPYING, LOWERINGS, PREDICATES
-from app.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
-from app.models.model import Model
-from app.models.operation import Value, same_meaning
-from app.models.program import OPERAND_BYTES
-from app.runtime.arrays import NUMPY_TYPES
-from app.validation.tensor import Tensor
+from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
+from opmatrix.models.builder import LONGEST_LIST, Builder, Operands, no_mapping
+from opmatrix.models.errors import ModelError
+from opmatrix.models.from_onnx.file import attributes, dtype_of, parse, text, to_array
+from opmatrix.models.from_onnx.operators import COPYING, LOWERINGS, PREDICATES
+from opmatrix.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
+from opmatrix.models.model import Model
+from opmatrix.models.operation import Value, same_meaning
+from opmatrix.models.program import OPERAND_BYTES
+from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.validation.tensor import Tensor
 
 _STANDARD = ("", "ai.onnx")
 _INFERENCE_FAILS = (

@@ -5,12 +5,12 @@ from math import prod
 
 import numpy as np
 
-from app.matrix.attributes import FLOAT32_MAX
-from app.models.builder import Builder, Operands, no_mapping
-from app.models.lowering import movement, reductions
-from app.models.lowering.elementwise import activate, binary, cast, clip, compare, magnitude, scaled, select
-from app.models.operation import FLOATS, Value
-from app.validation.tensor import FLOAT32_LEAST_NORMAL
+from opmatrix.matrix.attributes import FLOAT32_MAX
+from opmatrix.models.builder import Builder, Operands, no_mapping
+from opmatrix.models.lowering import movement, reductions
+from opmatrix.models.lowering.elementwise import activate, binary, cast, clip, compare, magnitude, scaled, select
+from opmatrix.models.operation import FLOATS, Value
+from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL
 
 
 def reduce(kind: str, b: Builder, n: Operands) -> Value:

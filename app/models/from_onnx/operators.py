@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from app.models.builder import Lowering, on_first, variants
-from app.models.from_onnx import arithmetic, normalization, quantized, resize, shapes, windows
-from app.models.from_onnx.arithmetic import second
-from app.models.from_onnx.quantized import channels_anywhere, qlinear
-from app.models.lowering import elementwise, movement, reductions
-from app.models.lowering.elementwise import activate, binary, chained, compare
+from opmatrix.models.builder import Lowering, on_first, variants
+from opmatrix.models.from_onnx import arithmetic, normalization, quantized, resize, shapes, windows
+from opmatrix.models.from_onnx.arithmetic import second
+from opmatrix.models.from_onnx.quantized import channels_anywhere, qlinear
+from opmatrix.models.lowering import elementwise, movement, reductions
+from opmatrix.models.lowering.elementwise import activate, binary, chained, compare
 
 _PREDICATES: dict[str, Lowering] = {
     **variants(

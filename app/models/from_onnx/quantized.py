@@ -6,13 +6,13 @@ from math import prod
 
 import numpy as np
 
-from app.models.builder import Builder, Lowering, Operands, no_mapping
-from app.models.from_onnx import windows
-from app.models.from_onnx.file import dtype_of
-from app.models.lowering import movement, reductions
-from app.models.lowering.elementwise import binary, cast, chained, clip, compare, select
-from app.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize
-from app.models.operation import FLOATS, NARROW_INTEGERS, Value
+from opmatrix.models.builder import Builder, Lowering, Operands, no_mapping
+from opmatrix.models.from_onnx import windows
+from opmatrix.models.from_onnx.file import dtype_of
+from opmatrix.models.lowering import movement, reductions
+from opmatrix.models.lowering.elementwise import binary, cast, chained, clip, compare, select
+from opmatrix.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize
+from opmatrix.models.operation import FLOATS, NARROW_INTEGERS, Value
 
 # F32 holds a sum of this many products of two bytes exactly.
 _EXACT_PRODUCTS = 2**24 // 255**2

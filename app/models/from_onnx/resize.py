@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from app.matrix.bounds import MAX_DIMENSION
-from app.models.builder import Builder, Operands, no_mapping
-from app.models.lowering import movement, reductions
-from app.models.lowering.elementwise import binary, select
-from app.models.lowering.quantization import as_quantized
-from app.models.operation import EMPTY, FLOATS, Value, along
-from app.runtime.arrays import Array
+from opmatrix.matrix.bounds import MAX_DIMENSION
+from opmatrix.models.builder import Builder, Operands, no_mapping
+from opmatrix.models.lowering import movement, reductions
+from opmatrix.models.lowering.elementwise import binary, select
+from opmatrix.models.lowering.quantization import as_quantized
+from opmatrix.models.operation import EMPTY, FLOATS, Value, along
+from opmatrix.runtime.arrays import Array
 
 _LAYOUTS = {"NCHW": (2, 3), "NHWC": (1, 2)}
 _SAMPLINGS = ("half_pixel", "asymmetric", "align_corners")

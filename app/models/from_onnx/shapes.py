@@ -4,9 +4,9 @@ from math import prod
 
 import numpy as np
 
-from app.models.builder import Builder, Operands, no_mapping
-from app.models.lowering import movement
-from app.models.operation import Value
+from opmatrix.models.builder import Builder, Operands, no_mapping
+from opmatrix.models.lowering import movement
+from opmatrix.models.operation import Value
 
 _CONSTANT_TYPES = {"value_float": "F32", "value_floats": "F32", "value_int": "S64", "value_ints": "S64"}
 

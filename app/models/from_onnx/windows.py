@@ -6,13 +6,13 @@ from math import prod
 
 import numpy as np
 
-from app.models.builder import Builder, Operands, no_mapping
-from app.models.lowering import movement, reductions
-from app.models.lowering.elementwise import activate, binary, scaled
-from app.models.lowering.quantization import as_quantized
-from app.models.lowering.windows import dilated, halves, margins, same_padding, transpose_convolve
-from app.models.operation import Value
-from app.runtime.arrays import Array
+from opmatrix.models.builder import Builder, Operands, no_mapping
+from opmatrix.models.lowering import movement, reductions
+from opmatrix.models.lowering.elementwise import activate, binary, scaled
+from opmatrix.models.lowering.quantization import as_quantized
+from opmatrix.models.lowering.windows import dilated, halves, margins, same_padding, transpose_convolve
+from opmatrix.models.operation import Value
+from opmatrix.runtime.arrays import Array
 
 
 @dataclass(frozen=True, slots=True)

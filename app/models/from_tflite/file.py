@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import tflite
 
-from app.models.errors import ModelError
-from app.models.importer import SourceNode, checked_shape, require_few_nodes
-from app.models.operation import NARROW_INTEGERS, type_name
-from app.models.program import OPERAND_BYTES
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.validation.tensor import Tensor
+from opmatrix.models.errors import ModelError
+from opmatrix.models.importer import SourceNode, checked_shape, require_few_nodes
+from opmatrix.models.operation import NARROW_INTEGERS, type_name
+from opmatrix.models.program import OPERAND_BYTES
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.validation.tensor import Tensor
 
 
 def _names_of(enumeration: type) -> dict[int, str]:

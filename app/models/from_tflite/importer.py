@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from app.models.builder import Builder, Operands, no_mapping
-from app.models.errors import ModelError
-from app.models.from_tflite.file import FileTensor, read_file
-from app.models.from_tflite.operators import LOWERINGS
-from app.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
-from app.models.lowering.elementwise import cast
-from app.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize, quantized_tensor
-from app.models.model import Model
-from app.models.operation import FLOATS, NARROW_INTEGERS, Value
-from app.validation.tensor import Tensor
+from opmatrix.models.builder import Builder, Operands, no_mapping
+from opmatrix.models.errors import ModelError
+from opmatrix.models.from_tflite.file import FileTensor, read_file
+from opmatrix.models.from_tflite.operators import LOWERINGS
+from opmatrix.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
+from opmatrix.models.lowering.elementwise import cast
+from opmatrix.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize, quantized_tensor
+from opmatrix.models.model import Model
+from opmatrix.models.operation import FLOATS, NARROW_INTEGERS, Value
+from opmatrix.validation.tensor import Tensor
 
 # The positions of the input, the weights and the bias.
 _WEIGHTED = {

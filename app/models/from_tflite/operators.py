@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from app.models.builder import Builder, Lowering, Operands, no_mapping, on_first, variants
-from app.models.from_tflite import windows
-from app.models.from_tflite.windows import fused_activation
-from app.models.lowering import elementwise, movement, reductions
-from app.models.lowering.elementwise import activate, binary, cast
-from app.models.operation import FLOATS, Value
+from opmatrix.models.builder import Builder, Lowering, Operands, no_mapping, on_first, variants
+from opmatrix.models.from_tflite import windows
+from opmatrix.models.from_tflite.windows import fused_activation
+from opmatrix.models.lowering import elementwise, movement, reductions
+from opmatrix.models.lowering.elementwise import activate, binary, cast
+from opmatrix.models.operation import FLOATS, Value
 
 # LiteRT divides by max(norm, 1e-6).
 _L2_EPSILON = 1e-12

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from app.models.builder import Builder, Operands, no_mapping
-from app.models.lowering.elementwise import activate
-from app.models.lowering.windows import dilated, margins, same_padding, transpose_convolve
-from app.models.operation import Value
+from opmatrix.models.builder import Builder, Operands, no_mapping
+from opmatrix.models.lowering.elementwise import activate
+from opmatrix.models.lowering.windows import dilated, margins, same_padding, transpose_convolve
+from opmatrix.models.operation import Value
 
 _ACTIVATIONS = ("none", "relu", "relu1", "relu6", "tanh")
 _SAME = 0

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from functools import partial, reduce
 
-from app.models.builder import Builder
-from app.models.operation import FLOATS, NARROW_INTEGERS, Value
-from app.validation.tensor import Tensor
+from opmatrix.models.builder import Builder
+from opmatrix.models.operation import FLOATS, NARROW_INTEGERS, Value
+from opmatrix.validation.tensor import Tensor
 
 _CLAMPS = {(0, None): "relu", (0, 6): "relu6", (-1, 1): "relu1"}
 _WRAPPING = ("add", "sub", "mul")

@@ -5,10 +5,10 @@ from math import prod
 
 import numpy as np
 
-from app.matrix.bounds import MAX_RANK
-from app.models.builder import LONGEST_LIST, Builder, no_mapping
-from app.models.operation import EMPTY, Value
-from app.runtime.arrays import Array
+from opmatrix.matrix.bounds import MAX_RANK
+from opmatrix.models.builder import LONGEST_LIST, Builder, no_mapping
+from opmatrix.models.operation import EMPTY, Value
+from opmatrix.runtime.arrays import Array
 
 Pairs = Sequence[Sequence[int]]
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.matrix.attributes import FLOAT32_MAX
-from app.models.builder import Builder
-from app.models.lowering.elementwise import binary, cast
-from app.models.operation import FLOATS, Value, along
-from app.validation.tensor import FLOAT32_LEAST_NORMAL, Tensor
+from opmatrix.matrix.attributes import FLOAT32_MAX
+from opmatrix.models.builder import Builder
+from opmatrix.models.lowering.elementwise import binary, cast
+from opmatrix.models.operation import FLOATS, Value, along
+from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL, Tensor
 
 _PER_TENSOR = {"U8": "QASYMM8", "S8": "QASYMM8_SIGNED", "U16": "QASYMM16", "S16": "QSYMM16"}
 

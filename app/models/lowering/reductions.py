@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from math import prod
 
-from app.models.builder import Builder
-from app.models.lowering.elementwise import cast
-from app.models.lowering.movement import permute, position, positions
-from app.models.operation import NARROW_INTEGERS, Value
+from opmatrix.models.builder import Builder
+from opmatrix.models.lowering.elementwise import cast
+from opmatrix.models.lowering.movement import permute, position, positions
+from opmatrix.models.operation import NARROW_INTEGERS, Value
 
 
 def reduce(b: Builder, kind: str, src: Value, axes: Sequence[int], keep_dims: bool) -> Value:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from app.models.builder import Builder
-from app.models.lowering.movement import Pairs, pad
-from app.models.operation import Value
+from opmatrix.models.builder import Builder
+from opmatrix.models.lowering.movement import Pairs, pad
+from opmatrix.models.operation import Value
 
 
 def halves(total: int, extra_first: bool = False) -> tuple[int, int]:

@@ -7,11 +7,11 @@ from itertools import accumulate
 import numpy as np
 from msgspec import structs
 
-from app.matrix.loader import builtin_matrix
-from app.models.operation import CONVOLUTIONS, WEIGHTED, Operation, Value, along, same_meaning
-from app.models.program import Program
-from app.runtime.arrays import Array
-from app.validation.validator import Validator
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.models.operation import CONVOLUTIONS, WEIGHTED, Operation, Value, along, same_meaning
+from opmatrix.models.program import Program
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.validator import Validator
 
 Fusion = Callable[[Program, Operation, Operation], Operation | None]
 

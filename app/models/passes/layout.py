@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from app.models.operation import WEIGHTED, Operation, Value, permuted, reshaped, same_meaning
-from app.models.program import Program
-from app.validation.validator import Validator
+from opmatrix.models.operation import WEIGHTED, Operation, Value, permuted, reshaped, same_meaning
+from opmatrix.models.program import Program
+from opmatrix.validation.validator import Validator
 
 _TO_NHWC = (0, 2, 3, 1)
 _TO_NCHW = (0, 3, 1, 2)

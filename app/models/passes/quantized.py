@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from app.models.folding import scales_of
-from app.models.operation import FLOATS, WEIGHTED, Operation, Value, reshaped, same_meaning
-from app.models.program import Program
-from app.runtime.arrays import NUMPY_TYPES
-from app.validation.tensor import Tensor
-from app.validation.validator import builtin_validator
+from opmatrix.models.folding import scales_of
+from opmatrix.models.operation import FLOATS, WEIGHTED, Operation, Value, reshaped, same_meaning
+from opmatrix.models.program import Program
+from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.validator import builtin_validator
 
 _MOVING = (
     "reshape", "permute", "pad", "strided_slice", "gather", "tile", "split", "concatenate", "stack",

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.models.operation import ALIAS, Operation, Value, same_meaning
-from app.models.program import Program
+from opmatrix.models.operation import ALIAS, Operation, Value, same_meaning
+from opmatrix.models.program import Program
 
 
 def resolved(program: Program, value: Value) -> Value:

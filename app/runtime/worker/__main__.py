@@ -14,15 +14,15 @@ import traceback
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from app.runtime.engine import Engine
-from app.runtime.errors import DeviceError, NoDeviceError
-from app.runtime.worker.errors import TooLargeError, UnknownModelError
-from app.runtime.worker.folder import WorkerFolder, WorkerOptions
-from app.runtime.worker.jobs import Jobs
-from app.runtime.worker.model_store import ModelStore
-from app.runtime.worker.polling import polls
-from app.runtime.worker.wire import DOORBELL, STAMP, reply_frame
-from app.validation.errors import ConfigError
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.errors import DeviceError, NoDeviceError
+from opmatrix.runtime.worker.errors import TooLargeError, UnknownModelError
+from opmatrix.runtime.worker.folder import WorkerFolder, WorkerOptions
+from opmatrix.runtime.worker.jobs import Jobs
+from opmatrix.runtime.worker.model_store import ModelStore
+from opmatrix.runtime.worker.polling import polls
+from opmatrix.runtime.worker.wire import DOORBELL, STAMP, reply_frame
+from opmatrix.validation.errors import ConfigError
 
 _IDLE_SECONDS = 0.1
 _Ready = list[tuple[selectors.SelectorKey, int]]

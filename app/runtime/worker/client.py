@@ -9,18 +9,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from app.runtime.arrays import NUMPY_TYPES, Array, byte_size
-from app.runtime.graph import DeviceInfo
-from app.runtime.worker.errors import DeadlineError, WorkerLostError
-from app.runtime.worker.file_jobs import FileJob
-from app.runtime.worker.folder import WorkerFolder, WorkerOptions
-from app.runtime.worker.lane import Lane
-from app.runtime.worker.lane_pool import LanePool
-from app.runtime.worker.model_store import LoadedModel, ModelStore
-from app.runtime.worker.polling import Vigil
-from app.runtime.worker.supervisor import Supervisor
-from app.runtime.worker.wire import job_bytes
-from app.validation.tensor import Call, Tensor
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array, byte_size
+from opmatrix.runtime.graph import DeviceInfo
+from opmatrix.runtime.worker.errors import DeadlineError, WorkerLostError
+from opmatrix.runtime.worker.file_jobs import FileJob
+from opmatrix.runtime.worker.folder import WorkerFolder, WorkerOptions
+from opmatrix.runtime.worker.lane import Lane
+from opmatrix.runtime.worker.lane_pool import LanePool
+from opmatrix.runtime.worker.model_store import LoadedModel, ModelStore
+from opmatrix.runtime.worker.polling import Vigil
+from opmatrix.runtime.worker.supervisor import Supervisor
+from opmatrix.runtime.worker.wire import job_bytes
+from opmatrix.validation.tensor import Call, Tensor
 
 # A job that no worker began is sent again: it waited behind another's crash.
 _ATTEMPTS = 6

@@ -1,6 +1,6 @@
 """Why the worker gave no result, beyond what the engine raises."""
 
-from app.runtime.errors import DeviceError
+from opmatrix.runtime.errors import DeviceError
 
 
 class WorkerLostError(DeviceError):

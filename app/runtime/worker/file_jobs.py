@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from app.runtime.worker.lane import FIRST_OFFSET, aligned
-from app.runtime.worker.wire import job_bytes
-from app.validation.tensor import Call
+from opmatrix.runtime.worker.lane import FIRST_OFFSET, aligned
+from opmatrix.runtime.worker.wire import job_bytes
+from opmatrix.validation.tensor import Call
 
 
 class FileJob(NamedTuple):

@@ -8,13 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.runtime.engine import Engine, LoadedGraph
-from app.runtime.graph import DeviceInfo, Graph, Outcome
-from app.runtime.worker.errors import TooLargeError, UnknownModelError
-from app.runtime.worker.folder import WorkerOptions
-from app.runtime.worker.model_store import LoadedModel, ModelStore, named_tensors
-from app.validation.tensor import Call, Tensor
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.runtime.engine import Engine, LoadedGraph
+from opmatrix.runtime.graph import DeviceInfo, Graph, Outcome
+from opmatrix.runtime.worker.errors import TooLargeError, UnknownModelError
+from opmatrix.runtime.worker.folder import WorkerOptions
+from opmatrix.runtime.worker.model_store import LoadedModel, ModelStore, named_tensors
+from opmatrix.validation.tensor import Call, Tensor
 
 # Where each tensor starts in the lane's memory.
 Offsets = Mapping[str, int]

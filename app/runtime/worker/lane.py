@@ -13,11 +13,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from app.kernels.plan import round_up
-from app.runtime.arrays import Array
-from app.runtime.errors import DeviceError
-from app.runtime.worker.polling import polls
-from app.runtime.worker.wire import DOORBELL, REPLY_LENGTH, STAMP
+from opmatrix.kernels.plan import round_up
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.errors import DeviceError
+from opmatrix.runtime.worker.polling import polls
+from opmatrix.runtime.worker.wire import DOORBELL, REPLY_LENGTH, STAMP
 
 _ALIGNMENT = 128
 _LEAST_CAPACITY = 1 << 18

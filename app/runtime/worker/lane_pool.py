@@ -6,8 +6,8 @@ from bisect import bisect_right, insort_left
 from itertools import chain
 from operator import attrgetter
 
-from app.runtime.worker.errors import QueueFullError, TooLargeError
-from app.runtime.worker.lane import Lane
+from opmatrix.runtime.worker.errors import QueueFullError, TooLargeError
+from opmatrix.runtime.worker.lane import Lane
 
 # Touching fresh pages costs more than copying into them, so idle lanes are kept, up to this much and this long.
 _IDLE_BYTES, _IDLE_SECONDS = 1 << 30, 10.0

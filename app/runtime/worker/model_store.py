@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from app.runtime.graph import Graph
-from app.runtime.worker.errors import UnknownModelError
-from app.validation.tensor import Tensor
+from opmatrix.runtime.graph import Graph
+from opmatrix.runtime.worker.errors import UnknownModelError
+from opmatrix.validation.tensor import Tensor
 
 MODEL_ID = re.compile("[0-9a-f]{64}")
 

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from app.runtime.worker.folder import WorkerFolder, WorkerOptions
+from opmatrix.runtime.worker.folder import WorkerFolder, WorkerOptions
 
 _log = logging.getLogger("opmatrix")
 _POLL_SECONDS = 0.05
@@ -68,10 +68,10 @@ class Supervisor:
 
     def _run_worker(self, listener: socket.socket) -> str:
         """Returns how the worker ended."""
-        # -P and this path keep an unrelated `app` in the current directory out. A session of its own keeps Ctrl-C
+        # -P and this path keep modules in the current directory out. A session of its own keeps Ctrl-C
         # away, so that requests can drain.
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", "app.runtime.worker"],
+            [sys.executable, "-P", "-m", "opmatrix.runtime.worker"],
             bufsize=0,
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],

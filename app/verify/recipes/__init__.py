@@ -4,8 +4,8 @@ Sizes are chosen against the ways that kernels cut work up: vectors of 16 bytes,
 work-groups, and axes so long that several work-groups share one.
 """
 
-from app.verify.recipes import elementwise, movement, products, reductions, windows
-from app.verify.recipes.sketch import Recipe
+from opmatrix.verify.recipes import elementwise, movement, products, reductions, windows
+from opmatrix.verify.recipes.sketch import Recipe
 
 RECIPES: dict[str, Recipe] = {
     **elementwise.RECIPES,

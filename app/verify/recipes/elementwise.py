@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
-from app.verify.values import Values, among, edges, extremes, reals, ties, uniform
+from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
+from opmatrix.verify.values import Values, among, edges, extremes, reals, ties, uniform
 
 _SHAPES: list[Shape] = [(), (1,), (17,), (3, 5, 7), (4, 64), (2, 1, 3, 2, 5, 3), (5, 1031)]
 _SHAPE_PAIRS: list[tuple[Shape, Shape]] = [

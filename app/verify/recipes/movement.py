@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from app.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
-from app.verify.values import Values, among, any_bits, exactly
+from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
+from opmatrix.verify.values import Values, among, any_bits, exactly
 
 _BITS = Values(any_bits)
 

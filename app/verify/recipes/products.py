@@ -5,8 +5,8 @@ from dataclasses import replace
 from math import prod, sqrt
 from typing import Any
 
-from app.verify.recipes.sketch import Recipe, Setting, Shape, Sketch
-from app.verify.values import Values, high, non_finite, spread, uniform
+from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch
+from opmatrix.verify.values import Values, high, non_finite, spread, uniform
 
 _SAME = (1, 1, 1, 1)
 _NON_FINITE = Values(non_finite)

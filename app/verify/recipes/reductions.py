@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from app.runtime.arrays import Array
-from app.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
-from app.verify.values import Values, edges, high, non_finite, reals, ties, uniform
+from opmatrix.runtime.arrays import Array
+from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
+from opmatrix.verify.values import Values, edges, high, non_finite, reals, ties, uniform
 
 # A shape and an axis: innermost, then outer, then so long that it has to be shared out.
 _AXES: list[tuple[Shape, int]] = [

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.matrix.dtypes import DataType
-from app.verify.values import Values
+from opmatrix.matrix.dtypes import DataType
+from opmatrix.verify.values import Values
 
 Shape = tuple[int, ...]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from app.verify.recipes.sketch import Recipe, Setting, Sketch, of_src
-from app.verify.values import Values, any_bits, non_finite, uniform
+from opmatrix.verify.recipes.sketch import Recipe, Setting, Sketch, of_src
+from opmatrix.verify.values import Values, any_bits, non_finite, uniform
 
 
 def _pool2d(setting: Setting) -> Iterator[Sketch]:

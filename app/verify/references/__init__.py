@@ -7,11 +7,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.runtime.arrays import Array
-from app.validation.tensor import Call
-from app.verify.references import elementwise, movement, products, reductions, windows
-from app.verify.references.numbers import Formula, meaning, stored
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.tensor import Call
+from opmatrix.verify.references import elementwise, movement, products, reductions, windows
+from opmatrix.verify.references.numbers import Formula, meaning, stored
 
 FORMULAS: dict[str, Formula] = {
     **elementwise.FORMULAS,

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.runtime.arrays import Array
-from app.validation.tensor import Call
-from app.verify.references.numbers import Formula, Operands, is_integer, saturated, widened
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.tensor import Call
+from opmatrix.verify.references.numbers import Formula, Operands, is_integer, saturated, widened
 
 # Scales are F32 on the device, so real values that are equal on paper can differ by this share there.
 _QUANTIZED_EQUALITY = 2.0**-22

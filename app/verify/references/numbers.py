@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from app.matrix.dtypes import STANDARD_TYPES, DataType
-from app.runtime.arrays import NUMPY_TYPES, Array
-from app.validation.tensor import Call, Tensor
+from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.validation.tensor import Call, Tensor
 
 Operands = Mapping[str, Array]
 # A list where the output is variadic.

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app.matrix.dtypes import STANDARD_TYPES
-from app.runtime.arrays import Array
-from app.validation.tensor import Call
-from app.verify.references.images import cropped, on_images, padded
-from app.verify.references.numbers import Formula, Operands, scales
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.tensor import Call
+from opmatrix.verify.references.images import cropped, on_images, padded
+from opmatrix.verify.references.numbers import Formula, Operands, scales
 
 
 def _biased(call: Call, operands: Operands, sums: Array) -> Array:

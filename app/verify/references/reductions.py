@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.runtime.arrays import Array
-from app.validation.tensor import Call
-from app.verify.references.images import on_images
-from app.verify.references.numbers import Formula, Operands, is_integer
+from opmatrix.runtime.arrays import Array
+from opmatrix.validation.tensor import Call
+from opmatrix.verify.references.images import on_images
+from opmatrix.verify.references.numbers import Formula, Operands, is_integer
 
 _REDUCTIONS: dict[str, Callable[..., Array]] = {
     "sum": np.sum,

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.api.encodings.json_tensors import read_data, write_data
-from app.runtime.arrays import NUMPY_TYPES
-from app.validation.errors import ConfigError
+from opmatrix.api.encodings.json_tensors import read_data, write_data
+from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.validation.errors import ConfigError
 
 
 @given(st.sampled_from(list(NUMPY_TYPES)), st.binary(min_size=24, max_size=24))

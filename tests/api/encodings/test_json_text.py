@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.api.encodings.json_text import decode_json
-from app.validation.errors import ConfigError
+from opmatrix.api.encodings.json_text import decode_json
+from opmatrix.validation.errors import ConfigError
 
 TEXTS = st.text('[]{}"\\a', max_size=6)
 VALUES = st.recursive(TEXTS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3))

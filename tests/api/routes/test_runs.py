@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
-from app.api.encodings.outputs import Outputs
-from app.runtime.arrays import NUMPY_TYPES
-from app.validation.config import flat_items
-from app.verify.comparison import compare
+from opmatrix.api.encodings.outputs import Outputs
+from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.validation.config import flat_items
+from opmatrix.verify.comparison import compare
 from tests.acl_data import measured_results
 from tests.api.samples import SAFETENSORS, addition, copying, output, problem, run_file, tensor
 

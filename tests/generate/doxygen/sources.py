@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from app.generate.doxygen.review import Reviewer
-from app.matrix.loader import builtin_matrix
+from opmatrix.generate.doxygen.review import Reviewer
+from opmatrix.matrix.loader import builtin_matrix
 
 
 @cache

@@ -1,6 +1,6 @@
 import pytest
 
-from app.generate.doxygen.comments import read_comments
+from opmatrix.generate.doxygen.comments import read_comments
 
 DOC = "/** Data types supported: F32 */"
 

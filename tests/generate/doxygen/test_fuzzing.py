@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.generate.doxygen.patch import patch
-from app.matrix.dtypes import STANDARD_TYPES
+from opmatrix.generate.doxygen.patch import patch
+from opmatrix.matrix.dtypes import STANDARD_TYPES
 from tests.generate.doxygen.sources import header, parameter, review, table
 
 OWNERS = st.sampled_from(["CLFloor", "CLCast", "CLConvolutionLayer", "CLPermute", "ClWeightsReshapeKernel", "CLSelect"])

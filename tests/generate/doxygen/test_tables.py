@@ -1,6 +1,6 @@
 import pytest
 
-from app.generate.doxygen.tables import read_tables
+from opmatrix.generate.doxygen.tables import read_tables
 from tests.acl_data import measured_types
 from tests.generate.doxygen.sources import header, review, table
 

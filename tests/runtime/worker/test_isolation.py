@@ -14,9 +14,9 @@ from tests.api.samples import addition, client_for, load_model, offset_model, ou
 # Stands in for a driver: a run of `sin` hangs, `exp` crashes, and `log` finds the device's memory full.
 FAULTY_DRIVER = """
 import os, sys, time
-if "app.runtime.worker" in sys.orig_argv:
-    from app.runtime.engine import Engine
-    from app.runtime.errors import DeviceMemoryError
+if "opmatrix.runtime.worker" in sys.orig_argv:
+    from opmatrix.runtime.engine import Engine
+    from opmatrix.runtime.errors import DeviceMemoryError
     run = Engine.run
     def faulty(self, call, *arguments):
         if call.op == "sin":
@@ -135,7 +135,7 @@ def test_http_processes_share_one_worker_and_end_with_a_killed_server():
         counted = f'opmatrix_requests_total{{route="/v1/models/{{id}}/run",status="200"}} {runs}.0'
         wait_until(lambda: counted in client.get("/metrics").text)
         children = psutil.Process(server.process.pid).children()
-        assert sum("app.runtime.worker" in each.cmdline() for each in children) == 1
+        assert sum("opmatrix.runtime.worker" in each.cmdline() for each in children) == 1
         server.process.kill()
         wait_until(lambda: all(map(has_ended, children)))
 

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from app.runtime.worker.errors import QueueFullError
-from app.runtime.worker.lane_pool import LanePool
+from opmatrix.runtime.worker.errors import QueueFullError
+from opmatrix.runtime.worker.lane_pool import LanePool
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_waiting_requests_share_the_bytes(pool):
 def test_small_requests_do_not_keep_a_large_lane_open(pool, monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: now)
     for module in ("lane", "lane_pool"):
-        monkeypatch.setattr(f"app.runtime.worker.{module}.time", clock)
+        monkeypatch.setattr(f"opmatrix.runtime.worker.{module}.time", clock)
     now, capacities = 0, []
     for size in (1 << 22, 8, 8, 8):
         lane = pool.take(size)

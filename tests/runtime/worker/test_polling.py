@@ -4,15 +4,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.runtime.worker.polling import Vigil, default_poll_microseconds, polls
+from opmatrix.runtime.worker.polling import Vigil, default_poll_microseconds, polls
 
 
 @pytest.fixture
 def yielded(monkeypatch):
     """The clock moves a second each time that the core is offered to others."""
     calls = []
-    monkeypatch.setattr("app.runtime.worker.polling.time", SimpleNamespace(monotonic=lambda: len(calls)))
-    monkeypatch.setattr("app.runtime.worker.polling.os", SimpleNamespace(sched_yield=lambda: calls.append(None)))
+    monkeypatch.setattr("opmatrix.runtime.worker.polling.time", SimpleNamespace(monotonic=lambda: len(calls)))
+    monkeypatch.setattr("opmatrix.runtime.worker.polling.os", SimpleNamespace(sched_yield=lambda: calls.append(None)))
     return calls
 
 

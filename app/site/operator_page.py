@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from app.generate.site.conditions import Condition
-from app.generate.site.grid import Support
-from app.generate.type_lines import grouped_rows, type_lines
-from app.matrix import english
-from app.matrix.english import Marked
-from app.matrix.model import Input, Matrix, Operator, Output, Types
+from opmatrix.generate.type_lines import grouped_rows, type_lines
+from opmatrix.matrix import english
+from opmatrix.matrix.english import Marked
+from opmatrix.matrix.model import Input, Matrix, Operator, Output, Types
+from opmatrix.site.conditions import Condition
+from opmatrix.site.grid import Support
 
 
 @dataclass(frozen=True, slots=True)

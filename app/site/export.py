@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from app.generate.site.templating import SIGNATURE
+from opmatrix.site.templating import SIGNATURE
 
 _PAGE_PATTERNS = ("operators/*", "targets/*/index", "targets/*/operators/*", "compare/*/*")
 

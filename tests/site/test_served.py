@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from tests.acl_data import measured_verdicts
-from tests.generate.site.reading import ReadPage
+from tests.site.reading import ReadPage
 
 
 def read(address):

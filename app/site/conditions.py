@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from app.matrix import english, tree
-from app.matrix.model import Matrix, Operator, Rule, Types
-from app.matrix.satisfiability import can_hold
-from app.matrix.tree import Expr
+from opmatrix.matrix import english, tree
+from opmatrix.matrix.model import Matrix, Operator, Rule, Types
+from opmatrix.matrix.satisfiability import can_hold
+from opmatrix.matrix.tree import Expr
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from benchmarks.serving.servers import opmatrix_server
-from tests.generate.site.own_matrix import KEY, TEXT
+from tests.site.own_matrix import KEY, TEXT
 
 # Without these, Chromium calls its makers at every start.
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from app.generate.site.conditions import Condition
-from app.matrix import english
-from app.matrix.model import Matrix, Operator, Types
+from opmatrix.matrix import english
+from opmatrix.matrix.model import Matrix, Operator, Types
+from opmatrix.site.conditions import Condition
 
 Support = Literal["yes", "conditional", "no", "unknown"]
 

@@ -1,4 +1,4 @@
-from app.generate.site.conditions import common_rule_ids, row_conditions
+from opmatrix.site.conditions import common_rule_ids, row_conditions
 from tests.acl_data import measured_verdicts
 
 

@@ -9,17 +9,17 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any, Protocol
 
-from app.generate import diff_text
-from app.generate.diff import Side, diff_sides
-from app.generate.site import grid, operator_page, reference, snippets
-from app.generate.site.arithmetic import arithmetic_notes
-from app.generate.site.conditions import Condition, common_rule_ids, row_conditions
-from app.generate.site.links import Layout, Page
-from app.generate.site.proof import Proofs
-from app.generate.site.snippets import WorkedExample
-from app.generate.site.templating import environment
-from app.matrix.model import Matrix, Operator, Types
-from app.verify.report import Report
+from opmatrix.generate import diff_text
+from opmatrix.generate.diff import Side, diff_sides
+from opmatrix.matrix.model import Matrix, Operator, Types
+from opmatrix.site import grid, operator_page, reference, snippets
+from opmatrix.site.arithmetic import arithmetic_notes
+from opmatrix.site.conditions import Condition, common_rule_ids, row_conditions
+from opmatrix.site.links import Layout, Page
+from opmatrix.site.proof import Proofs
+from opmatrix.site.snippets import WorkedExample
+from opmatrix.site.templating import environment
+from opmatrix.verify.report import Report
 
 STATIC_FOLDER = Path(__file__).parent / "static"
 LOCAL_SERVER = "http://127.0.0.1:8000/"

@@ -1,6 +1,6 @@
 """A library's own matrix: its own types and targets, operators that are not run here, and markup in its texts."""
 
-from app.matrix.loader import parse_matrix
+from opmatrix.matrix.loader import parse_matrix
 
 KEY = "a-key-for-these-tests"
 MARKUP = "<img src=x onerror=alert(1)> & *stars* | [a](b) `ticks` </script> {{ 7 * 7 }}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from app.generate.site.snippets import curl, json_text
+from opmatrix.site.snippets import curl, json_text
 
 Json = Mapping[str, Any]
 _METHODS = ("get", "post", "put", "patch", "delete")

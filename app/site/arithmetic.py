@@ -1,7 +1,7 @@
 """How this service's kernels round, stated for the kinds of values that an operator takes."""
 
-from app.matrix.english import Marked
-from app.matrix.model import Matrix, Operator
+from opmatrix.matrix.english import Marked
+from opmatrix.matrix.model import Matrix, Operator
 
 _MEANING = "A stored value means `scale * (stored - zero_point)`: the zero point is subtracted."
 _BIAS = " An integer `bias` has the scale `src.scale * weights.scale`."

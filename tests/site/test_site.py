@@ -4,11 +4,11 @@ from functools import cache
 import pytest
 from markdown_it import MarkdownIt
 
-from app.generate.site.links import Page
-from app.matrix.loader import BUILTIN_PATH, builtin_matrix, parse_matrix
-from app.verify.report import Report, RowProof
-from tests.generate.site.own_matrix import MARKUP, own_matrix
-from tests.generate.site.reading import ReadPage, site_of
+from opmatrix.matrix.loader import BUILTIN_PATH, builtin_matrix, parse_matrix
+from opmatrix.site.links import Page
+from opmatrix.verify.report import Report, RowProof
+from tests.site.own_matrix import MARKUP, own_matrix
+from tests.site.reading import ReadPage, site_of
 
 MATRICES = {"shipped": builtin_matrix, "own": own_matrix}
 

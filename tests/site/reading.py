@@ -2,9 +2,9 @@
 
 from html.parser import HTMLParser
 
-from app.generate.site.site import Site
-from app.validation.validator import Validator
-from app.validation.worked_examples import WorkedExamples
+from opmatrix.site.site import Site
+from opmatrix.validation.validator import Validator
+from opmatrix.validation.worked_examples import WorkedExamples
 
 
 def site_of(matrix, reports=(), extension=".html"):

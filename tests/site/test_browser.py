@@ -5,8 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 from onnx import TensorProto, helper
 from playwright.sync_api import expect
 
-from app.cli.main import main
-from tests.generate.site.own_matrix import KEY, MARKUP
+from opmatrix.cli.main import main
+from tests.site.own_matrix import KEY, MARKUP
 
 expect.set_options(timeout=30_000)
 

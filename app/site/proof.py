@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from app.matrix.model import Matrix, Operator, Types
-from app.verify.report import Report, RowProof
+from opmatrix.matrix.model import Matrix, Operator, Types
+from opmatrix.verify.report import Report, RowProof
 
 
 class Proofs:
