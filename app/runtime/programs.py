@@ -37,7 +37,14 @@ class Programs:
         self._context, self._device, self._folder = context, device, folder
         self._cached: LRUCache[Program, cl.Program] = LRUCache(most)
         self._retargets, info = traits.has_warpgroups, device.info
-        dialect = {"GPU": traits.is_gpu, "PTX": traits.has_ptx, "HOPPER": traits.has_warpgroups}
+        divides_exactly = bool(device.handle.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT)
+        self._options = _NO_WARNINGS + ["-cl-fp32-correctly-rounded-divide-sqrt"] * divides_exactly
+        dialect = {
+            "GPU": traits.is_gpu,
+            "PTX": traits.has_ptx,
+            "HOPPER": traits.has_warpgroups,
+            "EXACT_DIVISION": divides_exactly,
+        }
         self._dialect = "".join(f"#define {name}\n" for name, holds in dialect.items() if holds)
         has_dot_product = "cl_khr_integer_dot_product" in device.handle.extensions.split()
         # It takes OpenCL C 3.0. A CPU is faster without it, and so are tensor cores.
@@ -60,7 +67,7 @@ class Programs:
 
     def _obtain(self, program: Program) -> tuple[cl.Program, bool]:
         texts = [self._text(program), *(self._text(each) + source_text("link_entry.h") for each in program.members)]
-        options = _NO_WARNINGS + (self._dot_product_options if _DOT_PRODUCT_FEATURE in texts[0] else [])
+        options = self._options + (self._dot_product_options if _DOT_PRODUCT_FEATURE in texts[0] else [])
         entry = self._folder / hashlib.sha256(f"{self._identity}{options}{texts}".encode()).hexdigest()
         with suppress(OSError, cl.Error):
             content = entry.read_bytes()
