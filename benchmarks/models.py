@@ -78,7 +78,8 @@ def random_inputs(graph: Graph) -> dict[str, Array]:
     for name, tensor in graph.inputs.items():
         dtype = NUMPY_TYPES[tensor.dtype]
         limits = (np.iinfo(dtype).min, np.iinfo(dtype).max) if dtype.kind in "iu" else (-2, 2)
-        inputs[name] = rng.uniform(*limits, tensor.shape).astype(dtype)
+        drawn = rng.uniform(*limits, tensor.shape)
+        inputs[name] = drawn > 0 if dtype.kind == "b" else drawn.astype(dtype)
     return inputs
 
 

@@ -14,10 +14,11 @@ from opmatrix.models.passes.layout import use_channels_last
 from opmatrix.models.passes.quantized import with_quantized_operators
 from opmatrix.models.passes.views import resolved, simplify_views
 from opmatrix.models.program import Program
-from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.arrays import BOOL, Array
 from opmatrix.runtime.graph import Graph, Step
 from opmatrix.validation.config import flat_items
 from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import Validator
 
 
@@ -44,8 +45,13 @@ def build_graph(model: Model, validator: Validator) -> Graph:
             raise ModelError(f"the model's output {name!r} cannot be computed: {problem}")
     for name in model.tensors:
         writer.write(name)
-    ends = ({name: model.tensors[name].tensor for name in names} for names in (inputs, model.outputs))
-    return Graph(tuple(writer.steps), writer.constants, *ends)
+    given, results = ({name: _at_boundary(model, name) for name in names} for names in (inputs, model.outputs))
+    return Graph(tuple(writer.steps), writer.constants, given, results, model.booleans)
+
+
+def _at_boundary(model: Model, name: str) -> Tensor:
+    tensor = model.tensors[name].tensor
+    return Tensor(BOOL, tensor.shape) if name in model.booleans else tensor
 
 
 class _StepWriter:

@@ -43,6 +43,7 @@ class Importer(ABC):
         self.program = Program(len(content))
         # None: the tensor exists, but its shape cannot be known.
         self.values: dict[str, Value | None] = {}
+        self.booleans: set[str] = set()
 
     @abstractmethod
     def read(self, shapes: Shapes) -> Model: ...
@@ -78,7 +79,8 @@ class Importer(ABC):
         ends += [name for node, source in zip(nodes, sources, strict=True) if node.refusals for name in source.inputs]
         tensors = {name: value for name in (*inputs, *outputs, *written) if (value := self.values[name])}
         end_values = tuple(value for name in ends if (value := self.values.get(name)))
-        return Model(self.format, nodes, self.program, tensors, tuple(inputs), tuple(outputs), end_values)
+        booleans = frozenset(self.booleans)
+        return Model(self.format, nodes, self.program, tensors, tuple(inputs), tuple(outputs), end_values, booleans)
 
     def _node(self, position: int, source: SourceNode, model_outputs: set[str]) -> Node:
         try:

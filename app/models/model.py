@@ -31,3 +31,4 @@ class Model:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     ends: tuple[Value, ...]
+    booleans: frozenset[str]

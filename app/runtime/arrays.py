@@ -12,6 +12,9 @@ from opmatrix.validation.tensor import Tensor
 Array = NDArray[Any]
 
 NUMPY_TYPES: dict[str, np.dtype[Any]] = {name: np.dtype(dtype.storage) for name, dtype in STANDARD_TYPES.items()}
+# Only at a model's boundary: the operators within take its booleans as U8.
+BOOL = "BOOL"
+NUMPY_TYPES[BOOL] = np.dtype(bool)
 
 
 def byte_size(tensor: Tensor) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.arrays import BOOL, Array
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Call, Tensor
@@ -25,6 +25,7 @@ class Graph:
     constants: Mapping[str, Array]
     inputs: Mapping[str, Tensor]
     outputs: Mapping[str, Tensor]
+    booleans: frozenset[str] = frozenset()
 
     @classmethod
     def of_call(cls, call: Call, constants: Mapping[str, Array]) -> "Graph":
@@ -36,6 +37,7 @@ class Graph:
     def tensors(self) -> dict[str, Tensor]:
         """Every value that a run can be asked for."""
         computed = {step.values[name]: tensor for step in self.steps for name, tensor in step.call.outputs.items()}
+        computed |= {name: Tensor(BOOL, computed[name].shape) for name in self.booleans & computed.keys()}
         return {**computed, **self.inputs, **self.outputs}
 
     def giving(self, wanted: Collection[str]) -> "Graph":
@@ -47,7 +49,7 @@ class Graph:
                 steps.append(step)
                 needed.update(step.values[name] for name in step.call.inputs)
         constants = {name: array for name, array in self.constants.items() if name in needed}
-        return Graph(tuple(reversed(steps)), constants, self.inputs, outputs)
+        return Graph(tuple(reversed(steps)), constants, self.inputs, outputs, self.booleans)
 
 
 def chosen_tensors(available: Mapping[str, Tensor], names: Collection[str]) -> dict[str, Tensor]:

@@ -81,9 +81,8 @@ def refusal(case, engine, static=STATIC_INPUTS):
         return str(refused)
     for name, actual in run(graph, inputs, engine=engine).items():
         wanted = np.asarray(expected[name])
-        wanted = wanted.astype(np.uint8) if wanted.dtype == bool else wanted
         assert (actual.dtype, actual.shape) == (wanted.dtype, wanted.shape), case.name
-        if wanted.dtype.kind in "iu":
+        if wanted.dtype.kind in "iub":
             np.testing.assert_array_equal(actual, wanted, case.name)
         else:
             ours, theirs = actual.astype(np.float64), wanted.astype(np.float64)

@@ -27,12 +27,15 @@ def run(graph, inputs, wanted=None, engine=None):
             return executable.run(inputs, wanted).outputs
         finally:
             executable.release()
-    values = {**graph.constants, **inputs}
+    values = {
+        **graph.constants,
+        **{name: each.view("u1") if each.dtype == bool else each for name, each in inputs.items()},
+    }
     for step in graph.giving(wanted).steps:
         results = reference(step.call, {name: values[step.values[name]] for name in step.call.inputs})
         values.update({step.values[name]: array for name, array in results.items()})
     tensors = graph.tensors()
-    return {name: values[name].reshape(tensors[name].shape) for name in wanted}
+    return {name: values[name].view(NUMPY_TYPES[tensors[name].dtype]).reshape(tensors[name].shape) for name in wanted}
 
 
 def error(actual, expected):

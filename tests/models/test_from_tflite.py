@@ -217,8 +217,6 @@ def worst_error(op, engine=None):
     content = tflite_file(op)
     graph = graph_of(content)
     inputs = random_inputs(graph)
-    booleans = {f"t{place}" for place, each in enumerate(op.inputs) if each and each.dtype == "bool"}
-    inputs = {name: values % 2 if name in booleans else values for name, values in inputs.items()}
     expected = litert(content, inputs)
     return max(error(actual, expected[name]) for name, actual in run(graph, inputs, engine=engine).items())
 

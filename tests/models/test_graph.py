@@ -194,3 +194,16 @@ def test_a_model_with_a_refused_node_is_not_built():
     with pytest.raises(UnsupportedModelError, match="node 'y': There is no mapping for Hardmax") as refused:
         graph_of(model([node("Relu", "x", "a"), node("Hardmax", "a")]))
     assert [each.supported for each in refused.value.report.nodes] == [True, False]
+
+
+def test_booleans_are_bool_at_the_boundary(engine):
+    nodes = [node("Not", "mask", "other"), node("Where", "other x x", "z"), node("Identity", "other")]
+    graph = graph_of(onnx_file(nodes, {"mask": (np.bool_, (2,)), "x": (2,)}, outputs="y z"))
+    assert {name: graph.tensors()[name].dtype for name in ("mask", "other", "y", "z")} == {
+        "mask": "BOOL",
+        "other": "BOOL",
+        "y": "BOOL",
+        "z": "F32",
+    }
+    for name, array in run(graph, {"mask": [True, False], "x": [1, 2]}, ["y", "other"], engine).items():
+        assert (array.dtype, array.tolist()) == (bool, [False, True]), name

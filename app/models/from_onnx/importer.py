@@ -42,7 +42,6 @@ class OnnxImporter(Importer):
         self._context.ir_version, self._context.opset_imports = onnx.IR_VERSION, {"": self._opset}
         self._declared = {text(each.name): each.type for each in (*graph.value_info, *graph.output)}
         self._symbols: dict[str | bytes, int] = {}
-        self._booleans: set[str] = set()
 
     def read(self, shapes: Shapes) -> Model:
         graph = self._model.graph
@@ -72,12 +71,14 @@ class OnnxImporter(Importer):
         ):
             inputs = [value and value.stored() for value in inputs]
         attrs = attributes(node.details)
-        if node.op == "CastLike" and node.inputs[1] in self._booleans:
+        if node.op == "CastLike" and node.inputs[1] in self.booleans:
             attrs["to"] = TensorProto.BOOL
         count = max((place + 1 for place, name in enumerate(node.outputs) if name), default=1)
         results = LOWERINGS[node.op](builder, Operands(inputs, attrs, count, self._opset))
         if self._gives_booleans(node, attrs):
-            self._booleans.update(node.outputs)
+            self.booleans.update(node.outputs)
+        elif node.op == "Dropout" and self._opset >= 10:
+            self.booleans.update(node.outputs[1:])
         return [results] if isinstance(results, Value) else results
 
     def declared_outputs(self, node: SourceNode, unmapped: bool) -> Mapping[str, Tensor]:
@@ -88,7 +89,7 @@ class OnnxImporter(Importer):
     def _define(self, name: str, value: Value, element_type: int) -> None:
         self.values[name] = value
         if element_type == TensorProto.BOOL:
-            self._booleans.add(name)
+            self.booleans.add(name)
 
     def _source(self, position: int, node: onnx.NodeProto) -> SourceNode:
         self.program.charge(OPERAND_BYTES * len(node.input))
@@ -113,7 +114,7 @@ class OnnxImporter(Importer):
         if node.op in ("Cast", "CastLike", "Constant", "ConstantOfShape"):
             return attrs.get("to") == TensorProto.BOOL or getattr(attrs.get("value"), "dtype", None) == "bool"
         source = node.inputs[node.op == "Where"]
-        return node.op in PREDICATES or (source in self._booleans and node.op not in ("Shape", "Size"))
+        return node.op in PREDICATES or (source in self.booleans and node.op not in ("Shape", "Size"))
 
     def _input(self, name: str, kind: onnx.TypeProto, given: tuple[int, ...] | None) -> Tensor:
         if not kind.HasField("tensor_type"):
@@ -167,4 +168,4 @@ class OnnxImporter(Importer):
             return {}
 
     def _element_type(self, name: str, value: Value) -> int:
-        return TensorProto.BOOL if name in self._booleans else helper.np_dtype_to_tensor_dtype(NUMPY_TYPES[value.dtype])
+        return TensorProto.BOOL if name in self.booleans else helper.np_dtype_to_tensor_dtype(NUMPY_TYPES[value.dtype])

@@ -33,6 +33,7 @@ class TfliteImporter(Importer):
         self._builder = Builder(self.program, 0)
         self._quantizations = {name: self._quantization(tensor) for name, tensor in self._file.tensors.items()}
         self._resized = False
+        self.booleans = {name for name, tensor in self._file.tensors.items() if tensor.is_boolean}
 
     def read(self, shapes: Shapes) -> Model:
         """A dimension that may vary has a size in the file too, which holds unless another is given."""

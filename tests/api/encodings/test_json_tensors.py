@@ -10,7 +10,7 @@ from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.validation.errors import ConfigError
 
 
-@given(st.sampled_from(list(NUMPY_TYPES)), st.binary(min_size=24, max_size=24))
+@given(st.sampled_from([name for name in NUMPY_TYPES if name != "BOOL"]), st.binary(min_size=24, max_size=24))
 def test_any_stored_values_come_back_the_same(dtype, content):
     array = np.frombuffer(content, NUMPY_TYPES[dtype])
     read = read_data(json.loads(bytes(write_data(array))), dtype, array.shape, "data")
