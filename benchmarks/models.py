@@ -19,13 +19,13 @@ from benchmarks.warm_up import tune_afresh, warm_up
 from opmatrix.models.errors import ModelError, UnsupportedModelError
 from opmatrix.models.graph import build_graph
 from opmatrix.models.reading import parse_shapes, read_model
+from opmatrix.reference import reference
+from opmatrix.reference.numbers import meaning
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.runtime.engine import Engine, LoadedGraph
 from opmatrix.runtime.graph import Graph
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.comparison import compare
-from opmatrix.verify.references import reference
-from opmatrix.verify.references.numbers import meaning
 
 Arrays = Mapping[str, Array]
 Run = Callable[[], Arrays]

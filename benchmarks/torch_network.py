@@ -10,10 +10,10 @@ import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 
+from opmatrix.reference.numbers import meaning
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.runtime.graph import Graph, Step
 from opmatrix.validation.tensor import Call, Tensor
-from opmatrix.verify.references.numbers import meaning
 
 Layer = Callable[..., Any]
 _CLAMPS = {"none": (-inf, inf), "relu": (0.0, inf), "relu6": (0.0, 6.0), "relu1": (-1.0, 1.0)}

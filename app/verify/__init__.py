@@ -1,1 +1,1 @@
-"""Proves the rows of a matrix on a device, against NumPy references that nothing else uses."""
+"""Proves the rows of a matrix on a device, against the NumPy references."""

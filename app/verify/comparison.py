@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.reference import FORMULAS, only_moves
+from opmatrix.reference.numbers import scales
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.validation.tensor import Call, Tensor
-from opmatrix.verify.references import FORMULAS, only_moves
-from opmatrix.verify.references.numbers import scales
 
 FLOAT_TOLERANCES = {"F32": 2e-5, "F16": 2e-3, "BFLOAT16": 1.6e-2}
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.reference import exact_results
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call, Tensor
 from opmatrix.verify.recipes.sketch import Sketch
-from opmatrix.verify.references import exact_results
 from opmatrix.verify.values import quantized
 
 # The share of results, at each end, that is left to saturate.

@@ -8,6 +8,7 @@ import msgspec
 
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.matrix.model import Matrix, Operator, Types
+from opmatrix.reference import reference
 from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.graph import Outcome
 from opmatrix.validation.errors import ConfigError, UnsupportedError
@@ -15,7 +16,6 @@ from opmatrix.validation.tensor import Call
 from opmatrix.validation.validator import EXECUTED_TARGET, Validator
 from opmatrix.verify.cases import Case, cases
 from opmatrix.verify.comparison import Comparison, compare, unit
-from opmatrix.verify.references import reference
 from opmatrix.verify.report import RowProof
 
 # `Engine.run_every_way`.

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.reference.numbers import stored
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.validation.tensor import Tensor
-from opmatrix.verify.references.numbers import stored
 
 # Gives a tensor's stored values, flat.
 Pattern = Callable[[Generator, Tensor], Array]

@@ -4,8 +4,8 @@ import msgspec
 import pytest
 
 from opmatrix.cli.main import main
+from opmatrix.reference import reference
 from opmatrix.runtime.engine import Engine
-from opmatrix.verify.references import reference
 from opmatrix.verify.report import Report, read_report
 from tests.verify.stand_ins import device
 

@@ -4,9 +4,9 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 from opmatrix.kernels.work import estimated_work
+from opmatrix.reference import reference
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.verify.comparison import compare
-from opmatrix.verify.references import reference
 from opmatrix.verify.values import Values, among, exactly, uniform
 from tests.kernels.drawn_configs import configs
 from tests.runtime.guarded_buffers import guarded_buffers

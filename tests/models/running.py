@@ -4,9 +4,9 @@ import numpy as np
 
 from opmatrix.models.graph import build_graph
 from opmatrix.models.reading import read_model
+from opmatrix.reference import reference
 from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.validation.validator import builtin_validator
-from opmatrix.verify.references import reference
 
 
 def graph_of(content, shapes=None):

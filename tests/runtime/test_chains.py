@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from opmatrix.kernels import chains
 from opmatrix.kernels.plan import Traits
 from opmatrix.kernels.planner import plan_call
+from opmatrix.reference import reference
 from opmatrix.runtime import arena
 from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.runtime.engine import Engine
@@ -17,7 +18,6 @@ from opmatrix.runtime.walk import Walk
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.comparison import compare
-from opmatrix.verify.references import reference
 from tests.runtime.guarded_buffers import guarded_buffers
 from tests.runtime.other_devices import engine_with
 

@@ -1,7 +1,7 @@
 """Devices that compute with the references, so that a known fault can be planted in one."""
 
+from opmatrix.reference import reference
 from opmatrix.runtime.graph import Outcome, Timings
-from opmatrix.verify.references import reference
 
 
 def device(compute=reference):

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.reference import exact_results, movement, reference
+from opmatrix.reference.numbers import stored
 from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.verify.proof import prove_row, rows_to_prove
-from opmatrix.verify.references import exact_results, movement, reference
-from opmatrix.verify.references.numbers import stored
 from opmatrix.verify.report import RowProof
 from tests.verify.stand_ins import device
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from opmatrix.reference.images import on_images
+from opmatrix.reference.numbers import Formula, Operands, is_integer
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
-from opmatrix.verify.references.images import on_images
-from opmatrix.verify.references.numbers import Formula, Operands, is_integer
 
 _REDUCTIONS: dict[str, Callable[..., Array]] = {
     "sum": np.sum,

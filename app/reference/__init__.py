@@ -8,10 +8,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.reference import elementwise, movement, products, reductions, windows
+from opmatrix.reference.numbers import Formula, meaning, stored
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
-from opmatrix.verify.references import elementwise, movement, products, reductions, windows
-from opmatrix.verify.references.numbers import Formula, meaning, stored
 
 FORMULAS: dict[str, Formula] = {
     **elementwise.FORMULAS,

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.reference.images import cropped, on_images, padded
+from opmatrix.reference.numbers import Formula, Operands, scales
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
-from opmatrix.verify.references.images import cropped, on_images, padded
-from opmatrix.verify.references.numbers import Formula, Operands, scales
 
 
 def _biased(call: Call, operands: Operands, sums: Array) -> Array:

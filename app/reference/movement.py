@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from opmatrix.reference.images import cropped, on_images, padded
+from opmatrix.reference.numbers import Formula, Operands
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
-from opmatrix.verify.references.images import cropped, on_images, padded
-from opmatrix.verify.references.numbers import Formula, Operands
 
 
 def _weights_reshape(call: Call, operands: Operands) -> Array:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from opmatrix.reference.numbers import Formula, Operands
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
-from opmatrix.verify.references.numbers import Formula, Operands
 
 
 def on_images(formula: Callable[[Call, Operands], Array]) -> Formula:

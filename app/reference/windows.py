@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from opmatrix.reference.images import on_images, padded
+from opmatrix.reference.numbers import Formula, Operands
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
-from opmatrix.verify.references.images import on_images, padded
-from opmatrix.verify.references.numbers import Formula, Operands
 
 
 def _pool2d(call: Call, operands: Operands) -> Array:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.reference.numbers import Formula, Operands, is_integer, saturated, widened
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
-from opmatrix.verify.references.numbers import Formula, Operands, is_integer, saturated, widened
 
 # Scales are F32 on the device, so real values that are equal on paper can differ by this share there.
 _QUANTIZED_EQUALITY = 2.0**-22
