@@ -76,7 +76,7 @@ def _attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Vocabular
         raise error(path, f"the attribute {name} is over the limit of {MAX_CHOICES} choices, fields or defaults")
     if len({*choices, *fields}) != len(choices) + len(fields):
         raise error(path, f"the attribute {name} lists a name twice")
-    attribute = Attribute(name, type_, choices, fields, None, cases, spec.optional)
+    attribute = Attribute(name, type_, choices, fields, None, cases, spec.optional, spec.role)
     default = choices[0] if choices and spec.default is None else spec.default
     try:
         for *_, value in cases:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from opmatrix.matrix.dtypes import DataType
 from opmatrix.matrix.tree import Expr, Named, Type
@@ -11,6 +11,10 @@ from opmatrix.matrix.tree import Expr, Named, Type
 Types = tuple[str | None, ...]
 # Axis names by layout; the key is "" where the operator's layout does not matter.
 Dims = Mapping[str, tuple[str, ...]]
+# What passes and planners ask of an operator, in place of its name. docs/matrix.md defines each.
+Kind = Literal["elementwise", "channelwise", "movement", "product", "window", "reduction", "normalization"]
+Trait = Literal["converts", "ranks", "keeps_order"]
+Role = Literal["axis", "per_axis"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +61,7 @@ class Attribute:
     default: Any
     default_when: tuple[tuple[str, str, float], ...]
     optional: bool
+    role: Role | None
 
     @property
     def required(self) -> bool:
@@ -118,6 +123,8 @@ class Operator:
     summary: str
     formula: str
     family: str | None
+    kind: Kind | None
+    traits: frozenset[Trait]
     inputs: tuple[Input, ...]
     outputs: tuple[Output, ...]
     attrs: Mapping[str, Attribute]

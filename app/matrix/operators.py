@@ -50,6 +50,8 @@ class OperatorBuilder:
             summary=lineage.latest("summary")[1] or "",
             formula=lineage.latest("formula")[1] or "",
             family=lineage.layers[-1][1].family,
+            kind=lineage.latest("kind")[1],
+            traits=frozenset(trait for _, trait in lineage.appended("traits")),
             inputs=inputs,
             outputs=outputs,
             attrs=attrs,

@@ -1,14 +1,14 @@
 """The matrix file as written. These classes check its structure, and the JSON Schema is generated from them."""
 
-import re
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from opmatrix.matrix.document import Document, Path
+from opmatrix.matrix.document import Document
 from opmatrix.matrix.dtypes import Encoding, Quantization
-from opmatrix.spelling import unknown
+from opmatrix.matrix.model import Kind, Role, Trait
+from opmatrix.matrix.structure import StructureError, convert
 
 FORMAT = 1
 
@@ -80,6 +80,7 @@ class AttributeSpec(Section, frozen=True):
     default_when: Annotated[dict[str, dict[str, float]], Meta(description="Other defaults, by a choice's value.")] = {}
     optional: bool = False
     min: int | None = None
+    role: Annotated[Role, Meta(description="Whether it names axes, or has an item for each.")] | None = None
 
 
 class RuleSpec(Scoped, kw_only=True, frozen=True):
@@ -128,6 +129,8 @@ class OperatorSpec(Scoped, kw_only=True, frozen=True):
     family: str | None = None
     summary: str | None = None
     formula: str | None = None
+    kind: Annotated[Kind, Meta(description="How its outputs depend on its inputs.")] | None = None
+    traits: Annotated[list[Trait], Meta(description="What else a compiler may rely on.")] = []
     inputs: list[str] | dict[str, InputSpec | None] = []
     outputs: list[str] | dict[str, OutputSpec | None] = []
     attrs: dict[str, AttributeSpec] = {}
@@ -185,65 +188,10 @@ def read_spec(document: Document) -> MatrixSpec:
     if isinstance(stated, int) and stated > FORMAT:
         raise document.error(("format",), f"format {stated} is newer than this release reads ({FORMAT}); upgrade")
     try:
-        return msgspec.convert(document.data, MatrixSpec)
-    except msgspec.ValidationError as error:
-        problem = str(error).partition(" - at `$")[0]
-        path = _faulty_path(document.data, str(error))
-        if extra := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-            raise document.error((*path, extra[1]), unknown("key", extra[1], _keys_at(path))) from None
-        place = ".".join(map(str, path)) or "the file"
-        raise document.error(path, f"{place}: {problem[0].lower()}{problem[1:]}") from None
-
-
-def _fault(data: Any) -> str | None:
-    try:
-        msgspec.convert(data, MatrixSpec)
-    except msgspec.ValidationError as error:
-        return str(error)
-    return None
-
-
-def _faulty_path(data: Any, message: str) -> Path:
-    """msgspec writes `[...]` for a mapping's key; the faulty one is that which alone gives the same message."""
-    path: list[str | int] = []
-    node = data
-    for field, index in re.findall(r"\.(\w+)|\[(\d+|\.\.\.)\]", message.partition(" - at `$")[2]):
-        step: str | int = field or index
-        if index == "...":
-            step = _faulty_key(node, data, message)
-        elif index:
-            step = int(index)
-        path.append(step)
-        node = node[step]
-    return tuple(path)
-
-
-def _faulty_key(mapping: dict[str, Any], data: Any, message: str) -> str:
-    """Halves `mapping`, a part of `data`, until only that key is left."""
-    suspects = list(mapping.items())
-    while len(suspects) > 1:
-        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
-        mapping.clear()
-        mapping.update(first)
-        suspects = first if _fault(data) == message else second
-    mapping.clear()
-    mapping.update(suspects)
-    return suspects[0][0]
-
-
-def _keys_at(path: Path) -> list[str]:
-    """The keys that the section at `path` takes."""
-    kinds: list[Any] = [msgspec.inspect.type_info(MatrixSpec)]
-    for step in (*path, None):
-        while any(hasattr(kind, "types") or isinstance(kind, msgspec.inspect.Metadata) for kind in kinds):
-            kinds = [part for kind in kinds for part in getattr(kind, "types", [getattr(kind, "type", kind)])]
-        if step is not None:
-            kinds = [
-                *(field.type for kind in kinds for field in getattr(kind, "fields", ()) if field.encode_name == step),
-                *(kind.value_type for kind in kinds if hasattr(kind, "value_type")),
-                *(kind.item_type for kind in kinds if hasattr(kind, "item_type")),
-            ]
-    return [field.encode_name for kind in kinds for field in getattr(kind, "fields", ())]
+        spec: MatrixSpec = convert(document.data, MatrixSpec, lambda _: "key")
+    except StructureError as error:
+        raise document.error(error.path, f"{'.'.join(map(str, error.path)) or 'the file'}: {error.problem}") from None
+    return spec
 
 
 def as_list(names: Names) -> list[str]:

@@ -1,6 +1,5 @@
 """Reads a config into typed values. What is not a config at all raises ConfigError; the rest gets a verdict."""
 
-import re
 from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Annotated, Any, Literal
@@ -11,14 +10,16 @@ from msgspec.structs import asdict, force_setattr
 
 from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32, value_type
 from opmatrix.matrix.bounds import MAX_ELEMENTS
+from opmatrix.matrix.document import Path
 from opmatrix.matrix.dtypes import DataType
 from opmatrix.matrix.model import Input, Matrix, Operator
+from opmatrix.matrix.structure import MISSING, StructureError, convert
 from opmatrix.spelling import unknown
-from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.errors import ConfigError, field_at
 from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL, Output, Tensor
 
 _UNSTATED = Output()
-_CONFIG_FIELDS = ("op", "target", "inputs", "outputs", "attrs", "capabilities")
+_MEMBERS: dict[str | int, str] = {"inputs": "input", "outputs": "output", "attrs": "attribute"}
 
 
 class DataTypeNames:
@@ -90,9 +91,9 @@ class ConfigReader:
 
     def read(self, raw: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            config: Any = msgspec.convert(raw, self._type)
-        except msgspec.ValidationError as error:
-            raise self._explained(str(error), raw) from None
+            config = convert(raw, self._type, self._keys_of)
+        except StructureError as error:
+            raise self._explained(error) from None
         arguments = asdict(config.inputs)
         if config.outputs is not None:
             arguments.update(asdict(config.outputs))
@@ -136,34 +137,22 @@ class ConfigReader:
         elif tensor.axis is not None and quantization is not None:
             force_setattr(tensor, "axis", None)
 
-    def _explained(self, message: str, raw: Mapping[str, Any]) -> ConfigError:
-        problem, _, at = message.rpartition(" - at `$") if " - at `$" in message else (message, "", "")
-        place, operator = at.rstrip("`").lstrip("."), self._operator
-        sections = {
-            "": ("field", _CONFIG_FIELDS),
-            "inputs": (f"input of {operator.name}", [each.name for each in operator.inputs]),
-            "outputs": (f"output of {operator.name}", [each.name for each in operator.outputs]),
-            "attrs": (f"attribute of {operator.name}", list(operator.attrs)),
-        }
-        if found := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem, re.DOTALL):
-            name, field = found[2], f"{place}.{found[2][:80]}".lstrip(".")
-            if found[1] == "contains unknown":
-                fields = (Output if place.startswith("outputs") else Tensor).__struct_fields__
-                what, known = sections.get(place, ("field of a tensor", fields))
-                return ConfigError(field, unknown(what, name, known))
-            if field == "attrs":
-                field += "." + next(each.name for each in operator.attrs.values() if each.required)
-            return ConfigError(field, f"missing, and {operator.name} needs it")
-        attribute = operator.attrs.get(place.removeprefix("attrs.")) if place.startswith("attrs.") else None
-        if attribute and attribute.choices:
-            return ConfigError(place, unknown(attribute.name, str(raw["attrs"][attribute.name]), attribute.choices))
-        if attribute and attribute.fields:
-            return ConfigError(place, f"expected [{', '.join(attribute.fields)}]")
-        if re.search(r"^(in|out)puts\..*\.scale(\[\d+\])?$", place):
-            return ConfigError(
-                place, f"expected a finite number above zero (at least {FLOAT32_LEAST_NORMAL}), or a list"
-            )
-        return ConfigError(place, problem[0].lower() + problem[1:])
+    def _keys_of(self, path: Path) -> str:
+        if len(path) != 1:
+            return "field of a tensor" if path else "field"
+        return f"{_MEMBERS[path[0]]} of {self._operator.name}"
+
+    def _explained(self, error: StructureError) -> ConfigError:
+        operator, path, problem = self._operator, error.path, error.problem
+        if problem == MISSING:
+            problem = f"missing, and {operator.name} needs it"
+            if path == ("attrs",):
+                path = ("attrs", next(each.name for each in operator.attrs.values() if each.required))
+        elif len(path) == 2 and path[0] == "attrs" and (attribute := operator.attrs.get(str(path[1]))):
+            problem = f"expected [{', '.join(attribute.fields)}]" if attribute.fields else problem
+        elif "scale" in path[2:]:
+            problem = f"expected a finite number above zero (at least {FLOAT32_LEAST_NORMAL}), or a list"
+        return ConfigError(field_at(path), problem)
 
 
 def _channel_axis(tensor: Tensor | Output) -> int | None:

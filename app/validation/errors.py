@@ -1,6 +1,12 @@
 """Why a config gets no verdict, or is not run."""
 
+from typing import TypeVar
+
+from opmatrix.matrix.document import Path
+from opmatrix.matrix.structure import StructureError, convert
 from opmatrix.validation.verdict import Verdict
+
+_T = TypeVar("_T")
 
 
 class ConfigError(Exception):
@@ -23,3 +29,17 @@ class UnsupportedError(Exception):
 
     def __str__(self) -> str:
         return " ".join(failure.message for failure in self.verdict.failures or self.verdict.warnings)
+
+
+def field_at(path: Path) -> str:
+    """As in `inputs.src[0].shape`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def converted(data: object, annotation: type[_T], field: str = "") -> _T:
+    """Decoded JSON as a typed value. `field` is where the data itself stands. Raises ConfigError."""
+    try:
+        value: _T = convert(data, annotation)
+    except StructureError as error:
+        raise ConfigError(field_at((field, *error.path) if field else error.path), error.problem) from None
+    return value

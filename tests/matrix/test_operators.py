@@ -196,3 +196,12 @@ def test_damaged_bytes_give_problems_or_a_clear_error():
         else:
             outcomes.update(problem.kind for problem in problems)
     assert {"refused", "unknown-name", "mistake"} <= outcomes
+
+
+def test_an_operator_replaces_its_familys_kind_and_adds_to_its_traits():
+    data = inherited(2, {"kind": "movement", "traits": ["keeps_order"], "attrs": {"axis": {"type": "int"}}})
+    data["operators"]["op1"] |= {"kind": "reduction", "traits": ["ranks"]}
+    data["operators"]["op1"]["attrs"] = {"axis": {"type": "int", "role": "axis"}}
+    found = [(each.kind, each.traits, each.attrs["axis"].role) for each in loaded(data).operators.values()]
+    assert found == [("movement", {"keeps_order"}, None), ("reduction", {"keeps_order", "ranks"}, "axis")]
+    assert "did you mean 'elementwise'" in refusal(SMALL + "    kind: element-wise\n").problem
