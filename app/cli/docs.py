@@ -6,6 +6,7 @@ from pathlib import Path
 
 from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
 from opmatrix.site.export import foreign_files, write_site
+from opmatrix.site.proof import is_ours
 from opmatrix.site.site import Site
 from opmatrix.validation.validator import load_validator
 from opmatrix.validation.worked_examples import WorkedExamples
@@ -32,6 +33,10 @@ def run(arguments: Namespace) -> Status:
     for path, report in zip(arguments.report, reports, strict=True):
         if report.matrix_digest != validator.matrix.digest:
             print(f"opmatrix docs: {path} was made for another matrix, so it is not shown as proof", file=sys.stderr)
+        elif not any(map(is_ours, validator.matrix.operators.values())):
+            print(
+                f"opmatrix docs: {path} tests opmatrix's kernels, not this library, so it is not shown", file=sys.stderr
+            )
     folder, extension = arguments.folder, _EXTENSIONS[arguments.format]
     files = dict(Site(WorkedExamples(validator), reports, extension).files())
     if not arguments.force and (foreign := foreign_files(folder, files)):

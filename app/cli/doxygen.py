@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     mode.add_argument("--write", action="store_true", help="correct the comments that have drifted")
     parser.add_argument("--diff", action="store_true", help="print the corrections as a patch")
     parser.add_argument("--strict", action="store_true", help="also fail on a comment that could not be checked")
+    parser.add_argument("--allow-empty", action="store_true", help="pass even if there is nothing to check")
     parser.add_argument("--quiet", action="store_true", help="count the unchecked comments, but do not list them")
     parser.add_argument("--github", action="store_true", help="add annotations (the default on GitHub Actions)")
     add_json_option(parser)
@@ -46,12 +47,24 @@ def run(arguments: Namespace) -> Status:
     counts = found.counts()
     if counts.no_data and not counts.checked:
         return Status.NO_DATA
-    return Status.of(not (arguments.strict and found.unchecked))
+    if arguments.strict and found.unchecked:
+        return Status.NO
+    if not counts.checked and not arguments.allow_empty:
+        cause = "no phrase or table is bound and readable" if counts.found else "found no phrase or table of types"
+        print(f"opmatrix doxygen: {cause}, so nothing was checked; --allow-empty lets that pass", file=sys.stderr)
+        return Status.NO_DATA
+    return Status.YES
 
 
 def _diff(found: Survey) -> bytes:
-    lines = (line for each in found.drifted_files.values() for line in patch(each.file, each.text, each.edits))
-    return "".join(lines).encode(errors="surrogateescape")
+    patches = (patch(_patched_name(path), each.text, each.edits) for path, each in found.drifted_files.items())
+    return "".join(line for lines in patches for line in lines).encode(errors="surrogateescape")
+
+
+def _patched_name(path: Path) -> str:
+    """patch(1) refuses an absolute name, one with `..`, and a link."""
+    real, here = path.resolve(), Path.cwd().resolve()
+    return (real.relative_to(here) if real.is_relative_to(here) else path).as_posix()
 
 
 def _print_as_json(found: Survey, target: str, arguments: Namespace) -> None:

@@ -157,7 +157,12 @@ public:
         expect(present(input), field, "a tensor with a data type");
         read_shape(field, input.shape);
         read_quantization(field, input.dtype, input.scale, input.zero_point, input.axis);
-        if (!input.values.empty()) read_values(field, input);
+    }
+
+    void read_values(const char* field, const Tensor& input) {
+        if (input.values.empty()) return;
+        read(field, input.values);
+        expect(!failures_.empty() || input.values.size() == element_count(input), field, "one value per element");
     }
 
     void read(const char* field, const Output& output) {
@@ -231,11 +236,6 @@ private:
         expect(positive, field, "scales that are finite and above zero");
         expect(dtype < kUnlistedType, field, "a data type that the matrix lists");
         expect(is_int32(zero_point) && is_int32(axis), field, "a zero point and an axis of 32 bits");
-    }
-
-    void read_values(const char* field, const Tensor& input) {
-        read(field, input.values);
-        expect(!failures_.empty() || input.values.size() == element_count(input), field, "one value per element");
     }
 
     OPMATRIX_COLD void malformed(const char* field, const char* expected) {

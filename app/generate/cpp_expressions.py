@@ -25,6 +25,7 @@ _FIELDS = {
     "size": "element_count({0})",
     "values": "{0}.values",
     "scale": "first_scale({0})",
+    "greatest_scale": "{0}.scale.greatest()",
     "scale_count": "{0}.scale.size()",
     "zero_point": "{0}.zero_point",
     "axis": "channel_axis({0})",

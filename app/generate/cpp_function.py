@@ -101,6 +101,8 @@ class FunctionWriter(StepWriter):
                 out.add(f'check.expect(!{name}.empty(), {field}, "at least one tensor");')
             optional = isinstance(operand, Input) and operand.optional
             out.add(f"if (present({name})) " * optional + f"check.read({field}, {name});")
+            if operand.name in self._operator.with_values:
+                out.add(f"check.read_values({field}, {name});")
         for attribute in self._operator.attrs.values():
             self._read_attribute(attribute)
         out.add("if (!result) return result;")

@@ -96,6 +96,12 @@ public:
     bool is_list() const { return size_ > 0 && (floats_ || doubles_); }
     double operator[](Int at) const { return floats_ ? double{floats_[at]} : doubles_ ? doubles_[at] : single_; }
 
+    double greatest() const {
+        double found = 0;
+        for (Int at = 0; at < size_; ++at) found = (*this)[at] > found ? (*this)[at] : found;
+        return found;
+    }
+
 private:
     Int size_ = 0;
     double single_ = 0;

@@ -20,6 +20,7 @@ _FIELDS = {
     "size": "_size({0}.shape)",
     "values": "({0}.data or ())",
     "scale": "_scale({0})",
+    "greatest_scale": "_max(_scales({0}) or (0.0,))",
     "scale_count": "_len(_scales({0}))",
     "zero_point": "({0}.zero_point or 0)",
     "axis": "_axis({0})",

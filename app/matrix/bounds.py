@@ -27,40 +27,52 @@ def stored_ranges(data_types: Iterable[DataType]) -> dict[str, tuple[int, int]]:
     return {each.name: (max(each.lowest, -MAX_INTEGER), min(each.highest, MAX_INTEGER)) for each in integers}
 
 
-def with_checked_arithmetic(node: Expr, outputs: Collection[str]) -> Expr:
+def with_one_meaning(node: Expr, outputs: Collection[str], with_values: Collection[str]) -> Expr:
     """Puts calls of checked_add, checked_subtract, checked_multiply and checked_sum where a value may overflow, and
-    of to_float where an integer meets a float. The sizes of the tensors named in `outputs` can be any integer."""
-    return _rewritten(node, outputs, {})[0]
+    of to_float where an integer meets a float. The sizes of the tensors named in `outputs` can be any integer.
+    `.values` is empty but for the tensors named in `with_values`, whatever data a caller passes."""
+
+    def rewritten(node: Expr, loops: Mapping[str, int]) -> tuple[Expr, int]:
+        """The node, and the greatest magnitude of its value, of its items or of its sizes."""
+        match node:
+            case tree.Literal():
+                return node, abs(node.value) if isinstance(node.value, int) else 0
+            case tree.Variable() if node.name in loops:
+                return node, loops[node.name]
+            case tree.Reference() | tree.Variable():
+                return node, MAX_INTEGER if node.name in outputs else _SMALL
+            case tree.Field(name="values") if not has_values(node.tensor, with_values):
+                # Not [], since this is undefined wherever the tensor is.
+                shape = rewritten(tree.Field(INTS, node.tensor, "shape"), loops)[0]
+                return tree.Slice(INTS, shape, None, tree.Literal(INT, 0)), 0
+            case tree.Comprehension():
+                source, items = rewritten(node.source, loops)
+                inner = {**loops, node.variable.name: items}
+                element, magnitude = rewritten(node.element, inner)
+                condition = rewritten(node.condition, inner)[0] if node.condition else None
+                return tree.Comprehension(node.type, element, node.variable, source, condition), magnitude
+        magnitudes: list[int] = []
+
+        def rewrite(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(rewrite, value))
+            if not isinstance(value, Expr):
+                return value
+            child, magnitude = rewritten(value, loops)
+            magnitudes.append(magnitude)
+            return child
+
+        parts = {name: rewrite(getattr(node, name)) for name in node.__match_args__ if name != "owner"}
+        return _checked(replace(node, **parts), magnitudes)
+
+    return rewritten(node, {})[0]
 
 
-def _rewritten(node: Expr, outputs: Collection[str], loops: Mapping[str, int]) -> tuple[Expr, int]:
-    """The node, and the greatest magnitude of its value, of its items or of its sizes."""
-    match node:
-        case tree.Literal():
-            return node, abs(node.value) if isinstance(node.value, int) else 0
-        case tree.Variable() if node.name in loops:
-            return node, loops[node.name]
-        case tree.Reference() | tree.Variable():
-            return node, MAX_INTEGER if node.name in outputs else _SMALL
-        case tree.Comprehension():
-            source, items = _rewritten(node.source, outputs, loops)
-            inner = {**loops, node.variable.name: items}
-            element, magnitude = _rewritten(node.element, outputs, inner)
-            condition = _rewritten(node.condition, outputs, inner)[0] if node.condition else None
-            return tree.Comprehension(node.type, element, node.variable, source, condition), magnitude
-    magnitudes: list[int] = []
-
-    def rewrite(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(rewrite, value))
-        if not isinstance(value, Expr):
-            return value
-        child, magnitude = _rewritten(value, outputs, loops)
-        magnitudes.append(magnitude)
-        return child
-
-    parts = {name: rewrite(getattr(node, name)) for name in node.__match_args__ if name != "owner"}
-    return _checked(replace(node, **parts), magnitudes)
+def has_values(tensor: Expr, with_values: Collection[str]) -> bool:
+    """A loop's variable may bear an input's name, but is an item of a list, which has no values."""
+    if isinstance(tensor, tree.Reference):
+        return tensor.name in with_values
+    return tensor == tree.EACH_TENSOR and tree.EACH_TENSOR.name in with_values
 
 
 def _checked(node: Expr, magnitudes: list[int]) -> tuple[Expr, int]:

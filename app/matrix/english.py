@@ -156,7 +156,7 @@ def _rule(rule: Rule) -> Marked:
 def shape_sentence(output: Output) -> Marked:
     if output.shape is None:
         return Marked(f"The shape of `{output.name}` must be given.")
-    speaker, given = Speaker(), "A shape that is given must agree"
+    speaker, given = Speaker(), "No size may be negative, and a shape that is given must agree"
     if sizes := _sizes_by_axis(output):
         axes = listed([f"{axis} = {speaker.noun(size)}" for axis, size in sizes.items()], "and")
         return _sentence(f"`{output.name}` has {axes}. {given}")

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.bindings import build_bindings
+from opmatrix.matrix.bounds import has_values
 from opmatrix.matrix.document import Document, MatrixError, read_document
+from opmatrix.matrix.formula import formula
 from opmatrix.matrix.lineage import Lineage
 from opmatrix.matrix.model import Operator
 from opmatrix.matrix.operators import OperatorBuilder
@@ -34,7 +36,7 @@ _REASONS = (
 
 @dataclass(frozen=True, slots=True, order=True)
 class Problem:
-    """`kind` is unknown-name, mistake (either stops the file from loading), duplicate-row, unused or dead-rule."""
+    """`kind` is unknown-name, mistake (either stops the file from loading), or one of the others in docs/matrix.md."""
 
     line: int
     kind: str
@@ -59,6 +61,7 @@ def lint(content: bytes, source: str) -> list[Problem]:
         words = Counter(re.findall(rb"\w[\w-]*(?:\.[\w-]+)*", content) if mistakes else [])
         problems += [problem for name, problem in _unused(spec, operators, vocabulary) if words[name.encode()] < 2]
         problems += _duplicate_rows(vocabulary)
+        problems += [problem for each in operators.values() for problem in _empty_values(each)]
         problems += _dead_rules(
             [each for each in operators.values() if _has_all_rows(each, spec, vocabulary, mistakes)]
         )
@@ -95,7 +98,11 @@ def _unused(spec: MatrixSpec, operators: dict[str, Operator], vocabulary: Vocabu
     yield from ((name, _never_used(document, ("targets", name), "target")) for name in {*spec.targets} - targets)
     lets: dict[tuple[str | int, ...], bool] = {}
     for operator in operators.values():
-        read = {node.name for node in tree.walk(*_expressions(operator)) if isinstance(node, tree.Named)}
+        read = {
+            node.name
+            for node in tree.walk(*(root for root, _, _ in _expressions(operator)))
+            if isinstance(node, tree.Named)
+        }
         for name, (path, _) in Lineage(operator.name, spec, vocabulary).merged("let").items():
             lets[path] = lets.get(path, False) or name in read
     yield from ((str(path[-1]), _never_used(document, path, "`let`")) for path, read in lets.items() if not read)
@@ -105,14 +112,23 @@ def _never_used(document: Document, path: tuple[str | int, ...], what: str) -> P
     return Problem(document.line(path), "unused", f"the {what} {path[-1]} is never used")
 
 
-def _expressions(operator: Operator) -> Iterator[tree.Expr | None]:
+def _expressions(operator: Operator) -> Iterator[tuple[tree.Expr | None, int, tuple[str, ...]]]:
+    """Each with its line, and the operands that `tensor` stands for in it."""
     for rule in operator.rules:
-        yield from (rule.when, rule.require)
-    yield from (fault.when for fault in operator.warnings)
+        yield from ((root, rule.line, rule.each) for root in (rule.when, rule.require))
+    yield from ((fault.when, fault.line, ()) for fault in operator.warnings)
     for output in operator.outputs:
-        yield output.shape
-        if output.keeps:
-            yield from (output.keeps.source, output.keeps.when, output.keeps.channel_axis)
+        kept = (output.keeps.source, output.keeps.when, output.keeps.channel_axis) if output.keeps else ()
+        yield from ((root, operator.line, ()) for root in (output.shape, *kept))
+
+
+def _empty_values(operator: Operator) -> Iterator[Problem]:
+    for root, line, subjects in _expressions(operator):
+        with_values = [*operator.with_values, *["tensor"] * any(name in operator.with_values for name in subjects)]
+        for node in tree.walk(root):
+            if isinstance(node, tree.Field) and node.name == "values" and not has_values(node.tensor, with_values):
+                cause = "is always [], since only an input with `decides_shape: true` has values"
+                yield Problem(line, "empty-values", f"operator {operator.name}: {formula(node)} {cause}")
 
 
 def _dead_rules(operators: list[Operator]) -> Iterator[Problem]:
@@ -125,7 +141,7 @@ def _dead_rules(operators: list[Operator]) -> Iterator[Problem]:
                 continue
             checks = [step for step in schedule(operator, target) if isinstance(step, Check)]
             for at, check in enumerate(checks):
-                if states[key := (check.rule.line, "rule", check.rule.id)] != _ALIVE:
+                if states.get(key := (check.rule.line, "rule", check.rule.id), _ALIVE) != _ALIVE:
                     states[key] = max(states[key], _state(check, checks[:at], operator, target))
         for fault in operator.warnings:
             rows = [row.types for target in fault.targets for row in operator.rows[target]]

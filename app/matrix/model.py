@@ -144,6 +144,11 @@ class Operator:
     def columns(self) -> tuple[str, ...]:
         return tuple(operand.name for operand in self.operands)
 
+    @property
+    def with_values(self) -> tuple[str, ...]:
+        """The inputs whose data validation reads."""
+        return tuple(each.name for each in self.inputs if each.decides_shape)
+
     def rules_for(self, target: str) -> list[Rule]:
         return [rule for rule in self.rules if target in rule.targets]
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from opmatrix.matrix import english, tree
-from opmatrix.matrix.bounds import with_checked_arithmetic
+from opmatrix.matrix.bounds import with_one_meaning
 from opmatrix.matrix.facts import can_be_undefined, facts_read, optionals_assumed, values_seen
 from opmatrix.matrix.model import Input, KeptQuantization, Matrix, Operator, Output, Rule, Types
-from opmatrix.matrix.tree import BOOL, FLOAT, Expr
+from opmatrix.matrix.tree import BOOL, FLOAT, INT, Expr
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
 
@@ -64,7 +64,7 @@ def schedule(operator: Operator, target: str) -> list[Check | Inference]:
     outputs = {output.name for output in operator.outputs}
     early: list[Check] = []
     late: list[Check] = []
-    for rule in operator.rules_for(target):
+    for rule in (*operator.rules_for(target), *_size_rules(operator)):
         for check in _checks(rule, operator):
             reads_output = any(fact.partition(".")[0] in outputs for fact in check.needs)
             (late if reads_output or isinstance(check.subject, Output) else early).append(check)
@@ -98,7 +98,7 @@ def alerts(operator: Operator, target: str) -> list[Alert]:
         Alert(
             fault.id,
             tuple(optionals_assumed(fault.when)),
-            with_checked_arithmetic(fault.when, outputs),
+            with_one_meaning(fault.when, outputs, operator.with_values),
             english.warning_sentence(fault),
         )
         for fault in operator.warnings
@@ -116,20 +116,32 @@ def negated(node: Expr) -> Expr:
     return tree.Unary(BOOL, "not", node)
 
 
+def _size_rules(operator: Operator) -> Iterator[Rule]:
+    """No inferred size is negative. These come last, so that a matrix's own rule on sizes can silence them."""
+    size, shape = tree.Variable(INT, "size"), tree.Field(tree.INTS, tree.EACH_TENSOR, "shape")
+    each = tree.Comprehension(tree.BOOLS, tree.Binary(BOOL, ">=", size, tree.Literal(INT, 0)), size, shape, None)
+    for output in operator.outputs:
+        if output.shape and not (isinstance(output.shape, tree.Field) and output.shape.name == "shape"):
+            require = tree.Call(BOOL, "all", (each,))
+            yield Rule(f"{output.name}-shape", None, require, (output.name,), (), (), operator.line)
+
+
 def _inference(output: Output, operator: Operator, losable: Collection[str]) -> Inference:
     def lost(facts: list[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(fact for fact in facts if fact in losable))
 
+    def settled(node: Expr) -> Expr:
+        return with_one_meaning(node, (), operator.with_values)
+
     kept: list[str] = []
     if keeps := output.keeps:
         kept = facts_read(keeps.when, keeps.channel_axis, tree.Field(FLOAT, keeps.source, "scale"))
-        source, axis = (with_checked_arithmetic(part, ()) for part in (keeps.source, keeps.channel_axis))
-        keeps = KeptQuantization(source, with_checked_arithmetic(keeps.when, ()) if keeps.when else None, axis)
+        keeps = KeptQuantization(settled(keeps.source), keeps.when and settled(keeps.when), settled(keeps.channel_axis))
     return Inference(
         output=output,
         shape_needs=lost([*facts_read(output.shape), f"{output.name}.shape"]),
         quantization_needs=lost(kept),
-        shape=with_checked_arithmetic(output.shape, ()) if output.shape else None,
+        shape=output.shape and settled(output.shape),
         keeps=keeps,
         id=f"{output.name}-shape",
         sentence=f"{operator.name}: {english.shape_requirement(output)}",
@@ -141,8 +153,8 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
     facts, given = facts_read(rule.require, rule.when), optionals_assumed(rule.when, rule.require)
     terms = values_seen(rule.when, rule.require)
     broken = tree.Binary(BOOL, "and", rule.when, negated(rule.require)) if rule.when else negated(rule.require)
-    # Rewritten once for inputs as subjects and once for outputs, whose sizes have no bound.
-    rewritten: dict[bool, list[Expr]] = {}
+    # Rewritten once for each sort of subject: an output's sizes have no bound, and only some inputs have values.
+    rewritten: dict[tuple[bool, bool], list[Expr]] = {}
     subjects: list[Input | Output | None] = [operand for operand in operator.operands if operand.name in rule.each]
     for subject in subjects or [None]:
         name = subject.name if subject else "tensor"
@@ -152,10 +164,12 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
             for group in (facts, rule.guards)
         )
         optional_subject = [name] if isinstance(subject, Input) and subject.optional else []
-        if (wide := isinstance(subject, Output)) not in rewritten:
-            outputs = [output.name for output in operator.outputs] + ["tensor"] * wide
-            rewritten[wide] = [with_checked_arithmetic(node, outputs) for node in (broken, *terms)]
-        condition, *values = rewritten[wide]
+        sort = is_output, has_values = isinstance(subject, Output), name in operator.with_values
+        if sort not in rewritten:
+            outputs = [output.name for output in operator.outputs] + ["tensor"] * is_output
+            with_values = [*operator.with_values, *["tensor"] * has_values]
+            rewritten[sort] = [with_one_meaning(node, outputs, with_values) for node in (broken, *terms)]
+        condition, *values = rewritten[sort]
         yield Check(
             rule=rule,
             subject=subject,

@@ -169,6 +169,7 @@ FIELDS = {
     "size": FieldKind(INT, "number of elements", ("shape",)),
     "values": FieldKind(INTS, "data", ("shape",)),
     "scale": FieldKind(FLOAT, "scale", ("quantization",)),
+    "greatest_scale": FieldKind(FLOAT, "greatest scale", ("quantization",)),
     "scale_count": FieldKind(INT, "number of scales", ("quantization",)),
     "zero_point": FieldKind(INT, "zero point", ("quantization",)),
     "axis": FieldKind(INT, "channel axis", ("quantization", "shape")),

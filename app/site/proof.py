@@ -2,8 +2,17 @@
 
 from collections.abc import Sequence
 
+from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.matrix.model import Matrix, Operator, Types
 from opmatrix.verify.report import Report, RowProof
+
+
+def is_ours(operator: Operator) -> bool:
+    """Whether it is a shipped operator or a copy of one. What our kernels compute says nothing of a namesake."""
+    shipped = builtin_matrix().operators.get(operator.name)
+    return shipped is not None and all(
+        getattr(operator, part) == getattr(shipped, part) for part in ("summary", "formula", "columns")
+    )
 
 
 class Proofs:
@@ -25,7 +34,7 @@ class Proofs:
         """For each report: the rows that passed, those that failed, and those that it did not run."""
         found = [
             self.of(operator, row.types)
-            for operator in matrix.operators.values()
+            for operator in filter(is_ours, matrix.operators.values())
             for row in operator.rows.get(matrix.default_target, ())
         ]
         outcomes = [[proof and proof.passed for proof in proofs] for proofs in zip(*found, strict=True)]

@@ -16,7 +16,7 @@ from opmatrix.site import grid, operator_page, reference, snippets
 from opmatrix.site.arithmetic import arithmetic_notes
 from opmatrix.site.conditions import Condition, common_rule_ids, row_conditions
 from opmatrix.site.links import Layout, Page
-from opmatrix.site.proof import Proofs
+from opmatrix.site.proof import Proofs, is_ours
 from opmatrix.site.snippets import WorkedExample
 from opmatrix.site.templating import environment
 from opmatrix.verify.report import Report
@@ -50,6 +50,7 @@ class Site:
         self._layout = Layout(matrix.default_target, extension)
         self._templates = environment(markdown=extension == ".md")
         self._proofs = Proofs(matrix, reports)
+        self._ours = {name for name, each in matrix.operators.items() if is_ours(each)}
         self._common_rules = common_rule_ids(matrix)
         self._sides = {name: Side(name, matrix, name) for name in matrix.targets}
         self._conditions = cache(self._row_conditions)
@@ -91,6 +92,7 @@ class Site:
 
         # Releases are listed oldest first, so a target is set beside the one before it, and the first beside the last.
         baseline = names[names.index(page.target) - 1]
+        is_provable = page.op in self._ours if page.op else bool(self._ours)
         return {
             "matrix": self._matrix,
             "page": page,
@@ -100,7 +102,7 @@ class Site:
             "operator_href": lambda op: root + self._layout.address(Page("operator", page.target, op)),
             "comparison_href": href(kind="compare", baseline=page.baseline or baseline) if len(names) > 1 else None,
             "served": not self._layout.extension,
-            "proofs": self._proofs if page.target == self._matrix.default_target else None,
+            "proofs": self._proofs if is_provable and page.target == self._matrix.default_target else None,
         }
 
     def _row_conditions(self, op: str, target: str) -> dict[Types, list[Condition]]:
@@ -108,7 +110,7 @@ class Site:
 
     def _for_all_targets(self, op: str) -> dict[str, Any]:
         matrix, operator = self._matrix, self._matrix.operators[op]
-        rules, has_kernel = operator_page.rules(operator), self._service.has_kernel(operator)
+        rules = operator_page.rules(operator)
         return {
             "operator": operator,
             "rules": [each for each in rules if each.id not in self._common_rules],
@@ -116,8 +118,9 @@ class Site:
             "warnings": operator_page.warnings(operator, rules),
             "capabilities": operator_page.capabilities(operator),
             "definitions": operator_page.definitions(operator),
-            "has_kernel": has_kernel,
-            "arithmetic": arithmetic_notes(matrix, operator, has_kernel),
+            "has_kernel": self._service.has_kernel(operator),
+            "is_ours": op in self._ours,
+            "arithmetic": arithmetic_notes(matrix, operator, op in self._ours),
             "doc_faults": operator_page.doc_faults(matrix, operator),
         }
 

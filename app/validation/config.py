@@ -23,11 +23,12 @@ _MEMBERS: dict[str | int, str] = {"inputs": "input", "outputs": "output", "attrs
 
 
 class DataTypeNames:
-    """Reads a data type's name in any letter case, and NumPy's names for the plain types."""
+    """Reads a data type's name in any letter case, NumPy's names for the plain types, and BOOL for U8."""
 
     def __init__(self, data_types: Mapping[str, DataType]) -> None:
         self._data_types = data_types
         self._by_folded = {dtype.storage: name for name, dtype in data_types.items() if not dtype.is_quantized}
+        self._by_folded |= {"bool": "U8"} if "U8" in data_types else {}
         self._by_folded.update({name.lower(): name for name in data_types})
 
     def canonical(self, name: str, field: str) -> str:
@@ -87,7 +88,7 @@ class ConfigReader:
         self._operator, self._names, self._type = operator, names, config_type(operator)
         self._data_types = matrix.data_types
         self._operands = [(each.name, each.variadic, isinstance(each, Input)) for each in operator.operands]
-        self._decide_shape = {each.name for each in operator.inputs if each.decides_shape}
+        self._decide_shape = operator.with_values
 
     def read(self, raw: Mapping[str, Any]) -> dict[str, Any]:
         try:

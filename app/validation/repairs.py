@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache, partial
-from heapq import nsmallest
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,19 +10,27 @@ from opmatrix.generate.python_prelude import Failure
 from opmatrix.matrix import english, tree
 from opmatrix.matrix.dtypes import DataType
 from opmatrix.matrix.facts import facts_read
-from opmatrix.matrix.model import Input, Matrix, Operator, Row, Rule
+from opmatrix.matrix.model import Input, Matrix, Operator, Rule
 from opmatrix.matrix.operands import LAYOUT
+from opmatrix.validation.lost_values import lost_values
 from opmatrix.validation.tensor import Output, Tensor
 
 Arguments = Mapping[str, Any]
-Repair = tuple[str, Arguments]
 Described = Tensor | Output
-Retypings = list[tuple[str, str | None]]
+Retypings = tuple[tuple[str, str | None], ...]
 
 _ROWS_TRIED = 8
 _RANKINGS_KEPT = 256
 _UNSTATED = Output()
 _LISTS = (list, tuple)
+
+
+class Repair(NamedTuple):
+    """A `lossy` one names a type that cannot hold every value of the tensor."""
+
+    change: str
+    arguments: Arguments
+    lossy: bool = False
 
 
 class Repairs:
@@ -44,9 +51,10 @@ class Repairs:
         elif rule is None:
             name = failure.rule.removesuffix("-shape")
             unshaped = _edited(arguments, name, lambda output: replace(output, shape=None))
-            yield f"Leave out {name}'s shape, to have it inferred.", unshaped
+            yield Repair(f"Leave out {name}'s shape, to have it inferred.", unshaped)
             if isinstance(arguments.get(name), _LISTS):
-                yield f"Leave out {name}, to have it inferred.", {k: v for k, v in arguments.items() if k != name}
+                others = {key: value for key, value in arguments.items() if key != name}
+                yield Repair(f"Leave out {name}, to have it inferred.", others)
         elif rule.each:
             if failure.field.endswith((".dtype", ".scale")):
                 yield from self._fitting_quantization(failure.field.split(".")[1], arguments)
@@ -62,37 +70,51 @@ class Repairs:
         stated = tuple([_stated_types(arguments.get(name)) for name in self._columns])
         capabilities = arguments.get("capabilities")
         lacking = frozenset() if capabilities is None else self._required() - set(capabilities)
-        for change, retypings in self._nearest_rows(stated, lacking):
+        for change, retypings, lossy in self._nearest_rows(stated, lacking):
             repaired = dict(arguments)
             for name, dtype in retypings:
                 if isinstance(operand := arguments[name], _LISTS):
                     repaired[name] = [self._retyped(name, dtype, arguments, each) for each in operand]
                 else:
                     repaired[name] = self._retyped(name, dtype, arguments, operand)
-            yield change, repaired
+            yield Repair(change, repaired, lossy)
 
     def _required(self) -> frozenset[str]:
         return frozenset(name for row in self._operator.rows[self._target] for name in row.requires)
 
-    def _ranked_rows(self, stated: tuple[tuple[str, ...], ...], lacking: frozenset[str]) -> list[tuple[str, Retypings]]:
-        """For the nearest rows, the change in words and the operands that it retypes. A list may state several."""
+    def _ranked_rows(
+        self, stated: tuple[tuple[str, ...], ...], lacking: frozenset[str]
+    ) -> list[tuple[str, Retypings, bool]]:
+        """For the nearest rows: the change in words, the operands that it retypes, and whether values are lost.
 
-        def distance(row: Row) -> float:
-            return sum(self._type_distance(have[0], want) for have, want in zip(stated, row.types, strict=True) if have)
+        Those that lose none come first. A list of tensors may state several types.
+        """
+        have = dict(zip(self._columns, stated, strict=True))
 
-        ranked = []
-        usable = (row for row in self._operator.rows[self._target] if lacking.isdisjoint(row.requires))
-        for row in nsmallest(_ROWS_TRIED, usable, key=distance):
-            cells = zip(self._columns, stated, row.types, strict=True)
-            retypings = [(name, want) for name, have, want in cells if have and have != (want,)]
-            names = {want: [name for name, dtype in retypings if dtype == want] for _, want in retypings}
-            uses = (
-                f"Use {want} for {english.listed(each, 'and')}." if want else f"Leave out {', '.join(each)}."
-                for want, each in names.items()
-            )
-            if retypings:
-                ranked.append((" ".join(uses), retypings))
-        return ranked
+        @cache
+        def loss(name: str, want: str | None) -> str:
+            return max(lost_values(self._types[each], self._types[want]) for each in have[name]) if want else ""
+
+        def is_lossy(retypings: Retypings) -> bool:
+            return any(want is None or loss(name, want) for name, want in retypings)
+
+        def distance(retypings: Retypings) -> float:
+            return sum(self._type_distance(have[name][0], want) for name, want in retypings)
+
+        def change(retypings: Retypings) -> str:
+            uses: dict[tuple[str | None, str], list[str]] = {}
+            for name, want in retypings:
+                uses.setdefault((want, loss(name, want)), []).append(name)
+            return " ".join(_use(want, names, lost) for (want, lost), names in uses.items())
+
+        options = dict.fromkeys(
+            tuple((name, want) for name, want in zip(have, row.types, strict=True) if have[name] not in ((), (want,)))
+            for row in self._operator.rows[self._target]
+            if lacking.isdisjoint(row.requires)
+        )
+        ranked = sorted(filter(None, options), key=distance)
+        keeping, lossy = ([each for each in ranked if is_lossy(each) == wanted] for wanted in (False, True))
+        return [(change(each), each, is_lossy(each)) for each in keeping[:_ROWS_TRIED] + lossy[:_ROWS_TRIED]]
 
     def _type_distance(self, stated: str, wanted: str | None) -> float:
         """Prefers a type of the same kind, and then one that loses no bits."""
@@ -115,7 +137,9 @@ class Repairs:
         scale, zero_point = max(_scales(tensor) or [_widest_scale(arguments)]), 0
         have = self._types.get(tensor.dtype or "")
         if have and have.is_quantized and tensor.scale is not None:
-            scale *= 2.0 ** (have.bits - want.bits)
+            # A wider type with no zero point needs one more bit, for values that lie all on one side of zero.
+            spare = want.bits > have.bits and have.quantization == "asymmetric" != want.quantization
+            scale *= 2.0 ** (have.bits + spare - want.bits)
             zero_point = int(((tensor.zero_point or 0) - _middle(have)) * 2.0 ** (want.bits - have.bits))
         if want.quantization == "per_channel":
             axis = tensor.axis or self._filters_axis(name, arguments)
@@ -147,7 +171,10 @@ class Repairs:
             for dtype in self._types.values():
                 if dtype.quantization == "per_channel" and dtype.name != tensors[0].dtype:
                     retype = partial(self._retyped, name, dtype.name, arguments)
-                    yield f"Use {dtype.name} for {name}.", _edited(arguments, name, retype)
+                    have = self._types[tensors[0].dtype or first_type or dtype.name]
+                    is_centred = have.bits == dtype.bits and (tensors[0].zero_point or 0) == _middle(have)
+                    loss = "" if have.is_quantized and is_centred else lost_values(have, dtype)
+                    yield Repair(_use(dtype.name, [name], loss), _edited(arguments, name, retype), bool(loss))
 
         def refitted(tensor: Described) -> Described | None:
             return self._retyped(name, tensor.dtype or first_type, arguments, replace(tensor, dtype=None))
@@ -155,9 +182,9 @@ class Repairs:
         repaired = _edited({**arguments, name: arguments.get(name, _UNSTATED)}, name, refitted)
         for tensor in _tensors(repaired[name])[:1]:
             if tensor.scale is None:
-                yield f"Leave out {name}'s scale and zero point.", repaired
+                yield Repair(f"Leave out {name}'s scale and zero point.", repaired)
             else:
-                yield f"Give {name} a quantization that fits its values; this config shows the form.", repaired
+                yield Repair(f"Give {name} a quantization that fits its values; this config shows the form.", repaired)
 
     def _demanded_values(self, rule: Rule, arguments: Arguments) -> Iterator[Repair]:
         """Sets what the requirement spells out, such as `dst.scale == 0.5` or `not present(bias)`."""
@@ -178,9 +205,9 @@ class Repairs:
                     repaired = _edited({name: _UNSTATED, **repaired}, name, copy)
                     changes.append(f"{name}'s scale and zero point to those of {other}")
                 case tree.Call(function="present", arguments=(tree.Reference(name=name),)) if arguments.get(name):
-                    yield f"Leave out {name}.", {**arguments, name: None}
+                    yield Repair(f"Leave out {name}.", {**arguments, name: None})
         if changes:
-            yield f"Set {english.listed(changes, 'and')}.", repaired
+            yield Repair(f"Set {english.listed(changes, 'and')}.", repaired)
 
     def _value(self, name: str, arguments: Arguments) -> Any:
         attribute = self._operator.attrs.get(name)
@@ -192,7 +219,7 @@ class Repairs:
         # One other choice shows the way; the whole list is in the failure's message.
         value = next((value for value in values if value not in (current, None)), None)
         if name == LAYOUT and value is not None:
-            yield (
+            yield Repair(
                 f"Use the {value} layout, with the tensors transposed to it.",
                 self._transposed(arguments, current, str(value)),
             )
@@ -200,7 +227,7 @@ class Repairs:
             spelled = (
                 list(value) if isinstance(value, tuple) else str(value).lower() if isinstance(value, bool) else value
             )
-            yield f"Set {name} to {spelled}.", {**arguments, name: value}
+            yield Repair(f"Set {name} to {spelled}.", {**arguments, name: value})
 
     def _transposed(self, arguments: Arguments, layout: str, wanted: str) -> Arguments:
         repaired: Arguments = {**arguments, LAYOUT: wanted}
@@ -211,6 +238,12 @@ class Repairs:
             elif not isinstance(operand, Input) and operand.name in arguments:
                 repaired = _edited(repaired, operand.name, lambda output: replace(output, shape=None))
         return repaired
+
+
+def _use(dtype: str | None, names: list[str], loss: str) -> str:
+    if dtype is None:
+        return f"Leave out {', '.join(names)}."
+    return f"Use {dtype} for {english.listed(names, 'and')}{f', which changes values {loss}' if loss else ''}."
 
 
 def _permuted(order: list[int], tensor: Described) -> Described:

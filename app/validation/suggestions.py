@@ -18,27 +18,32 @@ Evaluate = Callable[[str, Mapping[str, Any]], Result]
 def suggest(
     repairs: Repairs, operator: Operator, target: str, arguments: Arguments, failures: list[Failure], evaluate: Evaluate
 ) -> list[Suggestion]:
-    """Repairs the first failure in each known way, and then whatever is left; fewest changes first."""
-    found: list[Suggestion] = []
-    pending: list[tuple[Arguments, list[Failure], tuple[str, ...]]] = [(arguments, failures, ())]
+    """Repairs the first failure in each known way, and then whatever is left.
+
+    Those that keep every value come first, and then those with the fewest changes.
+    """
+    keeping: list[Suggestion] = []
+    lossy: list[Suggestion] = []
+    pending: list[tuple[Arguments, list[Failure], tuple[str, ...], bool]] = [(arguments, failures, (), False)]
     tried = [arguments]
     while pending:
-        current, remaining, changes = pending.pop(0)
-        if found and changes:
-            break
-        for change, repaired in repairs.of(remaining[0], current):
-            if len(tried) > _MOST_ATTEMPTS:
+        current, remaining, changes, was_lossy = pending.pop(0)
+        if changes and (keeping or (lossy and was_lossy)):
+            continue
+        for change, repaired, is_lossy in repairs.of(remaining[0], current):
+            is_lossy |= was_lossy
+            if len(tried) > _MOST_ATTEMPTS or len(keeping) + len(lossy) * is_lossy >= MOST_SUGGESTIONS:
                 break
             if repaired in tried:
                 continue
             tried.append(repaired)
             left = evaluate(target, repaired).failures
             if not left:
-                found.append(Suggestion(" ".join([*changes, change]), _config(operator, target, repaired)))
-                if len(found) == MOST_SUGGESTIONS:
-                    return found
+                suggestion = Suggestion(" ".join([*changes, change]), _config(operator, target, repaired))
+                (lossy if is_lossy else keeping).append(suggestion)
             elif len(changes) + 1 < _MOST_CHANGES and _cause(remaining[0]) not in map(_cause, left):
-                pending.append((repaired, left, (*changes, change)))
+                pending.append((repaired, left, (*changes, change), is_lossy))
+    found = [*keeping, *lossy][:MOST_SUGGESTIONS]
     if not found:
         # A later release is a smaller step than another back end, and the first target is this service's own.
         names = list(operator.rows)

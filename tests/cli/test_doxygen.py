@@ -1,6 +1,8 @@
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -137,3 +139,46 @@ def test_our_own_kernels_comments_are_all_bound_and_right(capsys):
     result = json.loads(capsys.readouterr().out)
     assert (result["findings"], result["unchecked"], status) == ([], [], 0)
     assert result["counts"]["checked"] > 0
+
+
+@pytest.mark.parametrize("text", [None, "int main();", UNBOUND])
+def test_checking_nothing_is_no_pass_unless_asked_for(text, capsys):
+    if text:
+        Path("a.h").write_text(text)
+    assert doxygen(".", "--check") == 3
+    assert "nothing was checked" in capsys.readouterr().err
+    assert doxygen(".", "--check", "--allow-empty") == 0
+
+
+def test_the_pre_commit_hooks_pass_a_commit_without_phrases():
+    Path("a.cpp").write_text("int main();")
+    for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
+        assert main([*shlex.split(hook["entry"])[1:], "a.cpp"]) == 0
+
+
+@pytest.mark.parametrize("name", ["a.HPP", "a.cpp", "a.cu", "a.c", "a.Cuh", "a.inl"])
+def test_a_folder_gives_every_kind_of_source_in_any_letter_case(name):
+    Path(name).write_text(WRONG)
+    assert doxygen(".") == 1
+
+
+def test_a_method_that_is_defined_outside_its_class_is_bound_by_that_class(capsys):
+    Path("a.cpp").write_text(
+        "/** @param input Data types supported: F32 */\nStatus acl::CLFloor::validate(I *input) {}"
+    )
+    assert doxygen(".") == 1
+    assert "CLFloor input (floor): supported but missing: F16" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("tool", [["patch", "-p0", "--batch"], ["git", "apply", "-p0"]], ids=lambda tool: tool[0])
+def test_the_patch_applies_whatever_the_files_are_called(tool, capsysbinary):
+    if not shutil.which(tool[0]):
+        pytest.skip(f"needs {tool[0]}")
+    Path("my src").mkdir()
+    files = [Path(name) for name in ("my src/a b.h", ' a"b\\c\t\n.h', "é.h", "linked.txt")]
+    for file in files:
+        file.write_text(WRONG)
+    Path("link.h").symlink_to("linked.txt")
+    assert doxygen(str(Path.cwd()), "--diff") == 1
+    subprocess.run(tool, input=capsysbinary.readouterr().out, check=True)
+    assert [file.read_text() for file in files] == [RIGHT] * len(files)

@@ -3,10 +3,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec import to_builtins
 
 from opmatrix.generate.cpp import header_source
 from opmatrix.matrix.loader import load_matrix
 from opmatrix.validation.tensor import Output, Tensor
+from opmatrix.validation.validator import Validator
 from tests.acl_data import ACL_TARGETS, measured_verdicts
 from tests.generate.drawn_configs import drawn_configs
 from tests.generate.generated import SANITIZERS, BothLanguages, calls_of, compile_program, run
@@ -173,3 +175,62 @@ def test_a_matrix_at_every_limit_compiles_in_both_languages(tmp_path):
     refused, accepted = both.cpp(calls)[0]
     assert [refused, accepted] == both.python(calls)
     assert refused[0] == "many" and accepted == [f"F32 {'1 ' * 31}2 / / 0 0"]
+
+
+USERS = """
+format: 1
+operators:
+  pick:
+    inputs: {src: , indices: , size: {decides_shape: true}, rest: {variadic: true}}
+    outputs: {dst: {shape: "indices.values + size.values"}}
+    types: [{src: S32, indices: same, size: same, rest: same, dst: same}]
+    rules:
+      - {id: indices, require: "all(index >= 0 for index in indices.values)"}
+      - {id: each, each: inputs, require: "7 not in tensor.values"}
+      - {id: rest, require: "all(len(size.values) == 0 for size in rest)"}
+  scaled:
+    inputs: [src]
+    outputs: {dst: {shape: src.shape}}
+    types: [{src: All, dst: F32}]
+    rules: [{id: small, require: "0 < src.greatest_scale <= 1"}]
+  crop:
+    inputs: [src]
+    attrs: {margin: {type: int}}
+    outputs:
+      dst: {shape: "[src.shape[0] - margin]"}
+      parts: {variadic: true, shape: "[[margin] for size in src.shape]"}
+    types: [{src: S32, dst: same, parts: same}]
+"""
+
+
+@pytest.fixture(scope="module")
+def answers(tmp_path_factory):
+    """The service's verdict on a config, which both languages must share when they are handed all its data."""
+    matrix = loaded(USERS)
+    both, validator = BothLanguages(matrix, "default", tmp_path_factory.mktemp("cpp"), []), Validator(matrix)
+
+    def answer(op, inputs, **attrs):
+        verdict = validator.validate({"op": op, "inputs": to_builtins(inputs), "attrs": attrs})
+        rules = [failure.rule for failure in verdict.failures]
+        assert both.assert_same([(op, inputs | attrs)]) == (rules or [""])
+        return rules or verdict.outputs["dst"].shape
+
+    return answer
+
+
+def test_values_are_empty_everywhere_without_decides_shape(answers):
+    odd, size = Tensor("S32", (3,), data=(-1, 7)), Tensor("S32", (1,), data=(5,))
+    assert answers("pick", {"src": odd, "indices": odd, "size": size, "rest": [odd]}) == (5,)
+    assert answers("pick", {"src": odd, "indices": odd, "size": Tensor("S32", (1,), data=(7,)), "rest": [odd]}) == [
+        "each"
+    ]
+
+
+@pytest.mark.parametrize(("margin", "answer"), [(1, (2,)), (5, ["dst-shape"]), (-1, ["parts-shape"])])
+def test_a_negative_inferred_size_is_refused_everywhere(answers, margin, answer):
+    assert answers("crop", {"src": Tensor("S32", (3,))}, margin=margin) == answer
+
+
+@pytest.mark.parametrize(("scale", "answer"), [((0.5, 1.0), (2,)), ((0.5, 2.0), ["small"]), (None, ["small"])])
+def test_the_greatest_scale_is_that_of_any_channel(answers, scale, answer):
+    assert answers("scaled", {"src": Tensor("QSYMM8_PER_CHANNEL", (2,), scale, axis=0)}) == answer

@@ -20,7 +20,7 @@ _FORMS = {
     "float": (
         "0.0; 0.5; -2.5; 1e300; real",
         """<float> + <int>; <float> - <float>; <float> * <float>; <int> / <int>; <float> / <float>; -<float>;
-        <tensor>.scale; [<float>, <float>][<int>]; <float> if <bool> else <float>""",
+        <tensor>.scale; <tensor>.greatest_scale; [<float>, <float>][<int>]; <float> if <bool> else <float>""",
     ),
     "bool": (
         "True; False; flag; present(b); present(maybe)",

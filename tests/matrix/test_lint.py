@@ -111,3 +111,16 @@ def test_one_run_reports_every_kind_and_every_unknown_name():
 def test_the_example_of_the_docs_has_no_problems():
     docs = (FOLDER.parents[2] / "docs" / "matrix.md").read_text()
     assert found(docs.partition("```yaml\n")[2].partition("```")[0]) == []
+
+
+@pytest.mark.parametrize("read", ["src.values", "mask.values", "dst.values"])
+def test_reading_values_that_validation_is_never_given_is_reported(read):
+    [problem] = lint(with_rule(f"all(each > 0 for each in {read})").encode(), "m.yaml")
+    assert (problem.line, problem.kind) == (11, "empty-values") and f"{read} is always []" in problem.message
+
+
+def test_values_may_be_read_of_an_input_that_decides_a_shape():
+    text = SMALL + "    rules: [{id: r, each: inputs, require: 0 not in tensor.values}]\n"
+    assert found(text) == [(10, "empty-values")]
+    assert found(text.replace("src: {}", "src: {decides_shape: true}")) == []
+    assert found(SMALL.replace("src.shape", "src.values")) == [(4, "empty-values")]

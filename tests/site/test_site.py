@@ -165,3 +165,32 @@ def test_a_report_for_another_matrix_is_no_proof(matrix):
     assert read.row("F32", "F32")[-1] == "no report"
     assert "Card <A>" not in read.text
     assert "1 report made for another matrix is not shown" in read.text
+
+
+NAMESAKE = b"""
+format: 1
+operators:
+  exp: {formula: dst = 2 ** src, inputs: [src], outputs: {dst: {shape: src.shape}}, types: [{src: F32, dst: same}]}
+"""
+
+
+@pytest.mark.parametrize("extension", [".html", ".md"])
+def test_a_namesake_of_our_operator_gets_neither_our_proof_nor_our_tolerances(matrix, extension):
+    def text(matrix, *page):
+        return site_of(matrix, [report(matrix.digest)], extension).render(Page(*page))
+
+    own = parse_matrix(NAMESAKE)
+    for claim in ("Card", "BFLOAT16) of the largest"):
+        assert claim in text(matrix, "operator", "default", "exp").replace("\\", "")
+        assert claim not in (text(own, "operator", "default", "exp") + text(own, "overview", "default")).replace(
+            "\\", ""
+        )
+    assert "may compute something else" in text(own, "operator", "default", "exp")
+
+
+def test_the_tolerance_of_floats_has_no_floor_and_integers_are_exact_unless_scaled_or_interpolated():
+    assert "of the largest output magnitude, or of the largest term" in page("operators/exp.html").text
+    assert [op for op in ("add", "mul", "resize") if "one step off" in page(f"operators/{op}.html").text] == [
+        "mul",
+        "resize",
+    ]

@@ -109,3 +109,7 @@ def test_what_is_no_config_names_its_field_and_the_way_out(validator, config, fi
     with pytest.raises(ConfigError) as caught:
         validator.validate(config)
     assert caught.value.field == field and hint in caught.value.problem
+
+
+def test_bool_is_read_as_u8(validator):
+    assert validator.validate({"op": "logical_not", "inputs": {"src": tensor("BOOL", 2)}}).outputs["dst"].dtype == "U8"

@@ -27,6 +27,8 @@ _MACRO = re.compile(r"\s*+#\s*define\s+(\w+)\(")
 _DIRECTIVE = re.compile(r"#(?:\\\r?\n|[^\r\n])*+")
 # A macro may make a kernel's name, after `void`, or a function's return type, in capitals.
 _FUNCTION = re.compile(r"\bvoid\s+(\w++)\s*+\("), re.compile(r"\b(?=\w*[a-z])(\w++)\s*+\(")
+# A method that is defined outside its class. A qualifier in lower case is taken for a namespace.
+_METHOD = re.compile(r"\b([A-Z]\w*+)(?:<[^<>]*+>)?::(\w++)\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,10 +96,12 @@ def _class_name(head: str) -> str:
 
 
 def _declared(code: str) -> tuple[str, str]:
-    """The class or the function that the code starts by declaring."""
+    """The class, the function or the class's method that the code starts by declaring."""
     if macro := _MACRO.match(code):
         return "", macro[1]
     head = _ANNOTATION.sub(" ", re.split(r"[;{}]", _DIRECTIVE.sub("", code), maxsplit=1)[0]).strip()
     if "(" not in head and _CLASS_HEAD.match(head):
         return _class_name(head), ""
+    if "(" in head and (method := _METHOD.search(head.partition("(")[0].strip())):
+        return method[1], method[2]
     return "", next((found[1] for pattern in _FUNCTION if (found := pattern.search(head))), "")

@@ -24,7 +24,7 @@ class _Change:
 def patch(path: str, text: str, edits: list[Edit]) -> Iterator[str]:
     lines = _LINE.findall(text)
     starts = [0, *accumulate(map(len, lines))]
-    yield f"--- {path}\n+++ {path}\n"
+    yield f"--- {_header_name(path)}\n+++ {_header_name(path)}\n"
     shift = 0
     for hunk in _hunks(edits, starts[:-1]):
         first, stop = max(hunk[0].first - _CONTEXT, 0), min(hunk[-1].stop + _CONTEXT, len(lines))
@@ -45,6 +45,14 @@ def patch(path: str, text: str, edits: list[Edit]) -> Iterator[str]:
         yield f"@@ -{first + 1},{stop - first} +{first + 1 + shift},{length} @@\n"
         yield from (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in body)
         shift += length - (stop - first)
+
+
+def _header_name(path: str) -> str:
+    """As Git writes it: patch(1) ends a name at a space unless a tab follows, and reads C's escapes within quotes."""
+    escaped = re.sub(r'[\x00-\x1f\x7f"\\]', lambda special: f"\\{ord(special[0]):03o}", path)
+    if escaped != path or path != path.strip():
+        return f'"{escaped}"'
+    return f"{path}\t" if " " in path else path
 
 
 def _hunks(edits: list[Edit], starts: list[int]) -> list[list[_Change]]:

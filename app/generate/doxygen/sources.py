@@ -6,7 +6,10 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cl")
+SUFFIXES = (
+    ".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".c", ".cc", ".cpp", ".cxx", ".c++",
+    ".cl", ".clh", ".cu", ".cuh", ".hip",
+)  # fmt: skip
 MAX_BYTES = 32 << 20
 
 
@@ -15,7 +18,7 @@ class SourceError(Exception):
 
 
 def find_sources(paths: Iterable[Path]) -> list[Path]:
-    """Files as named, and the headers and kernels under folders, but for hidden ones. Each file comes once."""
+    """Files as named, and the sources under folders, but for hidden ones. Each file comes once."""
     found: dict[str, Path] = {}
     for path in paths:
         for file in _under(path) if path.is_dir() else [path]:
@@ -29,7 +32,8 @@ def _under(root: Path) -> Iterator[Path]:
 
     for folder, folders, names in os.walk(root, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from filter(Path.is_file, (Path(folder, name) for name in sorted(names) if name.endswith(SUFFIXES)))
+        sources = (Path(folder, name) for name in sorted(names) if name.lower().endswith(SUFFIXES))
+        yield from filter(Path.is_file, sources)
 
 
 def read_source(path: Path) -> str:
