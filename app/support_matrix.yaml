@@ -193,8 +193,8 @@ families:
     outputs: {dst: {shape: "remove(src.shape, axis)"}}
     types:
       - {src: [Float, Asymmetric8, S32], dst: S32}
-      - {src: [BFLOAT16, QSYMM16], dst: S32, only: default}
-      - {src: [Real, Signal, S32], dst: S64, only: default}
+      - {src: [BFLOAT16, QSYMM16, Integer, -S32], dst: S32, only: default}
+      - {src: [Real, Signal, Integer], dst: S64, only: default}
     rules: [axis-of-src, four-innermost-axes]
     doc_faults:
       acl-52.3:
@@ -227,7 +227,7 @@ operators:
       - {src0: Asymmetric8, src1: same, dst: same, except: acl-19.05}
       - {src0: QSYMM16, src1: QSYMM16, dst: [QSYMM16, S32], except: acl-19.05}
       - {src0: S32, src1: same, dst: same, except: early}
-      - {src0: [S8, U16], src1: same, dst: same, only: default}
+      - {src0: [Integer, -U8, -S16, -S32], src1: same, dst: same, only: default}
     warnings:
       - {id: shifts-instead-of-rounding, when: "dst.dtype in Integer and scale != 1", effect: "ACL's kernel shifts where it should round, so values can differ", only: acl-52.3}
     doc_faults:
@@ -352,9 +352,25 @@ operators:
     family: arithmetic
     except: early
     summary: Divides one tensor by another element by element.
-    formula: dst = activation(src0 / src1)
+    formula: dst = activation(src0 / src1), rounded down to a whole number if asked; integers otherwise truncate, and an integer divisor of zero is an error
+    attrs:
+      overflow: *overflow
+      rounding: &quotient-rounding {one_of: [to_zero, down]}
+    types:
+      - &integers {src0: Integer, src1: same, dst: same, only: default}
+    rules:
+      - {id: no-rounding-down, require: "rounding != 'down'", only: acl}
     doc_faults:
       acl-52.3: {accepted_only: {count: 1, example: [S32, S32, S32]}}
+
+  mod:
+    family: binary
+    only: default
+    summary: The remainder of dividing one tensor by another element by element.
+    formula: dst = src0 - rounding(src0 / src1) * src1, which has the sign of src0 (to_zero) or of src1 (down); an integer divisor of zero is an error
+    attrs: {rounding: *quotient-rounding}
+    types:
+      - {src0: [Real, Integer], src1: same, dst: same}
 
   max:
     family: extremum
@@ -371,10 +387,12 @@ operators:
     except: early
     summary: Squares the difference of two tensors element by element.
     formula: dst = activation((src0 - src1) ** 2)
+    attrs: {overflow: *overflow}
     types:
       - {src0: [Signal, U8, S16], src1: same, dst: same}
+      - {src0: [Integer, -U8, -S16], src1: same, dst: same, only: default}
     warnings:
-      - {id: integers-wrap, when: "dst.dtype in Integer", effect: "ACL's kernel wraps a result that should saturate", only: acl-52.3}
+      - {id: integers-wrap, when: "dst.dtype in Integer and overflow == 'saturate'", effect: "ACL's kernel wraps a result that should saturate", only: acl-52.3}
     doc_faults:
       acl-52.3:
         documented_only: [*qsymm16-misprint]
@@ -385,7 +403,9 @@ operators:
     family: arithmetic
     except: early
     summary: Raises one tensor to the power of another element by element.
-    formula: dst = activation(src0 ** src1)
+    formula: dst = activation(src0 ** src1); a negative power of an integer truncates, and one of zero is an error
+    attrs: {overflow: *overflow}
+    types: [*integers]
 
   compare:
     family: binary
@@ -425,6 +445,8 @@ operators:
 
   exp: {family: float-function, summary: The exponential of each element., formula: dst = exp(src)}
   sin: {family: float-function, summary: The sine of each element., formula: dst = sin(src)}
+  cos: {family: float-function, only: default, summary: The cosine of each element., formula: dst = cos(src)}
+  erf: {family: float-function, only: default, summary: The error function of each element., formula: dst = erf(src)}
   log: {family: float-function, summary: The natural logarithm of each element., formula: dst = log(src)}
   round: {family: float-function, summary: "Rounds each element to a whole number, ties to even.", formula: dst = rint(src)}
   floor: {family: float-function, summary: Rounds each element down., formula: dst = floor(src)}
@@ -433,15 +455,18 @@ operators:
     family: float-function
     summary: Negates each element.
     formula: dst = -src
+    attrs: {overflow: *overflow}
     types:
       - {src: S32, dst: same}
+      - {src: [Integer, -S32], dst: same, only: default}
 
   abs:
     family: float-function
     summary: The magnitude of each element.
     formula: dst = abs(src)
+    attrs: {overflow: *overflow}
     types:
-      - {src: S32, dst: same, only: default}
+      - {src: Integer, dst: same, only: default}
 
   activation:
     family: float-function
@@ -747,13 +772,14 @@ operators:
       kind: {one_of: [sum, prod, min, max, sum_square]}
       axis: {type: int}
       keep_dims: {type: bool, default: true}
+      overflow: *overflow
     outputs:
       dst:
         shape: "replace(src.shape, axis, 1) if keep_dims else remove(src.shape, axis)"
         keeps_quantization: {of: src, when: "kind in ['min', 'max']"}
     types:
       - {src: [Float, Asymmetric8, S32], dst: same}
-      - {src: [BFLOAT16, QSYMM16], dst: same, only: default}
+      - {src: [BFLOAT16, QSYMM16, Integer, -S32], dst: same, only: default}
     rules:
       - axis-of-src
       - four-innermost-axes
@@ -764,7 +790,7 @@ operators:
   reduce_mean:
     except: early
     summary: Averages over some axes.
-    formula: dst = mean(src, axes)
+    formula: dst = mean(src, axes); integers truncate
     inputs: [src]
     attrs:
       axes: {type: ints}
@@ -775,7 +801,7 @@ operators:
       dst: {shape: "[1 if i in positions else src.shape[i] for i in range(src.rank) if keep_dims or i not in positions]"}
     types:
       - {src: [Float, Asymmetric8], dst: same}
-      - {src: [BFLOAT16, QSYMM16], dst: same, only: default}
+      - {src: [BFLOAT16, QSYMM16, Integer], dst: same, only: default}
     rules:
       - {id: axes-in-range, require: "len(axes) >= 1 and all(-src.rank <= axis < src.rank for axis in axes)", guards: axes}
       - {id: axes-distinct, require: "distinct(positions)", guards: axes}
@@ -1023,7 +1049,7 @@ bindings:
     entries:
       - names: elementwise
         files: elementwise.cl
-        operators: [add, sub, mul, div, max, min, squared_diff, pow, compare, logical_and, logical_or, logical_not, rsqrt, exp, sin, log, round, floor, neg, abs, activation, prelu, select, cast, quantize, dequantize, batch_norm]
+        operators: [add, sub, mul, div, mod, max, min, squared_diff, pow, compare, logical_and, logical_or, logical_not, rsqrt, exp, sin, cos, erf, log, round, floor, neg, abs, activation, prelu, select, cast, quantize, dequantize, batch_norm]
         rows: all
         parameters: {src: src0, src0: src0, condition: src0}
       - {names: gemm, files: gemm.cl, operators: [conv2d, transpose_conv2d, fully_connected, matmul], rows: all, parameters: {src: src, src0: src, weights: weights, src1: weights}}

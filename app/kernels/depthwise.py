@@ -6,7 +6,7 @@ from typing import NamedTuple
 from opmatrix.kernels.filters import bias_token, filter_scales
 from opmatrix.kernels.images import grid, image, sweeps, window_program
 from opmatrix.kernels.plan import LINK_GROUP_SIZE, Job, Plan, Program, ceil_div
-from opmatrix.kernels.values import stored_token, with_tanh, writing, zero_point_of
+from opmatrix.kernels.values import has_wide_range, stored_token, with_tanh, writing, zero_point_of
 from opmatrix.kernels.views import by_name
 
 # So many products of 8-bit values, with a bias of their size, are exact in a float.
@@ -90,6 +90,7 @@ def _program(plan: Plan, job: Job, variant: _Variant) -> tuple[Program, int]:
         BIAS=bias_token(src),
         QUANTIZED=int(src.type.is_quantized),
         SUM=variant.sums or ("long" if src.type.is_quantized and src.type.size > 1 else "float"),
+        WIDE_RANGE=has_wide_range(src.type),
         STRIDE=variant.stride,
         WITH_TANH=with_tanh(plan, job.attrs["activation"]),
         ALWAYS_UNROLLS=variant.stride is not None,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from opmatrix.kernels.copies import copy_programs, copy_strided
 from opmatrix.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.source import source_constant
-from opmatrix.kernels.values import reading, stored_token, with_tanh, writing
+from opmatrix.kernels.values import has_wide_range, reading, stored_token, with_tanh, writing
 from opmatrix.kernels.views import broadcast, coalesced, view
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.validation.tensor import Tensor
@@ -29,12 +29,16 @@ _QUANTIZED_TOLERANCE = 2.0**-22
 _FINITE = ("copy", "add", "sub", "mul", "max", "min", "squared_diff")
 # From this many results on, reading rows of odd length costs more than a launch that repeats one.
 _LEAST_REPEATED_PER_UNIT = 1 << 17
-_PRODUCTS = ("mul", "squared_diff")
+_PRODUCTS, _DIVIDING = ("mul", "squared_diff"), ("div", "mod", "pow")
 
 
 def plan_elementwise(plan: Plan, job: Job) -> None:
     attrs, inputs, dst = job.attrs, list(job.inputs.values()), job.dst
-    constants = {"wraps": attrs.get("overflow") == "wrap", "alpha": attrs.get("alpha", attrs.get("scale", 1.0))}
+    constants = {
+        "wraps": attrs.get("overflow") == "wrap",
+        "rounds_down": attrs.get("rounding") == "down",
+        "alpha": attrs.get("alpha", attrs.get("scale", 1.0)),
+    }
     if job.op == "mul" and dst.type.is_plain_integer:
         inputs = list(map(as_stored, inputs))
         constants |= _exact_factor(attrs["scale"], constants["wraps"], attrs["rounding"] == "to_nearest_even")
@@ -91,6 +95,8 @@ def apply(
     operands = [dst, *inputs]
     lanes = CHUNK_BYTES // max(each.type.size for each in operands)
     whole, constants = _whole_type(operation, inputs), dict(constants or {})
+    failure = f"op_{operation}_has_no_value" if whole and operation in _DIVIDING else None
+    fault = plan.fault(inputs[1].buffer, "of the result is a division by zero") if failure else None
     if whole and dst.type.is_plain_integer:
         held = whole if constants.get("wraps") else dst.type
         constants |= {"lowest": max(held.lowest, whole.lowest), "highest": min(held.highest, whole.highest)}
@@ -99,6 +105,8 @@ def apply(
         _FILE,
         ENCODE="encode_numbers" if of_numbers else "encode",
         OPERATION=f"op_{operation}",
+        CAN_FAIL=failure,
+        WIDE_RANGE=has_wide_range(inputs[0].type),
         WITH_TANH=with_tanh(plan, activation),
         INPUTS=len(inputs),
         LANES=lanes,
@@ -118,7 +126,7 @@ def apply(
         "views": views,
     }
     absent = [None] * (source_constant(_FILE, "MAX_INPUTS") - len(inputs))
-    plan.launch(program, ceil_div(count, lanes), [dst.buffer], [*buffers, *absent], params)
+    plan.launch(program, ceil_div(count, lanes), [dst.buffer, fault], [*buffers, *absent], params)
 
 
 def _spread(plan: Plan, src: Operand, dst: Operand, lanes: int) -> tuple[str, dict[str, Any] | None]:
@@ -161,8 +169,8 @@ def _exact_factor(scale: float, wraps: bool, to_nearest: bool) -> dict[str, Any]
     # The float nearest to 1/255 is a little under it, and 255 * 255 / 255 should not truncate to 254.
     stands_for_fraction = shift > 0 and mantissa.bit_length() > 32
     return {
-        "mantissa": 0 if shift > 127 else mantissa % 2**64 if wraps else min(mantissa, 2**63),
-        "shift": min(shift, 127),
+        "mantissa": 0 if shift > 191 else mantissa % 2**64 if wraps else min(mantissa, 2**64 - 1),
+        "shift": min(shift, 191),
         "rounds_to_nearest": to_nearest,
         "rounds_up_above": 2**63 if to_nearest else 2**64 - (2**44 if stands_for_fraction else 1),
     }

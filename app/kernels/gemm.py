@@ -12,7 +12,7 @@ from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Pro
 from opmatrix.kernels.source import source_constant
 from opmatrix.kernels.tiles import Tile, tiles_for
 from opmatrix.kernels.tiling import Size, best_tiling
-from opmatrix.kernels.values import stored_token, stored_zero, with_tanh, writing, zero_point_of
+from opmatrix.kernels.values import has_wide_range, stored_token, stored_zero, with_tanh, writing, zero_point_of
 from opmatrix.kernels.views import Strided, coalesced, view
 from opmatrix.matrix.bounds import MAX_DIMENSION
 
@@ -200,6 +200,7 @@ def _programs(
             MMA_TYPES=f"{_MMA_TYPES[a]}.{_MMA_TYPES[b]}" if on_tensor_cores else None,
             ALWAYS_UNROLLS=a == "float",
             QUANTIZED=src.type.is_quantized,
+            WIDE_RANGE=has_wide_range(src.type),
             SUMS_ROWS=int(weights.type.quantization == "asymmetric"),
             CHUNK_LANES=lanes_of(src),
             TILE_ROWS=tile.rows,

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import prod
 
 from opmatrix.kernels.copies import Axis, copy_programs, copy_strided, join, launch_move, plain_axes, remap, transpose
-from opmatrix.kernels.plan import Fault, Job, Plan
+from opmatrix.kernels.plan import Job, Plan
 from opmatrix.kernels.values import same_meaning
 from opmatrix.kernels.views import by_name, dense, in_layout
 
@@ -59,8 +59,7 @@ def plan_pad(plan: Plan, job: Job) -> None:
 def plan_gather(plan: Plan, job: Job) -> None:
     shape, indices = job.src.shape, job.inputs["indices"]
     axis = job.attrs["axis"] % len(shape)
-    fault = Fault(plan.reserve(4), "indices", f"is out of range for an axis of {shape[axis]}")
-    plan.faults.append(fault)
+    fault = plan.fault("indices", f"is out of range for an axis of {shape[axis]}")
     params = {
         "inner": prod(shape[axis + 1 :]),
         "picks": indices.tensor.size,
@@ -68,7 +67,7 @@ def plan_gather(plan: Plan, job: Job) -> None:
         "indices_are_long": indices.type.bits == 64,
         "indices_are_signed": indices.type.encoding == "int",
     }
-    launch_move(plan, "gather", job.dst, job.src, params, [fault.buffer], [indices.buffer])
+    launch_move(plan, "gather", job.dst, job.src, params, [fault], [indices.buffer])
 
 
 def plan_weights_reshape(plan: Plan, job: Job) -> None:

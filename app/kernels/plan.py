@@ -122,6 +122,10 @@ class Plan:
         self.tables[name := f"#table{len(self.tables)}"] = content
         return name
 
+    def fault(self, operand: str, problem: str) -> str:
+        self.faults.append(Fault(self.reserve(4), operand, problem))
+        return self.faults[-1].buffer
+
     def expect(self, programs: Iterable[Program]) -> None:
         self.programs.update(programs)
 

@@ -6,13 +6,14 @@ from itertools import groupby
 from math import prod
 from typing import Any
 
+from opmatrix.kernels.copies import copy_strided
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Job, Operand, Plan, Program, ceil_div
-from opmatrix.kernels.values import as_float32, reading, scale_of, stored_token, writing
-from opmatrix.kernels.views import by_name
+from opmatrix.kernels.values import as_float32, has_wide_range, reading, scale_of, stored_token, writing
+from opmatrix.kernels.views import by_name, dense
 from opmatrix.validation.tensor import Tensor
 
 _FILE = "reduce.cl"
-_LANES_ACROSS, _MOST_LANES_ALONG = 4, 8
+_MOST_LANES_ACROSS, _MOST_LANES_ALONG = 4, 8
 _STATE_BYTES = 16
 _WARP = 32
 _ITEMS_PER_UNIT = 1024
@@ -28,7 +29,8 @@ Extents = tuple[int, int, int]
 
 def plan_reduce(plan: Plan, job: Job) -> None:
     """reduce, arg_max and arg_min."""
-    reduce_axis(plan, job.attrs.get("kind", job.op), job.dst, job.src, _around(job.src.shape, job.attrs["axis"]))
+    extents, constants = _around(job.src.shape, job.attrs["axis"]), {"wraps": job.attrs.get("overflow") == "wrap"}
+    reduce_axis(plan, job.attrs.get("kind", job.op), job.dst, job.src, extents, constants)
 
 
 def plan_reduce_mean(plan: Plan, job: Job) -> None:
@@ -36,6 +38,12 @@ def plan_reduce_mean(plan: Plan, job: Job) -> None:
     shape, src = list(job.src.shape), job.src
     reduced = {axis % len(shape) for axis in job.attrs["axes"]}
     runs = [list(axes) for is_reduced, axes in groupby(range(len(shape)), reduced.__contains__) if is_reduced]
+    if len(runs) > 1 and src.type.is_plain_integer:
+        # A mean of truncated means is not exact, so the axes are brought together first.
+        axes, gathered = dense(shape), plan.temporary(src.tensor)
+        copy_strided(plan, gathered, src, [axes[axis] for axis in sorted(range(len(shape)), key=reduced.__contains__)])
+        reduce_axis(plan, "mean", job.dst, gathered, (job.dst.tensor.size, src.tensor.size // job.dst.tensor.size, 1))
+        return
     for run in reversed(runs):
         first, past = run[0], run[-1] + 1
         extents = (prod(shape[:first]), prod(shape[first:past]), prod(shape[past:]))
@@ -47,18 +55,25 @@ def plan_reduce_mean(plan: Plan, job: Job) -> None:
 
 def plan_softmax(plan: Plan, job: Job) -> None:
     beta = job.attrs["beta"]
-    constants = {"factor": as_float32(abs(beta) * scale_of(job.src)), "beta": math.copysign(1, beta) if beta else 0}
+    constants = {
+        "factor": as_float32(2 * abs(beta) * scale_of(job.src)),
+        "beta": math.copysign(0.5, beta) if beta else 0,
+    }
     reduce_axis(plan, job.op, job.dst, job.src, _around(job.src.shape, job.attrs["axis"]), constants)
 
 
 def plan_l2_normalize(plan: Plan, job: Job) -> None:
     extents = _around(job.src.shape, job.attrs["axis"])
-    reduce_axis(plan, job.op, job.dst, job.src, extents, {"epsilon": job.attrs["epsilon"]})
+    reduce_axis(plan, job.op, job.dst, job.src, extents, _epsilon(job))
 
 
 def plan_instance_norm(plan: Plan, job: Job) -> None:
-    constants = {"factor": job.attrs["gamma"], "epsilon": job.attrs["epsilon"], "beta": job.attrs["beta"]}
+    constants = {"factor": job.attrs["gamma"], "beta": job.attrs["beta"], **_epsilon(job)}
     reduce_axis(plan, job.op, job.dst, job.src, over_pixels(job.src, job.attrs["layout"]), constants)
+
+
+def _epsilon(job: Job) -> dict[str, float]:
+    return {"root_of_epsilon": math.copysign(math.sqrt(abs(job.attrs["epsilon"])), job.attrs["epsilon"])}
 
 
 def over_pixels(image: Operand, layout: str) -> Extents:
@@ -69,6 +84,7 @@ def over_pixels(image: Operand, layout: str) -> Extents:
 def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand) -> list[Program]:
     """The programs that read one element at a time, several across the axis, and several along it."""
     kind = "sum" if kind == "mean" else kind
+    is_whole = src.type.is_plain_integer or (src.type.is_quantized and kind in _EXACT)
     return [
         Program.of(
             _FILE,
@@ -78,12 +94,18 @@ def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand) -> list[P
             GROUP_SIZE=plan.traits.group_size,
             LANES=lanes,
             FOLDS=folds,
-            WHOLE=src.type.is_plain_integer or (src.type.is_quantized and kind in _EXACT),
+            WHOLE=is_whole and ("int" if src.type.bits < 32 else stored_token(src.type)),
+            PLAIN=src.type.is_plain_integer,
+            WIDE_RANGE=has_wide_range(src.type),
             FLOAT_RESULT=dst.type.is_float,
             REAL_RESULT=not dst.type.is_plain_integer,
         )
-        for lanes, folds in ((1, False), (_LANES_ACROSS, False), (_lanes_along(src), True))
+        for lanes, folds in ((1, False), (_lanes_across(src), False), (_lanes_along(src), True))
     ]
+
+
+def _lanes_across(src: Operand) -> int:
+    return min(CHUNK_BYTES // src.type.size, _MOST_LANES_ACROSS)
 
 
 def _lanes_along(src: Operand) -> int:
@@ -96,13 +118,14 @@ def reduce_axis(
     """Reduces the middle one of `extents`."""
     outer, length, inner = extents
     # Quantized values are summarised in stored steps; only a product needs its factors' real values.
-    weight = (scale_of(src) ** (2 if kind == "sum_square" else kind != "prod")) / (length if kind == "mean" else 1)
+    count = length if kind == "mean" else 1
+    weight = scale_of(src) ** (2 if kind == "sum_square" else kind != "prod") / count
     program, reads_across, reads_along = programs = reduce_programs(plan, kind, dst, src)
     plan.expect(programs)
     if inner == 1 and length % _lanes_along(src) == 0:
         program, length = reads_along, length // _lanes_along(src)
-    elif inner % _LANES_ACROSS == 0:
-        program, inner = reads_across, inner // _LANES_ACROSS
+    elif inner % _lanes_across(src) == 0:
+        program, inner = reads_across, inner // _lanes_across(src)
     columns, maps = outer * inner, kind in _MAPPING
     reads, read_bytes = _READS_BEFORE_MAPPING if maps else _READS, src.tensor.size * src.type.size // (columns * length)
     across, along, parts = _division(plan, columns, length, inner, reads, read_bytes)
@@ -113,7 +136,7 @@ def reduce_axis(
         "across_bits": across.bit_length() - 1,
         "along_bits": along.bit_length() - 1,
         "inner": inner,
-        "constants": constants or {"factor": as_float32(weight)},
+        "constants": {"count": count, **(constants or {})},
         "reading": reading(src),
         "writing": None
         if dst.type.is_plain_integer
@@ -121,7 +144,7 @@ def reduce_axis(
     }
     group_size = plan.traits.group_size
     column_groups = ceil_div(columns, group_size // along)
-    summaries = plan.reserve((parts + 1) * columns * _LANES_ACROSS * _STATE_BYTES) if parts > 1 else None
+    summaries = plan.reserve((parts + 1) * columns * _MOST_LANES_ACROSS * _STATE_BYTES) if parts > 1 else None
     arrivals = plan.table(bytes(4 * column_groups)) if parts > 1 else None
     for has_summaries in (False, True) if maps and parts > 1 else (False,):
         plan.launch(
@@ -130,7 +153,7 @@ def reduce_axis(
             [dst.buffer, summaries, arrivals],
             [src.buffer],
             params | {"has_summaries": has_summaries, "groups": column_groups * parts, "parts": parts},
-            local_bytes=_LANES_ACROSS * _STATE_BYTES * group_size,
+            local_bytes=_MOST_LANES_ACROSS * _STATE_BYTES * group_size,
         )
 
 

@@ -19,6 +19,11 @@ def stored_token(dtype: DataType) -> str:
     return _TOKENS[dtype.storage]
 
 
+def has_wide_range(dtype: DataType) -> bool:
+    """Whether its values reach the ends of F32's range, where kernels must take care: see cl/floats.h."""
+    return dtype.storage in ("float32", "bfloat16")
+
+
 def bits_token(dtype: DataType) -> str:
     """The type that carries this one's bits: itself if it can be quantized, else the unsigned one of its size."""
     return stored_token(dtype) if not dtype.is_float and dtype.size <= 2 else _TOKENS[f"uint{dtype.bits}"]

@@ -5,7 +5,7 @@ import numpy as np
 from opmatrix.kernels.images import grid, image, sweeps, window_program
 from opmatrix.kernels.plan import CHUNK_BYTES, Job, Operand, Plan
 from opmatrix.kernels.reductions import over_pixels, reduce_axis, reduce_programs
-from opmatrix.kernels.values import same_meaning, scale_of, writing, zero_point_of
+from opmatrix.kernels.values import has_wide_range, same_meaning, scale_of, writing, zero_point_of
 from opmatrix.kernels.views import by_name
 
 _MOST_LANES = 8
@@ -15,7 +15,9 @@ _SAMPLE = np.dtype([("first", np.uint32), ("second", np.uint32), ("weight", np.f
 def plan_pool(plan: Plan, job: Job) -> None:
     src, dst, attrs, layout = job.src, job.dst, job.attrs, job.attrs["layout"]
     whole = None if src.type.is_float else "int" if src.type.encoding == "int" else "uint"
-    program, lanes = window_program(plan, job, "pool.cl", _lanes(src), KIND=attrs["kind"].upper(), WHOLE=whole)
+    program, lanes = window_program(
+        plan, job, "pool.cl", _lanes(src), KIND=attrs["kind"].upper(), WHOLE=whole, WIDE_RANGE=has_wide_range(src.type)
+    )
     if reduction := {"max": "max", "average": "mean"}.get(attrs["kind"]):
         # A window over the whole image has too few results to keep a device busy, one work-item each.
         plan.expect(reduce_programs(plan, reduction, dst, src))

@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
-from opmatrix.reference.numbers import Formula, Operands, is_integer, saturated, widened
+from opmatrix.reference.numbers import Formula, Operands, is_integer, past_64_bits, saturated, widened
 from opmatrix.runtime.arrays import Array
+from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Call
 
 # Scales are F32 on the device, so real values that are equal on paper can differ by this share there.
@@ -63,6 +64,51 @@ def _mul(call: Call, operands: Operands) -> Array:
     return _of_elements(product)(call, operands)
 
 
+def _div(call: Call, operands: Operands) -> Array:
+    def quotient(left: Array, right: Array) -> Array:
+        if not is_integer(left):
+            return np.asarray(np.floor(left / right) if call.attrs["rounding"] == "down" else left / right)
+        _refuse_division_by_zero(np.broadcast_arrays(left, right)[1] == 0)
+        floor = left // right
+        return np.asarray(floor + ((floor < 0) & (floor * right != left) & (call.attrs["rounding"] == "to_zero")))
+
+    return _of_elements(quotient)(call, operands)
+
+
+def _mod(call: Call, operands: Operands) -> Array:
+    def remainder(left: Array, right: Array) -> Array:
+        if is_integer(left):
+            _refuse_division_by_zero(np.broadcast_arrays(left, right)[1] == 0)
+        return np.asarray(
+            left % right if call.attrs["rounding"] == "down" else np.sign(left) * (abs(left) % abs(right))
+        )
+
+    return _of_elements(remainder)(call, operands)
+
+
+def _pow(call: Call, operands: Operands) -> Array:
+    def whole_power(base: int, exponent: int) -> int:
+        if abs(base) == 1 or 0 <= exponent <= 64:
+            return int(base ** abs(exponent))
+        if exponent < 0 or base == 0:
+            return 0
+        return past_64_bits(pow(base, exponent, 2**64), base < 0 and exponent % 2 == 1)
+
+    def power(left: Array, right: Array) -> Array:
+        if not is_integer(left):
+            return np.asarray(np.float_power(left, right))
+        _refuse_division_by_zero((left == 0) & (right < 0))
+        return np.asarray(np.frompyfunc(whole_power, 2, 1)(left, right))
+
+    return _of_elements(power)(call, operands)
+
+
+def _refuse_division_by_zero(divides: Array) -> None:
+    if divides.any():
+        problem = f"the value at position {divides.argmax()} of the result is a division by zero"
+        raise ConfigError("inputs.src1.data", problem)
+
+
 def _compare(call: Call, operands: Operands) -> Array:
     left, right = operands["src0"], operands["src1"]
     if STANDARD_TYPES[call.inputs["src0"].dtype].is_quantized:
@@ -89,11 +135,12 @@ FORMULAS: dict[str, Formula] = {
     "add": _of_elements(np.add),
     "sub": _of_elements(np.subtract),
     "mul": _mul,
-    "div": _of_elements(np.divide),
+    "div": _div,
+    "mod": _mod,
     "max": _of_elements(np.maximum),
     "min": _of_elements(np.minimum),
     "squared_diff": _of_elements(lambda left, right: widened(left - right) ** 2),
-    "pow": _of_elements(np.float_power),
+    "pow": _pow,
     "compare": _compare,
     "logical_and": _of_elements(np.logical_and),
     "logical_or": _of_elements(np.logical_or),
@@ -101,6 +148,8 @@ FORMULAS: dict[str, Formula] = {
     "rsqrt": _of_elements(lambda x: 1 / np.sqrt(x)),
     "exp": _of_elements(np.exp),
     "sin": _of_elements(np.sin),
+    "cos": _of_elements(np.cos),
+    "erf": _of_elements(_erf),
     "log": _of_elements(np.log),
     "round": _of_elements(np.rint),
     "floor": _of_elements(np.floor),

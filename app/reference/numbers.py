@@ -51,6 +51,11 @@ def saturated(dtype: DataType, whole: Array) -> Array:
     return result
 
 
+def past_64_bits(value: int, is_negative: bool) -> int:
+    """Stands in for a huge integer, with its sign and its lowest 64 bits: all that saturating or wrapping reads."""
+    return value % 2**64 + (-(2**65) if is_negative else 2**64)
+
+
 def is_integer(array: Array) -> bool:
     return array.dtype.kind in "biuO"
 
@@ -59,5 +64,5 @@ def widened(array: Array, bits: int = 0) -> Array:
     """Integers in a type where one sum or product with integers of `bits` cannot overflow. Floats are unchanged."""
     if not is_integer(array):
         return array
-    largest = max(int(array.max()), -int(array.min()))
+    largest = max(int(array.max(initial=0)), -int(array.min(initial=0)))
     return array.astype(np.int64 if largest < 2**31 and bits <= 32 else object)

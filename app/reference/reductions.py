@@ -5,28 +5,39 @@ from collections.abc import Callable
 import numpy as np
 
 from opmatrix.reference.images import on_images
-from opmatrix.reference.numbers import Formula, Operands, is_integer
+from opmatrix.reference.numbers import Formula, Operands, is_integer, past_64_bits, widened
 from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
+
+
+def _whole_product(left: int, right: int) -> int:
+    return past_64_bits(left * right, left * right < 0) if abs(left * right) >> 64 else left * right
+
 
 _REDUCTIONS: dict[str, Callable[..., Array]] = {
     "sum": np.sum,
     "min": np.min,
     "max": np.max,
-    # float64 holds these exactly for integers until long after they have saturated, as neither can shrink again.
-    "prod": lambda x, **along: np.prod(x.astype(np.float64), **along),
-    "sum_square": lambda x, **along: np.sum(x.astype(np.float64) ** 2, **along),
+    "prod": lambda x, **along: (np.frompyfunc(_whole_product, 2, 1) if is_integer(x) else np.multiply).reduce(
+        x, **along
+    ),
+    "sum_square": lambda x, **along: np.sum(widened(x * x), **along),
 }
 
 
 def _reduce(call: Call, operands: Operands) -> Array:
-    src = operands["src"]
-    src = src.astype(np.int64) if is_integer(src) else src
-    return _REDUCTIONS[call.attrs["kind"]](src, axis=call.attrs["axis"], keepdims=call.attrs["keep_dims"])
+    axis = call.attrs["axis"]
+    # A result of rank 0 would leave the array, and lose its type.
+    kept = _REDUCTIONS[call.attrs["kind"]](widened(operands["src"]), axis=axis, keepdims=True)
+    return kept if call.attrs["keep_dims"] else kept.squeeze(axis)
 
 
 def _reduce_mean(call: Call, operands: Operands) -> Array:
-    return np.asarray(operands["src"].mean(tuple(call.attrs["axes"]), keepdims=call.attrs["keep_dims"]))
+    src, axes = widened(operands["src"]), tuple(call.attrs["axes"])
+    sums = src.sum(axes, keepdims=True)
+    count = src.size // sums.size
+    kept: Array = np.sign(sums) * (abs(sums) // count) if is_integer(src) else sums / count
+    return kept if call.attrs["keep_dims"] else kept.squeeze(axes)
 
 
 def _log_softmax(call: Call, operands: Operands) -> Array:

@@ -43,7 +43,7 @@ def cases(operator: Operator, types: Types, seed: int) -> Iterator[Case]:
         setting = Setting(row, dict(zip(choices, chosen, strict=True)))
         for sketch in RECIPES[operator.name](setting):
             variants = [sketch]
-            if fusable and FUSED not in sketch.attrs:
+            if fusable and sketch.may_fuse and FUSED not in sketch.attrs:
                 variants.append(replace(sketch, attrs={**sketch.attrs, FUSED: next(activations)}))
             if operator.outputs[0].keeps and row["dst"].is_quantized and not sketch.shared:
                 variants.append(replace(sketch, shared=True))

@@ -54,7 +54,7 @@ def _quantization(rng: Generator, draft: Call, dtype: DataType, result: Array, s
 def _range(result: Array) -> tuple[float, float]:
     """Holds zero, and all finite results but the tails."""
     values = result.ravel()[:: result.size // _ENOUGH | 1].astype(np.float64)
-    values = np.sort(np.clip(values[np.isfinite(values)], -1e30, 1e30))
+    values = np.sort(np.clip(values[np.isfinite(values)], -1e31, 1e31))
     tail = int(len(values) * _TAIL)
     low, high = (min(values[tail], 0), max(values[-1 - tail], 0)) if len(values) else (0, 0)
     if len(values) < _FEW or low == high:

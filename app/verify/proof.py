@@ -92,7 +92,7 @@ def _with_kernels(op: str, row: Row) -> Operator:
 def _judged(run: Run, call: Call, case: Case) -> Comparison:
     expected = reference(call, case.inputs)
     try:
-        comparisons = [compare(call, outcome.outputs, expected) for outcome in run(call, case.inputs)]
+        comparisons = [compare(call, outcome.outputs, expected, case.inputs) for outcome in run(call, case.inputs)]
         comparison = max(comparisons, key=lambda each: (not each.passed, each.error))
     except Exception as error:
         # Whatever goes wrong in a planner or a driver is this row's failure, not the end of the run.

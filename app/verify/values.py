@@ -59,6 +59,17 @@ def extremes(rng: Generator, tensor: Tensor) -> Array:
     return _each_of(rng, tensor, [*sizes, *np.negative(sizes)])
 
 
+def near_limit(rng: Generator, tensor: Tensor) -> Array:
+    """Floats so large that the sum of two, or the square of one, overflows their type. Signs come in random order."""
+    return (
+        rng.uniform(0.5, 0.9, tensor.size) * rng.choice([-1, 1], tensor.size) * greatest(STANDARD_TYPES[tensor.dtype])
+    )
+
+
+def greatest(dtype: DataType) -> float:
+    return float(ml_dtypes.finfo(NUMPY_TYPES[dtype.name]).max)  # type: ignore[no-untyped-call]
+
+
 def non_finite(rng: Generator, tensor: Tensor) -> Array:
     """So few NaNs and infinities that most windows and rows stay finite."""
     values = spread(rng, tensor)
@@ -79,7 +90,17 @@ def high(rng: Generator, tensor: Tensor) -> Array:
     dtype = STANDARD_TYPES[tensor.dtype]
     if dtype.is_float:
         return rng.uniform(5, 7, tensor.size)
-    return dtype.highest - rng.integers(2**dtype.bits // 8, size=tensor.size)
+    return rng.integers(
+        dtype.highest - 2**dtype.bits // 8 + 1, dtype.highest + 1, tensor.size, NUMPY_TYPES[tensor.dtype]
+    )
+
+
+def nonzero(pattern: Pattern) -> Pattern:
+    def with_ones(rng: Generator, tensor: Tensor) -> Array:
+        values = pattern(rng, tensor)
+        return np.where(values == 0, np.ones_like(values), values)
+
+    return with_ones
 
 
 def reals(draw: Callable[[Generator, int], Array]) -> Pattern:

@@ -86,9 +86,9 @@ def test_a_mistake_in_a_binding_names_its_line(entry, problem):
     assert raised.value.line == MATRIX.count("\n")
 
 
-def test_every_operator_is_bound_for_acl(matrix):
+def test_every_operator_that_acl_has_is_bound_for_it(matrix):
     bound = {name for binding in matrix.bindings if "acl-52.3" in binding.targets for name in binding.operators}
-    assert bound == set(matrix.operators)
+    assert bound == {name for name, operator in matrix.operators.items() if "acl-52.3" in operator.rows}
 
 
 def test_a_mistake_among_thousands_of_entries_is_found_by_its_key():

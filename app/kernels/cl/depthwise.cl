@@ -1,5 +1,6 @@
 // Depthwise convolution. A work-item computes a patch of PATCH_ROWS x PATCH_COLUMNS pixels, whose windows share loads.
 // The product of two stored steps is exact as a float, and the planner picks a SUM in which their sums are exact too.
+#include "floats.h"
 #include "image.h"
 
 // With a STRIDE of 1, the pixels of a patch lie as far apart as the taps do, so that they still share loads.
@@ -86,6 +87,24 @@ INLINE void slide(Patch sums, global const STORED *src, uint plane, global const
 
 #endif
 
+#ifdef WIDE_RANGE
+// One result, slowly, for a sum that may have overflowed on its way to one that fits.
+INLINE float careful_sum(global const STORED *src, uint plane, global const WEIGHTS *filter, uint y, uint x, float bias,
+                         const DepthwiseParams *params) {
+    const Sweep down = params->down, across = params->across;
+    CarefulSum sum = with_product(0, bias, 1.0f);
+    ROLLED for (uint tap = 0; tap < down.size * across.size; tap++) {
+        const uint row = y * down.stride + down.start + tap / across.size * down.dilation;
+        const uint column = x * across.stride + across.start + tap % across.size * across.dilation;
+        const bool is_inside = row < params->src.height & column < params->src.width;
+        const float input = is_inside ? decode_one(STORED, src + (plane + pixel_offset(params->src, row, column))) : 0;
+        const uint weight = pixel_offset(params->weights, tap / across.size, tap % across.size);
+        sum = with_product(sum, input, decode_one(WEIGHTS, filter + weight));
+    }
+    return sum_of_products(sum);
+}
+#endif
+
 // Patches whose pixels lie apart are interleaved.
 INLINE uint first_of_patch(uint patch, Divisor spacing, const int size) {
     if (size == 1) return patch;
@@ -135,6 +154,8 @@ kernel void depthwise(global STORED *restrict dst, global const STORED *restrict
 #endif
         EACH_PIXEL PIXEL[lane] = (float)(sums[row][column][lane] + offset) * factors[lane];
     }
+    float zero = 0;
+    if (HAS_WIDE_RANGE) EACH_PIXEL EACH_LANE zero += 0 * PIXEL[lane];
     activate(reals, params.writing, PATCH_ROWS * PATCH_COLUMNS * LANES);
     EACH_PIXEL {
         const uint y = first_row + row * params.spacing_down.value;
@@ -142,4 +163,17 @@ kernel void depthwise(global STORED *restrict dst, global const STORED *restrict
         if (y < params.dst.height & x < params.dst.width)
             write_pixel(dst + (dst_plane + pixel_offset(params.dst, y, x)), PIXEL, params.writing);
     }
+#ifdef WIDE_RANGE
+    if (MOSTLY(!isnan(zero))) return;
+    ROLLED for (uint result = 0; result < PATCH_ROWS * PATCH_COLUMNS * LANES; result++) {
+        const uint lane = result % LANES, y = first_row + result / LANES / PATCH_COLUMNS * params.spacing_down.value;
+        const uint x = first_column + result / LANES % PATCH_COLUMNS * params.spacing_across.value;
+        if (y >= params.dst.height | x >= params.dst.width) continue;
+        const float offset = params.has_bias ? decode_one(BIAS, bias + (place.channel + lane)) : 0;
+        float real = careful_sum(src, plane + lane, weights + lane, y, x, offset, &params);
+        activate(&real, params.writing, 1);
+        store_aligned(dst + (dst_plane + lane + pixel_offset(params.dst, y, x)),
+                      encode(STORED, &real, params.writing, 1), sizeof(STORED));
+    }
+#endif
 }

@@ -107,6 +107,8 @@ INLINE float quick_divide(float a, float b) {
     return a * b;
 }
 
+#define quick_rsqrt rsqrt
+
 // Near zero the quotient cancels, so the series takes over.
 INLINE float quick_tanh(float x) {
     const float series = x + x * x * x * (x * x * (2.0f / 15) - 1.0f / 3);
@@ -154,6 +156,7 @@ INLINE uint funnel(uint low, uint high, uint shift) { return (uint)(upsample(hig
 #define quick_exp exp
 #define quick_exp2 exp2
 #define quick_divide(a, b) ((a) / (b))
+#define quick_rsqrt(x) (1.0f / sqrt(x))
 #define quick_tanh tanh
 
 #endif

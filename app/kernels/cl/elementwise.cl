@@ -1,5 +1,6 @@
 // OPERATION, a macro of operations.h, of INPUTS tensors, stored as SRC0 to SRC4, into DST. A work-item computes LANES
 // neighbouring elements. REAL_RESULT is defined where DST holds floats or quantized values; ENCODE then writes them.
+// Where CAN_FAIL names a condition, `fault` is lowered to the place of the first result for which it holds.
 #include "fetch.h"
 #include "link.h"
 #include "operations.h"
@@ -45,6 +46,10 @@ typedef float Value;
 
 INLINE Value operate(Value a, Value b, Value c, Value d, Value e, Constants p) { return OPERATION; }
 
+#ifdef CAN_FAIL
+INLINE bool has_no_value(Value a, Value b) { return CAN_FAIL; }
+#endif
+
 #ifndef REAL_RESULT
 INLINE DST narrowed(Value value, Constants p) {
 #ifdef WHOLE
@@ -61,9 +66,10 @@ INLINE DST narrowed(Value value, Constants p) {
  * @param[out] dst  The result. Data types supported: All
  * @param[in]  src0 The first input. Data types supported: All
  */
-kernel void elementwise(global DST *restrict dst, global const uchar *restrict src0, global const uchar *restrict src1,
-                        global const uchar *restrict src2, global const uchar *restrict src3,
-                        global const uchar *restrict src4, const ElementwiseParams params LINKED) {
+kernel void elementwise(global DST *restrict dst, global uint *fault, global const uchar *restrict src0,
+                        global const uchar *restrict src1, global const uchar *restrict src2,
+                        global const uchar *restrict src3, global const uchar *restrict src4,
+                        const ElementwiseParams params LINKED) {
     const uint first = GLOBAL_ID * LANES, last = params.count - 1;
     AWAIT_INPUTS;
     if (first > last) return;
@@ -72,6 +78,10 @@ kernel void elementwise(global DST *restrict dst, global const uchar *restrict s
     FOR_EACH_INPUT(READ_INPUT)
     Value values[MAX_INPUTS][LANES] = {{0}};
     FOR_EACH_INPUT(DECODE_INPUT)
+#ifdef CAN_FAIL
+    EACH_OF(LANES)
+        if (first + lane <= last && has_no_value(values[0][lane], values[1][lane])) atomic_min(fault, first + lane);
+#endif
 
 #define RESULT \
     operate(values[0][lane], values[1][lane], values[2][lane], values[3][lane], values[4][lane], params.constants)

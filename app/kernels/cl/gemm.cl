@@ -4,6 +4,7 @@
 // weights are channels-last, and each tap of a filter is padded to whole chunks of 16 bytes.
 // A work-group computes TILE_ROWS x TILE_COLUMNS, DEPTH chunks at a time.
 // One that PERSISTS goes on to further tiles of its columns, and loads each while it writes the last.
+#include "gemm_overflows.h"
 #include "gemm_results.h"
 #include "gemm_steps.h"
 #include "link.h"
@@ -105,5 +106,10 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
             BY_WINDOW(FILL_RING);
         }
         write_results(dst, &sums, terms, &params, first_row, first_column);
+#ifdef WIDE_RANGE
+        const uint spoiled = rows_not_finite(&sums);
+        if (RARELY(spoiled))
+            write_carefully(dst, src + first_input, weights, extras, &params, spoiled, first_row, first_column);
+#endif
     }
 }

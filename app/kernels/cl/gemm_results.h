@@ -38,6 +38,7 @@ INLINE uint row_offset(const GemmParams *params, uint row) {
     return row * params->dst_image_stride + down + across;
 }
 
+#define OWN_TOP (TEAM_TOP + get_local_id(0) / 32 % TEAM * 16 + (uint)get_local_id(0) % 32 / 4)
 #define EACH_ROW UNROLL for (int i = 0; i < 2 * ROW_BLOCKS; i++)
 #define ROW (first_row + i / 2 * 16 * TEAM + i % 2 * 8)
 
@@ -68,7 +69,7 @@ INLINE void store_runs(global STORED *dst, const uint *offsets, const uint4 *run
 INLINE void write_results(global STORED *dst, const Sums *from, local const Terms *terms, const GemmParams *params,
                           uint first_row, uint first_column) {
     const uint lane = get_local_id(0) % 32;
-    first_row += TEAM_TOP + get_local_id(0) / 32 % TEAM * 16 + lane / 4;
+    first_row += OWN_TOP;
     first_column += TEAM_LEFT, terms += TEAM_LEFT + lane % 4 * 2;
     uint offsets[2 * ROW_BLOCKS];
     if (MOSTLY(params->is_dense)) EACH_ROW offsets[i] = ROW * params->row_stride;

@@ -1,4 +1,5 @@
 // Pooling of the given KIND. With WHOLE defined, stored values are integers, and WHOLE is as signed as they are.
+#include "floats.h"
 #include "image.h"
 
 #define MAX 1
@@ -29,7 +30,7 @@ INLINE uint2 covered(Sweep sweep, uint position, uint extent) {
 #define SPARE_BITS (32 - 8 * (int)sizeof(STORED))
 typedef WHOLE Total;
 #define NOTHING ((Total)-1 < 0 ? INT_MIN : 0)
-#define real_of(total, zero_point) (float)((int)((total) >> SPARE_BITS) - (zero_point))
+#define real_of(total, rest, zero_point) (float)((int)((total) >> SPARE_BITS) - (zero_point))
 INLINE void absorb(Total *totals, const uint4 *taps, float share, int zero_point) {
     EACH_TAP EACH_OF(LANES) {
         const int byte = lane * sizeof(STORED);
@@ -37,19 +38,30 @@ INLINE void absorb(Total *totals, const uint4 *taps, float share, int zero_point
     }
 }
 #else
+#if KIND == L2
+typedef Squares Total;
+#define NOTHING NO_SQUARES
+#define taking(total, value, share) with_square(total, value, share)
+#define merged merged_squares
+#define real_of(total, rest, zero_point) (root_of(whole_share((total).sum, rest)) * unit_in(total))
+#else
 typedef float Total;
 #define NOTHING (KIND == MAX ? -INFINITY : 0.0f)
-#define real_of(total, zero_point) (KIND == L2 ? sqrt(total) : (total))
+#define taking(total, value, share) (KIND == MAX ? greater_of(total, value) : (total) + (value) * (share))
+#define real_of(total, rest, zero_point) (KIND == MAX ? (total) : whole_share(total, rest))
+#endif
+#define whole_share(total, rest) (HAS_WIDE_RANGE ? divided(total, rest) : (total))
 INLINE void absorb(Total *totals, const uint4 *taps, float share, int zero_point) {
     EACH_TAP {
         float reals[LANES];
         decode(STORED, reals, taps[tap], IN_STEPS(zero_point), LANES);
-        EACH_OF(LANES) {
-            if (KIND == MAX) totals[lane] = greater_of(totals[lane], reals[lane]);
-            else totals[lane] += reals[lane] * (KIND == L2 ? reals[lane] * share : share);
-        }
+        EACH_OF(LANES) totals[lane] = taking(totals[lane], reals[lane], share);
     }
 }
+#endif
+
+#ifndef merged
+#define merged(a, b) ((a) + (b))
 #endif
 
 /** Reduces each window of an image.
@@ -62,8 +74,10 @@ kernel void pool(global STORED *restrict dst, global const STORED *restrict src,
     const uint2 rows = covered(params.down, place.row, params.src.height);
     const uint2 columns = covered(params.across, place.column, params.src.width);
     const uint count = (rows.y - rows.x) * (columns.y - columns.x);
-    const float share =
-        1.0f / (params.excludes_padding ? max(count, 1u) : (float)params.down.size * params.across.size);
+    const float divisor = params.excludes_padding ? max(count, 1u) : (float)params.down.size * params.across.size;
+    // Each value is weighed, so that no sum overflows. Where a result is fine enough to show a rounded weight, it is a
+    // power of two, and the rest is divided out at the end.
+    const float share = HAS_WIDE_RANGE ? 0.5f * inverse_of(unit_of(divisor)) : quick_divide(1.0f, divisor);
     const uint plane = plane_offset(params.src, place.batch, place.channel);
     AWAIT_INPUTS;
     if (GLOBAL_ID >= params.grid.count) return;
@@ -72,7 +86,8 @@ kernel void pool(global STORED *restrict dst, global const STORED *restrict src,
     EACH_OF(LANES) totals[lane] = NOTHING;
     ROLLED for (uint top = rows.x; top < rows.y; top += BLOCK) {
         // Adding band by band keeps the rounding error of a large window small.
-        Total band[LANES] = {0};
+        Total band[LANES];
+        EACH_OF(LANES) band[lane] = NOTHING;
         ROLLED for (uint left = columns.x; left < columns.y; left += BLOCK) {
             uint4 taps[BLOCK * BLOCK];
             EACH_TAP {
@@ -85,9 +100,9 @@ kernel void pool(global STORED *restrict dst, global const STORED *restrict src,
             }
             absorb(KIND == MAX ? totals : band, taps, share, params.zero_point);
         }
-        if (KIND != MAX) EACH_OF(LANES) totals[lane] += band[lane];
+        if (KIND != MAX) EACH_OF(LANES) totals[lane] = merged(totals[lane], band[lane]);
     }
     float reals[LANES];
-    EACH_OF(LANES) reals[lane] = count ? real_of(totals[lane], params.zero_point) : 0.0f;
+    EACH_OF(LANES) reals[lane] = count ? real_of(totals[lane], divisor * share, params.zero_point) : 0.0f;
     write_pixel(dst + GLOBAL_ID * LANES, reals, params.writing);
 }

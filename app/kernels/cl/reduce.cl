@@ -34,7 +34,7 @@ typedef struct {
 
 INLINE void decode_values(Value *values, uint4 chunk, Reading reading) {
 #ifdef WHOLE
-    UNROLL for (int lane = 0; lane < LANES; lane++) values[lane] = lane_of(SRC, chunk, lane) - reading.zero_point;
+    EACH_OF(LANES) values[lane] = lane_of(SRC, chunk, lane) - (Value)reading.zero_point;
 #else
     decode(SRC, values, chunk, REDUCTION == PROD ? reading : IN_STEPS(reading.zero_point), LANES);
 #endif
@@ -47,10 +47,7 @@ INLINE void absorb(State *states, uint4 chunk, uint at, const ReduceParams *para
 #ifdef FOLDS
     states[0] = absorbed(states[0], values, at * LANES, p);
 #else
-    EACH_STATE {
-        const State one = single(values[lane], at, p);
-        states[lane] = merged(states[lane], one, p);
-    }
+    EACH_STATE states[lane] = taking(states[lane], values[lane], at, p);
 #endif
 }
 
@@ -76,7 +73,7 @@ INLINE void write_result(global DST *at, State state, const ReduceParams *params
 #endif
     store_aligned(at, encode(DST, &real, params->writing, 1), sizeof(DST));
 #else
-    *at = PASTE(PASTE(convert_, DST), _sat)(result(state, params->constants));
+    *at = result(state, params->constants);
 #endif
 }
 #endif
@@ -135,8 +132,8 @@ INLINE uint merge_along(State *states, local State *shared, uint depth, const Re
 
 /** Reduces an axis, or normalizes along it.
  *
- * @param[out] dst The result. Data types supported: S32/S64/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
- * @param[in]  src The input. Data types supported: S32/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16
+ * @param[out] dst The result. Data types supported: S32/S64/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16/U8/S8/U16/S16/U32/U64
+ * @param[in]  src The input. Data types supported: S32/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16/U8/S8/U16/S16/U32/U64/S64
  */
 kernel GROUPS_OF(GROUP_SIZE) void reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals,
                                          global const SRC *restrict src, const ReduceParams params LINKED) {

@@ -1,11 +1,13 @@
 // What each REDUCTION keeps of the values that it has seen. A kind defines:
 //   State                  a summary of some values, of at most 16 bytes
 //   NOTHING                the summary of none
-//   single(value, at, p)   the summary of one, found at position `at`
-//   merged(a, b, p)         the summary of two summaries, in any order
+//   single(value, at, p)   the summary of one, found at position `at`; or taking(state, value, at, p), which adds one
+//   merged(a, b, p)        the summary of two summaries, in any order
 //   result(state, p)       the answer; or, where MAPS is defined, finished(state, p) and mapped(value, state, p)
-// With WHOLE defined, values are stored integers less their zero point, and sums of them are exact.
-#include "dialect.h"
+// With WHOLE defined, values are stored integers of that type less their zero point, and sums of them are exact.
+// With PLAIN too, they are plain integers, and so is the result.
+#include "floats.h"
+#include "integers.h"
 
 #define SUM 1
 #define SUM_SQUARE 2
@@ -19,56 +21,80 @@
 #define L2_NORMALIZE 10
 #define INSTANCE_NORM 11
 
+// A sum is divided by `count`. Epsilon comes as its root, with its sign, since a float cannot hold every square.
 typedef struct {
     float factor;
-    float epsilon;
+    float root_of_epsilon;
     float beta;
+    uint count;
+    uint wraps;
 } Constants;
 
 #ifdef WHOLE
-typedef int Value;
-typedef long Total;
-#define LEAST INT_MIN
-#define GREATEST INT_MAX
+typedef WHOLE Value;
+#define GREATEST fitted(Value, ((Exact){0, false, true}), false)
+#define LEAST fitted(Value, ((Exact){0, true, true}), false)
 #define greater_value max
 #define lesser_value min
-#define weighted(value, p) (value)
-// Past this, an S32 result saturates whatever else is added or multiplied.
-#define capped(total) clamp((long)(total), -(1l << 31), 1l << 31)
 #else
 typedef float Value;
-typedef float Total;
 #define LEAST (-INFINITY)
 #define GREATEST INFINITY
 #define greater_value greater_of
 #define lesser_value lesser_of
-// A mean weighs each value before it is added, so that a finite mean never overflows on the way.
-#define weighted(value, p) ((value) * p.factor)
-#define capped(total) (total)
 #endif
 
-#if REDUCTION == SUM || REDUCTION == SUM_SQUARE || REDUCTION == L2_NORMALIZE
-typedef Total State;
-#define NOTHING 0
+#if (REDUCTION == SUM || REDUCTION == SUM_SQUARE) && defined(PLAIN)
+typedef LongSum State;
+#define NOTHING ((State){0, 0})
+INLINE State single(Value value, uint at, Constants p) {
+    const Exact square = exact_product(exact(value), exact(value));
+    return REDUCTION == SUM ? (State){(ulong)value, -(value < 0)} : (State){square.magnitude, square.overflows};
+}
+#define merged(a, b, p) long_sum(a, b)
+#define result(state, p) fitted(DST, exact_mean(state, p.count), p.wraps)
+
+#elif REDUCTION == SUM && defined(WIDE_RANGE)
+typedef CarefulSum State;
+#define NOTHING ((State)0)
+#define single(value, at, p) careful_term(value)
 #define merged(a, b, p) ((a) + (b))
-#define result(state, p) (state)
-#if REDUCTION == SUM
-#define single(value, at, p) ((Total)weighted(value, p))
-#else
-#define single(value, at, p) capped((Total)(value) * (value))
-#endif
-#if REDUCTION == L2_NORMALIZE
-#define MAPS
-#define finished(state, p) (1.0f / sqrt(greater_of(state, p.epsilon)))
-#define mapped(value, state, p) ((value) * (state))
-#endif
+#define result(state, p) careful_mean(state, p.count)
 
-#elif REDUCTION == PROD && defined(WHOLE)
+#elif REDUCTION == SUM || REDUCTION == SUM_SQUARE
+#ifdef WHOLE
 typedef long State;
-#define NOTHING 1
-#define single(value, at, p) ((long)(value))
-#define merged(a, b, p) capped((a) * (b))
 #define result(state, p) (state)
+#else
+typedef float State;
+#define result(state, p) divided(state, (float)p.count)
+#endif
+#define NOTHING 0
+#define single(value, at, p) (REDUCTION == SUM ? (State)(value) : (State)(value) * (value))
+#define merged(a, b, p) ((a) + (b))
+
+#elif REDUCTION == L2_NORMALIZE
+// Once finished, a value is multiplied by the inverse of the unit, and then by `sum`.
+typedef Squares State;
+#define MAPS
+#define NOTHING NO_SQUARES
+#define taking(state, value, at, p) with_square(state, value, 1.0f)
+#define merged(a, b, p) merged_squares(a, b)
+INLINE State finished(State state, Constants p) {
+    const float root = fmax(p.root_of_epsilon, 0.0f);
+    state = with_square(state, root, 0.0f);
+    const float least = root * inverse_of(unit_in(state));
+    state.sum = quick_rsqrt(greater_of(state.sum, least * least));
+    return state;
+}
+#define mapped(value, state, p) ((value) * inverse_of(unit_in(state)) * (state).sum)
+
+#elif REDUCTION == PROD && defined(PLAIN)
+typedef Exact State;
+#define NOTHING exact(1)
+#define single(value, at, p) exact(value)
+#define merged(a, b, p) exact_product(a, b)
+#define result(state, p) fitted(DST, state, p.wraps)
 
 #elif REDUCTION == PROD
 // The exponent is kept apart, so that a product overflows only if its end result does.
@@ -109,7 +135,8 @@ INLINE State merged(State a, State b, Constants p) {
 #define result(state, p) ((state).at)
 
 #elif REDUCTION == SOFTMAX || REDUCTION == LOG_SOFTMAX
-// The sum of exp(value - peak). `factor` is |beta| and `beta` its sign: it is applied to differences, which are exact.
+// The sum of exp(value - peak). `beta` is half its sign, so that no difference overflows, and `factor` the rest of it,
+// which is applied to differences, as they are exact.
 typedef struct {
     float peak;
     float sum;
@@ -133,7 +160,7 @@ INLINE State absorbed(State state, const Value *values, uint at, Constants p) {
 }
 INLINE State finished(State state, Constants p) {
     const float sum = isinf(state.peak) ? NAN : state.sum;
-    return (State){state.peak, REDUCTION == SOFTMAX ? 1.0f / sum : log(sum)};
+    return (State){state.peak, REDUCTION == SOFTMAX ? quick_divide(1.0f, sum) : log(sum)};
 }
 INLINE float mapped(float value, State state, Constants p) {
     const float difference = value * p.beta - state.peak;
@@ -141,31 +168,51 @@ INLINE float mapped(float value, State state, Constants p) {
 }
 
 #elif REDUCTION == INSTANCE_NORM
-// Chan's pairwise update: `spread` is the sum of squared distances from `mean`, so nothing cancels.
+// Chan's pairwise update: `spread` is the sum of squared distances from `mean`, so nothing cancels. Where a distance
+// could overflow, values are halved. Once finished, a distance is multiplied by the inverse unit, then by `spread.sum`.
 typedef struct {
     float count;
     float mean;
-    float spread;
+    Squares spread;
 } State;
 #define MAPS
-#define NOTHING ((State){0.0f, 0.0f, 0.0f})
-#define single(value, at, p) ((State){1.0f, value, 0.0f})
-INLINE State merged(State a, State b, Constants p) {
-    const float count = a.count + b.count, gap = b.mean - a.mean;
-    const float share = a.count == 0 ? 1.0f : quick_divide(b.count, count);
-    return (State){count, a.mean + gap * share, a.spread + b.spread + gap * share * a.count * gap};
+#define SHARE (HAS_WIDE_RANGE ? 0.5f : 1.0f)
+#define NOTHING ((State){0.0f, 0.0f, NO_SQUARES})
+// Adds `count` values that lie at `mean`.
+INLINE State joined(State state, float count, float mean) {
+    const float total = state.count + count, gap = mean - state.mean;
+    const float share = state.count == 0 ? 1.0f : quick_divide(count, total), weight = share * state.count;
+    // A gap that does not count must not raise the unit.
+    const float counted = HAS_WIDE_RANGE && weight == 0 ? 0 * gap : gap;
+    return (State){total, state.mean + gap * share, with_square(state.spread, counted, weight)};
 }
-#define finished(state, p) ((State){0.0f, (state).mean, p.factor / sqrt((state).spread / (state).count + p.epsilon)})
-#define mapped(value, state, p) (((value) - (state).mean) * (state).spread + p.beta)
+#define taking(state, value, at, p) joined(state, 1.0f, (value) * SHARE)
+#define merged(a, b, p) \
+    joined((State){(a).count, (a).mean, merged_squares((a).spread, (b).spread)}, (b).count, (b).mean)
+INLINE State finished(State state, Constants p) {
+    const float root = p.root_of_epsilon * SHARE;
+    state.spread.sum = quick_divide(state.spread.sum, state.count);
+    state.spread = with_square(state.spread, root, sign(root));
+    state.spread.sum = quick_rsqrt(state.spread.sum) * (HAS_WIDE_RANGE ? 1.0f : p.factor);
+    return state;
+}
+INLINE float mapped(float value, State state, Constants p) {
+    const float normalized = (value * SHARE - state.mean) * inverse_of(unit_in(state.spread)) * state.spread.sum;
+    return normalized * (HAS_WIDE_RANGE ? p.factor : 1.0f) + p.beta;
+}
+#endif
+
+#ifndef taking
+INLINE State taking(State state, Value value, uint at, Constants p) {
+    const State one = single(value, at, p);
+    return merged(state, one, p);
+}
 #endif
 
 #ifndef ABSORBS_CHUNKS
 // Takes in LANES values that lie side by side along the axis, from position `at` on.
 INLINE State absorbed(State state, const Value *values, uint at, Constants p) {
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
-        const State one = single(values[lane], at + lane, p);
-        state = merged(state, one, p);
-    }
+    UNROLL for (int lane = 0; lane < LANES; lane++) state = taking(state, values[lane], at + lane, p);
     return state;
 }
 #endif

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
-from opmatrix.verify.values import Values, among, edges, extremes, reals, ties, uniform
+from opmatrix.verify.values import Values, among, edges, extremes, nonzero, reals, spread, ties, uniform
 
 _SHAPES: list[Shape] = [(), (1,), (17,), (3, 5, 7), (4, 64), (2, 1, 3, 2, 5, 3), (5, 1031)]
 _SHAPE_PAIRS: list[tuple[Shape, Shape]] = [
@@ -21,6 +22,9 @@ _SHAPE_PAIRS: list[tuple[Shape, Shape]] = [
 ]
 # Room for every edge value of one operand to meet every one of the other.
 _CROSS: tuple[Shape, Shape] = ((26, 1), (32,))
+# Channels draw up to half as much again.
+_GREATEST_SCALE = 6e29
+_GAINS = (1e-9, 1e-5, 1e-2, 3e3)
 _POSITIVE = Values(uniform(0.05, 8))
 # Powers of two round exactly; the others include a scale that F32 cannot hold, and one that shifts left.
 _MUL_SCALES = (0.5, 1 / 255, 2.0**-15, 0.0, 3.0, 0.25, 0.3, 4.0, 2.0**-7)
@@ -31,15 +35,20 @@ def _unary(values: Values | None = None) -> Recipe:
         yield from (of_src(shape, values) for shape in _SHAPES)
         yield of_src((67,), Values(edges))
         yield replace(of_src((67,), Values(extremes)), output_scale=0.5)
+        # Each size on its own, since the largest result sets the tolerance.
+        yield from (of_src((67,), Values(gain=gain)) for gain in _GAINS if setting.first.is_float)
 
     return recipe
+
+
+def _of_two(shapes: tuple[Shape, Shape], *values: Values, names: tuple[str, str] = ("src0", "src1")) -> Sketch:
+    return Sketch(dict(zip(names, shapes, strict=True)), values=dict(zip(names, values, strict=True)))
 
 
 def _binary(
     left: Values | None = None, right: Values | None = None, names: tuple[str, str] = ("src0", "src1")
 ) -> Recipe:
-    def sketch(shapes: tuple[Shape, Shape], *values: Values) -> Sketch:
-        return Sketch(dict(zip(names, shapes, strict=True)), values=dict(zip(names, values, strict=True)))
+    sketch = partial(_of_two, names=names)
 
     def recipe(setting: Setting) -> Iterator[Sketch]:
         yield from (sketch(shapes, left or Values(), right or Values()) for shapes in _SHAPE_PAIRS)
@@ -51,6 +60,8 @@ def _binary(
             yield replace(sketch(((9, 29), (9, 29)), Values(), Values()), shared=True)
             ends = (Values(zero_point=setting.first.lowest), Values(gain=0.1, zero_point=setting.first.highest))
             yield sketch(((9, 29), (29,)), *ends)
+            largest = sketch(((9, 29), (29,)), Values(scale=_GREATEST_SCALE), Values(scale=_GREATEST_SCALE / 3.7))
+            yield replace(largest, may_fuse=False)
 
     return recipe
 
@@ -61,6 +72,26 @@ def _mul(setting: Setting) -> Iterator[Sketch]:
     for scale in _MUL_SCALES:
         yield Sketch({"src0": (7, 37), "src1": (7, 37)}, {"scale": scale})
         yield Sketch({"src0": (15, 1), "src1": (19,)}, {"scale": scale}, values)
+
+
+def _div(setting: Setting) -> Iterator[Sketch]:
+    if setting.first.is_float:
+        yield from _binary(right=_AWAY_FROM_ZERO)(setting)
+        # Exact quotients, which a floor or a cast would show to be one off.
+        yield _of_two(((128, 1), (128,)), *[Values(among(*range(1, 129)))] * 2)
+    else:
+        yield from (_of_two(shapes, Values(), Values(nonzero(spread))) for shapes in _SHAPE_PAIRS)
+        yield _of_two(_CROSS, Values(edges), Values(nonzero(edges)))
+
+
+def _pow(setting: Setting) -> Iterator[Sketch]:
+    if setting.first.is_float:
+        yield from _binary(Values(uniform(0.3, 3)), Values(uniform(-2, 2)))(setting)
+    else:
+        exponents = Values(uniform(-2, setting.first.bits / 2))
+        yield from (_of_two(shapes, Values(nonzero(uniform(-9, 9))), exponents) for shapes in _SHAPE_PAIRS)
+        yield _of_two(_CROSS, Values(nonzero(edges)), Values(edges))
+        yield _of_two(_CROSS, Values(edges), Values(among(0, 1, 2, 3, 64, 65)))
 
 
 def _compare(setting: Setting) -> Iterator[Sketch]:
@@ -105,16 +136,16 @@ _AWAY_FROM_ZERO = Values(reals(lambda rng, size: rng.uniform(0.25, 4, size) * rn
 RECIPES: dict[str, Recipe] = {
     **dict.fromkeys(("add", "sub", "max", "min", "squared_diff"), _binary()),
     **dict.fromkeys(("logical_and", "logical_or"), _binary(_TRUTHS, _TRUTHS)),
-    **dict.fromkeys(("neg", "abs", "round", "floor", "dequantize"), _unary()),
+    **dict.fromkeys(("neg", "abs", "round", "floor", "erf", "dequantize"), _unary()),
     **dict.fromkeys(("rsqrt", "log"), _unary(_POSITIVE)),
     "mul": _mul,
-    "div": _binary(right=_AWAY_FROM_ZERO),
-    "pow": _binary(Values(uniform(0.3, 3)), Values(uniform(-2, 2))),
+    **dict.fromkeys(("div", "mod"), _div),
+    "pow": _pow,
     "prelu": _binary(right=Values(gain=0.2), names=("src", "alpha")),
     "compare": _compare,
     "logical_not": _unary(_TRUTHS),
     "exp": _unary(Values(uniform(-4, 3))),
-    "sin": _unary(Values(gain=20)),
+    **dict.fromkeys(("sin", "cos"), _unary(Values(gain=20))),
     "activation": _activation,
     "cast": _cast,
     "quantize": _quantize,

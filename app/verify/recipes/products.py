@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import prod, sqrt
+from math import frexp, prod, sqrt
 from typing import Any
 
 from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch
-from opmatrix.verify.values import Values, high, non_finite, spread, uniform
+from opmatrix.verify.values import Values, among, greatest, high, non_finite, spread, uniform
 
 _SAME = (1, 1, 1, 1)
 _NON_FINITE = Values(non_finite)
@@ -29,6 +29,14 @@ def _weighted(
     return Sketch({"src": src, "weights": weights} | ({"bias": (filters,)} if bias else {}), attrs, drawn)
 
 
+def _overflowing(setting: Setting, *sketches: Sketch) -> Iterator[Sketch]:
+    """The same with sums that leave a float type's range on the way. Many come back into it."""
+    for sketch in sketches if setting.first.is_float else ():
+        first, second, *_ = sketch.shapes
+        values = {first: Values(among(-1, 0, 0, 1), gain=2.0 ** frexp(greatest(setting.first))[1] / 4)}
+        yield replace(sketch, values=values | {second: Values(among(-3, -1, 0, 1, 3))})
+
+
 def _conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (1, 1, 1, 1), (1, 1, 1, 1))
     yield _weighted(setting, (1, 2, 3, 2), (3, 2, 2, 2), padding=(3, 0, 1, 4))
@@ -44,6 +52,11 @@ def _conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (1, 13, 11, 64), (16, 1, 1, 64), stride=(2, 2))
     yield _weighted(setting, (2, 13, 11, 48), (131, 3, 3, 48), padding=_SAME)
     yield _weighted(setting, (1, 18, 17, 16), (264, 1, 1, 16), activation="relu")
+    yield from _overflowing(
+        setting,
+        _weighted(setting, (2, 9, 11, 3), (7, 3, 3, 3), bias=False, stride=(2, 2), padding=_SAME),
+        _weighted(setting, (1, 7, 6, 10), (6, 3, 2, 5), bias=False, groups=2, dilation=(1, 2), padding=_SAME),
+    )
     # More tiles than a large GPU has compute units.
     channels = 32 // setting.first.size
     yield _weighted(setting, (1, 89, 93, channels), (61, 3, 3, channels), padding=_SAME, activation="relu6")
@@ -63,6 +76,7 @@ def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (2, 15, 19, 48), (3, 3, 48), stride=(2, 2), padding=(0, 1, 0, 1))
     yield _weighted(setting, (1, 13, 11, 24), (3, 3, 24), padding=_SAME)
     yield _weighted(setting, (1, 19, 9, 36), (3, 3, 36), dilation=(3, 5), padding=(3, 2, 1, 4))
+    yield from _overflowing(setting, _weighted(setting, (2, 7, 9, 8), (3, 3, 8), bias=False, padding=_SAME))
 
 
 def _transpose_conv2d(setting: Setting) -> Iterator[Sketch]:
@@ -74,6 +88,7 @@ def _transpose_conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (1, 7, 7, 16), (4, 3, 3, 16), _NON_FINITE, stride=(2, 2))
     yield _weighted(setting, (1, 4, 4, 160), (5, 3, 3, 160), _LARGEST, padding=_SAME)
     yield _weighted(setting, (2, 7, 6, 48), (72, 4, 4, 48), stride=(2, 2), padding=_SAME)
+    yield from _overflowing(setting, _weighted(setting, (1, 4, 5, 5), (7, 3, 4, 5), bias=False, stride=(2, 2)))
 
 
 # Rows, depth and columns.
@@ -95,6 +110,7 @@ def _fully_connected(setting: Setting) -> Iterator[Sketch]:
         yield _weighted(setting, (rows, depth), (columns, depth), bias=columns not in (7, 32))
     yield _weighted(setting, (19, 23), (5, 23), _NON_FINITE)
     yield _weighted(setting, (5, 4112), (9, 4112), _LARGEST)
+    yield from _overflowing(setting, _weighted(setting, (19, 23), (37, 23), bias=False))
 
 
 def _matmul(setting: Setting) -> Iterator[Sketch]:
@@ -114,6 +130,7 @@ def _matmul(setting: Setting) -> Iterator[Sketch]:
         yield sketch((4, 9, 19), (19, 17), transposed, Values())
     yield sketch((19, 23), (23, 21), (False, False), _NON_FINITE)
     yield sketch((5, 4112), (4112, 9), (False, True), replace(_LARGEST, gain=0.1))
+    yield from _overflowing(setting, sketch((2, 19, 16), (2, 16, 72), (False, False), Values()))
 
 
 RECIPES: dict[str, Recipe] = {

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from opmatrix.runtime.arrays import Array
 from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
-from opmatrix.verify.values import Values, edges, high, non_finite, reals, ties, uniform
+from opmatrix.verify.values import Values, edges, high, near_limit, non_finite, reals, ties, uniform
 
 # A shape and an axis: innermost, then outer, then so long that it has to be shared out.
 _AXES: list[tuple[Shape, int]] = [
@@ -58,14 +58,17 @@ def _reduce(setting: Setting) -> Iterator[Sketch]:
             values = values if whole else _PEAKED
         elif whole:
             # Some sums fit and others saturate.
-            reach = 2**32 / shape[axis] ** 0.5 if kind == "sum" else (3 * 2**31 / shape[axis]) ** 0.5
-            values = Values(uniform(-reach, reach))
+            span = 2.0**setting.first.bits
+            reach = span / shape[axis] ** 0.5 if kind == "sum" else (1.5 * span / shape[axis]) ** 0.5
+            values = Values(uniform(-max(reach, 1), max(reach, 1)))
         elif kind == "sum_square":
             values = Values(gain=0.25)  # F16 holds the longest of these sums.
         yield of_src(shape, values, axis=axis, keep_dims=index % 2 == 1)
     yield of_src((67, 3), Values(edges), axis=1)
     if kind != "prod":
         yield from _along(Values(non_finite), _SPECIAL_AXES)
+    if kind == "sum" and setting.first.is_float:
+        yield from _along(Values(near_limit), [((67, 3), 1), ((8, 67), 0), ((67, 8), 1)])
 
 
 def _reduce_mean(setting: Setting) -> Iterator[Sketch]:
@@ -77,6 +80,8 @@ def _reduce_mean(setting: Setting) -> Iterator[Sketch]:
     yield of_src((3, 17, 4, 5), axes=[2, 0])
     yield of_src((2, 3, 2, 5, 3, 4), axes=[1, 3, 5], keep_dims=False)
     yield of_src((3, 70001), Values(high), axes=[1])
+    if setting.first.is_float:
+        yield from (of_src(shape, Values(near_limit), axes=[axis]) for shape, axis in _SPECIAL_AXES[:2])
     yield from (of_src(shape, Values(non_finite), axes=[axis]) for shape, axis in _SPECIAL_AXES)
 
 
@@ -95,6 +100,7 @@ def _softmax(setting: Setting) -> Iterator[Sketch]:
     if setting.first.is_float:
         # Their exponentials overflow, or all vanish, unless the greatest is subtracted first.
         yield from _along(Values(uniform(95, 110)), _SPECIAL_AXES)
+        yield from _along(Values(near_limit), _SPECIAL_AXES[:2], beta=0.25)
         yield from _along(Values(uniform(-120, -110)), _SPECIAL_AXES)
         yield from _along(Values(non_finite), _SPECIAL_AXES)
 
@@ -105,6 +111,9 @@ def _l2_normalize(setting: Setting) -> Iterator[Sketch]:
     yield from _along(Values(), _SPECIAL_AXES[:2], epsilon=170)
     yield from _along(Values(gain=300), _SPECIAL_AXES[:2])
     yield from _along(Values(gain=0), _SPECIAL_AXES[:2])
+    yield from _along(Values(near_limit), _SPECIAL_AXES)
+    for gain in setting.far_gains:
+        yield from _along(Values(gain=gain), _SPECIAL_AXES, epsilon=0)
 
 
 _IMAGES: list[Shape] = [(1, 1, 1, 1), (2, 3, 5, 17), (3, 4, 8, 32), (1, 1, 37, 3), (2, 33, 31, 5)]
@@ -117,6 +126,8 @@ def _batch_norm(setting: Setting) -> Iterator[Sketch]:
         sketch = Sketch({"src": shape} | dict.fromkeys(("mean", "variance", *present), shape[3:]), values=values)
         yield sketch
         yield replace(sketch, attrs={"epsilon": 0.5}, values=values | {"src": Values(non_finite)})
+    large = {"src": Values(near_limit), "mean": Values(near_limit), "variance": Values(uniform(100, 200))}
+    yield Sketch({"src": _IMAGES[1], "mean": (17,), "variance": (17,)}, values=large, may_fuse=False)
 
 
 def _instance_norm(setting: Setting) -> Iterator[Sketch]:
@@ -125,6 +136,9 @@ def _instance_norm(setting: Setting) -> Iterator[Sketch]:
     # A mean far from zero ruins a variance taken as the mean square less the squared mean.
     yield of_src((1, 9, 11, 4), Values(uniform(58, 62)))
     yield of_src((1, 151, 149, 2))
+    for shape in [(2, 5, 8, 4), (1, 151, 149, 2)]:
+        yield of_src(shape, Values(near_limit))
+        yield from (of_src(shape, Values(gain=gain), epsilon=0) for gain in setting.far_gains)
 
 
 RECIPES: dict[str, Recipe] = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opmatrix.matrix.dtypes import DataType
-from opmatrix.verify.values import Values
+from opmatrix.verify.values import Values, greatest
 
 Shape = tuple[int, ...]
 
@@ -18,6 +18,11 @@ class Setting:
     choices: Mapping[str, str]
 
     @property
+    def far_gains(self) -> tuple[float, ...]:
+        """Gains that take floats near either end of their type's range, where their squares leave it."""
+        return (greatest(self.first) / 100, 1000 / greatest(self.first)) if self.first.is_float else ()
+
+    @property
     def first(self) -> DataType:
         return next(iter(self.types.values()))
 
@@ -27,7 +32,8 @@ class Sketch:
     """One case, short of its types and choices. Images and filters are given as in NHWC, whatever the layout.
 
     An optional tensor without a shape is absent. A quantized output is fitted to the results, unless `output_scale`
-    fixes it. With `shared`, all tensors of one type have one quantization.
+    fixes it. With `shared`, all tensors of one type have one quantization. One that `may_fuse` is also run with a
+    fused activation.
     """
 
     shapes: Mapping[str, Shape | list[Shape]]
@@ -35,6 +41,7 @@ class Sketch:
     values: Mapping[str, Values] = field(default_factory=dict)
     output_scale: float | None = None
     shared: bool = False
+    may_fuse: bool = True
 
 
 Recipe = Callable[[Setting], Iterable[Sketch]]

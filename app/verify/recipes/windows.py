@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from opmatrix.verify.recipes.sketch import Recipe, Setting, Sketch, of_src
-from opmatrix.verify.values import Values, any_bits, non_finite, uniform
+from opmatrix.verify.values import Values, any_bits, near_limit, non_finite, uniform
 
 
 def _pool2d(setting: Setting) -> Iterator[Sketch]:
@@ -19,6 +19,9 @@ def _pool2d(setting: Setting) -> Iterator[Sketch]:
     yield of_src((1, 9, 9, 16), Values(non_finite), window=(3, 3), stride=(1, 2))
     yield of_src((2, 7, 7, 48), window=(7, 7))
     yield of_src((1, 37, 41, 5), window=(37, 41))
+    if setting.first.is_float:
+        for values in (Values(near_limit), *(Values(gain=gain) for gain in setting.far_gains)):
+            yield of_src((1, 9, 9, 16), values, window=(5, 3), stride=(1, 2))
 
 
 def _resize(setting: Setting) -> Iterator[Sketch]:
