@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -34,6 +34,11 @@ class Chain(NamedTuple):
     records: bytes
 
 
+Levels = Sequence[Sequence[Link]]
+# A kernel of a program, and how many buffers it takes.
+_Member = tuple[Program, str, int]
+
+
 def linkable(launches: Sequence[Launch], compute_units: int) -> list[bool]:
     """Which of a graph's launches may be links."""
     small = [_is_small(launch, compute_units) for launch in launches]
@@ -53,8 +58,7 @@ def _is_small(launch: Launch, compute_units: int) -> bool:
     )
 
 
-def chain_program(launches: Sequence[Launch]) -> Program:
-    """One program serves all the chains of a graph."""
+def _program(launches: Sequence[Launch]) -> Program:
     members = [
         Program.of(
             program.file,
@@ -75,9 +79,14 @@ def chain_program(launches: Sequence[Launch]) -> Program:
     return chain._replace(members=tuple(members))
 
 
-def chain(levels: Sequence[Sequence[Link]], linked: Sequence[Launch], compute_units: int) -> Chain:
-    """`linked` is all that the graph's chains hold."""
-    members = {member: at for at, member in enumerate(_members(linked))}
+def chains(stretches: Sequence[Levels], compute_units: int) -> list[Chain]:
+    """A chain for each stretch. One program serves them all."""
+    linked = [link.launch for levels in stretches for links in levels for link in links]
+    program, members = _program(linked), {member: at for at, member in enumerate(_members(linked))}
+    return [_chain(levels, program, members, compute_units) for levels in stretches]
+
+
+def _chain(levels: Levels, program: Program, members: Mapping[_Member, int], compute_units: int) -> Chain:
     places: list[int] = []
     records, arrivals = bytearray(), 0
     for level, links in enumerate(levels):
@@ -98,16 +107,16 @@ def chain(levels: Sequence[Sequence[Link]], linked: Sequence[Launch], compute_un
         arrivals = len(places) - first_of_level
     params = {"levels": len(levels), "last_arrivals": arrivals, "places": len(records) // _WORD}
     packed = packed_params(_FILE, "chain", params)
-    launch = Launch(chain_program(linked), "chain", len(places), LINK_GROUP_SIZE, (), (), packed)
+    launch = Launch(program, "chain", len(places), LINK_GROUP_SIZE, (), (), packed)
     counters = bytes((len(levels) + 1) * source_constant(_FILE, "COUNTER_PITCH") * _WORD)
     return Chain(launch, counters, bytes(records) + array("I", places).tobytes())
 
 
-def _member(launch: Launch) -> tuple[Program, str, int]:
+def _member(launch: Launch) -> _Member:
     return launch.program, launch.kernel, len(launch.writes + launch.reads)
 
 
-def _members(launches: Sequence[Launch]) -> list[tuple[Program, str, int]]:
+def _members(launches: Sequence[Launch]) -> list[_Member]:
     return sorted(set(map(_member, launches)))
 
 

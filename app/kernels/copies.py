@@ -6,7 +6,7 @@ from itertools import accumulate
 from math import prod
 from typing import Any
 
-from opmatrix.kernels.plan import CHUNK_BYTES, GROUP_SIZE, Operand, Plan, Program, ceil_div
+from opmatrix.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.source import source_constant
 from opmatrix.kernels.values import as_float32, bits_token, same_meaning, scale_of, stored_zero, zero_point_of
 from opmatrix.kernels.views import Strided, coalesced, dense, strides_of, view
@@ -45,13 +45,13 @@ class Axis:
         return self.step == 1 and not self.down and not self.across
 
 
-def copy_programs(operand: Operand) -> list[Program]:
-    return [_program(operand, "move.cl"), _program(operand, "transpose.cl", TILE=_tile(operand))]
+def copy_programs(plan: Plan, operand: Operand) -> list[Program]:
+    return [_program(operand, "move.cl"), _transposing(plan, operand)]
 
 
 def copy_strided(plan: Plan, dst: Operand, src: Operand, axes: Sequence[Strided], base: int = 0) -> None:
     """Fills `dst` in order from a view of `src`."""
-    plan.expect(copy_programs(src))
+    plan.expect(copy_programs(plan, src))
     axes = coalesced(axes)
     if not _transposes(plan, dst, src, axes, axes[-1][0], base):
         launch_move(plan, "strided", dst, src, {"view": view(axes, base)})
@@ -62,7 +62,7 @@ def copy_padded(plan: Plan, dst: Operand, src: Operand, outer: Sequence[Strided]
     (count, stride), padded = inner, dst.shape[-1]
     chunks, rest = divmod(padded * src.type.size, CHUNK_BYTES)
     is_dense = base == 0 and [step for _, step in coalesced([*outer, inner])] == [1]
-    plan.expect(copy_programs(src))
+    plan.expect(copy_programs(plan, src))
     if count == padded:
         copy_strided(plan, dst, src, [*outer, inner], base)
     elif is_dense and not rest:
@@ -94,7 +94,7 @@ def transpose(
     padded_rows: int = 0,
 ) -> None:
     """Turns contiguous rows of `src` into columns of `dst`. A batch axis is (size, src stride, dst stride)."""
-    tile, lanes, dst_strides = _tile(src), CHUNK_BYTES // src.type.size, [stride for _, _, stride in batches]
+    tile, lanes, dst_strides = _tile(plan, src), CHUNK_BYTES // src.type.size, [stride for _, _, stride in batches]
     rows = max(src_rows[0], padded_rows)
     down, across = ceil_div(rows, tile), ceil_div(dst_rows[0], tile)
     params = {
@@ -112,8 +112,8 @@ def transpose(
         "requantization": _requantization(src, dst),
     }
     tiles = down * across * prod(size for size, _, _ in batches)
-    program = _program(src, "transpose.cl", TILE=tile)
-    plan.launch(program, tiles * GROUP_SIZE, [dst.buffer], [src.buffer], params, group_size=GROUP_SIZE)
+    group_size = plan.traits.largest_group
+    plan.launch(_transposing(plan, src), tiles * group_size, [dst.buffer], [src.buffer], params, group_size=group_size)
 
 
 def remap(
@@ -129,7 +129,7 @@ def remap(
     if phases == (1, 1) and all(axis.is_plain for axis in axes):
         copy_strided(plan, dst, src, [(axis.size, axis.stride) for axis in axes], base)
         return
-    plan.expect(copy_programs(src))
+    plan.expect(copy_programs(plan, src))
     merged = _merged(axes, mode)
     remapping = {
         "rank": len(merged),
@@ -214,9 +214,13 @@ def _program(operand: Operand, file: str, **defines: object) -> Program:
     return Program.of(file, STORED=bits_token(operand.type), QUANTIZABLE=operand.type.size <= 2, **defines)
 
 
-def _tile(operand: Operand) -> int:
+def _transposing(plan: Plan, operand: Operand) -> Program:
+    return _program(operand, "transpose.cl", TILE=_tile(plan, operand), GROUP_SIZE=plan.traits.largest_group)
+
+
+def _tile(plan: Plan, operand: Operand) -> int:
     # Every device has 32 KiB of local memory.
-    return 64 if operand.type.size < 8 else 32
+    return min(64 if operand.type.size < 8 else 32, plan.traits.largest_group)
 
 
 def _chunks(operand: Operand) -> int:

@@ -59,7 +59,9 @@ def plan_depthwise(plan: Plan, job: Job) -> None:
         "writing": writing(dst, attrs["activation"]),
     }
     reads = [src.buffer, weights.buffer, bias.buffer if bias else None, scales]
-    plan.launch(program, items["count"], [dst.buffer], reads, params, group_size=LINK_GROUP_SIZE)
+    plan.launch(
+        program, items["count"], [dst.buffer], reads, params, group_size=min(LINK_GROUP_SIZE, plan.traits.group_size)
+    )
 
 
 def _best_variant(plan: Plan, job: Job, window: tuple[int, int]) -> _Variant:

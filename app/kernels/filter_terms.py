@@ -21,7 +21,7 @@ def filter_terms(
     scales, params = _common(plan, src, weights, chunks)
     terms, group_size = plan.reserve(filters * TERMS_BYTES), source_constant(_FILE, "GROUP_SIZE")
     reads, params = [weights.buffer, bias, scales], params | {"has_bias": bias is not None}
-    plan.launch(_program(src, weights, sums), filters * group_size, [terms], reads, params, group_size=group_size)
+    plan.launch(_program(plan, src, weights, sums), filters * group_size, [terms], reads, params, group_size=group_size)
     return terms
 
 
@@ -36,12 +36,9 @@ def turned_with_terms(plan: Plan, src: Operand, matrices: Operand) -> tuple[Oper
     filters = plan.temporary(replace(matrices.tensor, shape=(*batches, columns, chunks * CHUNK_BYTES)))
     terms = plan.reserve(prod(batches) * columns * TERMS_BYTES)
     scales, common = _common(plan, src, matrices, chunks)
-    strips, group_size = (
-        ceil_div(columns, source_constant(_FILE, "STRIP")),
-        source_constant(_FILE, "TURNING_GROUP_SIZE"),
-    )
+    strips, group_size = ceil_div(columns, source_constant(_FILE, "STRIP")), plan.traits.largest_group
     plan.launch(
-        _program(src, matrices, "int"),
+        _program(plan, src, matrices, "int"),
         prod(batches) * strips * group_size,
         [terms, filters.buffer],
         [matrices.buffer, scales],
@@ -52,8 +49,9 @@ def turned_with_terms(plan: Plan, src: Operand, matrices: Operand) -> tuple[Oper
     return filters, terms
 
 
-def _program(src: Operand, weights: Operand, sums: str) -> Program:
-    return Program.of(_FILE, WEIGHTS=stored_token(weights.type), BIAS=bias_token(src), SUM=sums)
+def _program(plan: Plan, src: Operand, weights: Operand, sums: str) -> Program:
+    types = {"WEIGHTS": stored_token(weights.type), "BIAS": bias_token(src), "SUM": sums}
+    return Program.of(_FILE, TURNING_GROUP_SIZE=plan.traits.largest_group, **types)
 
 
 def _common(plan: Plan, src: Operand, weights: Operand, chunks: int) -> tuple[str, dict[str, Any]]:

@@ -10,7 +10,7 @@ from opmatrix.kernels.filter_terms import can_turn_with_terms, filter_terms, tur
 from opmatrix.kernels.packing import Slide, as_wide_as, by_rows, in_whole_chunks, in_whole_sectors, lanes_of, packed
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div, round_up
 from opmatrix.kernels.source import source_constant
-from opmatrix.kernels.tiles import Tile, tiles_for
+from opmatrix.kernels.tiles import Tile, has_tensor_core_tiles, tiles_for
 from opmatrix.kernels.tiling import Size, best_tiling
 from opmatrix.kernels.values import has_wide_range, stored_token, stored_zero, with_tanh, writing, zero_point_of
 from opmatrix.kernels.views import Strided, coalesced, view
@@ -123,7 +123,7 @@ def _filters(
     plan: Plan, product: Product, weights: Operand, bias: Operand | None, size: Size, sums: str, tile: Tile
 ) -> _Filters:
     src, extras = product.src, bias.buffer if bias else None
-    plan.expect(copy_programs(weights))
+    plan.expect(copy_programs(plan, weights))
     if tile.turns:
         return _Filters(weights.buffer, size.chunks, extras)
     if product.has_turned_weights and can_turn_with_terms(weights, sums):
@@ -187,7 +187,7 @@ def _programs(
     plan: Plan, src: Operand, weights: Operand, sums: str, activation: str, may_turn: bool
 ) -> dict[Tile, Program]:
     a, b = stored_token(src.type), stored_token(weights.type)
-    on_tensor_cores = plan.traits.has_ptx and sums != "long" and a in _MMA_TYPES
+    on_tensor_cores = has_tensor_core_tiles(plan.traits) and sums != "long" and a in _MMA_TYPES
     tiles = tiles_for(plan.traits, on_tensor_cores)
     if may_turn and src.type.is_float:
         tiles += tuple(tile._replace(turns=True) for tile in tiles if tile.can_turn)

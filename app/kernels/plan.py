@@ -9,7 +9,7 @@ from opmatrix.matrix.bounds import MAX_DIMENSION
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.validation.tensor import Call, Tensor
 
-GROUP_SIZE, LINK_GROUP_SIZE = 256, 128
+GROUP_SIZE, LINK_GROUP_SIZE, LEAST_GROUP_SIZE = 256, 128, 32
 CHUNK_BYTES = 16
 # Memory comes in sectors of this many chunks, and rows that straddle them load far more slowly.
 SECTOR_CHUNKS = 2
@@ -26,6 +26,7 @@ class Traits(NamedTuple):
 
     With `chains`, small launches will be joined into one, if they have groups of LINK_GROUP_SIZE.
     `only_tile` overrules the choice of a product's tile, so that each can be proven on small inputs.
+    No launch has more than `largest_group` work-items in a group.
     """
 
     is_gpu: bool
@@ -34,10 +35,16 @@ class Traits(NamedTuple):
     has_warpgroups: bool = False
     chains: bool = False
     only_tile: int | None = None
+    largest_group: int = GROUP_SIZE
 
     @property
     def group_size(self) -> int:
-        return LINK_GROUP_SIZE if self.chains else GROUP_SIZE
+        return LINK_GROUP_SIZE if self.chains else self.largest_group
+
+    def within(self, items: int) -> "Traits":
+        """The same, where a work-group holds only so many work-items."""
+        largest = min(self.largest_group, 1 << items.bit_length() - 1)
+        return self._replace(largest_group=largest, chains=self.chains and largest >= LINK_GROUP_SIZE)
 
 
 class Program(NamedTuple):

@@ -100,9 +100,17 @@ _GPU_TILES = (
 _CPU_TILES = (Tile(32, 32, 32, 32, 4, 2, Cost(0, 0, 1, 1, 1000, 100), gathers=True),)
 
 
+def has_tensor_core_tiles(traits: Traits) -> bool:
+    return traits.has_ptx and traits.largest_group >= 4 * _WARP
+
+
 def tiles_for(traits: Traits, on_tensor_cores: bool) -> tuple[Tile, ...]:
+    """Those that fit the device's work-groups. One of them gathers, since some products can use no other."""
     if not on_tensor_cores:
-        return _GPU_TILES if traits.is_gpu else _CPU_TILES
-    if not traits.has_warpgroups:
-        return _TENSOR_CORE_TILES
-    return _WARPGROUP_TILES + _WARPGROUP_LINK_TILES * traits.chains
+        tiles: tuple[Tile, ...] = _GPU_TILES if traits.is_gpu else _CPU_TILES
+    elif traits.has_warpgroups:
+        tiles = _WARPGROUP_TILES + _WARPGROUP_LINK_TILES * traits.chains
+    else:
+        tiles = _TENSOR_CORE_TILES
+    fitting = tuple(tile for tile in tiles if tile.group_size <= traits.largest_group)
+    return fitting if any(tile.gathers for tile in fitting) else fitting + _CPU_TILES

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import groupby
 from operator import itemgetter
 
-from opmatrix.kernels.chains import Link, chain, linkable
+from opmatrix.kernels.chains import Link, chains, linkable
 from opmatrix.kernels.plan import SLACK_BYTES, round_up
 from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
 
@@ -29,13 +29,13 @@ def chain_launches(walk: Walk, compute_units: int) -> dict[Key, int]:
         for key in sizes if is_chain else ():
             offsets[key], size = size, size + sizes[key]
     if offsets:
-        linked = [each.launch for stretch, is_chain in stretches if is_chain for each in stretch]
+        made = iter(chains([levels(stretch, offsets) for stretch, is_chain in stretches if is_chain], compute_units))
         walk.sizes[ARENA], walk.launches = size, []
         for position, (stretch, is_chain) in enumerate(stretches):
             if not is_chain:
                 walk.launches += stretch
                 continue
-            joined = chain(levels(stretch, offsets), linked, compute_units)
+            joined = next(made)
             counters = walk.add_table((-1, f"counters{position}"), joined.counters)
             records = walk.add_table((-1, f"records{position}"), joined.records)
             writes = tuple(key for each in stretch for key in each.writes)

@@ -1,11 +1,12 @@
 """Finds the OpenCL devices, and chooses one."""
 
 import os
+import re
 from functools import cache
 from importlib import metadata
 from typing import NamedTuple
 
-from opmatrix.kernels.plan import Traits
+from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Traits
 from opmatrix.runtime.errors import NoDeviceError
 from opmatrix.runtime.graph import DeviceInfo
 from opmatrix.runtime.opencl import cl
@@ -16,6 +17,7 @@ WHAT_TO_INSTALL = (
 )
 _KINDS = {"gpu": cl.device_type.GPU, "accelerator": cl.device_type.ACCELERATOR, "cpu": cl.device_type.CPU}
 _AMPERE, _HOPPER = 8, 9
+_LEAST_LOCAL_BYTES, _LEAST_PARAMETER_BYTES = 32 << 10, 1024
 
 
 class Device(NamedTuple):
@@ -23,12 +25,48 @@ class Device(NamedTuple):
     handle: cl.Device
 
     @property
+    def is_nvidia(self) -> bool:
+        return "cl_nv_device_attribute_query" in self.handle.extensions and "NVIDIA" in self.info.platform
+
+    @property
     def traits(self) -> Traits:
-        is_nvidia = "cl_nv_device_attribute_query" in self.handle.extensions and "NVIDIA" in self.info.platform
-        generation = self.handle.compute_capability_major_nv if is_nvidia else 0
-        has_ptx = generation >= _AMPERE
+        generation = self.handle.compute_capability_major_nv if self.is_nvidia else 0
+        has_ptx, is_gpu = generation >= _AMPERE, self.info.kind != "cpu"
         # Chains need one work-group to see another's writes, which PTX promises and OpenCL 1.2 does not.
-        return Traits(self.info.kind != "cpu", has_ptx, self.info.compute_units, generation == _HOPPER, chains=has_ptx)
+        traits = Traits(is_gpu, has_ptx, self.info.compute_units, generation == _HOPPER, chains=has_ptx)
+        return traits.within(self._largest_group)
+
+    @property
+    def languages(self) -> set[tuple[int, int]]:
+        """The versions of OpenCL C that it compiles. Before OpenCL 3.0 a device names only the newest."""
+        if _version(self.handle.version) < (3, 0):
+            return {_version(self.handle.opencl_c_version)}
+        return {(each.version >> 22, each.version >> 12 & 0x3FF) for each in self.handle.opencl_c_all_versions}
+
+    def unmet_requirements(self) -> list[str]:
+        handle = self.handle
+        if not handle.compiler_available:
+            return ["a compiler"]
+        language, local, group = max(self.languages), handle.local_mem_size, self._largest_group
+        room = handle.max_parameter_size
+        requirements = {
+            f"OpenCL C 1.2 (it has {language[0]}.{language[1]})": language >= (1, 2),
+            "little-endian memory": handle.endian_little,
+            "64-bit integers": handle.profile == "FULL_PROFILE" or "cles_khr_int64" in handle.extensions,
+            f"{_LEAST_LOCAL_BYTES} bytes of local memory (it has {local})": local >= _LEAST_LOCAL_BYTES,
+            f"work-groups of {LEAST_GROUP_SIZE} (it has {group})": group >= LEAST_GROUP_SIZE,
+            f"{_LEAST_PARAMETER_BYTES} bytes of kernel arguments (it has {room})": room >= _LEAST_PARAMETER_BYTES,
+        }
+        return [requirement for requirement, is_met in requirements.items() if not is_met]
+
+    @property
+    def _largest_group(self) -> int:
+        return min(self.handle.max_work_group_size, self.handle.max_work_item_sizes[0])
+
+
+def _version(text: str) -> tuple[int, int]:
+    major, minor = re.findall(r"(\d+)\.(\d+)", text)[0]
+    return int(major), int(minor)
 
 
 def list_devices() -> list[DeviceInfo]:

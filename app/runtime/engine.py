@@ -10,7 +10,7 @@ import numpy as np
 from cachetools import LRUCache
 from platformdirs import user_cache_path
 
-from opmatrix.kernels.plan import Plan, PlanTooLargeError, Traits
+from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Plan, PlanTooLargeError, Traits
 from opmatrix.kernels.planner import other_plans, plan_call
 from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.connection import Connection
@@ -44,8 +44,12 @@ class Engine:
     ) -> None:
         """Takes the best device that can really run a kernel, among those that `device` names. Raises NoDeviceError."""
         folder = Path(cache_dir or os.environ.get("OPMATRIX_CACHE_DIR") or user_cache_path("opmatrix")) / "programs"
-        problems = []
+        problems, advice = [], ""
         for candidate in candidates(device or os.environ.get("OPMATRIX_DEVICE")):
+            if unmet := candidate.unmet_requirements():
+                problems.append(f"{candidate.info.name} lacks {' and '.join(unmet)}")
+                continue
+            advice = f" {WHAT_TO_INSTALL}"
             try:
                 self.connection = Connection(candidate)
                 self.info, self.traits = candidate.info, _proven_traits(self.connection, folder)
@@ -57,7 +61,7 @@ class Engine:
                 problems.append(f"{candidate.info.name} computes wrong values")
             except (cl.Error, DeviceError) as error:
                 problems.append(str(error))
-        raise NoDeviceError(f"No OpenCL device can run a kernel: {'; '.join(problems)}. {WHAT_TO_INSTALL}")
+        raise NoDeviceError(f"No OpenCL device can run a kernel: {'; '.join(problems)}.{advice}")
 
     def run(self, call: Call, inputs: Mapping[str, Array], into: Mapping[str, Array] | None = None) -> Outcome:
         with self.connection:
@@ -66,7 +70,7 @@ class Engine:
             started = perf_counter()
             prepared = self._prepared.get(call)
             if prepared is None:
-                prepared = self._prepare(call, _plan(call, self._call_traits))
+                prepared = self._prepare(Graph.of_call(call, {}), self._call_traits, for_any_shape=True)
                 if _weight(prepared) <= self._prepared.maxsize:
                     self._prepared[call] = prepared
             build = perf_counter() - started
@@ -82,45 +86,64 @@ class Engine:
     def run_every_way(self, call: Call, inputs: Mapping[str, Array]) -> Iterator[Outcome]:
         """Runs the call as usual, and then with each plan that other sizes would get."""
         yield self.run(call, inputs)
+        graph = Graph.of_call(call, {})
         for plan in other_plans(call, self._call_traits):
-            with self.connection:
-                executable = Executable(self.connection, self._prepare(call, plan), {})
-            yield executable.run_once(inputs)
+            yield self._placed(self._prepare(graph, plan.traits), graph, is_resident=False).run_once(inputs)
 
     @property
     def _call_traits(self) -> Traits:
         return self.traits._replace(chains=False)
 
-    def _prepare(self, call: Call, plan: Plan) -> Prepared:
-        layout = lay_out(Graph.of_call(call, {}), [plan], plan.traits)
-        return Prepared(layout, self._programs.get(plan.programs))
+    def _prepare(self, graph: Graph, traits: Traits, for_any_shape: bool = False) -> Prepared:
+        """Builds what the graph launches, and with `for_any_shape` all that other shapes could.
 
-    def load(self, graph: Graph) -> "LoadedGraph":
-        """Packs a graph's constants, and keeps them and its buffers on the device until it is released."""
-        return LoadedGraph(graph, self._executable)
+        If a kernel turns out to take smaller work-groups than its launch has, all is planned again with those.
+        """
+        plans = {call: _plan(call, traits) for call in dict.fromkeys(step.call for step in graph.steps)}
+        layout = lay_out(graph, [plans[step.call] for step in graph.steps], traits)
+        programs = {placed.launch.program for placed in layout.setup + layout.launches}
+        programs.update(*(plan.programs for plan in plans.values() if for_any_shape))
+        prepared = Prepared(layout, self._programs.get(programs))
+        limit = prepared.exceeded_group_limit(self.connection.device.handle)
+        if limit is None:
+            return prepared
+        if limit < LEAST_GROUP_SIZE:
+            raise DeviceError(f"{self.info.name} lacks work-groups of {LEAST_GROUP_SIZE} (a kernel has {limit})")
+        return self._prepare(graph, traits.within(limit), for_any_shape)
 
-    def _executable(self, graph: Graph, is_resident: bool) -> Executable:
-        """A graph's shapes are fixed, so only the programs that it launches are built."""
-        traits = self.traits._replace(chains=self.traits.chains and is_resident and len(graph.steps) > 1)
-        layout = lay_out(graph, [_plan(step.call, traits) for step in graph.steps], traits)
+    def load(self, graph: Graph, make_room: Callable[[int], None] = lambda size: None) -> "LoadedGraph":
+        """Packs a graph's constants, and keeps them and its buffers on the device until it is released.
+
+        Before any is allocated, `make_room` is told how many bytes they will take. It may refuse by raising.
+        Other threads' runs go on while it plans and builds.
+        """
+        needed = graph.giving(graph.outputs)
+        prepared = self._prepare(needed, self.traits if len(needed.steps) > 1 else self._call_traits)
+        make_room(prepared.layout.resident_bytes)
+        return LoadedGraph(graph, self._placed(prepared, needed, is_resident=True), self._for_one_run)
+
+    def _for_one_run(self, graph: Graph) -> Executable:
+        return self._placed(self._prepare(graph, self._call_traits), graph, is_resident=False)
+
+    def _placed(self, prepared: Prepared, graph: Graph, is_resident: bool) -> Executable:
         with self.connection:
-            programs = self._programs.get({placed.launch.program for placed in layout.setup + layout.launches})
-            executable = Executable(self.connection, Prepared(layout, programs), graph.constants)
+            if is_resident:
+                self.connection.memory.free_idle()
+            executable = Executable(self.connection, prepared, graph.constants, is_resident)
             self.connection.transfers.finish()
             return executable
 
     def stats(self) -> EngineStats:
         return EngineStats(
-            self._programs.built, len(self._programs), len(self._prepared), self.connection.allocated_bytes
+            self._programs.built, len(self._programs), len(self._prepared), self.connection.memory.allocated_bytes
         )
 
 
 class LoadedGraph:
     """Only what the graph's outputs need is resident. A run that wants any other value pays for it itself."""
 
-    def __init__(self, graph: Graph, make: Callable[[Graph, bool], Executable]) -> None:
-        self._graph, self._make = graph, make
-        self.resident = make(graph.giving(graph.outputs), True)
+    def __init__(self, graph: Graph, resident: Executable, make: Callable[[Graph], Executable]) -> None:
+        self._graph, self.resident, self._make = graph, resident, make
 
     @property
     def device_bytes(self) -> int:
@@ -131,7 +154,7 @@ class LoadedGraph:
     ) -> Outcome:
         if wanted is None or self.resident.computes(wanted):
             return self.resident.run(inputs, wanted, into)
-        return self._make(self._graph.giving(wanted), False).run_once(inputs, wanted, into)
+        return self._make(self._graph.giving(wanted)).run_once(inputs, wanted, into)
 
     def release(self) -> None:
         self.resident.release()

@@ -29,18 +29,28 @@ class Prepared:
         self.setup = [BoundKernel(placed, programs[placed.launch.program]) for placed in layout.setup]
         self.launches = [BoundKernel(placed, programs[placed.launch.program]) for placed in layout.launches]
 
+    def exceeded_group_limit(self, device: cl.Device) -> int | None:
+        """The lowest of the kernels' own limits on a work-group, among those that a launch passes."""
+        kernels = [*self.setup, *self.launches]
+        return min((limit for each in kernels if (limit := each.group_limit(device)) < each.group_size), default=None)
+
 
 class Executable:
     """Made while the connection is held. It owns its Prepared's kernels until it is released."""
 
-    def __init__(self, connection: Connection, prepared: Prepared, constants: Mapping[str, Array]) -> None:
+    def __init__(
+        self, connection: Connection, prepared: Prepared, constants: Mapping[str, Array], is_resident: bool = False
+    ) -> None:
         self._connection, self._layout, self._launches = connection, prepared.layout, prepared.launches
         self._buffers: dict[int, Any] = {}
+        self._pooled_bytes = 0 if is_resident else sum(self._layout.slot_bytes)
         try:
             for slot, size in enumerate(self._layout.slot_bytes):
                 offset = self._layout.arena_offsets.get(slot)
                 self._buffers[slot] = (
-                    connection.allocate(size) if offset is None else connection.part_of(self._buffers[0], offset, size)
+                    connection.memory.allocate(size, is_resident)
+                    if offset is None
+                    else connection.part_of(self._buffers[0], offset, size)
                 )
             for kernel in (*prepared.setup, *prepared.launches):
                 for index, used in enumerate(kernel.slots):
@@ -66,7 +76,7 @@ class Executable:
 
     @property
     def device_bytes(self) -> int:
-        return sum(self._layout.slot_bytes[slot] for slot in self._buffers.keys() - self._layout.arena_offsets.keys())
+        return self._layout.resident_bytes
 
     def run(
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
@@ -118,7 +128,7 @@ class Executable:
         with self._connection:
             while self._buffers:
                 self._buffers.popitem()[1].release()
-            self._connection.trim()
+            self._connection.memory.note_release(self._pooled_bytes)
 
     def _buffer(self, name: str) -> Any:
         return self._buffers[self._layout.slots[name]]

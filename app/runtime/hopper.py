@@ -1,5 +1,6 @@
 """Brings the lines of cl/hopper.h back into a built program, and finds out whether a driver takes them."""
 
+import logging
 import re
 from collections.abc import Callable
 
@@ -13,6 +14,10 @@ _MARK, _LINE = b"exit; // until sm_90a", b"// sm_90a: "
 # A directive that belongs before the kernel's body.
 _ENTRY_DIRECTIVE = re.compile(rb"\n\{\n(.*?)// sm_90a entry: ([^\n]*)", re.DOTALL)
 _TEAM = 128
+_NOT_USED = (
+    "wgmma is not used, so products are slower: it needs NVIDIA's driver 570 (CUDA 12.8) or later, and this is %s. "
+    "The cause: %s"
+)
 
 
 def retargeted(ptx: bytes) -> bytes | None:
@@ -31,6 +36,9 @@ def driver_takes_hopper(queue: cl.CommandQueue, build: Callable[[Program], cl.Pr
         kernel.set_arg(0, buffer)
         cl.enqueue_nd_range_kernel(queue, kernel, (_TEAM,), (_TEAM,))
         cl.enqueue_copy(queue, count, buffer)
-    except (cl.Error, DeviceError):
+        if count[0] != _TEAM:
+            raise DeviceError("the probe kernel gave a wrong result")
+    except (cl.Error, DeviceError) as error:
+        logging.getLogger("opmatrix").warning(_NOT_USED, queue.device.driver_version, " ".join(str(error).split()))
         return False
-    return bool(count[0] == _TEAM)
+    return True

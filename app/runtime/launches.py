@@ -18,9 +18,14 @@ class BoundKernel:
         launch = placed.launch
         self.slots, self.handle = placed.slots, cl.Kernel(program, launch.kernel)
         self.handle.set_arg(len(placed.slots), launch.params)
+        self.group_size = launch.group_size
         self.sizes = (launch.groups * launch.group_size,), (launch.group_size,)
         c_sizes = (ctypes.byref(ctypes.c_size_t(size)) for (size,) in self.sizes)
         self.c_arguments = (ctypes.c_void_p(self.handle.int_ptr), 1, None, *c_sizes, 0, None, None)
+
+    def group_limit(self, device: cl.Device) -> int:
+        """It depends on the registers that the kernel was given, so it is known only after the build."""
+        return self.handle.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
 
 
 class Launcher:

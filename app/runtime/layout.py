@@ -1,5 +1,6 @@
 """Lays a graph's plans out over as few buffers as their lifetimes allow. It needs no device."""
 
+from bisect import bisect_left, insort
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -38,6 +39,12 @@ class Layout:
     tensors: Mapping[str, Tensor]
     ready_after: Mapping[str, int]
 
+    @property
+    def resident_bytes(self) -> int:
+        """What the buffers take once the setup is done."""
+        kept = set(range(len(self.slot_bytes))) - self.setup_only - self.arena_offsets.keys()
+        return sum(self.slot_bytes[slot] for slot in kept)
+
 
 def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits) -> Layout:
     walk = Walk(graph)
@@ -51,12 +58,13 @@ def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits) -> Layout:
     slots: dict[Key, int] = {key: slot for slot, key in enumerate(lasting)}
     slot_bytes = [walk.sizes[key] for key in lasting]
     last_use = {key: position for position, keyed in enumerate(walk.launches) for key in keyed.keys}
-    free: list[int] = []
+    free: list[tuple[int, int]] = []
     for position, keyed in enumerate(walk.launches):
         for key in keyed.keys:
             if key not in slots:
                 slots[key] = _claim(free, slot_bytes, walk.sizes[key])
-        free += {slots[key] for key in keyed.keys if last_use[key] == position and slots[key] >= len(lasting)}
+        for slot in {slots[key] for key in keyed.keys if last_use[key] == position and slots[key] >= len(lasting)}:
+            insort(free, (slot_bytes[slot], slot))
     slots |= {alias: slots[same] for alias, same in walk.aliases.items()}
 
     def placed(launches: list[KeyedLaunch]) -> tuple[PlacedLaunch, ...]:
@@ -88,12 +96,14 @@ def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits) -> Layout:
     )
 
 
-def _claim(free: list[int], slot_bytes: list[int], size: int) -> int:
-    """The smallest free slot that is large enough; else the largest one, grown; else a new one."""
+def _claim(free: list[tuple[int, int]], slot_bytes: list[int], size: int) -> int:
+    """The smallest free slot that is large enough; else the largest one, grown; else a new one.
+
+    `free` is sorted, and holds each slot after its size.
+    """
     if not free:
         slot_bytes.append(size)
         return len(slot_bytes) - 1
-    slot = min(free, key=lambda slot: (slot_bytes[slot] < size, abs(slot_bytes[slot] - size)))
-    free.remove(slot)
+    _, slot = free.pop(min(bisect_left(free, (size, 0)), len(free) - 1))
     slot_bytes[slot] = max(slot_bytes[slot], size)
     return slot

@@ -26,7 +26,7 @@ class OpenCLTimer:
 
     def __init__(self, engine: Engine) -> None:
         self._queue = engine.connection.queue
-        self._blockers = [engine.connection.allocate(_BLOCKER_BYTES) for _ in range(2)]
+        self._blockers = [engine.connection.memory.allocate(_BLOCKER_BYTES) for _ in range(2)]
 
     def seconds(self, loaded: LoadedGraph) -> float:
         count = _launches(max(self._behind_copies(loaded, 3) - self._behind_copies(loaded, 0), 1e-6) / 3)

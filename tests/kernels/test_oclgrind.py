@@ -25,14 +25,14 @@ cl.Program(context, source).build().faulty(queue, (3,), (3,), buffer).wait()
 """
 
 
-def simulated(folder, *arguments):
+def simulated(folder, *arguments, device=()):
     """What Python printed, and what Oclgrind found. Its findings leave the exit status at 0."""
     log = folder / "oclgrind.log"
     command = ["oclgrind", "--data-races", "--max-errors", "10", "--log", log, "--build-options", BUILD_OPTIONS]
     environment = os.environ | {"OPMATRIX_CACHE_DIR": str(folder), "PYOPENCL_NO_CACHE": "1"}
     root = Path(__file__).parents[2]
     done = subprocess.run(
-        [*command, sys.executable, *arguments], capture_output=True, text=True, env=environment, cwd=root
+        [*command, *device, sys.executable, *arguments], capture_output=True, text=True, env=environment, cwd=root
     )
     assert done.returncode == 0, log.read_text() + done.stderr
     return done.stdout, log.read_text()
@@ -44,11 +44,25 @@ def test_a_planted_race_and_stray_write_are_reported(tmp_path):
     assert "Invalid write" in findings
 
 
-def test_a_sample_of_every_kernel_runs_clean(tmp_path):
-    launched, findings = simulated(tmp_path, "-m", "tests.kernels.oclgrind_sample")
+def test_a_sample_of_every_kernel_runs_clean_in_work_groups_of_128(tmp_path):
+    launched, findings = simulated(tmp_path, "-m", "tests.kernels.oclgrind_sample", device=["--max-wgsize", "128"])
     assert findings == ""
     sources = "".join(path.read_text() for path in FOLDER.glob("*.cl"))
     # The simulator runs no PTX, and knows no order between work-groups.
     assert {*launched.split(), "hopper_probe", "chain"} == set(
         re.findall(r"^kernel .*?void\s+(\w+)\(", sources, re.MULTILINE)
     )
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "named"),
+    [
+        ("--local-mem-size", "16384", "32768 bytes of local memory (it has 16384)"),
+        ("--max-wgsize", "16", "work-groups of 32"),
+    ],
+)
+def test_a_requirement_that_a_device_misses_is_named(option, value, named):
+    command = ["oclgrind", option, value, sys.executable, "-m", "opmatrix", "devices", "--device", "oclgrind"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"lacks {named}" in done.stderr and "Install" not in done.stderr

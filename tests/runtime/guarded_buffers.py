@@ -16,13 +16,13 @@ def guarded_buffers(engine):
     """Fails if a kernel writes just past a buffer that is allocated meanwhile."""
     connection, guarded = engine.connection, []
 
-    def allocate(size):
+    def allocate(size, is_resident=False):
         content = np.full(size + SLACK_BYTES + GUARD_BYTES, PATTERN, np.uint8)
         guarded.append(cl.Buffer(connection.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=content))
         return cl.Buffer.from_int_ptr(guarded[-1].int_ptr)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(connection, "allocate", allocate)
+        patch.setattr(connection.memory, "allocate", allocate)
         yield
     guard = np.empty(GUARD_BYTES, np.uint8)
     for buffer in guarded:

@@ -1,16 +1,20 @@
+import linecache
 import mmap
 import os
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from opmatrix.runtime import transfers
+from opmatrix.runtime import memory, transfers
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import DeviceMemoryError, NoDeviceError
 from opmatrix.runtime.graph import Graph, Step
+from opmatrix.runtime.programs import Programs
 from opmatrix.validation.errors import ConfigError
 from tests.runtime.other_devices import engine_with
 
@@ -95,10 +99,10 @@ def test_staged_copies_carry_arrays_larger_than_the_staging_memory(call_of, monk
 
 
 def test_pinned_memory_is_copied_from_and_to_without_staging(call_of, monkeypatch):
-    engine, memory, call = Engine(), mmap.mmap(-1, 4096), call_of("neg", src=[100])
+    engine, shared, call = Engine(), mmap.mmap(-1, 4096), call_of("neg", src=[100])
     engine.connection.transfers = transfers.StagedTransfers(engine.connection.queue)
-    src, dst = (np.ndarray(100, np.float32, memory, offset) for offset in (12, 2052))
-    with engine.connection.pinning(memory), monkeypatch.context() as patch:
+    src, dst = (np.ndarray(100, np.float32, shared, offset) for offset in (12, 2052))
+    with engine.connection.pinning(shared), monkeypatch.context() as patch:
         patch.delattr(transfers.StagedTransfers, "_claim")
         src[:] = ramp(100)
         engine.run(call, {"src": src}, {"dst": dst})
@@ -139,3 +143,67 @@ def test_constant_weights_are_packed_once(engine, call_of):
     for factor in (1, 2):
         assert np.array_equal(loaded.run({"x": factor * ramp(2, 4)}).outputs["y"], factor * ramp(2, 4) @ ramp(4, 3))
     loaded.release()
+
+
+def test_new_shapes_leave_no_generated_code_behind(engine, call_of):
+    """pyopencl searched all that it had left for each new kernel object, so every run took longer than the last."""
+    kept = []
+    for size in range(3001, 3051):
+        engine.run(call_of("neg", src=[size]), {"src": ramp(size)})
+        kept.append(len(linecache.cache))
+    assert kept[0] == kept[-1]
+
+
+def eventually(holds, meanwhile):
+    deadline = time.monotonic() + 30
+    while not holds() and time.monotonic() < deadline:
+        meanwhile()
+        time.sleep(0.005)
+    return holds()
+
+
+@pytest.mark.parametrize("is_idle", [True, False])
+def test_a_large_runs_memory_is_given_back_even_if_small_runs_go_on(call_of, monkeypatch, is_idle):
+    monkeypatch.setattr(memory, "_SWEEP_SECONDS", 0.02)
+    engine, large, small = Engine(), 8 << 20, 1 << 20
+    with engine.connection:
+        engine.run(call_of("neg", src=[large]), {"src": np.zeros(large, np.float32)})
+        assert engine.stats().device_bytes > 8 * large
+    call, inputs = call_of("neg", src=[small]), {"src": np.zeros(small, np.float32)}
+    assert eventually(lambda: engine.stats().device_bytes < 9 * small, lambda: is_idle or engine.run(call, inputs))
+
+
+def test_large_runs_that_keep_coming_keep_their_buffers(call_of, monkeypatch):
+    due = []
+    monkeypatch.setattr(memory.threading.Timer, "start", lambda timer: due.append(timer.function))
+    engine, size = Engine(), 2 << 20
+    for _ in range(3):
+        engine.run(call_of("neg", src=[size]), {"src": np.zeros(size, np.float32)})
+        due.pop()()
+        assert engine.stats().device_bytes > 8 * size
+    due.pop()()
+    assert engine.stats().device_bytes < size and not due
+
+
+def test_a_model_takes_what_it_announces_and_gives_it_back_at_once(call_of):
+    engine, size, announced = Engine(), 1_100_000, []
+    graph = Graph.of_call(call_of("add", src0=[size], src1=[size]), {"src1": ramp(size)})
+    loaded = engine.load(graph, lambda needed: announced.append((needed, engine.stats().device_bytes < 1024)))
+    assert announced == [(12 * size, True)]
+    assert engine.stats().device_bytes == pytest.approx(loaded.device_bytes, rel=0.001)
+    loaded.release()
+    assert engine.stats().device_bytes < 1024
+
+
+def test_runs_go_on_while_another_thread_builds_a_model(call_of, monkeypatch):
+    engine, obtain, runs = Engine(), Programs._obtain, []
+
+    def obtain_after_a_run(programs, program):
+        runs.append(engine.run(call_of("neg", src=[2]), {"src": ramp(2)}).outputs["dst"].tolist())
+        return obtain(programs, program)
+
+    monkeypatch.setattr(Programs, "_obtain", obtain_after_a_run)
+    loading = threading.Thread(target=engine.load, args=[Graph.of_call(call_of("abs", src=[2]), {})], daemon=True)
+    loading.start()
+    loading.join(60)
+    assert runs == [[0, -1]]

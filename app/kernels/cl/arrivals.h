@@ -27,29 +27,49 @@ INLINE uint4 take_over(global uint4 *at) { return *at; }
 
 #else
 
+// From OpenCL C 2.0 on, mem_fence and the older atomics reach only the work-group, as NVIDIA's mem_fence always did.
+#if __OPENCL_C_VERSION__ == 200 || (defined(__opencl_c_atomic_scope_device) && defined(__opencl_c_atomic_order_acq_rel))
+#define ATOMIC(old, new, at, value) \
+    new##_explicit((volatile global atomic_uint *)(at), value, memory_order_relaxed, memory_scope_device)
+#define DEVICE_FENCE atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)
+#else
+#define ATOMIC(old, new, at, value) old(at, value)
+#ifdef NVIDIA
+#define DEVICE_FENCE __asm__ volatile("membar.gl;" ::: "memory")
+#else
+#define DEVICE_FENCE mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
+#endif
+
+INLINE void write_shared(global uint *at, uint word) { ATOMIC(atomic_xchg, atomic_exchange, at, word); }
+INLINE uint read_shared(global uint *at) { return ATOMIC(atomic_or, atomic_fetch_or, at, 0u); }
+
+// The first fence publishes this group's writes, and the second shows it those of the groups that came before.
 INLINE uint count_arrival(global uint *counter) {
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
-    return atomic_inc(counter);
+    DEVICE_FENCE;
+    const uint before = ATOMIC(atomic_add, atomic_fetch_add, counter, 1u);
+    DEVICE_FENCE;
+    return before;
 }
 
 INLINE void spin_until(global uint *counter, uint count) {
-    while (atomic_or(counter, 0) < count) {}
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    while (read_shared(counter) < count) {}
+    DEVICE_FENCE;
 }
 
 // Intel's CPU runtime vectorizes a loop of plain stores, and then writes past the loop's end.
-INLINE void clear_count(global uint *counter) { atomic_xchg(counter, 0); }
+INLINE void clear_count(global uint *counter) { write_shared(counter, 0); }
 
 // OpenCL 1.2 shows one work-group nothing of another's writes but its atomics.
 INLINE void hand_over(global uint4 *at, uint4 chunk) {
     global uint *words = (global uint *)at;
-    atomic_xchg(words, chunk.x), atomic_xchg(words + 1, chunk.y);
-    atomic_xchg(words + 2, chunk.z), atomic_xchg(words + 3, chunk.w);
+    write_shared(words, chunk.x), write_shared(words + 1, chunk.y);
+    write_shared(words + 2, chunk.z), write_shared(words + 3, chunk.w);
 }
 
 INLINE uint4 take_over(global uint4 *at) {
     global uint *words = (global uint *)at;
-    return (uint4)(atomic_or(words, 0), atomic_or(words + 1, 0), atomic_or(words + 2, 0), atomic_or(words + 3, 0));
+    return (uint4)(read_shared(words), read_shared(words + 1), read_shared(words + 2), read_shared(words + 3));
 }
 
 #endif

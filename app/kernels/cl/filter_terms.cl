@@ -44,7 +44,6 @@ filter_terms(global FilterTerms *restrict terms, global const uint4 *restrict we
     terms[filter] = terms_from(sum, offset, scale, &params);
 }
 
-#define TURNING_GROUP_SIZE 256
 #define STRIP 16
 
 // A batch of matrices of bytes, `depth` by `columns`. Columns come in whole words, and sums of them fit an int.

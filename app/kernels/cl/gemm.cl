@@ -11,7 +11,7 @@
 
 #define SUM_LANES (16 / (int)sizeof(SUM))
 #define EACH_SUM_CHUNK EACH_QUAD UNROLL for (int first = 0; first < 4; first += SUM_LANES)
-#define PARTIAL(part) (partials + (((part) * QUADS + quad) * 4 + first) / SUM_LANES * GROUP_SIZE + get_local_id(0))
+#define PARTIAL(part) (partials + (((part) * QUADS + four) * 4 + first) / SUM_LANES * GROUP_SIZE + get_local_id(0))
 
 // With few tiles and a long depth, the depth is cut into parts. The group that finishes last adds them up, in order.
 INLINE bool adds_parts(Sums *sums, global uint4 *partials, global uint *arrivals, local uint4 *memory, uint part,

@@ -28,10 +28,10 @@ typedef struct {
 
 // The same sums, four by four.
 #define QUADS (ROW_BLOCKS * (COLUMN_BLOCKS + SUMS_ROWS))
-#define EACH_QUAD UNROLL for (int quad = 0; quad < QUADS; quad++)
+#define EACH_QUAD UNROLL for (int four = 0; four < QUADS; four++)
 #define QUAD_IN(all)                                                                                      \
-    (quad < ROW_BLOCKS * COLUMN_BLOCKS ? (all).sums[quad % ROW_BLOCKS][quad / ROW_BLOCKS % COLUMN_BLOCKS] \
-                                       : (all).row_sums[quad % ROW_BLOCKS])
+    (four < ROW_BLOCKS * COLUMN_BLOCKS ? (all).sums[four % ROW_BLOCKS][four / ROW_BLOCKS % COLUMN_BLOCKS] \
+                                       : (all).row_sums[four % ROW_BLOCKS])
 
 // The position of a window's first tap is position * stride + start, and its taps lie `dilation` apart.
 typedef struct {

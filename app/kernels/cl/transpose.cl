@@ -1,8 +1,8 @@
 // Transposes a batch of matrices through TILE x TILE tiles of local memory, so that reads and writes both coalesce.
+// GROUP_SIZE is a multiple of TILE.
 #include "requantize.h"
 #include "view.h"
 
-#define GROUP_SIZE 256
 #define CHUNKS_PER_LINE (TILE / LANES)
 #define PASSES (TILE * CHUNKS_PER_LINE / GROUP_SIZE)
 // One word of slack per line spreads a column over the memory banks.
