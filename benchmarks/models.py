@@ -19,13 +19,12 @@ from benchmarks.warm_up import tune_afresh, warm_up
 from opmatrix.models.errors import ModelError, UnsupportedModelError
 from opmatrix.models.graph import build_graph
 from opmatrix.models.reading import parse_shapes, read_model
-from opmatrix.reference import reference
 from opmatrix.reference.numbers import meaning
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.runtime.engine import Engine, LoadedGraph
 from opmatrix.runtime.graph import Graph
 from opmatrix.validation.validator import builtin_validator
-from opmatrix.verify.comparison import compare
+from opmatrix.verify.graph_proof import wrong_steps
 
 Arrays = Mapping[str, Array]
 Run = Callable[[], Arrays]
@@ -85,15 +84,8 @@ def random_inputs(graph: Graph) -> dict[str, Array]:
 
 def check_steps(graph: Graph, computed: Arrays) -> None:
     """Every step's result is held against the NumPy reference, on the inputs that the device gave it."""
-    values = {**graph.constants, **computed}
-    for step in graph.steps:
-        call = step.call
-        inputs, outputs = (
-            {name: values[step.values[name]].reshape(tensor.shape) for name, tensor in side.items()}
-            for side in (call.inputs, call.outputs)
-        )
-        if mismatch := compare(call, outputs, reference(call, inputs)).mismatch:
-            raise ValueError(f"{call.op} is wrong: {mismatch}")
+    if mismatch := next(wrong_steps(graph, computed), None):
+        raise ValueError(mismatch)
 
 
 def onnxruntime_run(threads: int, case: Case) -> Run:

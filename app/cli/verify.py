@@ -1,4 +1,4 @@
-"""opmatrix verify: runs every row of the default target on the device, against NumPy."""
+"""opmatrix verify: runs every row of the default target, and whole graphs, on the device, against NumPy."""
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -13,6 +13,7 @@ from opmatrix.cli.common import Status, UsageError, add_device_option, add_json_
 from opmatrix.matrix.model import Types
 from opmatrix.runtime.engine import Engine
 from opmatrix.validation.validator import load_validator
+from opmatrix.verify.graph_proof import prove_graphs
 from opmatrix.verify.processes import prove_in_processes
 from opmatrix.verify.proof import prove_row, rows_to_prove
 from opmatrix.verify.report import Report, RowProof
@@ -42,15 +43,18 @@ def run(arguments: Namespace) -> Status:
     else:
         pending = prove_in_processes(arguments.matrix, engine.info.id, rows, seed, arguments.jobs)
     proofs = _with_progress(pending, rows)
-    info, passed = engine.info, bool(proofs) and all(proof.passed for proof in proofs)
-    report = Report(validator.matrix.digest, info.name, info.platform, info.driver, seed, passed, proofs)
+    # The graphs are made of the shipped rows, and so prove nothing of another matrix.
+    graphs = [] if arguments.matrix else list(prove_graphs(engine, {op for op, _ in rows}, seed))
+    has_failed = any(proof.cases and not proof.passed for proof in proofs) or not all(each.passed for each in graphs)
+    info, passed = engine.info, bool(proofs) and not has_failed and all(proof.passed for proof in proofs)
+    report = Report(validator.matrix.digest, info.name, info.platform, info.driver, seed, passed, proofs, graphs)
     if arguments.json:
         print_json(report)
     else:
         _print_findings(report)
     if arguments.report:
         arguments.report.write_bytes(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
-    if any(proof.cases and not proof.passed for proof in proofs):
+    if has_failed:
         return Status.NO
     return Status.YES if passed else Status.NO_DATA
 
@@ -85,7 +89,11 @@ def _print_findings(report: Report) -> None:
         if not proof.passed:
             types = " ".join(f"{name}={dtype}" for name, dtype in proof.types.items() if dtype)
             print(f"{'FAILED ' if proof.cases else ''}{proof.op} {types}: {proof.failure}")
-    print(f"{report.device} ({report.platform}), seed {report.seed}: {_tally(report.rows)}")
+    for graph in report.graphs:
+        if not graph.passed:
+            print(f"FAILED graph {graph.name}, of {graph.steps} steps in {graph.launches} launches: {graph.failure}")
+    graphs = f", and {sum(each.passed for each in report.graphs)} of {len(report.graphs)} graphs" * bool(report.graphs)
+    print(f"{report.device} ({report.platform}), seed {report.seed}: {_tally(report.rows)}{graphs}")
 
 
 def _tally(proofs: list[RowProof]) -> str:

@@ -21,6 +21,16 @@ class RowProof(Struct, frozen=True):
     failure: str | None = None
 
 
+class GraphProof(Struct, frozen=True):
+    """A run of the graph takes `launches`: fewer than its steps where the device joins them into chains."""
+
+    name: str
+    steps: int
+    launches: int
+    passed: bool
+    failure: str | None = None
+
+
 class Report(Struct, frozen=True):
     matrix_digest: str
     device: str
@@ -29,6 +39,7 @@ class Report(Struct, frozen=True):
     seed: int
     passed: bool
     rows: list[RowProof]
+    graphs: list[GraphProof] = []
 
 
 def read_report(path: Path) -> Report:
