@@ -2,7 +2,7 @@
 format: 1
 
 targets:
-  default: {summary: What this service executes. Every row is proven by opmatrix verify.}
+  default: {summary: What this service executes.}
   acl-19.05: {summary: "Arm Compute Library v19.05, OpenCL back end.", requires: {F16: fp16}}
   acl-21.02: {summary: "Arm Compute Library v21.02, OpenCL back end.", requires: {F16: fp16}}
   acl-52.3: {summary: "Arm Compute Library v52.3.0, OpenCL back end.", requires: {F16: fp16}}
@@ -36,6 +36,8 @@ common_rules:
   - {id: scale-per-channel, each: tensors, when: "tensor.dtype == QSYMM8_PER_CHANNEL", require: "tensor.scale_count == tensor.shape[tensor.axis]", guards: tensor.quantization}
   - {id: no-zero-point, each: tensors, when: "tensor.dtype not in Asymmetric", require: "tensor.zero_point == 0", guards: tensor.quantization}
   - {id: zero-point-range, each: tensors, when: "tensor.dtype in Asymmetric", require: "tensor.lowest <= tensor.zero_point <= tensor.highest", guards: tensor.quantization}
+  # Real values are computed in F32, and must fit it.
+  - {id: scale-limit, each: tensors, when: "tensor.dtype in Quantized", require: "tensor.greatest_scale <= 1e30", only: default}
 
 rule_sets:
   axis-of-src:
@@ -49,6 +51,9 @@ rule_sets:
   filters-and-bias:
     - {id: bias-length, require: "bias.length == weights.filters"}
     - {id: scale-per-filter, when: "weights.dtype == QSYMM8_PER_CHANNEL", require: "weights.axis == weights.filters_axis"}
+  # A product of two small scales may vanish in F32, which shows only in an output of a smaller scale still.
+  least-output-scale:
+    - {id: least-output-scale, when: "dst.dtype in Quantized", require: "dst.scale >= 1e-18", only: default}
   window-fits:
     - {id: window-fits-height, require: "window_height <= padded_height", guards: dst.shape}
     - {id: window-fits-width, require: "window_width <= padded_width", guards: dst.shape}
@@ -59,6 +64,7 @@ rule_sets:
 families:
   # Element-wise.
   unary:
+    kind: elementwise
     except: early
     inputs: [src]
     outputs: {dst: {shape: src.shape}}
@@ -69,6 +75,7 @@ families:
       - {src: Float, dst: same}
       - {src: BFLOAT16, dst: same, only: default}
   binary:
+    kind: elementwise
     inputs: [src0, src1]
     outputs: {dst: {shape: "broadcast(src0.shape, src1.shape)"}}
     rules:
@@ -126,6 +133,7 @@ families:
 
   # Operators that only move values.
   movement:
+    kind: movement
     except: early
     inputs: [src]
     types:
@@ -138,6 +146,7 @@ families:
 
   # Sliding windows and products.
   window:
+    kind: window
     inputs: {src: {dims: image}}
     attrs:
       layout: *layout
@@ -145,6 +154,7 @@ families:
       padding: &margins {fields: [top, bottom, left, right], default: [0, 0, 0, 0], min: 0}
   convolution:
     family: window
+    kind: product
     inputs:
       weights: {dims: filters}
       bias: &bias {dims: [length], optional: true}
@@ -157,7 +167,7 @@ families:
       - {src: QASYMM8, weights: [QASYMM8_SIGNED, QSYMM8], bias: S32, dst: same, only: default}
       - {src: QASYMM8_SIGNED, weights: [QASYMM8, QSYMM8], bias: S32, dst: same, only: default}
       - {src: QSYMM16, weights: [QSYMM8_PER_CHANNEL, QSYMM8], bias: S64, dst: same, only: default}
-    rules: [filters-and-bias]
+    rules: [filters-and-bias, least-output-scale]
   dilated-convolution:
     family: convolution
     attrs: {dilation: *steps, activation: *activation}
@@ -179,14 +189,17 @@ families:
   # Reductions.
   softmax:
     family: unary
+    kind: normalization
     attrs:
-      axis: {type: int, default: -1}
+      axis: {type: int, default: -1, role: axis}
       beta: {type: float, default: 1.0}
     types:
       - {src: [Float, Asymmetric8], dst: same}
       - {src: [BFLOAT16, QSYMM16], dst: same, only: default}
     rules: [axis-of-src, four-dimensions]
   arg-extremum:
+    kind: reduction
+    traits: [ranks]
     except: early
     inputs: [src]
     attrs: {axis: {type: int}}
@@ -258,6 +271,7 @@ operators:
     example: {shapes: {src: [1, 4, 4, 2], weights: [3, 3, 3, 2], bias: [3]}}
 
   weights_reshape:
+    kind: movement
     summary: Lays out convolution filters as the columns of a matrix, with each bias as the last row.
     formula: dst[g, k, o] = element k of filter g * filters / groups + o, in stored order; the group axis is dropped when groups is 1
     inputs: {weights: {dims: filters}, bias: *bias}
@@ -280,6 +294,7 @@ operators:
     example: {shapes: {weights: [3, 2, 2, 1], bias: [3]}}
 
   batch_to_space:
+    kind: movement
     summary: Moves blocks of the batch into height and width, then crops.
     formula: dst[n, y * block.height + i - top, x * block.width + j - left, c] = src[(i * block.width + j) * batch + n, y, x, c]
     inputs:
@@ -315,10 +330,12 @@ operators:
     example: {shapes: {src: [4, 1, 2, 1]}, attrs: {block: [2, 2]}}
 
   concatenate:
+    kind: movement
+    traits: [keeps_order]
     summary: Joins tensors along one of their axes.
     formula: dst = numpy.concatenate(src, axis)
     inputs: {src: {variadic: true}}
-    attrs: {axis: {type: int}}
+    attrs: {axis: {type: int, role: axis}}
     let:
       axis_from_end: "src[0].rank - axis % src[0].rank"
     outputs:
@@ -409,6 +426,7 @@ operators:
 
   compare:
     family: binary
+    traits: [ranks]
     except: early
     summary: Compares two tensors element by element, quantized ones by their real values.
     formula: dst = 1 if predicate(src0, src1) else 0
@@ -486,6 +504,7 @@ operators:
       - {id: symmetric-output, when: "function in ['tanh', 'logistic'] and dst.dtype == QSYMM16", require: "dst.scale == 0.000030517578125", only: acl}
 
   prelu:
+    kind: elementwise
     except: early
     summary: Scales the negative elements of a tensor by learned slopes.
     formula: dst = src if src >= 0 else src * alpha
@@ -501,6 +520,7 @@ operators:
     example: {shapes: {src: [2, 3], alpha: [3]}}
 
   select:
+    kind: elementwise
     except: early
     summary: Picks each element from one of two tensors.
     formula: dst = src0 if condition != 0 else src1
@@ -524,6 +544,7 @@ operators:
 
   cast:
     family: unary
+    traits: [converts, keeps_order]
     summary: Converts stored values to another type, ignoring quantization.
     formula: dst = src; floats truncate towards zero and always saturate, with NaN as 0
     attrs: {overflow: *overflow}
@@ -548,6 +569,7 @@ operators:
 
   quantize:
     family: unary
+    traits: [converts]
     summary: Quantizes real values, or requantizes quantized ones.
     formula: dst = saturate(rint(src / dst.scale) + dst.zero_point)
     types:
@@ -557,6 +579,7 @@ operators:
 
   dequantize:
     family: unary
+    traits: [converts]
     summary: Turns quantized values into real ones.
     formula: dst = src.scale * (src - src.zero_point)
     types:
@@ -596,6 +619,7 @@ operators:
     example: {shapes: {src: [1, 2, 2, 2], weights: [1, 2, 2, 2], bias: [1]}, attrs: {stride: [2, 2]}}
 
   fully_connected:
+    kind: product
     except: early
     summary: Multiplies a batch of vectors by a matrix of weights and adds a bias.
     formula: dst[n, o] = activation(bias[o] + sum over k of src[n, k] * weights[o, k])
@@ -615,10 +639,12 @@ operators:
     rules:
       - {id: features-match, require: "src.features == weights.features"}
       - filters-and-bias
+      - least-output-scale
       - {id: no-quantized-tanh, when: "src.dtype in Asymmetric8", require: "activation != 'tanh'", only: acl}
     example: {shapes: {src: [2, 3], weights: [4, 3], bias: [4]}}
 
   matmul:
+    kind: product
     except: early
     summary: Multiplies matrices; leading dimensions are batches.
     formula: dst = src0 @ src1, each transposed in its last two axes if asked
@@ -642,6 +668,7 @@ operators:
       - {id: is-a-matrix, each: inputs, require: "tensor.rank >= 2", guards: tensor.shape}
       - {id: inner-sizes-match, require: "inner0 == inner1"}
       - {id: batches-broadcast, require: "broadcastable(batches0, batches1)", guards: dst.shape}
+      - least-output-scale
       - {id: same-batches, require: "broadcastable(batches0, batches1) and product(batches0) == product(batches1) and product(batches0) == product(broadcast(batches0, batches1))", only: acl}
     example: {shapes: {src0: [2, 3], src1: [3, 4]}}
 
@@ -692,6 +719,7 @@ operators:
       - {id: signed-output, when: "dst.dtype == QASYMM8_SIGNED", require: "dst.scale == 0.0625 and dst.zero_point == 127", only: acl}
 
   batch_norm:
+    kind: channelwise
     except: early
     summary: Normalizes each channel with a given mean and variance.
     formula: dst = activation((src - mean) / sqrt(variance + epsilon) * gamma + beta)
@@ -719,6 +747,7 @@ operators:
 
   instance_norm:
     family: float-function
+    kind: normalization
     summary: Normalizes each channel of each image by its own mean and variance.
     formula: dst = (src - mean) / sqrt(variance + epsilon) * gamma + beta, with mean and variance over height and width
     inputs: {src: {dims: image}}
@@ -733,16 +762,18 @@ operators:
 
   l2_normalize:
     family: float-function
+    kind: normalization
     summary: Scales vectors along an axis to unit length.
     formula: dst = src / sqrt(max(sum(src * src, axis), epsilon))
     attrs:
-      axis: {type: int, default: -1}
+      axis: {type: int, default: -1, role: axis}
       epsilon: {type: float, default: 1e-12}
     rules: [axis-of-src]
     warnings:
       - {id: axis-wraps, when: "axis % src.rank < src.rank - 3", effect: "ACL counts the axis from the end modulo 3, so it normalizes along another one", only: acl-52.3}
 
   resize:
+    kind: window
     except: early
     summary: Resizes an image by interpolation.
     formula: dst = src sampled at (x + 0.5) * ratio - 0.5 (half_pixel), x * ratio (asymmetric) or x * (in - 1) / (out - 1) (align_corners); edges repeat; nearest rounds half up, but down for asymmetric
@@ -764,13 +795,14 @@ operators:
     example: {shapes: {src: [1, 2, 2, 1]}, attrs: {size: [4, 4]}}
 
   reduce:
+    kind: reduction
     except: early
     summary: Reduces one axis to its sum, product, minimum, maximum or sum of squares.
     formula: dst = kind(src, axis)
     inputs: [src]
     attrs:
       kind: {one_of: [sum, prod, min, max, sum_square]}
-      axis: {type: int}
+      axis: {type: int, role: axis}
       keep_dims: {type: bool, default: true}
       overflow: *overflow
     outputs:
@@ -788,12 +820,13 @@ operators:
     example: {shapes: {src: [2, 3]}, attrs: {axis: 1}}
 
   reduce_mean:
+    kind: reduction
     except: early
     summary: Averages over some axes.
     formula: dst = mean(src, axes); integers truncate
     inputs: [src]
     attrs:
-      axes: {type: ints}
+      axes: {type: ints, role: axis}
       keep_dims: {type: bool, default: true}
     let:
       positions: "[axis % src.rank for axis in axes]"
@@ -890,6 +923,7 @@ operators:
 
   stack:
     family: movement
+    traits: [keeps_order]
     summary: Joins tensors of one shape along a new axis.
     formula: dst = numpy.stack(src, axis)
     inputs: {src: {variadic: true}}
@@ -909,10 +943,11 @@ operators:
 
   split:
     family: movement
+    traits: [keeps_order]
     summary: Cuts a tensor into pieces along an axis.
     formula: dst[k] = the next sizes[k] positions of src along axis
     attrs:
-      axis: {type: int}
+      axis: {type: int, role: axis}
       sizes: {type: ints, min: 1}
     outputs:
       dst:
@@ -928,6 +963,7 @@ operators:
 
   reshape:
     family: movement
+    traits: [keeps_order]
     summary: Gives the same values another shape; one size may be -1.
     formula: dst = numpy.reshape(src, shape)
     attrs: {shape: {type: ints}}
@@ -965,10 +1001,11 @@ operators:
 
   pad:
     family: movement
+    traits: [keeps_order]
     summary: Surrounds a tensor with real zeros or with its own mirror image.
     formula: dst = numpy.pad(src, padding, mode)
     attrs:
-      padding: {type: pairs, min: 0}
+      padding: {type: pairs, min: 0, role: per_axis}
       mode: {one_of: [constant, reflect, symmetric]}
     outputs:
       dst:
@@ -987,9 +1024,9 @@ operators:
     summary: Takes a Python slice of each leading axis.
     formula: dst = src[starts[0]:ends[0]:strides[0], starts[1]:ends[1]:strides[1], ...]
     attrs:
-      starts: {type: ints}
-      ends: {type: ints}
-      strides: {type: ints}
+      starts: {type: ints, role: per_axis}
+      ends: {type: ints, role: per_axis}
+      strides: {type: ints, role: per_axis}
     let:
       lengths: "[slice_length(src.shape[i], starts[i], ends[i], strides[i]) for i in range(len(starts))]"
     outputs:
@@ -1005,6 +1042,7 @@ operators:
     example: {shapes: {src: [3, 4]}, attrs: {starts: [0, 1], ends: [3, 4], strides: [2, 2]}}
 
   gather:
+    kind: movement
     except: early
     summary: Picks positions along an axis. An index out of range is an error.
     formula: dst = numpy.take(src, indices, axis)
@@ -1029,9 +1067,10 @@ operators:
 
   tile:
     family: movement
+    traits: [keeps_order]
     summary: Repeats a tensor along each axis.
     formula: dst = numpy.tile(src, multiples)
-    attrs: {multiples: {type: ints, min: 1}}
+    attrs: {multiples: {type: ints, min: 1, role: per_axis}}
     outputs:
       dst:
         shape: "[src.shape[i] * multiples[i] for i in range(src.rank)]"

@@ -19,9 +19,9 @@ class Condition:
 
 
 def common_rule_ids(matrix: Matrix) -> frozenset[str]:
-    """The rules that say what any well-formed tensor is. They hold everywhere, so they are nobody's condition."""
+    """The rules that say what any well-formed tensor is. Every operator has them, so they are nobody's condition."""
     ids = [
-        {rule.id for rule in operator.rules if rule.each and len(rule.targets) == len(operator.rows)}
+        {rule.id for rule in operator.rules if rule.each and rule.targets[:1] == tuple(operator.rows)[:1]}
         for operator in matrix.operators.values()
     ]
     return frozenset(set.intersection(*ids)) if len(ids) > 1 else frozenset()

@@ -88,6 +88,7 @@ def test_a_page_states_the_formula_the_sign_of_the_zero_point_and_how_ties_round
     ("target", "op", "dtype", "sign"),
     [
         ("default", "add", "F16", "✓"),
+        ("default", "add", "QASYMM8", "✓"),
         ("default", "select", "F32", "✓"),
         ("default", "conv2d", "QSYMM8_PER_CHANNEL", "◐"),  # only for the weights
         ("acl-52.3", "add", "F32", "✓"),
@@ -194,3 +195,7 @@ def test_the_tolerance_of_floats_has_no_floor_and_integers_are_exact_unless_scal
         "mul",
         "resize",
     ]
+
+
+def test_pages_without_a_report_claim_no_proof():
+    assert "proven" not in page("index.html").text + page("index.md").text

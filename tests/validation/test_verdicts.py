@@ -113,3 +113,20 @@ def test_what_is_no_config_names_its_field_and_the_way_out(validator, config, fi
 
 def test_bool_is_read_as_u8(validator):
     assert validator.validate({"op": "logical_not", "inputs": {"src": tensor("BOOL", 2)}}).outputs["dst"].dtype == "U8"
+
+
+HUGE, TINY = tensor("QASYMM8", 1, scale=1e37), tensor("QASYMM8", 1, 1, 1, 1, scale=1e-25)
+
+
+@pytest.mark.parametrize(
+    ("config", "rule"),
+    [
+        (add(HUGE, HUGE, outputs={"dst": {"scale": 1e37}}), "scale-limit"),
+        (conv(TINY, TINY, outputs={"dst": {"scale": 1e-37}}), "least-output-scale"),
+    ],
+)
+def test_scales_beyond_f32_are_refused_and_not_run_even_for_a_target_that_takes_them(validator, config, rule):
+    assert set(rules(validator.validate(config))) == {rule}
+    assert validator.validate(config | {"target": "acl-52.3"}).supported
+    with pytest.raises(UnsupportedError, match="no kernel"):
+        validator.accept(config | {"target": "acl-52.3"})
