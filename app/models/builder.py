@@ -67,7 +67,7 @@ class Builder:
         like = Tensor(dtype, ()) if dtype else operation.operands[op == "select"].tensor
         # What comes from a quantized constant waits: a quantized operator may yet take it as it is.
         if can_fold(operation) and not any(self.program.producer(value) for value in operation.operands):
-            folded = map(self.program.constant, self.program.folded(operation))
+            folded = map(self.program.constant, self.program.folded(replace(operation, outputs=(Value(0, like),))))
             return [
                 value.described(structs.replace(like, shape=value.shape)) if like.scale else value for value in folded
             ]

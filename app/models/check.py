@@ -3,10 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from opmatrix.models.model import Model, Node
 from opmatrix.models.operation import ALIAS, Operation
 from opmatrix.models.passes.quantized import with_quantized_operators
-from opmatrix.models.report import NO_MAPPING, NOT_CHECKED, ModelReport, NodeVerdict, all_supported, report_on
+from opmatrix.models.report import (
+    NEWER_OPSET,
+    NO_MAPPING,
+    NOT_CHECKED,
+    ModelReport,
+    NodeVerdict,
+    all_supported,
+    report_on,
+)
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import EXECUTED_TARGET, Validator
 from opmatrix.validation.verdict import Finding, Verdict
@@ -15,16 +25,22 @@ from opmatrix.validation.verdict import Finding, Verdict
 def check_model(model: Model, validator: Validator, target: str | None) -> ModelReport:
     """Raises ConfigError for an unknown target; None is the matrix's first."""
     target = validator.target(target)
+    nodes = [
+        replace(node, graph=each.name) for each in (model, *model.others) for node in _nodes(each, validator, target)
+    ]
+    return report_on(nodes, target, model.format)
+
+
+def _nodes(model: Model, validator: Validator, target: str) -> list[NodeVerdict]:
     program = with_quantized_operators(model.program, as_stated=target != EXECUTED_TARGET)
     verdicts: dict[int, list[Verdict]] = defaultdict(list)
     for operation in program.needed(model.ends):
         if operation.op != ALIAS:
             verdicts[operation.node].append(_verdict(operation, validator, target))
-    nodes = [
+    return [
         _refused(node, target) if node.refusals else _judged(node, verdicts[position])
         for position, node in enumerate(model.nodes)
     ]
-    return report_on(nodes, target, model.format)
 
 
 def _verdict(operation: Operation, validator: Validator, target: str) -> Verdict:
@@ -53,7 +69,7 @@ def _judged(node: Node, verdicts: Sequence[Verdict]) -> NodeVerdict:
 
 def _refused(node: Node, target: str) -> NodeVerdict:
     rule = node.refusals[0].rule
-    if rule == NOT_CHECKED:
+    if rule in (NOT_CHECKED, NEWER_OPSET):
         return NodeVerdict(node.name, node.source_op, None, [], list(node.refusals), [], [])
     supported = None if rule == NO_MAPPING and target != EXECUTED_TARGET else False
     return NodeVerdict(node.name, node.source_op, supported, list(node.refusals), [], [], [])

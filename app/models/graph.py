@@ -1,6 +1,7 @@
 """A model as a graph of validated steps, for the runtime."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -27,7 +28,7 @@ def build_graph(model: Model, validator: Validator) -> Graph:
 
     The steps that the outputs need come first. The rest give what fusing skipped, should a run ask for it by name.
     """
-    report = check_model(model, validator, None)
+    report = check_model(replace(model, others=()), validator, None)
     if not report.supported:
         raise UnsupportedModelError(report)
     program = with_quantized_operators(model.program)
@@ -64,8 +65,7 @@ class _StepWriter:
         self._written = set(self._names)
         self._aliased: set[str] = set()
         for name, value in self._tensors.items():
-            producer = program.producer(value)
-            if producer and not value.constant and value in producer.outputs:
+            if program.writer(value) and not value.constant:
                 self._names.setdefault(value.id, name)
 
     def write(self, name: str) -> str | None:

@@ -39,8 +39,8 @@ class SourceNode:
 class Importer(ABC):
     format: ClassVar[str]
 
-    def __init__(self, content: bytes) -> None:
-        self.program = Program(len(content))
+    def __init__(self, program: Program) -> None:
+        self.program = program
         # None: the tensor exists, but its shape cannot be known.
         self.values: dict[str, Value | None] = {}
         self.booleans: set[str] = set()
@@ -68,8 +68,6 @@ class Importer(ABC):
         sources = self._ordered(sources)
         results = set(outputs)
         nodes = tuple(self._node(position, source, results) for position, source in enumerate(sources))
-        if not outputs:
-            raise ModelError("the model has no outputs")
         for name in outputs:
             if name not in self.values:
                 raise ModelError(f"nothing computes the model's output {name!r}")

@@ -22,6 +22,7 @@ class Model:
     """`tensors` has the inputs and every node's outputs, by the file's names, where their shapes are known.
 
     `ends` are the values that no operation accounts for: outputs, unread tensors, and what refused nodes read.
+    `others` are the file's further graphs, each with a `name`. They are checked, and not run.
     """
 
     format: str
@@ -32,3 +33,5 @@ class Model:
     outputs: tuple[str, ...]
     ends: tuple[Value, ...]
     booleans: frozenset[str]
+    name: str = ""
+    others: tuple["Model", ...] = ()

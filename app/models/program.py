@@ -16,6 +16,7 @@ from opmatrix.validation.tensor import Tensor
 
 BASE_ALLOWANCE = 64 << 20
 ALLOWANCE_PER_FILE_BYTE = 32
+ALLOWANCE_PER_NODE = 8 << 10
 OPERAND_BYTES = 512
 
 
@@ -24,6 +25,7 @@ class Program:
 
     def __init__(self, file_bytes: int) -> None:
         self._producers: dict[int, Operation] = {}
+        self._outputs: dict[int, Value] = {}
         self._constants: dict[int, Array] = {}
         self._count = 0
         self._allowance = self._left = BASE_ALLOWANCE + ALLOWANCE_PER_FILE_BYTE * file_bytes
@@ -31,7 +33,18 @@ class Program:
     def copy(self) -> "Program":
         other = copy(self)
         other._producers, other._constants, other._left = dict(self._producers), dict(self._constants), self._allowance
+        other._outputs = dict(self._outputs)
         return other
+
+    def sibling(self) -> "Program":
+        """An empty one with what is left of the allowance, for the file's next graph."""
+        other = copy(self)
+        other._producers, other._outputs, other._constants = {}, {}, {}
+        return other
+
+    def expect_nodes(self, count: int) -> None:
+        self._allowance += ALLOWANCE_PER_NODE * count
+        self._left += ALLOWANCE_PER_NODE * count
 
     def charge(self, size: int) -> None:
         self._left -= max(size, 0)
@@ -65,12 +78,17 @@ class Program:
         scales = [value.tensor.scale for value in (*operation.operands, *operation.outputs)]
         self.charge(sum(OPERAND_BYTES + (8 * len(scale) if isinstance(scale, tuple) else 0) for scale in scales))
         self._producers.update({value.id: operation for value in operation.outputs})
+        self._outputs.update({value.id: value for value in operation.outputs})
 
     def alias(self, value: Value, source: Value, node: int) -> None:
         self.define(Operation(ALIAS, (source,), (value,), {}, node))
 
     def producer(self, value: Value) -> Operation | None:
         return self._producers.get(value.id)
+
+    def writer(self, value: Value) -> Operation | None:
+        """The producer, if it describes the value just so."""
+        return self._producers.get(value.id) if self._outputs.get(value.id) == value else None
 
     def operations(self) -> list[Operation]:
         """Every operation, in the order in which its value was first defined."""

@@ -12,12 +12,16 @@ from opmatrix.models.model import Model
 def read_model(content: bytes, shapes: Shapes | None = None) -> Model:
     """`shapes` gives inputs their sizes by name; one with symbolic dimensions must have one. Raises ModelError."""
     if content[4:8] == b"TFL3":
-        from opmatrix.models.from_tflite.importer import TfliteImporter
+        from opmatrix.models.from_tflite.importer import read_tflite
 
-        return TfliteImporter(content).read(shapes or {})
-    from opmatrix.models.from_onnx.importer import OnnxImporter
+        model = read_tflite(content, shapes or {})
+    else:
+        from opmatrix.models.from_onnx.importer import OnnxImporter
 
-    return OnnxImporter(content).read(shapes or {})
+        model = OnnxImporter(content).read(shapes or {})
+    if not model.outputs:
+        raise ModelError("the model has no outputs")
+    return model
 
 
 def parse_shapes(texts: Iterable[str]) -> dict[str, tuple[int, ...]]:

@@ -9,6 +9,7 @@ from opmatrix.validation.verdict import Finding, Suggestion
 
 NO_MAPPING = "no-mapping"
 NOT_CHECKED = "not-checked"
+NEWER_OPSET = "newer-opset"
 
 
 class NodeVerdict(Struct, frozen=True):
@@ -16,6 +17,7 @@ class NodeVerdict(Struct, frozen=True):
 
     `supported` is null where the target has no data on one of them. A node that cannot be lowered has the failure
     `no-mapping`: it is false on the target that this service executes, and null on any other, which was not asked.
+    `graph` is empty in the main graph; in any other it is the name of its signature, or else its own.
     """
 
     name: str
@@ -25,6 +27,7 @@ class NodeVerdict(Struct, frozen=True):
     warnings: list[Finding]
     suggestions: list[Suggestion]
     ops: list[str]
+    graph: str = ""
 
 
 class Cause(Struct, frozen=True):
@@ -75,7 +78,8 @@ def _causes(nodes: list[NodeVerdict]) -> list[Cause]:
         change = node.suggestions[0].change if node.suggestions else ""
         found = [(NO_MAPPING if each.rule == NO_MAPPING else "unsupported", each, change) for each in node.failures]
         found += [
-            ("no-data" if each.rule in ("no-data", NOT_CHECKED) else "warning", each, "") for each in node.warnings
+            ("no-data" if each.rule in ("no-data", NOT_CHECKED, NEWER_OPSET) else "warning", each, "")
+            for each in node.warnings
         ]
         for kind, finding, suggestion in found:
             # These two rules stand for many causes, which only their messages tell apart.
@@ -90,5 +94,6 @@ def _causes(nodes: list[NodeVerdict]) -> list[Cause]:
 def _stretches(nodes: list[NodeVerdict]) -> list[Stretch]:
     """A supported node that computes nothing neither starts a stretch nor ends one."""
     working = [position for position, node in enumerate(nodes) if node.ops or not node.supported]
-    runs = (list(run) for supported, run in groupby(working, key=lambda at: nodes[at].supported) if supported)
+    groups = groupby(working, key=lambda at: (nodes[at].supported, nodes[at].graph))
+    runs = (list(run) for (supported, _), run in groups if supported)
     return [Stretch(run[0], run[-1]) for run in runs]

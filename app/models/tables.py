@@ -50,7 +50,7 @@ def _nodes(reports: Sequence[ModelReport], every_node: bool) -> Table:
     for position, verdicts in enumerate(zip(*(report.nodes for report in reports), strict=True)):
         if every_node or any(node.failures or node.warnings for node in verdicts):
             changes = dict.fromkeys(node.suggestions[0].change for node in verdicts if node.suggestions)
-            names = _text(verdicts[0].name), _text(verdicts[0].source_op)
+            names = _text(": ".join(filter(None, (verdicts[0].graph, verdicts[0].name)))), _text(verdicts[0].source_op)
             table.add_row(str(position), *names, *map(_answer, verdicts), _text(" ".join(changes)))
     return table
 

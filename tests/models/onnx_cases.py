@@ -18,7 +18,6 @@ STATIC_INPUTS = {
     "ConstantOfShape": [0],
     "Dropout": [1, 2],
     "Expand": [1],
-    "Mod": [0, 1],
     "Pad": [1, 3],
     "Range": [0, 1, 2],
     "Reshape": [1],

@@ -11,6 +11,7 @@ from opmatrix.models.report import Stretch
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator
 from tests.models.onnx_files import floats, node, onnx_file, onnx_model
+from tests.models.running import graph_of
 from tests.models.tflite_files import Op, T, const, tflite_file
 
 
@@ -150,3 +151,18 @@ operators:
 def test_an_unknown_target_is_named(check):
     with pytest.raises(ConfigError, match=r"did you mean 'acl-52\.3'"):
         check(residual_blocks(), "acl-52")
+
+
+def test_every_signature_is_checked_and_the_first_still_runs(check):
+    other = [Op("RELU", [T((2,), name="x")], [middle := T((2,))]), Op("CUSTOM", [middle], [T((2,))], custom="Mine")]
+    content = tflite_file(Op("RELU", [T((3,), name="x")], [T()]), signatures={"decode": other})
+    report = check(content)
+    assert [(each.graph, each.supported) for each in report.nodes] == [("", True), ("decode", True), ("decode", False)]
+    assert (report.supported, report.stretches) == (False, [Stretch(0, 0), Stretch(1, 1)])
+    assert graph_of(content).inputs["x"].shape == (3,)
+
+
+def test_an_operator_set_newer_than_we_know_is_unknown(check):
+    report = check(onnx_file([node("Relu", "x", "a"), node("Relu", "a")], {"x": (3,)}, opset=99))
+    assert (report.supported, answers(report)) == (None, [None, None])
+    assert "operator set 99 of ONNX is newer" in report.causes[0].message

@@ -1,12 +1,15 @@
 """What ONNX's own cases leave out, beside onnxruntime: random attributes, older operator sets, quantized forms."""
 
+import math
+from operator import truediv
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.models import random_inputs
-from tests.models.onnx_files import floats, integers, node, onnx_file, worst_error
+from tests.models.onnx_files import floats, integers, node, onnx_file, onnxruntime_tensors, worst_error
 from tests.models.running import error, graph_of, launched, run
 
 F32, U8, S8 = np.float32, np.uint8, np.int8
@@ -125,13 +128,18 @@ def test_padding_matches(pads, mode):
         (13, node("DepthToSpace", "x", blocksize=2, mode="CRD"), {}),
         (13, node("InstanceNormalization", "x g b"), {"g": F32([2] * 4), "b": F32([1] * 4)}),
         (13, node("InstanceNormalization", "x g b"), {"g": floats(4), "b": F32([1] * 4)}),
+        (11, node("LayerNormalization", "x g b", axis=-1), {"g": floats(6), "b": floats(6) + 1}),
+        (17, node("LayerNormalization", "x g", "y mean inverse", axis=2), {"g": floats(5, 6)}),
+        (14, node("SimplifiedLayerNormalization", "x g", epsilon=0.5), {"g": floats(6)}),
+        (18, node("GroupNormalization", "x g b", num_groups=2), {"g": floats(2), "b": floats(2) + 1}),
+        (9, node("ThresholdedRelu", "x", alpha=0.5), {}),
         (13, node("Pow", "x p"), {"p": np.int64(2)}),
         (13, node("MatMul", "x w"), {"w": floats(6, 3)}),
     ],
     ids=lambda each: getattr(each, "op_type", ""),
 )
 def test_older_operator_sets_and_constant_operands_match(opset, written, constants):
-    assert worst_error(onnx_file([written], {"x": IMAGE}, constants, opset=opset)) < 1e-5
+    assert worst_error(onnx_file([written], {"x": IMAGE}, constants, " ".join(written.output), opset)) < 1e-5
 
 
 def test_before_operator_set_7_an_axis_says_where_to_broadcast():
@@ -214,3 +222,97 @@ def test_long_integer_products_are_exact(engine):
     graph = graph_of(content)
     inputs = random_inputs(graph)
     assert (run(graph, inputs, engine=engine)["y"] == 255 * inputs["x"].sum(axis=1, keepdims=True)).all()
+
+
+@pytest.mark.parametrize(
+    ("opset", "written", "scale", "expected"),
+    [
+        (
+            13,
+            node("Resize", "x - s", coordinate_transformation_mode="asymmetric", nearest_mode="floor"),
+            1 / 3,
+            [0, 3, 6],
+        ),
+        (9, node("Upsample", "x s"), 4 / 3, [0, 0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8]),
+    ],
+    ids=["Resize", "Upsample"],
+)
+def test_nearest_resizing_divides_by_the_scale_in_f32(opset, written, scale, expected):
+    content = onnx_file([written], {"x": (1, 1, 1, 9)}, {"s": F32([1, 1, 1, scale])}, opset=opset)
+    assert run(graph_of(content), {"x": np.arange(9)})["y"].ravel().tolist() == expected
+
+
+@settings(max_examples=200)
+@given(
+    st.integers(1, 60),
+    st.one_of(st.integers(1, 130), st.builds(truediv, st.integers(1, 20), st.integers(1, 12))),
+    st.sampled_from(["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric", "align_corners"]),
+    st.sampled_from(["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"]),
+)
+def test_nearest_resizing_picks_onnxruntime_s_pixels(size, change, transformation, rounding):
+    by_size = isinstance(change, int)
+    assume(by_size or size * change > 1.01)
+    attrs = {"coordinate_transformation_mode": transformation, "nearest_mode": rounding}
+    constants = {"s": [1, 1, 2, change] if by_size else F32([1, 1, 1, change])}
+    resize = node("Resize", "x - - s" if by_size else "x - s", **attrs)
+    assert worst_error(onnx_file([resize], {"x": (1, 1, 2, size)}, constants)) == 0
+
+
+MOST = 2**31 - 1
+
+
+@pytest.mark.parametrize(
+    ("written", "dtype", "operands"),
+    [
+        (node("Div", "a b"), np.int32, [[16777217, 7, MOST, -7], [1, 9, 3, 2]]),
+        (node("Div", "a b"), np.uint64, [[2**64 - 1], [3]]),
+        (node("Mul", "a b"), np.uint64, [[100, 7, 2**63 + 1], [3, 9, 3]]),
+        (node("Mul", "a b"), np.int64, [[2**53 + 1, 2**62], [3, 4]]),
+        (node("Mod", "a b"), np.int64, [[-7, 7, 2**62 + 1], [2, -2, 7]]),
+        (node("Mod", "a b", fmod=1), np.int32, [[-7, 7], [2, -2]]),
+        (node("Mod", "a b", fmod=1), F32, [[1, 1e10, -7], [0.1, 3, 2]]),
+        (node("Pow", "a b"), np.int64, [[3, 2, -1, 1], [30, -1, -3, -3]]),
+        (node("Abs", "a"), S8, [[-128, -5]]),
+        (node("Neg", "a"), np.int32, [[-MOST - 1, 5]]),
+        (node("ArgMax", "a"), np.int64, [[2**62, 2**62 + 1, 0]]),
+        (node("ReduceMax", "a"), np.int64, [[2**52, 2**52 + 1, 0]]),
+        *(
+            (node(f"Reduce{kind}", "a"), np.int32, [values])
+            for kind in ("Sum", "Prod", "Mean", "L1", "SumSquare")
+            for values in ([MOST, MOST, 5], [-7, 2, 1])
+        ),
+        (node("Mean", "a b c"), F32, [[33, 7], [33, 1], [33, 1]]),
+    ],
+    ids=lambda each: getattr(each, "op_type", ""),
+)
+@pytest.mark.parametrize("folded", [False, True])
+def test_rounding_and_overflow_are_onnxruntime_s(written, dtype, operands, folded, engine):
+    arrays = {name: np.array(values, dtype) for name, values in zip(written.input, operands, strict=True)}
+    given = {} if folded else arrays
+    content = onnx_file([written], {name: (dtype, each.shape) for name, each in given.items()}, folded and arrays)
+    assert (
+        run(graph_of(content), given, engine=engine)["y"].tolist() == onnxruntime_tensors(content, given)["y"].tolist()
+    )
+
+
+def test_erf_and_cos_are_one_step_and_right_near_zero(engine):
+    graph = graph_of(onnx_file([node("Erf", "x"), node("Cos", "x", "z")], {"x": (3,)}, outputs="y z"))
+    outputs = run(graph, {"x": [1e-5, 1e-9, math.pi / 2]}, engine=engine)
+    assert launched(graph) == ["erf", "cos"]
+    assert outputs["y"][:2] == pytest.approx([math.erf(1e-5), math.erf(1e-9)], rel=1e-5, abs=0)
+    assert outputs["z"][2] == pytest.approx(math.cos(F32(math.pi / 2)), rel=1e-5, abs=0)
+
+
+def test_an_average_that_is_whole_comes_out_whole(engine):
+    pool = node("AveragePool", "x", kernel_shape=[3, 3], dilations=[2, 2], pads=[2] * 4)
+    graph = graph_of(onnx_file([pool], {"x": (1, 1, 5, 5)}))
+    assert [
+        value for value in range(1, 60) if (run(graph, {"x": [value] * 25}, engine=engine)["y"] != value).any()
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "bounds", [(0.1, 0.4, 0.1), (0, 0.3, 0.1), (0.2, 0.8, 0.2), (1, 0.7, -0.1), (0.3, 0.9, 0.3), (0, 2.1, 0.7)]
+)
+def test_a_range_of_floats_has_onnxruntime_s_length(bounds):
+    assert worst_error(onnx_file([node("Range", "a b c")], {}, dict(zip("abc", F32(bounds), strict=True)))) < 1e-6

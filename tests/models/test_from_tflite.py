@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.models import random_inputs
@@ -58,7 +58,7 @@ UNARY = (
     "ABS NEG CEIL COS SIGN EXP LOG SIN RSQRT FLOOR ROUND RELU RELU6 RELU_N1_TO_1 RELU_0_TO_1 TANH LOGISTIC ELU "
     "HARD_SWISH SQRT SQUARE LOG_SOFTMAX ZEROS_LIKE"
 )
-BINARY = "ADD SUB MUL DIV MAXIMUM MINIMUM POW SQUARED_DIFFERENCE FLOOR_DIV PRELU"
+BINARY = "ADD SUB MUL DIV MAXIMUM MINIMUM POW SQUARED_DIFFERENCE FLOOR_DIV FLOOR_MOD PRELU"
 PREDICATES = "EQUAL NOT_EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL"
 REDUCERS = "MEAN SUM REDUCE_PROD REDUCE_MAX REDUCE_MIN"
 
@@ -295,3 +295,83 @@ def test_tensors_with_one_name_or_none_stay_apart():
 def test_a_given_shape_resizes_the_whole_graph():
     graph = graph_of(tflite_file(one("RELU", [T((1, 3), name="x")], dst=T((1, 3), name="y"))), {"x": (8, 3)})
     assert graph.outputs["y"].shape == (8, 3)
+
+
+@pytest.mark.parametrize("field", ["BuiltinCode", "DeprecatedBuiltinCode"])
+def test_either_field_alone_names_the_operator(field):
+    op = one("MUL", [T((3,), name="x"), const(10, "float32")], dst=T(name="y"))
+    assert run(graph_of(tflite_file(op, code_fields=[field])), {"x": [1, 2, 3]})["y"].tolist() == [10, 20, 30]
+
+
+@settings(max_examples=80)
+@example(14, 46, (False, False))
+@example(2, 82, (False, False))
+@given(st.integers(1, 60), st.integers(1, 130), st.sampled_from([(False, False), (True, False), (False, True)]))
+def test_nearest_resizing_picks_litert_s_pixels(size, wanted, flags):
+    options = dict(zip(("AlignCorners", "HalfPixelCenters"), flags, strict=True))
+    inputs = [T((1, size, 2, 1)), const([wanted, 3])]
+    assert worst_error(one("RESIZE_NEAREST_NEIGHBOR", inputs, "ResizeNearestNeighborOptions", **options)) == 0
+
+
+MOST = 2**31 - 1
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "operands"),
+    [
+        *(
+            (name, "int32", [[-7, 7, MOST, 16777217], [2, -2, 3, 1]])
+            for name in ("DIV", "FLOOR_DIV", "FLOOR_MOD", "MUL", "SQUARED_DIFFERENCE")
+        ),
+        ("FLOOR_DIV", "int8", [[-128, -7], [-1, 2]]),
+        ("FLOOR_MOD", "int64", [[2**62 + 1, -7], [7, 2]]),
+        ("MUL", "int64", [[2**62 + 1, 2**53 + 1], [4, 3]]),
+        ("POW", "int32", [[3, -2], [19, 3]]),
+        ("NEG", "int64", [[-(2**63), 2**53 + 1]]),
+        ("ABS", "int32", [[-MOST - 1, -5]]),
+        ("FLOOR_DIV", "float32", [[1, 33, -1, 7.5], [0.1, 33, 0.1, -2]]),
+        ("FLOOR_MOD", "float32", [[1, 1e10, -7], [0.1, 3, 2]]),
+        *(
+            (name, "int32", [values])
+            for name in ("SUM", "MEAN", "REDUCE_PROD")
+            for values in ([MOST, MOST, 5], [-7, 2, 1])
+        ),
+        ("SUM", "int64", [[2**55 + 1, 2, 3]]),
+    ],
+)
+@pytest.mark.parametrize("folded", [False, True])
+def test_rounding_and_overflow_are_litert_s(name, dtype, operands, folded, engine):
+    given = {f"t{at}": np.array(values, dtype) for at, values in enumerate(operands)}
+    inputs = [const(each, dtype) if folded else T(each.shape, dtype) for each in given.values()]
+    reduces = name in REDUCERS.split()
+    op = one(name, inputs + [const([0])] * reduces, "ReducerOptions" * reduces, dst=T((), dtype, name="y"))
+    graph = graph_of(tflite_file(op))
+    assert run(graph, given, engine=engine)["y"].tolist() == litert(tflite_file(op), given)["y"].tolist()
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        one("QUANTIZE", [q16(IMAGE, 0.5)], dst=T((), "int32", 0.2)),
+        one("QUANTIZE", [q16(IMAGE, 0.5)], dst=T((), "int32", 0.5 / 4096, 7)),
+        one("QUANTIZE", [T(IMAGE, "int32", 1e-9)], dst=q8()),
+        one(
+            "BATCH_MATMUL",
+            [q8((2, 600), 0.5, 0), q8((3, 600), 0.25, 0)],
+            "BatchMatMulOptions",
+            dst=T((), "int32", 0.2),
+            AdjY=True,
+        ),
+        one("ADD", [T((4,), "int32", 0.5), T((4,), "int32", 0.25)], dst=T((), "int32", 0.2)),
+    ],
+    ids=lambda op: op.name,
+)
+def test_quantized_int32_tensors_match_litert(op):
+    assert worst_error(op) <= (op.name == "QUANTIZE")
+
+
+@pytest.mark.parametrize(
+    "bounds", [(0.1, 0.4, 0.1), (0, 0.3, 0.1), (0.2, 0.8, 0.2), (1, 0.7, -0.1), (0.3, 0.9, 0.3), (0, 2.1, 0.7)]
+)
+def test_a_range_of_floats_has_litert_s_length(bounds):
+    assert worst_error(one("RANGE", [const(each, "float32") for each in bounds])) < 1e-6

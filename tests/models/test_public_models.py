@@ -8,7 +8,7 @@ import flatbuffers
 import numpy as np
 import onnx
 import pytest
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from benchmarks.models import random_inputs
 from opmatrix.models.check import check_model
@@ -71,7 +71,21 @@ def exact_16_bit_softmax(graph, given):
 
 
 def reference(name, content, inputs):
-    return onnxruntime_tensors(content, inputs) if name.endswith(".onnx") else litert(for_litert(content), inputs)
+    if name.endswith(".onnx"):
+        return onnxruntime_tensors(for_onnxruntime(content), inputs)
+    return litert(for_litert(content), inputs)
+
+
+def for_onnxruntime(content):
+    """Without VNNI, its x86 kernels saturate on uint8 by int8. They are exact on the same weights as uint8."""
+    model = onnx.ModelProto.FromString(content)
+    names = {
+        node.input[at] for node in model.graph.node if node.op_type in ("QLinearConv", "QLinearMatMul") for at in (3, 5)
+    }
+    for tensor in model.graph.initializer:
+        if tensor.name in names and tensor.data_type == tensor.INT8:
+            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).view(np.uint8) ^ 128, tensor.name))
+    return model.SerializeToString()
 
 
 def edited_tflite(content, edit):

@@ -26,7 +26,9 @@ def test_a_foreign_file_is_refused(content):
         read_model(content)
 
 
-@pytest.mark.parametrize("content", [ONNX[: ONNX.index(b"com.microsoft") - 4], TFLITE[:-4]], ids=["onnx", "tflite"])
+@pytest.mark.parametrize(
+    "content", [ONNX[: ONNX.index(b"com.microsoft") - 4], TFLITE[: TFLITE.index(b"t0")]], ids=["onnx", "tflite"]
+)
 def test_a_file_cut_anywhere_is_refused(content):
     for length in range(len(content)):
         with pytest.raises(ModelError):
@@ -161,3 +163,9 @@ def test_a_large_repeated_constant_is_left_to_the_device():
     graph = graph_of(onnx_file([node("ConstantOfShape", "shape")], {}, {"shape": [30_000, 30_000]}))
     assert launched(graph) == ["tile"]
     assert sum(each.nbytes for each in graph.constants.values()) == 4
+
+
+def test_ordinary_nodes_pay_for_themselves_however_many(monkeypatch):
+    monkeypatch.setattr("opmatrix.models.program.BASE_ALLOWANCE", 16 << 10)
+    nodes = [node("Add", f"t{at} w", f"t{at + 1}") for at in range(300)]
+    assert len(graph_of(onnx_file(nodes, {"t0": (3,)}, {"w": floats(3)}, "t300")).steps) == 300

@@ -37,54 +37,59 @@ def const(values, dtype="int32", **fields):
     return T(data.shape, dtype, data=data, **fields)
 
 
-def tflite_file(*ops, outputs=None):
-    tensors = list(dict.fromkeys(each for op in ops for each in (*op.inputs, *op.outputs) if each))
-    written = [each for op in ops for each in op.outputs]
-    b = flatbuffers.Builder()
+def tflite_file(*ops, outputs=None, signatures=None, code_fields=("DeprecatedBuiltinCode", "BuiltinCode")):
+    """`signatures` are further subgraphs, each a list of nodes, by name."""
+    b, buffers, codes = flatbuffers.Builder(), [], []
+    buffers.append(_table(b, "Buffer"))
 
-    def indices(listed):
-        return np.array([tensors.index(each) if each else -1 for each in listed], np.int32)
+    def subgraph(ops, outputs=None):
+        tensors = list(dict.fromkeys(each for op in ops for each in (*op.inputs, *op.outputs) if each))
+        places, written = {each: at for at, each in enumerate(tensors)}, {each for op in ops for each in op.outputs}
 
-    def operator(place, op):
-        kind, fields = op.options
-        options = (
-            {"BuiltinOptionsType": getattr(tflite.BuiltinOptions, kind), "BuiltinOptions": _table(b, kind, **fields)}
-            if kind
-            else {}
-        )
+        def indices(listed):
+            return np.array([places.get(each, -1) for each in listed], np.int32)
+
+        def operator(op):
+            kind, fields = op.options
+            table = {"OpcodeIndex": len(codes), "Inputs": indices(op.inputs), "Outputs": indices(op.outputs)}
+            if kind:
+                table["BuiltinOptionsType"] = getattr(tflite.BuiltinOptions, kind)
+                table["BuiltinOptions"] = _table(b, kind, **fields)
+            codes.append(_code(b, op, code_fields))
+            return _table(b, "Operator", **table)
+
+        def tensor(each):
+            data = {} if each.data is None else {"Data": np.frombuffer(each.data.tobytes(), np.uint8)}
+            buffers.append(_table(b, "Buffer", **data))
+            return _tensor(b, places[each], len(buffers) - 1, each)
+
         return _table(
-            b, "Operator", OpcodeIndex=place, Inputs=indices(op.inputs), Outputs=indices(op.outputs), **options
+            b,
+            "SubGraph",
+            Tensors=[tensor(each) for each in tensors],
+            Inputs=indices([each for each in tensors if each.data is None and each not in written]),
+            Outputs=indices(outputs or ops[-1].outputs),
+            Operators=[operator(op) for op in ops],
         )
 
-    graph = _table(
-        b,
-        "SubGraph",
-        Tensors=[_tensor(b, place, each) for place, each in enumerate(tensors)],
-        Inputs=indices([each for each in tensors if each.data is None and each not in written]),
-        Outputs=indices(outputs or ops[-1].outputs),
-        Operators=[operator(place, op) for place, op in enumerate(ops)],
+    named = signatures or {}
+    graphs = [subgraph(ops, outputs), *map(subgraph, named.values())]
+    keys = [_table(b, "SignatureDef", SignatureKey=name, SubgraphIndex=at) for at, name in enumerate(named, 1)]
+    fields = {"OperatorCodes": codes, "Subgraphs": graphs, "Buffers": buffers} | (
+        {"SignatureDefs": keys} if keys else {}
     )
-    stored = [{} if each.data is None else {"Data": np.frombuffer(each.data.tobytes(), np.uint8)} for each in tensors]
-    buffers = [_table(b, "Buffer", **fields) for fields in ({}, *stored)]
-    codes = [_code(b, op) for op in ops]
-    b.Finish(_table(b, "Model", Version=3, OperatorCodes=codes, Subgraphs=[graph], Buffers=buffers), b"TFL3")
+    b.Finish(_table(b, "Model", Version=3, **fields), b"TFL3")
     return bytes(b.Output())
 
 
-def _code(b, op):
+def _code(b, op, code_fields):
     code = getattr(tflite.BuiltinOperator, op.name)
+    numbers = {name: min(code, 127) if "Deprecated" in name else code for name in code_fields}
     custom = {"CustomCode": op.custom} if op.custom else {}
-    return _table(
-        b,
-        "OperatorCode",
-        DeprecatedBuiltinCode=min(code, 127),
-        BuiltinCode=code,
-        Version=2 if op.name == "BROADCAST_TO" else 1,
-        **custom,
-    )
+    return _table(b, "OperatorCode", Version=2 if op.name == "BROADCAST_TO" else 1, **numbers, **custom)
 
 
-def _tensor(b, place, tensor):
+def _tensor(b, place, buffer, tensor):
     fields = {"Shape": np.array(tensor.shape, np.int32), "Type": getattr(tflite.TensorType, tensor.dtype.upper())}
     if tensor.scale is not None:
         scales = np.atleast_1d(tensor.scale).astype(np.float32)
@@ -92,7 +97,7 @@ def _tensor(b, place, tensor):
         fields["Quantization"] = _table(
             b, "QuantizationParameters", Scale=scales, ZeroPoint=zeros, QuantizedDimension=tensor.axis
         )
-    return _table(b, "Tensor", Buffer=place + 1, Name=f"t{place}" if tensor.name is None else tensor.name, **fields)
+    return _table(b, "Tensor", Buffer=buffer, Name=f"t{place}" if tensor.name is None else tensor.name, **fields)
 
 
 def _table(b, kind, **fields):

@@ -5,7 +5,7 @@ from onnx import TensorProto
 from opmatrix.models.builder import Builder, Operands, no_mapping
 from opmatrix.models.from_onnx.file import dtype_of
 from opmatrix.models.lowering import elementwise, movement, reductions
-from opmatrix.models.lowering.elementwise import activate, binary, cast, compare, scaled, select
+from opmatrix.models.lowering.elementwise import activate, binary, cast, compare, in_f32, scaled, select, widened
 from opmatrix.models.operation import FLOATS, Value
 from opmatrix.runtime.arrays import NUMPY_TYPES
 
@@ -19,12 +19,19 @@ def second(n: Operands) -> Value:
 
 
 def power(b: Builder, n: Operands) -> Value:
+    """The exponent may be of another type than the base, so both go to one that holds them."""
     base, exponent = n[0], second(n)
     if b.scalar(exponent) == 2 and exponent.rank <= base.rank:
         return activate(b, base, "square")
-    if base.dtype not in FLOATS and exponent.dtype != base.dtype:
+    if base.dtype not in FLOATS and exponent.dtype in FLOATS and not _is_natural(b, exponent):
         raise no_mapping(f"a power of {base.dtype} with an exponent of {exponent.dtype}")
-    return binary(b, "pow", base, cast(b, exponent, base.dtype))
+    common = base.dtype if base.dtype in (exponent.dtype, "float64") else "F32" if base.dtype in FLOATS else "S64"
+    return cast(b, binary(b, "pow", cast(b, base, common), cast(b, exponent, common)), base.dtype)
+
+
+def _is_natural(b: Builder, value: Value) -> bool:
+    number = b.scalar(value)
+    return number is not None and number >= 0 and number % 1 == 0
 
 
 def convert(b: Builder, n: Operands) -> Value:
@@ -56,11 +63,13 @@ def activation(function: str, b: Builder, n: Operands) -> Value:
     return activate(b, n[0], function, **({"alpha": n.attrs["alpha"]} if "alpha" in n.attrs else {}))
 
 
+@in_f32
 def hard_sigmoid(b: Builder, n: Operands) -> Value:
     line = binary(b, "add", scaled(b, n[0], n.attrs.get("alpha", 0.2)), n.attrs.get("beta", 0.5))
     return elementwise.clip(b, line, 0, 1)
 
 
+@in_f32
 def selu(b: Builder, n: Operands) -> Value:
     alpha, gamma = n.attrs.get("alpha", 1.6732632423543772), n.attrs.get("gamma", 1.0507009873554805)
     return scaled(b, activate(b, n[0], "elu", alpha=alpha), gamma)
@@ -70,13 +79,29 @@ def celu(b: Builder, n: Operands) -> Value:
     alpha = n.attrs.get("alpha", 1.0)
     if alpha <= 0:
         raise no_mapping(f"Celu with an alpha of {alpha}")
-    return scaled(b, activate(b, scaled(b, n[0], 1 / alpha), "elu", alpha=1.0), alpha)
+    if alpha == 1:
+        return activate(b, n[0], "elu", alpha=1.0)
+    src = widened(b, n[0])
+    below = activate(b, binary(b, "div", src, alpha), "elu", alpha=alpha)
+    return cast(b, select(b, compare(b, "greater", src, 0), src, below), n[0].dtype)
 
 
+@in_f32
+def mish(b: Builder, n: Operands) -> Value:
+    return binary(b, "mul", n[0], activate(b, activate(b, n[0], "soft_relu"), "tanh"))
+
+
+@in_f32
+def softsign(b: Builder, n: Operands) -> Value:
+    return binary(b, "div", n[0], binary(b, "add", b.emit("abs", n[0]), 1))
+
+
+@in_f32
 def swish(b: Builder, n: Operands) -> Value:
     return binary(b, "mul", n[0], activate(b, scaled(b, n[0], n.attrs.get("alpha", 1.0)), "logistic"))
 
 
+@in_f32
 def thresholded_relu(b: Builder, n: Operands) -> Value:
     return select(b, compare(b, "greater", n[0], n.attrs.get("alpha", 1.0)), n[0], 0)
 
@@ -86,11 +111,15 @@ def gemm(b: Builder, n: Operands) -> Value:
     if right.rank != 2:
         raise ValueError(f"B has rank {right.rank}")
     transpose0, transpose1 = bool(n.attrs.get("transA")) and left.rank > 1, bool(n.attrs.get("transB"))
-    offsets = scaled(b, n[2], beta) if n.optional(2) and beta != 0 else None
-    filters = right.shape[0 if transpose1 else 1]
-    is_bias = offsets and offsets.tensor.size == filters and offsets.shape[-1:] == (filters,)
-    if offsets and is_bias and alpha == 1 and not transpose0:
+    offsets, filters = n.optional(2) if beta else None, right.shape[0 if transpose1 else 1]
+    is_bias = offsets and offsets.tensor.size == filters and offsets.shape[-1:] == (filters,) and not transpose0
+    if alpha != 1 or (offsets and not (is_bias and beta == 1)):
+        left, right, offsets = widened(b, left), widened(b, right), offsets and scaled(b, widened(b, offsets), beta)
+    # A factor that shrinks is applied before the product, and one that grows after it.
+    if abs(alpha) < 1:
+        right, alpha = scaled(b, right, alpha), 1
+    if offsets and is_bias and alpha == 1:
         weights = right if transpose1 else movement.permute(b, right, (1, 0))
-        return reductions.fully_connected(b, left, weights, offsets.viewed((filters,)))
+        return cast(b, reductions.fully_connected(b, left, weights, offsets.viewed((filters,))), n[0].dtype)
     dst = scaled(b, reductions.matmul(b, left, right, transpose0, transpose1), alpha)
-    return binary(b, "add", dst, offsets) if offsets else dst
+    return cast(b, binary(b, "add", dst, offsets) if offsets else dst, n[0].dtype)

@@ -6,18 +6,24 @@ import onnx
 from onnx import TensorProto, checker, defs, helper, numpy_helper, shape_inference
 
 from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
-from opmatrix.models.builder import LONGEST_LIST, Builder, Operands, no_mapping
+from opmatrix.models.builder import LONGEST_LIST, Builder, Operands, RefusedNodeError, no_mapping
 from opmatrix.models.errors import ModelError
 from opmatrix.models.from_onnx.file import attributes, dtype_of, parse, text, to_array
 from opmatrix.models.from_onnx.operators import COPYING, LOWERINGS, PREDICATES
 from opmatrix.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
 from opmatrix.models.model import Model
 from opmatrix.models.operation import Value, same_meaning
-from opmatrix.models.program import OPERAND_BYTES
+from opmatrix.models.program import OPERAND_BYTES, Program
+from opmatrix.models.report import NEWER_OPSET
 from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.verdict import Finding
 
 _STANDARD = ("", "ai.onnx")
+# The newest operator sets that the lowerings were written against.
+_NEWEST = {"": min(29, defs.onnx_opset_version()), "com.microsoft": 1}
+# onnxruntime runs these in earlier operator sets too, with the operands and attributes of the one named.
+_BORROWED = {"LayerNormalization": 17, "GroupNormalization": 21, "ThresholdedRelu": 10}
 _INFERENCE_FAILS = (
     checker.ValidationError,
     shape_inference.InferenceError,
@@ -33,18 +39,18 @@ class OnnxImporter(Importer):
     format = "onnx"
 
     def __init__(self, content: bytes) -> None:
-        super().__init__(content)
+        super().__init__(Program(len(content)))
         self._model = parse(content)
         graph = self._model.graph
-        versions = [each.version for each in self._model.opset_import if each.domain in _STANDARD]
-        self._opset = min(max([1, *versions]), defs.onnx_opset_version())
-        self._context = checker.C.CheckerContext()
-        self._context.ir_version, self._context.opset_imports = onnx.IR_VERSION, {"": self._opset}
+        imports = sorted((each.version, text(each.domain)) for each in self._model.opset_import)
+        self._versions = {"" if domain in _STANDARD else domain: version for version, domain in imports}
+        self._opset = max(self._versions.get("", 1), 1)
         self._declared = {text(each.name): each.type for each in (*graph.value_info, *graph.output)}
         self._symbols: dict[str | bytes, int] = {}
 
     def read(self, shapes: Shapes) -> Model:
         graph = self._model.graph
+        self.program.expect_nodes(len(graph.node))
         self.program.charge(OPERAND_BYTES * (len(graph.initializer) + len(graph.input) + len(graph.output)))
         for tensor in graph.initializer:
             self._define(text(tensor.name), self.program.constant(to_array(tensor)), tensor.data_type)
@@ -60,10 +66,14 @@ class OnnxImporter(Importer):
         return self.lowered([self._source(*each) for each in enumerate(graph.node)], list(inputs), outputs)
 
     def lower(self, builder: Builder, node: SourceNode) -> Sequence[Value]:
+        domain = node.op.rpartition(":")[0]
+        if domain in _NEWEST and (version := self._versions.get(domain, 1)) > _NEWEST[domain]:
+            said = f"operator set {version} of {domain or 'ONNX'} is newer than {_NEWEST[domain]}, the newest known"
+            raise RefusedNodeError(Finding(NEWER_OPSET, f"Not checked: {said}.", "/operators"))
         if node.op not in LOWERINGS:
             raise no_mapping(node.op)
         inputs = self.inputs_of(node)
-        if ":" not in node.op:
+        if defs.has(node.op):
             self._check(node.details)
         quantized = [value.tensor for value in inputs[: None if node.op == "Concat" else 1] if value]
         if node.op not in COPYING or not all(
@@ -105,8 +115,13 @@ class OnnxImporter(Importer):
 
     def _check(self, node: onnx.NodeProto) -> None:
         """An attribute that the operator set does not define might change the meaning, so it is not passed over."""
+        context = checker.C.CheckerContext()
+        context.ir_version, context.opset_imports = (
+            onnx.IR_VERSION,
+            {"": max(self._opset, _BORROWED.get(node.op_type, 1))},
+        )
         try:
-            checker.check_node(node, self._context)
+            checker.check_node(node, context)
         except (checker.ValidationError, shape_inference.InferenceError) as error:
             raise ValueError(str(error)) from None
 

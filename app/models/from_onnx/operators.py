@@ -7,7 +7,7 @@ from opmatrix.models.from_onnx import arithmetic, normalization, quantized, resi
 from opmatrix.models.from_onnx.arithmetic import second
 from opmatrix.models.from_onnx.quantized import channels_anywhere, qlinear
 from opmatrix.models.lowering import elementwise, movement, reductions
-from opmatrix.models.lowering.elementwise import activate, binary, chained, compare
+from opmatrix.models.lowering.elementwise import apply, binary, chained, compare
 
 _PREDICATES: dict[str, Lowering] = {
     **variants(
@@ -44,25 +44,23 @@ _STANDARD: dict[str, Lowering] = {
     **_PREDICATES,
     **_COPYING,
     **variants(lambda op, b, n: binary(b, op, n[0], second(n)), Add="add", Sub="sub", Mul="mul", Div="div"),
-    **variants(lambda op, b, n: chained(b, op, n.all()), Sum="add", Max="max", Min="min"),
+    **variants(lambda op, b, n: chained(b, op, n.all()), Max="max", Min="min"),
     **variants(
-        lambda op, b, n: b.emit(op, *n.all()),
-        Exp="exp", Log="log", Sin="sin", Floor="floor", Round="round", Where="select",
+        lambda op, b, n: apply(b, op, *n.all()),
+        Abs="abs", Neg="neg", Exp="exp", Log="log", Sin="sin", Cos="cos", Erf="erf", Floor="floor", Round="round",
+        Where="select",
     ),
     **variants(
         arithmetic.activation,
         Relu="relu", Tanh="tanh", Sigmoid="logistic", LeakyRelu="leaky_relu", Elu="elu", HardSwish="hard_swish",
         Softplus="soft_relu", Sqrt="sqrt",
     ),
-    "Abs": on_first(elementwise.magnitude),
-    "Neg": on_first(elementwise.negate),
     "Ceil": on_first(elementwise.ceil),
-    "Cos": on_first(elementwise.cos),
-    "Erf": on_first(elementwise.erf),
     "Sign": on_first(elementwise.sign),
     "Reciprocal": lambda b, n: binary(b, "div", 1, n[0]),
-    "Mean": lambda b, n: elementwise.scaled(b, chained(b, "add", n.all()), 1 / len(n.inputs)),
-    "Mod": lambda b, n: b.emit("truncated_mod" if n.attrs.get("fmod") else "floor_mod", n[0], n[1]),
+    "Sum": lambda b, n: reductions.sum_of(b, n.all()),
+    "Mean": lambda b, n: reductions.mean_of(b, n.all()),
+    "Mod": lambda b, n: b.emit("mod", n[0], n[1], rounding="to_zero" if n.attrs.get("fmod") else "down"),
     "Pow": arithmetic.power,
     "Cast": arithmetic.convert,
     "CastLike": arithmetic.convert,
@@ -74,8 +72,8 @@ _STANDARD: dict[str, Lowering] = {
     "Celu": arithmetic.celu,
     "Swish": arithmetic.swish,
     "ThresholdedRelu": arithmetic.thresholded_relu,
-    "Mish": lambda b, n: binary(b, "mul", n[0], activate(b, activate(b, n[0], "soft_relu"), "tanh")),
-    "Softsign": lambda b, n: binary(b, "div", n[0], binary(b, "add", b.emit("abs", n[0]), 1)),
+    "Mish": arithmetic.mish,
+    "Softsign": arithmetic.softsign,
 
     "Gemm": arithmetic.gemm,
     "MatMul": lambda b, n: reductions.matmul(b, n[0], n[1]),
@@ -84,7 +82,7 @@ _STANDARD: dict[str, Lowering] = {
     "AveragePool": windows.average_pool,
     "LpPool": windows.lp_pool,
     **variants(windows.global_pool, GlobalAveragePool="average", GlobalMaxPool="max"),
-    "GlobalLpPool": windows.global_lp_pool,
+    "GlobalLpPool": lambda b, n: reductions.norm(b, n[0], n.attrs.get("p", 2), range(2, n[0].rank)),
 
     **variants(
         normalization.reduce,
@@ -99,6 +97,7 @@ _STANDARD: dict[str, Lowering] = {
     "GroupNormalization": normalization.group_normalization,
     "LayerNormalization": normalization.layer_normalization,
     "RMSNormalization": normalization.rms_normalization,
+    "SimplifiedLayerNormalization": normalization.rms_normalization,
 
     "QuantizeLinear": quantized.quantize_linear,
     "DequantizeLinear": quantized.dequantize_linear,
@@ -112,7 +111,7 @@ _STANDARD: dict[str, Lowering] = {
     "Dropout": shapes.dropout,
     "Constant": shapes.constant,
     "ConstantOfShape": shapes.constant_of_shape,
-    "Range": lambda b, n: movement.arange(b, n[0], n[1], n[2]),
+    "Range": lambda b, n: movement.arange(b, n[0], n[1], n[2], float),
     "Shape": lambda b, n: b.constant(n[0].shape[n.attrs.get("start") : n.attrs.get("end")], "S64"),
     "Size": lambda b, n: b.constant(n[0].tensor.size, "S64"),
 }  # fmt: skip

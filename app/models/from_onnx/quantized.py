@@ -1,21 +1,16 @@
 """ONNX's quantized operators. Each QOperator is what it stands for: dequantize, the float operator, quantize."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
-
-import numpy as np
 
 from opmatrix.models.builder import Builder, Lowering, Operands, no_mapping
 from opmatrix.models.from_onnx import windows
 from opmatrix.models.from_onnx.file import dtype_of
 from opmatrix.models.lowering import movement, reductions
-from opmatrix.models.lowering.elementwise import binary, cast, chained, clip, compare, select
+from opmatrix.models.lowering.elementwise import binary, cast, clip, compare, scaled, select
 from opmatrix.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize
 from opmatrix.models.operation import FLOATS, NARROW_INTEGERS, Value
-
-# F32 holds a sum of this many products of two bytes exactly.
-_EXACT_PRODUCTS = 2**24 // 255**2
 
 
 def quantize_linear(b: Builder, n: Operands) -> Value:
@@ -38,8 +33,9 @@ def dequantize_linear(b: Builder, n: Operands) -> Value:
 def dynamic_quantize_linear(b: Builder, n: Operands) -> list[Value]:
     everything = range(n[0].rank)
     low = binary(b, "min", reductions.reduce(b, "min", n[0], everything, False), 0)
-    span = binary(b, "sub", binary(b, "max", reductions.reduce(b, "max", n[0], everything, False), 0), low)
-    scale = select(b, compare(b, "equal", span, 0), 1, binary(b, "div", span, 255))
+    high = binary(b, "max", reductions.reduce(b, "max", n[0], everything, False), 0)
+    half_span = binary(b, "sub", scaled(b, high, 0.5), scaled(b, low, 0.5))  # The whole may not fit.
+    scale = select(b, compare(b, "equal", half_span, 0), 1, binary(b, "div", half_span, 255 / 2))
     zero_point = cast(b, clip(b, b.emit("round", binary(b, "div", b.emit("neg", low), scale)), 0, 255), "U8")
     return [quantize(b, n[0], Quantization(scale, zero_point), "U8"), scale, zero_point]
 
@@ -88,34 +84,17 @@ def channels_anywhere(pool: Lowering) -> Lowering:
 
 
 def matmul_integer(b: Builder, n: Operands) -> Value:
-    left, right = _centred(b, n, 0, -2), _centred(b, n, 1, -1)
-    return _summed_exactly(b, reductions.matmul, left, -1, right, -min(right.rank, 2), _EXACT_PRODUCTS)
+    return reductions.matmul_of_bytes(b, _centred(b, n, 0, -2), _centred(b, n, 1, -1))
 
 
 def conv_integer(b: Builder, n: Operands) -> Value:
     src, weights = _centred(b, n, 0, 1), _centred(b, n, 1, 0)
-    most = _EXACT_PRODUCTS // prod(weights.shape[2:])
+    most = reductions.EXACT_PRODUCTS // prod(weights.shape[2:])
     if most == 0 or (n.attrs.get("group", 1) > 1 and weights.shape[1] > most):
         raise no_mapping("ConvInteger with sums that F32 cannot hold exactly")
-    return _summed_exactly(b, lambda b, *parts: windows.conv(b, replace(n, inputs=parts)), src, 1, weights, 1, most)
-
-
-def _summed_exactly(
-    b: Builder,
-    product: Callable[[Builder, Value, Value], Value],
-    left: Value,
-    left_axis: int,
-    right: Value,
-    right_axis: int,
-    most: int,
-) -> Value:
-    """No operator writes S32 sums, so they are made in F32, in parts short enough to be exact."""
-    depth = right.shape[right_axis]
-    if depth <= most:
-        return cast(b, product(b, left, right), "S32")
-    sizes = np.minimum(depth - movement.counted(b, -(-depth // most)) * most, most).tolist()
-    parts = zip(movement.split(b, left, left_axis, sizes), movement.split(b, right, right_axis, sizes), strict=True)
-    return chained(b, "add", [cast(b, product(b, *pair), "S32") for pair in parts])
+    return reductions.summed_exactly(
+        b, lambda b, *parts: windows.conv(b, replace(n, inputs=parts)), src, 1, weights, 1, most
+    )
 
 
 def _centred(b: Builder, n: Operands, place: int, axis: int) -> Value:

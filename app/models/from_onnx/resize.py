@@ -10,59 +10,61 @@ import numpy as np
 from opmatrix.matrix.bounds import MAX_DIMENSION
 from opmatrix.models.builder import Builder, Operands, no_mapping
 from opmatrix.models.lowering import movement, reductions
-from opmatrix.models.lowering.elementwise import binary, select
+from opmatrix.models.lowering.elementwise import binary, cast, select, widened
 from opmatrix.models.lowering.quantization import as_quantized
 from opmatrix.models.operation import EMPTY, FLOATS, Value, along
 from opmatrix.runtime.arrays import Array
 
 _LAYOUTS = {"NCHW": (2, 3), "NHWC": (1, 2)}
 _SAMPLINGS = ("half_pixel", "asymmetric", "align_corners")
+# onnxruntime takes a place this near to the middle of two pixels for a tie.
+_TIE = 1e-6
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
-    "round_prefer_floor": lambda x: np.ceil(x - 0.5),
-    "round_prefer_ceil": lambda x: np.floor(x + 0.5),
+    "round_prefer_floor": lambda x: np.ceil(x - 0.5 - _TIE),
+    "round_prefer_ceil": lambda x: np.floor(x + 0.5 + _TIE),
     "floor": np.floor,
     "ceil": np.ceil,
 }
-# Places are rounded to this many decimals, so that a tie is one however it was computed.
-_DECIMALS = 9
 
 
 @dataclass(frozen=True, slots=True)
 class _Axis:
-    """`length` is the output's size before it is made whole. `roi` is the part of the input to crop, from 0 to 1."""
+    """`wanted` is `size * scale` made whole. `roi` is the part of the input to crop, from 0 to 1."""
 
     size: int
     wanted: int
-    length: float
+    scale: float
     roi: tuple[float, float] = (0.0, 1.0)
 
     @property
     def changes(self) -> bool:
-        return self != _Axis(self.size, self.size, self.size)
+        return self != _Axis(self.size, self.size, 1)
 
-    def places(self, b: Builder, transformation: str) -> Array:
-        """Where in the input each output lies."""
-        x, ratio, (start, end) = movement.counted(b, self.wanted), self.size / self.length, self.roi
-        spread = x * (self.size - 1) / (self.wanted - 1) if self.wanted > 1 else None
+    def places(self, b: Builder, transformation: str, real: type[Any] = np.float64) -> Array:
+        """Where in the input each output lies. In F32, each step rounds as onnxruntime's does."""
+        x, scale, (start, end) = movement.counted(b, self.wanted).astype(real), real(self.scale), map(real, self.roi)
+        last, steps = real(self.size - 1), real(max(self.wanted - 1, 1))
         match transformation:
             case "half_pixel":
-                places = (x + 0.5) * ratio - 0.5
+                places = (x + 0.5) / scale - 0.5
             case "half_pixel_symmetric":
-                places = (x + 0.5) * ratio - 0.5 + self.size / 2 * (1 - self.wanted / self.length)
+                offset = real(self.size / 2) * (1 - self.wanted / (scale * self.size))
+                places = (offset + (x.astype(np.float64) + 0.5) / scale - 0.5).astype(real)
             case "pytorch_half_pixel":
-                places = (x + 0.5) * ratio - 0.5 if self.wanted > 1 else x * 0.0
+                places = (x + 0.5) / scale - 0.5 if self.wanted > 1 else x
             case "tf_half_pixel_for_nn":
-                places = (x + 0.5) * ratio
+                places = (x + 0.5) / scale
             case "asymmetric":
-                places = x * ratio
+                places = x / scale
             case "align_corners":
-                places = x * 0.0 if spread is None else spread
+                places = x * last / steps
             case "tf_crop_and_resize":
-                offset = x + (self.size - 1) / 2 if spread is None else spread
-                places = start * (self.size - 1) + offset * (end - start)
+                places = (
+                    start * last + x * (end - start) * last / steps if self.wanted > 1 else x + (start + end) / 2 * last
+                )
             case _:
                 raise ValueError(f"its coordinate_transformation_mode is {transformation!r}")
-        return np.round(places, _DECIMALS)
+        return np.asarray(places, np.float64)
 
     def sampled(self, places: Array, rounding: str | None) -> Array:
         return np.clip(_ROUNDINGS[rounding](places) if rounding else places, 0, self.size - 1)
@@ -83,7 +85,7 @@ def resize(b: Builder, n: Operands) -> Value:
     if n.opset < 11:
         return upsample(b, n)
     transformation = n.attrs.get("coordinate_transformation_mode", "half_pixel")
-    axes = [_Axis(size, size, size) for size in n[0].shape]
+    axes = [_Axis(size, size, 1) for size in n[0].shape]
     listed = [movement.position(axis, n[0].rank) for axis in n.attrs.get("axes", range(n[0].rank))]
     for place, axis in zip(listed, _listed_axes(b, n, [n[0].shape[place] for place in listed]), strict=True):
         axes[place] = axis
@@ -98,7 +100,7 @@ def resize(b: Builder, n: Operands) -> Value:
 
 def _scaled_axis(size: int, scale: float) -> _Axis:
     """The product is taken in F32, where runtimes take it: 0.7 of 10 is 7."""
-    return _Axis(size, int(np.float32(size) * np.float32(scale)), size * scale)
+    return _Axis(size, int(np.float32(size) * np.float32(scale)), scale)
 
 
 def _listed_axes(b: Builder, n: Operands, own: Sequence[int]) -> list[_Axis]:
@@ -107,9 +109,9 @@ def _listed_axes(b: Builder, n: Operands, own: Sequence[int]) -> list[_Axis]:
     pairs = list(zip(own, b.ints(n[3], "sizes"), strict=True))
     policy = n.attrs.get("keep_aspect_ratio_policy", "stretch")
     if policy == "stretch":
-        return [_Axis(size, wanted, wanted) for size, wanted in pairs]
+        return [_Axis(size, wanted, wanted / size) for size, wanted in pairs]
     scale = {"not_larger": min, "not_smaller": max}[policy](wanted / size for size, wanted in pairs)
-    return [_Axis(size, math.floor(size * scale + 0.5), size * scale) for size in own]
+    return [_Axis(size, math.floor(size * scale + 0.5), scale) for size in own]
 
 
 def _resample(b: Builder, n: Operands, axes: Sequence[_Axis], transformation: str, roundings: Sequence[str]) -> Value:
@@ -119,24 +121,34 @@ def _resample(b: Builder, n: Operands, axes: Sequence[_Axis], transformation: st
     if min(axis.wanted for axis in axes) < 1:
         raise no_mapping(EMPTY)
     nearest, src = mode == "nearest", n[0]
-    places = {at: axis.places(b, transformation) for at, axis in enumerate(axes) if axis.changes}
+    if transformation != "tf_crop_and_resize" and all(axis.wanted == axis.size for axis in axes):
+        return src  # As in onnxruntime, whatever the scales.
+    # Which pixel is nearest turns on the last bit of a place; what lies between two pixels does not.
+    real = np.float32 if nearest else np.float64
+    places = {at: axis.places(b, transformation, real) for at, axis in enumerate(axes) if axis.changes}
     samples = {at: axes[at].sampled(each, roundings[at] if nearest else None) for at, each in places.items()}
-    widths = {at: max(axes[at].size / axes[at].length, 1) if n.attrs.get("antialias") else 1 for at in places}
+    widths = {at: max(1 / axes[at].scale, 1) if n.attrs.get("antialias") else 1 for at in places}
     if (nearest or {*widths.values()} <= {1}) and (attrs := _as_operator(b, axes, samples, nearest)):
         dst = b.emit("resize", as_quantized(src) if src.dtype == "S8" else src, **attrs)
         dst = dst if src.tensor.scale else dst.stored()
     else:
-        dst = src
+        dst = src if nearest else widened(b, src)
         for at, sample in samples.items():
             if nearest:
                 dst = movement.pick(b, dst, sample.astype(np.int64), at)
             else:
                 dst = _interpolate(b, dst, at, places[at], widths[at], bool(n.attrs.get("exclude_outside")))
-    for at, each in places.items():
-        if transformation == "tf_crop_and_resize" and not (inside := (each >= 0) & (each <= axes[at].size - 1)).all():
+        dst = cast(b, dst, src.dtype)
+    for at in places:
+        if transformation == "tf_crop_and_resize" and not (inside := _inside(b, axes[at])).all():
             condition = b.constant(inside.reshape(along(at, dst.rank)), "U8")
             dst = select(b, condition, dst.stored(), n.attrs.get("extrapolation_value", 0.0))
     return dst
+
+
+def _inside(b: Builder, axis: _Axis) -> Array:
+    places = axis.places(b, "tf_crop_and_resize", np.float32)
+    return (places >= 0) & (places <= axis.size - 1)
 
 
 def _as_operator(b: Builder, axes: Sequence[_Axis], samples: dict[int, Array], nearest: bool) -> dict[str, Any] | None:
@@ -145,8 +157,9 @@ def _as_operator(b: Builder, axes: Sequence[_Axis], samples: dict[int, Array], n
         return None
     for sampling in _SAMPLINGS:
         rounding = None if not nearest else "floor" if sampling == "asymmetric" else "round_prefer_ceil"
-        whole = {at: _Axis(axes[at].size, axes[at].wanted, axes[at].wanted) for at in samples}
-        ours = {at: axis.sampled(axis.places(b, sampling), rounding) for at, axis in whole.items()}
+        whole = {at: _Axis(axes[at].size, axes[at].wanted, axes[at].wanted / axes[at].size) for at in samples}
+        # The operator works in exact fractions, which nine decimals stand for.
+        ours = {at: axis.sampled(axis.places(b, sampling).round(9), rounding) for at, axis in whole.items()}
         if all(np.allclose(ours[at], sample, rtol=0, atol=1e-6) for at, sample in samples.items()):
             size = [axes[at].wanted for at in _LAYOUTS[layout]]
             return {

@@ -8,7 +8,7 @@ import numpy as np
 
 from opmatrix.models.builder import Builder, Operands, no_mapping
 from opmatrix.models.lowering import movement, reductions
-from opmatrix.models.lowering.elementwise import activate, binary, scaled
+from opmatrix.models.lowering.elementwise import binary, cast, scaled, widened
 from opmatrix.models.lowering.quantization import as_quantized
 from opmatrix.models.lowering.windows import dilated, halves, margins, same_padding, transpose_convolve
 from opmatrix.models.operation import Value
@@ -92,32 +92,34 @@ def average_pool(b: Builder, n: Operands) -> Value:
         for taps, size, (before, after) in zip(_taps(b, n, src, window), src.shape[2:], counted, strict=True)
     )
     b.program.charge(16 * down.size * across.size)
-    factors = b.constant(prod(window.kernel) / np.maximum(np.outer(down, across), 1), src.dtype)
-    return _like(n[0], binary(b, "mul", _over_whole_windows(b, "average", n, src, window), factors))
+    # A depthwise filter sums each window, scaled down by a power of two so that the sum fits.
+    share = 2.0 ** -prod(window.kernel).bit_length()
+    planes = movement.expand(b, b.constant(share, "F32"), (src.shape[1], *window.kernel))
+    attrs = {"stride": window.stride, "padding": margins(reach), "dilation": window.dilation}
+    sums = b.emit("depthwise_conv2d", widened(b, src), planes, layout="NCHW", **attrs)
+    counts = b.constant(share * np.maximum(np.outer(down, across), 1), "F32")
+    return _like(n[0], cast(b, binary(b, "div", sums, counts), src.dtype))
 
 
 def lp_pool(b: Builder, n: Operands) -> Value:
     src, p = _image(n[0]), n.attrs.get("p", 2)
     window = _window(n, src, n.attrs["kernel_shape"])
-    if p == 2:
-        mean = _over_whole_windows(b, "l2", n, src, window)
-    else:
-        powers = binary(b, "pow", b.emit("abs", src), p)
-        mean = binary(b, "pow", _over_whole_windows(b, "average", n, powers, window), 1 / p)
-    return _like(n[0], scaled(b, mean, prod(window.kernel) ** (1 / p)))
+    reach = _reach(n, src, window)
+    if p == 2 and window.dilation == [1, 1]:
+        mean = _pool(b, "l2", widened(b, src), window.kernel, window.stride, reach, exclude_padding=False)
+        return _like(n[0], cast(b, scaled(b, mean, prod(window.kernel) ** 0.5), src.dtype))
+    picked = movement.pad(b, src, [(0, 0), (0, 0), *reach]) if any(margins(reach)) else src
+    down, across = _taps(b, n, src, window)
+    for axis, taps in enumerate((down, across)):
+        picked = movement.pick(b, picked, taps.ravel() + reach[axis][0], 2 + axis)
+    windows = picked.viewed((prod(src.shape[:2]) * len(down), window.kernel[0], *across.shape))
+    return _like(n[0], reductions.norm(b, windows, p, (1, 3)).viewed((*src.shape[:2], len(down), len(across))))
 
 
 def global_pool(kind: str, b: Builder, n: Operands) -> Value:
     if n[0].rank == 4:
         return _pool(b, kind, n[0], n[0].shape[2:], (1, 1), ())
     return reductions.reduce(b, "mean" if kind == "average" else kind, n[0], range(2, n[0].rank), True)
-
-
-def global_lp_pool(b: Builder, n: Operands) -> Value:
-    p, axes = n.attrs.get("p", 2), range(2, n[0].rank)
-    if p == 2:
-        return activate(b, reductions.reduce(b, "sum_square", n[0], axes, True), "sqrt")
-    return binary(b, "pow", reductions.reduce(b, "sum", binary(b, "pow", b.emit("abs", n[0]), p), axes, True), 1 / p)
 
 
 def _image(value: Value) -> Value:
@@ -173,17 +175,6 @@ def _taps(b: Builder, n: Operands, src: Value, window: _Window) -> list[Array]:
         starts, offsets = np.divmod(movement.counted(b, count * window.kernel[axis]), window.kernel[axis])
         taps.append((starts * window.stride[axis] + offsets * window.dilation[axis] - before).reshape(count, -1))
     return taps
-
-
-def _over_whole_windows(b: Builder, kind: str, n: Operands, src: Value, window: _Window) -> Value:
-    """Pooling in which whatever lies outside the image counts as zero."""
-    reach = _reach(n, src, window)
-    if window.dilation == [1, 1]:
-        return _pool(b, kind, src, window.kernel, window.stride, reach, exclude_padding=False)
-    padded = movement.pad(b, src, [(0, 0), (0, 0), *reach]) if any(margins(reach)) else src
-    for axis, taps in enumerate(_taps(b, n, src, window)):
-        padded = movement.pick(b, padded, taps.ravel() + reach[axis][0], 2 + axis)
-    return _pool(b, kind, padded, window.kernel, window.kernel, ())
 
 
 def _pool(

@@ -1,4 +1,4 @@
-"""The first subgraph of a .tflite file, as plain values. All reading of the flatbuffer happens here."""
+"""The subgraphs of a .tflite file, as plain values. All reading of the flatbuffer happens here."""
 
 import struct
 from collections.abc import Callable, Mapping
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import tflite
+from flatbuffers.number_types import Int32Flags
 
 from opmatrix.models.errors import ModelError
 from opmatrix.models.importer import SourceNode, checked_shape, require_few_nodes
@@ -25,6 +26,7 @@ def _names_of(enumeration: type) -> dict[int, str]:
 _TYPES = _names_of(tflite.TensorType)
 _OPERATORS = _names_of(tflite.BuiltinOperator)
 _OPTIONS = _names_of(tflite.BuiltinOptions)
+_BUILTIN_CODE_SLOT = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,19 +43,20 @@ class FileTensor:
 
 
 @dataclass(frozen=True, slots=True)
-class File:
-    """A node's `details` are its options, by the names of their accessors."""
+class Subgraph:
+    """`name` is its signature's, if it has one. A node's `details` are its options, by their accessors' names."""
 
+    name: str
     tensors: Mapping[str, FileTensor]
     nodes: list[SourceNode]
     inputs: list[str]
     outputs: list[str]
 
 
-def read_file(content: bytes, charge: Callable[[int], None]) -> File:
+def read_file(content: bytes, charge: Callable[[int], None]) -> list[Subgraph]:
     """A flatbuffer's tables may share their parts, so whatever is copied out of it is charged for."""
     try:
-        return _Reader(content, charge).file()
+        return _Reader(content, charge).subgraphs()
     except (struct.error, AttributeError, IndexError, OverflowError, TypeError, ValueError):
         raise ModelError("the .tflite file is truncated or damaged: it points outside itself") from None
 
@@ -64,11 +67,22 @@ class _Reader:
         self._model = tflite.Model.GetRootAs(content)
         self._names: list[str] = []
 
-    def file(self) -> File:
-        if not self._model.SubgraphsLength():
+    def subgraphs(self) -> list[Subgraph]:
+        model = self._model
+        if not model.SubgraphsLength():
             raise ModelError("the .tflite file has no graph")
-        graph = self._model.Subgraphs(0)
-        require_few_nodes(graph.OperatorsLength())
+        self._charge(8 * OPERAND_BYTES * (model.SubgraphsLength() + model.SignatureDefsLength()))
+        graphs = [model.Subgraphs(index) for index in range(model.SubgraphsLength())]
+        require_few_nodes(sum(graph.OperatorsLength() for graph in graphs))
+        signatures = map(model.SignatureDefs, range(model.SignatureDefsLength()))
+        keys = {each.SubgraphIndex(): self._text(each.SignatureKey()) for each in signatures}
+        return [
+            self._subgraph(keys.get(index) or self._text(graph.Name()) or f"subgraph {index}", graph)
+            for index, graph in enumerate(graphs)
+        ]
+
+    def _subgraph(self, title: str, graph: Any) -> Subgraph:
+        self._names = []
         self._charge(2 * OPERAND_BYTES * graph.TensorsLength())
         tensors: dict[str, FileTensor] = {}
         for index in range(graph.TensorsLength()):
@@ -84,7 +98,7 @@ class _Reader:
             [name for name in dict.fromkeys(self._named(indices)) if name]
             for indices in (graph.InputsAsNumpy(), graph.OutputsAsNumpy())
         )
-        return File(tensors, nodes, inputs, outputs)
+        return Subgraph(title, tensors, nodes, inputs, outputs)
 
     def _text(self, raw: bytes | None) -> str:
         self._charge(len(raw or b""))
@@ -121,6 +135,8 @@ class _Reader:
             oddity = oddity or ("a custom or blockwise quantization" if quantization.DetailsType() else "")
             if scales.size > 1 and (not 0 <= axis < len(shape) or shape[axis] != scales.size):
                 raise ModelError(f"tensor {name!r} of shape {list(shape)} has {scales.size} scales along axis {axis}")
+        elif quantization and stored.dtype == "S32" and quantization.ScaleLength() == 1:
+            scales, zero_points = quantization.ScaleAsNumpy(), self._vector(quantization.ZeroPointAsNumpy())[:1]
         return FileTensor(
             stored, kind == "bool", scales if scales.any() else scales[:0], zero_points, axis, data, oddity
         )
@@ -154,7 +170,10 @@ class _Reader:
                 f"a node names operator code {index}, but the file has {self._model.OperatorCodesLength()}"
             )
         code = self._model.OperatorCodes(index)
-        name = _OPERATORS.get(code.BuiltinCode(), f"BUILTIN_{code.BuiltinCode()}")
+        # A writer may set either field alone, and the package's accessor reads only the old one for a code under 127.
+        raw = code._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, Int32Flags)
+        number = max(raw, code.DeprecatedBuiltinCode())
+        name = _OPERATORS.get(number, f"BUILTIN_{number}")
         return f"CUSTOM:{self._text(code.CustomCode())}" if name == "CUSTOM" else name
 
     def _node(self, index: int, table: Any, codes: Callable[[int], str]) -> SourceNode:

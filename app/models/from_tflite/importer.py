@@ -1,18 +1,27 @@
 """Lowers TFLite's nodes on real values: quantized inputs are dequantized first, and quantized outputs quantized."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from opmatrix.models.builder import Builder, Operands, no_mapping
 from opmatrix.models.errors import ModelError
-from opmatrix.models.from_tflite.file import FileTensor, read_file
-from opmatrix.models.from_tflite.operators import LOWERINGS
+from opmatrix.models.from_tflite.file import FileTensor, Subgraph, read_file
+from opmatrix.models.from_tflite.operators import LOWERINGS, summed_products
 from opmatrix.models.importer import Importer, Shapes, SourceNode, checked_shape, require_known_inputs
 from opmatrix.models.lowering.elementwise import cast
-from opmatrix.models.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize, quantized_tensor
+from opmatrix.models.lowering.quantization import (
+    Quantization,
+    dequantize,
+    dequantize_bias,
+    quantize,
+    quantized_tensor,
+    requantize_to_s32,
+)
 from opmatrix.models.model import Model
 from opmatrix.models.operation import FLOATS, NARROW_INTEGERS, Value
+from opmatrix.models.program import Program
 from opmatrix.validation.tensor import Tensor
 
 # The positions of the input, the weights and the bias.
@@ -24,12 +33,24 @@ _WEIGHTED = {
 }
 
 
+def read_tflite(content: bytes, shapes: Shapes) -> Model:
+    """A shape applies to the input of that name in every subgraph."""
+    program, models = Program(len(content)), []
+    subgraphs = read_file(content, program.charge)
+    require_known_inputs(shapes, [name for each in subgraphs for name in each.inputs])
+    for subgraph in subgraphs:
+        program = program.sibling()
+        program.expect_nodes(len(subgraph.nodes))
+        models.append(replace(TfliteImporter(program, subgraph).read(shapes), name=subgraph.name))
+    return replace(models[0], name="", others=tuple(models[1:]))
+
+
 class TfliteImporter(Importer):
     format = "tflite"
 
-    def __init__(self, content: bytes) -> None:
-        super().__init__(content)
-        self._file = read_file(content, self.program.charge)
+    def __init__(self, program: Program, subgraph: Subgraph) -> None:
+        super().__init__(program)
+        self._file = subgraph
         self._builder = Builder(self.program, 0)
         self._quantizations = {name: self._quantization(tensor) for name, tensor in self._file.tensors.items()}
         self._resized = False
@@ -38,7 +59,6 @@ class TfliteImporter(Importer):
     def read(self, shapes: Shapes) -> Model:
         """A dimension that may vary has a size in the file too, which holds unless another is given."""
         file = self._file
-        require_known_inputs(shapes, file.inputs)
         written = {name for node in file.nodes for name in node.outputs}
         # A node with no mapping may keep state in a tensor that has no value.
         states = {name for node in file.nodes if node.op not in LOWERINGS for name in node.inputs}
@@ -69,6 +89,8 @@ class TfliteImporter(Importer):
         inputs = [value and value.stored() for value in self.inputs_of(node)]
         # An output of narrow integers with no quantization takes the stored values as they are.
         passes_bytes = not dst.scales.size and not dst.is_boolean and dst.stored.dtype in NARROW_INTEGERS
+        if dst.stored.dtype == "S32" and (counts := self._counts(builder, node, inputs)):
+            return [counts]
         if node.op != "CAST" and not passes_bytes:
             inputs = self._real(builder, node, inputs)
         attrs = {**node.details, "dtype": dst.stored.dtype, "is_boolean": dst.is_boolean}
@@ -90,8 +112,22 @@ class TfliteImporter(Importer):
         stored, quantization = Tensor(self._file.tensors[name].stored.dtype, shape), self._quantizations[name]
         return (quantization and quantized_tensor(self._builder, stored, quantization)) or stored
 
+    def _counts(self, builder: Builder, node: SourceNode, inputs: list[Value | None]) -> Value | None:
+        """The S32 outputs that quantized inputs give, which are too fine to go by way of F32."""
+        operands, names = Operands(inputs, node.details, 1), (node.inputs[0], node.outputs[0]) if node.inputs else ()
+        if node.op == "BATCH_MATMUL" and operands[0].dtype == operands[1].dtype == "S8":
+            return summed_products(builder, operands)
+        quantizations = [each for name in names if (each := self._quantizations.get(name))]
+        if node.op == "QUANTIZE" and len(quantizations) == 2:
+            return requantize_to_s32(builder, operands[0], *quantizations)
+        return None
+
     def _real(self, builder: Builder, node: SourceNode, inputs: list[Value | None]) -> list[Value | None]:
-        quantizations = [self._quantizations.get(name) for name in node.inputs]
+        # Only QUANTIZE heeds the scale of an S32 input: a bias has its own rule, and the rest are plain integers.
+        quantizations = [
+            self._quantizations[name] if value and (value.dtype != "S32" or node.op == "QUANTIZE") else None
+            for name, value in zip(node.inputs, inputs, strict=True)
+        ]
         src, weights, bias = _WEIGHTED.get(node.op, (0, 0, len(inputs)))
         if (data := inputs[src]) and (filters := inputs[weights]) and (data.dtype, filters.dtype) == ("F32", "U8"):
             # Early converters gave a float graph's int8 weights this type.

@@ -8,7 +8,7 @@ from opmatrix.models.builder import Builder, Lowering, Operands, no_mapping, on_
 from opmatrix.models.from_tflite import windows
 from opmatrix.models.from_tflite.windows import fused_activation
 from opmatrix.models.lowering import elementwise, movement, reductions
-from opmatrix.models.lowering.elementwise import activate, binary, cast
+from opmatrix.models.lowering.elementwise import activate, apply, binary, cast
 from opmatrix.models.operation import FLOATS, Value
 
 # LiteRT divides by max(norm, 1e-6).
@@ -19,8 +19,16 @@ def _cast(b: Builder, n: Operands) -> Value:
     return elementwise.compare(b, "not_equal", n[0], 0) if n.attrs["is_boolean"] else cast(b, n[0], n.attrs["dtype"])
 
 
-def _floor_div(b: Builder, n: Operands) -> Value:
-    return b.emit("floor", b.emit("div", n[0], n[1])) if n[0].dtype in FLOATS else b.emit("floor_div", n[0], n[1])
+def summed_products(b: Builder, n: Operands) -> Value:
+    """BATCH_MATMUL from int8 to int32 gives the sums of the stored values, whatever the scales."""
+
+    def matrices(value: Value, transposed: bool) -> Value:
+        *batches, rows, columns = range(value.rank)
+        return cast(b, movement.permute(b, value, (*batches, columns, rows)) if transposed else value, "F32")
+
+    return reductions.matmul_of_bytes(
+        b, matrices(n[0], n.attrs.get("AdjX", False)), matrices(n[1], n.attrs.get("AdjY", False))
+    )
 
 
 def _select(b: Builder, n: Operands) -> Value:
@@ -39,7 +47,8 @@ def _fully_connected(b: Builder, n: Operands) -> Value:
 
 
 def _reduce(kind: str, b: Builder, n: Operands) -> Value:
-    return reductions.reduce(b, kind, n[0], b.ints(n[1], "axes"), bool(n.attrs.get("KeepDims")))
+    wrapping = {"overflow": "wrap"} if n[0].dtype not in FLOATS and kind in ("sum", "prod") else {}
+    return reductions.reduce(b, kind, n[0], b.ints(n[1], "axes"), bool(n.attrs.get("KeepDims")), **wrapping)
 
 
 def _arg_extremum(op: str, b: Builder, n: Operands) -> Value:
@@ -118,12 +127,13 @@ LOWERINGS: dict[str, Lowering] = {
     **variants(
         lambda op, b, n: binary(b, op, n[0], n[1], fused_activation(n)),
         ADD="add", SUB="sub", MUL="mul", DIV="div", MAXIMUM="max", MINIMUM="min", POW="pow",
-        SQUARED_DIFFERENCE="squared_diff", FLOOR_MOD="floor_mod",
+        SQUARED_DIFFERENCE="squared_diff",
     ),
     **variants(
-        lambda op, b, n: b.emit(op, *n.all()),
-        EXP="exp", LOG="log", SIN="sin", RSQRT="rsqrt", FLOOR="floor", ROUND="round", PRELU="prelu",
-        LOGICAL_AND="logical_and", LOGICAL_OR="logical_or", LOGICAL_NOT="logical_not", SELECT_V2="select",
+        lambda op, b, n: apply(b, op, *n.all()),
+        ABS="abs", NEG="neg", EXP="exp", LOG="log", SIN="sin", COS="cos", RSQRT="rsqrt", FLOOR="floor", ROUND="round",
+        PRELU="prelu", SELECT_V2="select",
+        LOGICAL_AND="logical_and", LOGICAL_OR="logical_or", LOGICAL_NOT="logical_not",
     ),
     **variants(
         lambda function, b, n: activate(b, n[0], function),
@@ -135,13 +145,11 @@ LOWERINGS: dict[str, Lowering] = {
         EQUAL="equal", NOT_EQUAL="not_equal", GREATER="greater", GREATER_EQUAL="greater_equal", LESS="less",
         LESS_EQUAL="less_equal",
     ),
-    "ABS": on_first(elementwise.magnitude),
-    "NEG": on_first(elementwise.negate),
     "CEIL": on_first(elementwise.ceil),
-    "COS": on_first(elementwise.cos),
     "SIGN": on_first(elementwise.sign),
-    "ADD_N": lambda b, n: elementwise.chained(b, "add", n.all()),
-    "FLOOR_DIV": _floor_div,
+    "ADD_N": lambda b, n: reductions.sum_of(b, n.all()),
+    "FLOOR_DIV": lambda b, n: apply(b, "div", n[0], n[1], rounding="down"),
+    "FLOOR_MOD": lambda b, n: b.emit("mod", n[0], n[1], rounding="down"),
     "RELU_0_TO_1": lambda b, n: elementwise.clip(b, n[0], 0, 1),
     "LEAKY_RELU": lambda b, n: activate(b, n[0], "leaky_relu", alpha=n.attrs.get("Alpha", 0.0)),
     "GELU": lambda b, n: elementwise.gelu(b, n[0], bool(n.attrs.get("Approximate"))),
@@ -203,7 +211,7 @@ LOWERINGS: dict[str, Lowering] = {
     "BROADCAST_ARGS": lambda b, n: b.constant(
         np.broadcast_shapes(*(b.ints(shape, "a shape") for shape in n.all())), n.attrs["dtype"]
     ),
-    "RANGE": lambda b, n: movement.arange(b, n[0], n[1], n[2]),
+    "RANGE": lambda b, n: movement.arange(b, n[0], n[1], n[2], np.float32),
     "FILL": lambda b, n: movement.expand(b, n[1], b.ints(n[0], "a shape")),
     "ZEROS_LIKE": lambda b, n: movement.expand(b, b.constant(0, n[0].dtype), n[0].shape),
 }  # fmt: skip

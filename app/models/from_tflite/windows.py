@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from opmatrix.models.builder import Builder, Operands, no_mapping
 from opmatrix.models.lowering.elementwise import activate
+from opmatrix.models.lowering.movement import counted, pick
 from opmatrix.models.lowering.windows import dilated, margins, same_padding, transpose_convolve
 from opmatrix.models.operation import Value
+from opmatrix.runtime.arrays import Array
 
 _ACTIVATIONS = ("none", "relu", "relu1", "relu6", "tanh")
 _SAME = 0
@@ -56,7 +60,23 @@ def resize(method: str, b: Builder, n: Operands) -> Value:
     if corners and centres:
         raise no_mapping("align_corners together with half_pixel_centers")
     sampling = "align_corners" if corners else "half_pixel" if centres else "asymmetric"
-    return b.emit("resize", n[0], layout="NHWC", size=b.ints(n[1], "a size"), method=method, sampling=sampling)
+    size = b.ints(n[1], "a size")
+    dst = b.emit("resize", n[0], layout="NHWC", size=size, method=method, sampling=sampling)
+    if method == "bilinear":
+        return dst
+    down, across = (_nearest(b, own, wanted, sampling) for own, wanted in zip(n[0].shape[1:3], size, strict=True))
+    if np.array_equal(*down) and np.array_equal(*across):
+        return dst
+    return pick(b, pick(b, n[0], down[1], 1), across[1], 2)
+
+
+def _nearest(b: Builder, size: int, wanted: int, sampling: str) -> tuple[Array, Array]:
+    """The pixels that the operator picks by exact fractions, and those that LiteRT picks in F32."""
+    corners, halves = sampling == "align_corners", 2 * counted(b, wanted) + (sampling == "half_pixel")
+    before, after = (size - 1, wanted - 1) if corners and wanted > 1 else (size, wanted)
+    rounded = (halves / 2).astype(np.float32) * (np.float32(before) / np.float32(after))
+    exact, theirs = (halves * before + corners * after) // (2 * after), rounded.astype(np.float64) + corners / 2
+    return np.minimum(exact, size - 1), np.minimum(theirs.astype(np.int64), size - 1)
 
 
 def move_blocks(op: str, margins_name: str, b: Builder, n: Operands) -> Value:

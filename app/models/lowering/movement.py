@@ -1,7 +1,8 @@
 """Operations that only move values."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from math import prod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from math import ceil, prod
+from typing import Any
 
 import numpy as np
 
@@ -107,9 +108,12 @@ def expand(b: Builder, src: Value, shape: Sequence[int]) -> Value:
     return src if src.shape == whole else tile(b, src, multiples)
 
 
-def arange(b: Builder, start: Value, limit: Value, delta: Value) -> Value:
+def arange(b: Builder, start: Value, limit: Value, delta: Value, real: Callable[[float], Any]) -> Value:
+    """`real` is the type in which the format's runtime counts the steps of floats."""
     (first,), (last,), (step,) = (b.numbers(value, "a range") for value in (start, limit, delta))
-    return b.constant(first + counted(b, max(-int((first - last) // step), 0)) * step, start.dtype)
+    with np.errstate(all="ignore"):
+        count = -((first - last) // step) if isinstance(step, int) else ceil(real(last - first) / step)
+    return b.constant(first + counted(b, max(count, 0)) * step, start.dtype)
 
 
 def pad(b: Builder, src: Value, padding: Pairs, mode: str = "constant", fill: Value | None = None) -> Value:

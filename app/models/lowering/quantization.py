@@ -1,5 +1,6 @@
 """Quantized tensors of either format, as the matrix's types where it has one, and as arithmetic where not."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,16 @@ def quantize(b: Builder, src: Value, quantization: Quantization, storage: str) -
     scale, zero_point = _broadcastable(b, quantization, src.rank)
     steps = b.emit("round", binary(b, "div", cast(b, src, "F32"), scale))
     return cast(b, binary(b, "add", steps, zero_point) if zero_point else steps, storage)
+
+
+def requantize_to_s32(b: Builder, src: Value, given: Quantization, wanted: Quantization) -> Value:
+    """In integers: the ratio of the scales is a multiplier of 30 bits and a power of two."""
+    (scale,), (unit,) = _scales(b, given.scale), _scales(b, wanted.scale)
+    fraction, exponent = math.frexp(scale / unit)
+    before, after = (b.scalar(each.zero_point) if each.zero_point else 0 for each in (given, wanted))
+    centred, multiplier = binary(b, "sub", cast(b, src, "S32"), before), b.constant(round(fraction * 2**30), "S32")
+    counts = b.emit("mul", centred, multiplier, scale=2.0 ** (exponent - 30), rounding="to_nearest_even")
+    return b.emit("add", counts, b.constant(after, "S32")) if after else counts
 
 
 def dequantize_bias(b: Builder, bias: Value, src: Quantization, weights: Quantization) -> Value:

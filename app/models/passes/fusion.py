@@ -14,14 +14,16 @@ from opmatrix.runtime.arrays import Array
 from opmatrix.validation.validator import Validator
 
 Fusion = Callable[[Program, Operation, Operation], Operation | None]
+# Were the largest weight smaller, others that matter beside it would underflow.
+_LEAST_WEIGHT = 1e-30
 
 
 def fuse(program: Program, roots: Sequence[Value], validator: Validator) -> None:
     uses = program.uses(roots)
     for operation in program.needed(roots):
         computed = [value for value in operation.operands if not value.constant]
-        first = program.producer(computed[0]) if len(computed) == 1 and uses[computed[0].id] == 1 else None
-        if first is None or computed[0] not in first.outputs:
+        first = program.writer(computed[0]) if len(computed) == 1 and uses[computed[0].id] == 1 else None
+        if first is None:
             continue
         fused = next(filter(None, (fusion(program, first, operation) for fusion in _FUSIONS)), None)
         if fused and fused.inferred(validator):
@@ -82,9 +84,10 @@ def _channel_scaling(program: Program, first: Operation, second: Operation) -> O
         factor, offset = (np.broadcast_to(each, first.dst.shape[-1:]) for each in affine)
         filters = along(weights.rank - 1 if first.op == "depthwise_conv2d" else 0, weights.rank)
         program.charge(4 * weights.tensor.size)
-        scaled = program.data(weights) * factor.reshape(filters).astype(np.float32)
+        exact = program.data(weights) * factor.reshape(filters)
+        scaled = exact.astype(np.float32)
         shifted = (offset + (program.data(bias[0]) * factor if bias else 0)).astype(np.float32)
-    if not (np.isfinite(scaled).all() and np.isfinite(shifted).all()):
+    if not (np.isfinite(scaled).all() and np.isfinite(shifted).all()) or 0 < np.abs(exact).max() < _LEAST_WEIGHT:
         return None
     inputs = (first.src, program.constant(scaled), program.constant(shifted))
     attrs = first.attrs if _is_linear(second) else {**first.attrs, "activation": second.attrs["activation"]}
@@ -113,7 +116,7 @@ def _channel_selection(program: Program, first: Operation, second: Operation) ->
 
     Only on quantized tensors, which hold no NaN to survive that.
     """
-    if (first.op, second.op) != ("split", "conv2d") or second.src not in first.outputs:
+    if (first.op, second.op) != ("split", "conv2d") or second.src.constant:
         return None
     whole, (part, weights, *_) = first.src, second.operands
     if (first.attrs["axis"], second.attrs["layout"], second.attrs["groups"], weights.shape[1:3]) != (

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from opmatrix.models.folding import scales_of
 from opmatrix.models.operation import FLOATS, WEIGHTED, Operation, Value, reshaped, same_meaning
 from opmatrix.models.program import Program
+from opmatrix.reference.numbers import scales
 from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import builtin_validator
@@ -114,18 +114,18 @@ class _Rewriter:
             weights = weights.described(Tensor("QSYMM8", weights.shape, weights.tensor.scale))
         if not rest:
             return replace(form, inputs=(src, weights))
-        bias, unit = rest[0], scales_of(src.tensor).max() * scales_of(weights.tensor).ravel()
+        bias, unit = rest[0], scales(src.tensor).max() * scales(weights.tensor).ravel()
         if not bias.constant or src.tensor.axis is not None or unit.size not in (1, bias.tensor.size):
             return None
         if origin := self._origin(bias):
             stored = self.program.data(origin).astype(np.float64) - (origin.tensor.zero_point or 0)
-            counts = stored * (scales_of(origin.tensor) / unit)
+            counts = stored * (scales(origin.tensor) / unit)
         else:
             counts = self.program.data(bias).astype(np.float64) / unit
         dtype = NUMPY_TYPES["S64" if wide else "S32"]
         limits = np.iinfo(dtype)
         whole = np.rint(counts).clip(limits.min, np.nextafter(limits.max + 1.0, 0))
-        if not (np.abs(counts - whole) * unit <= _BIAS_ERROR_STEPS * scales_of(dst).max()).all():
+        if not (np.abs(counts - whole) * unit <= _BIAS_ERROR_STEPS * scales(dst).max()).all():
             return None
         return replace(form, inputs=(src, weights, self.program.constant(whole.astype(dtype))))
 
