@@ -86,7 +86,7 @@ def _spoil(draw, config):
 def configs(draw):
     op = draw(st.sampled_from(list(MATRIX.operators)))
     row = draw(st.sampled_from(MATRIX.operators[op].rows["default"]))
-    known = _measured(op) if draw(st.booleans()) else _proven(op, row.types)
+    known = _measured(op) if draw(st.booleans()) and _measured(op) else _proven(op, row.types)
     config = copy.deepcopy(draw(st.sampled_from(known)))
     config["target"] = draw(st.sampled_from([*MATRIX.operators[op].rows] * 4 + [*MATRIX.targets]))
     changes = [_resize_everywhere, _resize_everywhere, _nudge_attribute, _nudge_attribute, _reshape_one, _retype_one]

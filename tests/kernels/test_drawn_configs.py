@@ -7,7 +7,7 @@ from opmatrix.kernels.work import estimated_work
 from opmatrix.reference import reference
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.verify.comparison import compare
-from opmatrix.verify.values import Values, among, exactly, uniform
+from opmatrix.verify.values import Values, among, exactly, nonzero, spread, uniform
 from tests.kernels.drawn_configs import configs
 from tests.runtime.guarded_buffers import guarded_buffers
 
@@ -16,7 +16,7 @@ MOST_WORK = 20_000_000
 
 
 def drawn_inputs(call, seed):
-    """Any values, but for indices out of range and results that F32 arithmetic cannot be expected to get right."""
+    """Any values, but for indices out of range, divisions by zero and results that F32 cannot get right."""
     special = {"variance": Values(uniform(0.3, 4))}
     if call.op == "gather":
         special["indices"] = Values(among(*range(call.inputs["src"].shape[call.attrs["axis"]])))
@@ -24,9 +24,8 @@ def drawn_inputs(call, seed):
         special["block_shape"] = Values(exactly(*call.inputs["block_shape"].data))
     elif call.attrs.get("kind") == "prod":
         special["src"] = Values(among(-1, 1) if call.inputs["src"].scale is None else uniform(0.9, 1.1))
-    elif "activation" in call.attrs:
-        # A clamp narrows the tolerance, but not the rounding errors of the large sums before it.
-        special["weights"] = Values(gain=0.02)
+    elif call.op in ("div", "mod", "pow"):
+        special["src0" if call.op == "pow" else "src1"] = Values(nonzero(spread))
     rng = np.random.default_rng(seed)
     return {name: special.get(name, Values()).draw(rng, each) for name, each in call.inputs.items()}
 
@@ -54,4 +53,4 @@ def test_what_validates_runs_and_matches_and_the_rest_is_refused(validator, engi
     if max(estimated_work(call), *(each.size for each in call.inputs.values())) <= MOST_WORK:
         inputs = drawn_inputs(call, seed)
         with guarded_buffers(engine):
-            assert compare(call, engine.run(call, inputs).outputs, reference(call, inputs)).mismatch is None
+            assert compare(call, engine.run(call, inputs).outputs, reference(call, inputs), inputs).mismatch is None

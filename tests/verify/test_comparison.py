@@ -31,6 +31,7 @@ SAME_SCALES = {"scale": [0.5, 0.25], "axis": 0}
         (add("F16"), 2e-3),
         (add("BFLOAT16"), 1.6e-2),
         (add("S32"), 0),
+        (config("div", pair("F32", [1], [1])), 0),
         (config("add", {"src0": signed([1]), "src1": signed([1])}, {"scale": 1.0}), 1),
         (config("mul", pair("U8", [1], [1]), scale=0.25), 0),
         (config("mul", pair("U8", [1], [1]), scale=1 / 255), 1),
@@ -48,11 +49,17 @@ def test_each_kind_of_result_has_its_tolerance(described, allowed):
     assert tolerance(accepted(described)[0]) == allowed
 
 
-def test_floats_err_by_a_share_of_the_largest_finite_output_or_of_one():
+def test_floats_err_by_a_share_of_the_largest_finite_output_however_small():
     assert passes(add("F32"), [1000, 0.019], [1000, 0])
     assert not passes(add("F32"), [1000, 0.021], [1000, 0])
-    assert passes(add("F32"), [inf, 1.9e-5], [inf, 0])
-    assert not passes(add("F32"), [inf, 2.1e-5], [inf, 0])
+    assert not passes(add("F32"), [inf, 1e-30], [inf, 0])
+    assert not passes(add("F16"), [0, 0], [1e-3, 1e-5])
+
+
+def test_a_sum_that_cancels_errs_by_a_share_of_its_largest_term():
+    call, inputs = accepted(config("reduce", {"src": tensor("F32", [1000, -1000])}, axis=0))
+    for found, allowed in ((0.019, True), (0.021, False)):
+        assert compare(call, {"dst": np.float32([found])}, {"dst": np.float32([0])}, inputs).passed == allowed
 
 
 @pytest.mark.parametrize("actual", [nan, inf, -inf, 3e38])

@@ -1,5 +1,7 @@
 """A check that cannot fail is worthless: each planted fault must fail every row that it touches."""
 
+import math
+
 import msgspec
 import numpy as np
 import pytest
@@ -11,6 +13,8 @@ from opmatrix.reference import exact_results, movement, reference
 from opmatrix.reference.numbers import stored
 from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.runtime.errors import DeviceError
+from opmatrix.verify.cases import cases
+from opmatrix.verify.comparison import compare
 from opmatrix.verify.proof import prove_row, rows_to_prove
 from opmatrix.verify.report import RowProof
 from tests.verify.stand_ins import device
@@ -133,6 +137,57 @@ def test_a_32_bit_accumulator_for_16_bit_activations_is_caught(validator):
     assert survivors(validator, narrow, rows_where(lambda op, types: types[0].name == "QSYMM16", ops)) == []
 
 
+def in_float32(op, function):
+    def compute(call, inputs):
+        with np.errstate(all="ignore"):
+            result = np.asarray(function(call, *(each.astype(np.float32) for each in inputs.values())), np.float32)
+        is_plain = call.attrs.get("activation", "none") == "none" and call.attrs.get("rounding") != "down"
+        return {"dst": result} if is_plain else reference(call, inputs)
+
+    return compute, [(op, types) for _, types in rows_to_prove(MATRIX, [op]) if set(types) == {"F32"}]
+
+
+def exact_erf(values):
+    return np.vectorize(math.erf)(values).astype(np.float32)
+
+
+def squared_in_float32(call, src):
+    return src / np.sqrt(np.maximum((src * src).sum(call.attrs["axis"], keepdims=True), call.attrs["epsilon"]))
+
+
+@pytest.mark.parametrize(
+    ("op", "right", "wrong"),
+    [
+        ("div", lambda call, a, b: a / b, lambda call, a, b: np.where(a == b, np.nextafter(a / b, 0), a / b)),
+        ("erf", lambda call, x: exact_erf(x), lambda call, x: (1 + exact_erf(x)) - 1),
+        ("cos", lambda call, x: np.cos(x), lambda call, x: np.sin(x + np.float32(np.pi / 2))),
+        ("l2_normalize", lambda call, x: squared_in_float32(call, x.astype(np.float64)), squared_in_float32),
+    ],
+)
+def test_arithmetic_that_is_nearly_right_is_caught(validator, op, right, wrong):
+    assert survivors(validator, *in_float32(op, right))
+    assert survivors(validator, *in_float32(op, wrong)) == []
+
+
+@pytest.mark.parametrize("dtype", ["F32", "F16", "BFLOAT16"])
+def test_zeros_pass_no_case_of_softmax(validator, dtype):
+    for case in cases(MATRIX.operators["softmax"], (dtype, dtype), 0):
+        call, _ = validator.accept(case.config)
+        expected = reference(call, case.inputs)
+        zeros = np.where(np.isnan(expected["dst"]), expected["dst"], NUMPY_TYPES[dtype].type(0))
+        assert not compare(call, {"dst": zeros}, expected, case.inputs).passed
+
+
+@pytest.mark.parametrize("op", ["reduce", "matmul", "conv2d", "depthwise_conv2d", "fully_connected"])
+def test_a_sum_that_overflows_on_the_way_is_caught(validator, op):
+    def overflowing(call, inputs):
+        positive = reference(call, {name: np.maximum(each, 0) for name, each in inputs.items()})["dst"]
+        are_finite = all(np.isfinite(each).all() for each in inputs.values())
+        return {"dst": np.where(np.isinf(positive) & are_finite, positive, reference(call, inputs)["dst"])}
+
+    assert survivors(validator, overflowing, rows_where(lambda op, types: types[0].name == "F32", [op])) == []
+
+
 OPTIONAL = [(op.name, each.name) for op in MATRIX.operators.values() for each in op.inputs if each.optional]
 
 
@@ -169,6 +224,10 @@ def test_a_choice_that_is_taken_for_the_default_is_caught(validator, op, name, c
             return not (first.is_float or last.is_float) and (
                 first.lowest < last.lowest or first.highest > last.highest
             )
+        if op in ("div", "mod") and name == "rounding":
+            return last.is_float or last.lowest < 0
+        if op in ("div", "abs") and name == "overflow":
+            return last.is_plain_integer and last.lowest < 0
         if name == "overflow":
             return last.is_plain_integer and first.bits == last.bits
         return last.is_plain_integer == (name == "rounding") if name in ("rounding", "activation") else True
