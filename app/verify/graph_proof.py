@@ -62,5 +62,5 @@ def wrong_steps(graph: Graph, computed: Mapping[str, Array]) -> Iterator[str]:
             {name: values[step.values[name]].reshape(each.shape) for name, each in side.items()}
             for side in (step.call.inputs, step.call.outputs)
         )
-        if mismatch := compare(step.call, found, reference(step.call, given)).mismatch:
+        if mismatch := compare(step.call, found, reference(step.call, given), given).mismatch:
             yield f"step {position + 1} ({step.call.op}): {mismatch}"
