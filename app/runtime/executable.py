@@ -31,8 +31,10 @@ class Prepared:
 
     def exceeded_group_limit(self, device: cl.Device) -> int | None:
         """The lowest of the kernels' own limits on a work-group, among those that a launch passes."""
-        kernels = [*self.setup, *self.launches]
-        return min((limit for each in kernels if (limit := each.group_limit(device)) < each.group_size), default=None)
+        kernels = self.setup + self.launches
+        kinds = {(each.launch.program, each.launch.kernel, each.launch.group_size): each for each in kernels}
+        limits = ((each.group_limit(device), each.launch.group_size) for each in kinds.values())
+        return min((limit for limit, size in limits if limit < size), default=None)
 
 
 class Executable:

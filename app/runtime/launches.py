@@ -3,7 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from opmatrix.runtime.errors import DeviceError
@@ -14,14 +14,14 @@ from opmatrix.runtime.opencl import cl
 class BoundKernel:
     """A launch with a kernel object of its own, so that its parameters are set once."""
 
+    __slots__ = ("c_arguments", "handle", "launch", "slots")
+
     def __init__(self, placed: PlacedLaunch, program: cl.Program) -> None:
-        launch = placed.launch
+        self.launch = launch = placed.launch
         self.slots, self.handle = placed.slots, cl.Kernel(program, launch.kernel)
         self.handle.set_arg(len(placed.slots), launch.params)
-        self.group_size = launch.group_size
-        self.sizes = (launch.groups * launch.group_size,), (launch.group_size,)
-        c_sizes = (ctypes.byref(ctypes.c_size_t(size)) for (size,) in self.sizes)
-        self.c_arguments = (ctypes.c_void_p(self.handle.int_ptr), 1, None, *c_sizes, 0, None, None)
+        sizes = _c_size(launch.groups * launch.group_size), _c_size(launch.group_size)
+        self.c_arguments = (ctypes.c_void_p(self.handle.int_ptr), 1, None, *sizes, 0, None, None)
 
     def group_limit(self, device: cl.Device) -> int:
         """It depends on the registers that the kernel was given, so it is known only after the build."""
@@ -44,7 +44,13 @@ class Launcher:
                 raise DeviceError(f"a launch failed with OpenCL status {status}")
 
     def enqueue_watched(self, kernel: BoundKernel) -> cl.Event:
-        return cl.enqueue_nd_range_kernel(self._queue, kernel.handle, *kernel.sizes)
+        groups, size = kernel.launch.groups, kernel.launch.group_size
+        return cl.enqueue_nd_range_kernel(self._queue, kernel.handle, (groups * size,), (size,))
+
+
+@lru_cache(maxsize=1024)
+def _c_size(size: int) -> object:
+    return ctypes.byref(ctypes.c_size_t(size))
 
 
 @cache

@@ -46,7 +46,7 @@ def test_launches_are_fitted_to_a_limit_that_only_one_kernel_has(engine, monkeyp
     launched, launch = set(), Launcher.enqueue
 
     def record(launcher, kernels):
-        launched.update((each.handle.function_name, each.group_size) for each in kernels)
+        launched.update((each.handle.function_name, each.launch.group_size) for each in kernels)
         launch(launcher, kernels)
 
     def limit(kernel, device):
