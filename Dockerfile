@@ -13,8 +13,6 @@ RUN install -d -o 10001 -g 10001 /home/opmatrix
 USER 10001:10001
 # On this address the server starts only with OPMATRIX_API_KEY, or with --no-auth.
 ENV HOME=/home/opmatrix PATH=/opt/opmatrix/bin:/usr/bin:/bin OPMATRIX_HOST=0.0.0.0 OPMATRIX_PORT=8000
-# Polling needs spare cores, and a container's quota cannot be seen from the count of them.
-ENV OPMATRIX_POLL_MICROSECONDS=0
 EXPOSE 8000
 HEALTHCHECK --start-period=20s --timeout=5s CMD ["python", "-c", "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['OPMATRIX_PORT'])); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
 CMD ["opmatrix", "serve"]

@@ -13,6 +13,17 @@ _JOINED_BYTES = 1 << 16
 _encode = msgspec.json.Encoder().encode
 
 
+class Problem(msgspec.Struct, omit_defaults=True):
+    """RFC 9457. `field` is the place at fault. Under /v2, `error` repeats `detail`, as that protocol asks."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    field: str = ""
+    error: str = ""
+
+
 class Answer(Response):
     """A body in parts. Large ones go to the socket from where they lie, such as the worker's shared memory."""
 

@@ -1,16 +1,17 @@
 """Assembles the service."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.routing import APIRoute
+from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from opmatrix.api.decoding import Decoder
 from opmatrix.api.diff import diff_router
 from opmatrix.api.gate import Gate
 from opmatrix.api.metrics import Metrics
@@ -27,9 +28,10 @@ from opmatrix.api.routes.runs import run_router
 from opmatrix.api.routes.verdicts import verdict_router
 from opmatrix.api.service import Service
 from opmatrix.api.settings import Settings
-from opmatrix.api.threads import CodecThreads
-from opmatrix.runtime.worker.client import WorkerClient
-from opmatrix.runtime.worker.lane_pool import LanePool
+from opmatrix.api.side_processes import SideProcesses
+from opmatrix.api.worker.client import WorkerClient
+from opmatrix.api.worker.lane_pool import LanePool
+from opmatrix.api.worker.wire import WorkerLink
 from opmatrix.validation.validator import load_validator
 from opmatrix.verify.report import read_report
 
@@ -45,23 +47,21 @@ class _GatedApp(FastAPI):
         await self.gate(scope, receive, send)
 
 
-def create_service(settings: Settings, worker_folder: Path | None = None) -> Service:
-    """Joins the worker of `worker_folder`, or has one of its own. Raises MatrixError or OSError."""
+def create_service(settings: Settings, link: WorkerLink | None = None) -> Service:
+    """Joins the worker behind `link`, or has one of its own. Raises MatrixError or OSError."""
     validator = load_validator(settings.matrix)
-    lanes = LanePool(settings.max_queue, settings.max_queue_bytes)
-    worker = WorkerClient(settings.worker_options(), lanes, worker_folder)
-    return Service(
-        settings, validator, worker, ModelLibrary(settings, validator, worker), CodecThreads(settings.max_queue_bytes)
-    )
+    decoder, codecs = Decoder(settings, validator), SideProcesses(settings.max_queue_bytes)
+    worker = WorkerClient(settings.worker_options(), LanePool(settings.max_queue, settings.max_queue_bytes), link)
+    return Service(settings, validator, decoder, codecs, worker, ModelLibrary(settings, decoder, worker))
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     return app_for(create_service(settings or Settings()))
 
 
-def app_for(service: Service) -> FastAPI:
+def app_for(service: Service, metrics_tables: Sequence[int] = ()) -> FastAPI:
     settings, validator, worker = service.settings, service.validator, service.worker
-    schemas, metrics, readiness = Schemas(validator.matrix), Metrics(worker), Readiness(worker)
+    schemas, readiness = Schemas(validator.matrix), Readiness(worker)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -72,6 +72,8 @@ def app_for(service: Service) -> FastAPI:
         starting.cancel()
         await asyncio.wait([starting])
         worker.stop()
+        service.codecs.close()
+        service.models.readers.close()
 
     async def answer_problem(request: Request, error: Exception) -> Response:
         return problem_answer(request.scope, error)
@@ -91,12 +93,14 @@ def app_for(service: Service) -> FastAPI:
         model_router(service, schemas),
         matrix_router(validator, schemas),
         diff_router(validator),
-        operations_router(worker, readiness, metrics, schemas),
+        operations_router(worker, readiness, schemas),
         inference_router(service, readiness, schemas, app.version),
         pages_router(validator, [read_report(path) for path in settings.report]),
     ]
     for router in routers:
         app.include_router(router)
+    paths = (route.path for router in [app.router, *routers] for route in router.routes if isinstance(route, Route))
+    metrics = app.state.metrics = Metrics(worker, paths, metrics_tables)
     plain_document = app.openapi
     app.openapi = cache(lambda: schemas.complete(plain_document(), bool(settings.api_key)))  # type: ignore[method-assign]
     app.gate = Gate(super(_GatedApp, app).__call__, _direct_routes(routers), settings, metrics)

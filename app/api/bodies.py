@@ -2,17 +2,18 @@
 
 import asyncio
 import io
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 import numpy as np
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
 from opmatrix.api.limits import check_limit
 from opmatrix.api.settings import Settings
+from opmatrix.api.worker.client import Lease
 from opmatrix.runtime.arrays import Array
-from opmatrix.runtime.worker.client import Lease
 
 # Keys in the ASGI scope: a dictionary of the raw headers, and a function that takes the body's next chunk.
 HEADERS, BODY_SINK = "opmatrix.headers", "opmatrix.body_sink"
@@ -71,6 +72,26 @@ async def receive_bytes(request: Request, settings: Settings, limit: str) -> byt
     return received.getvalue()
 
 
+@asynccontextmanager
+async def while_connected(request: Request) -> AsyncIterator[None]:
+    """For work after the body has been read: it is cancelled when the client goes away."""
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        cancellation.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as cancellation:
+            watching = asyncio.create_task(watch())
+            try:
+                yield
+            finally:
+                watching.cancel()
+    except TimeoutError:
+        raise ClientDisconnect from None
+
+
 async def _receive_rest(request: Request, settings: Settings, message: Message, store: Callable[[bytes], int]) -> None:
     """`store` returns the size so far, which shows progress even when chunks reach it by the sink."""
     size = store(message.get("body", b""))
@@ -95,5 +116,5 @@ def _declared_size(request: Request, settings: Settings, limit: str) -> int | No
 
 def _checked(message: Message) -> Message:
     if message["type"] != "http.request":
-        raise HTTPException(400, "the client went away before the end of the body")
+        raise ClientDisconnect
     return message

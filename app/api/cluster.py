@@ -21,13 +21,14 @@ from starlette.types import Message, Scope
 from opmatrix.api.access import Access
 from opmatrix.api.app import app_for, create_service
 from opmatrix.api.bodies import HEADERS, receive_bytes
-from opmatrix.api.model_library import ModelFile, ModelLibrary
+from opmatrix.api.decoding import ModelFile
+from opmatrix.api.model_library import ModelLibrary
 from opmatrix.api.problems import problem_answer, route_path
 from opmatrix.api.service import Service
 from opmatrix.api.settings import Settings
-from opmatrix.runtime.worker.client import Lease
-from opmatrix.runtime.worker.errors import UnknownModelError, WorkerLostError
-from opmatrix.runtime.worker.model_store import MODEL_ID, LoadedModel
+from opmatrix.api.worker.client import Lease
+from opmatrix.api.worker.errors import UnknownModelError, WorkerLostError
+from opmatrix.api.worker.wire import MODEL_ID, LoadedModel, ModelSummary
 
 _NAME = "opmatrix"
 _NAMES_MODEL = re.compile(f"/v[12]/models/({MODEL_ID.pattern})")
@@ -57,15 +58,16 @@ class Catalogue:
     async def remove(self, model_id: str) -> bool:
         return self._models.pop(model_id, None) is not None
 
-    async def loaded(self) -> list[LoadedModel]:
-        return [model for model, _ in self._models.values()]
+    async def loaded(self) -> list[ModelSummary]:
+        return [model.summary() for model, _ in self._models.values()]
 
 
 class _ClusterLibrary(ModelLibrary):
     """The catalogue says which models exist; this replica's device is a cache of them."""
 
     def __init__(self, service: Service, catalogue: Any, report: Callable[[str], Awaitable[object]]) -> None:
-        super().__init__(service.settings, service.validator, service.worker)
+        super().__init__(service.settings, service.decoder, service.worker)
+        self._target = service.validator.matrix.default_target
         self._catalogue, self._report = catalogue, report
 
     async def load(self, lease: Lease, file: ModelFile, target: str) -> LoadedModel:
@@ -83,9 +85,11 @@ class _ClusterLibrary(ModelLibrary):
         if (file := await self._catalogue.file.remote(model_id)) is None:
             raise UnknownModelError(model_id)
         with self._worker.lease() as lease:
-            return await super().load(lease, file, self._validator.matrix.default_target)
+            return await super().load(lease, file, self._target)
 
-    async def loaded(self) -> list[LoadedModel]:
+    find_for_run = find
+
+    async def loaded(self) -> list[ModelSummary]:
         return list(await self._catalogue.loaded.remote())
 
     async def delete(self, lease: Lease, model_id: str) -> None:

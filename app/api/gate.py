@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from opmatrix.api.access import Access
 from opmatrix.api.bodies import HEADERS
 from opmatrix.api.logs import REQUEST_ID, AccessLog
-from opmatrix.api.metrics import Metrics
+from opmatrix.api.metrics import OTHER_ROUTE, Metrics
 from opmatrix.api.problems import problem_answer, route_path
 from opmatrix.api.settings import Settings
 
@@ -59,7 +59,7 @@ class Gate:
             if not status:
                 await problem_answer(scope, error)(scope, receive, send_marked)
         seconds = perf_counter() - began
-        self._metrics.record(getattr(route or scope.get("route"), "path", "other"), status, seconds)
+        self._metrics.record(getattr(route or scope.get("route"), "path", OTHER_ROUTE), status, seconds)
         if self._log:
             self._log.record(scope, status, seconds)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from opmatrix.api.settings import Settings, flag
-from opmatrix.runtime.worker.errors import TooLargeError
+from opmatrix.api.worker.errors import TooLargeError
 from opmatrix.validation.tensor import Tensor
 
 
@@ -18,9 +18,16 @@ def check_run(settings: Settings, tensors: Iterable[Tensor], work: int = 0) -> N
     check_limit(settings, "max_work", work, "the run would take about {} operations")
 
 
-def check_json_answer(settings: Settings, tensors: Iterable[Tensor]) -> None:
+def check_json_answer(settings: Settings, tensors: Iterable[Tensor]) -> int:
+    """Gives the number of elements."""
     seen = "the answer is too large for JSON, so ask for binary: it has {} elements"
-    check_limit(settings, "max_json_elements", _elements(tensors), seen)
+    check_limit(settings, "max_json_elements", elements := _elements(tensors), seen)
+    return elements
+
+
+def check_json_size(settings: Settings, size: int) -> None:
+    """For JSON that is part of a binary body."""
+    check_limit(settings, "max_json_bytes", size, "the JSON has {} bytes")
 
 
 def _elements(tensors: Iterable[Tensor]) -> int:

@@ -7,7 +7,9 @@ import msgspec
 from fastapi import Response
 
 from opmatrix.api.access import GUARDED_PATHS
-from opmatrix.api.problems import MEDIA_TYPE, Problem
+from opmatrix.api.answers import Problem
+from opmatrix.api.decoding import CONFIG_SCHEMA
+from opmatrix.api.problems import MEDIA_TYPE
 from opmatrix.matrix.model import Matrix
 from opmatrix.validation.config import config_type
 from opmatrix.validation.examples import example_config
@@ -16,7 +18,6 @@ from opmatrix.validation.tensor import Output, Tensor
 _REFERENCE = "#/components/schemas/{name}"
 _EXAMPLE_OPERATORS = 6
 BINARY: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
-CONFIG = {"$ref": _REFERENCE.format(name="Config")}
 _KEY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
@@ -35,7 +36,7 @@ class Schemas:
         return {"application/json": {"schema": self._reference(struct), **media_fields}}
 
     def config(self) -> dict[str, Any]:
-        return {"application/json": {"schema": CONFIG, "examples": self.config_examples()}}
+        return {"application/json": {"schema": CONFIG_SCHEMA, "examples": self.config_examples()}}
 
     def config_examples(self) -> dict[str, Any]:
         matrix, operators = self._matrix, list(self._matrix.operators.values())[:_EXAMPLE_OPERATORS]

@@ -2,30 +2,34 @@
 
 import logging
 from collections.abc import Mapping
-from http import HTTPStatus
+from http.client import responses
 
 import msgspec
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import Scope
 
-from opmatrix.api.answers import json_answer
+from opmatrix.api.answers import Problem, json_answer
 from opmatrix.api.logs import request_id
-from opmatrix.models.errors import ModelError, UnsupportedModelError
-from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
-from opmatrix.runtime.worker.errors import (
+from opmatrix.api.worker.errors import (
     DeadlineError,
     QueueFullError,
+    StorageError,
     TooLargeError,
     UnknownModelError,
     WorkerLostError,
 )
+from opmatrix.models.errors import ModelError, UnsupportedModelError
+from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 
 MEDIA_TYPE = "application/problem+json"
 
 _log = logging.getLogger("opmatrix")
+# Nobody receives it. It is nginx's number, for the log and the metrics.
+_CLIENT_GONE = 499
 # An error takes the first of its classes that is listed.
 _STATUSES: dict[type[Exception], int] = {
     ConfigError: 400,
@@ -36,25 +40,17 @@ _STATUSES: dict[type[Exception], int] = {
     UnsupportedError: 422,
     UnsupportedModelError: 422,
     QueueFullError: 429,
+    ClientDisconnect: _CLIENT_GONE,
     WorkerLostError: 503,
     NoDeviceError: 503,
     DeadlineError: 504,
     DeviceMemoryError: 507,
+    StorageError: 507,
+    MemoryError: 507,
     DeviceError: 502,
 }
 # FastAPI looks a handler up by class, and has its own for two of these.
 HANDLED_ERRORS: tuple[type[Exception], ...] = (Exception, HTTPException, *_STATUSES)
-
-
-class Problem(msgspec.Struct, omit_defaults=True):
-    """RFC 9457. `field` is the place at fault. Under /v2, `error` repeats `detail`, as that protocol asks."""
-
-    type: str
-    title: str
-    status: int
-    detail: str
-    field: str = ""
-    error: str = ""
 
 
 def problem_of(error: Exception) -> Problem:
@@ -68,9 +64,11 @@ def problem_of(error: Exception) -> Problem:
         first = error.errors()[0]
         field = str(first["loc"][-1])
         detail = f"{field}: {first['msg'].lower()}"
+    elif isinstance(error, MemoryError):
+        detail = "the server ran out of memory"
     elif status == 500:
         detail = "the server failed; its log has the cause, under this answer's X-Request-Id"
-    return Problem("about:blank", HTTPStatus(status).phrase, status, detail, field)
+    return Problem("about:blank", responses.get(status, ""), status, detail, field)
 
 
 def problem_answer(scope: Scope, error: Exception) -> Response:

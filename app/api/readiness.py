@@ -1,5 +1,6 @@
 """Whether the device can run a kernel, and the warm-up that comes before it."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from typing import Any
@@ -8,30 +9,30 @@ import numpy as np
 from starlette.exceptions import HTTPException
 
 from opmatrix.api.encodings.inputs import operator_run
+from opmatrix.api.worker.client import WorkerClient
+from opmatrix.api.worker.errors import QueueFullError, StorageError
 from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.errors import DeviceError, NoDeviceError
-from opmatrix.runtime.worker.client import WorkerClient
-from opmatrix.runtime.worker.errors import QueueFullError
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.validation.examples import example_config
 from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
 
 _log = logging.getLogger("opmatrix")
 _COMMON_TYPES = ("F32", "F16", "QASYMM8", "QASYMM8_SIGNED")
+_PROBE_SECONDS = 0.1
 
 
 class Readiness:
     def __init__(self, worker: WorkerClient) -> None:
         self._worker = worker
-        self._probes, self._probing, self._warming = 0, False, False
-        self._last_failure: str | None = None
+        self._probes, self._warming, self._sum_was_wrong = 0, False, False
+        self._probing: asyncio.Task[str | None] | None = None
 
     async def start(self, warm: bool) -> None:
         """Says in the log which device was chosen."""
         self._warming = warm
         try:
-            with self._worker.lease() as lease:
-                info = await lease.describe_device()
+            info = await self._worker.device()
             _log.info("Running on %s (%s).", info.name, info.platform)
             if warm:
                 await self._warm_up()
@@ -41,30 +42,31 @@ class Readiness:
             self._warming = False
 
     async def require(self) -> None:
-        """Raises a 503 unless a kernel gives the right sum."""
+        """Raises a 503 unless a kernel gives the right sum. It does not wait behind other jobs for that."""
         if self._warming:
             raise HTTPException(503, "warming up", {"retry-after": "1"})
-        # No key guards this, so one probe at most waits for the device; others get the last one's result.
-        if not self._probing:
-            self._probing = True
-            try:
-                self._last_failure = await self._probe()
-                self._probes += 1
-            finally:
-                self._probing = False
-        elif not self._probes:
-            raise HTTPException(503, "the device worker is starting", {"retry-after": "1"})
-        if self._last_failure:
-            raise HTTPException(503, self._last_failure)
+        # A worker describes its device only once that has run a kernel.
+        await self._worker.device()
+        # No key guards this, so one probe at most waits for the device.
+        if (probing := self._probing) is None or probing.done():
+            probing = self._probing = asyncio.create_task(self._probe())
+            await asyncio.wait([probing], timeout=_PROBE_SECONDS)
+        if probing.done() and (failure := probing.result()):
+            raise HTTPException(503, failure)
+        if self._sum_was_wrong:
+            raise HTTPException(503, "the device gave a wrong sum")
 
     async def _probe(self) -> str | None:
+        """Says why it could not be run."""
+        self._probes += 1
         term = self._probes % 1000  # A new sum each time, which no stale buffer can hold.
         inputs = {name: {"dtype": "F32", "shape": [2], "data": [term, 0.5]} for name in ("src0", "src1")}
         try:
             total = (await self._run({"op": "add", "inputs": inputs}))["dst"]
-        except (DeviceError, QueueFullError) as error:
+        except (DeviceError, QueueFullError, StorageError) as error:
             return str(error)
-        return None if np.array_equal(total, [2 * term, 1]) else "the device gave a wrong sum"
+        self._sum_was_wrong = not np.array_equal(total, [2 * term, 1])
+        return None
 
     async def _warm_up(self) -> None:
         for config in _common_configs():

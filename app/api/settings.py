@@ -7,8 +7,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from opmatrix.api.encodings.json_text import MAX_DEPTH
-from opmatrix.runtime.worker.folder import WorkerOptions
-from opmatrix.runtime.worker.polling import default_poll_microseconds
+from opmatrix.api.worker.wire import WorkerOptions
 
 _MIB, _GIB = 1 << 20, 1 << 30
 
@@ -44,12 +43,6 @@ class Settings(BaseSettings):
     )
     cache_dir: Path | None = Field(default=None, description="where built programs are kept")
     warm: bool = Field(default=False, description="build the common programs at start; /readyz waits for it")
-    poll_microseconds: int = Field(
-        default=default_poll_microseconds(),
-        ge=0,
-        le=10_000,
-        description="how long a process stays awake for the next step of a run; it needs spare cores",
-    )
     access_log: bool = Field(default=True, description="write a line of JSON for each request")
 
     api_key: Annotated[SecretStr | None, BeforeValidator(_trimmed)] = Field(
@@ -87,7 +80,6 @@ class Settings(BaseSettings):
             self.max_models,
             self.model_memory_bytes,
             self.deadline_seconds,
-            self.poll_microseconds / 1e6,
         )
 
 

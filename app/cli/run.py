@@ -47,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "tensors",
         nargs="*",
         metavar="INPUT",
-        help="NAME=FILE.npy, FILE.safetensors, or FILE.npy for a model's one input",
+        help="NAME=FILE.npy, FILE.npz, FILE.safetensors, or FILE.npy for a model's one input",
     )
     parser.add_argument("-i", "--input", action="append", default=[], help="another way to give an INPUT")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write .safetensors, .json, .npz or .npy")

@@ -1,9 +1,11 @@
 """The files that `opmatrix run` takes tensors from, and writes them to."""
 
 import io
+import zipfile
+import zlib
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -22,7 +24,7 @@ def read_tensors(sources: list[str]) -> dict[str, Array]:
         name, _, path = ("", "", source) if Path(source).exists() else source.rpartition("=")
         try:
             found = _read_tensor_file(name, Path(path))
-        except (ConfigError, ValueError, EOFError, MemoryError) as error:
+        except (ConfigError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
             raise UsageError(f"{path}: {error}") from None
         for repeated in found.keys() & arrays.keys():
             raise UsageError(f"{repeated!r} is given twice" if repeated else "name each .npy input, as NAME=FILE.npy")
@@ -31,16 +33,25 @@ def read_tensors(sources: list[str]) -> dict[str, Array]:
 
 
 def _read_tensor_file(name: str, path: Path) -> dict[str, Array]:
-    if path.suffix.lower() == ".safetensors":
-        if name:
-            raise ValueError("a safetensors file names its own tensors")
+    suffix = path.suffix.lower()
+    if name and suffix in (".safetensors", ".npz"):
+        raise ValueError(f"a {suffix} file names its own tensors")
+    if suffix == ".safetensors":
         return read_safetensors(np.fromfile(path, np.uint8)).arrays
-    with path.open("rb") as file:
+    if suffix == ".npz":
+        with zipfile.ZipFile(path) as archive:
+            arrays = {member.removesuffix(".npy"): _read_npy(archive.open(member)) for member in archive.namelist()}
+        # That is what np.savez calls an array which is given no name.
+        return {"": arrays["arr_0"]} if list(arrays) == ["arr_0"] else arrays
+    return {name: _read_npy(path.open("rb"))}
+
+
+def _read_npy(file: IO[bytes]) -> Array:
+    with file:
         array = np.lib.format.read_array(file)
-    storage = np.dtype(np.uint8) if array.dtype == bool else array.dtype.newbyteorder("=")
-    if storage not in PLAIN_TYPES:
+    if (storage := array.dtype.newbyteorder("=")) not in PLAIN_TYPES:
         raise ValueError(f"no tensor is stored as {array.dtype}; convert it first, as with .astype('float32')")
-    return {name: np.asarray(array, storage, order="C")}
+    return np.asarray(array, storage, order="C")
 
 
 def named_for(arrays: dict[str, Array], inputs: Collection[str]) -> dict[str, Array]:
@@ -58,14 +69,18 @@ def _as_npy(outputs: Outputs) -> bytes:
 
 
 def _as_npz(outputs: Outputs) -> bytes:
-    np.savez(file := io.BytesIO(), **_numpy_arrays(outputs))
+    """Not np.savez, which would take a tensor named `file` or `allow_pickle` for its own argument."""
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, array in _numpy_arrays(outputs).items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array)
     return file.getvalue()
 
 
 def _numpy_arrays(outputs: Outputs) -> dict[str, Any]:
     """NumPy has no bfloat16 of its own, and float32 holds each such value."""
     return {
-        name: each if each.dtype.kind in "iuf" else each.astype(np.float32) for name, each in outputs.arrays.items()
+        name: each if each.dtype.kind in "iufb" else each.astype(np.float32) for name, each in outputs.arrays.items()
     }
 
 

@@ -83,11 +83,11 @@ def without_worker() -> FastAPI:
     from opmatrix.api.app import app_for, create_service
     from opmatrix.api.encodings.safetensors_file import raw_bytes
     from opmatrix.api.settings import Settings
+    from opmatrix.api.worker.client import Lease, RunResult, RunSeconds
+    from opmatrix.api.worker.file_jobs import FileJob
+    from opmatrix.api.worker.lane import FIRST_OFFSET
     from opmatrix.runtime.arrays import NUMPY_TYPES
     from opmatrix.runtime.engine import Engine
-    from opmatrix.runtime.worker.client import Lease, RunResult, RunSeconds
-    from opmatrix.runtime.worker.file_jobs import FileJob
-    from opmatrix.runtime.worker.lane import FIRST_OFFSET
 
     engine, service, unpickled = Engine(), create_service(Settings(access_log=False)), cache(pickle.loads)
 
@@ -107,5 +107,5 @@ def without_worker() -> FastAPI:
             outputs, seconds = await self.run_call(call, inputs)
             return raw_bytes(outputs["dst"]), seconds
 
-    service.worker.lease = lambda: InProcess(service.worker)  # type: ignore[method-assign]
+    service.worker.lease = lambda: InProcess(service.worker, service.worker.lanes)  # type: ignore[method-assign]
     return app_for(service)

@@ -1,9 +1,11 @@
 """Small requests, and checks on answers, that the service's tests share."""
 
 import json
+import time
 
 import numpy as np
 from fastapi.testclient import TestClient
+from onnx import TensorProto, helper
 from safetensors.numpy import save
 
 from opmatrix.api.app import create_app
@@ -50,6 +52,28 @@ def offset_model(offset=1, shape=(1, 4)):
     """y = -(x + offset), with the sum named `shifted`."""
     nodes = [node("Add", "x offset", "shifted"), node("Neg", "shifted")]
     return onnx_file(nodes, {"x": list(shape)}, {"offset": np.full(4, offset, np.float32)})
+
+
+def masking_model():
+    """y = x where mask, else -x; `hidden` is not mask."""
+    nodes = [node("Neg", "x", "negated"), node("Where", "mask x negated"), node("Not", "mask", "hidden")]
+    inputs = [
+        helper.make_tensor_value_info(*each, [3]) for each in (("x", TensorProto.FLOAT), ("mask", TensorProto.BOOL))
+    ]
+    outputs = [helper.make_empty_tensor_value_info(name) for name in ("y", "hidden")]
+    graph = helper.make_graph(nodes, "masking", inputs, outputs)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)]).SerializeToString()
+
+
+def wait_until(condition):
+    give_up_at = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < give_up_at
+        time.sleep(0.02)
+
+
+def metric(client, name):
+    return float(client.get("/metrics").text.partition(f"\nopmatrix_{name} ")[2].split()[0])
 
 
 def load_model(client, content):

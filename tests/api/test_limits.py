@@ -11,7 +11,7 @@ import pytest
 from safetensors.numpy import load
 
 from benchmarks.serving.servers import opmatrix_server
-from tests.api.samples import SAFETENSORS, addition, load_model, offset_model, output, problem, run_file, tiling
+from tests.api.samples import SAFETENSORS, addition, load_model, metric, offset_model, output, problem, run_file, tiling
 
 BINARY = {"accept": "application/x-safetensors"}
 LIMITS = {
@@ -58,10 +58,6 @@ def upload_begun(server, size):
     head = f"POST /v1/run HTTP/1.1\r\nHost: localhost\r\nContent-Type: {SAFETENSORS['content-type']}\r\n"
     connection.sendall(f"{head}Content-Length: {size}\r\n\r\nx".encode())
     return connection
-
-
-def metric(client, name):
-    return float(client.get("/metrics").text.partition(f"\nopmatrix_{name} ")[2].split()[0])
 
 
 def test_body_bytes(client, server):

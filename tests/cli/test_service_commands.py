@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from benchmarks.serving.servers import ROOT, free_port, opmatrix_server
 from opmatrix.cli.main import main
-from tests.api.samples import addition, offset_model
+from tests.api.samples import addition, masking_model, offset_model
 from tests.models.onnx_files import node, onnx_file
 
 
@@ -64,20 +64,35 @@ def test_run_takes_a_config_as_json_or_safetensors(opmatrix):
     assert status == 1 and "is not supported" in printed
 
 
-@pytest.mark.parametrize("given", ["x.npy", "--input x=x.npy", "x.safetensors"])
+@pytest.mark.parametrize("given", ["x.npy", "--input x=x.npy", "x.safetensors", "x.npz", "unnamed.npz"])
 def test_run_takes_a_models_inputs_from_files(opmatrix, given):
     save_file({"x": np.ones((1, 4), np.float32)}, "x.safetensors")
+    np.savez("x.npz", x=np.ones((1, 4), np.float32))
+    np.savez_compressed("unnamed.npz", np.ones((1, 4), np.float32))
     assert opmatrix(f"run model.onnx {given} --tensor shifted -o out.npy")[0] == 0
     assert np.load("out.npy").tolist() == [[2, 2, 2, 2]]
 
 
+def test_run_reads_and_writes_booleans(opmatrix, folder):
+    (folder / "masking.onnx").write_bytes(masking_model())
+    np.savez("in.npz", x=np.ones(3, np.float32), mask=np.array([True, False, True]))
+    assert opmatrix("run masking.onnx in.npz -o out.npz")[0] == 0
+    with np.load("out.npz") as written:
+        assert written["y"].tolist() == [1, -1, 1]
+        assert (written["hidden"].dtype, written["hidden"].tolist()) == (bool, [False, True, False])
+
+
 def test_run_says_what_is_wrong_with_a_model_or_its_inputs(opmatrix, folder):
     np.save("double.npy", np.ones((1, 4)))
+    np.savez("objects.npz", x=np.array([None]))
+    (folder / "cut.npz").write_bytes((folder / "objects.npz").read_bytes()[:50])
     (folder / "det.onnx").write_bytes(onnx_file([node("Det", "x")], {"x": [2, 2]}))
     for line, status, said in (
         ("run model.onnx", 2, "inputs.x: missing"),
         ("run model.onnx double.npy", 2, "float64"),
         ("run model.onnx add.json", 2, "add.json"),
+        ("run model.onnx objects.npz", 2, "objects.npz"),
+        ("run model.onnx cut.npz", 2, "cut.npz"),
         ("run det.onnx x.npy", 1, "cannot run"),
     ):
         answer = opmatrix(line)

@@ -1,25 +1,24 @@
 """The messages of the Open Inference Protocol, with its binary extension: JSON, then the tensors' bytes in order."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from math import prod
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from opmatrix.api.encodings.json_tensors import read_data, write_data
 from opmatrix.api.encodings.outputs import Outputs
-from opmatrix.api.encodings.safetensors_file import raw_bytes
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array
-from opmatrix.spelling import unknown
 from opmatrix.validation.config import flat_items
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Shape, Tensor
 
 JSON_LENGTH_HEADER = b"inference-header-content-length"
+VERSION = "1"
 
-_Value = TypeVar("_Value")
 _OUR_NAMES = {
+    "BOOL": "BOOL",
     **{f"UINT{bits}": f"U{bits}" for bits in (8, 16, 32, 64)},
     **{f"INT{bits}": f"S{bits}" for bits in (8, 16, 32, 64)},
     "FP16": "F16",
@@ -29,6 +28,7 @@ _OUR_NAMES = {
 _DATATYPES = {NUMPY_TYPES[name]: datatype for datatype, name in _OUR_NAMES.items()}
 
 
+# Any party may define parameters, so unknown ones are passed over. Whatever is optional may also be null.
 class InputParameters(Struct):
     binary_data_size: Annotated[int, Meta(ge=0)] | None = None
 
@@ -37,44 +37,53 @@ class RequestInput(Struct):
     name: str
     shape: Shape
     datatype: str
-    parameters: InputParameters = field(default_factory=InputParameters)
+    parameters: InputParameters | None = None
     data: Any = None
 
 
-class OutputParameters(Struct, forbid_unknown_fields=True):
-    """Others, such as `classification`, would change the answer, so they are refused."""
+class OutputParameters(Struct):
+    """Triton's `classification` and `shared_memory_region` ask for another answer than ours, so they are refused."""
 
     binary_data: bool | None = None
+    classification: int | None = None
+    shared_memory_region: str | None = None
 
 
 class RequestOutput(Struct):
     name: str
-    parameters: OutputParameters = field(default_factory=OutputParameters)
+    parameters: OutputParameters | None = None
 
 
 class RequestParameters(Struct):
     """`config` is an operator's config as a JSON string. It need not repeat what the inputs say."""
 
-    config: str = "{}"
-    binary_data_output: bool = False
+    config: str | None = None
+    binary_data_output: bool | None = None
 
 
 class InferenceRequest(Struct):
     inputs: list[RequestInput]
     id: str | None = None
-    parameters: RequestParameters = field(default_factory=RequestParameters)
-    outputs: list[RequestOutput] = []
+    parameters: RequestParameters | None = None
+    outputs: list[RequestOutput] | None = None
+
+    def config(self) -> str:
+        return (self.parameters and self.parameters.config) or "{}"
 
     def output_names(self) -> list[str]:
-        return [output.name for output in self.outputs]
+        """Raises ConfigError."""
+        for index, output in enumerate(self.outputs or ()):
+            for extension in ("classification", "shared_memory_region"):
+                if getattr(output.parameters, extension, None):
+                    raise ConfigError(f"outputs[{index}].parameters.{extension}", "this server lacks that extension")
+        return [output.name for output in self.outputs or ()]
 
-    def in_json(self, tensors: Mapping[str, _Value]) -> dict[str, _Value]:
+    def in_json(self, outputs: Collection[str]) -> frozenset[str]:
         """Those of the answer's tensors that are not to be binary."""
-        stated = {each.name: each.parameters.binary_data for each in self.outputs}
+        stated = {each.name: each.parameters.binary_data for each in self.outputs or () if each.parameters}
         binary = {name: choice for name, choice in stated.items() if choice is not None}
-        return {
-            name: each for name, each in tensors.items() if not binary.get(name, self.parameters.binary_data_output)
-        }
+        by_default = self.parameters and self.parameters.binary_data_output
+        return frozenset(name for name in outputs if not binary.get(name, by_default))
 
 
 class TensorMetadata(Struct, omit_defaults=True):
@@ -91,6 +100,7 @@ class InferenceResponse(Struct, omit_defaults=True):
     """A verdict's warnings are a JSON string in the parameter `warnings`."""
 
     model_name: str
+    model_version: str
     outputs: list[TensorMetadata]
     id: str | None = None
     parameters: dict[str, str] = {}
@@ -112,11 +122,11 @@ def read_inputs(request: InferenceRequest, binary: Array) -> dict[str, Array]:
     """`binary` is the bytes after the JSON. Raises ConfigError."""
     arrays: dict[str, Array] = {}
     for index, each in enumerate(request.inputs):
-        place, size = f"inputs[{index}]", each.parameters.binary_data_size
+        place, size = f"inputs[{index}]", each.parameters.binary_data_size if each.parameters else None
         if each.name in arrays:
             raise ConfigError(f"{place}.name", f"{each.name[:80]!r} is given twice")
         if each.datatype not in _OUR_NAMES:
-            raise ConfigError(f"{place}.datatype", unknown("datatype", each.datatype, _OUR_NAMES))
+            raise ConfigError(f"{place}.datatype", f"is {each.datatype[:80]!r}; expected {', '.join(_OUR_NAMES)}")
         dtype = _OUR_NAMES[each.datatype]
         if size is None:
             arrays[each.name] = read_data(each.data, dtype, each.shape, f"{place}.data")
@@ -132,19 +142,16 @@ def read_inputs(request: InferenceRequest, binary: Array) -> dict[str, Array]:
     return arrays
 
 
-def write_response(name: str, request: InferenceRequest, outputs: Outputs) -> list[bytes | memoryview]:
-    """The JSON, then each binary tensor."""
-    response, parts = InferenceResponse(name, [], request.id), []
-    tensors = dict(flat_items(outputs.described))
-    in_json = request.in_json(tensors)
+def write_response(name: str, request_id: str | None, outputs: Outputs, in_json: Collection[str]) -> bytes:
+    """The JSON. The bytes of the tensors that are not `in_json` must follow it."""
+    response = InferenceResponse(name, VERSION, [], request_id)
     if outputs.warnings:
         response.parameters = {"warnings": msgspec.json.encode(outputs.warnings).decode()}
-    for output, tensor in tensors.items():
+    for output, tensor in flat_items(outputs.described):
         metadata, array = tensor_metadata(output, tensor), outputs.arrays[output]
         if output in in_json:
             metadata.data = write_data(array)
         else:
             metadata.parameters["binary_data_size"] = array.nbytes
-            parts.append(raw_bytes(array))
         response.outputs.append(metadata)
-    return [msgspec.json.encode(response), *parts]
+    return msgspec.json.encode(response)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from opmatrix.api.encodings.json_tensors import arranges, read_data
 from opmatrix.api.encodings.json_text import MAX_DEPTH, as_struct, decode_json
@@ -11,7 +12,7 @@ from opmatrix.api.encodings.safetensors_file import TensorFile
 from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.model import Input, Operator
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.runtime.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import DataTypeNames
 from opmatrix.validation.errors import ConfigError
@@ -19,7 +20,11 @@ from opmatrix.validation.tensor import Call, Scale, Shape, Tensor
 from opmatrix.validation.validator import Validator
 from opmatrix.validation.verdict import Verdict
 
-PLAIN_TYPES = {NUMPY_TYPES[name]: name for name, dtype in STANDARD_TYPES.items() if not dtype.is_quantized}
+_BOOL, _BYTE = NUMPY_TYPES[BOOL], NUMPY_TYPES["U8"]
+# Operators hold truth values in U8.
+PLAIN_TYPES = {NUMPY_TYPES[name]: name for name, dtype in STANDARD_TYPES.items() if not dtype.is_quantized} | {
+    _BOOL: "U8"
+}
 _TYPE_NAMES = DataTypeNames(STANDARD_TYPES)
 
 
@@ -126,7 +131,11 @@ def stated_inputs(inputs: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[st
 def _values(tensor: Tensor, data: object, array: Array | None, field: str) -> Array:
     if array is None:
         return read_data(data, tensor.dtype, tensor.shape, f"{field}.data")
-    if array.dtype != (storage := NUMPY_TYPES[tensor.dtype]):
+    storage = NUMPY_TYPES[tensor.dtype]
+    if _BOOL in (both := {array.dtype, storage}) and both <= {_BOOL, _BYTE}:
+        # Any byte but 0 is true, and kernels are given 1 for it.
+        array = np.asarray(array.view(_BYTE) != 0).view(storage)
+    if array.dtype != storage:
         raise ConfigError(
             f"{field}.dtype", f"{tensor.dtype} is stored as {storage}, but the tensor holds {array.dtype}"
         )
@@ -143,7 +152,7 @@ def _check_description(given: ModelInput, tensor: Tensor, field: str) -> None:
     if given.dtype is not None:
         name = _TYPE_NAMES.canonical(given.dtype, f"{field}.dtype")
         if name not in (tensor.dtype, PLAIN_TYPES[NUMPY_TYPES[tensor.dtype]]):
-            raise ConfigError(f"{field}.dtype", f"is {name}, but the model takes {tensor.dtype}")
+            raise ConfigError(f"{field}.dtype", f"is {given.dtype}, but the model takes {tensor.dtype}")
     for part in ("shape", "scale", "zero_point", "axis"):
         stated, needed = getattr(given, part), getattr(tensor, part) or (0 if part == "zero_point" else None)
         if stated is not None and stated not in (needed, getattr(tensor, part)):

@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.runtime.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.validation.errors import ConfigError
 
 _NON_FINITE = ("NaN", "Infinity", "-Infinity")
 _EXACT_IN_FLOAT = 2**53
 _BEYOND_ANY_FLOAT = 2**200
-# Long lists are written in pieces, to bound memory and to let other threads run.
+# Long lists are written in pieces, to bound memory.
 _PIECE = 1 << 16
 
 
@@ -25,6 +25,12 @@ def read_data(data: object, dtype: str, shape: Sequence[int], field: str) -> Arr
     if data is None:
         raise ConfigError(field, "missing; a run needs each input's values")
     values, kinds = _flatten(data, shape, field)
+    if dtype == BOOL:
+        if kinds != {bool} and not all(map(_is_truth, values)):
+            _refuse(values, _is_truth, field, "BOOL takes true, false, 1 and 0")
+        return np.array(values, bool).reshape(shape)
+    if dtype == "U8" and kinds == {bool}:  # Operators hold truth values in U8.
+        return np.array(values, np.uint8).reshape(shape)
     read = _floats if STANDARD_TYPES[dtype].is_float else _integers
     return read(values, kinds, STANDARD_TYPES[dtype], field).reshape(shape)
 
@@ -44,7 +50,7 @@ def arranges(given: Sequence[int], shape: Sequence[int]) -> bool:
 
 
 def _written(flat: Array) -> bytes:
-    if flat.dtype.kind in "iu":
+    if flat.dtype.kind in "iub":
         return msgspec.json.encode(flat.tolist())
     reals = flat.astype(np.float32, copy=False)
     values = reals.tolist()
@@ -94,6 +100,10 @@ def _floats(values: list[Any], kinds: set[type], dtype: DataType, field: str) ->
     if infinite.any() and (overflowed := np.flatnonzero(infinite & np.isfinite(exact))).size:
         raise _bad_value(values, int(overflowed[0]), field, expected)
     return stored
+
+
+def _is_truth(value: object) -> bool:
+    return value in (0, 1)
 
 
 def _is_whole(value: object) -> bool:

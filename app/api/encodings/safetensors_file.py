@@ -21,10 +21,10 @@ MEDIA_TYPE = "application/x-safetensors"
 _PREFIX = 8
 _METADATA = "__metadata__"
 _OUR_NAMES = {"I8": "S8", "I16": "S16", "I32": "S32", "I64": "S64", "BF16": "BFLOAT16"} | {
-    name: name for name in ("U8", "U16", "U32", "U64", "F16", "F32")
+    name: name for name in ("U8", "U16", "U32", "U64", "F16", "F32", "BOOL")
 }
 _CODES = {NUMPY_TYPES[name]: code for code, name in _OUR_NAMES.items()}
-_STORAGE = {code: storage for storage, code in _CODES.items()} | {"BOOL": NUMPY_TYPES["U8"]}
+_STORAGE = {code: storage for storage, code in _CODES.items()}
 
 
 class _Entry(msgspec.Struct):

@@ -2,16 +2,15 @@
 
 from dataclasses import asdict, dataclass
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from msgspec import Struct
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from opmatrix.api.answers import json_answer
-from opmatrix.api.metrics import Metrics
 from opmatrix.api.openapi import Schemas, documented
 from opmatrix.api.readiness import Readiness
+from opmatrix.api.worker.client import WorkerClient
 from opmatrix.runtime.graph import DeviceInfo
-from opmatrix.runtime.worker.client import WorkerClient
 
 
 class Health(Struct):
@@ -29,7 +28,7 @@ class Device(DeviceInfo):
     device_bytes: int
 
 
-def operations_router(worker: WorkerClient, readiness: Readiness, metrics: Metrics, schemas: Schemas) -> APIRouter:
+def operations_router(worker: WorkerClient, readiness: Readiness, schemas: Schemas) -> APIRouter:
     router = APIRouter(tags=["Operations"])
 
     @router.head("/healthz", include_in_schema=False)
@@ -44,13 +43,12 @@ def operations_router(worker: WorkerClient, readiness: Readiness, metrics: Metri
         return json_answer(Health("ready"))
 
     @router.get("/metrics", **documented("Give metrics for Prometheus", {"text/plain": {"schema": {"type": "string"}}}))
-    async def expose_metrics() -> Response:
-        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+    async def expose_metrics(request: Request) -> Response:
+        return Response(request.app.state.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
     @router.get("/v1/device", **documented("Describe the device that runs requests", schemas.json(Device)))
     async def describe_device() -> Response:
-        with worker.lease() as lease:
-            info, status = await lease.describe_device(), worker.status
+        info, status = await worker.device(), worker.status
         usage = {name: getattr(status, name) for name in ("programs_built", "programs_cached", "device_bytes")}
         return json_answer(Device(**asdict(info), worker_pid=status.pid, worker_restarts=status.restarts, **usage))
 

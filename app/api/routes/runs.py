@@ -1,90 +1,80 @@
-"""Runs one operator."""
+"""Runs an operator or a loaded model."""
 
-from typing import Any
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from opmatrix.api.answers import JSON, Answer, server_timing
-from opmatrix.api.bodies import header, receive_json_text, receive_shared
-from opmatrix.api.encodings.inputs import OperatorRun, embedded_config, operator_run, stated_inputs
-from opmatrix.api.encodings.outputs import Outputs, RunAnswer
-from opmatrix.api.encodings.repeated_headers import HeaderKey, KnownRun, RepeatedHeaders
-from opmatrix.api.encodings.safetensors_file import MEDIA_TYPE, header_size, read_safetensors
+from opmatrix.api.bodies import header, receive_json_text, receive_shared, while_connected
+from opmatrix.api.decoding import ModelRun
+from opmatrix.api.encodings.outputs import RunAnswer
+from opmatrix.api.encodings.repeated_headers import HeaderKey, RepeatedHeaders
+from opmatrix.api.encodings.safetensors_file import MEDIA_TYPE, header_size
+from opmatrix.api.limits import check_json_answer, check_json_size
 from opmatrix.api.openapi import BINARY, Schemas, documented
-from opmatrix.api.service import Service
-from opmatrix.runtime.arrays import Array
-from opmatrix.runtime.worker.client import Lease, RunResult
+from opmatrix.api.routes.models import ModelId
+from opmatrix.api.service import Service, perform
+from opmatrix.api.worker.wire import LoadedModel
+from opmatrix.validation.config import flat_items
 from opmatrix.validation.verdict import Verdict
 
 _SAFETENSORS = MEDIA_TYPE.encode()
 
 
-def sends_safetensors(request: Request) -> bool:
-    return header(request, b"content-type").lower().startswith(_SAFETENSORS)
-
-
-def wants_safetensors(request: Request) -> bool:
-    return sends_safetensors(request) or _SAFETENSORS in header(request, b"accept").lower()
-
-
-async def receive_safetensors(request: Request, service: Service, lease: Lease) -> tuple[Array, int]:
-    """The file, and the size of its header."""
-    content = await receive_shared(request, service.settings, lease)
-    service.check_json_size(size := header_size(content))
-    return content, size
-
-
-async def run_answer(service: Service, outputs: Outputs, result: RunResult, as_safetensors: bool) -> Response:
-    headers = [server_timing(result.seconds)]
-    if as_safetensors:
-        return Answer(outputs.as_safetensors(), _SAFETENSORS, headers=headers)
-    text = await service.codecs.call(sum(array.size for array in result.outputs.values()), outputs.as_json)
-    return Answer([text], JSON, headers=headers)
-
-
-async def repeated_answer(lease: Lease, known: KnownRun, content: Array) -> Response:
-    outputs, seconds = await lease.run_file(known.job, content)
-    return Answer((known.answer_header, outputs), _SAFETENSORS, headers=(server_timing(seconds),))
-
-
-def answer_contents(schemas: Schemas) -> dict[str, Any]:
-    return schemas.json(RunAnswer) | {MEDIA_TYPE: BINARY}
-
-
 def run_router(service: Service, schemas: Schemas) -> APIRouter:
-    router, repeated = APIRouter(tags=["Runs"]), RepeatedHeaders()
+    router, repeated = APIRouter(), RepeatedHeaders()
+    settings, decoder, codecs = service.settings, service.decoder, service.codecs
 
-    def from_json(text: bytes) -> OperatorRun:
-        return operator_run(service.validator, service.decode(text), {})
+    async def answer_run(request: Request, model: LoadedModel | None, wanted: list[str]) -> Response:
+        is_binary = header(request, b"content-type").lower().startswith(_SAFETENSORS)
+        with service.worker.lease() as lease:
+            if is_binary:
+                content = await receive_shared(request, settings, lease)
+                check_json_size(settings, size := header_size(content))
+            else:
+                text = await receive_json_text(request, settings)
+            async with while_connected(request):
+                if not is_binary:
+                    run = await codecs.call_if_large(len(text), decoder.json_run, text, model, wanted)
+                elif known := repeated.find(key := HeaderKey.of(request.scope, content)):
+                    values, seconds = await lease.run_file(known.job, content)
+                    return Answer((known.answer_header, values), _SAFETENSORS, headers=[server_timing(seconds)])
+                else:
+                    run = await codecs.call_if_large(size, decoder.safetensors_run, content, model, wanted)
+                if is_binary or _SAFETENSORS in header(request, b"accept").lower():
+                    outputs, seconds = await perform(lease, run)
+                    if run.offsets is not None:
+                        repeated.remember(key, run.subject, run.offsets, outputs)
+                    return Answer(outputs.as_safetensors(), _SAFETENSORS, headers=[server_timing(seconds)])
+                elements = check_json_answer(settings, (tensor for _, tensor in flat_items(run.outputs)))
+                outputs, seconds = await perform(lease, run)
+                return Answer(
+                    [await codecs.call_if_large(elements, outputs.as_json)], JSON, headers=[server_timing(seconds)]
+                )
 
-    def from_safetensors(content: Array) -> tuple[OperatorRun, dict[str, int] | None]:
-        """With the inputs' offsets, unless one has `data`: values that the checks read, as those that give a shape."""
-        file = read_safetensors(content)
-        config = embedded_config(file, service.settings.max_json_depth)
-        run = operator_run(service.validator, config, file.arrays)
-        if any("data" in stated for *_, stated in stated_inputs(config["inputs"])):
-            return run, None
-        return run, {name: file.offsets[name] for name in run.inputs}
+    binary = {MEDIA_TYPE: BINARY}
+    answer, config = schemas.json(RunAnswer) | binary, schemas.config() | binary
+    inputs = schemas.json(ModelRun, example={"inputs": {"input": {"data": [1, 2, 3]}}}) | binary
 
-    body = schemas.config() | {MEDIA_TYPE: BINARY}
-
-    @router.post("/v1/run", **documented("Run an operator", answer_contents(schemas), body, schemas.json(Verdict)))
+    @router.post("/v1/run", tags=["Runs"], **documented("Run an operator", answer, config, schemas.json(Verdict)))
     async def run_operator(request: Request) -> Response:
         """Send a config with data, or a safetensors file with the config as JSON in its metadata under `config`."""
-        with service.worker.lease() as lease:
-            if sends_safetensors(request):
-                content, size = await receive_safetensors(request, service, lease)
-                if known := repeated.find(key := HeaderKey.of(request.scope, content)):
-                    return await repeated_answer(lease, known, content)
-                run, offsets = await service.codecs.call(size, from_safetensors, content)
-            else:
-                text = await receive_json_text(request, service.settings)
-                run, offsets = await service.codecs.call(len(text), from_json, text), None
-            binary = wants_safetensors(request)
-            result = await service.run_operator(lease, run, {} if binary else run.call.outputs)
-            outputs = Outputs(run.verdict.outputs, result.outputs, run.verdict.warnings)
-            if offsets is not None:
-                repeated.remember(key, run.call, offsets, outputs)
-            return await run_answer(service, outputs, result, binary)
+        return await answer_run(request, None, [])
+
+    @router.post(
+        "/v1/models/{id}/run",
+        tags=["Models"],
+        dependencies=[Depends(_run_parameters)],
+        **documented("Run a model", answer, inputs),
+    )
+    async def run_model(request: Request) -> Response:
+        model = await service.models.find_for_run(request.path_params["id"])
+        return await answer_run(request, model, request.query_params.getlist("output"))
 
     return router
+
+
+def _run_parameters(
+    model_id: ModelId, output: Annotated[list[str], Query(default_factory=list, description="A tensor to answer with.")]
+) -> None:
+    """Declares them for the OpenAPI document; the gate calls the route with the request alone."""

@@ -12,7 +12,7 @@ from opmatrix.validation.errors import ConfigError
 
 @given(st.sampled_from([name for name in NUMPY_TYPES if name != "BOOL"]), st.binary(min_size=24, max_size=24))
 def test_any_stored_values_come_back_the_same(dtype, content):
-    array = np.frombuffer(content, NUMPY_TYPES[dtype])
+    array = np.frombuffer(content, np.uint8) > 127 if dtype == "BOOL" else np.frombuffer(content, NUMPY_TYPES[dtype])
     read = read_data(json.loads(bytes(write_data(array))), dtype, array.shape, "data")
     with np.errstate(invalid="ignore"):
         assert ((read == array) | ((read != read) & (array != array))).all()
@@ -39,7 +39,9 @@ def test_data_is_flat_or_nested(data):
         ([2**63, 1], "S64", (2,), "element 0"),
         ([1.5], "S32", (1,), "whole numbers"),
         ([1e17], "S64", (1,), "whole numbers"),
-        ([True], "U8", (1,), "element 0 is true"),
+        ([True], "S8", (1,), "element 0 is true"),
+        ([True, 7], "U8", (2,), "element 0 is true"),
+        ([True, 2], "BOOL", (2,), "element 1 is 2"),
         (["NaN"], "S32", (1,), "whole numbers"),
         ([None], "F32", (1,), "element 0 is null"),
         (["1.5"], "F32", (1,), "takes numbers"),

@@ -8,7 +8,7 @@ from safetensors.numpy import load, save
 from opmatrix.api.encodings.safetensors_file import read_safetensors, write_safetensors
 from opmatrix.validation.errors import ConfigError
 
-STORAGE = st.sampled_from(["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4"])
+STORAGE = st.sampled_from(["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4"])
 TENSORS = st.dictionaries(
     st.text("ab.0é", min_size=1), arrays(STORAGE, array_shapes(min_dims=0, max_side=3)), max_size=3
 )

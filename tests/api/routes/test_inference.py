@@ -5,7 +5,7 @@ import pytest
 import tritonclient.http as triton
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
-from tests.api.samples import load_model, offset_model
+from tests.api.samples import load_model, masking_model, offset_model
 
 both_encodings = pytest.mark.parametrize("binary", [False, True], ids=["json", "binary"])
 
@@ -55,6 +55,48 @@ def test_the_client_runs_a_quantized_operator(standard, binary):
     result = standard.infer("add", inputs(binary, src0=stored, src1=stored), parameters={"config": json.dumps(config)})
     assert result.as_numpy("dst").tolist() == [[4, 8, 12]]
     assert result.get_output("dst")["parameters"]["scale"] == 0.25
+
+
+@both_encodings
+def test_the_client_sends_and_gets_booleans(standard, client, binary):
+    model_id, mask = load_model(client, masking_model()), np.array([True, False, True])
+    assert [each["datatype"] for each in standard.get_model_metadata(model_id)["inputs"]] == ["FP32", "BOOL"]
+    outputs = [triton.InferRequestedOutput(name, binary) for name in ("y", "hidden")]
+    result = standard.infer(model_id, inputs(binary, x=np.ones(3, np.float32), mask=mask), outputs=outputs)
+    assert result.as_numpy("y").tolist() == [1, -1, 1]
+    assert (result.as_numpy("hidden").dtype, result.as_numpy("hidden").tolist()) == (bool, [False, True, False])
+    sides = {"src0": np.ones(3, np.int32), "src1": np.zeros(3, np.int32)}
+    assert standard.infer("select", inputs(binary, condition=mask, **sides)).as_numpy("dst").tolist() == [1, 0, 1]
+
+
+def negation(**fields):
+    return {"inputs": [{"name": "src", "datatype": "FP32", "shape": [1], "data": [2], "parameters": None}], **fields}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"id": None, "parameters": None, "outputs": None},
+        {"parameters": {"config": None, "binary_data_output": None, "priority": 1}, "outputs": []},
+        {"outputs": [{"name": "dst", "parameters": None}]},
+        {"outputs": [{"name": "dst", "parameters": {"content_type": "np", "classification": 0}}]},
+    ],
+)
+def test_optional_fields_may_be_null_and_unknown_parameters_are_passed_over(client, fields):
+    answer = client.post("/v2/models/neg/infer", json=negation(**fields)).json()
+    assert (answer["model_version"], answer["outputs"][0]["data"]) == ("1", [-2])
+
+
+@pytest.mark.parametrize("parameters", [{"classification": 3}, {"shared_memory_region": "out"}])
+def test_an_extension_that_would_change_the_answer_is_refused(client, parameters):
+    response = client.post("/v2/models/neg/infer", json=negation(outputs=[{"name": "dst", "parameters": parameters}]))
+    assert response.status_code == 400 and next(iter(parameters)) in response.json()["error"]
+
+
+def test_a_large_json_request_gets_a_large_json_answer(standard):
+    src = np.arange(200_000, dtype=np.float32)
+    result = standard.infer("neg", inputs(False, src=src), outputs=[triton.InferRequestedOutput("dst", False)])
+    np.testing.assert_array_equal(result.as_numpy("dst"), -src)
 
 
 def test_the_client_shows_why_it_was_refused(standard):

@@ -23,6 +23,7 @@ def test_the_listings_are_the_matrix(client, matrix):
     assert [each["name"] for each in client.get("/v1/operators").json()["operators"]] == list(matrix.operators)
     assert [each["name"] for each in client.get("/v1/targets").json()["targets"]] == list(matrix.targets)
     for name, operator in matrix.operators.items():
-        details = client.get(f"/v1/operators/{name}?target=acl-52.3").json()
-        assert [tuple(row["types"].values()) for row in details["rows"]] == [r.types for r in operator.rows["acl-52.3"]]
+        target = list(operator.rows)[-1]
+        details = client.get(f"/v1/operators/{name}?target={target}").json()
+        assert [tuple(row["types"].values()) for row in details["rows"]] == [r.types for r in operator.rows[target]]
     assert client.get("/v1/operators/softmax?target=acl-19.05").json()["rows"] is None

@@ -5,7 +5,16 @@ import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
-from tests.api.samples import SAFETENSORS, client_for, load_model, offset_model, output, problem, run_model
+from tests.api.samples import (
+    SAFETENSORS,
+    client_for,
+    load_model,
+    masking_model,
+    offset_model,
+    output,
+    problem,
+    run_model,
+)
 from tests.models.onnx_files import node, onnx_file
 
 UNMAPPED = onnx_file([node("Det", "x")], {"x": [2, 2]})
@@ -35,6 +44,25 @@ def test_a_repeated_header_is_answered_by_the_model_and_with_the_outputs_that_th
         assert {name: each.max() for name, each in load(response.content).items()} == expected
     client.delete(f"/v1/models/{model_id}")
     problem(client.post(f"/v1/models/{model_id}/run", content=body, headers=SAFETENSORS), 404)
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [{"data": [True, False, True]}, {"data": [1, 0, 1], "dtype": "U8"}, {"data": [1, False, 1], "dtype": "bool"}],
+)
+def test_a_models_booleans_are_true_and_false_in_json(client, mask):
+    loaded = client.post("/v1/models", content=masking_model()).json()
+    assert loaded["inputs"]["mask"]["dtype"] == loaded["outputs"]["hidden"]["dtype"] == "BOOL"
+    response = run_model(client, loaded["id"], inputs={"x": {"data": [1, 2, 3]}, "mask": mask})
+    assert output(response, "y") == [1, -2, 3] and '"data":[false,true,false]' in response.text
+
+
+@pytest.mark.parametrize("storage", [bool, np.uint8])
+def test_any_byte_but_zero_is_true_in_a_binary_body(client, storage):
+    body = save({"x": np.ones(3, np.float32), "mask": np.array([2, 0, 255], np.uint8).view(storage)})
+    path = f"/v1/models/{load_model(client, masking_model())}/run?output=mask"
+    mask = load(client.post(path, content=body, headers=SAFETENSORS).content)["mask"]
+    assert (mask.dtype, mask.tobytes()) == (bool, b"\1\0\1")
 
 
 def test_intermediate_tensors_are_given_by_name(client):

@@ -26,6 +26,11 @@ def test_metrics_count_by_route_and_not_by_path():
     families = {each.name: each for each in text_string_to_metric_families(client.get("/metrics").text)}
     (sample,) = families["opmatrix_requests"].samples
     assert (sample.labels, sample.value) == ({"route": "/v1/operators/{op}", "status": "200"}, 2)
+    times = {
+        (each.name.rpartition("_")[2], each.labels.get("le")): each.value
+        for each in families["opmatrix_request_seconds"].samples
+    }
+    assert times["count", None] == times["bucket", "+Inf"] == times["bucket", "60.0"] == 2 and times["sum", None] > 0
 
 
 def test_the_device_is_ready_and_named(client, engine):

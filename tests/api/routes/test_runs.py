@@ -55,6 +55,13 @@ def test_non_finite_floats_travel_as_strings_or_as_python_writes_them(client, dt
     assert output(client.post("/v1/run", content=body)) == ["NaN", "-Infinity", "NaN", "Infinity", 1.5]
 
 
+@pytest.mark.parametrize("dtype", ["U8", "BOOL"])
+def test_an_operator_takes_booleans_for_its_truth_values(client, dtype):
+    inputs = {"condition": tensor([True, False], dtype), "src0": tensor([1, 2]), "src1": tensor([3, 4])}
+    assert output(client.post("/v1/run", json={"op": "select", "inputs": inputs})) == [1, 4]
+    assert load(run_file(client, {"op": "logical_not"}, src=np.array([True, False])).content)["dst"].tolist() == [0, 1]
+
+
 def test_bad_data_names_its_tensor(client):
     assert problem(client.post("/v1/run", json=copying([256], "U8")))["field"] == "inputs.src[0].data"
     config = addition()

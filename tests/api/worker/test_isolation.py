@@ -2,48 +2,14 @@
 
 import signal
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from benchmarks.serving.servers import opmatrix_server
-from tests.api.samples import addition, client_for, load_model, offset_model, output, problem, run_model
-
-# Stands in for a driver: a run of `sin` hangs, `exp` crashes, and `log` finds the device's memory full.
-FAULTY_DRIVER = """
-import os, sys, time
-if "opmatrix.runtime.worker" in sys.orig_argv:
-    from opmatrix.runtime.engine import Engine
-    from opmatrix.runtime.errors import DeviceMemoryError
-    run = Engine.run
-    def faulty(self, call, *arguments):
-        if call.op == "sin":
-            time.sleep(1000)
-        if call.op == "exp":
-            time.sleep(0.5)
-            os._exit(1)
-        if call.op == "log":
-            raise DeviceMemoryError("the device's memory is full")
-        return run(self, call, *arguments)
-    Engine.run = faulty
-"""
-
-
-def unary(op):
-    return {"op": op, "inputs": {"src": addition()["inputs"]["src0"]}}
-
-
-def wait_until(condition):
-    give_up_at = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < give_up_at
-        time.sleep(0.02)
-
-
-def worker_of(client):
-    return psutil.Process(client.get("/v1/device").json()["worker_pid"])
+from tests.api.samples import addition, client_for, load_model, offset_model, output, problem, run_model, wait_until
+from tests.api.worker.faulty_driver import faulty_server, unary, worker_of
 
 
 def is_queued(client):
@@ -57,14 +23,9 @@ def has_ended(process):
         return True
 
 
-@pytest.fixture(scope="module", params=["--poll-microseconds=0", "--poll-microseconds=10000"])
-def faulty(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("driver")
-    (folder / "sitecustomize.py").write_text(FAULTY_DRIVER)
-    with (
-        opmatrix_server("--deadline-seconds=4", request.param, env={"PYTHONPATH": str(folder)}) as server,
-        server.client() as client,
-    ):
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    with faulty_server(tmp_path_factory.mktemp("driver"), "--deadline-seconds=4") as server, server.client() as client:
         yield client
 
 
@@ -91,24 +52,16 @@ def test_a_worker_lost_while_idle_costs_no_request(faulty, sent):
     assert output(faulty.post("/v1/run", json=addition())) == [4, 6]
 
 
-def test_a_server_that_polls_goes_back_to_sleep():
-    with opmatrix_server("--poll-microseconds=10000") as server, server.client() as client:
-        for value in range(20):
-            assert output(client.post("/v1/run", json=addition([value], [1]))) == [value + 1]
-        processes = [psutil.Process(server.process.pid), worker_of(client)]
-        wait_until(lambda: all(each.status() == psutil.STATUS_SLEEPING for each in processes))
-
-
 def test_a_worker_that_cannot_start_is_a_503(monkeypatch):
     monkeypatch.setattr(sys, "executable", "false")
     with client_for() as client:
         assert "cannot be reached" in problem(client.post("/v1/run", json=addition()), 503)["detail"]
 
 
-def test_sigterm_drains_and_leaves_nothing(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("t")
+@pytest.mark.parametrize("processes", [1, 2])
+def test_sigterm_drains(processes):
     with (
-        opmatrix_server(env={"TMPDIR": str(folder)}) as server,
+        opmatrix_server(f"--workers={processes}") as server,
         server.client() as client,
         ThreadPoolExecutor() as threads,
     ):
@@ -120,7 +73,7 @@ def test_sigterm_drains_and_leaves_nothing(tmp_path_factory):
         worker.resume()
         assert output(in_flight.result()) == [4, 6]
         assert server.process.wait(60) == 0
-    assert has_ended(worker) and not list(folder.glob("opmatrix-*"))
+    assert has_ended(worker)
 
 
 def test_http_processes_share_one_worker_and_end_with_a_killed_server():
@@ -134,8 +87,13 @@ def test_http_processes_share_one_worker_and_end_with_a_killed_server():
             processes.add(response.headers["x-request-id"].partition("-")[0])
         counted = f'opmatrix_requests_total{{route="/v1/models/{{id}}/run",status="200"}} {runs}.0'
         wait_until(lambda: counted in client.get("/metrics").text)
-        children = psutil.Process(server.process.pid).children()
-        assert sum("opmatrix.runtime.worker" in each.cmdline() for each in children) == 1
+        next(
+            each for each in psutil.Process(server.process.pid).children() if "opmatrix.api.server" in each.cmdline()
+        ).kill()
+        wait_until(lambda: server.log.read_text().count("startup complete") == 3)
+        assert counted in client.get("/metrics").text
+        children = psutil.Process(server.process.pid).children(recursive=True)
+        assert sum("opmatrix.api.worker" in each.cmdline() for each in children) == 1
         server.process.kill()
         wait_until(lambda: all(map(has_ended, children)))
 

@@ -1,5 +1,8 @@
 """Why the worker gave no result, beyond what the engine raises."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from opmatrix.runtime.errors import DeviceError
 
 
@@ -17,6 +20,18 @@ class QueueFullError(Exception):
 
 class TooLargeError(Exception):
     """Past a limit, however long one waits."""
+
+
+class StorageError(Exception):
+    """The server's own disk or memory would not take a request's bytes."""
+
+
+@contextmanager
+def storing(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"the server cannot store {what}: {error}") from None
 
 
 class UnknownModelError(Exception):

@@ -1,27 +1,28 @@
-"""The caller's end of a lane: shared memory and a socket, used by one request at a time."""
+"""The caller's end of a lane: shared memory and two pipes, used by one request at a time."""
 
 import asyncio
 import mmap
 import os
 import pickle
 import socket
-import sys
-import tempfile
 import time
 import weakref
-from typing import IO, Any
+from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
+from opmatrix.api.processes import shared_file
+from opmatrix.api.worker.errors import storing
+from opmatrix.api.worker.wire import DOORBELL, REPLY_LENGTH, STAMP
 from opmatrix.kernels.plan import round_up
 from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.errors import DeviceError
-from opmatrix.runtime.worker.polling import polls
-from opmatrix.runtime.worker.wire import DOORBELL, REPLY_LENGTH, STAMP
 
 _ALIGNMENT = 128
 _LEAST_CAPACITY = 1 << 18
-_RECEIVE_BYTES = 1 << 12
+_RECEIVE_BYTES = 1 << 16
+_DOOR_RETRY_SECONDS = 0.01
 # The worker's stamp comes before it.
 FIRST_OFFSET = _ALIGNMENT
 
@@ -30,19 +31,14 @@ def aligned(size: int) -> int:
     return round_up(size, _ALIGNMENT)
 
 
-def _anonymous_file() -> IO[bytes]:
-    # A memfd needs no /dev/shm, which is 64 MB in a container, and leaves nothing behind after a crash.
-    if sys.platform == "linux":
-        return open(os.memfd_create("opmatrix-lane"), "r+b", buffering=0)
-    return tempfile.TemporaryFile()
-
-
 class Lane:
     """Tied to no event loop, since in-process test clients start one for each request."""
 
     def __init__(self) -> None:
-        self._file = _anonymous_file()
-        self._socket: socket.socket | None = None
+        with storing("another request"):
+            self._file = shared_file(0)
+        # This end of the rings, and of the replies.
+        self._pipes: tuple[int, ...] = ()
         self._map(_LEAST_CAPACITY)
         self._block: Array | None = None
         self._lent: list[weakref.ref[Array]] = []
@@ -93,20 +89,15 @@ class Lane:
             self.needed_at = time.monotonic()
         self._block, self.used = None, FIRST_OFFSET
 
-    async def exchange(self, address: str, start: int, end: int, poll_seconds: float) -> Any:
+    async def exchange(self, door: socket.socket, start: int, end: int) -> Any:
         """Has the worker perform the job written at start:end. Raises OSError if it is not there, or goes away."""
         STAMP.pack_into(self._memory, 0, 0.0)
-        ring = DOORBELL.pack(len(self._memory), start, end)
         self.unsettled = True
         try:
-            if self._socket is None:
-                self._socket = socket.socket(socket.AF_UNIX)
-                self._socket.setblocking(False)
-                self._socket.connect(address)
-                socket.send_fds(self._socket, [ring], [self._file.fileno()])
-            else:
-                self._socket.send(ring)
-            reply = await _receive(self._socket, poll_seconds)
+            if not self._pipes:
+                await self._connect(door)
+            os.write(self._pipes[0], DOORBELL.pack(len(self._memory), start, end))
+            reply = await _receive(self._pipes[1])
         except OSError:
             self._disconnect()
             raise
@@ -118,10 +109,25 @@ class Lane:
         self._disconnect()
         self._file.close()
 
+    async def _connect(self, door: socket.socket) -> None:
+        with ExitStack() as far_ends:
+            far_rings, rings = os.pipe()
+            self._pipes = (rings,)
+            far_ends.callback(os.close, far_rings)
+            replies, far_replies = os.pipe()
+            self._pipes = (rings, replies)
+            far_ends.callback(os.close, far_replies)
+            while True:
+                try:
+                    socket.send_fds(door, [b"\0"], [far_rings, far_replies, self._file.fileno()])
+                    return
+                except BlockingIOError:  # Many callers wait for a worker that is starting.
+                    await asyncio.sleep(_DOOR_RETRY_SECONDS)
+
     def _disconnect(self) -> None:
-        if self._socket is not None:
-            self._socket.close()
-        self._socket = None
+        pipes, self._pipes = self._pipes, ()
+        for descriptor in pipes:
+            os.close(descriptor)
 
     def _reserve(self, size: int) -> int:
         start = self.used
@@ -133,21 +139,26 @@ class Lane:
         return start
 
     def _map(self, capacity: int) -> None:
-        self._file.truncate(capacity)
-        self._memory = mmap.mmap(self._file.fileno(), capacity)
+        with storing(f"{capacity} bytes in shared memory"):
+            self._file.truncate(capacity)
+            self._memory = mmap.mmap(self._file.fileno(), capacity)
 
 
-async def _receive(connection: socket.socket, poll_seconds: float) -> Any:
-    frame = b""
-    for _ in polls(poll_seconds):
-        try:
-            frame = connection.recv(_RECEIVE_BYTES)
-            break
-        except BlockingIOError:
-            await asyncio.sleep(0)  # Other clients are served meanwhile.
-    while len(frame) < REPLY_LENGTH.size or len(frame) < REPLY_LENGTH.size + REPLY_LENGTH.unpack_from(frame)[0]:
-        chunk = await asyncio.get_running_loop().sock_recv(connection, _RECEIVE_BYTES + len(frame))
-        if not chunk:
+async def _receive(replies: int) -> Any:
+    loop, frame = asyncio.get_running_loop(), bytearray()
+    is_whole: asyncio.Future[bool] = loop.create_future()
+
+    def read() -> None:
+        if is_whole.done():
+            return
+        frame.extend(chunk := os.read(replies, _RECEIVE_BYTES))
+        if not chunk or len(frame) == REPLY_LENGTH.size + REPLY_LENGTH.unpack_from(frame)[0]:
+            is_whole.set_result(bool(chunk))
+
+    loop.add_reader(replies, read)
+    try:
+        if not await is_whole:
             raise ConnectionResetError("it closed the connection")
-        frame += chunk
+    finally:
+        loop.remove_reader(replies)
     return pickle.loads(frame[REPLY_LENGTH.size :])

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from opmatrix.runtime.worker.lane import FIRST_OFFSET, aligned
-from opmatrix.runtime.worker.wire import job_bytes
+from opmatrix.api.worker.lane import FIRST_OFFSET, aligned
+from opmatrix.api.worker.wire import job_bytes
 from opmatrix.validation.tensor import Call
 
 

@@ -6,20 +6,21 @@ from bisect import bisect_right, insort_left
 from itertools import chain
 from operator import attrgetter
 
-from opmatrix.runtime.worker.errors import QueueFullError, TooLargeError
-from opmatrix.runtime.worker.lane import Lane
+from opmatrix.api.worker.errors import QueueFullError, TooLargeError
+from opmatrix.api.worker.lane import Lane
 
 # Touching fresh pages costs more than copying into them, so idle lanes are kept, up to this much and this long.
-_IDLE_BYTES, _IDLE_SECONDS = 1 << 30, 10.0
+_IDLE_BYTES, _IDLE_SECONDS = 1 << 30, 3.0
 _capacity = attrgetter("capacity")
 
 
 class LanePool:
     def __init__(self, max_lanes: int, max_bytes: int) -> None:
-        self._max_lanes, self._max_bytes = max_lanes, max_bytes
+        self.max_lanes, self._max_bytes = max_lanes, max_bytes
         self._lock = threading.Lock()
         self._idle: list[Lane] = []
-        self._idle_bytes, self._swept_at = 0, 0.0
+        self._idle_bytes = 0
+        self._sweeper: threading.Thread | None = None
         self._lent: set[Lane] = set()
 
     @property
@@ -29,8 +30,8 @@ class LanePool:
     def take(self, size: int) -> Lane:
         """A lane, if possible one whose pages already hold `size` bytes."""
         with self._lock:
-            if len(self._lent) >= self._max_lanes:
-                raise QueueFullError(f"{self._max_lanes} requests are waiting already (--max-queue)")
+            if len(self._lent) >= self.max_lanes:
+                raise QueueFullError(f"{self.max_lanes} requests are waiting already (--max-queue)")
             lane = self._take_idle(size) or Lane()
             self._lent.add(lane)
             return lane
@@ -55,22 +56,28 @@ class LanePool:
                 return
             insort_left(self._idle, lane, key=_capacity)
             self._idle_bytes += lane.capacity
-            while self._idle_bytes > _IDLE_BYTES or len(self._idle) > self._max_lanes:
+            while self._idle_bytes > _IDLE_BYTES or len(self._idle) > self.max_lanes:
                 self._pop(0).close()
-            if (now := time.monotonic()) - self._swept_at > _IDLE_SECONDS / 10:
-                self._sweep(now)
+            if self._sweeper is None:
+                self._sweeper = threading.Thread(target=self._sweep, name="lane-sweeper", daemon=True)
+                self._sweeper.start()
 
     def close(self) -> None:
         with self._lock:
             while self._idle:
                 self._pop(0).close()
 
-    def _sweep(self, now: float) -> None:
+    def _sweep(self) -> None:
         """Closes the lanes that no request has needed lately; otherwise each burst would raise memory for good."""
-        for index in reversed(range(len(self._idle))):
-            if now - self._idle[index].needed_at > _IDLE_SECONDS:
-                self._pop(index).close()
-        self._swept_at = now
+        while True:
+            time.sleep(_IDLE_SECONDS / 4)
+            with self._lock:
+                for index in reversed(range(len(self._idle))):
+                    if time.monotonic() - self._idle[index].needed_at > _IDLE_SECONDS:
+                        self._pop(index).close()
+                if not self._idle:
+                    self._sweeper = None
+                    return
 
     def _take_idle(self, size: int) -> Lane | None:
         """The smallest lane that is large enough, or else the largest: small requests leave large lanes free."""

@@ -1,10 +1,9 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
-from opmatrix.runtime.worker.errors import QueueFullError
-from opmatrix.runtime.worker.lane_pool import LanePool
+from opmatrix.api.worker.errors import QueueFullError
+from opmatrix.api.worker.lane_pool import LanePool
+from tests.api.samples import wait_until
 
 
 @pytest.fixture
@@ -44,14 +43,12 @@ def test_waiting_requests_share_the_bytes(pool):
 
 
 def test_small_requests_do_not_keep_a_large_lane_open(pool, monkeypatch):
-    clock = SimpleNamespace(monotonic=lambda: now)
-    for module in ("lane", "lane_pool"):
-        monkeypatch.setattr(f"opmatrix.runtime.worker.{module}.time", clock)
-    now, capacities = 0, []
-    for size in (1 << 22, 8, 8, 8):
-        lane = pool.take(size)
-        lane.allocate(size)
-        capacities.append(lane.capacity > 1 << 22)
+    monkeypatch.setattr("opmatrix.api.worker.lane_pool._IDLE_SECONDS", 0.2)
+
+    def gets_a_large_lane(size):
+        (lane := pool.take(size)).allocate(size)
         pool.give_back(lane)
-        now += 6
-    assert capacities == [True, True, True, False]
+        return lane.capacity > 1 << 22
+
+    assert gets_a_large_lane(1 << 22) and gets_a_large_lane(8)
+    wait_until(lambda: not gets_a_large_lane(8))

@@ -1,29 +1,27 @@
 """The device, as an HTTP process sees it."""
 
+import os
+import socket
 import time
 import weakref
 from collections.abc import Mapping
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from opmatrix.api.worker.errors import DeadlineError, WorkerLostError
+from opmatrix.api.worker.file_jobs import FileJob
+from opmatrix.api.worker.lane import Lane
+from opmatrix.api.worker.lane_pool import LanePool
+from opmatrix.api.worker.supervisor import Supervisor
+from opmatrix.api.worker.wire import LoadedModel, WorkerLink, WorkerOptions, WorkerStatus, job_bytes
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array, byte_size
 from opmatrix.runtime.graph import DeviceInfo
-from opmatrix.runtime.worker.errors import DeadlineError, WorkerLostError
-from opmatrix.runtime.worker.file_jobs import FileJob
-from opmatrix.runtime.worker.folder import WorkerFolder, WorkerOptions
-from opmatrix.runtime.worker.lane import Lane
-from opmatrix.runtime.worker.lane_pool import LanePool
-from opmatrix.runtime.worker.model_store import LoadedModel, ModelStore
-from opmatrix.runtime.worker.polling import Vigil
-from opmatrix.runtime.worker.supervisor import Supervisor
-from opmatrix.runtime.worker.wire import job_bytes
 from opmatrix.validation.tensor import Call, Tensor
 
 # A job that no worker began is sent again: it waited behind another's crash.
 _ATTEMPTS = 6
+_MOST_QUESTIONS, _MOST_QUESTION_BYTES = 256, 1 << 26
 
 # Queue, build, copy and kernel.
 RunSeconds = tuple[float, float, float, float]
@@ -37,20 +35,18 @@ class RunResult(NamedTuple):
 
 
 class WorkerClient:
-    """Joins the worker of an existing folder; without one, it starts a worker of its own when first needed."""
+    """Joins the worker behind a link; without one, it starts a worker of its own when first needed."""
 
-    def __init__(self, options: WorkerOptions, lanes: LanePool, folder: Path | None = None) -> None:
-        self.lanes, self._deadline, self._poll_seconds = lanes, options.deadline_seconds, options.poll_seconds
-        self._vigil = Vigil()
+    def __init__(self, options: WorkerOptions, lanes: LanePool, link: WorkerLink | None = None) -> None:
+        self.lanes, self._deadline = lanes, options.deadline_seconds
+        self._question_lanes = LanePool(max(_MOST_QUESTIONS, lanes.max_lanes), _MOST_QUESTION_BYTES)
         self._supervisor: Supervisor | None = None
-        if folder is None:
-            self._own_folder = TemporaryDirectory(prefix="opmatrix-")
-            self._folder = WorkerFolder(Path(self._own_folder.name))
-            self._supervisor = Supervisor(self._folder, options)
-            weakref.finalize(self, _dismiss, self._supervisor, self._own_folder)
-        else:
-            self._folder = WorkerFolder(folder)
-        self.status, self.models = self._folder.status, ModelStore(self._folder.models)
+        if link is None:
+            self._supervisor = Supervisor(options)
+            weakref.finalize(self, self._supervisor.stop)
+            link = self._supervisor.link
+        self._door, self.status = socket.socket(fileno=os.dup(link.door)), WorkerStatus.mapped(link.status)
+        self._device_of_worker: tuple[int, DeviceInfo] | None = None
 
     def start(self) -> None:
         if self._supervisor is not None:
@@ -58,21 +54,32 @@ class WorkerClient:
 
     def stop(self) -> None:
         self.lanes.close()
+        self._question_lanes.close()
         if self._supervisor is not None:
             self._supervisor.stop()
 
     def lease(self) -> "Lease":
-        return Lease(self)
+        return Lease(self, self.lanes)
+
+    async def describe(self, subject: str, *arguments: object) -> Any:
+        """Waits neither for a place in the queue nor behind a job."""
+        with Lease(self, self._question_lanes) as lease:
+            return await lease.perform(f"describe_{subject}", *arguments)
+
+    async def device(self) -> DeviceInfo:
+        if not self.status.pid or self._device_of_worker is None or self._device_of_worker[0] != self.status.pid:
+            info = await self.describe("device")
+            self._device_of_worker = self.status.pid, info
+        return self._device_of_worker[1]
 
     async def perform(self, lane: Lane, pickled: bytes) -> Any:
         self.start()
         start = lane.write(pickled)
-        # With a queue, the reply is further off, and the event loop has other work.
-        poll_seconds = self._poll_seconds if self.lanes.waiting == 1 else 0.0
         for _ in range(_ATTEMPTS):
             try:
-                reply = await lane.exchange(self._folder.socket, start, start + len(pickled), poll_seconds)
+                reply = await lane.exchange(self._door, start, start + len(pickled))
             except OSError as error:
+                self._device_of_worker = None
                 if lane.began_at:
                     raise self._loss(time.monotonic() - lane.began_at) from None
                 cause = str(error)
@@ -82,8 +89,6 @@ class WorkerClient:
                     raise reply
                 finally:
                     del reply  # A cycle through the traceback would keep the lane's memory in sight.
-            if poll_seconds:
-                self._vigil.keep(poll_seconds)
             return reply
         raise WorkerLostError(f"the device worker cannot be reached ({cause}); the server's log says why")
 
@@ -98,8 +103,8 @@ class WorkerClient:
 class Lease:
     """One request's place in the queue, taken when it first needs memory or the device."""
 
-    def __init__(self, client: WorkerClient) -> None:
-        self._client = client
+    def __init__(self, client: WorkerClient, lanes: LanePool) -> None:
+        self._client, self._lanes = client, lanes
         self._lane: Lane | None = None
 
     def __enter__(self) -> Self:
@@ -107,7 +112,7 @@ class Lease:
 
     def __exit__(self, *_: object) -> None:
         if self._lane is not None:
-            self._client.lanes.give_back(self._lane)
+            self._lanes.give_back(self._lane)
 
     def take_place(self) -> None:
         """For work that must be bounded with the queue although it needs no device."""
@@ -117,9 +122,8 @@ class Lease:
         """Bytes that the worker can read where they are: a tensor received into them is not copied again."""
         return self._room(size).allocate(size)[1]
 
-    async def describe_device(self) -> DeviceInfo:
-        info: DeviceInfo = await self._client.perform(self._room(0), job_bytes("describe_device"))
-        return info
+    async def perform(self, method: str, *arguments: object) -> Any:
+        return await self._client.perform(self._room(0), job_bytes(method, *arguments))
 
     async def run_call(self, call: Call, inputs: Mapping[str, Array]) -> RunResult:
         return await self._run("run_call", call, inputs, call.outputs)
@@ -138,13 +142,9 @@ class Lease:
         return outputs.data, await self._timed(lane, job.pickled)
 
     async def load_model(self, model_id: str, pickled_graph: bytes) -> LoadedModel:
-        lane = self._room(len(pickled_graph))
-        job = job_bytes("load_model", model_id, lane.write(pickled_graph), len(pickled_graph))
-        model: LoadedModel = await self._client.perform(lane, job)
+        size = len(pickled_graph)
+        model: LoadedModel = await self.perform("load_model", model_id, self._room(size).write(pickled_graph), size)
         return model
-
-    async def delete_model(self, model_id: str) -> None:
-        await self._client.perform(self._room(0), job_bytes("delete_model", model_id))
 
     async def _run(
         self, job: str, subject: object, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]
@@ -165,11 +165,6 @@ class Lease:
 
     def _room(self, size: int) -> Lane:
         if self._lane is None:
-            self._lane = self._client.lanes.take(size)
-        self._client.lanes.admit(self._lane, size)
+            self._lane = self._lanes.take(size)
+        self._lanes.admit(self._lane, size)
         return self._lane
-
-
-def _dismiss(supervisor: Supervisor, folder: TemporaryDirectory[str]) -> None:
-    supervisor.stop()
-    folder.cleanup()

@@ -1,0 +1,176 @@
+"""From a request's bytes to what it asks for, within the limits. It may run in a side process."""
+
+import hashlib
+import pickle
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+from opmatrix.api.answers import Problem
+from opmatrix.api.encodings.inference import InferenceRequest, read_inputs
+from opmatrix.api.encodings.inputs import embedded_config, model_inputs, operator_run, stated_inputs
+from opmatrix.api.encodings.json_text import as_struct, decode_json
+from opmatrix.api.encodings.safetensors_file import TensorFile, read_safetensors
+from opmatrix.api.limits import check_limit, check_run
+from opmatrix.api.runnable_graph import runnable_graph
+from opmatrix.api.settings import Settings
+from opmatrix.api.worker.wire import LoadedModel
+from opmatrix.kernels.work import estimated_work
+from opmatrix.models.check import check_model
+from opmatrix.models.reading import read_model
+from opmatrix.runtime.arrays import Array
+from opmatrix.runtime.graph import chosen_tensors
+from opmatrix.validation.config import flat_items
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.validator import Validator
+from opmatrix.validation.verdict import Finding, Verdict
+
+CONFIG_SCHEMA = {"$ref": "#/components/schemas/Config"}
+_INPUT_SCHEMA = {"type": "object", "properties": {"data": {"description": "Stored values, flat or nested."}}}
+
+
+class Batch(msgspec.Struct, forbid_unknown_fields=True):
+    """A refusal's suggestions take most of its time; `suggestions: false` leaves them out."""
+
+    configs: list[Annotated[Any, msgspec.Meta(extra_json_schema=CONFIG_SCHEMA)]]
+    suggestions: bool = True
+
+
+class NotAConfig(Verdict, frozen=True):
+    """The result of a batch's entry that is no config: unsupported, with the error that it would get alone."""
+
+    error: Problem
+
+
+class ModelRun(msgspec.Struct, forbid_unknown_fields=True):
+    """`outputs` names the tensors to answer with, intermediate ones included; the model's outputs if left out."""
+
+    inputs: dict[str, Annotated[Any, msgspec.Meta(extra_json_schema=_INPUT_SCHEMA)]]
+    outputs: tuple[str, ...] = ()
+
+
+class ModelFile(NamedTuple):
+    content: bytes
+    shapes: Mapping[str, tuple[int, ...]]
+
+    def id(self) -> str:
+        """The file's SHA-256. Given shapes make another graph of the same file, so they are hashed with that."""
+        digest = hashlib.sha256(self.content).hexdigest()
+        if not self.shapes:
+            return digest
+        return hashlib.sha256(msgspec.json.encode([digest, self.shapes], order="sorted")).hexdigest()
+
+
+class Run(NamedTuple):
+    """`subject` is a call, or a model's id. `outputs` are those to answer with.
+
+    `offsets` say where the inputs lie in a safetensors file, if no check has read their values.
+    """
+
+    subject: Call | str
+    inputs: Mapping[str, Array]
+    outputs: Mapping[str, Tensor | list[Tensor]]
+    warnings: Sequence[Finding] = ()
+    offsets: Mapping[str, int] | None = None
+
+
+class Decoder:
+    def __init__(self, settings: Settings, validator: Validator) -> None:
+        self._settings, self._validator = settings, validator
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        """The matrix itself, since its file may have changed."""
+        return pickle.dumps((self._settings, self._validator.matrix))
+
+    def verdict(self, text: bytes) -> bytes:
+        return self._validator.validate_to_json(self._json(text))
+
+    def verdicts(self, text: bytes) -> bytes:
+        batch = as_struct(self._json(text), Batch)
+        check_limit(self._settings, "max_batch", len(batch.configs), "the batch has {} configs")
+        return b'{"results":[%b]}' % b",".join([self._batch_result(each, batch.suggestions) for each in batch.configs])
+
+    def json_run(self, text: bytes, model: LoadedModel | None, wanted: Sequence[str]) -> Run:
+        """With no model, the text is an operator's config."""
+        if model is None:
+            return self._operator_run(self._json(text), {})
+        stated = as_struct(self._json(text), ModelRun)
+        return self._model_run(model, stated.inputs, {}, [*wanted, *stated.outputs])
+
+    def safetensors_run(self, content: Array, model: LoadedModel | None, wanted: Sequence[str]) -> Run:
+        file = read_safetensors(content)
+        if model is not None:
+            return _with_offsets(self._model_run(model, {}, file.arrays, wanted), file)
+        run = self._operator_run(config := embedded_config(file, self._settings.max_json_depth), file.arrays)
+        has_data = any("data" in stated for *_, stated in stated_inputs(config["inputs"]))
+        return run if has_data else _with_offsets(run, file)
+
+    def inference_run(
+        self, content: Array, json_size: int, subject: LoadedModel | str
+    ) -> tuple[Run, str | None, frozenset[str]]:
+        """For a model, or an operator's name. Also gives the request's id, and the outputs that it wants as JSON."""
+        asked = as_struct(self._json(content[:json_size].tobytes()), InferenceRequest)
+        arrays, wanted = read_inputs(asked, content[json_size:]), asked.output_names()
+        if isinstance(subject, LoadedModel):
+            run = self._model_run(subject, {}, arrays, wanted)
+        else:
+            config = self._json(asked.config().encode(), "parameters.config")
+            if not isinstance(config, dict) or config.setdefault("op", subject) != subject:
+                raise ConfigError("parameters.config", f"expected a JSON object: a config of {subject}")
+            run = self._operator_run(config, arrays)
+            outputs = dict(flat_items(run.outputs))
+            run = run._replace(outputs=chosen_tensors(outputs, wanted) or outputs)
+        return run, asked.id, asked.in_json(run.outputs)
+
+    def model_report(self, file: ModelFile, target: str) -> bytes:
+        return msgspec.json.encode(check_model(read_model(*file), self._validator, target))
+
+    def model_graph(self, file: ModelFile, target: str) -> tuple[str, bytes]:
+        """The model's id, and its graph as a pickle."""
+        graph = runnable_graph(read_model(*file), self._validator, target)
+        for step in graph.steps:
+            check_run(self._settings, (*step.call.inputs.values(), *step.call.outputs.values()))
+        check_run(self._settings, (), sum(estimated_work(step.call) for step in graph.giving(graph.outputs).steps))
+        return file.id(), pickle.dumps(graph, pickle.HIGHEST_PROTOCOL)
+
+    def _json(self, text: bytes, field: str = "") -> Any:
+        return decode_json(text, field, self._settings.max_json_depth)
+
+    def _batch_result(self, config: object, suggestions: bool) -> bytes:
+        try:
+            return self._validator.validate_to_json(config, suggestions=suggestions)
+        except ConfigError as error:
+            failure = Finding("not-a-config", str(error), "/docs", error.field)
+            problem = Problem("about:blank", "Bad Request", 400, str(error), error.field)
+            return msgspec.json.encode(NotAConfig(False, "", "", {}, [failure], [], [], problem))
+
+    def _operator_run(self, config: Any, arrays: Mapping[str, Array]) -> Run:
+        call, verdict, inputs = operator_run(self._validator, config, arrays)
+        check_run(self._settings, (*call.inputs.values(), *call.outputs.values()), estimated_work(call))
+        return Run(call, inputs, verdict.outputs, verdict.warnings)
+
+    def _model_run(
+        self, model: LoadedModel, stated: Mapping[str, Any], arrays: Mapping[str, Array], wanted: Sequence[str]
+    ) -> Run:
+        inputs, outputs = model_inputs(model.inputs, stated, arrays), chosen_tensors(model.tensors, wanted)
+        check_run(self._settings, (*model.inputs.values(), *(outputs or model.outputs).values()))
+        return Run(model.id, inputs, outputs or model.outputs)
+
+
+def _with_offsets(run: Run, file: TensorFile) -> Run:
+    if any(array.dtype == bool for array in (*run.inputs.values(), *file.arrays.values())):
+        return run
+    return run._replace(offsets={name: file.offsets[name] for name in run.inputs})
+
+
+@lru_cache(maxsize=1)
+def _restored(pickled: bytes) -> Decoder:
+    settings, matrix = pickle.loads(pickled)
+    return Decoder(settings, Validator(matrix))

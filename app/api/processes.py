@@ -1,0 +1,44 @@
+"""Starts the server's other processes, and makes the memory that they share."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import IO
+
+# A thread that wants the interpreter waits this long for a busy one, at each system call. Python's default is 5 ms.
+SWITCH_SECONDS = 0.0005
+
+
+@contextmanager
+def child_process(
+    module: str, descriptors: Collection[int] = ()
+) -> Iterator[tuple[subprocess.Popen[bytes], socket.socket]]:
+    """Runs a module whose standard input is the other end of the socket. That ends when this process does."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        # -P and this path keep modules in the current directory out. A session of its own keeps Ctrl-C away, so
+        # that requests can drain.
+        with theirs:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module],
+                stdin=theirs.fileno(),
+                pass_fds=descriptors,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                start_new_session=True,
+            )
+        try:
+            yield process, ours
+        finally:
+            process.kill()
+            process.wait()
+
+
+def shared_file(size: int) -> IO[bytes]:
+    """On Linux a memfd, which needs no /dev/shm: that has 64 MB in a container."""
+    file = open(os.memfd_create("opmatrix"), "r+b", 0) if sys.platform == "linux" else tempfile.TemporaryFile()  # noqa: SIM115
+    file.truncate(size)
+    return file

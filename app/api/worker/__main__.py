@@ -1,0 +1,168 @@
+"""The worker process. Its main thread only listens, so it sees a job withdrawn, and describes, while others work."""
+
+import gc
+import logging
+import mmap
+import os
+import pickle
+import selectors
+import signal
+import socket
+import sys
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from opmatrix.api.logs import log_as_json
+from opmatrix.api.processes import SWITCH_SECONDS
+from opmatrix.api.worker.errors import StorageError, TooLargeError, UnknownModelError
+from opmatrix.api.worker.jobs import Jobs
+from opmatrix.api.worker.wire import DOORBELL, LANE_DESCRIPTORS, STAMP, WorkerStatus, reply_frame
+from opmatrix.runtime.errors import DeviceError, NoDeviceError
+from opmatrix.validation.errors import ConfigError
+
+_log = logging.getLogger("opmatrix")
+_BEAT_SECONDS = 0.1
+
+
+class _Caller:
+    """The worker's end of a lane."""
+
+    def __init__(self, rings: int, replies: int, file: int) -> None:
+        self.rings, self._replies, self._file = rings, replies, file
+        self.memory = mmap.mmap(file, 0)
+        self.job: Future[None] | None = None
+        self.pinned = ExitStack()
+        self.pinned_size = self._used_size = 0
+
+    def next_job(self) -> tuple[Any, ...] | None:
+        """None once the lane is closed."""
+        if not (ring := os.read(self.rings, DOORBELL.size)):
+            return None
+        size, start, end = DOORBELL.unpack(ring)
+        if len(self.memory) != size:
+            self.memory = mmap.mmap(self._file, size)
+        job: tuple[Any, ...] = pickle.loads(self.memory[start:end])
+        return job
+
+    def pin_if_reused(self, jobs: Jobs) -> None:
+        """Pinning takes about as long as it saves on one job, so it waits until the memory is used again."""
+        size = len(self.memory)
+        if size == self._used_size != self.pinned_size:
+            self.pinned.close()
+            self.pinned.enter_context(jobs.engine().connection.pinning(self.memory))
+            self.pinned_size = size
+        self._used_size = size
+
+    def answer(self, reply: object) -> None:
+        frame = memoryview(reply_frame(reply))
+        with suppress(BrokenPipeError):
+            while frame:
+                frame = frame[os.write(self._replies, frame) :]
+
+    def close(self) -> None:
+        for descriptor in (self.rings, self._replies, self._file):
+            os.close(descriptor)
+        del self.memory, self.job  # A withdrawn job stays in its queue, and must hold nothing there.
+
+
+class _Worker:
+    def __init__(self, door: socket.socket, jobs: Jobs, status: WorkerStatus, deadline_seconds: float) -> None:
+        self._door, self._jobs, self._status = door, jobs, status
+        self._beat_seconds = min(_BEAT_SECONDS, deadline_seconds / 4)
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(door, selectors.EVENT_READ)
+        self._began: dict[_Caller, float] = {}
+        self._retiring = False
+
+    def serve(self) -> None:
+        """Jobs that have not begun when it returns are sent to the next worker."""
+        signal.signal(signal.SIGTERM, self._retire)
+        while not self._retiring:
+            self._beat()
+            self._jobs.report()
+            for key, _ in self._selector.select(self._beat_seconds):
+                self._listen(key.data) if key.data else self._admit()
+        self._jobs.runs.shutdown()
+        self._jobs.loads.shutdown()
+
+    def _retire(self, *_: object) -> None:
+        self._retiring, self._status.pid = True, 0
+
+    def _beat(self) -> None:
+        self._status.heartbeat = min([time.monotonic(), *self._began.values()])
+
+    def _admit(self) -> None:
+        descriptors = socket.recv_fds(self._door, 1, LANE_DESCRIPTORS)[1]
+        try:
+            caller = _Caller(*descriptors)
+        except (TypeError, OSError):  # This process may open no more files. The caller tries again.
+            for descriptor in descriptors:
+                os.close(descriptor)
+        else:
+            self._selector.register(caller.rings, selectors.EVENT_READ, caller)
+
+    def _listen(self, caller: _Caller) -> None:
+        if (job := caller.next_job()) is None:
+            self._selector.unregister(caller.rings)
+            if caller.job is None:
+                self._close(caller)
+            else:
+                caller.job.cancel()
+                caller.job.add_done_callback(lambda _: self._close(caller))
+        elif queue := self._jobs.queue_for(*job):
+            caller.job = queue.submit(self._perform, caller, *job, pins=queue is self._jobs.runs)
+        else:
+            self._perform(caller, *job, pins=False)
+
+    def _close(self, caller: _Caller) -> None:
+        if caller.pinned_size and not self._retiring:
+            self._jobs.runs.submit(caller.pinned.close)
+        caller.close()
+
+    def _perform(self, caller: _Caller, name: str, *arguments: object, pins: bool) -> None:
+        if self._retiring:
+            return
+        self._began[caller] = began = time.monotonic()
+        STAMP.pack_into(caller.memory, 0, began)
+        self._beat()
+        try:
+            if pins:
+                caller.pin_if_reused(self._jobs)
+            reply = getattr(self._jobs, name)(caller.memory, *arguments)
+        except (ConfigError, NoDeviceError, StorageError, TooLargeError, UnknownModelError) as error:
+            reply = error
+        except Exception as error:
+            # A context that has failed or run out of memory cannot be trusted with the next request.
+            _log.exception("The device worker failed.")
+            self._retire()
+            reply = error if isinstance(error, DeviceError) else DeviceError(f"the device worker failed: {error!r}")
+        del self._began[caller]
+        self._jobs.report()
+        caller.answer(reply)
+        del reply  # A cycle through an error's traceback would keep the lane's memory.
+
+
+def _end_with(supervisor: socket.socket) -> None:
+    """Its socket ends only when the server is gone without a word, as after SIGKILL."""
+    with suppress(OSError):
+        supervisor.recv(1)
+    os._exit(0)
+
+
+def main() -> None:
+    link, options, stored = pickle.load(sys.stdin.buffer)
+    supervisor, status = socket.socket(fileno=sys.stdin.fileno()), WorkerStatus.mapped(link.status)
+    threading.Thread(target=_end_with, args=(supervisor,), daemon=True).start()
+    log_as_json()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    jobs = Jobs(options, stored, supervisor, status)
+    gc.freeze()
+    _Worker(socket.socket(fileno=link.door), jobs, status, options.deadline_seconds).serve()
+    os._exit(0)  # A failed driver can hang in its own clean-up.
+
+
+if __name__ == "__main__":
+    main()
