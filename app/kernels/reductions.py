@@ -21,6 +21,7 @@ _PART_READS = 8
 # How many chunks a work-item reads: no more than it can hold where it needs them again, and never so many that a sum
 # of floats drifts.
 _READS_BEFORE_MAPPING, _READS, _MOST_READS = 4, 16, 256
+_ROOT_THAT_HIDES_UNDERFLOW = 2.0**-36
 _MAPPING = ("softmax", "log_softmax", "l2_normalize", "instance_norm")
 _EXACT = ("sum", "sum_square", "min", "max", "arg_min", "arg_max")
 
@@ -81,9 +82,9 @@ def over_pixels(image: Operand, layout: str) -> Extents:
     return (batch, height * width, channels) if layout == "NHWC" else (batch * channels, height * width, 1)
 
 
-def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand) -> list[Program]:
+def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand, root_of_epsilon: float = 0) -> list[Program]:
     """The programs that read one element at a time, several across the axis, and several along it."""
-    kind = "sum" if kind == "mean" else kind
+    kind = "sum" if kind == "mean" and not src.type.is_float else kind
     is_whole = src.type.is_plain_integer or (src.type.is_quantized and kind in _EXACT)
     return [
         Program.of(
@@ -95,6 +96,8 @@ def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand) -> list[P
             LANES=lanes,
             FOLDS=folds,
             WHOLE=is_whole and ("int" if src.type.bits < 32 else stored_token(src.type)),
+            # A CPU slows to a crawl on the numbers that vanish in this quicker way.
+            SMALL_SQUARES_MAY_VANISH=plan.traits.is_gpu and root_of_epsilon > _ROOT_THAT_HIDES_UNDERFLOW,
             PLAIN=src.type.is_plain_integer,
             WIDE_RANGE=has_wide_range(src.type),
             FLOAT_RESULT=dst.type.is_float,
@@ -116,11 +119,13 @@ def reduce_axis(
     plan: Plan, kind: str, dst: Operand, src: Operand, extents: Extents, constants: Mapping[str, float] | None = None
 ) -> None:
     """Reduces the middle one of `extents`."""
-    outer, length, inner = extents
+    (outer, length, inner), constants = extents, constants or {}
     # Quantized values are summarised in stored steps; only a product needs its factors' real values.
     count = length if kind == "mean" else 1
     weight = scale_of(src) ** (2 if kind == "sum_square" else kind != "prod") / count
-    program, reads_across, reads_along = programs = reduce_programs(plan, kind, dst, src)
+    program, reads_across, reads_along = programs = reduce_programs(
+        plan, kind, dst, src, constants.get("root_of_epsilon", 0)
+    )
     plan.expect(programs)
     if inner == 1 and length % _lanes_along(src) == 0:
         program, length = reads_along, length // _lanes_along(src)
@@ -136,7 +141,7 @@ def reduce_axis(
         "across_bits": across.bit_length() - 1,
         "along_bits": along.bit_length() - 1,
         "inner": inner,
-        "constants": {"count": count, **(constants or {})},
+        "constants": {"count": count, **constants},
         "reading": reading(src),
         "writing": None
         if dst.type.is_plain_integer

@@ -13,6 +13,7 @@ AMPERE = Traits(is_gpu=True, has_ptx=True, compute_units=132)
 HOPPER = AMPERE._replace(has_warpgroups=True)
 # The only attributes, other than choices, that select among programs.
 SPECIALISED_BY = {"reduce_mean": ("axes",), "depthwise_conv2d": ("stride", "dilation"), "matmul": ("transpose1",)}
+SPECIALISED_BY |= dict.fromkeys(("l2_normalize", "instance_norm"), ("epsilon",))
 
 
 @pytest.mark.parametrize("op", OPERATORS)

@@ -27,6 +27,10 @@
 #define RARELY(condition) __builtin_expect(condition, 0)
 #define MOSTLY(condition) __builtin_expect(condition, 1)
 
+// The assembler saves registers by putting loads off until they are needed, and they are then waited for one by one.
+// It moves nothing past this instruction, which only signals a profiler.
+#define START_LOADS __asm__ volatile("pmevent 0;" ::: "memory")
+
 INLINE float half_to_float(ushort bits) {
     float value;
     __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
@@ -119,6 +123,7 @@ INLINE float quick_tanh(float x) {
 
 #define RARELY(condition) (condition)
 #define MOSTLY(condition) (condition)
+#define START_LOADS
 
 // Without cl_khr_fp16, `half` may only be pointed to.
 INLINE float half_to_float(ushort bits) { return vload_half(0, (const half *)&bits); }

@@ -31,54 +31,78 @@ INLINE float root_of(float a) {
 }
 #endif
 
+// A mean weighs each value by a power of two, so that its sum cannot overflow. This divides by the `rest` of the count,
+// in few steps, and exactly wherever the quotient is a float.
+INLINE float mean_of(float weighted, float rest) {
+    const float inverse = quick_divide(1.0f, rest), rough = weighted * inverse;
+    return isfinite(rough) ? fma(fma(-rough, rest, weighted), inverse, rough) : rough;
+}
+
 // The power of two at or just below |value|, as far as its inverse is a normal float too.
 INLINE float unit_of(float value) { return as_float(clamp(as_uint(value) & 0x7f800000u, 0x00800000u, 0x7e800000u)); }
 INLINE float inverse_of(float unit) { return as_float(0x7f000000u - as_uint(unit)); }
+INLINE float weight_in_mean(float count) { return 0.5f * inverse_of(unit_of(count)); }
 
-// A sum of squares, in squares of a unit that grows with the values.
-#ifdef WIDE_RANGE
+// A sum of squares. Once settled, `sum` is in squares of a unit.
+#if !defined(WIDE_RANGE)
+typedef struct {
+    float sum;
+} Squares;
+#define NO_SQUARES ((Squares){0.0f})
+#define unit_in(squares) 1.0f
+#define in_unit_for(squares, value) (squares)
+#define settled(squares) (squares)
+INLINE Squares merged_squares(Squares a, Squares b) { return (Squares){a.sum + b.sum}; }
+INLINE Squares plus_square(Squares squares, float value, float weight) {
+    return (Squares){squares.sum + value * weight * value};
+}
+
+#elif defined(SMALL_SQUARES_MAY_VANISH)
+// The quicker way: until it is settled, `unit` holds a second sum, of values shrunk by 2^80.
+typedef struct {
+    float sum;
+    float unit;
+} Squares;
+#define NO_SQUARES ((Squares){0.0f, 0.0f})
+#define unit_in(squares) (squares).unit
+#define in_unit_for(squares, value) (squares)
+INLINE Squares settled(Squares squares) {
+    return isfinite(squares.sum) ? (Squares){squares.sum, 1.0f} : (Squares){squares.unit, 0x1p80f};
+}
+INLINE Squares merged_squares(Squares a, Squares b) { return (Squares){a.sum + b.sum, a.unit + b.unit}; }
+INLINE Squares plus_square(Squares squares, float value, float weight) {
+    const float shrunk = value * 0x1p-80f;
+    return (Squares){squares.sum + value * weight * value, squares.unit + shrunk * weight * shrunk};
+}
+
+#else
+// The unit grows with the values.
 typedef struct {
     float sum;
     float unit;
 } Squares;
 #define NO_SQUARES ((Squares){0.0f, FLT_MIN})
 #define unit_in(squares) (squares).unit
-
-INLINE float in_squares_of(float unit, Squares squares) {
-    const float ratio = squares.unit * inverse_of(unit);
-    return squares.sum * (ratio * ratio);
+#define settled(squares) (squares)
+INLINE Squares in_unit_for(Squares squares, float value) {
+    const float unit = fmax(squares.unit, unit_of(value)), ratio = squares.unit * inverse_of(unit);
+    return (Squares){squares.sum * (ratio * ratio), unit};
 }
-
 INLINE Squares merged_squares(Squares a, Squares b) {
-    const float unit = fmax(a.unit, b.unit);
-    return (Squares){in_squares_of(unit, a) + in_squares_of(unit, b), unit};
+    return (Squares){in_unit_for(a, b.unit).sum + in_unit_for(b, a.unit).sum, fmax(a.unit, b.unit)};
 }
-
-INLINE Squares with_square(Squares squares, float value, float weight) {
-    const float unit = fmax(squares.unit, unit_of(value)), steps = value * inverse_of(unit);
-    return (Squares){in_squares_of(unit, squares) + steps * weight * steps, unit};
-}
-#else
-typedef struct {
-    float sum;
-} Squares;
-#define NO_SQUARES ((Squares){0.0f})
-#define unit_in(squares) 1.0f
-INLINE Squares merged_squares(Squares a, Squares b) { return (Squares){a.sum + b.sum}; }
-INLINE Squares with_square(Squares squares, float value, float weight) {
-    return (Squares){squares.sum + value * weight * value};
+INLINE Squares plus_square(Squares squares, float value, float weight) {
+    // A value of no weight may be far above the unit.
+    const float steps = value * (weight != 0 ? inverse_of(squares.unit) : 0);
+    return (Squares){squares.sum + steps * weight * steps, squares.unit};
 }
 #endif
+
+#define with_square(squares, value, weight) plus_square(in_unit_for(squares, value), value, weight)
 
 // A sum, and the same with its terms shrunk, which stands in where the first has overflowed on the way. A term that
 // vanishes from the second is then too small to count.
 typedef float2 CarefulSum;
-
-INLINE CarefulSum careful_term(float value) { return (CarefulSum)(value, value * 0x1p-32f); }
-
-INLINE float careful_mean(CarefulSum sum, float count) {
-    return divided(isfinite(sum.x) ? sum.x : sum.y, count) * (isfinite(sum.x) ? 1.0f : 0x1p32f);
-}
 
 INLINE CarefulSum with_product(CarefulSum sum, float a, float b) {
     const bool a_is_larger = fabs(a) > fabs(b);

@@ -105,9 +105,11 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
             barrier(CLK_LOCAL_MEM_FENCE);
             BY_WINDOW(FILL_RING);
         }
-        write_results(dst, &sums, terms, &params, first_row, first_column);
 #ifdef WIDE_RANGE
         const uint spoiled = rows_not_finite(&sums);
+#endif
+        write_results(dst, &sums, terms, &params, first_row, first_column);
+#ifdef WIDE_RANGE
         if (RARELY(spoiled))
             write_carefully(dst, src + first_input, weights, extras, &params, spoiled, first_row, first_column);
 #endif

@@ -87,13 +87,12 @@ INLINE float remainder_of(float a, float b, bool rounds_down) {
     return rounds_down && opposes(rest, b) ? rest + b : rest;
 }
 
-// Where a step on the way overflows, exponents are kept apart.
-INLINE float normalized(float value, float mean, float half_variance, float gamma, float beta) {
-    const float inverse = M_SQRT1_2_F * rsqrt(half_variance), quick = (value - mean) * (gamma * inverse) + beta;
-    if (!HAS_WIDE_RANGE || MOSTLY(isfinite(quick))) return quick;
-    int first, second;
-    const float fractions = frexp(0.5f * value - 0.5f * mean, &first) * frexp(gamma, &second);
-    return 2.0f * (ldexp(fractions * inverse, first + second) + 0.5f * beta);
+// Halves are subtracted, and the lesser factor goes first, so that only a result that is too large overflows.
+INLINE float normalized(float value, float mean, float variance, float epsilon, float gamma, float beta) {
+    if (!HAS_WIDE_RANGE) return (value - mean) * (gamma * rsqrt(variance + epsilon)) + beta;
+    const float inverse = 0.5f * rsqrt(0.25f * variance + 0.25f * epsilon), distance = 0.5f * value - 0.5f * mean;
+    const bool gamma_is_less = fabs(gamma) < inverse;
+    return 2.0f * (distance * (gamma_is_less ? gamma : inverse) * (gamma_is_less ? inverse : gamma) + 0.5f * beta);
 }
 
 #define are_equal (a == b || fabs(a - b) < p.tolerance * fabs(a))
@@ -130,6 +129,6 @@ INLINE float normalized(float value, float mean, float half_variance, float gamm
 #define op_soft_relu (op_relu + log1p(exp(-fabs(a))))
 #define op_sqrt root_of(a)
 #define op_square (a * a)
-#define op_batch_norm normalized(a, b, 0.5f * c + 0.5f * p.alpha, e, d)
+#define op_batch_norm normalized(a, b, c, p.alpha, e, d)
 
 #endif

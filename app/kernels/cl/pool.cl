@@ -50,7 +50,7 @@ typedef float Total;
 #define taking(total, value, share) (KIND == MAX ? greater_of(total, value) : (total) + (value) * (share))
 #define real_of(total, rest, zero_point) (KIND == MAX ? (total) : whole_share(total, rest))
 #endif
-#define whole_share(total, rest) (HAS_WIDE_RANGE ? divided(total, rest) : (total))
+#define whole_share(total, rest) (HAS_WIDE_RANGE ? mean_of(total, rest) : (total))
 INLINE void absorb(Total *totals, const uint4 *taps, float share, int zero_point) {
     EACH_TAP {
         float reals[LANES];
@@ -77,7 +77,7 @@ kernel void pool(global STORED *restrict dst, global const STORED *restrict src,
     const float divisor = params.excludes_padding ? max(count, 1u) : (float)params.down.size * params.across.size;
     // Each value is weighed, so that no sum overflows. Where a result is fine enough to show a rounded weight, it is a
     // power of two, and the rest is divided out at the end.
-    const float share = HAS_WIDE_RANGE ? 0.5f * inverse_of(unit_of(divisor)) : quick_divide(1.0f, divisor);
+    const float share = HAS_WIDE_RANGE ? weight_in_mean(divisor) : quick_divide(1.0f, divisor);
     const uint plane = plane_offset(params.src, place.batch, place.channel);
     AWAIT_INPUTS;
     if (GLOBAL_ID >= params.grid.count) return;

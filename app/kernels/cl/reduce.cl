@@ -32,6 +32,13 @@ typedef struct {
 
 #define EACH_STATE UNROLL for (int lane = 0; lane < STATES; lane++)
 
+// Saying so lets the compiler work out once what depends on the count.
+#ifdef COUNTS
+#define SHARE_COUNT(states) EACH_STATE states[lane].count = states[0].count
+#else
+#define SHARE_COUNT(states)
+#endif
+
 INLINE void decode_values(Value *values, uint4 chunk, Reading reading) {
 #ifdef WHOLE
     EACH_OF(LANES) values[lane] = lane_of(SRC, chunk, lane) - (Value)reading.zero_point;
@@ -47,6 +54,7 @@ INLINE void absorb(State *states, uint4 chunk, uint at, const ReduceParams *para
 #ifdef FOLDS
     states[0] = absorbed(states[0], values, at * LANES, p);
 #else
+    SHARE_COUNT(states);
     EACH_STATE states[lane] = taking(states[lane], values[lane], at, p);
 #endif
 }

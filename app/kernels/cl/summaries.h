@@ -20,6 +20,7 @@
 #define LOG_SOFTMAX 9
 #define L2_NORMALIZE 10
 #define INSTANCE_NORM 11
+#define MEAN 12
 
 // A sum is divided by `count`. Epsilon comes as its root, with its sign, since a float cannot hold every square.
 typedef struct {
@@ -54,21 +55,27 @@ INLINE State single(Value value, uint at, Constants p) {
 #define merged(a, b, p) long_sum(a, b)
 #define result(state, p) fitted(DST, exact_mean(state, p.count), p.wraps)
 
+#elif REDUCTION == MEAN
+typedef float State;
+#define NOTHING 0
+#define single(value, at, p) ((value) * weight_in_mean(p.count))
+#define merged(a, b, p) ((a) + (b))
+#define result(state, p) mean_of(state, p.count * weight_in_mean(p.count))
+
 #elif REDUCTION == SUM && defined(WIDE_RANGE)
 typedef CarefulSum State;
 #define NOTHING ((State)0)
-#define single(value, at, p) careful_term(value)
+#define single(value, at, p) ((State)(value, (value) * 0x1p-32f))
 #define merged(a, b, p) ((a) + (b))
-#define result(state, p) careful_mean(state, p.count)
+#define result(state, p) (isfinite((state).x) ? (state).x : (state).y * 0x1p32f)
 
 #elif REDUCTION == SUM || REDUCTION == SUM_SQUARE
 #ifdef WHOLE
 typedef long State;
-#define result(state, p) (state)
 #else
 typedef float State;
-#define result(state, p) divided(state, (float)p.count)
 #endif
+#define result(state, p) (state)
 #define NOTHING 0
 #define single(value, at, p) (REDUCTION == SUM ? (State)(value) : (State)(value) * (value))
 #define merged(a, b, p) ((a) + (b))
@@ -82,7 +89,7 @@ typedef Squares State;
 #define merged(a, b, p) merged_squares(a, b)
 INLINE State finished(State state, Constants p) {
     const float root = fmax(p.root_of_epsilon, 0.0f);
-    state = with_square(state, root, 0.0f);
+    state = in_unit_for(settled(state), root);
     const float least = root * inverse_of(unit_in(state));
     state.sum = quick_rsqrt(greater_of(state.sum, least * least));
     return state;
@@ -178,22 +185,23 @@ typedef struct {
 #define MAPS
 #define SHARE (HAS_WIDE_RANGE ? 0.5f : 1.0f)
 #define NOTHING ((State){0.0f, 0.0f, NO_SQUARES})
+// The columns of a work-item have all seen as many values.
+#define COUNTS
 // Adds `count` values that lie at `mean`.
 INLINE State joined(State state, float count, float mean) {
     const float total = state.count + count, gap = mean - state.mean;
     const float share = state.count == 0 ? 1.0f : quick_divide(count, total), weight = share * state.count;
     // A gap that does not count must not raise the unit.
-    const float counted = HAS_WIDE_RANGE && weight == 0 ? 0 * gap : gap;
-    return (State){total, state.mean + gap * share, with_square(state.spread, counted, weight)};
+    const Squares spread = plus_square(in_unit_for(state.spread, weight != 0 ? gap : 0), gap, weight);
+    return (State){total, state.mean + gap * share, spread};
 }
 #define taking(state, value, at, p) joined(state, 1.0f, (value) * SHARE)
 #define merged(a, b, p) \
     joined((State){(a).count, (a).mean, merged_squares((a).spread, (b).spread)}, (b).count, (b).mean)
 INLINE State finished(State state, Constants p) {
     const float root = p.root_of_epsilon * SHARE;
-    state.spread.sum = quick_divide(state.spread.sum, state.count);
-    state.spread = with_square(state.spread, root, sign(root));
-    state.spread.sum = quick_rsqrt(state.spread.sum) * (HAS_WIDE_RANGE ? 1.0f : p.factor);
+    state.spread = settled(with_square(state.spread, root, sign(root) * state.count));
+    state.spread.sum = quick_rsqrt(quick_divide(state.spread.sum, state.count)) * (HAS_WIDE_RANGE ? 1.0f : p.factor);
     return state;
 }
 INLINE float mapped(float value, State state, Constants p) {
