@@ -10,6 +10,7 @@ from opmatrix.generate.cpp import DEFAULT_NAMESPACE, header_source
 from opmatrix.generate.cpp_names import is_namespace
 from opmatrix.generate.python import module_source
 from opmatrix.matrix.loader import load_matrix
+from opmatrix.matrix.model import Matrix
 from opmatrix.matrix.spec import json_schema
 
 
@@ -27,11 +28,12 @@ def run(arguments: Namespace) -> Status:
     path: Path | None = None if arguments.output == Path("-") else arguments.output
     if path is None and (arguments.check or arguments.json):
         raise UsageError("--check and --json need -o PATH")
-    source = _source(arguments).encode()
+    matrix = load_matrix(arguments.matrix)
+    source = _source(matrix, arguments).encode()
     if path is None:
         sys.stdout.buffer.write(source)
         return Status.YES
-    if arguments.matrix and path.exists() and path.samefile(arguments.matrix):
+    if path.exists() and any(map(path.samefile, matrix.files)):
         raise UsageError(f"{path} is the matrix itself; name another file with -o")
     # Git may have changed the line ends. A file that is current is left alone, so that no build is triggered.
     current = path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == source
@@ -48,10 +50,9 @@ def run(arguments: Namespace) -> Status:
     return Status.of(current or written)
 
 
-def _source(arguments: Namespace) -> str:
+def _source(matrix: Matrix, arguments: Namespace) -> str:
     if arguments.language == "schema":
         return json.dumps(json_schema(), indent=2) + "\n"
-    matrix = load_matrix(arguments.matrix)
     target = chosen_target(matrix, arguments.target)
     if arguments.language == "python":
         return module_source(matrix, target)

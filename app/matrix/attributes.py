@@ -59,7 +59,7 @@ def declare_attributes(stated: Mapping[str, tuple[Path, AttributeSpec]], namespa
 
 
 def _attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Vocabulary) -> Attribute:
-    error = vocabulary.document.error
+    error = vocabulary.error
     if [spec.type, spec.one_of, spec.fields].count(None) != 2:
         raise error(path, f"the attribute {name} needs exactly one of `type`, `one_of` and `fields`")
     choices = tuple(vocabulary.checked_name(choice, LABEL, path) for choice in spec.one_of or ())

@@ -7,19 +7,16 @@ import msgspec
 
 from opmatrix.matrix import spec
 from opmatrix.matrix.attributes import value_type
-from opmatrix.matrix.document import Document, Path
+from opmatrix.matrix.document import Path
 from opmatrix.matrix.model import Binding, Operator
 from opmatrix.matrix.vocabulary import Vocabulary
 from opmatrix.spelling import unknown
 
 
-def build_bindings(
-    groups: Mapping[str, spec.BindingGroupSpec], operators: Mapping[str, Operator], vocabulary: Vocabulary
-) -> tuple[Binding, ...]:
+def build_bindings(operators: Mapping[str, Operator], vocabulary: Vocabulary) -> tuple[Binding, ...]:
     every_tensor = _tensors(operators.values())
     bindings: list[Binding] = []
-    for name, group in groups.items():
-        path: Path = ("bindings", name)
+    for path, group in vocabulary.files.definitions("bindings").values():
         targets = vocabulary.scoped(vocabulary.targets, group.only, group.except_, path)
         shared = _parameters(group.parameters, every_tensor, vocabulary, path)
         for index, entry in enumerate(group.entries):
@@ -35,7 +32,7 @@ def _binding(
     vocabulary: Vocabulary,
     path: Path,
 ) -> Binding:
-    error = vocabulary.document.error
+    error = vocabulary.error
     names = spec.as_list(entry.operators)
     for name in names or [""]:
         if name not in operators:
@@ -56,9 +53,7 @@ def _binding(
         files=tuple(spec.as_list(entry.files)),
         operators=tuple(names),
         kept={tensor: vocabulary.types(types, path) for tensor, types in kept.items()},
-        attrs={
-            name: _fixed_value(name, value, bound, vocabulary.document, path) for name, value in entry.attrs.items()
-        },
+        attrs={name: _fixed_value(name, value, bound, vocabulary, path) for name, value in entry.attrs.items()},
         parameters=(_parameters(entry.parameters, tensors, vocabulary, path), shared),
         targets=vocabulary.scoped(targets, entry.only, entry.except_, path),
     )
@@ -76,18 +71,18 @@ def _parameters(
     for key, names in stated.items():
         if key not in tensors and key not in vocabulary.data_types:
             problem = unknown("tensor or data type", key, [*tensors, *vocabulary.data_types])
-            raise vocabulary.document.error((*path, "parameters", key), problem)
+            raise vocabulary.error((*path, "parameters", key), problem)
         for name in spec.as_list(names):
             parameters.setdefault(name, []).append(key)
     return {name: tuple(dict.fromkeys(keys)) for name, keys in parameters.items()}
 
 
-def _fixed_value(name: str, value: Any, operators: list[Operator], document: Document, path: Path) -> Any:
+def _fixed_value(name: str, value: Any, operators: list[Operator], vocabulary: Vocabulary, path: Path) -> Any:
     attributes = [operator.attrs[name] for operator in operators if name in operator.attrs]
     if not attributes:
-        raise document.error(path, unknown("attribute", name, [known for each in operators for known in each.attrs]))
+        raise vocabulary.error(path, unknown("attribute", name, [known for each in operators for known in each.attrs]))
     try:
         converted = [msgspec.convert(value, value_type(attribute)) for attribute in attributes]
     except msgspec.ValidationError as fault:
-        raise document.error(path, f"the value of {name} does not fit its type: {fault}") from None
+        raise vocabulary.error(path, f"the value of {name} does not fit its type: {fault}") from None
     return converted[0]

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -22,6 +22,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CHARACTERS_PER_NODE = 64
 
 
+class Place(NamedTuple):
+    source: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}"
+
+
 class MatrixError(Exception):
     """A mistake in a matrix file."""
 
@@ -36,28 +44,31 @@ class LimitError(MatrixError):
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """`nodes` counts its values and those of the files read before it, which share the limit."""
+
     source: str
     data: Any
     lines: dict[Path, int]
+    content: bytes = b""
+    nodes: int = 0
 
-    def line(self, path: Path) -> int:
+    def place(self, path: Path) -> Place:
         """The line of `path`, or of its nearest ancestor that the file spells out."""
         while path and path not in self.lines:
             path = path[:-1]
-        return self.lines.get(path, 1)
+        return Place(self.source, self.lines.get(path, 1))
 
-    def error(self, path: Path, problem: str, operator: str | None = None) -> MatrixError:
-        if operator is None and len(path) > 1 and path[0] == "operators":
-            operator = str(path[1])
-        return MatrixError(self.source, self.line(path), problem, operator)
+    def error(self, path: Path, problem: str) -> MatrixError:
+        operator = str(path[1]) if len(path) > 1 and path[0] == "operators" else None
+        return MatrixError(*self.place(path), problem, operator)
 
 
-def read_document(content: bytes, source: str) -> Document:
+def read_document(content: bytes, source: str, nodes: int = 0) -> Document:
     if len(content) > MAX_BYTES:
         raise MatrixError(source, 1, f"the file is over the limit of {MAX_BYTES} bytes")
-    reader = _Reader(content, source)
+    reader = _Reader(content, source, nodes)
     try:
-        return Document(source, reader.document(), reader.lines)
+        return Document(source, reader.document(), reader.lines, content, reader.nodes)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise MatrixError(source, line, f"not valid YAML: {error.problem} {error.context or ''}".strip()) from None
@@ -69,12 +80,12 @@ def read_document(content: bytes, source: str) -> Document:
 class _Reader:
     """Builds from parser events, so that size and depth are refused before they cost anything."""
 
-    def __init__(self, content: bytes, source: str) -> None:
+    def __init__(self, content: bytes, source: str, nodes: int) -> None:
         self.lines: dict[Path, int] = {}
         self._events = yaml.parse(content, Loader=yaml.CSafeLoader)
         self._source = source
         self._anchors: dict[str, tuple[Any, int, int]] = {}
-        self._nodes = 0
+        self.nodes = nodes
         self._deepest = 0
 
     def document(self) -> Any:
@@ -100,7 +111,7 @@ class _Reader:
             return value
         if event.tag is not None:
             raise self._error(event, path, f"a matrix is plain data and takes no tag such as {event.tag}")
-        before, deepest, self._deepest = self._nodes, self._deepest, 0
+        before, deepest, self._deepest = self.nodes, self._deepest, 0
         self._count(1, 0, event, path)
         if isinstance(event, yaml.ScalarEvent):
             value = self._text(event, path) if event.style else _plain_scalar(self._text(event, path))
@@ -111,14 +122,14 @@ class _Reader:
         else:
             value = self._mapping(path)
         if event.anchor:
-            self._anchors[event.anchor] = (value, self._nodes - before, self._deepest - len(path))
+            self._anchors[event.anchor] = (value, self.nodes - before, self._deepest - len(path))
         self._deepest = max(deepest, self._deepest)
         return value
 
     def _text(self, event: Any, path: Path) -> str:
         if control := _CONTROL.search(text := str(event.value)):
             raise self._error(event, path, f"text cannot hold the control character {control[0]!r}")
-        self._nodes += len(text) // _CHARACTERS_PER_NODE
+        self.nodes += len(text) // _CHARACTERS_PER_NODE
         return text
 
     def _mapping(self, path: Path) -> dict[str, Any]:
@@ -136,11 +147,11 @@ class _Reader:
         return mapping
 
     def _count(self, nodes: int, height: int, event: Any, path: Path) -> None:
-        self._nodes += nodes
+        self.nodes += nodes
         self._deepest = max(self._deepest, len(path) + height)
         if self._deepest > MAX_DEPTH:
             raise self._error(event, path, f"nested deeper than the limit of {MAX_DEPTH} levels")
-        if self._nodes > MAX_NODES:
+        if self.nodes > MAX_NODES:
             raise self._error(event, path, f"over the limit of {MAX_NODES} values, with aliases expanded")
 
 

@@ -1,57 +1,103 @@
-"""An operator's entry laid over the families that it inherits from."""
+"""An operator's entries, one from each file that names it, each laid over the families that it inherits from."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from opmatrix.matrix.document import Path
-from opmatrix.matrix.spec import MatrixSpec
+from opmatrix.matrix.spec import Names, OperatorSpec
 from opmatrix.matrix.vocabulary import Vocabulary
 from opmatrix.spelling import unknown
 
 MAX_FAMILIES = 16
 MAX_ENTRIES = 256
 
+_DEFINING_KEYS = ("inputs", "outputs", "attrs", "summary", "formula", "kind", "traits", "example")
+
+
+class Entry(NamedTuple):
+    """`layers` holds the families, most general first, and then the entry itself.
+
+    Their `only` and `except` leave the targets in `allowed`. The entry speaks for `targets`: those of them that its
+    file applies to, or all of them if it has an `only`.
+    """
+
+    layers: list[tuple[Path, OperatorSpec]]
+    allowed: tuple[str, ...]
+    targets: tuple[str, ...]
+
+    @property
+    def path(self) -> Path:
+        return self.layers[-1][0]
+
+    def states(self, key: str) -> bool:
+        return any(getattr(layer, key) for _, layer in self.layers)
+
 
 class Lineage:
-    """`layers` holds the families, most general first, and then the operator's own entry."""
+    """The first of `entries` defines the operator. The others add what holds on their own targets."""
 
-    def __init__(self, name: str, matrix: MatrixSpec, vocabulary: Vocabulary) -> None:
-        self.path: Path = ("operators", name)
-        self.layers = [(self.path, matrix.operators[name])]
-        self._error = vocabulary.document.error
-        while (family := self.layers[0][1].family) is not None:
-            at = (*self.layers[0][0], "family")
-            if family not in matrix.families:
-                raise self._error(at, unknown("family", family, matrix.families))
-            if any(path == ("families", family) for path, _ in self.layers):
+    def __init__(self, name: str, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._error = vocabulary, vocabulary.error
+        entries = [self._entry(path, stated) for path, stated in vocabulary.operators[name]]
+        self.entries = sorted(entries, key=lambda entry: not entry.states("inputs"))
+        self.path = self.entries[0].path
+        if len(vocabulary.files) > 1 and not self.entries[0].states("inputs"):
+            others = [other for other in vocabulary.operators if other != name]
+            raise self._error(self.path, f"no file gives it `inputs`: {unknown('operator', name, others)}")
+        for entry in self.entries[1:]:
+            if key := next(filter(entry.states, _DEFINING_KEYS), None):
+                defined = vocabulary.files.place(self.path)
+                raise self._error(entry.path, f"it is defined at {defined}, so this file cannot give it `{key}`")
+
+    def _entry(self, path: Path, stated: OperatorSpec) -> Entry:
+        vocabulary, layers = self._vocabulary, [(path, stated)]
+        while (family := layers[0][1].family) is not None:
+            at = (*layers[0][0], "family")
+            if family not in vocabulary.families:
+                raise self._error(at, unknown("family", family, vocabulary.families))
+            if any(each == vocabulary.families[family][0] for each, _ in layers):
                 raise self._error(at, f"the family {family} inherits from itself")
-            if len(self.layers) > MAX_FAMILIES:
+            if len(layers) > MAX_FAMILIES:
                 raise self._error(at, f"families are nested deeper than the limit of {MAX_FAMILIES}")
-            self.layers.insert(0, (("families", family), matrix.families[family]))
+            layers.insert(0, vocabulary.families[family])
             vocabulary.used.add(("families", family))
-        self.targets = tuple(vocabulary.targets)
-        for path, layer in self.layers:
-            self.targets = vocabulary.scoped(self.targets, layer.only, layer.except_, path)
+        allowed = tuple(vocabulary.targets)
+        for place, layer in layers:
+            allowed = vocabulary.scoped(allowed, layer.only, layer.except_, place)
+        if any(layer.only is not None for _, layer in layers):
+            return Entry(layers, allowed, allowed)
+        return Entry(layers, allowed, tuple(name for name in allowed if name in vocabulary.targets_of(path)))
+
+    def rows(self) -> Iterator[tuple[Path, dict[str, Names], tuple[str, ...]]]:
+        """Each with the targets that its own `only` and `except` then choose from."""
+        for entry, path, cells in self.appended("types"):
+            yield path, cells, entry.allowed if "only" in cells else entry.targets
 
     def merged(self, section: str) -> dict[str, tuple[Path, Any]]:
-        """The entries of a section by name; a later layer's replaces an earlier one's."""
+        """The parts of a section by name. A later layer's replaces an earlier one's, but not another file's."""
         merged: dict[str, tuple[Path, Any]] = {}
-        for path, layer in self.layers:
-            entries = getattr(layer, section)
-            by_name = dict.fromkeys(entries) if isinstance(entries, list) else entries
-            if len(by_name) != len(entries):
-                raise self._error((*path, section), f"`{section}` names a tensor twice")
-            merged.update({name: ((*path, section, name), stated) for name, stated in by_name.items()})
-            if len(merged) > MAX_ENTRIES:
-                raise self._error((*path, section), f"`{section}` is over the limit of {MAX_ENTRIES} entries")
+        for entry in self.entries:
+            taken = set(merged)
+            for path, layer in entry.layers:
+                parts = getattr(layer, section)
+                by_name = dict.fromkeys(parts) if isinstance(parts, list) else parts
+                if len(by_name) != len(parts):
+                    raise self._error((*path, section), f"`{section}` names a tensor twice")
+                if repeated := taken.intersection(by_name):
+                    raise self._error((*path, section), f"another file's `{section}` already has {min(repeated)!r}")
+                merged.update({name: ((*path, section, name), stated) for name, stated in by_name.items()})
+                if len(merged) > MAX_ENTRIES:
+                    raise self._error((*path, section), f"`{section}` is over the limit of {MAX_ENTRIES} entries")
         return merged
 
-    def appended(self, section: str) -> Iterator[tuple[Path, Any]]:
-        for path, layer in self.layers:
-            for index, stated in enumerate(getattr(layer, section)):
-                yield (*path, section, index), stated
+    def appended(self, section: str) -> Iterator[tuple[Entry, Path, Any]]:
+        for entry in self.entries:
+            for path, layer in entry.layers:
+                for index, stated in enumerate(getattr(layer, section)):
+                    yield entry, (*path, section, index), stated
 
     def latest(self, key: str) -> tuple[Path, Any]:
         """The most specific value of a key, or None."""
-        stated = (((*path, key), value) for path, layer in reversed(self.layers) if (value := getattr(layer, key)))
+        layers = reversed(self.entries[0].layers)
+        stated = (((*path, key), value) for path, layer in layers if (value := getattr(layer, key)))
         return next(stated, (self.path, None))

@@ -1,24 +1,26 @@
 """Finds what is wrong or pointless in a matrix, with line numbers."""
 
+import pathlib
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from opmatrix.matrix import tree
-from opmatrix.matrix.bindings import build_bindings
 from opmatrix.matrix.bounds import has_values
-from opmatrix.matrix.document import Document, MatrixError, read_document
+from opmatrix.matrix.document import MatrixError, Path, Place, read_document
+from opmatrix.matrix.files import MatrixFiles
 from opmatrix.matrix.formula import formula
 from opmatrix.matrix.lineage import Lineage
+from opmatrix.matrix.loader import build_matrix
 from opmatrix.matrix.model import Operator
-from opmatrix.matrix.operators import OperatorBuilder
 from opmatrix.matrix.satisfiability import can_hold
 from opmatrix.matrix.schedule import Check, negated, schedule
-from opmatrix.matrix.spec import MatrixSpec, read_spec
 from opmatrix.matrix.vocabulary import Vocabulary
 
 _DEFINITIONS = {
+    "data_types": "data type",
+    "targets": "target",
     "type_sets": "type set",
     "target_sets": "target set",
     "dimensions": "entry of `dimensions`",
@@ -38,33 +40,24 @@ _REASONS = (
 class Problem:
     """`kind` is unknown-name, mistake (either stops the file from loading), or one of the others in docs/matrix.md."""
 
+    file: str
     line: int
     kind: str
     message: str
 
 
-def lint(content: bytes, source: str) -> list[Problem]:
-    """Raises MatrixError only for what is not a YAML document within the limits."""
+def lint(content: bytes, source: str, location: pathlib.Path | None = None) -> list[Problem]:
+    """Raises MatrixError only if the root is not a YAML document within the limits."""
     document = read_document(content, source)
     mistakes: list[MatrixError] = []
     problems: list[Problem] = []
     try:
-        spec = read_spec(document)
-        vocabulary = Vocabulary(document, spec, mistakes)
-        operators = {}
-        for name in spec.operators:
-            with vocabulary.recovering():
-                operators[name] = OperatorBuilder(name, spec, vocabulary).build()
-        if not mistakes:
-            build_bindings(spec.bindings, operators, vocabulary)
-        # A row or rule that was left out may be the one that uses a name.
-        words = Counter(re.findall(rb"\w[\w-]*(?:\.[\w-]+)*", content) if mistakes else [])
-        problems += [problem for name, problem in _unused(spec, operators, vocabulary) if words[name.encode()] < 2]
+        vocabulary = Vocabulary(MatrixFiles(document, location), mistakes)
+        operators = list(build_matrix(vocabulary).operators.values())
+        problems += _unused(operators, vocabulary)
         problems += _duplicate_rows(vocabulary)
-        problems += [problem for each in operators.values() for problem in _empty_values(each)]
-        problems += _dead_rules(
-            [each for each in operators.values() if _has_all_rows(each, spec, vocabulary, mistakes)]
-        )
+        problems += [problem for each in operators for problem in _empty_values(each)]
+        problems += _dead_rules([each for each in operators if _has_all_rows(each, vocabulary, mistakes)])
     except MatrixError as mistake:
         mistakes.append(mistake)
     return sorted({*problems, *map(_mistake, mistakes)})
@@ -72,85 +65,83 @@ def lint(content: bytes, source: str) -> list[Problem]:
 
 def _mistake(error: MatrixError) -> Problem:
     kind = "unknown-name" if re.search(r"(^|: )unknown ", error.problem) else "mistake"
-    return Problem(error.line, kind, f"operator {error.operator}: {error.problem}" if error.operator else error.problem)
+    return Problem(
+        error.source, error.line, kind, f"operator {error.operator}: " * bool(error.operator) + error.problem
+    )
 
 
-def _has_all_rows(operator: Operator, spec: MatrixSpec, vocabulary: Vocabulary, mistakes: list[MatrixError]) -> bool:
-    written = Lineage(operator.name, spec, vocabulary).appended("types")
-    return {mistake.line for mistake in mistakes}.isdisjoint(vocabulary.document.line(path) for path, _ in written)
+def _has_all_rows(operator: Operator, vocabulary: Vocabulary, mistakes: list[MatrixError]) -> bool:
+    written = (vocabulary.files.place(path) for path, _, _ in Lineage(operator.name, vocabulary).rows())
+    return {(mistake.source, mistake.line) for mistake in mistakes}.isdisjoint(written)
 
 
 def _duplicate_rows(vocabulary: Vocabulary) -> Iterator[Problem]:
     for target, row, earlier in vocabulary.repeats.values():
         types = ", ".join(dtype or "none" for dtype in row.types)
-        yield Problem(row.line, "duplicate-row", f"({types}) is already a row of {target}, on line {earlier.line}")
+        where = f"on line {earlier.place.line}" if earlier.place.source == row.place.source else f"at {earlier.place}"
+        yield Problem(*row.place, "duplicate-row", f"({types}) is already a row of {target}, {where}")
 
 
-def _unused(spec: MatrixSpec, operators: dict[str, Operator], vocabulary: Vocabulary) -> Iterator[tuple[str, Problem]]:
-    document = vocabulary.document
-    for section, what in _DEFINITIONS.items():
-        for name in getattr(spec, section):
-            if (section, name) not in vocabulary.used:
-                yield name, _never_used(document, (section, name), what)
-    rows = [(target, row) for each in operators.values() for target, rows in each.rows.items() for row in rows]
-    types, targets = {dtype for _, row in rows for dtype in row.types}, {target for target, _ in rows}
-    yield from ((name, _never_used(document, ("data_types", name), "data type")) for name in {*spec.data_types} - types)
-    yield from ((name, _never_used(document, ("targets", name), "target")) for name in {*spec.targets} - targets)
-    lets: dict[tuple[str | int, ...], bool] = {}
-    for operator in operators.values():
-        read = {
-            node.name
-            for node in tree.walk(*(root for root, _, _ in _expressions(operator)))
-            if isinstance(node, tree.Named)
-        }
-        for name, (path, _) in Lineage(operator.name, spec, vocabulary).merged("let").items():
+def _unused(operators: list[Operator], vocabulary: Vocabulary) -> Iterator[Problem]:
+    files, used = vocabulary.files, set(vocabulary.used)
+    lets: dict[Path, bool] = {}
+    for operator in operators:
+        used.update(("targets", target) for target, rows in operator.rows.items() if rows)
+        used.update(("data_types", each or "") for rows in operator.rows.values() for row in rows for each in row.types)
+        roots = (root for root, _, _ in _expressions(operator))
+        read = {node.name for node in tree.walk(*roots) if isinstance(node, tree.Named)}
+        for name, (path, _) in Lineage(operator.name, vocabulary).merged("let").items():
             lets[path] = lets.get(path, False) or name in read
-    yield from ((str(path[-1]), _never_used(document, path, "`let`")) for path, read in lets.items() if not read)
+    unused = {path: "`let`" for path, is_read in lets.items() if not is_read}
+    for section, what in _DEFINITIONS.items():
+        unused |= {path: what for name, path, _ in files.entries(section) if (section, name) not in used}
+    # A row or rule that was left out may be the one that uses a name.
+    text = b" ".join(file.document.content for file in files if vocabulary.mistakes)
+    words = Counter(re.findall(rb"\w[\w-]*(?:\.[\w-]+)*", text))
+    for path, what in unused.items():
+        if words[str(path[-1]).encode()] < 2:
+            yield Problem(*files.place(path), "unused", f"the {what} {path[-1]} is never used")
 
 
-def _never_used(document: Document, path: tuple[str | int, ...], what: str) -> Problem:
-    return Problem(document.line(path), "unused", f"the {what} {path[-1]} is never used")
-
-
-def _expressions(operator: Operator) -> Iterator[tuple[tree.Expr | None, int, tuple[str, ...]]]:
-    """Each with its line, and the operands that `tensor` stands for in it."""
+def _expressions(operator: Operator) -> Iterator[tuple[tree.Expr | None, Place, tuple[str, ...]]]:
+    """Each with its place, and the operands that `tensor` stands for in it."""
     for rule in operator.rules:
-        yield from ((root, rule.line, rule.each) for root in (rule.when, rule.require))
-    yield from ((fault.when, fault.line, ()) for fault in operator.warnings)
+        yield from ((root, rule.place, rule.each) for root in (rule.when, rule.require))
+    yield from ((fault.when, fault.place, ()) for fault in operator.warnings)
     for output in operator.outputs:
         kept = (output.keeps.source, output.keeps.when, output.keeps.channel_axis) if output.keeps else ()
-        yield from ((root, operator.line, ()) for root in (output.shape, *kept))
+        yield from ((root, operator.place, ()) for root in (output.shape, *kept))
 
 
 def _empty_values(operator: Operator) -> Iterator[Problem]:
-    for root, line, subjects in _expressions(operator):
+    for root, place, subjects in _expressions(operator):
         with_values = [*operator.with_values, *["tensor"] * any(name in operator.with_values for name in subjects)]
         for node in tree.walk(root):
             if isinstance(node, tree.Field) and node.name == "values" and not has_values(node.tensor, with_values):
                 cause = "is always [], since only an input with `decides_shape: true` has values"
-                yield Problem(line, "empty-values", f"operator {operator.name}: {formula(node)} {cause}")
+                yield Problem(*place, "empty-values", f"operator {operator.name}: {formula(node)} {cause}")
 
 
 def _dead_rules(operators: list[Operator]) -> Iterator[Problem]:
-    states: dict[tuple[int, str, str], int] = {}
+    states: dict[tuple[Place, str, str], int] = {}
     for operator in operators:
         for rule in operator.rules:
-            states.setdefault((rule.line, "rule", rule.id), _NO_TARGET)
+            states.setdefault((rule.place, "rule", rule.id), _NO_TARGET)
         for target in operator.rows:
-            if all(states[rule.line, "rule", rule.id] == _ALIVE for rule in operator.rules_for(target)):
+            if all(states[rule.place, "rule", rule.id] == _ALIVE for rule in operator.rules_for(target)):
                 continue
             checks = [step for step in schedule(operator, target) if isinstance(step, Check)]
             for at, check in enumerate(checks):
-                if states.get(key := (check.rule.line, "rule", check.rule.id), _ALIVE) != _ALIVE:
+                if states.get(key := (check.rule.place, "rule", check.rule.id), _ALIVE) != _ALIVE:
                     states[key] = max(states[key], _state(check, checks[:at], operator, target))
         for fault in operator.warnings:
             rows = [row.types for target in fault.targets for row in operator.rows[target]]
             state = _ALIVE if can_hold([fault.when], operator, rows) else _NEVER_APPLIES if rows else _NO_TARGET
-            key = (fault.line, "warning", fault.id)
+            key = (fault.place, "warning", fault.id)
             states[key] = max(states.get(key, _NO_TARGET), state)
-    for (line, what, name), state in states.items():
+    for (place, what, name), state in states.items():
         if state != _ALIVE:
-            yield Problem(line, "dead-rule", f"the {what} {name} {_REASONS[state]}")
+            yield Problem(*place, "dead-rule", f"the {what} {name} {_REASONS[state]}")
 
 
 def _state(check: Check, earlier: list[Check], operator: Operator, target: str) -> int:

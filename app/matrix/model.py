@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
+from opmatrix.matrix.document import Place
 from opmatrix.matrix.dtypes import DataType
 from opmatrix.matrix.tree import Expr, Named, Type
 
@@ -74,7 +76,7 @@ class Row:
 
     types: Types
     requires: tuple[str, ...]
-    line: int
+    place: Place
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,7 @@ class Rule:
     each: tuple[str, ...]
     guards: tuple[str, ...]
     targets: tuple[str, ...]
-    line: int
+    place: Place
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,7 @@ class KnownFault:
     when: Expr
     effect: str
     targets: tuple[str, ...]
-    line: int
+    place: Place
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +136,7 @@ class Operator:
     warnings: tuple[KnownFault, ...]
     doc_faults: Mapping[str, DocFaults]
     example: Example | None
-    line: int
+    place: Place
 
     @property
     def operands(self) -> tuple[Input | Output, ...]:
@@ -171,9 +173,10 @@ class Binding:
 
 @dataclass(frozen=True, slots=True)
 class Matrix:
-    """`digest` is the SHA-256 of the file, which ties a report to the matrix that it was made for."""
+    """`digest` is a SHA-256 of all its files, which ties a report to the matrix that it was made for."""
 
     source: str
+    files: tuple[Path, ...]
     digest: str
     data_types: Mapping[str, DataType]
     type_sets: Mapping[str, tuple[str, ...]]

@@ -17,7 +17,7 @@ class Namespace:
     """`terms` counts the terms of all that was parsed so far."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary, self.error = vocabulary, vocabulary.document.error
+        self.vocabulary, self.error = vocabulary, vocabulary.error
         self.names: dict[str, Expr] = {}
         self.parts: dict[str, dict[str, Expr]] = {}
         self.choices: dict[str, tuple[str, ...]] = {}

@@ -5,7 +5,7 @@ from opmatrix.matrix.bounds import MAX_RANK
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.model import Dims, Input, KeptQuantization, Output
 from opmatrix.matrix.namespace import Namespace
-from opmatrix.matrix.spec import InputSpec, MatrixSpec, Names, OutputSpec
+from opmatrix.matrix.spec import InputSpec, Names, OutputSpec
 from opmatrix.matrix.vocabulary import IDENTIFIER
 from opmatrix.spelling import unknown
 
@@ -15,15 +15,15 @@ MAX_LAYOUTS = 16
 _RESERVED_FIELDS = tree.FIELDS.keys() - {"greatest_scale"}
 
 
-def build_input(name: str, stated: InputSpec, path: Path, matrix: MatrixSpec, namespace: Namespace) -> Input:
+def build_input(name: str, stated: InputSpec, path: Path, namespace: Namespace) -> Input:
     if stated.variadic and (stated.optional or stated.dims is not None or stated.decides_shape):
         raise namespace.error(path, f"{name} is variadic, so it takes no `optional`, `dims` or `decides_shape`")
-    dims = _dims(stated.dims, path, matrix, namespace)
+    dims = _dims(stated.dims, path, namespace)
     return Input(name, stated.optional, stated.variadic, dims, stated.decides_shape)
 
 
-def build_output(name: str, stated: OutputSpec, path: Path, matrix: MatrixSpec, namespace: Namespace) -> Output:
-    dims = _dims(stated.dims, path, matrix, namespace)
+def build_output(name: str, stated: OutputSpec, path: Path, namespace: Namespace) -> Output:
+    dims = _dims(stated.dims, path, namespace)
     if stated.variadic and (dims or not isinstance(stated.shape, str)):
         raise namespace.error(path, f"{name} is variadic, so it needs one `shape` that gives a list of shapes")
     keeps, at = None, (*path, "keeps_quantization")
@@ -67,15 +67,15 @@ def _shape(stated: OutputSpec, dims: Dims, path: Path, namespace: Namespace) -> 
     return _by_layout(dict(shapes), namespace)
 
 
-def _dims(stated: Names | None, path: Path, matrix: MatrixSpec, namespace: Namespace) -> Dims:
+def _dims(stated: Names | None, path: Path, namespace: Namespace) -> Dims:
     if stated is None:
         return {}
     if isinstance(stated, list):
         dims = {"": tuple(stated)}
-    elif stated not in matrix.dimensions:
-        raise namespace.error(path, unknown("entry of `dimensions`", stated, matrix.dimensions))
+    elif stated not in namespace.vocabulary.dimensions:
+        raise namespace.error(path, unknown("entry of `dimensions`", stated, namespace.vocabulary.dimensions))
     else:
-        by_layout, layouts = matrix.dimensions[stated], namespace.choices.get(LAYOUT, ())
+        by_layout, layouts = namespace.vocabulary.dimensions[stated][1], namespace.choices.get(LAYOUT, ())
         if not layouts or any(layout not in by_layout for layout in layouts):
             raise namespace.error(path, f"`dims: {stated}` needs a `layout` attribute of {', '.join(by_layout)}")
         dims = {layout: tuple(by_layout[layout]) for layout in layouts}

@@ -16,7 +16,7 @@ from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.operands import build_input, build_output, declare_operand
 from opmatrix.matrix.rows import build_doc_faults, rows_by_target
 from opmatrix.matrix.rules import RuleBuilder
-from opmatrix.matrix.spec import InputSpec, MatrixSpec, OutputSpec
+from opmatrix.matrix.spec import InputSpec, OutputSpec
 from opmatrix.matrix.vocabulary import IDENTIFIER, Vocabulary
 from opmatrix.spelling import unknown
 
@@ -27,10 +27,10 @@ _Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=1)]], msgspec.Meta(max_le
 
 
 class OperatorBuilder:
-    def __init__(self, name: str, matrix: MatrixSpec, vocabulary: Vocabulary) -> None:
-        self._name, self._matrix, self._vocabulary = name, matrix, vocabulary
-        self._lineage, self._namespace = Lineage(name, matrix, vocabulary), Namespace(vocabulary)
-        self._error = vocabulary.document.error
+    def __init__(self, name: str, vocabulary: Vocabulary) -> None:
+        self._name, self._vocabulary = name, vocabulary
+        self._lineage, self._namespace = Lineage(name, vocabulary), Namespace(vocabulary)
+        self._error = vocabulary.error
 
     def build(self) -> Operator:
         lineage, vocabulary = self._lineage, self._vocabulary
@@ -42,35 +42,36 @@ class OperatorBuilder:
         operands: tuple[Input | Output, ...] = (*inputs, *outputs)
         if not inputs or not outputs or len(operands) > MAX_OPERANDS:
             raise self._error(lineage.path, f"expected `inputs` and `outputs`, {MAX_OPERANDS} tensors at most")
-        if not (written_rows := list(lineage.appended("types"))):
+        if not any(entry.states("types") for entry in lineage.entries):
             raise self._error(lineage.path, "expected at least one row under `types`")
-        checks = RuleBuilder(self._matrix, lineage, self._namespace, inputs, outputs, list(attrs.values()))
+        rows = rows_by_target(lineage, operands, vocabulary)
+        checks = RuleBuilder(lineage, tuple(rows), self._namespace, inputs, outputs, list(attrs.values()))
         operator = Operator(
             name=self._name,
             summary=lineage.latest("summary")[1] or "",
             formula=lineage.latest("formula")[1] or "",
-            family=lineage.layers[-1][1].family,
+            family=lineage.entries[0].layers[-1][1].family,
             kind=lineage.latest("kind")[1],
-            traits=frozenset(trait for _, trait in lineage.appended("traits")),
+            traits=frozenset(trait for *_, trait in lineage.appended("traits")),
             inputs=inputs,
             outputs=outputs,
             attrs=attrs,
             lets=lets,
-            rows=rows_by_target(written_rows, operands, lineage.targets, vocabulary),
+            rows=rows,
             rules=checks.rules(),
             warnings=checks.warnings(),
-            doc_faults=build_doc_faults(lineage.merged("doc_faults"), operands, lineage.targets, vocabulary),
+            doc_faults=build_doc_faults(lineage.merged("doc_faults"), operands, rows, vocabulary),
             example=self._example(inputs, attrs),
-            line=vocabulary.document.line(lineage.path),
+            place=vocabulary.files.place(lineage.path),
         )
         size = self._namespace.terms + len(operator.summary) + len(operator.formula)
-        vocabulary.generating.spend(size * len(lineage.targets), lineage.path)
+        vocabulary.generating.spend(size * len(rows), lineage.path)
         return operator
 
     def _inputs(self) -> tuple[Input, ...]:
         inputs = []
         for name, (path, stated) in self._lineage.merged("inputs").items():
-            inputs.append(build_input(name, stated or InputSpec(), path, self._matrix, self._namespace))
+            inputs.append(build_input(name, stated or InputSpec(), path, self._namespace))
             declare_operand(inputs[-1], path, self._namespace)
         return tuple(inputs)
 
@@ -84,7 +85,7 @@ class OperatorBuilder:
     def _outputs(self) -> tuple[Output, ...]:
         entries = self._lineage.merged("outputs")
         outputs = tuple(
-            build_output(name, stated or OutputSpec(), path, self._matrix, self._namespace)
+            build_output(name, stated or OutputSpec(), path, self._namespace)
             for name, (path, stated) in entries.items()
         )
         # Outputs are named only once all are built, so that no inference can depend on another.

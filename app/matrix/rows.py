@@ -1,11 +1,12 @@
 """Expands the rows that a file writes, with their sets and `same`, into single combinations of types."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 from math import prod
 from operator import itemgetter
 
 from opmatrix.matrix.document import Path
+from opmatrix.matrix.lineage import Lineage
 from opmatrix.matrix.model import DocFaults, Input, Output, Row, Types
 from opmatrix.matrix.spec import DocFaultsSpec, Names, as_list
 from opmatrix.matrix.vocabulary import LABEL, Vocabulary
@@ -16,47 +17,47 @@ MAX_OPERATOR_ROWS = 10_000
 _ROW_COST = 20
 ROW_KEYS = ("only", "except", "requires")
 
-WrittenRow = tuple[Path, dict[str, Names]]
-
 
 def rows_by_target(
-    written: Iterable[WrittenRow], operands: Sequence[Input | Output], targets: Sequence[str], vocabulary: Vocabulary
+    lineage: Lineage, operands: Sequence[Input | Output], vocabulary: Vocabulary
 ) -> dict[str, tuple[Row, ...]]:
     """The first of equal rows is kept, and the others are noted in the vocabulary's `repeats`."""
-    found: dict[str, dict[Types, Row]] = {target: {} for target in targets}
+    found: dict[str, dict[Types, Row]] = {
+        target: {} for entry in lineage.entries if entry.states("types") for target in entry.targets
+    }
     expanded = 0
-    for path, cells in written:
+    for path, cells, targets in lineage.rows():
         with vocabulary.recovering():
             rows = _rows(cells, path, operands, vocabulary)
             if (expanded := expanded + len(rows)) > MAX_OPERATOR_ROWS:
-                raise vocabulary.document.error(path, f"the rows expand past the limit of {MAX_OPERATOR_ROWS}")
+                raise vocabulary.error(path, f"the rows expand past the limit of {MAX_OPERATOR_ROWS}")
             for target in vocabulary.scoped(targets, cells.get("only"), cells.get("except"), path):
                 vocabulary.rows.spend(len(rows) * (1 + len(as_list(cells.get("requires", [])))), path)
-                by_type, kept = vocabulary.capabilities[target], found[target]
+                by_type, kept = vocabulary.capabilities[target], found.setdefault(target, {})
                 for row in rows:
                     if row.types in kept:
                         vocabulary.repeats.setdefault(path, (target, row, kept[row.types]))
                     else:
                         kept[row.types] = row if by_type.keys().isdisjoint(row.types) else _with_needs(row, by_type)
-    return {target: tuple(rows.values()) for target, rows in found.items()}
+    return {target: tuple(found[target].values()) for target in vocabulary.targets if target in found}
 
 
 def _rows(cells: dict[str, Names], path: Path, operands: Sequence[Input | Output], vocabulary: Vocabulary) -> list[Row]:
     stated = {vocabulary.checked_name(name, LABEL, path) for name in as_list(cells.get("requires", []))}
     vocabulary.reading.spend(len(stated), path)
-    requires, line = tuple(sorted(stated)), vocabulary.document.line(path)
-    return [Row(types, requires, line) for types in expand_row(cells, path, operands, vocabulary)]
+    requires, place = tuple(sorted(stated)), vocabulary.files.place(path)
+    return [Row(types, requires, place) for types in expand_row(cells, path, operands, vocabulary)]
 
 
 def _with_needs(row: Row, by_type: Mapping[str, str]) -> Row:
     requires = {*row.requires, *(by_type[dtype] for dtype in row.types if dtype and dtype in by_type)}
-    return Row(row.types, tuple(sorted(requires)), row.line)
+    return Row(row.types, tuple(sorted(requires)), row.place)
 
 
 def expand_row(
     cells: dict[str, Names], path: Path, operands: Sequence[Input | Output], vocabulary: Vocabulary
 ) -> list[Types]:
-    error = vocabulary.document.error
+    error = vocabulary.error
     columns = [operand.name for operand in operands]
     for key in cells:
         if key not in columns and key not in ROW_KEYS:
@@ -88,13 +89,13 @@ def expand_row(
 def build_doc_faults(
     stated: Mapping[str, tuple[Path, DocFaultsSpec]],
     operands: Sequence[Input | Output],
-    targets: Sequence[str],
+    targets: Collection[str],
     vocabulary: Vocabulary,
 ) -> dict[str, DocFaults]:
     faults = {}
     for target, (path, entry) in stated.items():
         if target not in targets:
-            raise vocabulary.document.error(path, unknown("target", target, targets))
+            raise vocabulary.error(path, unknown("target", target, targets))
         promised, missing = (
             tuple(types for cells in rows for types in expand_row(cells, path, operands, vocabulary))
             for rows in (entry.documented_only, entry.missing_from_table)
@@ -102,7 +103,7 @@ def build_doc_faults(
         count, examples = 0, []
         if accepted := entry.accepted_only:
             if len(accepted.example) != len(operands):
-                raise vocabulary.document.error(path, f"the example needs one type for each of {len(operands)} tensors")
+                raise vocabulary.error(path, f"the example needs one type for each of {len(operands)} tensors")
             cells: dict[str, Names] = {each.name: cell for each, cell in zip(operands, accepted.example, strict=True)}
             count, examples = accepted.count, expand_row(cells, path, operands, vocabulary)
         faults[target] = DocFaults(promised, missing, count, examples[0] if examples else ())

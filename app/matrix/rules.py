@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from opmatrix.matrix import tree
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.facts import facts_read
-from opmatrix.matrix.lineage import MAX_ENTRIES, Lineage
+from opmatrix.matrix.lineage import MAX_ENTRIES, Entry, Lineage
 from opmatrix.matrix.model import Attribute, Input, KnownFault, Output, Rule
 from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.operands import axis_names
-from opmatrix.matrix.spec import MatrixSpec, RuleSpec, WarningSpec, as_list
+from opmatrix.matrix.spec import RuleSpec, Scoped, WarningSpec, as_list
 from opmatrix.matrix.vocabulary import LABEL
 from opmatrix.spelling import unknown
 
@@ -20,18 +20,20 @@ _AT_LEAST = {
     tree.INT_LISTS: "all(pair[0] >= {least} and pair[1] >= {least} for pair in {name})",
 }
 
+Targets = tuple[str, ...]
+
 
 class RuleBuilder:
     def __init__(
         self,
-        matrix: MatrixSpec,
         lineage: Lineage,
+        targets: Targets,
         namespace: Namespace,
         inputs: Sequence[Input],
         outputs: Sequence[Output],
         attrs: Sequence[Attribute],
     ) -> None:
-        self._matrix, self._lineage, self._namespace = matrix, lineage, namespace
+        self._lineage, self._targets, self._namespace = lineage, targets, namespace
         self._vocabulary, self._inputs, self._attrs = namespace.vocabulary, inputs, attrs
         self._groups = {"inputs": tuple(each.name for each in inputs), "outputs": tuple(each.name for each in outputs)}
         self._groups["tensors"] = self._groups["inputs"] + self._groups["outputs"]
@@ -39,32 +41,45 @@ class RuleBuilder:
 
     def rules(self) -> tuple[Rule, ...]:
         rules = []
-        for path, stated in self._stated_rules():
+        for path, stated, within in self._stated_rules():
             with self._vocabulary.recovering():
-                rules.append(self._rule(stated, path))
+                rules.append(self._rule(stated, path, within))
         return tuple(rules)
 
     def warnings(self) -> tuple[KnownFault, ...]:
         warnings = []
-        for path, stated in self._lineage.appended("warnings"):
+        for entry, path, stated in self._lineage.appended("warnings"):
             with self._vocabulary.recovering():
-                warnings.append(self._warning(stated, path))
+                warnings.append(self._warning(stated, path, entry.targets))
         return tuple(warnings)
 
-    def _stated_rules(self) -> Iterator[tuple[Path, RuleSpec]]:
-        yield from self._implied_rules()
-        yield from ((("common_rules", index), rule) for index, rule in enumerate(self._matrix.common_rules))
-        for path, entry in self._lineage.appended("rules"):
-            self._vocabulary.reading.spend(1, path)
-            if not isinstance(entry, str):
-                yield path, entry
-            elif entry not in self._matrix.rule_sets:
-                with self._vocabulary.recovering():
-                    raise self._namespace.error(path, unknown("rule set", entry, self._matrix.rule_sets))
+    def _stated_rules(self) -> Iterator[tuple[Path, RuleSpec, Targets]]:
+        vocabulary = self._vocabulary
+        yield from ((path, rule, self._targets) for path, rule in self._implied_rules())
+        for number, file in enumerate(vocabulary.files):
+            # Those of the operator's own file, or of one with the same targets, are part of its definition.
+            own = vocabulary.targets_of((number,))
+            within = self._targets if own == vocabulary.targets_of(self._lineage.path) else own
+            for index, rule in enumerate(file.spec.common_rules):
+                yield (number, "common_rules", index), rule, within
+        for entry, path, stated in self._lineage.appended("rules"):
+            vocabulary.reading.spend(1, path)
+            if not isinstance(stated, str):
+                yield path, stated, self._reach(entry)
+            elif stated not in vocabulary.rule_sets:
+                with vocabulary.recovering():
+                    raise vocabulary.error(path, unknown("rule set", stated, vocabulary.rule_sets))
             else:
-                self._vocabulary.used.add(("rule_sets", entry))
-                rule_set = self._matrix.rule_sets[entry]
-                yield from ((("rule_sets", entry, index), rule) for index, rule in enumerate(rule_set))
+                vocabulary.used.add(("rule_sets", stated))
+                at, rules = vocabulary.rule_sets[stated]
+                yield from (((*at, index), rule, self._reach(entry)) for index, rule in enumerate(rules))
+
+    def _reach(self, entry: Entry) -> Targets:
+        return self._targets if entry is self._lineage.entries[0] else entry.targets
+
+    def _scoped(self, stated: Scoped, path: Path, within: Targets) -> Targets:
+        reached = (name for name in self._targets if name in within or stated.only is not None)
+        return self._vocabulary.scoped(reached, stated.only, stated.except_, path)
 
     def _implied_rules(self) -> Iterator[tuple[Path, RuleSpec]]:
         """What an attribute's `min` and an input's `dims` stand for."""
@@ -78,7 +93,7 @@ class RuleBuilder:
                 require = f"{operand.name}.rank == {len(axis_names(operand.dims))}"
                 yield path, RuleSpec(id=f"{operand.name}-rank", require=require, guards=f"{operand.name}.shape")
 
-    def _rule(self, stated: RuleSpec, path: Path) -> Rule:
+    def _rule(self, stated: RuleSpec, path: Path, within: Targets) -> Rule:
         self._claim(stated.id, path)
         namespace, each = self._namespace, self._groups[stated.each] if stated.each else ()
         before = namespace.terms
@@ -89,8 +104,8 @@ class RuleBuilder:
         facts = facts_read(when, require) if guards and not each else []
         if any(fact.partition(".")[0] in self._groups["outputs"] for fact in facts):
             raise namespace.error(path, "a rule that reads an output is checked last, so it takes no `guards`")
-        targets = self._vocabulary.scoped(self._lineage.targets, stated.only, stated.except_, path)
-        return Rule(stated.id, when, require, each, guards, targets, self._vocabulary.document.line(path))
+        targets = self._scoped(stated, path, within)
+        return Rule(stated.id, when, require, each, guards, targets, self._vocabulary.files.place(path))
 
     def _guards(self, stated: RuleSpec, path: Path) -> tuple[str, ...]:
         tensors = (*self._groups["tensors"], *[tree.EACH_TENSOR.name] * bool(stated.each))
@@ -102,21 +117,21 @@ class RuleBuilder:
                 raise self._namespace.error((*path, "guards"), unknown("thing to guard", guard, guardable))
         return tuple(dict.fromkeys(guards))
 
-    def _warning(self, stated: WarningSpec, path: Path) -> KnownFault:
+    def _warning(self, stated: WarningSpec, path: Path, within: Targets) -> KnownFault:
         self._claim(stated.id, path)
         self._namespace.terms += len(stated.effect)
         return KnownFault(
             stated.id,
             self._namespace.parse(stated.when, (*path, "when"), tree.BOOL),
             stated.effect,
-            self._vocabulary.scoped(self._lineage.targets, stated.only, stated.except_, path),
-            self._vocabulary.document.line(path),
+            self._scoped(stated, path, within),
+            self._vocabulary.files.place(path),
         )
 
     def _claim(self, rule_id: str, path: Path) -> None:
         if self._vocabulary.checked_name(rule_id, LABEL, path) in self._taken:
             raise self._namespace.error(path, f"the rule id {rule_id!r} is already in use")
         self._taken.add(rule_id)
-        self._vocabulary.reading.spend(len(self._lineage.targets), path)
+        self._vocabulary.reading.spend(len(self._targets), path)
         if len(self._taken) > MAX_ENTRIES:
             raise self._namespace.error(path, f"the operator is over the limit of {MAX_ENTRIES} rules and warnings")

@@ -123,7 +123,7 @@ def _size_rules(operator: Operator) -> Iterator[Rule]:
     for output in operator.outputs:
         if output.shape and not (isinstance(output.shape, tree.Field) and output.shape.name == "shape"):
             require = tree.Call(BOOL, "all", (each,))
-            yield Rule(f"{output.name}-shape", None, require, (output.name,), (), (), operator.line)
+            yield Rule(f"{output.name}-shape", None, require, (output.name,), (), (), operator.place)
 
 
 def _inference(output: Output, operator: Operator, losable: Collection[str]) -> Inference:

@@ -167,7 +167,9 @@ class MatrixSpec(Section, frozen=True):
     """An opmatrix support matrix."""
 
     format: Literal[1]
-    operators: dict[str, OperatorSpec]
+    include: Annotated[Names, Meta(description="Other matrix files, by their paths from this one.")] = []
+    applies_to: Annotated[Names, Meta(description="The targets of this file's rows; by default its own.")] | None = None
+    operators: dict[str, OperatorSpec] = {}
     data_types: Annotated[dict[str, DataTypeSpec | None], Meta(description="The standard 17 if left out.")] = {}
     type_sets: dict[str, list[str]] = {}
     targets: Annotated[dict[str, TargetSpec | None], Meta(description="The first is the default.")] = {}
@@ -183,7 +185,7 @@ def json_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(MatrixSpec)}
 
 
-def read_spec(document: Document) -> MatrixSpec:
+def read_spec(document: Document, is_included: bool) -> MatrixSpec:
     stated = document.data.get("format") if isinstance(document.data, dict) else None
     if isinstance(stated, int) and stated > FORMAT:
         raise document.error(("format",), f"format {stated} is newer than this release reads ({FORMAT}); upgrade")
@@ -191,6 +193,8 @@ def read_spec(document: Document) -> MatrixSpec:
         spec: MatrixSpec = convert(document.data, MatrixSpec, lambda _: "key")
     except StructureError as error:
         raise document.error(error.path, f"{'.'.join(map(str, error.path)) or 'the file'}: {error.problem}") from None
+    if not spec.include and not is_included and "operators" not in document.data:
+        raise document.error((), "expected `operators`, or `include`")
     return spec
 
 
