@@ -79,10 +79,9 @@ families:
     attrs:
       overflow: &overflow {one_of: [saturate, wrap]}
     types:
-      - {src0: [QASYMM8, U8, S16, QASYMM8_SIGNED, QSYMM16, S32], src1: same, dst: same}
+      - {src0: [Signal, Integer], src1: same, dst: same}
       - {src0: U8, src1: [U8, S16], dst: S16}
       - {src0: S16, src1: U8, dst: S16}
-      - {src0: [Integer, -U8, -S16, -S32], src1: same, dst: same}
   extremum:
     family: arithmetic
     outputs:
@@ -90,7 +89,7 @@ families:
         shape: "broadcast(src0.shape, src1.shape)"
         keeps_quantization: {of: src0, when: "same_quantization(src0, src1)"}
     types:
-      - {src0: [Signal, U8, S16, S32, Integer], src1: same, dst: same}
+      - {src0: [Signal, Integer], src1: same, dst: same}
   logical:
     family: binary
     types:
@@ -123,12 +122,8 @@ families:
       weights: {dims: filters}
       bias: &bias {dims: [length], optional: true}
     types:
-      - {src: Float, weights: same, bias: same, dst: same}
-      - {src: [QASYMM8, QASYMM8_SIGNED], weights: same, bias: S32, dst: same}
-      - {src: Asymmetric8, weights: QSYMM8_PER_CHANNEL, bias: S32, dst: same}
-      - {src: BFLOAT16, weights: same, bias: same, dst: same}
-      - {src: QASYMM8, weights: [QASYMM8_SIGNED, QSYMM8], bias: S32, dst: same}
-      - {src: QASYMM8_SIGNED, weights: [QASYMM8, QSYMM8], bias: S32, dst: same}
+      - {src: Real, weights: same, bias: same, dst: same}
+      - {src: Asymmetric8, weights: Weights8, bias: S32, dst: same}
       - {src: QSYMM16, weights: [QSYMM8_PER_CHANNEL, QSYMM8], bias: S64, dst: same}
     rules: [filters-and-bias, least-output-scale]
   dilated-convolution:
@@ -157,7 +152,7 @@ families:
       axis: {type: int, default: -1, role: axis}
       beta: {type: float, default: 1.0}
     types:
-      - {src: [Float, Asymmetric8, BFLOAT16, QSYMM16], dst: same}
+      - {src: [Real, Signal], dst: same}
     rules: [axis-of-src]
   arg-extremum:
     kind: reduction
@@ -166,8 +161,7 @@ families:
     attrs: {axis: {type: int}}
     outputs: {dst: {shape: "remove(src.shape, axis)"}}
     types:
-      - {src: [Float, Asymmetric8, S32, BFLOAT16, QSYMM16, Integer], dst: S32}
-      - {src: [Real, Signal, Integer], dst: S64}
+      - {src: [Real, Signal, Integer], dst: [S32, S64]}
     rules: [axis-of-src]
     example: {shapes: {src: [2, 3]}, attrs: {axis: 1}}
 
@@ -191,11 +185,10 @@ operators:
       overflow: *overflow
       rounding: {one_of: [to_zero, to_nearest_even]}
     types:
-      - {src0: U8, src1: U8, dst: U8}
-      - {src0: [U8, S16], src1: [U8, S16], dst: S16}
-      - {src0: Asymmetric8, src1: same, dst: same}
-      - {src0: QSYMM16, src1: QSYMM16, dst: [QSYMM16, S32]}
-      - {src0: [S32, Integer, -U8, -S16], src1: same, dst: same}
+      - {src0: [Signal, Integer], src1: same, dst: same}
+      - {src0: U8, src1: [U8, S16], dst: S16}
+      - {src0: S16, src1: U8, dst: S16}
+      - {src0: QSYMM16, src1: same, dst: S32}
 
   conv2d:
     family: dilated-convolution
@@ -222,8 +215,7 @@ operators:
         keeps_quantization: {of: weights, channel_axis: "1 if weights.axis == 0 and groups == 1 else -1"}
     types:
       - {weights: Float, bias: same, dst: same}
-      - {weights: [Float, QASYMM8], bias: none, dst: same}
-      - {weights: [All, -Float, -QASYMM8], bias: none, dst: same}
+      - {weights: All, bias: none, dst: same}
     rules:
       - {id: bias-length, require: "bias.length == weights.filters"}
       - {id: groups-divide-filters, require: "weights.filters % groups == 0", guards: dst.shape}
@@ -253,7 +245,7 @@ operators:
           channels: src.channels
         keeps_quantization: &if-along-channels {of: src, channel_axis: "src.axis if src.axis == src.channels_axis else -1"}
     types:
-      - {src: [Float, QASYMM8, U8, S8, U16, S16, U32, S32, BFLOAT16, Quantized, U64, S64], block_shape: S32, dst: same}
+      - {src: [Real, Quantized, Integer], block_shape: S32, dst: same}
     rules:
       - {id: one-block, require: "present(block) != present(block_shape)", guards: block}
       - {id: block-shape-values, require: "block_shape.length == 2 and len(block_shape.values) == 2 and all(size >= 1 for size in block_shape.values)", guards: block_shape.shape}
@@ -276,7 +268,7 @@ operators:
           when: &all-quantized-alike "all(same_quantization(part, src[0]) for part in src)"
           channel_axis: "src[0].axis if src[0].axis != axis % src[0].rank else -1"
     types:
-      - {src: [Float, QASYMM8, All], dst: same}
+      - {src: [Real, Quantized, Integer], dst: same}
     rules:
       - {id: same-rank, require: "all(part.rank == src[0].rank for part in src)", guards: src.shape}
       - {id: axis-in-range, require: "-src[0].rank <= axis < src[0].rank", guards: axis}
@@ -317,7 +309,7 @@ operators:
     formula: dst = activation((src0 - src1) ** 2)
     attrs: {overflow: *overflow}
     types:
-      - {src0: [Signal, U8, S16, Integer], src1: same, dst: same}
+      - {src0: [Signal, Integer], src1: same, dst: same}
 
   pow:
     family: arithmetic
@@ -372,7 +364,7 @@ operators:
     formula: dst = -src
     attrs: {overflow: *overflow}
     types:
-      - {src: [S32, Integer], dst: same}
+      - {src: Integer, dst: same}
 
   abs:
     family: float-function
@@ -399,7 +391,7 @@ operators:
     inputs: [src, alpha]
     outputs: {dst: {shape: "broadcast(src.shape, alpha.shape)"}}
     types:
-      - {src: [Float, Asymmetric8, BFLOAT16, QSYMM16], alpha: same, dst: same}
+      - {src: [Real, Signal], alpha: same, dst: same}
     rules:
       - {id: shapes-broadcast, require: "broadcastable(src.shape, alpha.shape)", guards: dst.shape}
     example: {shapes: {src: [2, 3], alpha: [3]}}
@@ -440,9 +432,7 @@ operators:
     summary: Quantizes real values, or requantizes quantized ones.
     formula: dst = saturate(rint(src / dst.scale) + dst.zero_point)
     types:
-      - {src: [Float, Asymmetric8], dst: Asymmetric}
-      - {src: [Float, Asymmetric8], dst: [Quantized, -Asymmetric]}
-      - {src: [BFLOAT16, Quantized, -Asymmetric8], dst: Quantized}
+      - {src: [Real, Quantized], dst: Quantized}
 
   dequantize:
     family: unary
@@ -450,8 +440,7 @@ operators:
     summary: Turns quantized values into real ones.
     formula: dst = src.scale * (src - src.zero_point)
     types:
-      - {src: [Quantized, -QASYMM16, QASYMM16], dst: Float}
-      - {src: Quantized, dst: BFLOAT16}
+      - {src: Quantized, dst: Real}
 
   depthwise_conv2d:
     family: dilated-convolution
@@ -491,11 +480,8 @@ operators:
     attrs: {activation: *activation}
     outputs: {dst: {shape: "[src.batch, weights.filters]"}}
     types:
-      - {src: Float, weights: same, bias: same, dst: same}
-      - {src: Asymmetric8, weights: same, bias: S32, dst: same}
-      - {src: BFLOAT16, weights: same, bias: same, dst: same}
-      - {src: QASYMM8, weights: [Weights8, -QASYMM8], bias: S32, dst: same}
-      - {src: QASYMM8_SIGNED, weights: [Weights8, -QASYMM8_SIGNED], bias: S32, dst: same}
+      - {src: Real, weights: same, bias: same, dst: same}
+      - {src: Asymmetric8, weights: Weights8, bias: S32, dst: same}
       - {src: QSYMM16, weights: [QSYMM8_PER_CHANNEL, QSYMM8], bias: S64, dst: same}
     rules:
       - {id: features-match, require: "src.features == weights.features"}
@@ -520,7 +506,7 @@ operators:
       batches1: "src1.shape[:-2]"
     outputs: {dst: {shape: "broadcast(batches0, batches1) + [rows, columns]"}}
     types:
-      - {src0: [Float, Asymmetric8, BFLOAT16], src1: same, dst: same}
+      - {src0: [Real, Asymmetric8], src1: same, dst: same}
       - {src0: QASYMM8, src1: QASYMM8_SIGNED, dst: same}
     rules:
       - {id: is-a-matrix, each: inputs, require: "tensor.rank >= 2", guards: tensor.shape}
@@ -548,7 +534,7 @@ operators:
         shape: {batch: src.batch, height: *positions-down, width: *positions-across, channels: src.channels}
         keeps_quantization: {of: src, when: "kind == 'max'"}
     types:
-      - {src: [Float, Asymmetric8, BFLOAT16, QSYMM16], dst: same}
+      - {src: [Real, Signal], dst: same}
     rules:
       - window-fits
     example: {shapes: {src: [1, 4, 4, 1]}, attrs: {window: [2, 2], stride: [2, 2]}}
@@ -626,7 +612,7 @@ operators:
         shape: {batch: src.batch, height: size.height, width: size.width, channels: src.channels}
         keeps_quantization: {of: src, when: "method == 'nearest'"}
     types:
-      - {src: [Float, Asymmetric8, U8, S16, BFLOAT16, QSYMM16], dst: same}
+      - {src: [Real, Signal, U8, S16], dst: same}
     example: {shapes: {src: [1, 2, 2, 1]}, attrs: {size: [4, 4]}}
 
   reduce:
@@ -644,7 +630,7 @@ operators:
         shape: "replace(src.shape, axis, 1) if keep_dims else remove(src.shape, axis)"
         keeps_quantization: {of: src, when: "kind in ['min', 'max']"}
     types:
-      - {src: [Float, Asymmetric8, S32, BFLOAT16, QSYMM16, Integer], dst: same}
+      - {src: [Real, Signal, Integer], dst: same}
     rules: [axis-of-src]
     example: {shapes: {src: [2, 3]}, attrs: {axis: 1}}
 
@@ -661,7 +647,7 @@ operators:
     outputs:
       dst: {shape: "[1 if i in positions else src.shape[i] for i in range(src.rank) if keep_dims or i not in positions]"}
     types:
-      - {src: [Float, Asymmetric8, BFLOAT16, QSYMM16, Integer], dst: same}
+      - {src: [Real, Signal, Integer], dst: same}
     rules:
       - {id: axes-in-range, require: "len(axes) >= 1 and all(-src.rank <= axis < src.rank for axis in axes)", guards: axes}
       - {id: axes-distinct, require: "distinct(positions)", guards: axes}
@@ -864,8 +850,7 @@ operators:
           of: src
           channel_axis: "src.axis if src.axis < position else src.axis + indices.rank - 1 if src.axis > position else -1"
     types:
-      - {src: All, indices: [S32, U32], dst: same}
-      - {src: All, indices: S64, dst: same}
+      - {src: All, indices: [S32, U32, S64], dst: same}
     rules: [axis-of-src]
     example: {shapes: {src: [3, 2], indices: [2]}, attrs: {axis: 0}}
 
