@@ -32,8 +32,8 @@ from opmatrix.api.side_processes import SideProcesses
 from opmatrix.api.worker.client import WorkerClient
 from opmatrix.api.worker.lane_pool import LanePool
 from opmatrix.api.worker.wire import WorkerLink
+from opmatrix.site.report import read_report
 from opmatrix.validation.validator import load_validator
-from opmatrix.verify.report import read_report
 
 _DIRECT_PATHS = ("/v1/validate", "/v1/validate/batch", "/v1/run", "/v1/models/{id}/run")
 

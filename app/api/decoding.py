@@ -22,9 +22,8 @@ from opmatrix.models.check import check_model
 from opmatrix.models.reading import read_model
 from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.graph import chosen_tensors
-from opmatrix.validation.config import flat_items
 from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import Validator
 from opmatrix.validation.verdict import Finding, Verdict
 

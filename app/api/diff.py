@@ -6,8 +6,8 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Query, Response
 
-from opmatrix.generate.diff import diff_targets
-from opmatrix.generate.diff_text import as_markdown, as_text
+from opmatrix.matrix.diff import diff_targets
+from opmatrix.matrix.diff_text import as_markdown, as_text
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator

@@ -9,11 +9,10 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from opmatrix.api.diff import stated_target
 from opmatrix.site.links import Page
+from opmatrix.site.report import Report
 from opmatrix.site.site import STATIC_FOLDER, Site
 from opmatrix.spelling import unknown
 from opmatrix.validation.validator import Validator
-from opmatrix.validation.worked_examples import WorkedExamples
-from opmatrix.verify.report import Report
 
 _PAGES_KEPT = 512
 _HEADERS = {
@@ -26,7 +25,7 @@ _HEADERS = {
 def pages_router(validator: Validator, reports: Sequence[Report] = ()) -> APIRouter:
     """The app must leave /docs to this router: `FastAPI(docs_url=None)`."""
     router, matrix = APIRouter(include_in_schema=False), validator.matrix
-    site = Site(WorkedExamples(validator), reports)
+    site = Site(validator, reports)
     rendered = lru_cache(maxsize=_PAGES_KEPT)(site.render)
     assets = {path.name: path for path in STATIC_FOLDER.iterdir()}
     get = partial(router.api_route, methods=["GET", "HEAD"])

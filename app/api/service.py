@@ -8,7 +8,7 @@ from opmatrix.api.model_library import ModelLibrary
 from opmatrix.api.settings import Settings
 from opmatrix.api.side_processes import SideProcesses
 from opmatrix.api.worker.client import Lease, RunSeconds, WorkerClient
-from opmatrix.validation.config import flat_items
+from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.validator import Validator
 
 

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
-from opmatrix.generate.diff import Side, diff_matrices, diff_sides
-from opmatrix.generate.diff_text import as_markdown, as_text
+from opmatrix.matrix.diff import Side, diff_matrices, diff_sides
+from opmatrix.matrix.diff_text import as_markdown, as_text
 from opmatrix.matrix.loader import load_matrix
 from opmatrix.matrix.model import Matrix
 from opmatrix.spelling import unknown

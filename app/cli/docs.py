@@ -7,10 +7,9 @@ from pathlib import Path
 from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
 from opmatrix.site.export import foreign_files, write_site
 from opmatrix.site.proof import is_ours
+from opmatrix.site.report import read_report
 from opmatrix.site.site import Site
 from opmatrix.validation.validator import load_validator
-from opmatrix.validation.worked_examples import WorkedExamples
-from opmatrix.verify.report import read_report
 
 _EXTENSIONS = {"html": ".html", "markdown": ".md"}
 
@@ -38,7 +37,7 @@ def run(arguments: Namespace) -> Status:
                 f"opmatrix docs: {path} tests opmatrix's kernels, not this library, so it is not shown", file=sys.stderr
             )
     folder, extension = arguments.folder, _EXTENSIONS[arguments.format]
-    files = dict(Site(WorkedExamples(validator), reports, extension).files())
+    files = dict(Site(validator, reports, extension).files())
     if not arguments.force and (foreign := foreign_files(folder, files)):
         raise UsageError(f"{foreign[0]} was not written by opmatrix; choose another folder, or pass --force")
     removed = write_site(folder, files, extension)

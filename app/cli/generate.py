@@ -8,10 +8,10 @@ from pathlib import Path
 from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
 from opmatrix.generate.cpp import DEFAULT_NAMESPACE, header_source
 from opmatrix.generate.cpp_names import is_namespace
-from opmatrix.generate.python import module_source
 from opmatrix.matrix.loader import load_matrix
 from opmatrix.matrix.model import Matrix
 from opmatrix.matrix.spec import json_schema
+from opmatrix.validation.python import module_source
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -24,13 +24,13 @@ from opmatrix.cli.common import (
 )
 from opmatrix.cli.remote import add_remote_options, post
 from opmatrix.cli.tensor_files import WRITERS, named_for, read_tensors
-from opmatrix.cli.validate import json_text, show_verdict, tensor_line, with_target
+from opmatrix.cli.validate import json_text, show_verdict, with_target
 from opmatrix.models.errors import ModelError, UnsupportedModelError
 from opmatrix.models.report import ModelReport
 from opmatrix.runtime.arrays import Array
 from opmatrix.spelling import printable
-from opmatrix.validation.config import flat_items
 from opmatrix.validation.errors import UnsupportedError
+from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.validator import load_validator
 from opmatrix.validation.verdict import Verdict
 
@@ -144,7 +144,7 @@ def _show(outputs: Outputs, arguments: Namespace) -> None:
         print(outputs.as_json().decode())
         return
     for name, tensor in flat_items(outputs.described):
-        print(printable(f"{name}: {tensor_line(tensor)}"))
+        print(printable(f"{name}: {tensor}"))
         if not arguments.output:
             print(np.array2string(outputs.arrays[name], threshold=_MOST_SHOWN))
     for warning in outputs.warnings:

@@ -13,7 +13,7 @@ from opmatrix.api.settings import Settings, flag
 from opmatrix.cli.common import Status, UsageError
 from opmatrix.cli.ray_environment import ray_environment
 from opmatrix.matrix.loader import load_matrix
-from opmatrix.verify.report import read_report
+from opmatrix.site.report import read_report
 
 
 def add_arguments(parser: ArgumentParser) -> None:

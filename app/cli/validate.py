@@ -9,13 +9,8 @@ import msgspec
 from opmatrix.api.encodings.json_text import decode_json
 from opmatrix.cli.common import Status, add_json_option, add_matrix_option, print_json, read_input
 from opmatrix.cli.remote import add_remote_options, post
-from opmatrix.spelling import printable
-from opmatrix.validation.config import flat_items
-from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import load_validator
 from opmatrix.validation.verdict import Verdict
-
-_ANSWERS = {True: "is supported on", False: "is not supported on", None: "has no data for"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,17 +43,6 @@ def json_text(config: object) -> bytes:
 def show_verdict(verdict: Verdict, as_json: bool) -> Status:
     if as_json:
         print_json(verdict)
-        return Status.of(verdict.supported)
-    lines = [f"{verdict.op} {_ANSWERS[verdict.supported]} {verdict.target}."]
-    lines += [f"  {name}: {tensor_line(tensor)}" for name, tensor in flat_items(verdict.outputs)]
-    lines += [f"  {failure.rule}: {failure.message}" for failure in verdict.failures]
-    lines += [f"  warning: {warning.message}" for warning in verdict.warnings]
-    lines += [f"  suggestion: {suggestion.change}" for suggestion in verdict.suggestions]
-    print("\n".join(map(printable, lines)))
+    else:
+        print(verdict)
     return Status.of(verdict.supported)
-
-
-def tensor_line(tensor: Tensor) -> str:
-    scale = f"{len(tensor.scale)} scales on axis {tensor.axis}" if isinstance(tensor.scale, tuple) else None
-    parts = [f"{tensor.dtype} {list(tensor.shape)}", scale or (tensor.scale and f"scale {tensor.scale:g}")]
-    return ", ".join(part for part in (*parts, tensor.zero_point and f"zero point {tensor.zero_point}") if part)

@@ -12,11 +12,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from opmatrix.cli.common import Status, UsageError, add_device_option, add_json_option, add_matrix_option, print_json
 from opmatrix.matrix.model import Types
 from opmatrix.runtime.engine import Engine
+from opmatrix.site.report import Report, RowProof
 from opmatrix.validation.validator import load_validator
 from opmatrix.verify.graph_proof import prove_graphs
 from opmatrix.verify.processes import prove_in_processes
 from opmatrix.verify.proof import prove_row, rows_to_prove
-from opmatrix.verify.report import Report, RowProof
 
 MAX_JOBS = 64
 

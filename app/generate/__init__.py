@@ -1,1 +1,1 @@
-"""Turns a matrix into pages, doc comments and source code."""
+"""Writes C++, doc comments and first drafts of a matrix."""

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from opmatrix.generate.cpp_expressions import cpp_type, cpp_value, prelude
 from opmatrix.generate.cpp_function import FunctionWriter, is_held_as_optional, public_names
 from opmatrix.generate.cpp_names import HeaderNames, comment_text, string_literal
-from opmatrix.generate.source import LINE_WIDTH, Lines
-from opmatrix.generate.type_lines import grouped_rows, type_lines
 from opmatrix.matrix import bounds, english
 from opmatrix.matrix.attributes import FLOAT32_MAX, MAX_LIST_LENGTH
-from opmatrix.matrix.model import Input, Matrix, Operator, Types
+from opmatrix.matrix.model import InputOperand, Matrix, Operator, Types
 from opmatrix.matrix.schedule import rows_elsewhere
+from opmatrix.matrix.type_lines import grouped_rows, type_lines
+from opmatrix.validation.source import LINE_WIDTH, Lines
 
 DEFAULT_NAMESPACE = "opmatrix"
 
@@ -170,7 +170,9 @@ def _doxygen(matrix: Matrix, operator: Operator, target: str, names: Mapping[str
     for operand, (name, types) in zip(
         operator.operands, type_lines(matrix, columns, rows, "@p {}").items(), strict=True
     ):
-        about = english.operand_kind(operand).capitalize() + ("" if isinstance(operand, Input) else ", as far as known")
+        about = english.operand_kind(operand).capitalize() + (
+            "" if isinstance(operand, InputOperand) else ", as far as known"
+        )
         lines += [f"@param[in] {name} {about}. Data types supported: {types}"]
     lines += ["@param[in] attrs The attributes."] * bool(operator.attrs)
     lines += ["@param[in] capabilities What the device can do.", "", "@return Every broken rule, or else the outputs."]

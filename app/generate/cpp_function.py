@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from opmatrix.generate.cpp_expressions import CppRenderer, cpp_value, prelude_functions
 from opmatrix.generate.cpp_names import HeaderNames, Names, string_literal
-from opmatrix.generate.source import Lines, Precedence, StepWriter
 from opmatrix.matrix import tree
-from opmatrix.matrix.model import Attribute, Input, Operator, Output
+from opmatrix.matrix.model import Attribute, InputOperand, Operator, OutputOperand
 from opmatrix.matrix.operands import axis_names
 from opmatrix.matrix.schedule import Alert, Check, Inference, alerts
+from opmatrix.validation.source import Lines, Precedence, StepWriter
 
 # What a function's body, or the result that holds its outputs, names besides the prelude's functions.
 _OWN_NAMES = ("attrs", "capabilities", "check", "detail", "failures", "result", "row", "std", "supported", "warnings")
@@ -66,9 +66,9 @@ class FunctionWriter(StepWriter):
         # Each is a declaration, and the default that it has if all later ones have theirs.
         parameters: list[tuple[str, str]] = []
         for each in operator.operands:
-            kind = "Tensor" if isinstance(each, Input) else "Output"
+            kind = "Tensor" if isinstance(each, InputOperand) else "Output"
             declared = f"const {f'List<{kind}>' if each.variadic else kind}& {self._local(each.name)}"
-            parameters.append((declared, "{}" if isinstance(each, Output) or each.optional else ""))
+            parameters.append((declared, "{}" if isinstance(each, OutputOperand) or each.optional else ""))
         if operator.attrs:
             required = any(each.required for each in operator.attrs.values())
             unread = "[[maybe_unused]] " * all(each.type == tree.BOOL for each in operator.attrs.values())
@@ -96,11 +96,10 @@ class FunctionWriter(StepWriter):
         out = self._out
         for operand in self._operator.operands:
             name = self._local(operand.name)
-            field = f'"{"inputs" if isinstance(operand, Input) else "outputs"}.{operand.name}"'
-            if isinstance(operand, Input) and operand.variadic:
+            field = f'"{"inputs" if isinstance(operand, InputOperand) else "outputs"}.{operand.name}"'
+            if isinstance(operand, InputOperand) and operand.variadic:
                 out.add(f'check.expect(!{name}.empty(), {field}, "at least one tensor");')
-            optional = isinstance(operand, Input) and operand.optional
-            out.add(f"if (present({name})) " * optional + f"check.read({field}, {name});")
+            out.add(f"if (present({name})) " * operand.optional + f"check.read({field}, {name});")
             if operand.name in self._operator.with_values:
                 out.add(f"check.read_values({field}, {name});")
         for attribute in self._operator.attrs.values():
@@ -153,7 +152,7 @@ class FunctionWriter(StepWriter):
 
     def _types(self) -> None:
         operands = self._operator.operands
-        omittable = "".join(str(int(isinstance(each, Output) or each.optional)) for each in reversed(operands))
+        omittable = "".join(str(int(isinstance(each, OutputOperand) or each.optional)) for each in reversed(operands))
         arguments = [f"0b{omittable}", "capabilities", *(self._local(each.name) for each in operands)]
         self._out.add("", "// types")
         self._out.add_call("const Row* row = check.find_row(", arguments, ");")

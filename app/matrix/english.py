@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from opmatrix.matrix import tree
-from opmatrix.matrix.model import Attribute, Input, KnownFault, Operator, Output, Rule
-from opmatrix.matrix.speaker import REQUIRED, Speaker, is_spoken_by_name
-from opmatrix.matrix.speaker import listed as listed
+from opmatrix.matrix.english_expressions import REQUIRED, EnglishRenderer, is_written_by_name
+from opmatrix.matrix.english_expressions import listed as listed
+from opmatrix.matrix.model import Attribute, InputOperand, KnownFault, Operator, OutputOperand, Rule
 from opmatrix.matrix.tree import FIELDS, Expr
 
 _KINDS = {
@@ -58,20 +58,20 @@ def requirement(rule: Rule, subject: str = "tensor") -> str:
     return _requirement(rule, subject).plain
 
 
-def shape_requirement(output: Output) -> str:
+def shape_requirement(output: OutputOperand) -> str:
     return f"the shape of {output.name} must " + ("follow from the inputs" if output.shape else "be given")
 
 
-def quantization_sentence(output: Output) -> Marked:
+def quantization_sentence(output: OutputOperand) -> Marked:
     if output.keeps is None:
         return Marked(f"A quantized `{output.name}` states its own scale and zero point.")
-    speaker, keeps = Speaker(), output.keeps
-    kept = f"`{output.name}` keeps the quantization of {speaker.noun(keeps.source)} unless it states its own."
-    return Marked(f"When {speaker.clause(keeps.when)}, {kept} Otherwise it must state one." if keeps.when else kept)
+    words, keeps = EnglishRenderer(), output.keeps
+    kept = f"`{output.name}` keeps the quantization of {words.noun(keeps.source)} unless it states its own."
+    return Marked(f"When {words.clause(keeps.when)}, {kept} Otherwise it must state one." if keeps.when else kept)
 
 
 def warning_condition(fault: KnownFault) -> Marked:
-    return Marked(f"When {Speaker().clause(fault.when)},")
+    return Marked(f"When {EnglishRenderer().clause(fault.when)},")
 
 
 def warning_sentence(fault: KnownFault) -> str:
@@ -80,20 +80,20 @@ def warning_sentence(fault: KnownFault) -> str:
 
 def definitions(*roots: Expr | None) -> dict[str, Marked]:
     """What each `let` and type set that the trees' sentences name stands for."""
-    named = {node.name: node for node in tree.walk(*roots) if isinstance(node, tree.Named) and is_spoken_by_name(node)}
-    speaker = Speaker()
+    named = {node.name: node for node in tree.walk(*roots) if isinstance(node, tree.Named) and is_written_by_name(node)}
+    words = EnglishRenderer()
     return {
         name: Marked(
-            listed([speaker.noun(item) for item in tree.children(node.body)], "or")
+            listed([words.noun(item) for item in tree.children(node.body)], "or")
             if tree.is_type_set(node)
-            else speaker.noun(node.body)
+            else words.noun(node.body)
         )
         for name, node in named.items()
     }
 
 
-def operand_kind(operand: Input | Output) -> str:
-    role = "output" if isinstance(operand, Output) else "input"
+def operand_kind(operand: InputOperand | OutputOperand) -> str:
+    role = "output" if isinstance(operand, OutputOperand) else "input"
     return f"a list of {role}s" if operand.variadic else f"an {role}"
 
 
@@ -112,8 +112,8 @@ def attribute_default(attribute: Attribute) -> Marked:
 
 def phrase(node: Expr, subject: str = "tensor") -> str:
     """A value as a noun phrase, or a condition as a statement."""
-    speaker = Speaker(subject)
-    return Marked(speaker.clause(node) if node.type == tree.BOOL else speaker.noun(node)).plain
+    words = EnglishRenderer(subject)
+    return Marked(words.clause(node) if node.type == tree.BOOL else words.noun(node)).plain
 
 
 def label(node: Expr, subject: str = "tensor") -> str:
@@ -123,9 +123,9 @@ def label(node: Expr, subject: str = "tensor") -> str:
             return f"the {FIELDS[name].english} of each tensor in {phrase(node.source)}"
         case tree.Field(name="dtype"):
             return phrase(node.tensor, subject)
-        case tree.Call(function="present", arguments=(tree.Reference(name=name),)):
+        case tree.FunctionCall(function="present", arguments=(tree.Reference(name=name),)):
             return f"present({name})"
-    return Marked(Speaker(subject).noun(node)).plain
+    return Marked(EnglishRenderer(subject).noun(node)).plain
 
 
 def _value(value: object) -> str:
@@ -139,9 +139,9 @@ def _sentence(clause: str) -> Marked:
 
 
 def _requirement(rule: Rule, subject: str) -> Marked:
-    speaker = Speaker(subject)
-    demand = speaker.clause(rule.require, REQUIRED)
-    return Marked(f"when {speaker.clause(rule.when)}, {demand}" if rule.when else demand)
+    words = EnglishRenderer(subject)
+    demand = words.clause(rule.require, REQUIRED)
+    return Marked(f"when {words.clause(rule.when)}, {demand}" if rule.when else demand)
 
 
 def _rule(rule: Rule) -> Marked:
@@ -153,18 +153,18 @@ def _rule(rule: Rule) -> Marked:
     return _sentence(f"for each of {tensors}, {clause}")
 
 
-def shape_sentence(output: Output) -> Marked:
+def shape_sentence(output: OutputOperand) -> Marked:
     if output.shape is None:
         return Marked(f"The shape of `{output.name}` must be given.")
-    speaker, given = Speaker(), "No size may be negative, and a shape that is given must agree"
+    words, given = EnglishRenderer(), "No size may be negative, and a shape that is given must agree"
     if sizes := _sizes_by_axis(output):
-        axes = listed([f"{axis} = {speaker.noun(size)}" for axis, size in sizes.items()], "and")
+        axes = listed([f"{axis} = {words.noun(size)}" for axis, size in sizes.items()], "and")
         return _sentence(f"`{output.name}` has {axes}. {given}")
     shapes = "shapes of `{}` are" if output.variadic else "shape of `{}` is"
-    return _sentence(f"the {shapes.format(output.name)} {speaker.noun(output.shape)}. {given}")
+    return _sentence(f"the {shapes.format(output.name)} {words.noun(output.shape)}. {given}")
 
 
-def _sizes_by_axis(output: Output) -> dict[str, Expr]:
+def _sizes_by_axis(output: OutputOperand) -> dict[str, Expr]:
     """The size of each named axis, if the shape lists the same ones in every layout."""
     found = []
     for layout, axes in output.dims.items():

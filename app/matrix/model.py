@@ -26,7 +26,7 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
-class Input:
+class InputOperand:
     name: str
     optional: bool
     variadic: bool
@@ -42,7 +42,7 @@ class KeptQuantization:
 
 
 @dataclass(frozen=True, slots=True)
-class Output:
+class OutputOperand:
     """Without a shape expression, the config must state the shape."""
 
     name: str
@@ -50,6 +50,7 @@ class Output:
     dims: Dims
     shape: Expr | None
     keeps: KeptQuantization | None
+    optional: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,8 +128,8 @@ class Operator:
     family: str | None
     kind: Kind | None
     traits: frozenset[Trait]
-    inputs: tuple[Input, ...]
-    outputs: tuple[Output, ...]
+    inputs: tuple[InputOperand, ...]
+    outputs: tuple[OutputOperand, ...]
     attrs: Mapping[str, Attribute]
     lets: tuple[Named, ...]
     rows: Mapping[str, tuple[Row, ...]]
@@ -139,7 +140,7 @@ class Operator:
     place: Place
 
     @property
-    def operands(self) -> tuple[Input | Output, ...]:
+    def operands(self) -> tuple[InputOperand | OutputOperand, ...]:
         return (*self.inputs, *self.outputs)
 
     @property

@@ -3,7 +3,7 @@
 from opmatrix.matrix import tree
 from opmatrix.matrix.bounds import MAX_RANK
 from opmatrix.matrix.document import Path
-from opmatrix.matrix.model import Dims, Input, KeptQuantization, Output
+from opmatrix.matrix.model import Dims, InputOperand, KeptQuantization, OutputOperand
 from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.spec import InputSpec, Names, OutputSpec
 from opmatrix.matrix.vocabulary import IDENTIFIER
@@ -15,14 +15,14 @@ MAX_LAYOUTS = 16
 _RESERVED_FIELDS = tree.FIELDS.keys() - {"greatest_scale"}
 
 
-def build_input(name: str, stated: InputSpec, path: Path, namespace: Namespace) -> Input:
+def build_input(name: str, stated: InputSpec, path: Path, namespace: Namespace) -> InputOperand:
     if stated.variadic and (stated.optional or stated.dims is not None or stated.decides_shape):
         raise namespace.error(path, f"{name} is variadic, so it takes no `optional`, `dims` or `decides_shape`")
     dims = _dims(stated.dims, path, namespace)
-    return Input(name, stated.optional, stated.variadic, dims, stated.decides_shape)
+    return InputOperand(name, stated.optional, stated.variadic, dims, stated.decides_shape)
 
 
-def build_output(name: str, stated: OutputSpec, path: Path, namespace: Namespace) -> Output:
+def build_output(name: str, stated: OutputSpec, path: Path, namespace: Namespace) -> OutputOperand:
     dims = _dims(stated.dims, path, namespace)
     if stated.variadic and (dims or not isinstance(stated.shape, str)):
         raise namespace.error(path, f"{name} is variadic, so it needs one `shape` that gives a list of shapes")
@@ -33,12 +33,11 @@ def build_output(name: str, stated: OutputSpec, path: Path, namespace: Namespace
             when=namespace.parse(kept.when, at, tree.BOOL) if kept.when else None,
             channel_axis=namespace.parse(kept.channel_axis, at, tree.INT),
         )
-    return Output(name, stated.variadic, dims, _shape(stated, dims, (*path, "shape"), namespace), keeps)
+    return OutputOperand(name, stated.variadic, dims, _shape(stated, dims, (*path, "shape"), namespace), keeps)
 
 
-def declare_operand(operand: Input | Output, path: Path, namespace: Namespace) -> None:
-    optional = isinstance(operand, Input) and operand.optional
-    reference = tree.Reference(tree.TENSORS if operand.variadic else tree.TENSOR, operand.name, optional)
+def declare_operand(operand: InputOperand | OutputOperand, path: Path, namespace: Namespace) -> None:
+    reference = tree.Reference(tree.TENSORS if operand.variadic else tree.TENSOR, operand.name, operand.optional)
     namespace.declare(operand.name, reference, path)
     shape, parts = tree.Field(tree.INTS, reference, "shape"), namespace.parts.setdefault(operand.name, {})
     for axis in axis_names(operand.dims):

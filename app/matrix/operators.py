@@ -11,7 +11,7 @@ from opmatrix.matrix.attributes import declare_attributes, value_type
 from opmatrix.matrix.bounds import MAX_RANK
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.lineage import Lineage
-from opmatrix.matrix.model import Attribute, Example, Input, Operator, Output
+from opmatrix.matrix.model import Attribute, Example, InputOperand, Operator, OutputOperand
 from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.operands import build_input, build_output, declare_operand
 from opmatrix.matrix.rows import build_doc_faults, rows_by_target
@@ -39,7 +39,7 @@ class OperatorBuilder:
         inputs = self._inputs()
         lets = tuple(self._let(name, text, path) for name, (path, text) in lineage.merged("let").items())
         outputs = self._outputs()
-        operands: tuple[Input | Output, ...] = (*inputs, *outputs)
+        operands: tuple[InputOperand | OutputOperand, ...] = (*inputs, *outputs)
         if not inputs or not outputs or len(operands) > MAX_OPERANDS:
             raise self._error(lineage.path, f"expected `inputs` and `outputs`, {MAX_OPERANDS} tensors at most")
         if not any(entry.states("types") for entry in lineage.entries):
@@ -68,7 +68,7 @@ class OperatorBuilder:
         vocabulary.generating.spend(size * len(rows), lineage.path)
         return operator
 
-    def _inputs(self) -> tuple[Input, ...]:
+    def _inputs(self) -> tuple[InputOperand, ...]:
         inputs = []
         for name, (path, stated) in self._lineage.merged("inputs").items():
             inputs.append(build_input(name, stated or InputSpec(), path, self._namespace))
@@ -82,7 +82,7 @@ class OperatorBuilder:
         self._namespace.declare(name, named := tree.Named(body.type, name, body), path)
         return named
 
-    def _outputs(self) -> tuple[Output, ...]:
+    def _outputs(self) -> tuple[OutputOperand, ...]:
         entries = self._lineage.merged("outputs")
         outputs = tuple(
             build_output(name, stated or OutputSpec(), path, self._namespace)
@@ -93,7 +93,7 @@ class OperatorBuilder:
             declare_operand(output, entries[output.name][0], self._namespace)
         return outputs
 
-    def _example(self, inputs: tuple[Input, ...], attrs: Mapping[str, Attribute]) -> Example | None:
+    def _example(self, inputs: tuple[InputOperand, ...], attrs: Mapping[str, Attribute]) -> Example | None:
         path, stated = self._lineage.latest("example")
         if stated is None:
             return None

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.lineage import Lineage
-from opmatrix.matrix.model import DocFaults, Input, Output, Row, Types
+from opmatrix.matrix.model import DocFaults, InputOperand, OutputOperand, Row, Types
 from opmatrix.matrix.spec import DocFaultsSpec, Names, as_list
 from opmatrix.matrix.vocabulary import LABEL, Vocabulary
 from opmatrix.spelling import unknown
@@ -19,7 +19,7 @@ ROW_KEYS = ("only", "except", "requires")
 
 
 def rows_by_target(
-    lineage: Lineage, operands: Sequence[Input | Output], vocabulary: Vocabulary
+    lineage: Lineage, operands: Sequence[InputOperand | OutputOperand], vocabulary: Vocabulary
 ) -> dict[str, tuple[Row, ...]]:
     """The first of equal rows is kept, and the others are noted in the vocabulary's `repeats`."""
     found: dict[str, dict[Types, Row]] = {
@@ -42,7 +42,9 @@ def rows_by_target(
     return {target: tuple(found[target].values()) for target in vocabulary.targets if target in found}
 
 
-def _rows(cells: dict[str, Names], path: Path, operands: Sequence[Input | Output], vocabulary: Vocabulary) -> list[Row]:
+def _rows(
+    cells: dict[str, Names], path: Path, operands: Sequence[InputOperand | OutputOperand], vocabulary: Vocabulary
+) -> list[Row]:
     stated = {vocabulary.checked_name(name, LABEL, path) for name in as_list(cells.get("requires", []))}
     vocabulary.reading.spend(len(stated), path)
     requires, place = tuple(sorted(stated)), vocabulary.files.place(path)
@@ -55,7 +57,7 @@ def _with_needs(row: Row, by_type: Mapping[str, str]) -> Row:
 
 
 def expand_row(
-    cells: dict[str, Names], path: Path, operands: Sequence[Input | Output], vocabulary: Vocabulary
+    cells: dict[str, Names], path: Path, operands: Sequence[InputOperand | OutputOperand], vocabulary: Vocabulary
 ) -> list[Types]:
     error = vocabulary.error
     columns = [operand.name for operand in operands]
@@ -69,7 +71,7 @@ def expand_row(
         if cell is None:
             raise error(path, f"the row gives no type for {operand.name}")
         if cell == "none":
-            if not (isinstance(operand, Input) and operand.optional):
+            if not operand.optional:
                 raise error(path, f"{operand.name} is not optional, so its type cannot be `none`")
             free[operand.name], follows[operand.name] = (None,), operand.name
         elif isinstance(cell, str) and (cell == "same" or cell.startswith("same as ")):
@@ -88,7 +90,7 @@ def expand_row(
 
 def build_doc_faults(
     stated: Mapping[str, tuple[Path, DocFaultsSpec]],
-    operands: Sequence[Input | Output],
+    operands: Sequence[InputOperand | OutputOperand],
     targets: Collection[str],
     vocabulary: Vocabulary,
 ) -> dict[str, DocFaults]:

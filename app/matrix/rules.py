@@ -6,7 +6,7 @@ from opmatrix.matrix import tree
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.facts import facts_read
 from opmatrix.matrix.lineage import MAX_ENTRIES, Entry, Lineage
-from opmatrix.matrix.model import Attribute, Input, KnownFault, Output, Rule
+from opmatrix.matrix.model import Attribute, InputOperand, KnownFault, OutputOperand, Rule
 from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.operands import axis_names
 from opmatrix.matrix.spec import RuleSpec, Scoped, WarningSpec, as_list
@@ -29,8 +29,8 @@ class RuleBuilder:
         lineage: Lineage,
         targets: Targets,
         namespace: Namespace,
-        inputs: Sequence[Input],
-        outputs: Sequence[Output],
+        inputs: Sequence[InputOperand],
+        outputs: Sequence[OutputOperand],
         attrs: Sequence[Attribute],
     ) -> None:
         self._lineage, self._targets, self._namespace = lineage, targets, namespace

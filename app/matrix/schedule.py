@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from opmatrix.matrix import english, tree
 from opmatrix.matrix.bounds import with_one_meaning
 from opmatrix.matrix.facts import can_be_undefined, facts_read, optionals_assumed, values_seen
-from opmatrix.matrix.model import Input, KeptQuantization, Matrix, Operator, Output, Rule, Types
+from opmatrix.matrix.model import InputOperand, KeptQuantization, Matrix, Operator, OutputOperand, Rule, Types
 from opmatrix.matrix.tree import BOOL, FLOAT, INT, Expr
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
@@ -23,7 +23,7 @@ class Check:
     """
 
     rule: Rule
-    subject: Input | Output | None
+    subject: InputOperand | OutputOperand | None
     given: tuple[str, ...]
     needs: tuple[str, ...]
     guards: tuple[str, ...]
@@ -39,7 +39,7 @@ class Inference:
     """Completes an output. Its shape is unknown without `shape_needs`, and so is a quantization that it must
     inherit, without `quantization_needs`. It fails where `shape` is undefined or is not the one stated."""
 
-    output: Output
+    output: OutputOperand
     shape_needs: tuple[str, ...]
     quantization_needs: tuple[str, ...]
     shape: Expr | None
@@ -67,7 +67,7 @@ def schedule(operator: Operator, target: str) -> list[Check | Inference]:
     for rule in (*operator.rules_for(target), *_size_rules(operator)):
         for check in _checks(rule, operator):
             reads_output = any(fact.partition(".")[0] in outputs for fact in check.needs)
-            (late if reads_output or isinstance(check.subject, Output) else early).append(check)
+            (late if reads_output or isinstance(check.subject, OutputOperand) else early).append(check)
 
     # Only a fact that an earlier step can lose needs testing.
     losable: set[str] = set()
@@ -122,11 +122,11 @@ def _size_rules(operator: Operator) -> Iterator[Rule]:
     each = tree.Comprehension(tree.BOOLS, tree.Binary(BOOL, ">=", size, tree.Literal(INT, 0)), size, shape, None)
     for output in operator.outputs:
         if output.shape and not (isinstance(output.shape, tree.Field) and output.shape.name == "shape"):
-            require = tree.Call(BOOL, "all", (each,))
+            require = tree.FunctionCall(BOOL, "all", (each,))
             yield Rule(f"{output.name}-shape", None, require, (output.name,), (), (), operator.place)
 
 
-def _inference(output: Output, operator: Operator, losable: Collection[str]) -> Inference:
+def _inference(output: OutputOperand, operator: Operator, losable: Collection[str]) -> Inference:
     def lost(facts: list[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(fact for fact in facts if fact in losable))
 
@@ -155,16 +155,15 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
     broken = tree.Binary(BOOL, "and", rule.when, negated(rule.require)) if rule.when else negated(rule.require)
     # Rewritten once for each sort of subject: an output's sizes have no bound, and only some inputs have values.
     rewritten: dict[tuple[bool, bool], list[Expr]] = {}
-    subjects: list[Input | Output | None] = [operand for operand in operator.operands if operand.name in rule.each]
-    for subject in subjects or [None]:
+    for subject in [operand for operand in operator.operands if operand.name in rule.each] or (None,):
         name = subject.name if subject else "tensor"
-        spoken = f"a tensor of {name}" if subject and subject.variadic else name
+        called = f"a tensor of {name}" if subject and subject.variadic else name
         needs, guards = (
             tuple(name + fact.removeprefix("tensor") if fact.startswith("tensor.") else fact for fact in group)
             for group in (facts, rule.guards)
         )
-        optional_subject = [name] if isinstance(subject, Input) and subject.optional else []
-        sort = is_output, has_values = isinstance(subject, Output), name in operator.with_values
+        optional_subject = [name] if subject and subject.optional else []
+        sort = is_output, has_values = isinstance(subject, OutputOperand), name in operator.with_values
         if sort not in rewritten:
             outputs = [output.name for output in operator.outputs] + ["tensor"] * is_output
             with_values = [*operator.with_values, *["tensor"] * has_values]
@@ -178,8 +177,8 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
             guards=guards,
             broken=condition,
             partial=can_be_undefined(condition),
-            sentence=f"{operator.name}: {english.requirement(rule, spoken)}",
-            seen=tuple((english.label(term, spoken), value) for term, value in zip(terms, values, strict=True)),
+            sentence=f"{operator.name}: {english.requirement(rule, called)}",
+            seen=tuple((english.label(term, called), value) for term, value in zip(terms, values, strict=True)),
             field=config_field(operator, needs[0]) if needs else "",
         )
 

@@ -101,7 +101,7 @@ class ListOf:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class FunctionCall:
     type: Type
     function: str
     arguments: tuple["Expr", ...]
@@ -144,7 +144,19 @@ class Comprehension:
 
 
 Expr = (
-    Literal | Reference | Variable | Named | Field | Part | Item | Slice | ListOf | Call | Unary | Binary | Conditional
+    Literal
+    | Reference
+    | Variable
+    | Named
+    | Field
+    | Part
+    | Item
+    | Slice
+    | ListOf
+    | FunctionCall
+    | Unary
+    | Binary
+    | Conditional
 ) | Comprehension
 
 
@@ -227,7 +239,7 @@ def children(node: Expr) -> tuple[Expr, ...]:
             return tuple(part for part in (node.items, node.start, node.stop) if part)
         case ListOf():
             return node.items
-        case Call():
+        case FunctionCall():
             return node.arguments
         case Unary():
             return (node.operand,)

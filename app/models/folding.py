@@ -11,8 +11,7 @@ from opmatrix.models.operation import ALIAS, Operation
 from opmatrix.reference import FORMULAS, elementwise, exact_results, movement
 from opmatrix.reference.numbers import scales, stored
 from opmatrix.runtime.arrays import Array
-from opmatrix.validation.config import flat_items
-from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.tensor import Call, Tensor, flat_items
 
 # A constant that repeats itself to more elements than this is left for the device to make.
 _LARGEST_REPETITION = 1 << 20

@@ -17,9 +17,8 @@ from opmatrix.models.passes.views import resolved, simplify_views
 from opmatrix.models.program import Program
 from opmatrix.runtime.arrays import BOOL, Array
 from opmatrix.runtime.graph import Graph, Step
-from opmatrix.validation.config import flat_items
 from opmatrix.validation.errors import ConfigError, UnsupportedError
-from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.tensor import Tensor, flat_items
 from opmatrix.validation.validator import Validator
 
 

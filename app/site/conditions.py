@@ -62,9 +62,10 @@ def _true_without_quantization(causes: list[Expr]) -> Iterator[Expr]:
             case tree.Field(name="zero_point"):
                 yield tree.Binary(tree.BOOL, "==", node, tree.Literal(tree.INT, 0))
             case (
-                tree.Call(function="same_quantization")
-                | tree.Call(
-                    function="all", arguments=(tree.Comprehension(element=tree.Call(function="same_quantization")),)
+                tree.FunctionCall(function="same_quantization")
+                | tree.FunctionCall(
+                    function="all",
+                    arguments=(tree.Comprehension(element=tree.FunctionCall(function="same_quantization")),),
                 )
             ):
                 yield node

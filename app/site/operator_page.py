@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from opmatrix.generate.type_lines import grouped_rows, type_lines
 from opmatrix.matrix import english
 from opmatrix.matrix.english import Marked
-from opmatrix.matrix.model import Input, Matrix, Operator, Output, Types
+from opmatrix.matrix.model import InputOperand, Matrix, Operator, OutputOperand, Types
+from opmatrix.matrix.type_lines import grouped_rows, type_lines
 from opmatrix.site.conditions import Condition
 from opmatrix.site.grid import Support
 
@@ -59,16 +59,12 @@ def tensors(matrix: Matrix, operator: Operator, target: str) -> list[TensorEntry
     for at, operand in enumerate(operator.operands):
         notes = [Marked(f"{layout or 'Axes'}: `[{', '.join(axes)}]`.") for layout, axes in operand.dims.items()]
         quantized = any(matrix.data_types[dtype].is_quantized for row in rows or () if (dtype := row.types[at]))
-        if isinstance(operand, Output) and quantized:
+        if isinstance(operand, OutputOperand) and quantized:
             notes.append(english.quantization_sentence(operand))
-        if isinstance(operand, Input) and operand.decides_shape:
+        if isinstance(operand, InputOperand) and operand.decides_shape:
             notes.append(Marked("Its `data` decides a shape, so validation reads it."))
-        kind = "optional input" if isinstance(operand, Input) and operand.optional else english.operand_kind(operand)
-        entries.append(
-            TensorEntry(
-                operand.name, kind.removeprefix("an ").removeprefix("a "), lines.get(operand.name, "no data"), notes
-            )
-        )
+        kind = "optional " * operand.optional + english.operand_kind(operand).partition(" ")[2]
+        entries.append(TensorEntry(operand.name, kind, lines.get(operand.name, "no data"), notes))
     return entries
 
 

@@ -4,15 +4,21 @@ from collections.abc import Sequence
 
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.matrix.model import Matrix, Operator, Types
-from opmatrix.verify.report import Report, RowProof
+from opmatrix.site.report import Report, RowProof
+
+
+def has_kernel(operator: Operator) -> bool:
+    return _shares(operator, "columns")
 
 
 def is_ours(operator: Operator) -> bool:
     """Whether it is a shipped operator or a copy of one. What our kernels compute says nothing of a namesake."""
+    return _shares(operator, "columns", "summary", "formula")
+
+
+def _shares(operator: Operator, *parts: str) -> bool:
     shipped = builtin_matrix().operators.get(operator.name)
-    return shipped is not None and all(
-        getattr(operator, part) == getattr(shipped, part) for part in ("summary", "formula", "columns")
-    )
+    return shipped is not None and all(getattr(operator, part) == getattr(shipped, part) for part in parts)
 
 
 class Proofs:

@@ -13,7 +13,7 @@ _METHODS = ("get", "post", "put", "patch", "delete")
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ExampleRequest:
     """One example of an operation. `path` has no leading slash; `can_send` is false if it needs a file or an id."""
 
     title: str
@@ -28,7 +28,7 @@ class Operation:
     method: str
     path: str
     described: Json
-    calls: list[Call]
+    calls: list[ExampleRequest]
 
 
 def operations_by_tag(document: Json, server: str) -> dict[str, list[Operation]]:
@@ -49,7 +49,7 @@ def examples(described: Json) -> dict[str, Any]:
     return {"Example": unnamed[0]} if unnamed else {}
 
 
-def _calls(method: str, path: str, operation: Json, server: str) -> Iterator[Call]:
+def _calls(method: str, path: str, operation: Json, server: str) -> Iterator[ExampleRequest]:
     query: dict[str, Any] = {}
     for parameter in operation.get("parameters", ()):
         for value in list(examples(parameter).values())[:1]:
@@ -60,12 +60,14 @@ def _calls(method: str, path: str, operation: Json, server: str) -> Iterator[Cal
     path = path.lstrip("/") + (f"?{urlencode(query, doseq=True)}" if query else "")
     complete, content = "{" not in path, operation.get("requestBody", {}).get("content", {})
     if not content:
-        yield Call("Request", path, None, curl(server + path, method="" if method == "GET" else method), complete)
+        yield ExampleRequest(
+            "Request", path, None, curl(server + path, method="" if method == "GET" else method), complete
+        )
     for media_type, described in content.items():
         if media_type == "application/json":
             for title, body in examples(described).items():
-                yield Call(title, path, json_text(body), curl(server + path, body), complete)
+                yield ExampleRequest(title, path, json_text(body), curl(server + path, body), complete)
         else:
             header = shlex.quote(f"Content-Type: {media_type}")
             command = f"{curl(server + path)} \\\n  -H {header} \\\n  --data-binary @FILE"
-            yield Call(f"A file, as {media_type}", path, None, command, False)
+            yield ExampleRequest(f"A file, as {media_type}", path, None, command, False)

@@ -7,19 +7,20 @@ from dataclasses import replace
 from functools import cache
 from itertools import permutations
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from opmatrix.generate import diff_text
-from opmatrix.generate.diff import Side, diff_sides
-from opmatrix.matrix.model import Matrix, Operator, Types
+from opmatrix.matrix import diff_text
+from opmatrix.matrix.diff import Side, diff_sides
+from opmatrix.matrix.model import Types
 from opmatrix.site import grid, operator_page, reference, snippets
 from opmatrix.site.arithmetic import arithmetic_notes
 from opmatrix.site.conditions import Condition, common_rule_ids, row_conditions
 from opmatrix.site.links import Layout, Page
-from opmatrix.site.proof import Proofs, is_ours
-from opmatrix.site.snippets import WorkedExample
+from opmatrix.site.proof import Proofs, has_kernel, is_ours
+from opmatrix.site.report import Report
 from opmatrix.site.templating import environment
-from opmatrix.verify.report import Report
+from opmatrix.site.worked_examples import worked_example
+from opmatrix.validation.validator import Validator
 
 STATIC_FOLDER = Path(__file__).parent / "static"
 LOCAL_SERVER = "http://127.0.0.1:8000/"
@@ -29,23 +30,12 @@ _EXPORTED_ASSETS = ("icon.svg", "site.css", "site.js")
 _MOST_NEIGHBOURS = 100
 
 
-class Service(Protocol):
-    """What the pages need to know beyond the matrix."""
-
-    @property
-    def matrix(self) -> Matrix: ...
-
-    def has_kernel(self, operator: Operator) -> bool: ...
-
-    def example(self, operator: Operator, target: str) -> WorkedExample | None: ...
-
-
 class Site:
     """`extension` is .html or .md for files, and empty for pages that are served."""
 
-    def __init__(self, service: Service, reports: Sequence[Report] = (), extension: str = "") -> None:
-        matrix = self._matrix = service.matrix
-        self._service = service
+    def __init__(self, validator: Validator, reports: Sequence[Report] = (), extension: str = "") -> None:
+        matrix = self._matrix = validator.matrix
+        self._validator = validator
         self._names = sorted(matrix.operators)
         self._layout = Layout(matrix.default_target, extension)
         self._templates = environment(markdown=extension == ".md")
@@ -118,7 +108,7 @@ class Site:
             "warnings": operator_page.warnings(operator, rules),
             "capabilities": operator_page.capabilities(operator),
             "definitions": operator_page.definitions(operator),
-            "has_kernel": self._service.has_kernel(operator),
+            "has_kernel": has_kernel(operator),
             "is_ours": op in self._ours,
             "arithmetic": arithmetic_notes(matrix, operator, op in self._ours),
             "doc_faults": operator_page.doc_faults(matrix, operator),
@@ -149,7 +139,7 @@ class Site:
 
     def _operator(self, op: str, target: str, server: str) -> dict[str, Any]:
         operator = self._matrix.operators[op]
-        example, at = self._service.example(operator, target), bisect_left(self._names, op)
+        example, at = worked_example(self._validator, operator, target), bisect_left(self._names, op)
         return self._shared(op) | {
             "tensors": operator_page.tensors(self._matrix, operator, target),
             "rows": operator_page.type_rows({name: self._conditions(op, name) for name in operator.rows}, target),
@@ -170,7 +160,7 @@ class Site:
     def _form(self, op: str, target: str) -> dict[str, Any]:
         """Starts from the example of any target that has one, or else from a bare row."""
         operator = self._matrix.operators[op]
-        found = (self._service.example(operator, each) for each in (target, *operator.rows))
+        found = (worked_example(self._validator, operator, each) for each in (target, *operator.rows))
         example = next(filter(None, found), None)
         rows = [row for each in (target, *operator.rows) for row in operator.rows.get(each, ())[:1]]
         types = dict(zip(operator.columns, rows[0].types, strict=True)) if rows else {}
@@ -180,6 +170,6 @@ class Site:
         return {
             "operator": operator,
             "start": json.dumps((example and example.config) or {"inputs": inputs}),
-            "has_kernel": self._service.has_kernel(operator),
+            "has_kernel": has_kernel(operator),
             "capabilities": [name for name, on in self._shared(op)["capabilities"].items() if target in on],
         }

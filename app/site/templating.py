@@ -7,10 +7,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from opmatrix.generate.diff_text import as_markdown
-from opmatrix.generate.markdown import escaped
 from opmatrix.matrix import english
+from opmatrix.matrix.diff_text import as_markdown
 from opmatrix.matrix.english import Marked
+from opmatrix.matrix.markdown import escaped
 from opmatrix.site import proof, reference, snippets
 
 # Every written file holds these words, which tell it from a file of the user's own.

@@ -1,6 +1,6 @@
 """Reads a config into typed values. What is not a config at all raises ConfigError; the rest gets a verdict."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from math import prod
 from typing import Annotated, Any, Literal
 
@@ -12,13 +12,12 @@ from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32, value_type
 from opmatrix.matrix.bounds import MAX_ELEMENTS
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.dtypes import DataType
-from opmatrix.matrix.model import Input, Matrix, Operator
+from opmatrix.matrix.model import InputOperand, Matrix, Operator
 from opmatrix.matrix.structure import MISSING, StructureError, convert
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError, field_at
-from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL, Output, Tensor
+from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL, UNSTATED, Output, Tensor
 
-_UNSTATED = Output()
 _MEMBERS: dict[str | int, str] = {"inputs": "input", "outputs": "output", "attrs": "attribute"}
 
 
@@ -50,7 +49,7 @@ def config_type(operator: Operator) -> type[Struct]:
     ]  # fmt: skip
     outputs: list[Any] = [
         (each.name, Annotated[tuple[Output, ...], Meta(max_length=MAX_LIST_LENGTH)], ()) if each.variadic
-        else (each.name, Output, _UNSTATED)
+        else (each.name, Output, UNSTATED)
         for each in operator.outputs
     ]  # fmt: skip
     attrs: list[Any] = [
@@ -87,7 +86,7 @@ class ConfigReader:
     def __init__(self, matrix: Matrix, operator: Operator, names: DataTypeNames) -> None:
         self._operator, self._names, self._type = operator, names, config_type(operator)
         self._data_types = matrix.data_types
-        self._operands = [(each.name, each.variadic, isinstance(each, Input)) for each in operator.operands]
+        self._operands = [(each.name, each.variadic, isinstance(each, InputOperand)) for each in operator.operands]
         self._decide_shape = operator.with_values
 
     def read(self, raw: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,7 +99,7 @@ class ConfigReader:
             arguments.update(asdict(config.outputs))
         for name, variadic, is_input in self._operands:
             value = arguments.get(name)
-            if value is None or value is _UNSTATED:
+            if value is None or value is UNSTATED:
                 continue
             for index, tensor in enumerate(value) if variadic else ((None, value),):
                 try:
@@ -178,12 +177,3 @@ def _shape_values(tensor: Tensor) -> tuple[int, ...]:
     if len(values) != tensor.size:
         raise ConfigError("data", f"has {len(values)} values, but the shape {list(tensor.shape)} holds {tensor.size}")
     return values
-
-
-def flat_items(operands: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Each present tensor under its flat name: a variadic operand's are `src.0`, `src.1`, ..."""
-    for name, value in operands.items():
-        if isinstance(value, list | tuple):
-            yield from ((f"{name}.{index}", tensor) for index, tensor in enumerate(value))
-        elif value is not None:
-            yield name, value

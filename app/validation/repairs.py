@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from opmatrix.generate.python_prelude import Failure
 from opmatrix.matrix import english, tree
 from opmatrix.matrix.dtypes import DataType
 from opmatrix.matrix.facts import facts_read
-from opmatrix.matrix.model import Input, Matrix, Operator, Rule
+from opmatrix.matrix.model import InputOperand, Matrix, Operator, Rule
 from opmatrix.matrix.operands import LAYOUT
 from opmatrix.validation.lost_values import lost_values
-from opmatrix.validation.tensor import Output, Tensor
+from opmatrix.validation.python_prelude import Failure
+from opmatrix.validation.tensor import UNSTATED, Output, Tensor
 
 Arguments = Mapping[str, Any]
 Described = Tensor | Output
@@ -21,7 +21,6 @@ Retypings = tuple[tuple[str, str | None], ...]
 
 _ROWS_TRIED = 8
 _RANKINGS_KEPT = 256
-_UNSTATED = Output()
 _LISTS = (list, tuple)
 
 
@@ -163,10 +162,10 @@ class Repairs:
         return 0
 
     def _fitting_quantization(self, name: str, arguments: Arguments) -> Iterator[Repair]:
-        first_type = _tensors(arguments[self._operator.inputs[0].name] or _UNSTATED)[0].dtype
+        first_type = _tensors(arguments[self._operator.inputs[0].name] or UNSTATED)[0].dtype
         if any(each.name == name and each.variadic for each in self._operator.outputs) and not arguments.get(name):
             return
-        tensors = _tensors(arguments.get(name) or _UNSTATED)
+        tensors = _tensors(arguments.get(name) or UNSTATED)
         if any(len(_scales(tensor)) > 1 for tensor in tensors):
             for dtype in self._types.values():
                 if dtype.quantization == "per_channel" and dtype.name != tensors[0].dtype:
@@ -179,7 +178,7 @@ class Repairs:
         def refitted(tensor: Described) -> Described | None:
             return self._retyped(name, tensor.dtype or first_type, arguments, replace(tensor, dtype=None))
 
-        repaired = _edited({**arguments, name: arguments.get(name, _UNSTATED)}, name, refitted)
+        repaired = _edited({**arguments, name: arguments.get(name, UNSTATED)}, name, refitted)
         for tensor in _tensors(repaired[name])[:1]:
             if tensor.scale is None:
                 yield Repair(f"Leave out {name}'s scale and zero point.", repaired)
@@ -196,15 +195,17 @@ class Repairs:
                     left=tree.Field(tensor=tree.Reference(name=name), name="scale" | "zero_point" as field),
                     right=tree.Literal(value=value),
                 ) if field == "zero_point" or (isinstance(value, float) and value > 0):
-                    repaired = _edited({name: _UNSTATED, **repaired}, name, partial(replace, **{field: value}))
+                    repaired = _edited({name: UNSTATED, **repaired}, name, partial(replace, **{field: value}))
                     changes.append(f"{name}'s {tree.FIELDS[field].english} to {value}")
-                case tree.Call(
+                case tree.FunctionCall(
                     function="same_quantization", arguments=(tree.Reference(name=name), tree.Reference(name=other))
                 ) if (source := arguments.get(other)) is not None:
                     copy = partial(replace, scale=source.scale, zero_point=source.zero_point)
-                    repaired = _edited({name: _UNSTATED, **repaired}, name, copy)
+                    repaired = _edited({name: UNSTATED, **repaired}, name, copy)
                     changes.append(f"{name}'s scale and zero point to those of {other}")
-                case tree.Call(function="present", arguments=(tree.Reference(name=name),)) if arguments.get(name):
+                case tree.FunctionCall(function="present", arguments=(tree.Reference(name=name),)) if arguments.get(
+                    name
+                ):
                     yield Repair(f"Leave out {name}.", {**arguments, name: None})
         if changes:
             yield Repair(f"Set {english.listed(changes, 'and')}.", repaired)
@@ -235,7 +236,7 @@ class Repairs:
             if layout in operand.dims and arguments.get(operand.name) is not None:
                 order = [operand.dims[layout].index(axis) for axis in operand.dims[wanted]]
                 repaired = _edited(repaired, operand.name, partial(_permuted, order))
-            elif not isinstance(operand, Input) and operand.name in arguments:
+            elif not isinstance(operand, InputOperand) and operand.name in arguments:
                 repaired = _edited(repaired, operand.name, lambda output: replace(output, shape=None))
         return repaired
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from opmatrix.generate.python_prelude import Failure, Result
 from opmatrix.matrix.model import Operator
+from opmatrix.validation.python_prelude import Failure, Result
 from opmatrix.validation.repairs import Arguments, Repairs
 from opmatrix.validation.verdict import Suggestion
 

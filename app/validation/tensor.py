@@ -1,6 +1,6 @@
 """Tensor descriptions, and a validated call: everything that a launch plan is made from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Annotated, Any
 
@@ -30,6 +30,14 @@ class Tensor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     def size(self) -> int:
         return prod(self.shape)
 
+    def __str__(self) -> str:
+        parts = [f"{self.dtype} {list(self.shape)}"]
+        if isinstance(self.scale, tuple):
+            parts.append(f"{len(self.scale)} scales on axis {self.axis}")
+        elif self.scale:
+            parts.append(f"scale {self.scale:g}")
+        return ", ".join(parts + [f"zero point {self.zero_point}"] * bool(self.zero_point))
+
 
 class Output(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """What a config states of an output; the rest is inferred."""
@@ -39,6 +47,9 @@ class Output(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     scale: Scale = None
     zero_point: Int32 | None = None
     axis: Int32 | None = None
+
+
+UNSTATED = Output()
 
 
 class Call(Struct, frozen=True):
@@ -54,3 +65,12 @@ class Call(Struct, frozen=True):
 
     def __hash__(self) -> int:
         return hash((self.op, *self.inputs.values(), *self.outputs.values(), *self.attrs.values()))
+
+
+def flat_items(operands: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each present tensor under its flat name: a variadic operand's are `src.0`, `src.1`, ..."""
+    for name, value in operands.items():
+        if isinstance(value, list | tuple):
+            yield from ((f"{name}.{index}", tensor) for index, tensor in enumerate(value))
+        elif value is not None:
+            yield name, value

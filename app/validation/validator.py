@@ -1,6 +1,6 @@
 """Verdicts from a matrix."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,17 +8,16 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from opmatrix.generate.python import rows_name
-from opmatrix.generate.python_prelude import Failure, Result
 from opmatrix.matrix.loader import builtin_matrix, load_matrix
 from opmatrix.matrix.model import Matrix, Operator
 from opmatrix.spelling import unknown
-from opmatrix.validation.compiler import ValidateFunction, compile_operator, load_prelude
-from opmatrix.validation.config import ConfigReader, DataTypeNames, flat_items
+from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.python import load_prelude, operator_source, rows_name
+from opmatrix.validation.python_prelude import Failure, Result
 from opmatrix.validation.repairs import Repairs
 from opmatrix.validation.suggestions import suggest
-from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.verdict import Finding, Suggestion, Verdict
 
 EXECUTED_TARGET = "default"
@@ -27,7 +26,7 @@ _encode, _decode_suggestions = msgspec.json.Encoder().encode, msgspec.json.Decod
 
 
 class _Compiled(NamedTuple):
-    validate: ValidateFunction
+    validate: Callable[..., Result]
     rows: Any
     repairs: Repairs
 
@@ -125,7 +124,9 @@ class Validator:
     def _compile(self, op: str, target: str) -> _Compiled:
         if compiled := self._compiled.get((op, target)):
             return compiled
-        operator, namespace = self.matrix.operators[op], compile_operator(self.matrix, op, target, self._prelude)
+        operator, namespace = self.matrix.operators[op], dict(self._prelude)
+        # Rendered from type-checked trees, with every text as a literal: nothing runs as the file wrote it.
+        exec(compile(operator_source(self.matrix, operator, target), f"<{op} on {target}>", "exec"), namespace)
         repairs = Repairs(self.matrix, operator, target)
         self._compiled[op, target] = _Compiled(namespace[f"validate_{op}"], namespace[rows_name(operator)], repairs)
         return self._compiled[op, target]

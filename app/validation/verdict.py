@@ -4,7 +4,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from opmatrix.validation.tensor import Tensor
+from opmatrix.spelling import printable
+from opmatrix.validation.tensor import Tensor, flat_items
+
+_ANSWERS = {True: "is supported on", False: "is not supported on", None: "has no data for"}
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -33,3 +36,14 @@ class Verdict(Struct, frozen=True):
     failures: list[Finding]
     warnings: list[Finding]
     suggestions: list[Suggestion]
+
+    def __bool__(self) -> bool:
+        return self.supported is True
+
+    def __str__(self) -> str:
+        lines = [f"{self.op} {_ANSWERS[self.supported]} {self.target}."]
+        lines += [f"  {name}: {tensor}" for name, tensor in flat_items(self.outputs)]
+        lines += [f"  {failure.rule}: {failure.message}" for failure in self.failures]
+        lines += [f"  warning: {warning.message}" for warning in self.warnings]
+        lines += [f"  suggestion: {suggestion.change}" for suggestion in self.suggestions]
+        return "\n".join(map(printable, lines))

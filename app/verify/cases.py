@@ -11,10 +11,9 @@ import numpy as np
 from numpy.random import Generator
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
-from opmatrix.matrix.model import Input, Operator, Types
+from opmatrix.matrix.model import InputOperand, Operator, Types
 from opmatrix.runtime.arrays import Array
-from opmatrix.validation.config import flat_items
-from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.outputs import stated_outputs
 from opmatrix.verify.recipes import RECIPES
@@ -90,7 +89,7 @@ def sketched_case(rng: Generator, operator: Operator, setting: Setting, sketch: 
     return Case(config | {"outputs": {"dst": outputs if operator.outputs[0].variadic else outputs[0]}}, inputs)
 
 
-def _laid_out(operand: Input, setting: Setting, shape: Shape) -> Shape:
+def _laid_out(operand: InputOperand, setting: Setting, shape: Shape) -> Shape:
     layout = setting.choices.get("layout", "")
     if "NHWC" not in operand.dims:
         return shape
@@ -98,7 +97,7 @@ def _laid_out(operand: Input, setting: Setting, shape: Shape) -> Shape:
     return tuple(sizes[name] for name in operand.dims[layout])
 
 
-def _channel_axis(rng: Generator, operand: Input, setting: Setting, rank: int) -> int:
+def _channel_axis(rng: Generator, operand: InputOperand, setting: Setting, rank: int) -> int:
     """Weights that multiply something have a scale per filter. Any other tensor's scales may lie along any axis."""
     if operand.name == "weights" and "src" in setting.types:
         return operand.dims[setting.choices.get("layout", "")].index("filters")

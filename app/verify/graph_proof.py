@@ -9,9 +9,9 @@ from numpy.random import Generator
 from opmatrix.reference import reference
 from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.graph import Graph
+from opmatrix.site.report import GraphProof
 from opmatrix.verify.comparison import compare
 from opmatrix.verify.networks import NETWORKS
-from opmatrix.verify.report import GraphProof
 from opmatrix.verify.values import Values
 
 if TYPE_CHECKING:

@@ -8,8 +8,7 @@ from numpy.random import Generator
 
 from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.graph import Graph, Step
-from opmatrix.validation.config import flat_items
-from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.tensor import Tensor, flat_items
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.values import Values, among
 

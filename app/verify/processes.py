@@ -11,9 +11,9 @@ from pathlib import Path
 from opmatrix.matrix.model import Types
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import DeviceError
+from opmatrix.site.report import RowProof
 from opmatrix.validation.validator import Validator, load_validator
 from opmatrix.verify.proof import prove_row
-from opmatrix.verify.report import RowProof
 
 # Neighbouring rows often share programs.
 _ROWS_AT_A_TIME = 4

@@ -11,12 +11,12 @@ from opmatrix.matrix.model import Matrix, Operator, Types
 from opmatrix.reference import reference
 from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.graph import Outcome
+from opmatrix.site.report import RowProof
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.validation.tensor import Call
 from opmatrix.validation.validator import EXECUTED_TARGET, Validator
 from opmatrix.verify.cases import Case, cases
 from opmatrix.verify.comparison import Comparison, compare, unit
-from opmatrix.verify.report import RowProof
 
 # `Engine.run_every_way`.
 Run = Callable[[Call, Mapping[str, Array]], Iterable[Outcome]]

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from opmatrix.cli.main import main
-from opmatrix.verify.report import Report
+from opmatrix.site.report import Report
 from tests.site.own_matrix import TEXT
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from opmatrix.cli.main import main
 from opmatrix.matrix.document import read_document
+from opmatrix.matrix.files import CATALOGUE
 from opmatrix.matrix.loader import BUILTIN_PATH
 from tests.matrix.small_matrices import FOLDER, SMALL
 
@@ -69,7 +70,9 @@ def test_the_committed_schema_is_current():
     assert generate("schema", "-o", SCHEMA, "--check") == 0
 
 
-@pytest.mark.parametrize("path", [BUILTIN_PATH, FOLDER / "format-1.yaml", FOLDER / "awkward.yaml"])
+@pytest.mark.parametrize(
+    "path", [BUILTIN_PATH, *CATALOGUE.iterdir(), FOLDER / "format-1.yaml", FOLDER / "awkward.yaml"]
+)
 def test_the_schema_takes_real_matrices_and_no_misspelt_key(path):
     schema = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
     data = read_document(path.read_bytes(), path.name).data

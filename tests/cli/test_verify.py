@@ -6,7 +6,7 @@ import pytest
 from opmatrix.cli.main import main
 from opmatrix.reference import reference
 from opmatrix.runtime.engine import Engine
-from opmatrix.verify.report import Report, read_report
+from opmatrix.site.report import Report, read_report
 from tests.verify.stand_ins import device
 
 OWN_MATRIX = """

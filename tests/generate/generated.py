@@ -6,10 +6,10 @@ from pathlib import Path
 from opmatrix.generate.cpp import header_source
 from opmatrix.generate.cpp_function import public_names
 from opmatrix.generate.cpp_names import HeaderNames
-from opmatrix.generate.python import module_source
-from opmatrix.matrix.model import Input
+from opmatrix.matrix.model import InputOperand
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.python import module_source
 
 WARNINGS = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -84,7 +84,7 @@ class BothLanguages:
 def _caller(operator, title):
     names, lines = public_names(operator), []
     for at, operand in enumerate(operator.operands):
-        kind = "Tensor" if isinstance(operand, Input) else "Output"
+        kind = "Tensor" if isinstance(operand, InputOperand) else "Output"
         lines.append(f"{f'List<{kind}>' if operand.variadic else kind} t{at}; maybe(t{at});")
     arguments = [f"t{at}" for at in range(len(operator.operands))]
     if operator.attrs:

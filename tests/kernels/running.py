@@ -3,7 +3,7 @@
 import numpy as np
 
 from opmatrix.runtime.arrays import NUMPY_TYPES
-from opmatrix.validation.config import flat_items
+from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.validator import builtin_validator
 
 

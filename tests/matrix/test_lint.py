@@ -11,7 +11,7 @@ def found(text):
 
 @pytest.mark.parametrize("path", [BUILTIN_PATH, FOLDER / "format-1.yaml"])
 def test_a_good_matrix_has_no_problems(path):
-    assert lint(path.read_bytes(), path.name) == []
+    assert lint(path.read_bytes(), path.name, path) == []
 
 
 def test_a_row_that_repeats_a_combination_names_the_first():

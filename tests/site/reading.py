@@ -4,11 +4,10 @@ from html.parser import HTMLParser
 
 from opmatrix.site.site import Site
 from opmatrix.validation.validator import Validator
-from opmatrix.validation.worked_examples import WorkedExamples
 
 
 def site_of(matrix, reports=(), extension=".html"):
-    return Site(WorkedExamples(Validator(matrix)), reports, extension)
+    return Site(Validator(matrix), reports, extension)
 
 
 class ReadPage(HTMLParser):

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from opmatrix.matrix.loader import BUILTIN_PATH, builtin_matrix, parse_matrix
 from opmatrix.site.links import Page
-from opmatrix.verify.report import Report, RowProof
+from opmatrix.site.report import Report, RowProof
 from tests.site.own_matrix import MARKUP, own_matrix
 from tests.site.reading import ReadPage, site_of
 

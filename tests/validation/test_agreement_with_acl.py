@@ -3,7 +3,7 @@ import copy
 import msgspec
 import pytest
 
-from opmatrix.validation.config import flat_items
+from opmatrix.validation.tensor import flat_items
 from tests.acl_data import ACL_TARGETS, measured_types, measured_verdicts
 
 pytestmark = pytest.mark.parametrize("target", ACL_TARGETS)

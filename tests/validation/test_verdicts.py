@@ -130,3 +130,15 @@ def test_scales_beyond_f32_are_refused_and_not_run_even_for_a_target_that_takes_
     assert validator.validate(config | {"target": "acl-52.3"}).supported
     with pytest.raises(UnsupportedError, match="no kernel"):
         validator.accept(config | {"target": "acl-52.3"})
+
+
+def test_a_verdict_prints_as_the_command_does_and_is_true_only_if_supported(validator):
+    quantized = tensor("QASYMM8", 2, scale=0.5)
+    accepted = validator.validate(add(quantized, quantized, outputs={"dst": {"scale": 2, "zero_point": 3}}))
+    assert str(accepted) == "add is supported on default.\n  dst: QASYMM8 [2], scale 2, zero point 3"
+    refused = validator.validate(add(tensor("U8", 2)))
+    assert str(refused).startswith("add is not supported on default.\n  types: add does not take src0=U8, src1=F32")
+    assert "\n  suggestion: Use F32 for src0." in str(refused)
+    unknown = validator.validate(add(op="mod", target="acl-52.3"))
+    assert str(unknown).startswith("mod has no data for acl-52.3.")
+    assert [bool(each) for each in (accepted, refused, unknown)] == [True, False, False]

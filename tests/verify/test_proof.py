@@ -13,10 +13,10 @@ from opmatrix.reference import exact_results, movement, reference
 from opmatrix.reference.numbers import stored
 from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.runtime.errors import DeviceError
+from opmatrix.site.report import RowProof
 from opmatrix.verify.cases import cases
 from opmatrix.verify.comparison import compare
 from opmatrix.verify.proof import prove_row, rows_to_prove
-from opmatrix.verify.report import RowProof
 from tests.verify.stand_ins import device
 
 MATRIX = builtin_matrix()

@@ -10,9 +10,8 @@ from msgspec import Meta, Struct
 from opmatrix.api.encodings.json_tensors import read_data, write_data
 from opmatrix.api.encodings.outputs import Outputs
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array
-from opmatrix.validation.config import flat_items
 from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.tensor import Shape, Tensor
+from opmatrix.validation.tensor import Shape, Tensor, flat_items
 
 JSON_LENGTH_HEADER = b"inference-header-content-length"
 VERSION = "1"

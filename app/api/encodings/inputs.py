@@ -11,7 +11,7 @@ from opmatrix.api.encodings.json_text import MAX_DEPTH, as_struct, decode_json
 from opmatrix.api.encodings.safetensors_file import TensorFile
 from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32
 from opmatrix.matrix.dtypes import STANDARD_TYPES
-from opmatrix.matrix.model import Input, Operator
+from opmatrix.matrix.model import InputOperand, Operator
 from opmatrix.runtime.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import DataTypeNames
@@ -98,7 +98,7 @@ def _complete(operator: Operator, config: dict[str, Any], arrays: Mapping[str, A
         raise ConfigError(f"inputs.{name[:80]}", unknown(f"input of {operator.name}", name, known))
 
 
-def _complete_list(operand: Input, stated: object, unused: dict[str, Array]) -> None:
+def _complete_list(operand: InputOperand, stated: object, unused: dict[str, Array]) -> None:
     if not isinstance(stated, list):
         raise ConfigError(f"inputs.{operand.name}", "expected a list of tensors")
     for index in range(MAX_LIST_LENGTH + 1):
@@ -111,7 +111,7 @@ def _complete_list(operand: Input, stated: object, unused: dict[str, Array]) -> 
             _describe(operand, stated[index], array)
 
 
-def _describe(operand: Input, stated: object, array: Array) -> None:
+def _describe(operand: InputOperand, stated: object, array: Array) -> None:
     if isinstance(stated, dict):
         stated.setdefault("dtype", PLAIN_TYPES[array.dtype])
         stated.setdefault("shape", array.shape)

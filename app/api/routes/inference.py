@@ -23,11 +23,11 @@ from opmatrix.api.openapi import BINARY, Schemas, documented
 from opmatrix.api.readiness import Readiness
 from opmatrix.api.service import Service, perform
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel
-from opmatrix.matrix.model import Input, Operator, Output
+from opmatrix.matrix.model import InputOperand, Operator, OutputOperand
 from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.spelling import unknown
-from opmatrix.validation.config import flat_items
 from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import flat_items
 
 Name = Annotated[str, Path(description="A loaded model's id, or an operator's name.", examples=["add"])]
 _EXAMPLE = {"inputs": [{"name": name, "datatype": "FP32", "shape": [2], "data": [1, 2]} for name in ("src0", "src1")]}
@@ -144,7 +144,7 @@ def _metadata(name: str, subject: Operator | LoadedModel) -> ModelMetadata:
     return ModelMetadata(name, [VERSION], "opmatrix", *sides)
 
 
-def _operand(operator: Operator, operand: Input | Output) -> TensorMetadata:
+def _operand(operator: Operator, operand: InputOperand | OutputOperand) -> TensorMetadata:
     column = operator.columns.index(operand.name)
     types = (row.types[column] for rows in operator.rows.values() for row in rows)
     datatype = next((datatype_of(dtype) for dtype in types if dtype and dtype in NUMPY_TYPES), "BYTES")

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from opmatrix.api.answers import json_answer
 from opmatrix.api.openapi import Schemas, documented
-from opmatrix.generate.type_lines import type_lines
 from opmatrix.matrix.english import sentences, warning_sentence
-from opmatrix.matrix.model import Attribute, Input, Matrix, Operator
+from opmatrix.matrix.model import Attribute, InputOperand, Matrix, Operator
+from opmatrix.matrix.type_lines import type_lines
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.examples import example_config
 from opmatrix.validation.validator import Validator
@@ -143,7 +143,7 @@ def _details(matrix: Matrix, operator: Operator, target: str) -> OperatorDetails
     rows = operator.rows.get(target, ())
     lines = type_lines(matrix, operator.columns, [row.types for row in rows])
     operands = [
-        Operand(each.name, isinstance(each, Input) and each.optional, each.variadic, lines[each.name])
+        Operand(each.name, isinstance(each, InputOperand) and each.optional, each.variadic, lines[each.name])
         for each in operator.operands
     ]
     type_rows = [TypeRow(dict(zip(operator.columns, row.types, strict=True)), row.requires) for row in rows]

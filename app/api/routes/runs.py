@@ -15,7 +15,7 @@ from opmatrix.api.openapi import BINARY, Schemas, documented
 from opmatrix.api.routes.models import ModelId
 from opmatrix.api.service import Service, perform
 from opmatrix.api.worker.wire import LoadedModel
-from opmatrix.validation.config import flat_items
+from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.verdict import Verdict
 
 _SAFETENSORS = MEDIA_TYPE.encode()

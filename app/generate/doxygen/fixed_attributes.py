@@ -4,18 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from opmatrix.generate import python_prelude
-from opmatrix.generate.python import ranges_source
-from opmatrix.generate.python_expressions import PythonRenderer
 from opmatrix.matrix.facts import facts_read, optionals_assumed
 from opmatrix.matrix.model import Matrix, Operator, Rule, Types
+from opmatrix.validation import python_prelude
+from opmatrix.validation.python import load_prelude
+from opmatrix.validation.python_expressions import PythonRenderer
 
 
 class FixedAttributes:
     def __init__(self, matrix: Matrix, operator: Operator, target: str, attrs: Mapping[str, Any]) -> None:
         self._operator = operator
-        self._namespace = dict(vars(python_prelude)) | dict(attrs)
-        exec(ranges_source(matrix), self._namespace)
+        self._namespace = load_prelude(matrix) | dict(attrs)
         dtypes = {f"{column}.dtype" for column in operator.columns}
         self._rules: list[tuple[list[str], str]] = []
         # Rules that tie types to the attributes, but only together with shapes or other attributes.

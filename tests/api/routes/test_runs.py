@@ -7,7 +7,7 @@ from safetensors.numpy import load, save
 
 from opmatrix.api.encodings.outputs import Outputs
 from opmatrix.runtime.arrays import NUMPY_TYPES
-from opmatrix.validation.config import flat_items
+from opmatrix.validation.tensor import flat_items
 from opmatrix.verify.comparison import compare
 from tests.acl_data import measured_results
 from tests.api.samples import SAFETENSORS, addition, copying, output, problem, run_file, tensor

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from opmatrix.generate.python import module_source, operator_source
 from opmatrix.matrix.loader import load_matrix
+from opmatrix.validation.python import module_source, operator_source
 from tests.acl_data import measured_verdicts
 from tests.generate.drawn_configs import drawn_configs
 from tests.generate.generated import calls_of, load_module, run

@@ -30,7 +30,7 @@ def listed(words: list[str], conjunction: str) -> str:
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words) or "nothing"
 
 
-def is_spoken_by_name(node: tree.Named) -> bool:
+def is_written_by_name(node: tree.Named) -> bool:
     """Whether a reader needs its definition: a short type set is spelled out instead."""
     return not (tree.is_type_set(node) and len(tree.children(node.body)) <= _MOST_TYPES_LISTED)
 
@@ -65,7 +65,7 @@ class _Statement(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Speaker:
+class EnglishRenderer:
     """`subject` is what `tensor` is called: an operand's name, or words such as "it"."""
 
     subject: str = "tensor"
@@ -79,7 +79,7 @@ class Speaker:
                 return formula(node)
             case tree.Variable(name="tensor") if not self._subject_is_name:
                 return self.subject
-            case tree.Unary() | tree.Binary() | tree.Call() | tree.Conditional() if node.type == tree.BOOL:
+            case tree.Unary() | tree.Binary() | tree.FunctionCall() | tree.Conditional() if node.type == tree.BOOL:
                 return f"whether {self.clause(node)}"
             case tree.Field():
                 return self._owned(node.tensor, FIELDS[node.name].english)
@@ -88,15 +88,15 @@ class Speaker:
             case tree.Conditional():
                 then = f"({self.noun(node.then)})" if isinstance(node.then, tree.Conditional) else self.noun(node.then)
                 return f"{then} if {self.clause(node.condition)}, else {self.noun(node.otherwise)}"
-            case tree.Call(function="len", arguments=(tensors,)) if tensors.type == tree.TENSORS:
+            case tree.FunctionCall(function="len", arguments=(tensors,)) if tensors.type == tree.TENSORS:
                 return f"the number of tensors in {self.noun(tensors)}"
-            case tree.Call(function="count", arguments=(items, value)):
+            case tree.FunctionCall(function="count", arguments=(items, value)):
                 return f"the number of times that {self._term(value)} occurs in {self._term(items)}"
-            case tree.Call(function="remove", arguments=(items, position)):
+            case tree.FunctionCall(function="remove", arguments=(items, position)):
                 return f"{self._term(items)} without its entry at {self._term(position)}"
-            case tree.Call(function="replace", arguments=(items, position, value)):
+            case tree.FunctionCall(function="replace", arguments=(items, position, value)):
                 return f"{self._term(items)} with its entry at {self._term(position)} set to {self._term(value)}"
-            case tree.Call() if node.function not in _BEST_AS_FORMULAS:
+            case tree.FunctionCall() if node.function not in _BEST_AS_FORMULAS:
                 return FUNCTIONS[node.function].english.format(*map(self._term, node.arguments))
             case tree.Binary() if node.type == tree.INTS:
                 return f"{self._term(node.left)}, followed by {self._term(node.right)}"
@@ -125,7 +125,7 @@ class Speaker:
 
     def _loop(self, node: tree.Comprehension) -> str:
         match node.source:
-            case tree.Call(function="range", arguments=(limit,)):
+            case tree.FunctionCall(function="range", arguments=(limit,)):
                 source = f"below {self._term(limit)}"
             case _:
                 source = f"in {self._term(node.source)}"
@@ -146,9 +146,9 @@ class Speaker:
                 return _Statement(self._equivalence(node.left, node.right, mood))
             case tree.Binary():
                 return self._comparison(node.left, node.operator, node.right, mood)
-            case tree.Call(function="all" | "any", arguments=(tree.Comprehension() as loop,)):
+            case tree.FunctionCall(function="all" | "any", arguments=(tree.Comprehension() as loop,)):
                 return _Statement(self._quantified((node.function == "all") != mood.negated, loop, mood))
-            case tree.Call():
+            case tree.FunctionCall():
                 words = FUNCTIONS[node.function].english
                 return _Statement(words.format(*map(self._term, node.arguments), be=mood.verb("be")))
             case tree.Conditional():
@@ -178,7 +178,7 @@ class Speaker:
 
     def _membership(self, item: Expr, items: Expr, mood: Mood) -> _Statement:
         subject = self._term(item.tensor if isinstance(item, tree.Field) and item.name == "dtype" else item)
-        if isinstance(items, tree.Named) and not is_spoken_by_name(items):
+        if isinstance(items, tree.Named) and not is_written_by_name(items):
             items = items.body
         if isinstance(items, tree.ListOf):
             words = [self._term(each) for each in items.items]
@@ -194,9 +194,9 @@ class Speaker:
 
     def _equivalence(self, left: Expr, right: Expr, mood: Mood) -> str:
         match left, right:
-            case tree.Call(function="present", arguments=(a,)), tree.Call(function="present", arguments=(b,)) if (
-                mood.negated
-            ):
+            case tree.FunctionCall(function="present", arguments=(a,)), tree.FunctionCall(
+                function="present", arguments=(b,)
+            ) if mood.negated:
                 return f"exactly one of {self.noun(a)} and {self.noun(b)} {mood.flipped().verb('be')} given"
         return f"{self._part(left, mood)} exactly when {self._part(right, STATED)}"
 

@@ -1,8 +1,8 @@
 import msgspec
 import pytest
 
+from opmatrix.site.report import Report, read_report
 from opmatrix.validation.errors import ConfigError
-from opmatrix.verify.report import Report, read_report
 
 REPORT = Report("digest", "device", "platform", "driver", 0, True, [])
 

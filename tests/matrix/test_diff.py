@@ -3,8 +3,8 @@ from itertools import combinations
 import pytest
 from markdown_it import MarkdownIt
 
-from opmatrix.generate.diff import diff_matrices, diff_targets
-from opmatrix.generate.diff_text import as_markdown, as_text
+from opmatrix.matrix.diff import diff_matrices, diff_targets
+from opmatrix.matrix.diff_text import as_markdown, as_text
 from tests.site.own_matrix import MARKUP, own_matrix
 from tests.site.reading import ReadPage
 

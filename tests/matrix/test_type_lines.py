@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opmatrix.generate.type_lines import grouped_rows, type_lines
+from opmatrix.matrix.type_lines import grouped_rows, type_lines
 
 COLUMNS = ("a", "b", "c")
 

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from opmatrix.generate.diff import Diff, NamedTypes, OperatorDiff
-from opmatrix.generate.markdown import escaped
-from opmatrix.generate.type_lines import grouped_rows
+from opmatrix.matrix.diff import Diff, NamedTypes, OperatorDiff
+from opmatrix.matrix.markdown import escaped
 from opmatrix.matrix.model import Matrix
+from opmatrix.matrix.type_lines import grouped_rows
 
 _SIGNS = {"gained": "+", "lost": "-", "changed": "~"}
 

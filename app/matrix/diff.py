@@ -6,10 +6,10 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
-from opmatrix.generate.type_lines import type_lines
 from opmatrix.matrix import english
 from opmatrix.matrix.model import Matrix, Operator, Row, Types
 from opmatrix.matrix.tree import Expr
+from opmatrix.matrix.type_lines import type_lines
 
 NamedTypes = dict[str, str | None]
 _REQUIRED = "is required"

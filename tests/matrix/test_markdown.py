@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from opmatrix.generate.markdown import escaped
+from opmatrix.matrix.markdown import escaped
 from tests.site.reading import ReadPage
 
 MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
