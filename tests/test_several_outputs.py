@@ -60,7 +60,7 @@ def test_the_page_and_the_form_have_both():
     assert {"values-shape", "indices-shape"} <= set(page.ids)
     assert "Data types supported: same as src" in page.text and "Data types supported: U8/S32" in page.text
     form = site.render(Page("try", "default", "top_k"))
-    assert "outputs.values" in form and "outputs.indices" in form
+    assert all(f'data-section="outputs" data-operand="{name}"' in form for name in ("values", "indices"))
 
 
 def test_comments_are_checked_for_both():

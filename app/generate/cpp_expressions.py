@@ -107,7 +107,7 @@ class CppRenderer(Renderer):
         if node.operator in _FUNCTIONS or node.type == INTS:
             return f"{_FUNCTIONS.get(node.operator, 'joined')}({self(left)}, {self(right)})", Precedence.ATOM
         if node.type == INT and _is_plain_int(left) and _is_plain_int(right):
-            node = replace(node, left=tree.FunctionCall(INT, "Int", (left,)))
+            node = replace(node, left=tree.Apply(INT, "Int", (left,)))
         return self.infix(node, _SIGNS.get(node.operator, node.operator))
 
     def _atom(self, node: Expr) -> str:
@@ -132,13 +132,13 @@ class CppRenderer(Renderer):
                 return f"slice({self.listed([node.items, *bounds])})"
             case tree.ListOf():
                 return f"{cpp_type(node.type)}{{{self.listed(node.items)}}}"
-            case tree.FunctionCall():
+            case tree.Apply():
                 return self._call(node)
         assert isinstance(node, tree.Comprehension), "render() takes every other kind"
         lambdas = [self._lambda(node.variable, part) for part in (node.element, node.condition) if part]
         return f"collect({', '.join([self(node.source), *lambdas])})"
 
-    def _call(self, node: tree.FunctionCall) -> str:
+    def _call(self, node: tree.Apply) -> str:
         match node.function, node.arguments:
             case "present", (tree.Reference(name=name),):
                 return f"present({self.operand(name)})"

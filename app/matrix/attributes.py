@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta
 
 from opmatrix.matrix import tree
@@ -78,10 +77,8 @@ def _attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Vocabular
         raise error(path, f"the attribute {name} lists a name twice")
     attribute = Attribute(name, type_, choices, fields, None, cases, spec.optional, spec.role)
     default = choices[0] if choices and spec.default is None else spec.default
-    try:
-        for *_, value in cases:
-            msgspec.convert(value, value_type(attribute))
-        converted = None if default is None else msgspec.convert(default, value_type(attribute))
-    except msgspec.ValidationError as fault:
-        raise error(path, f"the default of {name} does not fit its type: {fault}") from None
-    return replace(attribute, default=converted)
+    if default is None:
+        return attribute
+    values, what = [default, *(value for *_, value in cases)], f"the default of {name}"
+    checked = [vocabulary.checked_value(value, value_type(attribute), what, path) for value in values]
+    return replace(attribute, default=checked[0])

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import msgspec
-
 from opmatrix.matrix import spec
 from opmatrix.matrix.attributes import value_type
 from opmatrix.matrix.document import Path
@@ -81,8 +79,6 @@ def _fixed_value(name: str, value: Any, operators: list[Operator], vocabulary: V
     attributes = [operator.attrs[name] for operator in operators if name in operator.attrs]
     if not attributes:
         raise vocabulary.error(path, unknown("attribute", name, [known for each in operators for known in each.attrs]))
-    try:
-        converted = [msgspec.convert(value, value_type(attribute)) for attribute in attributes]
-    except msgspec.ValidationError as fault:
-        raise vocabulary.error(path, f"the value of {name} does not fit its type: {fault}") from None
-    return converted[0]
+    what = f"the value of {name}"
+    checked = [vocabulary.checked_value(value, value_type(each), what, path) for each in attributes]
+    return checked[0]

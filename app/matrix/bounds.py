@@ -83,21 +83,21 @@ def _checked(node: Expr, magnitudes: list[int]) -> tuple[Expr, int]:
         case tree.Binary() if node.type == INT and node.operator in _CHECKED:
             magnitude = magnitudes[0] * magnitudes[1] if node.operator == "*" else sum(magnitudes)
             if magnitude > MAX_INTEGER:
-                return tree.FunctionCall(INT, _CHECKED[node.operator], (node.left, node.right)), MAX_INTEGER
+                return tree.Apply(INT, _CHECKED[node.operator], (node.left, node.right)), MAX_INTEGER
             return node, magnitude
-        case tree.FunctionCall(function="sum") if greatest * _SMALL > MAX_INTEGER:
+        case tree.Apply(function="sum") if greatest * _SMALL > MAX_INTEGER:
             return replace(node, function="checked_sum"), MAX_INTEGER
-        case tree.FunctionCall(function="sum"):
+        case tree.Apply(function="sum"):
             return node, greatest * _SMALL
         case tree.Field(name="size") if greatest > _SMALL:
-            return tree.FunctionCall(INT, "product", (tree.Field(INTS, node.tensor, "shape"),)), MAX_INTEGER
+            return tree.Apply(INT, "product", (tree.Field(INTS, node.tensor, "shape"),)), MAX_INTEGER
         case tree.Field(name="size"):
             return node, MAX_ELEMENTS
-        case tree.FunctionCall(function="product") | tree.Field(name="lowest" | "highest"):
+        case tree.Apply(function="product") | tree.Field(name="lowest" | "highest"):
             return node, MAX_INTEGER
         case tree.Field(name="shape" | "axis"):
             return node, greatest
-        case tree.Field() | tree.FunctionCall(function="len" | "count" | "index" | "range"):
+        case tree.Field() | tree.Apply(function="len" | "count" | "index" | "range"):
             return node, _SMALL
     # Any other value is one of its operands, or no greater.
     return node, greatest
@@ -108,4 +108,4 @@ def _as_float(node: Expr) -> Expr:
         return node
     if isinstance(node, tree.Literal):
         return tree.Literal(FLOAT, float(node.value))
-    return tree.FunctionCall(FLOAT, "to_float", (node,))
+    return tree.Apply(FLOAT, "to_float", (node,))

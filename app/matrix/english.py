@@ -123,7 +123,7 @@ def label(node: Expr, subject: str = "tensor") -> str:
             return f"the {FIELDS[name].english} of each tensor in {phrase(node.source)}"
         case tree.Field(name="dtype"):
             return phrase(node.tensor, subject)
-        case tree.FunctionCall(function="present", arguments=(tree.Reference(name=name),)):
+        case tree.Apply(function="present", arguments=(tree.Reference(name=name),)):
             return f"present({name})"
     return Marked(EnglishRenderer(subject).noun(node)).plain
 

@@ -79,7 +79,7 @@ class EnglishRenderer:
                 return formula(node)
             case tree.Variable(name="tensor") if not self._subject_is_name:
                 return self.subject
-            case tree.Unary() | tree.Binary() | tree.FunctionCall() | tree.Conditional() if node.type == tree.BOOL:
+            case tree.Unary() | tree.Binary() | tree.Apply() | tree.Conditional() if node.type == tree.BOOL:
                 return f"whether {self.clause(node)}"
             case tree.Field():
                 return self._owned(node.tensor, FIELDS[node.name].english)
@@ -88,15 +88,15 @@ class EnglishRenderer:
             case tree.Conditional():
                 then = f"({self.noun(node.then)})" if isinstance(node.then, tree.Conditional) else self.noun(node.then)
                 return f"{then} if {self.clause(node.condition)}, else {self.noun(node.otherwise)}"
-            case tree.FunctionCall(function="len", arguments=(tensors,)) if tensors.type == tree.TENSORS:
+            case tree.Apply(function="len", arguments=(tensors,)) if tensors.type == tree.TENSORS:
                 return f"the number of tensors in {self.noun(tensors)}"
-            case tree.FunctionCall(function="count", arguments=(items, value)):
+            case tree.Apply(function="count", arguments=(items, value)):
                 return f"the number of times that {self._term(value)} occurs in {self._term(items)}"
-            case tree.FunctionCall(function="remove", arguments=(items, position)):
+            case tree.Apply(function="remove", arguments=(items, position)):
                 return f"{self._term(items)} without its entry at {self._term(position)}"
-            case tree.FunctionCall(function="replace", arguments=(items, position, value)):
+            case tree.Apply(function="replace", arguments=(items, position, value)):
                 return f"{self._term(items)} with its entry at {self._term(position)} set to {self._term(value)}"
-            case tree.FunctionCall() if node.function not in _BEST_AS_FORMULAS:
+            case tree.Apply() if node.function not in _BEST_AS_FORMULAS:
                 return FUNCTIONS[node.function].english.format(*map(self._term, node.arguments))
             case tree.Binary() if node.type == tree.INTS:
                 return f"{self._term(node.left)}, followed by {self._term(node.right)}"
@@ -125,7 +125,7 @@ class EnglishRenderer:
 
     def _loop(self, node: tree.Comprehension) -> str:
         match node.source:
-            case tree.FunctionCall(function="range", arguments=(limit,)):
+            case tree.Apply(function="range", arguments=(limit,)):
                 source = f"below {self._term(limit)}"
             case _:
                 source = f"in {self._term(node.source)}"
@@ -146,9 +146,9 @@ class EnglishRenderer:
                 return _Statement(self._equivalence(node.left, node.right, mood))
             case tree.Binary():
                 return self._comparison(node.left, node.operator, node.right, mood)
-            case tree.FunctionCall(function="all" | "any", arguments=(tree.Comprehension() as loop,)):
+            case tree.Apply(function="all" | "any", arguments=(tree.Comprehension() as loop,)):
                 return _Statement(self._quantified((node.function == "all") != mood.negated, loop, mood))
-            case tree.FunctionCall():
+            case tree.Apply():
                 words = FUNCTIONS[node.function].english
                 return _Statement(words.format(*map(self._term, node.arguments), be=mood.verb("be")))
             case tree.Conditional():
@@ -194,9 +194,9 @@ class EnglishRenderer:
 
     def _equivalence(self, left: Expr, right: Expr, mood: Mood) -> str:
         match left, right:
-            case tree.FunctionCall(function="present", arguments=(a,)), tree.FunctionCall(
-                function="present", arguments=(b,)
-            ) if mood.negated:
+            case tree.Apply(function="present", arguments=(a,)), tree.Apply(function="present", arguments=(b,)) if (
+                mood.negated
+            ):
                 return f"exactly one of {self.noun(a)} and {self.noun(b)} {mood.flipped().verb('be')} given"
         return f"{self._part(left, mood)} exactly when {self._part(right, STATED)}"
 

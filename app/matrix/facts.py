@@ -25,7 +25,7 @@ def _collect(node: Expr, loops: dict[str, str], facts: dict[str, None]) -> None:
             facts[node.name] = None
         case tree.Field():
             facts.update({f"{operand_of(node.tensor, loops)}.{aspect}": None for aspect in FIELDS[node.name].aspects})
-        case tree.FunctionCall(function="same_quantization"):
+        case tree.Apply(function="same_quantization"):
             facts.update({f"{operand_of(tensor, loops)}.quantization": None for tensor in node.arguments})
         case tree.Comprehension() if node.source.type == TENSORS:
             loops = {**loops, node.variable.name: operand_of(node.source, loops)}
@@ -44,7 +44,7 @@ def operand_of(tensor: Expr, loops: dict[str, str]) -> str:
 def optionals_assumed(*roots: Expr | None) -> list[str]:
     """The optional names that are read but never tested with present(). A rule applies only where they are given."""
     nodes = list(tree.walk(*roots))
-    tested = [node.arguments[0] for node in nodes if isinstance(node, tree.FunctionCall) and node.function == "present"]
+    tested = [node.arguments[0] for node in nodes if isinstance(node, tree.Apply) and node.function == "present"]
     optional = (node for node in nodes if isinstance(node, tree.Reference) and node.optional and node not in tested)
     return list(dict.fromkeys(node.name for node in optional))
 
@@ -54,7 +54,7 @@ def can_be_undefined(*roots: Expr | None) -> bool:
     return any(
         isinstance(node, tree.Item)
         or (isinstance(node, tree.Binary) and node.operator in ("/", "//", "%"))
-        or (isinstance(node, tree.FunctionCall) and (node.function in _PARTIAL or node.function.startswith("checked_")))
+        or (isinstance(node, tree.Apply) and (node.function in _PARTIAL or node.function.startswith("checked_")))
         for node in tree.walk(*roots)
     )
 
@@ -68,11 +68,11 @@ def values_seen(when: Expr | None, require: Expr) -> list[Expr]:
         match node:
             case tree.Named() if node.type == tree.DTYPES:
                 pass
-            case tree.FunctionCall(function="present" | "len", arguments=(tree.Reference() as subject,)) if (
+            case tree.Apply(function="present" | "len", arguments=(tree.Reference() as subject,)) if (
                 node.function == "present" or subject.type == TENSORS
             ):
                 terms[node] = None
-            case tree.FunctionCall(function="same_quantization"):
+            case tree.Apply(function="same_quantization"):
                 for tensor in node.arguments:
                     for name in ("scale", "zero_point"):
                         visit(tree.Field(FIELDS[name].type, tensor, name), loop)

@@ -30,7 +30,7 @@ def formula(node: Expr, subject: str = "tensor") -> str:
             return f"{term(node.items, _ATOM)}[{term(node.start)}:{term(node.stop)}]"
         case tree.ListOf():
             return f"[{', '.join(map(term, node.items))}]"
-        case tree.FunctionCall():
+        case tree.Apply():
             return f"{node.function}({', '.join(map(term, node.arguments))})"
         case tree.Unary():
             return ("not " if node.operator == "not" else "-") + term(node.operand, _binding(node))

@@ -103,10 +103,7 @@ class OperatorBuilder:
             for name, value in given.items():
                 if name not in kinds:
                     raise self._error(path, unknown(what, name, kinds))
-                try:
-                    msgspec.convert(value, kinds[name])
-                except msgspec.ValidationError as fault:
-                    raise self._error(path, f"the example's {name} does not fit: {fault}") from None
+                self._vocabulary.checked_value(value, kinds[name], f"the example's {name}", path)
         for operand in inputs:
             if (given := stated.shapes.get(operand.name)) is not None:
                 tensors = given if operand.variadic else [given]

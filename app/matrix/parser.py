@@ -218,11 +218,11 @@ def _call(name: str, arguments: list[ast.expr], scope: Scope) -> Expr:
     if len(arguments) != len(function.parameters):
         raise ExpressionError(f"{name}() takes {len(function.parameters)} argument(s), not {len(arguments)}")
     if name == "len":
-        return tree.FunctionCall(INT, name, (_list(arguments[0], scope)[0],))
+        return tree.Apply(INT, name, (_list(arguments[0], scope)[0],))
     if name == "present":
         subject = _check(arguments[0], scope)
         if not (isinstance(subject, tree.Reference) and subject.optional):
             raise ExpressionError("present() takes an optional operand or attribute")
-        return tree.FunctionCall(BOOL, name, (subject,))
+        return tree.Apply(BOOL, name, (subject,))
     pairs = zip(arguments, function.parameters, strict=True)
-    return tree.FunctionCall(function.result, name, tuple(_typed(argument, scope, type_) for argument, type_ in pairs))
+    return tree.Apply(function.result, name, tuple(_typed(argument, scope, type_) for argument, type_ in pairs))

@@ -43,7 +43,7 @@ def can_hold(conditions: Sequence[Expr], op: Operator, rows: Sequence[Types], su
 def _column(node: Expr, op: Operator, subject: str | None) -> int | None:
     """The operand whose type or presence a node reads."""
     match node:
-        case tree.Field(name="dtype", tensor=tensor) | tree.FunctionCall(function="present", arguments=(tensor,)):
+        case tree.Field(name="dtype", tensor=tensor) | tree.Apply(function="present", arguments=(tensor,)):
             whole = tensor.items if isinstance(tensor, tree.Item) else tensor
             name = subject if whole == tree.EACH_TENSOR else whole.name if isinstance(whole, tree.Reference) else None
             return op.columns.index(name) if name and name in op.columns else None

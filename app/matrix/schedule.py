@@ -122,7 +122,7 @@ def _size_rules(operator: Operator) -> Iterator[Rule]:
     each = tree.Comprehension(tree.BOOLS, tree.Binary(BOOL, ">=", size, tree.Literal(INT, 0)), size, shape, None)
     for output in operator.outputs:
         if output.shape and not (isinstance(output.shape, tree.Field) and output.shape.name == "shape"):
-            require = tree.FunctionCall(BOOL, "all", (each,))
+            require = tree.Apply(BOOL, "all", (each,))
             yield Rule(f"{output.name}-shape", None, require, (output.name,), (), (), operator.place)
 
 

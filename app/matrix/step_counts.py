@@ -11,8 +11,12 @@ _LONGEST = 4096
 
 
 def estimated_steps(node: Expr) -> int:
-    """With no list of the config longer than a shape can be."""
-    return _measured(node, {})[0]
+    """With no list of the config longer than a shape can be. 0 without a loop or a range, which is quick to see."""
+    for each in tree.walk(node):
+        match each:
+            case tree.Comprehension() | tree.Apply(function="range"):
+                return _measured(node, {})[0]
+    return 0
 
 
 def _measured(node: Expr, loops: Mapping[str, int]) -> tuple[int, int]:
@@ -27,7 +31,7 @@ def _measured(node: Expr, loops: Mapping[str, int]) -> tuple[int, int]:
     measures = [_measured(part, loops) for part in parts]
     lengths = [size for part, (_, size) in zip(parts, measures, strict=True) if part.type.item]
     size = _size(node, [size for _, size in measures], lengths, loops)
-    scans = isinstance(node, tree.FunctionCall | tree.Binary | tree.Slice)
+    scans = isinstance(node, tree.Apply | tree.Binary | tree.Slice)
     own = sum(lengths) + size * bool(node.type.item) if scans else 0
     return 1 + own + sum(steps for steps, _ in measures), size if node.type.item else min(size, _LONGEST)
 
@@ -36,7 +40,7 @@ def _size(node: Expr, sizes: list[int], lengths: list[int], loops: Mapping[str, 
     match node:
         case tree.Literal(value=int(value)):
             return abs(value)
-        case tree.Named() | tree.Part() | tree.FunctionCall(function="range" | "len"):
+        case tree.Named() | tree.Part() | tree.Apply(function="range" | "len"):
             return sizes[0]
         case tree.Binary(operator="+" | "-"):
             return sum(sizes)

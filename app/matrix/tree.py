@@ -101,7 +101,9 @@ class ListOf:
 
 
 @dataclass(frozen=True, slots=True)
-class FunctionCall:
+class Apply:
+    """One of FUNCTIONS, on its arguments."""
+
     type: Type
     function: str
     arguments: tuple["Expr", ...]
@@ -143,22 +145,8 @@ class Comprehension:
     condition: "Expr | None"
 
 
-Expr = (
-    Literal
-    | Reference
-    | Variable
-    | Named
-    | Field
-    | Part
-    | Item
-    | Slice
-    | ListOf
-    | FunctionCall
-    | Unary
-    | Binary
-    | Conditional
-) | Comprehension
-
+_Name = Reference | Variable | Named | Field | Part
+Expr = Literal | _Name | Item | Slice | ListOf | Apply | Unary | Binary | Conditional | Comprehension
 
 EACH_TENSOR = Variable(TENSOR, "tensor")
 
@@ -239,7 +227,7 @@ def children(node: Expr) -> tuple[Expr, ...]:
             return tuple(part for part in (node.items, node.start, node.stop) if part)
         case ListOf():
             return node.items
-        case FunctionCall():
+        case Apply():
             return node.arguments
         case Unary():
             return (node.operand,)

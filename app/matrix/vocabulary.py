@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.document import LimitError, MatrixError, Path
@@ -11,6 +12,7 @@ from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.matrix.files import MatrixFiles
 from opmatrix.matrix.model import Row, Target
 from opmatrix.matrix.spec import Names, OperatorSpec, TargetSpec, as_list
+from opmatrix.matrix.structure import StructureError, convert
 from opmatrix.spelling import unknown
 
 # Names end up in generated code, URLs and anchors, so each kind keeps to what is safe in all of them.
@@ -62,28 +64,7 @@ class Vocabulary:
         self.families, self.rule_sets, self.dimensions = map(files.definitions, ("families", "rule_sets", "dimensions"))
         self.data_types = self._data_types()
         self.type_sets = self._sets("type_sets", self.data_types, {"All": tuple(self.data_types)})
-        # For each file: the targets that it names, or else its includer does, and the path that says so.
-        named: list[tuple[Names | None, Path]] = []
-        for number, file in enumerate(files):
-            own = file.spec.applies_to if file.spec.applies_to is not None else [*file.spec.targets] or None
-            named.append((own, (number, "applies_to")) if own or file.includer is None else named[file.includer])
-        declared = files.definitions("targets")
-        if not declared or any(
-            own is None and file.spec.operators for (own, _), file in zip(named, files, strict=True)
-        ):
-            declared = {"default": ((0,), None)} | declared
-        self.targets: dict[str, Target] = {}
-        self.capabilities: dict[str, dict[str, str]] = {}
-        for name, (path, stated) in declared.items():
-            target = stated or TargetSpec()
-            self.targets[self.checked_name(name, LABEL, path)] = Target(name, target.summary)
-            self.capabilities[name] = {
-                dtype: self.checked_name(capability, LABEL, path)
-                for types, capability in target.requires.items()
-                for dtype in self.types(types, path)
-            }
-        self._target_sets = self._sets("target_sets", self.targets, {})
-        self._scopes = [("default",) if own is None else self.scoped(declared, own, None, at) for own, at in named]
+        self._read_targets()
         literals = {name: tree.Literal(tree.DTYPE, name) for name in self.data_types}
         self.expression_names: dict[str, tree.Expr] = dict(literals)
         for name, members in self.type_sets.items():
@@ -106,6 +87,12 @@ class Vocabulary:
             raise self.error(path, f"the name {name!r} is a keyword of the rule language")
         return name
 
+    def checked_value(self, value: object, annotation: Any, what: str, path: Path) -> Any:
+        try:
+            return convert(value, annotation)
+        except StructureError as fault:
+            raise self.error(path, f"{what} does not fit its type: {fault.problem}") from None
+
     def types(self, names: Names, path: Path) -> tuple[str, ...]:
         return self._expand("type_sets", as_list(names), self.data_types, self.type_sets, path)
 
@@ -122,6 +109,31 @@ class Vocabulary:
             for names in (only, except_)
         )
         return tuple(name for name in within if (only is None or name in kept) and name not in dropped)
+
+    def _read_targets(self) -> None:
+        files = self.files
+        # For each file: the targets that it names, or else its includer does, and the path that says so.
+        named: list[tuple[Names | None, Path]] = []
+        for number, file in enumerate(files):
+            own = file.spec.applies_to if file.spec.applies_to is not None else [*file.spec.targets] or None
+            named.append((own, (number, "applies_to")) if own or file.includer is None else named[file.includer])
+        declared = files.definitions("targets")
+        if not declared or any(
+            own is None and file.spec.operators for (own, _), file in zip(named, files, strict=True)
+        ):
+            declared = {"default": ((0,), None)} | declared
+        self.targets: dict[str, Target] = {}
+        self.capabilities: dict[str, dict[str, str]] = {}
+        for name, (path, stated) in declared.items():
+            target = stated or TargetSpec()
+            self.targets[self.checked_name(name, LABEL, path)] = Target(name, target.summary)
+            self.capabilities[name] = {
+                dtype: self.checked_name(capability, LABEL, path)
+                for types, capability in target.requires.items()
+                for dtype in self.types(types, path)
+            }
+        self._target_sets = self._sets("target_sets", self.targets, {})
+        self._scopes = [("default",) if own is None else self.scoped(declared, own, None, at) for own, at in named]
 
     def _data_types(self) -> dict[str, DataType]:
         declared: dict[str, DataType] = {}

@@ -62,10 +62,9 @@ def _true_without_quantization(causes: list[Expr]) -> Iterator[Expr]:
             case tree.Field(name="zero_point"):
                 yield tree.Binary(tree.BOOL, "==", node, tree.Literal(tree.INT, 0))
             case (
-                tree.FunctionCall(function="same_quantization")
-                | tree.FunctionCall(
-                    function="all",
-                    arguments=(tree.Comprehension(element=tree.FunctionCall(function="same_quantization")),),
+                tree.Apply(function="same_quantization")
+                | tree.Apply(
+                    function="all", arguments=(tree.Comprehension(element=tree.Apply(function="same_quantization")),)
                 )
             ):
                 yield node

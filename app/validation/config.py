@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from math import prod
 from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta, Struct, defstruct
 from msgspec.structs import asdict, force_setattr
 
@@ -15,7 +14,7 @@ from opmatrix.matrix.dtypes import DataType
 from opmatrix.matrix.model import InputOperand, Matrix, Operator
 from opmatrix.matrix.structure import MISSING, StructureError, convert
 from opmatrix.spelling import unknown
-from opmatrix.validation.errors import ConfigError, field_at
+from opmatrix.validation.errors import ConfigError, converted, field_at
 from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL, UNSTATED, Output, Tensor
 
 _MEMBERS: dict[str | int, str] = {"inputs": "input", "outputs": "output", "attrs": "attribute"}
@@ -170,10 +169,7 @@ def _channel_axis(tensor: Tensor | Output) -> int | None:
 
 
 def _shape_values(tensor: Tensor) -> tuple[int, ...]:
-    try:
-        values = msgspec.convert(tensor.data, tuple[Int32, ...])
-    except msgspec.ValidationError:
-        raise ConfigError("data", "expected a flat list of 32-bit integers") from None
+    values = converted(tensor.data, tuple[Int32, ...], "data")
     if len(values) != tensor.size:
         raise ConfigError("data", f"has {len(values)} values, but the shape {list(tensor.shape)} holds {tensor.size}")
     return values

@@ -169,9 +169,9 @@ class _FunctionWriter(StepWriter):
         loop, broken = f"for _tensor in {name}" if looped else "", check.broken
         match broken:
             # A plain loop takes a fifth of the time of all() over a generator.
-            case tree.Unary(
-                operand=tree.FunctionCall(function="all", arguments=(tree.Comprehension() as each,))
-            ) if not (looped or each.condition or each.source.type != tree.INTS):
+            case tree.Unary(operand=tree.Apply(function="all", arguments=(tree.Comprehension() as each,))) if not (
+                looped or each.condition or each.source.type != tree.INTS
+            ):
                 loop, broken = f"for {code(each.variable)} in {code(each.source)}", negated(each.element)
         out.add("", f"# {check.rule.id}")
         if subject and not looped and name not in self._counted and _SCALE_COUNT in tree.walk(broken):

@@ -43,9 +43,9 @@ class PythonRenderer(Renderer):
         match node:
             case tree.Named() | tree.Part():
                 return self.render(node.body)
-            case tree.FunctionCall(function="present", arguments=(tree.Reference(name=name),)):
+            case tree.Apply(function="present", arguments=(tree.Reference(name=name),)):
                 return f"{name} is not None", Precedence.COMPARISON
-            case tree.Unary(operand=tree.FunctionCall(function="present", arguments=(tree.Reference(name=name),))):
+            case tree.Unary(operand=tree.Apply(function="present", arguments=(tree.Reference(name=name),))):
                 return f"{name} is None", Precedence.COMPARISON
             case tree.Unary(operator="not"):
                 return f"not {self(node.operand, Precedence.ATOM)}", Precedence.NOT
@@ -84,11 +84,11 @@ class PythonRenderer(Renderer):
                 return f"{self(node.items, Precedence.ATOM)}[{start}:{stop}]"
             case tree.ListOf():
                 return f"({self.listed(node.items)}{',' * (len(node.items) == 1)})"
-            case tree.FunctionCall(arguments=(left, right)) if node.function in _CHECKED:
+            case tree.Apply(arguments=(left, right)) if node.function in _CHECKED:
                 return f"_checked({self(tree.Binary(node.type, _CHECKED[node.function], left, right))})"
-            case tree.FunctionCall(function="all" | "any" | "sum", arguments=(tree.Comprehension() as loop,)):
+            case tree.Apply(function="all" | "any" | "sum", arguments=(tree.Comprehension() as loop,)):
                 return f"_{node.function}({self._loop(loop)})"
-            case tree.FunctionCall():
+            case tree.Apply():
                 return f"_{node.function}({self.listed(node.arguments)})"
         assert isinstance(node, tree.Comprehension), "render() takes every other kind"
         return f"_tuple([{self._loop(node)}])"

@@ -197,15 +197,13 @@ class Repairs:
                 ) if field == "zero_point" or (isinstance(value, float) and value > 0):
                     repaired = _edited({name: UNSTATED, **repaired}, name, partial(replace, **{field: value}))
                     changes.append(f"{name}'s {tree.FIELDS[field].english} to {value}")
-                case tree.FunctionCall(
+                case tree.Apply(
                     function="same_quantization", arguments=(tree.Reference(name=name), tree.Reference(name=other))
                 ) if (source := arguments.get(other)) is not None:
                     copy = partial(replace, scale=source.scale, zero_point=source.zero_point)
                     repaired = _edited({name: UNSTATED, **repaired}, name, copy)
                     changes.append(f"{name}'s scale and zero point to those of {other}")
-                case tree.FunctionCall(function="present", arguments=(tree.Reference(name=name),)) if arguments.get(
-                    name
-                ):
+                case tree.Apply(function="present", arguments=(tree.Reference(name=name),)) if arguments.get(name):
                     yield Repair(f"Leave out {name}.", {**arguments, name: None})
         if changes:
             yield Repair(f"Set {english.listed(changes, 'and')}.", repaired)
