@@ -9,8 +9,7 @@ from time import process_time
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from opmatrix.models.graph import build_graph
-from opmatrix.models.reading import read_model
+from opmatrix.compiler.pipeline import compile_model
 from opmatrix.runtime.engine import Engine
 from opmatrix.validation.validator import builtin_validator
 
@@ -46,7 +45,7 @@ def model_file(network: Network, count: int, width: int) -> bytes:
 def seconds(engine: Engine, content: bytes) -> tuple[float, float]:
     """Processor time for reading the file into a graph, and for putting that on the device."""
     started = process_time()
-    graph = build_graph(read_model(content), builtin_validator())
+    graph = compile_model(content, builtin_validator())
     read = process_time()
     loaded = engine.load(graph)
     done = process_time()

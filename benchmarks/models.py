@@ -16,13 +16,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.warm_up import tune_afresh, warm_up
-from opmatrix.models.errors import ModelError, UnsupportedModelError
-from opmatrix.models.graph import build_graph
-from opmatrix.models.reading import parse_shapes, read_model
+from opmatrix.check.report import UnsupportedModelError
+from opmatrix.compiler.pipeline import compile_model
+from opmatrix.compiler.steps import Graph
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.errors import ModelError
+from opmatrix.formats.reading import parse_shapes
 from opmatrix.reference.numbers import meaning
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.runtime.engine import Engine, LoadedGraph
-from opmatrix.runtime.graph import Graph
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.graph_proof import wrong_steps
 
@@ -65,10 +66,9 @@ def median_seconds(run: Callable[[], object], budget: float) -> float:
 
 def load_graph(path: Path, shapes: list[str]) -> Graph:
     try:
-        model = read_model(path.read_bytes())
+        graph = compile_model(path.read_bytes(), builtin_validator())
     except ModelError:
-        model = read_model(path.read_bytes(), parse_shapes(shapes))
-    graph = build_graph(model, builtin_validator())
+        graph = compile_model(path.read_bytes(), builtin_validator(), shapes=parse_shapes(shapes))
     return graph.giving(graph.outputs)
 
 

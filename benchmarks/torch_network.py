@@ -10,9 +10,9 @@ import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 
+from opmatrix.compiler.steps import Graph, Step
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.reference.numbers import meaning
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
-from opmatrix.runtime.graph import Graph, Step
 from opmatrix.validation.tensor import Call, Tensor
 
 Layer = Callable[..., Any]

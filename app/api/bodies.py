@@ -13,7 +13,7 @@ from starlette.types import Message
 from opmatrix.api.limits import check_limit
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.client import Lease
-from opmatrix.runtime.arrays import Array
+from opmatrix.formats.arrays import Array
 
 # Keys in the ASGI scope: a dictionary of the raw headers, and a function that takes the body's next chunk.
 HEADERS, BODY_SINK = "opmatrix.headers", "opmatrix.body_sink"

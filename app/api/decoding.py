@@ -14,14 +14,12 @@ from opmatrix.api.encodings.inputs import embedded_config, model_inputs, operato
 from opmatrix.api.encodings.json_text import as_struct, decode_json
 from opmatrix.api.encodings.safetensors_file import TensorFile, read_safetensors
 from opmatrix.api.limits import check_limit, check_run
-from opmatrix.api.runnable_graph import runnable_graph
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.wire import LoadedModel
+from opmatrix.compiler.pipeline import check_model, compile_model
+from opmatrix.compiler.steps import chosen_tensors
+from opmatrix.formats.arrays import Array
 from opmatrix.kernels.work import estimated_work
-from opmatrix.models.check import check_model
-from opmatrix.models.reading import read_model
-from opmatrix.runtime.arrays import Array
-from opmatrix.runtime.graph import chosen_tensors
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import Validator
@@ -129,11 +127,11 @@ class Decoder:
         return run, asked.id, asked.in_json(run.outputs)
 
     def model_report(self, file: ModelFile, target: str) -> bytes:
-        return msgspec.json.encode(check_model(read_model(*file), self._validator, target))
+        return msgspec.json.encode(check_model(file.content, self._validator, target, file.shapes))
 
     def model_graph(self, file: ModelFile, target: str) -> tuple[str, bytes]:
         """The model's id, and its graph as a pickle."""
-        graph = runnable_graph(read_model(*file), self._validator, target)
+        graph = compile_model(file.content, self._validator, target, file.shapes)
         for step in graph.steps:
             check_run(self._settings, (*step.call.inputs.values(), *step.call.outputs.values()))
         check_run(self._settings, (), sum(estimated_work(step.call) for step in graph.giving(graph.outputs).steps))

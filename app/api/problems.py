@@ -21,7 +21,8 @@ from opmatrix.api.worker.errors import (
     UnknownModelError,
     WorkerLostError,
 )
-from opmatrix.models.errors import ModelError, UnsupportedModelError
+from opmatrix.check.report import UnsupportedModelError
+from opmatrix.formats.errors import ModelError
 from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 

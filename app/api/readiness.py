@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from opmatrix.api.encodings.inputs import operator_run
 from opmatrix.api.worker.client import WorkerClient
 from opmatrix.api.worker.errors import QueueFullError, StorageError
-from opmatrix.runtime.arrays import Array
+from opmatrix.formats.arrays import Array
 from opmatrix.runtime.errors import DeviceError, NoDeviceError
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.validation.examples import example_config

@@ -1,13 +1,14 @@
 """`opmatrix check`: a verdict on each node of a model, for one target or several."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 import msgspec
 
+from opmatrix.check.report import ModelReport, all_supported
 from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json, read_input
 from opmatrix.cli.remote import add_remote_options, post
-from opmatrix.models.errors import ModelError
-from opmatrix.models.report import ModelReport, all_supported
+from opmatrix.formats.errors import ModelError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,21 +33,20 @@ def run(arguments: Namespace) -> Status:
     if arguments.json:
         print_json(reports[0] if len(reports) == 1 else {"supported": supported, "results": reports})
     else:
-        from opmatrix.models.tables import print_reports
+        from opmatrix.check.tables import reports_text
 
-        print_reports(arguments.model, reports, every_node=arguments.all)
+        print(reports_text(arguments.model, reports, arguments.all, sys.stdout.isatty()))
     return Status.of(supported)
 
 
 def _check(arguments: Namespace, content: bytes, targets: list[str | None]) -> list[ModelReport]:
-    from opmatrix.models.check import check_model
-    from opmatrix.models.reading import parse_shapes, read_model
+    from opmatrix.compiler.pipeline import check_model
+    from opmatrix.formats.reading import parse_shapes
     from opmatrix.validation.validator import load_validator
 
     validator = load_validator(arguments.matrix)
     try:
-        model = read_model(content, parse_shapes(arguments.shape))
-        return [check_model(model, validator, target) for target in targets]
+        return [check_model(content, validator, target, parse_shapes(arguments.shape)) for target in targets]
     except ModelError as error:
         raise UsageError(f"{arguments.model}: {error}") from None
 

@@ -13,6 +13,7 @@ from opmatrix.api.encodings.inputs import embedded_config, model_inputs, operato
 from opmatrix.api.encodings.json_text import decode_json
 from opmatrix.api.encodings.outputs import Outputs
 from opmatrix.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors, write_safetensors
+from opmatrix.check.report import ModelReport, UnsupportedModelError
 from opmatrix.cli.common import (
     Status,
     UsageError,
@@ -25,9 +26,8 @@ from opmatrix.cli.common import (
 from opmatrix.cli.remote import add_remote_options, post
 from opmatrix.cli.tensor_files import WRITERS, named_for, read_tensors
 from opmatrix.cli.validate import json_text, show_verdict, with_target
-from opmatrix.models.errors import ModelError, UnsupportedModelError
-from opmatrix.models.report import ModelReport
-from opmatrix.runtime.arrays import Array
+from opmatrix.formats.arrays import Array
+from opmatrix.formats.errors import ModelError
 from opmatrix.spelling import printable
 from opmatrix.validation.errors import UnsupportedError
 from opmatrix.validation.tensor import flat_items
@@ -115,13 +115,12 @@ def _ask_operator(arguments: Namespace, config: Any, arrays: dict[str, Array]) -
 
 
 def _run_model(arguments: Namespace, content: bytes, arrays: dict[str, Array]) -> Outputs:
-    from opmatrix.api.runnable_graph import runnable_graph
-    from opmatrix.models.reading import parse_shapes, read_model
+    from opmatrix.compiler.pipeline import compile_model
+    from opmatrix.formats.reading import parse_shapes
     from opmatrix.runtime.engine import Engine
 
     validator = load_validator(arguments.matrix)
-    model = read_model(content, parse_shapes(arguments.shape))
-    graph = runnable_graph(model, validator, validator.target(arguments.target))
+    graph = compile_model(content, validator, arguments.target, parse_shapes(arguments.shape))
     inputs = model_inputs(graph.inputs, {}, named_for(arrays, graph.inputs))
     needed = graph.giving(arguments.tensor or graph.outputs)
     return Outputs(needed.outputs, Engine(arguments.device).load(needed).run(inputs).outputs)

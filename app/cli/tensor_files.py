@@ -13,7 +13,7 @@ from opmatrix.api.encodings.inputs import PLAIN_TYPES
 from opmatrix.api.encodings.outputs import Outputs
 from opmatrix.api.encodings.safetensors_file import read_safetensors
 from opmatrix.cli.common import UsageError
-from opmatrix.runtime.arrays import Array
+from opmatrix.formats.arrays import Array
 from opmatrix.validation.errors import ConfigError
 
 

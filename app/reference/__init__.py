@@ -7,10 +7,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.reference import elementwise, movement, products, reductions, windows
 from opmatrix.reference.numbers import Formula, meaning, stored
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
 
 FORMULAS: dict[str, Formula] = {

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.reference.numbers import Formula, Operands, is_integer, past_64_bits, saturated, widened
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Call
 

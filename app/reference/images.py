@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from opmatrix.formats.arrays import Array
 from opmatrix.reference.numbers import Formula, Operands
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
 
 

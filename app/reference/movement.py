@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from opmatrix.formats.arrays import Array
 from opmatrix.reference.images import cropped, on_images, padded
 from opmatrix.reference.numbers import Formula, Operands
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
 
 

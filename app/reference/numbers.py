@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.validation.tensor import Call, Tensor
 
 Operands = Mapping[str, Array]

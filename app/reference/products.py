@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.reference.images import cropped, on_images, padded
 from opmatrix.reference.numbers import Formula, Operands, scales
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
 
 

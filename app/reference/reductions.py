@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from opmatrix.formats.arrays import Array
 from opmatrix.reference.images import on_images
 from opmatrix.reference.numbers import Formula, Operands, is_integer, past_64_bits, widened
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from opmatrix.formats.arrays import Array
 from opmatrix.reference.images import on_images, padded
 from opmatrix.reference.numbers import Formula, Operands
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call
 
 

@@ -10,14 +10,15 @@ import numpy as np
 from cachetools import LRUCache
 from platformdirs import user_cache_path
 
+from opmatrix.compiler.steps import Graph
+from opmatrix.formats.arrays import Array
 from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Plan, PlanTooLargeError, Traits
 from opmatrix.kernels.planner import other_plans, plan_call
-from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.devices import WHAT_TO_INSTALL, candidates
 from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
 from opmatrix.runtime.executable import Executable, Prepared
-from opmatrix.runtime.graph import EngineStats, Graph, Outcome
+from opmatrix.runtime.graph import EngineStats, Outcome
 from opmatrix.runtime.hopper import driver_takes_hopper
 from opmatrix.runtime.layout import lay_out
 from opmatrix.runtime.opencl import cl

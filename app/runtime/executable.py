@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.kernels.plan import Program
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.graph import Outcome, Timings
 from opmatrix.runtime.launches import BoundKernel

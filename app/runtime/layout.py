@@ -4,9 +4,9 @@ from bisect import bisect_left, insort
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from opmatrix.compiler.steps import Graph
 from opmatrix.kernels.plan import Fault, Launch, Plan, Traits
 from opmatrix.runtime.arena import ARENA, chain_launches
-from opmatrix.runtime.graph import Graph
 from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
 from opmatrix.validation.tensor import Tensor
 

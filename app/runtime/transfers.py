@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from opmatrix.formats.arrays import Array
 from opmatrix.kernels.plan import round_up
-from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.opencl import cl
 
 _STAGING_BYTES = 64 << 20

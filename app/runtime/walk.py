@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from opmatrix.compiler.steps import Graph, Step
+from opmatrix.formats.arrays import byte_size
 from opmatrix.kernels.plan import Fault, Launch, Plan
-from opmatrix.runtime.arrays import byte_size
-from opmatrix.runtime.graph import Graph, Step
 
 # A step's own buffers are (its position, their name in its plan); a graph's values are their names.
 Key = str | tuple[int, str]

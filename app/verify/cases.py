@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 from numpy.random import Generator
 
+from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.model import InputOperand, Operator, Types
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.outputs import stated_outputs

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import ml_dtypes
 import numpy as np
 
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.reference import FORMULAS, only_moves, products
 from opmatrix.reference.numbers import meaning, scales
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL, Call, Tensor
 
 FLOAT_TOLERANCES = {"F32": 2e-5, "F16": 2e-3, "BFLOAT16": 1.6e-2}

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.random import Generator
 
+from opmatrix.compiler.steps import Graph
+from opmatrix.formats.arrays import Array
 from opmatrix.reference import reference
-from opmatrix.runtime.arrays import Array
-from opmatrix.runtime.graph import Graph
 from opmatrix.site.report import GraphProof
 from opmatrix.verify.comparison import compare
 from opmatrix.verify.networks import NETWORKS

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from numpy.random import Generator
 
-from opmatrix.runtime.arrays import Array
-from opmatrix.runtime.graph import Graph, Step
+from opmatrix.compiler.steps import Graph, Step
+from opmatrix.formats.arrays import Array
 from opmatrix.validation.tensor import Tensor, flat_items
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.values import Values, among

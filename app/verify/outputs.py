@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 from numpy.random import Generator
 
+from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.reference import exact_results
-from opmatrix.runtime.arrays import Array
 from opmatrix.validation.tensor import Call, Tensor
 from opmatrix.verify.recipes.sketch import Sketch
 from opmatrix.verify.values import quantized

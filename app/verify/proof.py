@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
+from opmatrix.formats.arrays import Array
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.matrix.model import Matrix, Operator, Types
 from opmatrix.reference import reference
-from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.graph import Outcome
 from opmatrix.site.report import RowProof
 from opmatrix.validation.errors import ConfigError, UnsupportedError

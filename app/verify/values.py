@@ -7,9 +7,9 @@ import ml_dtypes
 import numpy as np
 from numpy.random import Generator
 
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.reference.numbers import stored
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.validation.tensor import Tensor
 
 # Gives a tensor's stored values, flat.

@@ -11,10 +11,10 @@ from benchmarks.gpu import peers
 from benchmarks.gpu.cases import Case
 from benchmarks.gpu.timing import OpenCLTimer, torch_seconds
 from benchmarks.warm_up import tune_afresh
+from opmatrix.compiler.steps import Graph
+from opmatrix.formats.arrays import byte_size
 from opmatrix.matrix.dtypes import STANDARD_TYPES
-from opmatrix.runtime.arrays import byte_size
 from opmatrix.runtime.engine import Engine, LoadedGraph
-from opmatrix.runtime.graph import Graph
 from opmatrix.validation.tensor import Call
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.comparison import tolerance

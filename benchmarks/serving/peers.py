@@ -86,7 +86,7 @@ def without_worker() -> FastAPI:
     from opmatrix.api.worker.client import Lease, RunResult, RunSeconds
     from opmatrix.api.worker.file_jobs import FileJob
     from opmatrix.api.worker.lane import FIRST_OFFSET
-    from opmatrix.runtime.arrays import NUMPY_TYPES
+    from opmatrix.formats.arrays import NUMPY_TYPES
     from opmatrix.runtime.engine import Engine
 
     engine, service, unpickled = Engine(), create_service(Settings(access_log=False)), cache(pickle.loads)

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from opmatrix.api.app import create_app
 from opmatrix.api.settings import Settings
-from tests.models.onnx_files import node, onnx_file
+from tests.formats.onnx_files import node, onnx_file
 
 SAFETENSORS = {"content-type": "application/x-safetensors"}
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from opmatrix.cli.main import main
-from tests.models.onnx_files import node, onnx_file
-from tests.models.test_check import residual_blocks
+from tests.check.test_judge import residual_blocks
+from tests.formats.onnx_files import node, onnx_file
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 from benchmarks.serving.servers import ROOT, free_port, opmatrix_server
 from opmatrix.cli.main import main
 from tests.api.samples import addition, masking_model, offset_model
-from tests.models.onnx_files import node, onnx_file
+from tests.formats.onnx_files import node, onnx_file
 
 
 @pytest.fixture(scope="module")

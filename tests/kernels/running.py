@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.validator import builtin_validator
 

@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from opmatrix.compiler.steps import Graph, Step
 from opmatrix.runtime import memory, transfers
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import DeviceMemoryError, NoDeviceError
-from opmatrix.runtime.graph import Graph, Step
 from opmatrix.runtime.programs import Programs
 from opmatrix.validation.errors import ConfigError
 from tests.runtime.other_devices import engine_with

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.reference import exact_results, movement, reference
 from opmatrix.reference.numbers import stored
-from opmatrix.runtime.arrays import NUMPY_TYPES
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.site.report import RowProof
 from opmatrix.verify.cases import cases

@@ -9,10 +9,10 @@ import numpy as np
 from opmatrix.api.encodings.json_tensors import arranges, read_data
 from opmatrix.api.encodings.json_text import MAX_DEPTH, as_struct, decode_json
 from opmatrix.api.encodings.safetensors_file import TensorFile
+from opmatrix.formats.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.model import InputOperand, Operator
-from opmatrix.runtime.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import DataTypeNames
 from opmatrix.validation.errors import ConfigError

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 import msgspec
 import numpy as np
 
+from opmatrix.formats.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
-from opmatrix.runtime.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.validation.errors import ConfigError
 
 _NON_FINITE = ("NaN", "Infinity", "-Infinity")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from opmatrix.api.encodings.json_tensors import write_data
 from opmatrix.api.encodings.safetensors_file import read_safetensors, write_safetensors
-from opmatrix.runtime.arrays import Array
+from opmatrix.formats.arrays import Array
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.verdict import Finding
 

@@ -10,7 +10,7 @@ from starlette.types import Scope
 from opmatrix.api.encodings.outputs import Outputs
 from opmatrix.api.encodings.safetensors_file import header_bytes, in_file_order
 from opmatrix.api.worker.file_jobs import FileJob, file_job
-from opmatrix.runtime.arrays import Array
+from opmatrix.formats.arrays import Array
 from opmatrix.validation.tensor import Call
 
 _MOST_KEPT, _LONGEST_KEPT = 512, 1 << 15

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from opmatrix.api.encodings.json_text import as_struct, decode_json
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Shape

@@ -23,8 +23,8 @@ from opmatrix.api.openapi import BINARY, Schemas, documented
 from opmatrix.api.readiness import Readiness
 from opmatrix.api.service import Service, perform
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.matrix.model import InputOperand, Operator, OutputOperand
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import flat_items

@@ -13,8 +13,8 @@ from opmatrix.api.routes.matrix import TargetQuery
 from opmatrix.api.service import Service
 from opmatrix.api.worker.client import Lease
 from opmatrix.api.worker.wire import LoadedModel, ModelSummary
-from opmatrix.models.reading import parse_shapes
-from opmatrix.models.report import ModelReport
+from opmatrix.check.report import ModelReport
+from opmatrix.formats.reading import parse_shapes
 
 ModelId = Annotated[str, Path(alias="id", description="The id that loading the model gave.")]
 Shapes = Annotated[list[str], Query(default_factory=list, description="An input's shape, as `name=1,3,320,320`.")]

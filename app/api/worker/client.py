@@ -15,7 +15,7 @@ from opmatrix.api.worker.lane import Lane
 from opmatrix.api.worker.lane_pool import LanePool
 from opmatrix.api.worker.supervisor import Supervisor
 from opmatrix.api.worker.wire import LoadedModel, WorkerLink, WorkerOptions, WorkerStatus, job_bytes
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array, byte_size
+from opmatrix.formats.arrays import NUMPY_TYPES, Array, byte_size
 from opmatrix.runtime.graph import DeviceInfo
 from opmatrix.validation.tensor import Call, Tensor
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from opmatrix.api.worker.model_store import ModelStore
 from opmatrix.api.worker.wire import LoadedModel, ModelSummary, StoredModel, WorkerOptions, WorkerStatus
-from opmatrix.runtime.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import NoDeviceError
 from opmatrix.runtime.graph import DeviceInfo, Outcome

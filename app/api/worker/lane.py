@@ -15,8 +15,8 @@ import numpy as np
 from opmatrix.api.processes import shared_file
 from opmatrix.api.worker.errors import storing
 from opmatrix.api.worker.wire import DOORBELL, REPLY_LENGTH, STAMP
+from opmatrix.formats.arrays import Array
 from opmatrix.kernels.plan import round_up
-from opmatrix.runtime.arrays import Array
 from opmatrix.runtime.errors import DeviceError
 
 _ALIGNMENT = 128

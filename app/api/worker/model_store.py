@@ -14,8 +14,8 @@ from typing import IO
 
 from opmatrix.api.worker.errors import TooLargeError, UnknownModelError, storing
 from opmatrix.api.worker.wire import MODEL_NOTE, LoadedModel, ModelSummary, StoredModel, WorkerOptions, WorkerStatus
+from opmatrix.compiler.steps import Graph
 from opmatrix.runtime.engine import Engine, LoadedGraph
-from opmatrix.runtime.graph import Graph
 from opmatrix.validation.tensor import Tensor
 
 _IN_TMPDIR = "the model in its temporary folder (TMPDIR)"

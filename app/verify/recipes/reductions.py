@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from opmatrix.runtime.arrays import Array
+from opmatrix.formats.arrays import Array
 from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
 from opmatrix.verify.values import Values, edges, high, near_limit, non_finite, reals, ties, uniform
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opmatrix.api.encodings.json_tensors import read_data, write_data
-from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.validation.errors import ConfigError
 
 

@@ -15,7 +15,7 @@ from tests.api.samples import (
     problem,
     run_model,
 )
-from tests.models.onnx_files import node, onnx_file
+from tests.formats.onnx_files import node, onnx_file
 
 UNMAPPED = onnx_file([node("Det", "x")], {"x": [2, 2]})
 

@@ -6,7 +6,7 @@ import pytest
 from safetensors.numpy import load, save
 
 from opmatrix.api.encodings.outputs import Outputs
-from opmatrix.runtime.arrays import NUMPY_TYPES
+from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.validation.tensor import flat_items
 from opmatrix.verify.comparison import compare
 from tests.acl_data import measured_results

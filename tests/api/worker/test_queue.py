@@ -9,7 +9,7 @@ import pytest
 
 from tests.api.samples import addition, load_model, metric, offset_model, output, run_model, wait_until
 from tests.api.worker.faulty_driver import faulty_server, unary, worker_of
-from tests.models.onnx_files import node, onnx_file
+from tests.formats.onnx_files import node, onnx_file
 
 
 @pytest.fixture(scope="module")

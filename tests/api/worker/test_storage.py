@@ -22,7 +22,7 @@ from tests.api.samples import (
     wait_until,
 )
 from tests.api.worker.faulty_driver import worker_of
-from tests.models.onnx_files import node, onnx_file
+from tests.formats.onnx_files import node, onnx_file
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads or limits another process")
 LARGE = np.ones(1 << 22, np.float32)

@@ -1,0 +1,1 @@
+"""Judges the nodes of a model by a matrix, and reports on them."""

@@ -1,0 +1,94 @@
+"""A model as a graph of validated steps, for the runtime."""
+
+from collections.abc import Mapping
+from itertools import count
+
+import numpy as np
+
+from opmatrix.compiler.importer import Lowered
+from opmatrix.compiler.operation import ALIAS, Operation, Value, obstacle
+from opmatrix.compiler.passes.fusion import fuse
+from opmatrix.compiler.passes.layout import use_channels_last
+from opmatrix.compiler.passes.views import resolved, simplify_views
+from opmatrix.compiler.program import Program
+from opmatrix.compiler.steps import Graph, Step
+from opmatrix.formats.arrays import BOOL, Array
+from opmatrix.formats.errors import ModelError
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.tensor import Tensor, flat_items
+from opmatrix.validation.validator import builtin_validator
+
+
+def build_graph(model: Lowered) -> Graph:
+    """Of a model that our own target supports. Raises ModelError for an output that no config can describe.
+
+    The steps that the outputs need come first. The rest give what fusing skipped, should a run ask for it by name.
+    """
+    program, outputs = model.program, [model.tensors[name] for name in model.source.outputs]
+    program.allowance.spent = 0  # The passes may make as much again as lowering did.
+    simplify_views(program, outputs)
+    use_channels_last(program, outputs)
+    simplify_views(program, list(model.tensors.values()))
+    fuse(program, [resolved(program, value) for value in outputs])
+
+    writer = _StepWriter(program, model)
+    # Only its type or shape can be read of an input that no config describes, so a run need not give it.
+    inputs = [name for name in model.source.inputs if not obstacle(model.tensors[name].tensor)]
+    for name in model.source.outputs:
+        if problem := writer.write(name):
+            raise ModelError(f"the model's output {name!r} cannot be computed: {problem}")
+    for name in model.tensors:
+        writer.write(name)
+    given, results = ({name: _at_boundary(model, name) for name in names} for names in (inputs, model.source.outputs))
+    return Graph(tuple(writer.steps), writer.constants, given, results, model.booleans)
+
+
+def _at_boundary(model: Lowered, name: str) -> Tensor:
+    tensor = model.tensors[name].tensor
+    return Tensor(BOOL, tensor.shape) if name in model.booleans else tensor
+
+
+class _StepWriter:
+    def __init__(self, program: Program, model: Lowered) -> None:
+        self.steps: list[Step] = []
+        self.constants: dict[str, Array] = {}
+        self._program = program
+        self._tensors = {name: resolved(program, value) for name, value in model.tensors.items()}
+        self._names = {self._tensors[name].id: name for name in model.source.inputs}
+        self._written = set(self._names)
+        self._aliased: set[str] = set()
+        for name, value in self._tensors.items():
+            if program.writer(value) and not value.constant:
+                self._names.setdefault(value.id, name)
+
+    def write(self, name: str) -> str | None:
+        """Adds the steps that the named tensor still lacks, or says why it cannot be had."""
+        value = self._tensors[name]
+        try:
+            for operation in self._program.needed([value], known=self._written):
+                self._append(operation, {})
+                self._written.update(output.id for output in operation.outputs)
+            if self._names.get(value.id) != name and name not in self._aliased:
+                self._append(Operation("reshape", (value,), (value,), {"shape": value.shape}, 0), {"dst": name})
+                self._aliased.add(name)
+        except (ConfigError, UnsupportedError) as error:
+            return str(error)
+        return None
+
+    def _append(self, operation: Operation, named: Mapping[str, str]) -> None:
+        if operation.op != ALIAS:
+            call, _ = builtin_validator().accept(operation.config())
+            values = {
+                operand: self._name(value) for side in operation.by_operand() for operand, value in flat_items(side)
+            }
+            self.steps.append(Step(call, {**values, **named}))
+
+    def _name(self, value: Value) -> str:
+        value = resolved(self._program, value)
+        if value.id not in self._names:
+            spellings = ("#" * marks + str(value.id) for marks in count(1))
+            self._names[value.id] = next(each for each in spellings if each not in self._tensors)
+        name = self._names[value.id]
+        if value.constant and name not in self.constants:
+            self.constants[name] = np.require(self._program.data(value), requirements=["C", "A"])
+        return name

@@ -1,0 +1,1 @@
+"""Lowers the nodes of .onnx files."""

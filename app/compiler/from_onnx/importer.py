@@ -1,0 +1,101 @@
+"""Lowers ONNX's nodes. The format keeps quantization in operators, so a tensor has it only on its way between them."""
+
+from collections.abc import Mapping, Sequence
+
+from onnx import TensorProto, defs
+
+from opmatrix.check.report import NEWER_OPSET
+from opmatrix.compiler.builder import LONGEST_LIST, Builder, Operands, RefusedNodeError, no_mapping
+from opmatrix.compiler.from_onnx.operators import COPYING, LOWERINGS
+from opmatrix.compiler.importer import Importer
+from opmatrix.compiler.lowering.movement import position
+from opmatrix.compiler.operation import Value, same_meaning, type_name
+from opmatrix.compiler.program import Program
+from opmatrix.formats.arrays import NUMPY_TYPES
+from opmatrix.formats.errors import ModelError
+from opmatrix.formats.graph import FileGraph, FileNode, FileTensor
+from opmatrix.formats.limits import checked_shape
+from opmatrix.formats.onnx_schema import boolean_outputs, inferred_outputs, require_well_formed
+from opmatrix.formats.reading import Shapes
+from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.verdict import Finding
+
+# The newest operator sets that the lowerings were written against.
+_NEWEST = {"": min(29, defs.onnx_opset_version()), "com.microsoft": 1}
+
+
+class OnnxImporter(Importer):
+    def __init__(self, graph: FileGraph, program: Program) -> None:
+        super().__init__(graph, program)
+        self._symbols: dict[str | None, int] = {}
+
+    def given(self, shapes: Shapes) -> Mapping[str, Tensor]:
+        """The inputs with a shape come first, and give their symbols to the others."""
+        names = sorted(self.graph.inputs, key=lambda name: name not in shapes)
+        return {name: self._input(name, self.graph.tensors[name], shapes.get(name)) for name in names}
+
+    def lower(self, builder: Builder, node: FileNode) -> Sequence[Value]:
+        if node.version > (newest := _NEWEST.get(node.domain, node.version)):
+            said = f"operator set {node.version} of {node.domain or 'ONNX'} is newer than {newest}, the newest known"
+            raise RefusedNodeError(Finding(NEWER_OPSET, f"Not checked: {said}.", "/operators"))
+        if node.full_op not in LOWERINGS:
+            raise no_mapping(node.full_op)
+        inputs, attrs = self.inputs_of(node), dict(node.attrs)
+        require_well_formed(node)
+        parts = [value.tensor for value in inputs[: None if node.op == "Concat" else 1] if value]
+        if node.op not in COPYING or not all(each.axis is None and same_meaning(each, parts[0]) for each in parts):
+            inputs = [value and value.stored() for value in inputs]
+        if node.op == "CastLike" and node.inputs[1] in self.booleans:
+            attrs["to"] = TensorProto.BOOL
+        n = Operands(inputs, attrs, max(len(node.outputs), 1), node.version)
+        if attrs.get("broadcast") and "axis" in attrs:
+            # Before operator set 7, `axis` says where the second operand's axes lie among the first's.
+            after = n[0].rank - position(attrs["axis"], n[0].rank) - n[1].rank
+            inputs[1] = n[1].viewed((*n[1].shape, *[1] * after))
+        results = LOWERINGS[node.full_op](builder, n)
+        self.booleans.difference_update(node.outputs)
+        self.booleans.update(boolean_outputs(node, self.booleans))
+        return [results] if isinstance(results, Value) else results
+
+    def declared_outputs(self, node: FileNode, unmapped: bool) -> Mapping[str, Tensor]:
+        inputs = {name: self._stated(name, value) for name in node.inputs if (value := self.values.get(name))}
+        inferred = inferred_outputs(node, inputs) if unmapped and len(inputs) == len({*node.inputs} - {""}) else {}
+        self.booleans.update(name for name, each in inferred.items() if each.dtype == "bool")
+        found = [*((name, self.graph.tensors.get(name)) for name in node.outputs), *inferred.items()]
+        return {name: tensor for name, stated in found if stated and (tensor := self._tensor(stated))}
+
+    def _input(self, name: str, stated: FileTensor, given: tuple[int, ...] | None) -> Tensor:
+        if stated.form != "dense":
+            raise ModelError(f"input {name!r} is no tensor, and only tensors are read")
+        own, sizes = stated.shape, self._sizes(stated)
+        spelled = ", ".join(str(size or symbol or "?") for symbol, size in zip(own or (), sizes, strict=True))
+        if given is None and (own is None or None in sizes):
+            example = ",".join("N" if size is None else str(size) for size in sizes) or "1,3,320,320"
+            raise ModelError(
+                f"input {name!r} has {'no shape' if own is None else f'symbolic dimensions, [{spelled}]'}; "
+                f"give its sizes with --shape {name}={example} (over HTTP, the query parameter `shape`)"
+            )
+        if given is not None and own is not None:
+            pairs = list(zip(own, given, strict=False))
+            if len(given) != len(own) or any(isinstance(each, int) and each not in (0, size) for each, size in pairs):
+                raise ModelError(f"input {name!r} is [{spelled}] in the file, so it cannot be {list(given)}")
+            self._symbols |= {each: size for each, size in pairs if isinstance(each, str)}
+        shape = checked_shape(name, [size or 0 for size in sizes] if given is None else given)
+        return Tensor(type_name(stated.dtype), shape)
+
+    def _sizes(self, stated: FileTensor) -> list[int | None]:
+        return [size if isinstance(size, int) else self._symbols.get(size) for size in stated.shape or ()]
+
+    def _tensor(self, stated: FileTensor) -> Tensor | None:
+        shape = tuple(size for size in self._sizes(stated) if size is not None and size <= MAX_DIMENSION)
+        is_whole = stated.shape is not None and len(stated.shape) == len(shape) <= MAX_RANK
+        return Tensor(type_name(stated.dtype), shape) if is_whole else None
+
+    def _stated(self, name: str, value: Value) -> FileTensor:
+        """A value in the file's words, with its data if that may decide a shape."""
+        dtype = "bool" if name in self.booleans else str(NUMPY_TYPES.get(value.dtype, value.dtype))
+        if not value.constant or value.tensor.size > LONGEST_LIST:
+            return FileTensor(dtype, value.shape)
+        self.program.charge(8 * value.tensor.size)
+        return FileTensor(dtype, value.shape, self.program.data(value))

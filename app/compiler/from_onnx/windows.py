@@ -1,0 +1,201 @@
+"""ONNX's convolutions and pooling. They are NCHW; a signal of one dimension is an image of height 1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from opmatrix.compiler.builder import Builder, Operands, no_mapping
+from opmatrix.compiler.lowering import movement, reductions
+from opmatrix.compiler.lowering.elementwise import apply, cast, scaled, widened
+from opmatrix.compiler.lowering.quantization import as_quantized
+from opmatrix.compiler.lowering.windows import dilated, halves, margins, same_padding, transpose_convolve
+from opmatrix.compiler.operation import Value
+from opmatrix.formats.arrays import Array
+
+
+@dataclass(frozen=True, slots=True)
+class _Window:
+    kernel: list[int]
+    stride: list[int]
+    dilation: list[int]
+    padding: list[tuple[int, int]]
+
+    @property
+    def extent(self) -> list[int]:
+        return dilated(self.kernel, self.dilation)
+
+
+def conv(b: Builder, n: Operands) -> Value:
+    src, weights, groups = _image(n[0]), _image(n[1]), n.attrs.get("group", 1)
+    window = _window(n, src, weights.shape[2:])
+    attrs = {"layout": "NCHW", "stride": window.stride, "padding": margins(window.padding), "dilation": window.dilation}
+    if 1 < groups == src.shape[1] and weights.shape[1] == 1:
+        planes, multiplier = weights.viewed((weights.shape[0], *window.kernel)), max(weights.shape[0] // groups, 1)
+        return _like(n[0], b.emit("depthwise_conv2d", src, planes, n.optional(2), depth_multiplier=multiplier, **attrs))
+    return _like(n[0], b.emit("conv2d", src, weights, n.optional(2), groups=groups, **attrs))
+
+
+def conv_transpose(b: Builder, n: Operands) -> Value:
+    src, weights, bias, groups = _image(n[0]), _image(n[1]), n.optional(2), n.attrs.get("group", 1)
+    window = _window(n, src, weights.shape[2:])
+    extras, mode = _per_axis(n, "output_padding", 0), n.attrs.get("auto_pad", "NOTSET")
+    wanted = [size * step for size, step in zip(src.shape[2:], window.stride, strict=True)]
+    wanted = [1, *n.attrs["output_shape"][2 - n[0].rank :]][-2:] if "output_shape" in n.attrs else wanted
+    padding = []
+    for axis, (before, after) in enumerate(window.padding):
+        if "output_shape" in n.attrs or mode.startswith("SAME"):
+            total = (src.shape[2 + axis] - 1) * window.stride[axis] + window.extent[axis] + extras[axis] - wanted[axis]
+            before, after = halves(total, extra_first=mode != "SAME_UPPER") if total > 0 else (0, total)
+        padding.append((before, after - extras[axis]))
+        weights = _spread(b, weights, 2 + axis, window.dilation[axis])
+
+    def grouped(value: Value, axis: int) -> list[Value]:
+        b.program.charge(8 * groups)
+        return movement.split(b, value, axis, [value.shape[axis] // groups] * groups)
+
+    parts = zip(grouped(src, 1), grouped(weights, 0), grouped(bias, 0) if bias else [None] * groups, strict=True)
+    results = [
+        transpose_convolve(b, part, movement.permute(b, filters, (1, 0, 2, 3)), offsets, "NCHW", window.stride, padding)
+        for part, filters, offsets in parts
+    ]
+    return _like(n[0], movement.concatenate(b, results, 1))
+
+
+def max_pool(b: Builder, n: Operands) -> Value:
+    if n.output_count > 1:
+        raise no_mapping("the Indices output of MaxPool")
+    src = as_quantized(_image(n[0]))
+    window = _window(n, src, n.attrs["kernel_shape"])
+    if window.dilation == [1, 1]:
+        dst = _pool(b, "max", src, window.kernel, window.stride, _reach(n, src, window))
+    else:
+        for axis, taps in enumerate(_taps(b, n, src, window), 2):
+            # A maximum is not changed by reading one of the window's own elements in place of padding.
+            inside = (taps >= 0) & (taps < src.shape[axis])
+            own = np.take_along_axis(taps, inside.argmax(axis=1, keepdims=True), axis=1)
+            src = movement.pick(b, src, np.where(inside, taps, own).ravel(), axis)
+        dst = _pool(b, "max", src, window.kernel, window.kernel, ())
+    return _like(n[0], dst if n[0].tensor.scale else dst.stored())
+
+
+def average_pool(b: Builder, n: Operands) -> Value:
+    src, counts_padding = _image(n[0]), bool(n.attrs.get("count_include_pad"))
+    window = _window(n, src, n.attrs["kernel_shape"])
+    reach = _reach(n, src, window)
+    if window.dilation == [1, 1] and (not counts_padding or reach == window.padding):
+        return _like(n[0], _pool(b, "average", src, window.kernel, window.stride, reach, not counts_padding))
+    counted = window.padding if counts_padding else [(0, 0), (0, 0)]
+    down, across = (
+        ((taps >= -before) & (taps < size + after)).sum(axis=1)
+        for taps, size, (before, after) in zip(_taps(b, n, src, window), src.shape[2:], counted, strict=True)
+    )
+    b.program.charge(16 * down.size * across.size)
+    # A depthwise filter sums each window, scaled down by a power of two so that the sum fits.
+    share = 2.0 ** -prod(window.kernel).bit_length()
+    planes = movement.expand(b, b.constant(share, "F32"), (src.shape[1], *window.kernel))
+    attrs = {"stride": window.stride, "padding": margins(reach), "dilation": window.dilation}
+    sums = b.emit("depthwise_conv2d", widened(b, src), planes, layout="NCHW", **attrs)
+    counts = b.constant(share * np.maximum(np.outer(down, across), 1), "F32")
+    return _like(n[0], cast(b, apply(b, "div", sums, counts), src.dtype))
+
+
+def lp_pool(b: Builder, n: Operands) -> Value:
+    src, p = _image(n[0]), n.attrs.get("p", 2)
+    window = _window(n, src, n.attrs["kernel_shape"])
+    reach = _reach(n, src, window)
+    if p == 2 and window.dilation == [1, 1]:
+        mean = _pool(b, "l2", widened(b, src), window.kernel, window.stride, reach, exclude_padding=False)
+        return _like(n[0], cast(b, scaled(b, mean, prod(window.kernel) ** 0.5), src.dtype))
+    picked = movement.pad(b, src, [(0, 0), (0, 0), *reach]) if any(margins(reach)) else src
+    down, across = _taps(b, n, src, window)
+    for axis, taps in enumerate((down, across)):
+        picked = movement.pick(b, picked, taps.ravel() + reach[axis][0], 2 + axis)
+    windows = picked.viewed((prod(src.shape[:2]) * len(down), window.kernel[0], *across.shape))
+    return _like(n[0], reductions.norm(b, windows, p, (1, 3)).viewed((*src.shape[:2], len(down), len(across))))
+
+
+def global_pool(kind: str, b: Builder, n: Operands) -> Value:
+    if n[0].rank == 4:
+        return _pool(b, kind, n[0], n[0].shape[2:], (1, 1), ())
+    return reductions.reduce(b, "mean" if kind == "average" else kind, n[0], range(2, n[0].rank), True)
+
+
+def _image(value: Value) -> Value:
+    if value.rank > 4:
+        raise no_mapping(f"a window of {value.rank - 2} dimensions")
+    if value.rank < 3:
+        raise ValueError(f"a tensor of rank {value.rank} has no window")
+    return value if value.rank == 4 else value.viewed((*value.shape[:2], 1, value.shape[2]))
+
+
+def _like(src: Value, dst: Value) -> Value:
+    return dst if src.rank == 4 else dst.viewed((*dst.shape[:2], dst.shape[3]))
+
+
+def _per_axis(n: Operands, name: str, default: int) -> list[int]:
+    given = n.attrs.get(name) or [default] * (n[0].rank - 2)
+    if len(given) != n[0].rank - 2 or min(given) < default:
+        raise ValueError(f"its {name} are {given}")
+    return [default, *given][-2:]
+
+
+def _window(n: Operands, src: Value, kernel: Sequence[int]) -> _Window:
+    kernel, stride, dilation = [1, *kernel][-2:], _per_axis(n, "strides", 1), _per_axis(n, "dilations", 1)
+    mode, pads = n.attrs.get("auto_pad") or "NOTSET", n.attrs.get("pads") or [0] * 2 * (n[0].rank - 2)
+    if mode not in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER") or len(pads) != 2 * (n[0].rank - 2):
+        raise ValueError(f"its auto_pad is {mode!r} and its pads are {pads}")
+    if mode.startswith("SAME"):
+        axes = zip(src.shape[2:], dilated(kernel, dilation), stride, strict=True)
+        padding = [same_padding(*axis, extra_first=mode == "SAME_LOWER") for axis in axes]
+    else:
+        padding = [(0, 0), *zip(pads[: len(pads) // 2], pads[len(pads) // 2 :], strict=True)][-2:]
+    return _Window(kernel, stride, dilation, [(0, 0), (0, 0)] if mode == "VALID" else padding)
+
+
+def _reach(n: Operands, src: Value, window: _Window) -> list[tuple[int, int]]:
+    """The padding, and with ceil_mode what the last window reaches beyond it. None starts in the padding after."""
+    if not n.attrs.get("ceil_mode"):
+        return window.padding
+    reach = []
+    for size, extent, step, (before, after) in zip(
+        src.shape[2:], window.extent, window.stride, window.padding, strict=True
+    ):
+        last = -(-(size + before + after - extent) // step) * step
+        reach.append((before, after if last >= size + before else max(last + extent - size - before, after)))
+    return reach
+
+
+def _taps(b: Builder, n: Operands, src: Value, window: _Window) -> list[Array]:
+    """For each axis, the positions that each window reads, one window a row."""
+    taps = []
+    for axis, (before, after) in enumerate(_reach(n, src, window)):
+        count = (src.shape[2 + axis] + before + after - window.extent[axis]) // window.stride[axis] + 1
+        starts, offsets = np.divmod(movement.counted(b, count * window.kernel[axis]), window.kernel[axis])
+        taps.append((starts * window.stride[axis] + offsets * window.dilation[axis] - before).reshape(count, -1))
+    return taps
+
+
+def _pool(
+    b: Builder,
+    kind: str,
+    src: Value,
+    window: Sequence[int],
+    stride: Sequence[int],
+    padding: movement.Pairs,
+    exclude_padding: bool = True,
+) -> Value:
+    edges = margins(padding) or [0] * 4
+    attrs = {"window": window, "stride": stride, "padding": edges, "exclude_padding": exclude_padding or not any(edges)}
+    return b.emit("pool2d", src, layout="NCHW", kind=kind, **attrs)
+
+
+def _spread(b: Builder, weights: Value, axis: int, dilation: int) -> Value:
+    """Puts zeros between the taps of the filters."""
+    size = weights.shape[axis]
+    if dilation == 1 or size == 1:
+        return weights
+    padded = movement.pad(b, weights, [(0, int(each == axis)) for each in range(4)])
+    tap, gap = np.divmod(movement.counted(b, (size - 1) * dilation + 1), dilation)
+    return movement.pick(b, padded, np.where(gap == 0, tap, size), axis)

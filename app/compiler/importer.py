@@ -1,0 +1,101 @@
+"""What lowering either format comes to: each node on its own, so that one's failure spoils no other."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from opmatrix.check.report import NO_MAPPING, NOT_CHECKED
+from opmatrix.compiler.builder import Builder, RefusedNodeError, require_expressible
+from opmatrix.compiler.operation import Value
+from opmatrix.compiler.program import Program
+from opmatrix.formats.errors import ModelError
+from opmatrix.formats.graph import FileGraph, FileNode
+from opmatrix.formats.reading import Shapes
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.verdict import Finding
+
+# How a lowering fails on operands or attributes that its format does not allow.
+_ILL_FORMED = (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError, ConfigError)
+
+
+class Lowered(NamedTuple):
+    """`refusals` say, for each node, why it has no operations if it could not be lowered.
+
+    `tensors` has the inputs and every node's outputs, by the file's names, where their shapes are known.
+    `ends` are the values that no operation accounts for: outputs, unread tensors, and what refused nodes read.
+    """
+
+    source: FileGraph
+    refusals: Sequence[Sequence[Finding]]
+    program: Program
+    tensors: Mapping[str, Value]
+    ends: Sequence[Value]
+    booleans: frozenset[str]
+
+
+class Importer(ABC):
+    def __init__(self, graph: FileGraph, program: Program) -> None:
+        self.graph, self.program = graph, program
+        self.booleans = {name for name, tensor in graph.tensors.items() if tensor.dtype == "bool"}
+        # None: the tensor exists, but its shape cannot be known.
+        self.values: dict[str, Value | None] = {
+            name: program.constant(tensor.data) for name, tensor in graph.tensors.items() if tensor.data is not None
+        }
+
+    @abstractmethod
+    def given(self, shapes: Shapes) -> Mapping[str, Tensor]:
+        """The tensors that have a value before any node runs, and are no constants."""
+
+    @abstractmethod
+    def lower(self, builder: Builder, node: FileNode) -> Sequence[Value]:
+        """One value for each of the node's outputs."""
+
+    @abstractmethod
+    def declared_outputs(self, node: FileNode, unmapped: bool) -> Mapping[str, Tensor]:
+        """What is known of the outputs of a node that is ill formed, or only has no mapping."""
+
+    def inputs_of(self, node: FileNode) -> list[Value | None]:
+        for name in node.inputs:
+            if name and self.values[name] is None:
+                message = f"Not checked: the shape of {name[:200]!r} is unknown, as an earlier node was refused."
+                raise RefusedNodeError(Finding(NOT_CHECKED, message, "/operators"))
+        return [self.values[name] if name else None for name in node.inputs]
+
+    def lowered(self, shapes: Shapes) -> Lowered:
+        self.values |= {name: self.program.value(tensor) for name, tensor in self.given(shapes).items()}
+        nodes, outputs, results = self.graph.nodes, self.graph.outputs, set(self.graph.outputs)
+        refusals = [self._refusals(position, node, results) for position, node in enumerate(nodes)]
+        for name in outputs:
+            if name not in self.values:
+                raise ModelError(f"nothing computes the model's output {name!r}")
+        written = [name for node in nodes for name in node.outputs if name]
+        read = {name for node in nodes for name in node.inputs}
+        ends = [*outputs, *(name for name in written if name not in read)]
+        ends += [name for node, refused in zip(nodes, refusals, strict=True) if refused for name in node.inputs]
+        tensors = {name: value for name in (*self.graph.inputs, *outputs, *written) if (value := self.values[name])}
+        end_values = [value for name in ends if (value := self.values.get(name))]
+        return Lowered(self.graph, refusals, self.program, tensors, end_values, frozenset(self.booleans))
+
+    def _refusals(self, position: int, node: FileNode, model_outputs: set[str]) -> Sequence[Finding]:
+        """Lowers the node, or says why not."""
+        for name in filter(None, node.inputs):
+            if name not in self.values:
+                raise ModelError(f"node {node.name!r} reads {name!r}, which nothing gives a value")
+        try:
+            results = self.lower(Builder(self.program, position), node)
+            if len(results) < len(node.outputs):
+                raise ValueError(f"it has {len(node.outputs)} outputs, but gives {len(results)}")
+            named = {name: value for name, value in zip(node.outputs, results, strict=False) if name}
+            require_expressible(value.tensor for name, value in named.items() if name in model_outputs)
+            self.values.update(named)
+            return ()
+        except RefusedNodeError as refusal:
+            findings = refusal.findings
+        except _ILL_FORMED as error:
+            said = f"{error} is missing" if isinstance(error, KeyError) else str(error).partition("\n")[0].rstrip(".")
+            findings = (Finding("ill-formed", f"This {node.full_op} is ill formed: {said}.", "/operators"),)
+        declared = self.declared_outputs(node, findings[0].rule == NO_MAPPING)
+        for name in filter(None, node.outputs):
+            self.values[name] = self.program.value(declared[name]) if name in declared else None
+        return findings

@@ -1,0 +1,156 @@
+"""Values, and the operations between them. An operation is a config whose tensors have an identity."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.matrix.model import Kind, Operator, Trait
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.tensor import Tensor, flat_items
+from opmatrix.validation.validator import builtin_validator
+
+# Not an operator: the output is the input's bytes under another description.
+ALIAS = "alias"
+EMPTY = "an empty tensor"
+FLOATS = ("F32", "F16", "BFLOAT16")
+NARROW_INTEGERS = ("U8", "S8", "U16", "S16")
+_PLAIN_TYPES = {dtype.storage: name for name, dtype in STANDARD_TYPES.items() if not dtype.is_quantized}
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """Values with one `id` are views of the same bytes. A `constant` one can be computed on the host."""
+
+    id: int
+    tensor: Tensor
+    constant: bool = False
+
+    @property
+    def dtype(self) -> str:
+        return self.tensor.dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.tensor.shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.tensor.shape)
+
+    def described(self, tensor: Tensor) -> "Value":
+        return Value(self.id, tensor, self.constant)
+
+    def viewed(self, shape: Sequence[int]) -> "Value":
+        if prod(shape) != self.tensor.size or min(shape, default=0) < 0:
+            raise ValueError(f"the shape {list(self.shape)} cannot become {list(shape)}")
+        return self.described(replace(self.tensor, shape=tuple(shape)))
+
+    def stored(self) -> "Value":
+        """The stored values, without their quantization."""
+        dtype = STANDARD_TYPES.get(self.dtype)
+        return self.described(Tensor(type_name(dtype.storage), self.shape)) if dtype else self
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Operation:
+    """Operands are in the matrix's order, None where absent. `node` is the position of the node that it stands for."""
+
+    op: str
+    inputs: tuple[Value | None, ...]
+    outputs: tuple[Value, ...]
+    attrs: Mapping[str, Any]
+    node: int
+
+    @property
+    def operands(self) -> list[Value]:
+        return [value for value in self.inputs if value]
+
+    @property
+    def src(self) -> Value:
+        return self.operands[0]
+
+    @property
+    def dst(self) -> Value:
+        return self.outputs[0]
+
+    @property
+    def operator(self) -> Operator:
+        return builtin_validator().matrix.operators[self.op]
+
+    def is_a(self, *words: Kind | Trait) -> bool:
+        """Whether the matrix gives its operator one of these kinds or traits."""
+        return self.op != ALIAS and (self.operator.kind in words or not self.operator.traits.isdisjoint(words))
+
+    @property
+    def has_weights(self) -> bool:
+        return self.is_a("product") and "weights" in self.operator.columns
+
+    def by_operand(self) -> tuple[dict[str, Value | list[Value]], dict[str, Value | list[Value]]]:
+        """Inputs and outputs under the names that a config gives them."""
+        inputs: dict[str, Value | list[Value]] = {
+            each.name: self.operands if each.variadic else value
+            for each, value in zip(self.operator.inputs, self.inputs, strict=False)
+            if value
+        }
+        outputs = zip(self.operator.outputs, self.outputs, strict=False)
+        return inputs, {each.name: list(self.outputs) if each.variadic else value for each, value in outputs}
+
+    def config(self, target: str | None = None) -> dict[str, Any]:
+        inputs, outputs = (
+            {
+                name: each.tensor if isinstance(each, Value) else [part.tensor for part in each]
+                for name, each in side.items()
+            }
+            for side in self.by_operand()
+        )
+        config = {"op": self.op, "target": target, "inputs": inputs, "outputs": outputs, "attrs": self.attrs}
+        return dict(msgspec.to_builtins(config))
+
+    def inferred(self) -> list[Tensor]:
+        """The outputs as our own target completes them; none if it does not support the operation."""
+        try:
+            outputs = builtin_validator().validate(self.config(), suggestions=False).outputs
+        except ConfigError:
+            return []
+        return [tensor for _, tensor in flat_items(outputs)]
+
+
+def type_name(numpy_name: str) -> str:
+    """The matrix's name for a plain type. A type that it lacks keeps NumPy's."""
+    return "U8" if numpy_name == "bool" else _PLAIN_TYPES.get(numpy_name, numpy_name)
+
+
+def obstacle(tensor: Tensor) -> str | None:
+    """What keeps a config from describing the tensor, if anything does."""
+    if tensor.dtype not in STANDARD_TYPES:
+        return f"the type {tensor.dtype}"
+    return EMPTY if 0 in tensor.shape else None
+
+
+def same_meaning(left: Tensor, right: Tensor) -> bool:
+    """Whether a stored value means the same in both."""
+    return (left.dtype, left.scale, left.zero_point or 0) == (right.dtype, right.scale, right.zero_point or 0)
+
+
+def along(axis: int | None, rank: int) -> tuple[int, ...]:
+    """The shape in which a vector broadcasts along one axis."""
+    return tuple(-1 if each == axis else 1 for each in range(rank))
+
+
+def permuted(tensor: Tensor, perm: Sequence[int]) -> Tensor:
+    axis = None if tensor.axis is None else perm.index(tensor.axis)
+    return replace(tensor, shape=tuple(tensor.shape[each] for each in perm), axis=axis)
+
+
+def reshaped(tensor: Tensor, shape: tuple[int, ...]) -> Tensor | None:
+    """None if the axis of per-channel scales does not come through whole."""
+    if tensor.axis is None:
+        return replace(tensor, shape=shape)
+    channels = prod(tensor.shape[: tensor.axis]), tensor.shape[tensor.axis]
+    axis = next((axis for axis, size in enumerate(shape) if (prod(shape[:axis]), size) == channels), None)
+    return None if axis is None else replace(tensor, shape=shape, axis=axis)

@@ -1,0 +1,153 @@
+"""Merges an operation with the one before it, where one launch can do both."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+from msgspec import structs
+
+from opmatrix.compiler.operation import Operation, Value, along, same_meaning
+from opmatrix.compiler.program import Program
+from opmatrix.formats.arrays import Array
+
+Fusion = Callable[[Program, Operation, Operation], Operation | None]
+# Were the largest weight smaller, others that matter beside it would underflow.
+_LEAST_WEIGHT = 1e-30
+
+
+def fuse(program: Program, roots: Sequence[Value]) -> None:
+    uses = program.uses(roots)
+    for operation in program.needed(roots):
+        computed = [value for value in operation.operands if not value.constant]
+        first = program.writer(computed[0]) if len(computed) == 1 and uses[computed[0].id] == 1 else None
+        if first is None:
+            continue
+        fused = next(filter(None, (fusion(program, first, operation) for fusion in _FUSIONS)), None)
+        if fused and fused.inferred():
+            program.define(fused)
+    _skip_unread_parts(program, roots)
+
+
+def _skip_unread_parts(program: Program, roots: Sequence[Value]) -> None:
+    """A split copies every part, so one with a part that nothing reads becomes a slice for each."""
+    uses = program.uses(roots)
+    for split in program.needed(roots):
+        if split.op == "split" and not all(uses[part.id] for part in split.outputs):
+            axis, ends = split.attrs["axis"], accumulate(split.attrs["sizes"])
+            for part, end in zip(split.outputs, ends, strict=True):
+                starts = [*[0] * axis, end - part.shape[axis]]
+                attrs = {"starts": starts, "ends": [*part.shape[:axis], end], "strides": [1] * len(starts)}
+                program.define(Operation("strided_slice", split.inputs, (part,), attrs, split.node))
+
+
+def _is_linear(operation: Operation) -> bool:
+    return bool(operation.attrs.get("activation", "none") == "none")
+
+
+def _activation(program: Program, first: Operation, second: Operation) -> Operation | None:
+    fused = len(first.outputs) == 1 and first.operator.attrs.get("activation")
+    function = second.attrs.get("function")
+    if not fused or function not in fused.choices or not _is_linear(first):
+        return None
+    # Rounding between the two changes nothing only if the second is a clamp in the same quantization.
+    if first.dst.tensor.scale and (function == "tanh" or not same_meaning(first.dst.tensor, second.dst.tensor)):
+        return None
+    return replace(first, outputs=second.outputs, attrs={**first.attrs, "activation": function})
+
+
+def _padding(program: Program, first: Operation, second: Operation) -> Operation | None:
+    if first.op != "pad" or first.attrs["mode"] != "constant" or not same_meaning(first.src.tensor, first.dst.tensor):
+        return None
+    if (
+        not (second.has_weights and "dilation" in second.attrs)
+        or second.attrs["layout"] != "NHWC"
+        or second.src != first.dst
+    ):
+        return None
+    batch, down, across, channels = first.attrs["padding"]
+    if any((*batch, *channels)):
+        return None
+    padding = [own + extra for own, extra in zip(second.attrs["padding"], (*down, *across), strict=True)]
+    return replace(second, inputs=(first.src, *second.inputs[1:]), attrs={**second.attrs, "padding": padding})
+
+
+def _channel_scaling(program: Program, first: Operation, second: Operation) -> Operation | None:
+    """Folds a constant factor and offset for each channel into weights and bias."""
+    if not first.has_weights or first.attrs.get("layout") == "NCHW" or not _is_linear(first):
+        return None
+    _, weights, *bias = first.operands
+    if first.dst.dtype != "F32" or not all(each.constant for each in (weights, *bias)):
+        return None
+    with np.errstate(all="ignore"):
+        affine = _affine(program, second, first.dst)
+        if affine is None:
+            return None
+        factor, offset = (np.broadcast_to(each, first.dst.shape[-1:]) for each in affine)
+        dims = first.operator.inputs[1].dims[first.attrs.get("layout", "")]
+        filters = along(dims.index("filters"), weights.rank)
+        program.charge(4 * weights.tensor.size)
+        exact = program.data(weights) * factor.reshape(filters)
+        scaled = exact.astype(np.float32)
+        shifted = (offset + (program.data(bias[0]) * factor if bias else 0)).astype(np.float32)
+    if not (np.isfinite(scaled).all() and np.isfinite(shifted).all()) or 0 < np.abs(exact).max() < _LEAST_WEIGHT:
+        return None
+    inputs = (first.src, program.constant(scaled), program.constant(shifted))
+    attrs = first.attrs if _is_linear(second) else {**first.attrs, "activation": second.attrs["activation"]}
+    return replace(first, inputs=inputs, outputs=second.outputs, attrs=attrs)
+
+
+def _affine(program: Program, operation: Operation, src: Value) -> tuple[Array, Array] | None:
+    """The factor and offset along the last axis that the operation applies to `src`, if it does no more."""
+    constants = [value for value in operation.operands if value != src]
+    if operation.dst.shape != src.shape or any(each.tensor.size not in (1, *each.shape[-1:]) for each in constants):
+        return None
+    if operation.op not in ("add", "mul", "batch_norm") or operation.attrs.get("layout") == "NCHW":
+        return None
+    vectors = [program.data(value).astype(np.float64).ravel() for value in constants]
+    if operation.op == "batch_norm":
+        if operation.src != src:
+            return None
+        mean, variance, beta, gamma = vectors
+        factor = gamma / np.sqrt(variance + operation.attrs["epsilon"])
+        return factor, beta - mean * factor
+    return (np.ones(1), vectors[0]) if operation.op == "add" else (vectors[0], np.zeros(1))
+
+
+def _channel_selection(program: Program, first: Operation, second: Operation) -> Operation | None:
+    """A pointwise convolution of half a tensor's channels or more reads them all, and weighs the rest by zero.
+
+    Only on quantized tensors, which hold no NaN to survive that.
+    """
+    if (first.op, second.op) != ("split", "conv2d") or second.src.constant:
+        return None
+    whole, (part, weights, *_) = first.src, second.operands
+    is_pointwise = (second.attrs["layout"], second.attrs["groups"], weights.shape[1:3]) == ("NHWC", 1, (1, 1))
+    if first.attrs["axis"] != 3 or not is_pointwise:
+        return None
+    if not part.tensor.scale or not same_meaning(whole.tensor, part.tensor) or whole.shape[3] > 2 * part.shape[3]:
+        return None
+    before = sum(first.attrs["sizes"][: first.outputs.index(part)])
+    margins = [(0, 0), (0, 0), (0, 0), (before, whole.shape[3] - part.shape[3] - before)]
+    program.charge(2 * weights.tensor.size)
+    wider = program.constant(np.pad(program.data(weights), margins, constant_values=weights.tensor.zero_point or 0))
+    return replace(
+        second, inputs=(whole, wider.described(structs.replace(weights.tensor, shape=wider.shape)), *second.inputs[2:])
+    )
+
+
+def _interleaving(program: Program, first: Operation, second: Operation) -> Operation | None:
+    """Shuffling the channels of equal parts that were just joined is stacking the parts."""
+    if (first.op, second.op) != ("concatenate", "channel_shuffle") or second.attrs["layout"] != "NHWC":
+        return None
+    parts = first.operands
+    if first.attrs["axis"] % 4 != 3 or len(parts) != second.attrs["groups"] or len({each.shape for each in parts}) > 1:
+        return None
+    if not same_meaning(first.dst.tensor, second.dst.tensor):
+        return None
+    return Operation(
+        "stack", first.inputs, (second.dst.viewed((*first.src.shape, len(parts))),), {"axis": 4}, first.node
+    )
+
+
+_FUSIONS: tuple[Fusion, ...] = (_activation, _padding, _channel_scaling, _channel_selection, _interleaving)

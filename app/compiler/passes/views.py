@@ -1,0 +1,50 @@
+"""Removes the operations that move no bytes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from opmatrix.compiler.operation import ALIAS, Operation, Value, same_meaning
+from opmatrix.compiler.program import Program
+
+
+def resolved(program: Program, value: Value) -> Value:
+    """The same view, of the value that really holds the bytes."""
+    source = value
+    while (producer := program.producer(source)) and producer.op == ALIAS:
+        source = producer.src
+    return source.described(value.tensor)
+
+
+def simplify_views(program: Program, roots: Sequence[Value]) -> None:
+    """Afterwards no operation that the roots need reads an alias."""
+    for original in program.needed(roots):
+        inputs = tuple(value and resolved(program, value) for value in original.inputs)
+        operation = original if inputs == original.inputs else replace(original, inputs=inputs)
+        if operation.op == "permute":
+            operation = _composed(program, operation)
+        if _keeps_bytes(operation):
+            program.alias(operation.dst, operation.src, operation.node)
+        elif operation is not original:
+            program.define(operation)
+
+
+def _composed(program: Program, outer: Operation) -> Operation:
+    inner = program.producer(outer.src)
+    if not inner or inner.op != "permute" or inner.dst != outer.src or outer.src.constant:
+        return outer
+    if not same_meaning(inner.src.tensor, inner.dst.tensor):
+        return outer
+    perm = [inner.attrs["perm"][axis] for axis in outer.attrs["perm"]]
+    return replace(outer, inputs=inner.inputs, attrs={"perm": perm})
+
+
+def _keeps_bytes(operation: Operation) -> bool:
+    src, dst = operation.src.tensor, operation.dst.tensor
+    if not same_meaning(src, dst) or src.size != dst.size:
+        return False
+    if operation.op == "permute":
+        moved = [axis for axis in operation.attrs["perm"] if src.shape[axis] > 1]
+        return moved == sorted(moved)
+    if operation.op == "strided_slice":
+        return min(operation.attrs["strides"], default=1) > 0
+    return operation.is_a("keeps_order")

@@ -1,0 +1,95 @@
+"""From a model file to a report, or to steps that run: read, lower, judge. Needs no device."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from opmatrix.check.judge import Part, StatedNode, judge, verdict_on
+from opmatrix.check.report import ModelReport, UnsupportedModelError
+from opmatrix.compiler.building import build_graph
+from opmatrix.compiler.importer import Importer, Lowered
+from opmatrix.compiler.operation import ALIAS, Operation
+from opmatrix.compiler.passes.quantized import use_quantized_operators
+from opmatrix.compiler.passes.substitutes import substitute
+from opmatrix.compiler.program import Program
+from opmatrix.compiler.steps import Graph
+from opmatrix.formats.errors import ModelError
+from opmatrix.formats.graph import FileModel
+from opmatrix.formats.limits import Allowance
+from opmatrix.formats.reading import Shapes, read_model
+from opmatrix.spelling import unknown
+from opmatrix.validation.validator import EXECUTED_TARGET, Validator, builtin_validator
+
+
+def check_model(
+    content: bytes, validator: Validator, target: str | None = None, shapes: Shapes | None = None
+) -> ModelReport:
+    """`shapes` gives inputs their sizes by name. Raises ModelError, or ConfigError for an unknown target."""
+    target, model = validator.target(target), read_model(content)
+    return _judged(model, _lowered(model, shapes or {}), validator, target)
+
+
+def compile_model(
+    content: bytes, validator: Validator, target: str | None = None, shapes: Shapes | None = None
+) -> Graph:
+    """The main graph must be supported on the target, and on our kernels. Also raises UnsupportedModelError."""
+    target, model, ours = validator.target(target), read_model(content), builtin_validator()
+    is_ours = (validator.matrix.digest, target) == (ours.matrix.digest, EXECUTED_TARGET)
+    for asked in [(validator, target), (ours, EXECUTED_TARGET)][is_ours:]:
+        main = next(_lowered(model, shapes or {}))
+        if not (report := _judged(model, [main], *asked)).supported:
+            raise UnsupportedModelError(report)
+    return build_graph(main)
+
+
+def _lowered(model: FileModel, shapes: Shapes) -> Iterator[Lowered]:
+    """A shape applies to the input of that name in every graph."""
+    inputs = [name for graph in model.graphs for name in graph.inputs]
+    if stray := [name for name in shapes if name not in inputs]:
+        raise ModelError(f"a shape is given for an {unknown('input', stray[0], inputs)}")
+    allowance = Allowance(len(model.content))
+    for graph in model.graphs:
+        allowance.add_nodes(len(graph.nodes))
+        yield _importer(model.format)(graph, Program(allowance)).lowered(shapes)
+
+
+def _importer(file_format: str) -> type[Importer]:
+    """Either format's library is slow to load."""
+    if file_format == "onnx":
+        from opmatrix.compiler.from_onnx.importer import OnnxImporter
+
+        return OnnxImporter
+    from opmatrix.compiler.from_tflite.importer import TfliteImporter
+
+    return TfliteImporter
+
+
+def _judged(model: FileModel, graphs: Iterable[Lowered], validator: Validator, target: str) -> ModelReport:
+    nodes = (
+        StatedNode(node, each.source.name if place else "", parts, refusals)
+        for place, each in enumerate(graphs)
+        for node, parts, refusals in zip(each.source.nodes, _parts(each, validator, target), each.refusals, strict=True)
+    )
+    return judge(nodes, model.format, validator, target)
+
+
+def _parts(lowered: Lowered, validator: Validator, target: str) -> list[list[Part]]:
+    """Rewrites the program for the target, and gives each node's configs."""
+
+    def config(operation: Operation) -> dict[str, Any]:
+        stated, theirs = operation.config(target), validator.matrix.operators.get(operation.op)
+        # A matrix that offers no choice of overflow is not asked for one.
+        if theirs and "overflow" not in theirs.attrs:
+            stated["attrs"].pop("overflow", None)
+        return stated
+
+    program = lowered.program
+    use_quantized_operators(program, as_stated=target != EXECUTED_TARGET)
+    substitute(program, lowered.ends, lambda operation: bool(verdict_on(config(operation), validator).supported))
+    named = {value.id for value in lowered.tensors.values()}
+    parts: list[list[Part]] = [[] for _ in lowered.refusals]
+    for operation in reversed(program.needed(lowered.ends)):
+        if operation.op != ALIAS:
+            parts[operation.node].append(Part(config(operation), operation.dst.id in named))
+        elif operation.dst.id in named:
+            named.add(operation.src.id)
+    return [each[::-1] for each in parts]

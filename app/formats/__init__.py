@@ -1,0 +1,1 @@
+"""Model and tensor files, in their own words. Nothing here knows our operators."""

@@ -1,0 +1,88 @@
+"""A model as its file states it, in either format."""
+
+from collections.abc import Container, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, NamedTuple
+
+from opmatrix.formats.arrays import Array
+from opmatrix.formats.errors import ModelError
+
+
+class FileQuantization(NamedTuple):
+    """One that `is_custom` has more to it than these fields, as a blockwise one does."""
+
+    scales: Array
+    zero_points: Array
+    axis: int
+    is_custom: bool
+
+
+class FileTensor(NamedTuple):
+    """`dtype` is NumPy's name where it has one. `form` is dense, sparse, variable, or what it is if no tensor.
+
+    A size is a number, a symbol, or None. TFLite states numbers alone, and which axes are `varying`.
+    """
+
+    dtype: str
+    shape: tuple[int | str | None, ...] | None
+    data: Array | None = None
+    form: str = "dense"
+    quantization: FileQuantization | None = None
+    varying: tuple[int, ...] = ()
+
+
+class FileNode(NamedTuple):
+    """An absent input or output has the empty name. `record` is the node as the format's own library has it.
+
+    `version` is that of the domain's operator set in ONNX, and of the operator in TFLite, whose custom operators have
+    the domain CUSTOM. An attribute that is a graph is a FileGraph in ONNX, and a place among the `graphs` in TFLite.
+    """
+
+    name: str
+    op: str
+    domain: str
+    version: int
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    attrs: Mapping[str, Any]
+    record: Any
+
+    @property
+    def full_op(self) -> str:
+        return f"{self.domain}:{self.op}" if self.domain else self.op
+
+
+class FileGraph(NamedTuple):
+    """`nodes` are in an order that runs. `tensors` are those that the file says anything of."""
+
+    name: str
+    nodes: Sequence[FileNode]
+    tensors: Mapping[str, FileTensor]
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+
+
+class FileModel(NamedTuple):
+    """`graphs` has the main one first. `functions` are ONNX's local ones, by the `full_op` that calls them."""
+
+    format: str
+    content: bytes
+    graphs: Sequence[FileGraph]
+    functions: Mapping[str, FileGraph]
+
+
+def in_running_order(nodes: Sequence[FileNode], given: Container[str]) -> Sequence[FileNode]:
+    """The file's order, unless it has a node before one that it reads from. `given` tensors have a value already."""
+    writers: dict[str, int] = {}
+    for position, node in enumerate(nodes):
+        for name in filter(None, node.outputs):
+            if name in writers or name in given:
+                raise ModelError(f"node {node.name!r} writes {name!r}, which already has a value")
+            writers[name] = position
+    sources = {at: [writers[name] for name in node.inputs if name in writers] for at, node in enumerate(nodes)}
+    if all(max(earlier, default=-1) < at for at, earlier in sources.items()):
+        return nodes
+    try:
+        return [nodes[at] for at in TopologicalSorter(sources).static_order()]
+    except CycleError as error:
+        raise ModelError(f"the graph has a cycle through node {nodes[error.args[1][0]].name!r}") from None
