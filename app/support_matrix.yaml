@@ -76,6 +76,7 @@ families:
       - {id: activation-needs-real-values, when: "dst.dtype in Integer", require: "activation == 'none'", only: default}
   sum:
     family: arithmetic
+    traits: [finite]
     attrs:
       overflow: &overflow {one_of: [saturate, wrap]}
     types:
@@ -84,6 +85,7 @@ families:
       - {src0: S16, src1: U8, dst: S16}
   extremum:
     family: arithmetic
+    traits: [finite]
     outputs:
       dst:
         shape: "broadcast(src0.shape, src1.shape)"
@@ -178,6 +180,7 @@ operators:
 
   mul:
     family: arithmetic
+    traits: [finite]
     summary: Multiplies two tensors element by element, then applies a scale.
     formula: dst = activation(src0 * src1 * scale); an S32 output of QSYMM16 inputs multiplies the stored values
     attrs:
@@ -277,6 +280,7 @@ operators:
 
   div:
     family: arithmetic
+    traits: [divides]
     summary: Divides one tensor by another element by element.
     formula: dst = activation(src0 / src1), rounded down to a whole number if asked; integers otherwise truncate, and an integer divisor of zero is an error
     attrs:
@@ -287,6 +291,7 @@ operators:
 
   mod:
     family: binary
+    traits: [divides]
     summary: The remainder of dividing one tensor by another element by element.
     formula: dst = src0 - rounding(src0 / src1) * src1, which has the sign of src0 (to_zero) or of src1 (down); an integer divisor of zero is an error
     attrs: {rounding: *quotient-rounding}
@@ -305,6 +310,7 @@ operators:
 
   squared_diff:
     family: arithmetic
+    traits: [finite]
     summary: Squares the difference of two tensors element by element.
     formula: dst = activation((src0 - src1) ** 2)
     attrs: {overflow: *overflow}
@@ -313,6 +319,7 @@ operators:
 
   pow:
     family: arithmetic
+    traits: [divides]
     summary: Raises one tensor to the power of another element by element.
     formula: dst = activation(src0 ** src1); a negative power of an integer truncates, and one of zero is an error
     attrs: {overflow: *overflow}

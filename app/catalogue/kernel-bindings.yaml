@@ -5,11 +5,8 @@ bindings:
   opmatrix:
     only: default
     entries:
-      - names: elementwise
-        files: elementwise.cl
-        operators: [add, sub, mul, div, mod, max, min, squared_diff, pow, compare, logical_and, logical_or, logical_not, rsqrt, exp, sin, cos, erf, log, round, floor, neg, abs, activation, prelu, select, cast, quantize, dequantize, batch_norm]
-        rows: all
-        parameters: {src: src0, src0: src0, condition: src0}
+      # Every element-wise operator runs on this kernel, and cast has all their types.
+      - {names: elementwise, files: elementwise.cl, operators: cast, rows: all, parameters: {src: src0}}
       - {names: gemm, files: gemm.cl, operators: [conv2d, transpose_conv2d, fully_connected, matmul], rows: all, parameters: {src: src, src0: src, weights: weights, src1: weights}}
       - {names: depthwise, files: depthwise.cl, operators: depthwise_conv2d, rows: all}
       - {names: pool, files: pool.cl, operators: pool2d, rows: all}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from opmatrix.kernels.elementwise import apply, floats, plan_copy
+from opmatrix.kernels.elementwise import apply, floats
 from opmatrix.kernels.plan import Job, Operand, Plan
 from opmatrix.kernels.values import as_float32
 from opmatrix.validation.tensor import Tensor
@@ -29,14 +29,17 @@ def through_reals(planner: Planner, plan: Plan, job: Job) -> None:
             _quantize(plan, operand, outputs[name])
 
 
-def plan_requantize(plan: Plan, job: Job) -> None:
-    """quantize and dequantize, in one pass unless both sides are per channel."""
+def plan_quantize(plan: Plan, job: Job) -> None:
+    """The same real values, stored otherwise: in one pass unless both sides are per channel."""
     if _is_per_channel(job.src) == _is_per_channel(job.dst):
-        through_reals(plan_copy, plan, job)
+        through_reals(lambda plan, job: apply(plan, "copy", job.dst, [job.src]), plan, job)
     elif _is_per_channel(job.src):
         _dequantize(plan, job.dst, job.src)
     else:
         _quantize(plan, job.dst, job.src)
+
+
+plan_dequantize = plan_quantize
 
 
 def _is_per_channel(operand: Operand) -> bool:

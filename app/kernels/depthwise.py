@@ -29,7 +29,7 @@ _BY_STRIDE = {(1, 1): _Variant((4, 2), 1), (2, 2): _Variant((4, 1), 2)}
 _SMALL_PATCH, _ONE_PIXEL = _Variant((2, 2), 1), _Variant((1, 1), 1)
 
 
-def plan_depthwise(plan: Plan, job: Job) -> None:
+def plan_depthwise_conv2d(plan: Plan, job: Job) -> None:
     src, weights, dst, attrs, layout = job.src, job.inputs["weights"], job.dst, job.attrs, job.attrs["layout"]
     bias, window = job.inputs.get("bias"), by_name((1, *weights.shape), layout)[1:3]
     variant = _best_variant(plan, job, window)

@@ -1,18 +1,21 @@
 """Plans element-wise operators. A new one needs only its expression in cl/operations.h."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from msgspec.structs import replace
 
 from opmatrix.kernels.copies import copy_programs, copy_strided
 from opmatrix.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
-from opmatrix.kernels.source import source_constant
+from opmatrix.kernels.source import source_constant, source_text
 from opmatrix.kernels.values import has_wide_range, reading, stored_token, with_tanh, writing
 from opmatrix.kernels.views import broadcast, coalesced, view
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.matrix.model import Operator, Trait
 from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.validator import EXECUTED_TARGET
 
 _FILE = "elementwise.cl"
 _OUTCOMES = {
@@ -25,11 +28,8 @@ _OUTCOMES = {
 }
 # Scales are floats on the device, so real values this close, relatively, cannot be told apart.
 _QUANTIZED_TOLERANCE = 2.0**-22
-# These give no NaN from finite inputs.
-_FINITE = ("copy", "add", "sub", "mul", "max", "min", "squared_diff")
 # From this many results on, reading rows of odd length costs more than a launch that repeats one.
 _LEAST_REPEATED_PER_UNIT = 1 << 17
-_PRODUCTS, _DIVIDING = ("mul", "squared_diff"), ("div", "mod", "pow")
 
 
 def plan_elementwise(plan: Plan, job: Job) -> None:
@@ -39,22 +39,34 @@ def plan_elementwise(plan: Plan, job: Job) -> None:
         "rounds_down": attrs.get("rounding") == "down",
         "alpha": attrs.get("alpha", attrs.get("scale", 1.0)),
     }
-    if job.op == "mul" and dst.type.is_plain_integer:
+    if "scale" in attrs and dst.type.is_plain_integer:
         inputs = list(map(as_stored, inputs))
         constants |= _exact_factor(attrs["scale"], constants["wraps"], attrs["rounding"] == "to_nearest_even")
-    apply(plan, attrs.get("function", job.op), dst, inputs, constants, attrs.get("activation", "none"))
+    operation, activation = attrs.get("function", job.call.op), attrs.get("activation", "none")
+    whole = _whole_type(inputs)
+    if whole and whole.bits < 64:
+        # Room for a sum or a difference.
+        whole = STANDARD_TYPES["S64" if whole.bits == 32 else "S32"]
+    apply(plan, operation, dst, inputs, constants, activation, job.operator.traits, whole)
 
 
-def plan_copy(plan: Plan, job: Job) -> None:
-    """quantize and dequantize: the same real values, stored otherwise."""
-    apply(plan, "copy", job.dst, [job.src])
+def missing_operations(operator: Operator) -> list[str]:
+    """The macros that the operator's rows need, and operations.h lacks."""
+    shared, _, rest = source_text("operations.h").rpartition("#ifdef WHOLE")
+    texts = dict(zip(("integers", "real values"), rest.split("#else"), strict=True))
+    results = (STANDARD_TYPES.get(row.types[-1] or "") for row in operator.rows[EXECUTED_TARGET])
+    domains = {"integers" if result and result.is_plain_integer else "real values" for result in results}
+    names = operator.attrs["function"].choices if "function" in operator.attrs else [operator.name]
+    wanted = product(names, sorted(domains))
+    return [f"op_{name} for {domain}" for name, domain in wanted if f"#define op_{name} " not in shared + texts[domain]]
 
 
 def plan_cast(plan: Plan, job: Job) -> None:
     apply(plan, "copy", as_stored(job.dst), [as_stored(job.src)], {"wraps": job.attrs["overflow"] == "wrap"})
 
 
-def plan_compare(plan: Plan, job: Job, is_quantized: bool) -> None:
+def plan_compare(plan: Plan, job: Job) -> None:
+    is_quantized = STANDARD_TYPES[job.call.inputs["src0"].dtype].is_quantized
     outcomes = sum(source_constant(_FILE, name) for name in _OUTCOMES[job.attrs["predicate"]])
     constants = {"outcomes": outcomes, "tolerance": _QUANTIZED_TOLERANCE * is_quantized}
     apply(plan, "compare", job.dst, list(job.inputs.values()), constants)
@@ -90,17 +102,19 @@ def apply(
     inputs: Sequence[Operand],
     constants: Mapping[str, Any] | None = None,
     activation: str = "none",
+    traits: Collection[Trait] = ("finite",),
+    whole: DataType | None = None,
 ) -> None:
-    """Launches one operation of cl/operations.h. It computes in integers if all its inputs are plain ones."""
+    """Launches one operation of cl/operations.h. Plain integers are computed in `whole`, or in their own type."""
     operands = [dst, *inputs]
     lanes = CHUNK_BYTES // max(each.type.size for each in operands)
-    whole, constants = _whole_type(operation, inputs), dict(constants or {})
-    failure = f"op_{operation}_has_no_value" if whole and operation in _DIVIDING else None
+    whole, constants = whole or _whole_type(inputs), dict(constants or {})
+    failure = f"op_{operation}_has_no_value" if whole and "divides" in traits else None
     fault = plan.fault(inputs[1].buffer, "of the result is a division by zero") if failure else None
     if whole and dst.type.is_plain_integer:
         held = whole if constants.get("wraps") else dst.type
         constants |= {"lowest": max(held.lowest, whole.lowest), "highest": min(held.highest, whole.highest)}
-    of_numbers = operation in _FINITE and all(each.type.is_quantized for each in operands)
+    of_numbers = "finite" in traits and all(each.type.is_quantized for each in operands)
     program = Program.of(
         _FILE,
         ENCODE="encode_numbers" if of_numbers else "encode",
@@ -153,13 +167,8 @@ def floats(plan: Plan, values: Sequence[float], shape: tuple[int, ...]) -> Opera
     return Operand(plan.table(array("f", values).tobytes()), Tensor("F32", shape))
 
 
-def _whole_type(operation: str, inputs: Sequence[Operand]) -> DataType | None:
-    if not all(each.type.is_plain_integer for each in inputs):
-        return None
-    widest = max((each.type for each in inputs), key=lambda dtype: dtype.bits)
-    if operation in ("copy", "select", "compare") or widest.bits == 64:
-        return inputs[-1].type
-    return STANDARD_TYPES["S64" if widest.bits == 32 or operation in _PRODUCTS else "S32"]
+def _whole_type(inputs: Sequence[Operand]) -> DataType | None:
+    return inputs[-1].type if all(each.type.is_plain_integer for each in inputs) else None
 
 
 def _exact_factor(scale: float, wraps: bool, to_nearest: bool) -> dict[str, Any]:

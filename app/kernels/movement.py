@@ -39,10 +39,12 @@ def plan_split(plan: Plan, job: Job) -> None:
         base += prod(axes[axis])
 
 
-def plan_join(plan: Plan, job: Job) -> None:
-    """concatenate and stack."""
+def plan_concatenate(plan: Plan, job: Job) -> None:
     axis = job.attrs["axis"] % len(job.dst.shape)
     join(plan, job.dst, list(job.inputs.values()), prod(job.dst.shape[:axis]))
+
+
+plan_stack = plan_concatenate
 
 
 def plan_tile(plan: Plan, job: Job) -> None:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from opmatrix.kernels.source import packed_params
 from opmatrix.matrix.bounds import MAX_DIMENSION
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.matrix.model import Operator
 from opmatrix.validation.tensor import Call, Tensor
 
 GROUP_SIZE, LINK_GROUP_SIZE, LEAST_GROUP_SIZE = 256, 128, 32
@@ -159,19 +161,26 @@ class Plan:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A call, with each tensor tied to its buffer."""
+    """A call, with each tensor tied to its buffer. A per-channel tensor may be an F32 copy of the call's."""
 
-    op: str
+    call: Call
     inputs: Mapping[str, Operand]
     outputs: Mapping[str, Operand]
-    attrs: Mapping[str, Any]
 
     @classmethod
     def of(cls, call: Call) -> "Job":
         inputs, outputs = (
             {name: Operand(name, each) for name, each in side.items()} for side in (call.inputs, call.outputs)
         )
-        return cls(call.op, inputs, outputs, call.attrs)
+        return cls(call, inputs, outputs)
+
+    @property
+    def operator(self) -> Operator:
+        return builtin_matrix().operators[self.call.op]
+
+    @property
+    def attrs(self) -> Mapping[str, Any]:
+        return self.call.attrs
 
     @property
     def src(self) -> Operand:

@@ -10,6 +10,7 @@ from opmatrix.kernels.copies import copy_strided
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Job, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.values import as_float32, has_wide_range, reading, scale_of, stored_token, writing
 from opmatrix.kernels.views import by_name, dense
+from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.validation.tensor import Tensor
 
 _FILE = "reduce.cl"
@@ -22,16 +23,16 @@ _PART_READS = 8
 # of floats drifts.
 _READS_BEFORE_MAPPING, _READS, _MOST_READS = 4, 16, 256
 _ROOT_THAT_HIDES_UNDERFLOW = 2.0**-36
-_MAPPING = ("softmax", "log_softmax", "l2_normalize", "instance_norm")
-_EXACT = ("sum", "sum_square", "min", "max", "arg_min", "arg_max")
 
 Extents = tuple[int, int, int]
 
 
 def plan_reduce(plan: Plan, job: Job) -> None:
-    """reduce, arg_max and arg_min."""
     extents, constants = _around(job.src.shape, job.attrs["axis"]), {"wraps": job.attrs.get("overflow") == "wrap"}
-    reduce_axis(plan, job.attrs.get("kind", job.op), job.dst, job.src, extents, constants)
+    reduce_axis(plan, job.attrs.get("kind", job.call.op), job.dst, job.src, extents, constants)
+
+
+plan_arg_max = plan_arg_min = plan_reduce
 
 
 def plan_reduce_mean(plan: Plan, job: Job) -> None:
@@ -60,17 +61,20 @@ def plan_softmax(plan: Plan, job: Job) -> None:
         "factor": as_float32(2 * abs(beta) * scale_of(job.src)),
         "beta": math.copysign(0.5, beta) if beta else 0,
     }
-    reduce_axis(plan, job.op, job.dst, job.src, _around(job.src.shape, job.attrs["axis"]), constants)
+    reduce_axis(plan, job.call.op, job.dst, job.src, _around(job.src.shape, job.attrs["axis"]), constants)
+
+
+plan_log_softmax = plan_softmax
 
 
 def plan_l2_normalize(plan: Plan, job: Job) -> None:
     extents = _around(job.src.shape, job.attrs["axis"])
-    reduce_axis(plan, job.op, job.dst, job.src, extents, _epsilon(job))
+    reduce_axis(plan, job.call.op, job.dst, job.src, extents, _epsilon(job))
 
 
 def plan_instance_norm(plan: Plan, job: Job) -> None:
     constants = {"factor": job.attrs["gamma"], "beta": job.attrs["beta"], **_epsilon(job)}
-    reduce_axis(plan, job.op, job.dst, job.src, over_pixels(job.src, job.attrs["layout"]), constants)
+    reduce_axis(plan, job.call.op, job.dst, job.src, over_pixels(job.src, job.attrs["layout"]), constants)
 
 
 def _epsilon(job: Job) -> dict[str, float]:
@@ -85,7 +89,7 @@ def over_pixels(image: Operand, layout: str) -> Extents:
 def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand, root_of_epsilon: float = 0) -> list[Program]:
     """The programs that read one element at a time, several across the axis, and several along it."""
     kind = "sum" if kind == "mean" and not src.type.is_float else kind
-    is_whole = src.type.is_plain_integer or (src.type.is_quantized and kind in _EXACT)
+    is_whole = src.type.is_plain_integer or (src.type.is_quantized and kind != "prod" and not _maps(kind))
     return [
         Program.of(
             _FILE,
@@ -105,6 +109,11 @@ def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand, root_of_e
         )
         for lanes, folds in ((1, False), (_lanes_across(src), False), (_lanes_along(src), True))
     ]
+
+
+def _maps(kind: str) -> bool:
+    operator = builtin_matrix().operators.get(kind)
+    return operator is not None and operator.kind == "normalization"
 
 
 def _lanes_across(src: Operand) -> int:
@@ -131,7 +140,7 @@ def reduce_axis(
         program, length = reads_along, length // _lanes_along(src)
     elif inner % _lanes_across(src) == 0:
         program, inner = reads_across, inner // _lanes_across(src)
-    columns, maps = outer * inner, kind in _MAPPING
+    columns, maps = outer * inner, _maps(kind)
     reads, read_bytes = _READS_BEFORE_MAPPING if maps else _READS, src.tensor.size * src.type.size // (columns * length)
     across, along, parts = _division(plan, columns, length, inner, reads, read_bytes)
     params: dict[str, Any] = {

@@ -12,7 +12,7 @@ _MOST_LANES = 8
 _SAMPLE = np.dtype([("first", np.uint32), ("second", np.uint32), ("weight", np.float32)])
 
 
-def plan_pool(plan: Plan, job: Job) -> None:
+def plan_pool2d(plan: Plan, job: Job) -> None:
     src, dst, attrs, layout = job.src, job.dst, job.attrs, job.attrs["layout"]
     whole = None if src.type.is_float else "int" if src.type.encoding == "int" else "uint"
     program, lanes = window_program(

@@ -3,6 +3,7 @@
 from math import prod
 
 from opmatrix.kernels.views import by_name
+from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.validation.tensor import Call
 
 # Planning one more launch takes about as long as this many multiply-adds do on a GPU.
@@ -14,19 +15,16 @@ def estimated_work(call: Call) -> int:
     results = sum(tensor.size for tensor in call.outputs.values())
     touched = results + sum(tensor.size for tensor in call.inputs.values())
     attrs, inputs = call.attrs, call.inputs
-    match call.op:
-        case "conv2d" | "fully_connected":
-            return touched + results * prod(inputs["weights"].shape[1:])
-        case "transpose_conv2d":
-            sizes = by_name(inputs["weights"].shape, attrs["layout"])[1:3]
-            phases = prod(map(min, attrs["stride"], sizes))
-            return touched + results * prod(inputs["weights"].shape[1:]) // prod(attrs["stride"]) + phases * _LAUNCH
-        case "depthwise_conv2d":
-            return touched + results * prod(by_name((1, *inputs["weights"].shape), attrs["layout"])[1:3])
-        case "matmul":
-            return touched + results * inputs["src0"].shape[-2 if attrs["transpose0"] else -1]
-        case "pool2d":
-            return touched + results * prod(
-                map(min, attrs["window"], by_name(inputs["src"].shape, attrs["layout"])[1:3])
-            )
-    return touched
+    if "window" in attrs:
+        return touched + results * prod(map(min, attrs["window"], by_name(inputs["src"].shape, attrs["layout"])[1:3]))
+    if builtin_matrix().operators[call.op].kind != "product":
+        return touched
+    if "weights" not in inputs:
+        return touched + results * inputs["src0"].shape[-2 if attrs["transpose0"] else -1]
+    filters = call.outputs["dst"].shape[1 if attrs.get("layout") == "NCHW" else -1]
+    products = results * inputs["weights"].size // filters
+    if "stride" in attrs and "dilation" not in attrs:
+        # Transposed: a result meets only the taps of its phase, and each phase is a launch.
+        phases = prod(map(min, attrs["stride"], by_name(inputs["weights"].shape, attrs["layout"])[1:3]))
+        return touched + products // prod(attrs["stride"]) + phases * _LAUNCH
+    return touched + products

@@ -3,7 +3,7 @@
 import pathlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from opmatrix.matrix import tree
@@ -13,7 +13,7 @@ from opmatrix.matrix.files import MatrixFiles
 from opmatrix.matrix.formula import formula
 from opmatrix.matrix.lineage import Lineage
 from opmatrix.matrix.loader import build_matrix
-from opmatrix.matrix.model import Operator
+from opmatrix.matrix.model import Matrix, Operator
 from opmatrix.matrix.satisfiability import can_hold
 from opmatrix.matrix.schedule import Check, negated, schedule
 from opmatrix.matrix.vocabulary import Vocabulary
@@ -46,14 +46,21 @@ class Problem:
     message: str
 
 
-def lint(content: bytes, source: str, location: pathlib.Path | None = None) -> list[Problem]:
+def lint(
+    content: bytes,
+    source: str,
+    location: pathlib.Path | None = None,
+    further: Callable[[Matrix], Iterable[Problem]] = lambda matrix: (),
+) -> list[Problem]:
     """Raises MatrixError only if the root is not a YAML document within the limits."""
     document = read_document(content, source)
     mistakes: list[MatrixError] = []
     problems: list[Problem] = []
     try:
         vocabulary = Vocabulary(MatrixFiles(document, location), mistakes)
-        operators = list(build_matrix(vocabulary).operators.values())
+        matrix = build_matrix(vocabulary)
+        operators = list(matrix.operators.values())
+        problems += further(matrix)
         problems += _unused(operators, vocabulary)
         problems += _duplicate_rows(vocabulary)
         problems += [problem for each in operators for problem in _empty_values(each)]

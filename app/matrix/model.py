@@ -15,7 +15,7 @@ Types = tuple[str | None, ...]
 Dims = Mapping[str, tuple[str, ...]]
 # What passes and planners ask of an operator, in place of its name. docs/matrix.md defines each.
 Kind = Literal["elementwise", "channelwise", "movement", "product", "window", "reduction", "normalization"]
-Trait = Literal["converts", "ranks", "keeps_order"]
+Trait = Literal["converts", "ranks", "keeps_order", "finite", "divides"]
 Role = Literal["axis", "per_axis"]
 
 

@@ -16,7 +16,7 @@ from opmatrix.matrix.model import InputOperand, Operator, Types
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.outputs import stated_outputs
-from opmatrix.verify.recipes import RECIPES
+from opmatrix.verify.recipes import recipe_of
 from opmatrix.verify.recipes.sketch import Setting, Shape, Sketch
 from opmatrix.verify.values import Values
 
@@ -38,9 +38,11 @@ def cases(operator: Operator, types: Types, seed: int) -> Iterator[Case]:
     choices = {name: each.choices for name, each in operator.attrs.items() if each.choices and name != FUSED}
     fusable = FUSED in operator.attrs and not row["dst"].is_plain_integer
     activations = cycle(operator.attrs[FUSED].choices[1:] if fusable else ())
+    recipe = recipe_of(operator)
+    assert recipe, f"{operator.name} has no cases, as `opmatrix lint` would say"
     for chosen in product(*choices.values()):
         setting = Setting(row, dict(zip(choices, chosen, strict=True)))
-        for sketch in RECIPES[operator.name](setting):
+        for sketch in recipe(setting):
             variants = [sketch]
             if fusable and sketch.may_fuse and FUSED not in sketch.attrs:
                 variants.append(replace(sketch, attrs={**sketch.attrs, FUSED: next(activations)}))

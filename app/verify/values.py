@@ -61,9 +61,8 @@ def extremes(rng: Generator, tensor: Tensor) -> Array:
 
 def near_limit(rng: Generator, tensor: Tensor) -> Array:
     """Floats so large that the sum of two, or the square of one, overflows their type. Signs come in random order."""
-    return (
-        rng.uniform(0.5, 0.9, tensor.size) * rng.choice([-1, 1], tensor.size) * greatest(STANDARD_TYPES[tensor.dtype])
-    )
+    sizes = rng.uniform(0.5, 0.9, tensor.size) * greatest(STANDARD_TYPES[tensor.dtype])
+    return np.where(rng.random(tensor.size) < 0.5, sizes, -sizes)
 
 
 def greatest(dtype: DataType) -> float:

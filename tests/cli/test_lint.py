@@ -1,6 +1,9 @@
 import json
 
+import pytest
+
 from opmatrix.cli.main import main
+from opmatrix.matrix.loader import BUILTIN_PATH
 from tests.matrix.small_matrices import SMALL
 
 
@@ -20,3 +23,25 @@ def test_a_file_that_cannot_be_read_exits_with_2(tmp_path, capsys):
     path.write_text("format: 1\noperators: [\n")
     assert main(["lint", str(path)]) == 2
     assert f"{path}:3: not valid YAML" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("entry", "lacks"),
+    [
+        ("tan: {family: float-function", "define op_tan for real values in kernels/cl/operations.h, and no reference"),
+        ("sort: {family: movement, outputs: {dst: {shape: src.shape}}", "no kernel: write plan_sort"),
+    ],
+)
+def test_an_operator_of_ours_with_no_kernel_or_reference_is_one_clear_error(tmp_path, capsys, entry, lacks):
+    added = f"  {entry}, summary: New., formula: new, example: {{shapes: {{src: [2]}}}}}}\n"
+    (path := tmp_path / "matrix.yaml").write_text(BUILTIN_PATH.read_text() + added)
+    assert main(["lint", str(path)]) == 1
+    problem, count = capsys.readouterr().out.splitlines()
+    assert "not-implemented" in problem and lacks in problem and count.endswith("1 problem.")
+
+
+def test_an_integer_row_needs_an_integer_expression(tmp_path, capsys):
+    text = BUILTIN_PATH.read_text().replace("  sin: {", "  sin: {types: [{src: S32, dst: same}], ")
+    (path := tmp_path / "matrix.yaml").write_text(text)
+    assert main(["lint", str(path)]) == 1
+    assert "define op_sin for integers" in capsys.readouterr().out

@@ -5,9 +5,11 @@ import json
 from opmatrix.cli.main import main
 from opmatrix.matrix.loader import BUILTIN_PATH
 
+INTEGERS = ["U8", "S8", "U16", "S16", "U32", "S32", "U64", "S64"]
 NEG_ROW = """    formula: dst = -src
+    attrs: {overflow: *overflow}
     types:
-      - {src: S32, dst: same}
+      - {src: Integer, dst: same}
 """
 
 
@@ -28,6 +30,10 @@ def test_deleting_a_row_changes_the_verdict_the_page_and_what_verify_runs(tmp_pa
     text = BUILTIN_PATH.read_text()
     assert text.count(NEG_ROW) == 1
     status, page, proven = observed(tmp_path / "before", text, capsys)
-    assert (status, ">S32<" in page, proven) == (0, True, ["F32", "F16", "BFLOAT16", "S32"])
+    assert (status, ">S32<" in page, proven) == (
+        0,
+        True,
+        ["F32", "F16", "BFLOAT16", *INTEGERS],
+    )
     status, page, proven = observed(tmp_path / "after", text.replace(NEG_ROW, "    formula: dst = -src\n"), capsys)
     assert (status, ">S32<" in page, proven) == (1, False, ["F32", "F16", "BFLOAT16"])

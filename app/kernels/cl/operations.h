@@ -50,7 +50,7 @@ INLINE Exact scaled(Exact a, Exact b, Constants p) {
 }
 
 #define EXACTLY(result) fitted(DST, result, p.wraps)
-#define IS_SMALL (sizeof(SRC0) < 4)
+#define IS_SMALL (sizeof(SRC0) == 1)
 #define DISTANCE ((Exact){(ulong)max(a, b) - (ulong)min(a, b), false, false})
 
 #define are_equal (a == b)

@@ -4,13 +4,21 @@ Sizes are chosen against the ways that kernels cut work up: vectors of 16 bytes,
 work-groups, and axes so long that several work-groups share one.
 """
 
+from opmatrix.matrix.model import Operator
 from opmatrix.verify.recipes import elementwise, movement, products, reductions, windows
 from opmatrix.verify.recipes.sketch import Recipe
 
-RECIPES: dict[str, Recipe] = {
+_RECIPES: dict[str, Recipe] = {
     **elementwise.RECIPES,
     **movement.RECIPES,
     **products.RECIPES,
     **reductions.RECIPES,
     **windows.RECIPES,
 }
+
+
+def recipe_of(operator: Operator) -> Recipe | None:
+    """An element-wise operator needs one of its own only where ordinary values are not enough."""
+    if operator.name in _RECIPES or operator.kind != "elementwise":
+        return _RECIPES.get(operator.name)
+    return elementwise.ORDINARY.get(tuple(each.name for each in operator.inputs))

@@ -133,10 +133,9 @@ def _quantize(setting: Setting) -> Iterator[Sketch]:
 _TRUTHS = Values(among(0, 0, 0, 0, 1, 2, 128, 255))
 _AWAY_FROM_ZERO = Values(reals(lambda rng, size: rng.uniform(0.25, 4, size) * rng.choice([-1, 1], size)))
 
+ORDINARY: dict[tuple[str, ...], Recipe] = {("src",): _unary(), ("src0", "src1"): _binary()}
 RECIPES: dict[str, Recipe] = {
-    **dict.fromkeys(("add", "sub", "max", "min", "squared_diff"), _binary()),
     **dict.fromkeys(("logical_and", "logical_or"), _binary(_TRUTHS, _TRUTHS)),
-    **dict.fromkeys(("neg", "abs", "round", "floor", "erf", "dequantize"), _unary()),
     **dict.fromkeys(("rsqrt", "log"), _unary(_POSITIVE)),
     "mul": _mul,
     **dict.fromkeys(("div", "mod"), _div),
