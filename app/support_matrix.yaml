@@ -325,6 +325,13 @@ operators:
     attrs: {overflow: *overflow}
     types: [*integers]
 
+  atan2:
+    family: binary
+    summary: The angle of each point, from its two coordinates.
+    formula: dst = atan2(src0, src1), where src0 is the height and src1 the width
+    types:
+      - {src0: Real, src1: same, dst: same}
+
   compare:
     family: binary
     traits: [ranks]

@@ -41,6 +41,8 @@ _NODES: list[tuple[str | None, str | None, Lowering]] = [
     ("Log", "LOG", _operator("log")),
     ("Sin", "SIN", _operator("sin")),
     ("Cos", "COS", _operator("cos")),
+    (None, "ATAN2", _operator("atan2")),
+    ("Atan", None, _operator("atan2", ..., 1)),
     ("Erf", None, _operator("erf")),
     (None, "RSQRT", _operator("rsqrt")),
     ("Floor", "FLOOR", _operator("floor")),

@@ -149,6 +149,7 @@ FORMULAS: dict[str, Formula] = {
     "exp": _of_elements(np.exp),
     "sin": _of_elements(np.sin),
     "cos": _of_elements(np.cos),
+    "atan2": _of_elements(np.arctan2),
     "erf": _of_elements(_erf),
     "log": _of_elements(np.log),
     "round": _of_elements(np.rint),

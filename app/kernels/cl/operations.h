@@ -113,6 +113,7 @@ INLINE float normalized(float value, float mean, float variance, float epsilon, 
 #define op_exp exp(a)
 #define op_sin sin(a)
 #define op_cos cos(a)
+#define op_atan2 atan2(a, b)
 #define op_erf erf(a)
 #define op_log log(a)
 #define op_round rint(a)
