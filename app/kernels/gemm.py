@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from opmatrix.kernels.copies import copy_programs
 from opmatrix.kernels.filter_terms import can_turn_with_terms, filter_terms, turned_with_terms
+from opmatrix.kernels.nvidia.hopper import TEAM
 from opmatrix.kernels.packing import Slide, as_wide_as, by_rows, in_whole_chunks, in_whole_sectors, lanes_of, packed
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div, round_up
 from opmatrix.kernels.source import source_constant
-from opmatrix.kernels.tiles import Tile, has_tensor_core_tiles, tiles_for
+from opmatrix.kernels.tiles import Tile, tiles_for
 from opmatrix.kernels.tiling import Size, best_tiling
 from opmatrix.kernels.values import has_wide_range, stored_token, stored_zero, with_tanh, writing, zero_point_of
 from opmatrix.kernels.views import Strided, coalesced, view
@@ -187,10 +188,10 @@ def _programs(
     plan: Plan, src: Operand, weights: Operand, sums: str, activation: str, may_turn: bool
 ) -> dict[Tile, Program]:
     a, b = stored_token(src.type), stored_token(weights.type)
-    on_tensor_cores = has_tensor_core_tiles(plan.traits) and sums != "long" and a in _MMA_TYPES
+    on_tensor_cores = plan.traits.has_ptx and plan.traits.largest_group >= TEAM and sums != "long" and a in _MMA_TYPES
     tiles = tiles_for(plan.traits, on_tensor_cores)
     if may_turn and src.type.is_float:
-        tiles += tuple(tile._replace(turns=True) for tile in tiles if tile.can_turn)
+        tiles += tuple(tile._replace(turns=1) for tile in tiles if tile.can_turn)
     return {
         tile: Program.of(
             _FILE,
@@ -212,9 +213,9 @@ def _programs(
             WITH_TANH=with_tanh(plan, activation),
             REGISTERS=tile.registers,
             TEAM=tile.team,
-            PERSISTS=int(tile.persists),
-            TURNS=int(tile.turns),
-            GATHERS=int(tile.gathers),
+            PERSISTS=tile.persists,
+            TURNS=tile.turns,
+            GATHERS=tile.gathers,
         )
         for tile in tiles
     }

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from opmatrix.kernels.chains import fits_a_chain
+from opmatrix.kernels.nvidia.chains import fits_a_chain
 from opmatrix.kernels.plan import Traits, ceil_div
 from opmatrix.kernels.tiles import Tile
 
-_PARTS = (1, 2, 3, 4, 6, 8, 16)
+PARTS = (1, 2, 3, 4, 6, 8, 16)
 # Tensor cores truncate as they add, so a sum of floats is kept to this depth.
 _MOST_CHUNKS_PER_PART = 8192
 # Copying an operand in a launch of its own: microseconds, and bytes a microsecond.
@@ -34,11 +34,11 @@ def best_tiling(tiles: Sequence[Tile], traits: Traits, size: Size) -> tuple[Tile
     """The tile and the number of parts with which the busiest compute unit is done first."""
     least = ceil_div(size.chunks, _MOST_CHUNKS_PER_PART)
     tiles = tiles if traits.only_tile is None else [tiles[traits.only_tile % len(tiles)]]
-    tilings = ((tile, max(parts, least)) for tile in tiles for parts in _PARTS)
-    return min(tilings, key=lambda tiling: _microseconds(tiling[0], tiling[1], traits, size))
+    tilings = ((tile, max(parts, least)) for tile in tiles for parts in PARTS)
+    return min(tilings, key=lambda tiling: microseconds(tiling[0], tiling[1], traits, size))
 
 
-def _microseconds(tile: Tile, parts: int, traits: Traits, size: Size) -> float:
+def microseconds(tile: Tile, parts: int, traits: Traits, size: Size) -> float:
     cost, steps = tile.cost, ceil_div(size.chunks, tile.depth * parts)
     count = ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns) * size.batches * parts
     # Storing results one by one takes longer.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import groupby
 from operator import itemgetter
 
-from opmatrix.kernels.chains import Link, chains, linkable
+from opmatrix.kernels.nvidia.chains import Link, chains, linkable
 from opmatrix.kernels.plan import SLACK_BYTES, round_up
 from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
 

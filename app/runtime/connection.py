@@ -6,10 +6,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from mmap import mmap
 from typing import Any
 
+from opmatrix.kernels.nvidia import launching
 from opmatrix.kernels.plan import SLACK_BYTES
 from opmatrix.runtime.devices import Device
 from opmatrix.runtime.errors import DeviceError, DeviceMemoryError
-from opmatrix.runtime.launches import Launcher
 from opmatrix.runtime.memory import DeviceMemory
 from opmatrix.runtime.opencl import cl
 from opmatrix.runtime.transfers import StagedTransfers, Transfers
@@ -21,7 +21,7 @@ class Connection:
         self.context = cl.Context([device.handle])
         self.queue = cl.CommandQueue(self.context)
         self.transfers = (Transfers if device.handle.host_unified_memory else StagedTransfers)(self.queue)
-        self.launcher = Launcher(self.queue, device.traits.has_ptx)
+        self.skips_events = device.traits.has_ptx and launching.IS_POSSIBLE
         self._lock = threading.RLock()
         self.memory = DeviceMemory(self.queue, device.info, self._lock)
 

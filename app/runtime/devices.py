@@ -7,6 +7,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Traits
+from opmatrix.runtime.environment import environment
 from opmatrix.runtime.errors import NoDeviceError
 from opmatrix.runtime.graph import DeviceInfo
 from opmatrix.runtime.opencl import cl
@@ -132,11 +133,13 @@ def _info(id_: str, handle: cl.Device) -> DeviceInfo:
 def _platforms() -> list[cl.Platform]:
     # The `cpu` extra's own vendor file holds a wrong path, so its library is named to the loader directly, beside the
     # system's drivers. Whoever sets OCL_ICD_VENDORS has chosen the drivers already.
+    settings = {"PYOPENCL_HOME": os.path.dirname(cl.__file__)}
     if "OCL_ICD_VENDORS" not in os.environ and (library := _bundled_runtime()):
         named = os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep)
-        os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join(dict.fromkeys(filter(None, [*named, library])))
+        settings["OCL_ICD_FILENAMES"] = os.pathsep.join(dict.fromkeys(filter(None, [*named, library])))
     try:
-        return list(cl.get_platforms())
+        with environment(settings):
+            return list(cl.get_platforms())
     except cl.Error:
         return []
 

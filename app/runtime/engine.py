@@ -1,5 +1,6 @@
 """Runs calls and graphs on one device."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from platformdirs import user_cache_path
 
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
+from opmatrix.kernels.nvidia import hopper
 from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Plan, PlanTooLargeError, Traits
 from opmatrix.kernels.planner import other_plans, plan_call
 from opmatrix.runtime.connection import Connection
@@ -19,17 +21,25 @@ from opmatrix.runtime.devices import WHAT_TO_INSTALL, candidates
 from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
 from opmatrix.runtime.executable import Executable, Prepared
 from opmatrix.runtime.graph import EngineStats, Outcome
-from opmatrix.runtime.hopper import driver_takes_hopper
 from opmatrix.runtime.layout import lay_out
 from opmatrix.runtime.opencl import cl
 from opmatrix.runtime.programs import Programs
-from opmatrix.runtime.ready_calls import ReadyCalls
 from opmatrix.validation.tensor import Call, Tensor
 
 _PROBE_TENSOR = Tensor("F32", (1,))
 _PROBE = Call("neg", {"src": _PROBE_TENSOR}, {"dst": _PROBE_TENSOR}, {})
 # A plan counts against the cache's limit once more for each so many launches and bytes of tables.
 _LAUNCHES_PER_PLAN, _TABLE_BYTES_PER_PLAN = 8, 16 << 10
+_MOST_READY_CALLS, _MOST_READY_BYTES_EACH = 32, 2 << 20
+
+
+class _ReadyCalls(LRUCache[Call, Executable]):
+    """Recent small calls keep their buffers and bound arguments, since making them takes longer than the run."""
+
+    def popitem(self) -> tuple[Call, Executable]:
+        call, executable = super().popitem()
+        executable.release()
+        return call, executable
 
 
 class Engine:
@@ -54,9 +64,10 @@ class Engine:
             try:
                 self.connection = Connection(candidate)
                 self.info, self.traits = candidate.info, _proven_traits(self.connection, folder)
+                self._call_traits = self.traits._replace(chains=False)
                 self._programs = Programs(self.connection.context, candidate, self.traits, folder, max_programs)
                 self._prepared: LRUCache[Call, Prepared] = LRUCache(max_plans, _weight)
-                self._ready = ReadyCalls(max_plans)
+                self._ready = _ReadyCalls(min(max_plans, _MOST_READY_CALLS))
                 if self.run(_PROBE, {"src": np.ones(1, np.float32)}).outputs["dst"][0] == -1:
                     return
                 problems.append(f"{candidate.info.name} computes wrong values")
@@ -76,12 +87,11 @@ class Engine:
                     self._prepared[call] = prepared
             build = perf_counter() - started
             executable = Executable(self.connection, prepared, {})
-            try:
+            if executable.device_bytes <= _MOST_READY_BYTES_EACH and self._ready.maxsize:
+                self._ready[call] = executable
                 outcome = executable.run(inputs, into=into)
-            except BaseException:
-                executable.release()
-                raise
-            self._ready.keep(call, executable)
+            else:
+                outcome = executable.run_once(inputs, into)
         return Outcome(outcome.outputs, replace(outcome.timings, build=build))
 
     def run_every_way(self, call: Call, inputs: Mapping[str, Array]) -> Iterator[Outcome]:
@@ -89,11 +99,7 @@ class Engine:
         yield self.run(call, inputs)
         graph = Graph.of_call(call, {})
         for plan in other_plans(call, self._call_traits):
-            yield self._placed(self._prepare(graph, plan.traits), graph, is_resident=False).run_once(inputs)
-
-    @property
-    def _call_traits(self) -> Traits:
-        return self.traits._replace(chains=False)
+            yield self._placed(self._prepare(graph, plan.traits), graph).run_once(inputs)
 
     def _prepare(self, graph: Graph, traits: Traits, for_any_shape: bool = False) -> Prepared:
         """Builds what the graph launches, and with `for_any_shape` all that other shapes could.
@@ -104,8 +110,8 @@ class Engine:
         layout = lay_out(graph, [plans[step.call] for step in graph.steps], traits)
         programs = {placed.launch.program for placed in layout.setup + layout.launches}
         programs.update(*(plan.programs for plan in plans.values() if for_any_shape))
-        prepared = Prepared(layout, self._programs.get(programs))
-        limit = prepared.exceeded_group_limit(self.connection.device.handle)
+        prepared = Prepared(self.connection, layout, self._programs.get(programs))
+        limit = prepared.exceeded_group_limit()
         if limit is None:
             return prepared
         if limit < LEAST_GROUP_SIZE:
@@ -121,12 +127,12 @@ class Engine:
         needed = graph.giving(graph.outputs)
         prepared = self._prepare(needed, self.traits if len(needed.steps) > 1 else self._call_traits)
         make_room(prepared.layout.resident_bytes)
-        return LoadedGraph(graph, self._placed(prepared, needed, is_resident=True), self._for_one_run)
+        return LoadedGraph(self, graph, self._placed(prepared, needed, is_resident=True))
 
-    def _for_one_run(self, graph: Graph) -> Executable:
-        return self._placed(self._prepare(graph, self._call_traits), graph, is_resident=False)
+    def run_once(self, graph: Graph, inputs: Mapping[str, Array], into: Mapping[str, Array] | None = None) -> Outcome:
+        return self._placed(self._prepare(graph, self._call_traits), graph).run_once(inputs, into)
 
-    def _placed(self, prepared: Prepared, graph: Graph, is_resident: bool) -> Executable:
+    def _placed(self, prepared: Prepared, graph: Graph, is_resident: bool = False) -> Executable:
         with self.connection:
             if is_resident:
                 self.connection.memory.free_idle()
@@ -143,19 +149,15 @@ class Engine:
 class LoadedGraph:
     """Only what the graph's outputs need is resident. A run that wants any other value pays for it itself."""
 
-    def __init__(self, graph: Graph, resident: Executable, make: Callable[[Graph], Executable]) -> None:
-        self._graph, self.resident, self._make = graph, resident, make
-
-    @property
-    def device_bytes(self) -> int:
-        return self.resident.device_bytes
+    def __init__(self, engine: Engine, graph: Graph, resident: Executable) -> None:
+        self._engine, self._graph, self.resident, self.device_bytes = engine, graph, resident, resident.device_bytes
 
     def run(
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
     ) -> Outcome:
         if wanted is None or self.resident.computes(wanted):
             return self.resident.run(inputs, wanted, into)
-        return self._make(self._graph.giving(wanted)).run_once(inputs, wanted, into)
+        return self._engine.run_once(self._graph.giving(wanted), inputs, into)
 
     def release(self) -> None:
         self.resident.release()
@@ -166,8 +168,17 @@ def _proven_traits(connection: Connection, folder: Path) -> Traits:
     traits = connection.device.traits
     if not traits.has_warpgroups:
         return traits
-    programs = Programs(connection.context, connection.device, traits, folder, 1)
-    return traits._replace(has_warpgroups=driver_takes_hopper(connection.queue, lambda one: programs.get([one])[one]))
+    plan, programs = hopper.probe_plan(traits), Programs(connection.context, connection.device, traits, folder, 1)
+    layout = lay_out(Graph.of_call(hopper.PROBE, {}), [plan], traits._replace(chains=False))
+    try:
+        with connection:
+            probe = Executable(connection, Prepared(connection, layout, programs.get(plan.programs)), {})
+        if probe.run_once({}).outputs["count"][0] != hopper.TEAM:
+            raise DeviceError("the probe kernel gave a wrong result")
+    except DeviceError as error:
+        logging.getLogger("opmatrix").warning(hopper.NOT_USED, connection.device.info.driver, error)
+        return traits._replace(has_warpgroups=False)
+    return traits
 
 
 def _plan(call: Call, traits: Traits) -> Plan:

@@ -10,9 +10,9 @@ from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.kernels.plan import Program
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.graph import Outcome, Timings
-from opmatrix.runtime.launches import BoundKernel
+from opmatrix.runtime.launches import BoundKernel, enqueue
 from opmatrix.runtime.layout import Layout
-from opmatrix.runtime.opencl import cl
+from opmatrix.runtime.opencl import BuiltProgram, cl
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
 
@@ -24,16 +24,16 @@ _MOST_UNTIMED_BYTES = 64 << 10
 class Prepared:
     """A layout with a kernel object for each launch. It holds no buffers, so it is cheap to keep."""
 
-    def __init__(self, layout: Layout, programs: Mapping[Program, cl.Program]) -> None:
+    def __init__(self, connection: Connection, layout: Layout, programs: Mapping[Program, BuiltProgram]) -> None:
         self.layout = layout
-        self.setup = [BoundKernel(placed, programs[placed.launch.program]) for placed in layout.setup]
-        self.launches = [BoundKernel(placed, programs[placed.launch.program]) for placed in layout.launches]
+        self.setup = [BoundKernel(connection, each, programs[each.launch.program]) for each in layout.setup]
+        self.launches = [BoundKernel(connection, each, programs[each.launch.program]) for each in layout.launches]
 
-    def exceeded_group_limit(self, device: cl.Device) -> int | None:
+    def exceeded_group_limit(self) -> int | None:
         """The lowest of the kernels' own limits on a work-group, among those that a launch passes."""
         kernels = self.setup + self.launches
         kinds = {(each.launch.program, each.launch.kernel, each.launch.group_size): each for each in kernels}
-        limits = ((each.group_limit(device), each.launch.group_size) for each in kinds.values())
+        limits = ((each.group_limit(), each.launch.group_size) for each in kinds.values())
         return min((limit for limit, size in limits if limit < size), default=None)
 
 
@@ -44,6 +44,7 @@ class Executable:
         self, connection: Connection, prepared: Prepared, constants: Mapping[str, Array], is_resident: bool = False
     ) -> None:
         self._connection, self._layout, self._launches = connection, prepared.layout, prepared.launches
+        self.launch_count, self.device_bytes = len(self._launches), self._layout.resident_bytes
         self._buffers: dict[int, Any] = {}
         self._pooled_bytes = 0 if is_resident else sum(self._layout.slot_bytes)
         try:
@@ -61,7 +62,7 @@ class Executable:
                 connection.transfers.upload(self._buffers[slot], np.frombuffer(content, np.uint8))
             for name, array in constants.items():
                 connection.transfers.upload(self._buffer(name), array)
-            connection.launcher.enqueue(prepared.setup)
+            enqueue(prepared.setup)
         except BaseException:
             self.release()
             raise
@@ -71,14 +72,6 @@ class Executable:
 
     def computes(self, names: Iterable[str]) -> bool:
         return all(name in self._layout.tensors for name in names)
-
-    @property
-    def launch_count(self) -> int:
-        return len(self._launches)
-
-    @property
-    def device_bytes(self) -> int:
-        return self._layout.resident_bytes
 
     def run(
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
@@ -114,17 +107,15 @@ class Executable:
         kernel = (computed if last else finished) - uploaded
         return Outcome(outputs, Timings(0.0, finished - started - kernel, kernel))
 
-    def run_once(
-        self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
-    ) -> Outcome:
+    def run_once(self, inputs: Mapping[str, Array], into: Mapping[str, Array] | None = None) -> Outcome:
         try:
-            return self.run(inputs, wanted, into)
+            return self.run(inputs, into=into)
         finally:
             self.release()
 
     def enqueue(self) -> None:
         """Launches every kernel again on the inputs that the device holds, without waiting: what benchmarks time."""
-        self._connection.launcher.enqueue(self._launches)
+        enqueue(self._launches)
 
     def release(self) -> None:
         with self._connection:
@@ -145,13 +136,12 @@ class Executable:
 
     def _enqueue(self, start: int, stop: int, is_watched: bool) -> cl.Event | None:
         """Launches a stretch of the kernels. If it `is_watched`, gives the event of its last."""
-        launcher = self._connection.launcher
-        launcher.enqueue(self._launches[start : stop - is_watched])
-        return launcher.enqueue_watched(self._launches[stop - 1]) if is_watched else None
+        enqueue(self._launches[start : stop - is_watched])
+        return self._launches[stop - 1].enqueue_watched() if is_watched else None
 
     def _read_faults(self, launched: int) -> list[Array]:
         """Launches the rest of the kernels, any of which may find a fault."""
-        self._connection.launcher.enqueue(self._launches[launched:])
+        enqueue(self._launches[launched:])
         positions = [np.empty(1, np.uint32) for _ in self._layout.faults]
         for (slot, _), position in zip(self._layout.faults, positions, strict=True):
             self._connection.transfers.download(position, self._buffers[slot])

@@ -1,27 +1,21 @@
 """pyopencl, imported with its own disk caches off: programs.py keeps one that survives damage and read-only folders."""
 
-import os
-from typing import Any
+from cachetools import cached
 
-os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
+from opmatrix.runtime.environment import environment
 
-import pyopencl as cl
-from pyopencl import invoker
-from pyopencl.tools import ImmediateAllocator, MemoryPool
+# It sets PYOPENCL_HOME itself, for its loader; devices.py does so again when that is read.
+with environment({"PYOPENCL_NO_CACHE": "1", "PYOPENCL_HOME": ""}):
+    import pyopencl as cl
+    from pyopencl import invoker
 
-__all__ = ["ImmediateAllocator", "MemoryPool", "cl"]
+    # What pyopencl's Program wraps. That adds only a disk cache, and warnings that need global filters.
+    from pyopencl._cl import _Program as BuiltProgram
+    from pyopencl.tools import ImmediateAllocator, MemoryPool
 
-_generate_invokers: Any = invoker.generate_enqueue_and_set_args
-_invokers: dict[object, object] = {}
+__all__ = ["BuiltProgram", "ImmediateAllocator", "MemoryPool", "cl"]
 
-
-def _shared_invokers(*signature: object, devs: object, **flags: object) -> object:
-    """For every new Kernel, pyopencl generates Python that calls it, and files the text for good in `linecache`, under
-    a name that it finds by trying all the earlier ones. The code depends on the signature alone, so it is shared."""
-    key = signature, *flags.items()
-    if key not in _invokers:
-        _invokers[key] = _generate_invokers(*signature, devs=devs, **flags)
-    return _invokers[key]
-
-
-invoker.generate_enqueue_and_set_args = _shared_invokers  # type: ignore[assignment]
+# For every new Kernel, pyopencl generates Python that calls it, and files the text for good in `linecache`, under a
+# name that it finds by trying all the earlier ones. The code depends on the signature alone, so it is shared.
+_shared = cached({}, key=lambda *signature, devs, **flags: (signature, *flags.items()))
+invoker.generate_enqueue_and_set_args = _shared(invoker.generate_enqueue_and_set_args)

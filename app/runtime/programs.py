@@ -4,29 +4,23 @@ import hashlib
 import os
 import tempfile
 import threading
-import warnings
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from cachetools import LRUCache
 
+from opmatrix.kernels.nvidia.hopper import retargeted
 from opmatrix.kernels.plan import Program, Traits
 from opmatrix.kernels.source import source_text
 from opmatrix.runtime.devices import Device
 from opmatrix.runtime.errors import DeviceError
-from opmatrix.runtime.hopper import retargeted
-from opmatrix.runtime.opencl import cl
+from opmatrix.runtime.opencl import BuiltProgram, cl
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _MOST_PARALLEL_BUILDS = 8
-
-# Drivers chat in the log of a build that succeeds, and some on standard error too.
-_NO_WARNINGS = ["-w"]
-warnings.filterwarnings("ignore", category=cl.CompilerWarning)
-warnings.filterwarnings("ignore", "Pre-build attribute access")  # About pyopencl's own cache, which is off.
 
 
 class Programs:
@@ -35,10 +29,11 @@ class Programs:
     def __init__(self, context: cl.Context, device: Device, traits: Traits, folder: Path, most: int) -> None:
         self.built, self._lock = 0, threading.Lock()
         self._context, self._device, self._folder = context, device, folder
-        self._cached: LRUCache[Program, cl.Program] = LRUCache(most)
+        self._cached: LRUCache[Program, BuiltProgram] = LRUCache(most)
         self._retargets, info = traits.has_warpgroups, device.info
         divides_exactly = bool(device.handle.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT)
-        self._options = _NO_WARNINGS + ["-cl-fp32-correctly-rounded-divide-sqrt"] * divides_exactly
+        # Without -w, some drivers chat on standard error about a build that succeeds.
+        self._options = ["-w"] + ["-cl-fp32-correctly-rounded-divide-sqrt"] * divides_exactly
         self._options += _language_options(device, traits)
         dialect = {
             "GPU": traits.is_gpu,
@@ -53,7 +48,7 @@ class Programs:
     def __len__(self) -> int:
         return len(self._cached)
 
-    def get(self, programs: Collection[Program]) -> dict[Program, cl.Program]:
+    def get(self, programs: Collection[Program]) -> dict[Program, BuiltProgram]:
         """Threads do not wait for each other's builds."""
         with self._lock:
             found = {program: self._cached[program] for program in programs if program in self._cached}
@@ -65,7 +60,7 @@ class Programs:
                         self.built += was_built
         return found
 
-    def _obtain(self, program: Program) -> tuple[cl.Program, bool]:
+    def _obtain(self, program: Program) -> tuple[BuiltProgram, bool]:
         texts = [self._text(program), *(self._text(each) + source_text("link_entry.h") for each in program.members)]
         entry = self._folder / hashlib.sha256(f"{self._identity}{self._options}{texts}".encode()).hexdigest()
         with suppress(OSError, cl.Error):
@@ -74,26 +69,32 @@ class Programs:
                 return self._from_binary(binary), False
         try:
             built = self._build(texts)
-            if self._retargets and (ptx := retargeted(built.binaries[0])):
+            if self._retargets and (ptx := retargeted(_binary(built))):
                 built = self._from_binary(ptx)
-        except cl.Error as error:
+        except (cl.Error, DeviceError) as error:
             raise DeviceError(f"{self._device.info.name} cannot build {program.file}: {error}") from None
         with suppress(OSError, cl.Error):
-            self._store(entry, built.binaries[0])
+            self._store(entry, _binary(built))
         return built, True
 
     def _text(self, program: Program) -> str:
         defines = "".join(f"#define {name} {value}\n" for name, value in program.defines)
         return self._dialect + defines + source_text(program.file)
 
-    def _build(self, texts: list[str]) -> Any:
-        units = [cl.Program(self._context, text) for text in texts]
-        if len(units) == 1:
-            return units[0].build(self._options)
-        return cl.link_program(self._context, [unit.compile(self._options) for unit in units])  # type: ignore[no-untyped-call]
+    def _build(self, texts: list[str]) -> BuiltProgram:
+        units, options = [BuiltProgram(self._context, text) for text in texts], " ".join(self._options).encode()
+        for unit in units:
+            try:
+                (unit._build if len(units) == 1 else unit.compile)(options)
+            except cl.Error as error:
+                log = unit.get_build_info(self._device.handle, cl.program_build_info.LOG)
+                raise DeviceError(f"{error}\n{log}") from None
+        return units[0] if len(units) == 1 else BuiltProgram.link(self._context, units, b"")
 
-    def _from_binary(self, binary: bytes) -> Any:
-        return cl.Program(self._context, [self._device.handle], [binary]).build()
+    def _from_binary(self, binary: bytes) -> BuiltProgram:
+        program = BuiltProgram(self._context, [self._device.handle], [binary])
+        program._build(b"")
+        return program
 
     def _store(self, entry: Path, binary: bytes) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -101,6 +102,10 @@ class Programs:
             draft = Path(aside, entry.name)
             draft.write_bytes(hashlib.sha256(binary).digest() + binary)
             draft.replace(entry)
+
+
+def _binary(program: BuiltProgram) -> bytes:
+    return cast(list[bytes], program.get_info(cl.program_info.BINARIES))[0]
 
 
 def _language_options(device: Device, traits: Traits) -> list[str]:

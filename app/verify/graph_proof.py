@@ -1,7 +1,6 @@
 """Loads each seeded graph on a device, and judges every step of several runs."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
@@ -9,19 +8,17 @@ from numpy.random import Generator
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
 from opmatrix.reference import reference
+from opmatrix.runtime.engine import Engine, LoadedGraph
 from opmatrix.site.report import GraphProof
 from opmatrix.verify.comparison import compare
 from opmatrix.verify.networks import NETWORKS
 from opmatrix.verify.values import Values
 
-if TYPE_CHECKING:
-    from opmatrix.runtime.engine import Engine, LoadedGraph
-
 # A later run meets what the one before left in the buffers and counters.
 _RUNS = 3
 
 
-def prove_graphs(engine: "Engine", ops: Collection[str], seed: int) -> Iterator[GraphProof]:
+def prove_graphs(engine: Engine, ops: Collection[str], seed: int) -> Iterator[GraphProof]:
     """Those that hold any of the operators."""
     for position, (name, network) in enumerate(NETWORKS.items()):
         graph = network(rng := np.random.default_rng([seed, position]))
@@ -29,7 +26,7 @@ def prove_graphs(engine: "Engine", ops: Collection[str], seed: int) -> Iterator[
             yield prove_graph(engine, name, graph, rng)
 
 
-def prove_graph(engine: "Engine", name: str, graph: Graph, rng: Generator) -> GraphProof:
+def prove_graph(engine: Engine, name: str, graph: Graph, rng: Generator) -> GraphProof:
     """Stops at the first failure."""
     launches = 0
     try:
@@ -45,7 +42,7 @@ def prove_graph(engine: "Engine", name: str, graph: Graph, rng: Generator) -> Gr
     return GraphProof(name, len(graph.steps), launches, failure is None, failure)
 
 
-def _mismatches(loaded: "LoadedGraph", graph: Graph, rng: Generator) -> Iterator[str]:
+def _mismatches(loaded: LoadedGraph, graph: Graph, rng: Generator) -> Iterator[str]:
     for run in range(_RUNS):
         inputs = {name: Values().draw(rng, tensor) for name, tensor in graph.inputs.items()}
         # Reading values on the way changes the timing, so the outputs are those of a run that reads nothing else.

@@ -9,7 +9,8 @@ import torch
 
 from benchmarks.gpu import peers
 from benchmarks.gpu.cases import Case
-from benchmarks.gpu.timing import OpenCLTimer, torch_seconds
+from benchmarks.gpu.opencl_timing import OpenCLTimer
+from benchmarks.gpu.timing import torch_seconds
 from benchmarks.warm_up import tune_afresh
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import byte_size

@@ -8,11 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opmatrix.cli.main import main
-from opmatrix.kernels import chains
+from opmatrix.kernels.nvidia import chains
 from opmatrix.kernels.plan import Traits
 from opmatrix.kernels.planner import plan_call
 from opmatrix.runtime import arena
-from opmatrix.runtime.devices import Device
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.layout import lay_out
 from opmatrix.runtime.walk import Walk
@@ -54,7 +53,7 @@ def test_a_chained_graph_gives_every_value_right_and_writes_nothing_past_its_buf
 def test_verify_fails_a_device_whose_chains_run_out_of_order(chaining, monkeypatch, capsys):
     in_order = arena.levels
     monkeypatch.setattr(arena, "levels", lambda *stretch: in_order(*stretch)[::-1])
-    monkeypatch.setattr(Device, "traits", chaining.traits)
+    monkeypatch.setattr("opmatrix.cli.verify.Engine", lambda device: chaining)
     monkeypatch.setattr(Engine, "run_every_way", staticmethod(device()))
     assert main(["verify", "--op", "sub", "--json"]) == 1
     report = json.loads(capsys.readouterr().out)
@@ -89,7 +88,7 @@ def test_a_link_comes_in_the_first_level_after_all_that_it_reads(picks):
     offsets = {key: at for at, key in enumerate(graph.tensors(), 1)}
     level_of = {offsets["x"]: -1}
     for level, links in enumerate(arena.levels(walk.launches, offsets)):
-        assert all(max(level_of[read] for read in link.offsets[1:3]) == level - 1 for link in links)
+        assert all(max(level_of[read] for read in link.offsets[2:4]) == level - 1 for link in links)
         level_of |= {link.offsets[0]: level for link in links}
     assert len(level_of) == len(offsets)
 

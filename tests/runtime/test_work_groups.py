@@ -6,9 +6,10 @@ import pytest
 from opmatrix.kernels.plan import Traits
 from opmatrix.kernels.planner import plan_call
 from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.runtime import executable
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import DeviceError
-from opmatrix.runtime.launches import BoundKernel, Launcher
+from opmatrix.runtime.launches import BoundKernel
 from opmatrix.verify.cases import cases
 from opmatrix.verify.graph_proof import prove_graphs
 from opmatrix.verify.proof import prove_row
@@ -43,16 +44,16 @@ def test_plans_for_small_work_groups_give_the_reference_result(validator, op, dt
 
 
 def test_launches_are_fitted_to_a_limit_that_only_one_kernel_has(engine, monkeypatch):
-    launched, launch = set(), Launcher.enqueue
+    launched, launch = set(), executable.enqueue
 
-    def record(launcher, kernels):
+    def record(kernels):
         launched.update((each.handle.function_name, each.launch.group_size) for each in kernels)
-        launch(launcher, kernels)
+        launch(kernels)
 
-    def limit(kernel, device):
+    def limit(kernel):
         return 96 if kernel.handle.function_name == "elementwise" else 256
 
-    monkeypatch.setattr(Launcher, "enqueue", record)
+    monkeypatch.setattr(executable, "enqueue", record)
     monkeypatch.setattr(BoundKernel, "group_limit", limit)
     engine, values = engine_with(engine.traits._replace(chains=False)), np.arange(1000)
     assert np.array_equal(run(engine, config("neg", {"src": tensor("F32", values)})), -values)
@@ -62,6 +63,6 @@ def test_launches_are_fitted_to_a_limit_that_only_one_kernel_has(engine, monkeyp
 
 
 def test_a_kernel_that_takes_too_few_work_items_is_refused_with_the_number(monkeypatch):
-    monkeypatch.setattr(BoundKernel, "group_limit", lambda kernel, device: 8)
+    monkeypatch.setattr(BoundKernel, "group_limit", lambda kernel: 8)
     with pytest.raises(DeviceError, match=r"lacks work-groups of 32 \(a kernel has 8\)"):
         Engine()

@@ -120,9 +120,9 @@ INLINE uint first_of_patch(uint patch, Divisor spacing, const int size) {
  * @param[in]  weights The filters. Data types supported: F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM8/QSYMM8_PER_CHANNEL
  * @param[in]  bias    One value per filter. Data types supported: S32/S64/F16/F32/BFLOAT16
  */
-kernel void depthwise(global STORED *restrict dst, global const STORED *restrict src,
-                      global const WEIGHTS *restrict weights, global const BIAS *restrict bias,
-                      global const float *restrict scales, const DepthwiseParams params LINKED) {
+kernel IN_CHUNKS void
+depthwise(global STORED *restrict dst, global const STORED *restrict src, global const WEIGHTS *restrict weights,
+          global const BIAS *restrict bias, global const float *restrict scales, const DepthwiseParams params LINKED) {
     const Place place = place_in_grid(&params.grid, GLOBAL_ID);
     const uint first_row = first_of_patch(place.row, params.spacing_down, PATCH_ROWS);
     const uint first_column = first_of_patch(place.column, params.spacing_across, PATCH_COLUMNS);

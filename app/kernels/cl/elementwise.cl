@@ -66,10 +66,10 @@ INLINE DST narrowed(Value value, Constants p) {
  * @param[out] dst  The result. Data types supported: All
  * @param[in]  src0 The first input. Data types supported: All
  */
-kernel void elementwise(global DST *restrict dst, global uint *fault, global const uchar *restrict src0,
-                        global const uchar *restrict src1, global const uchar *restrict src2,
-                        global const uchar *restrict src3, global const uchar *restrict src4,
-                        const ElementwiseParams params LINKED) {
+kernel IN_CHUNKS void
+elementwise(global DST *restrict dst, global uint *fault, global const uchar *restrict src0,
+            global const uchar *restrict src1, global const uchar *restrict src2, global const uchar *restrict src3,
+            global const uchar *restrict src4, const ElementwiseParams params LINKED) {
     const uint first = GLOBAL_ID * LANES, last = params.count - 1;
     AWAIT_INPUTS;
     if (first > last) return;

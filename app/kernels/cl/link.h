@@ -26,6 +26,14 @@ typedef struct {
     uint buffers[MAX_BUFFERS];
 } LinkParams;
 
+// Keeps Intel's CPU runtime from vectorizing across work-items, which is most of a build. It is for kernels that work
+// on whole chunks already, and run no faster for it.
+#if defined(GPU) || defined(LINK)
+#define IN_CHUNKS
+#else
+#define IN_CHUNKS __attribute__((vec_type_hint(uint4)))
+#endif
+
 #ifdef LINK
 
 #define kernel INLINE

@@ -1,7 +1,10 @@
+import re
+
 import numpy as np
 
+from opmatrix.kernels.nvidia import hopper
 from opmatrix.kernels.plan import Traits
-from opmatrix.runtime import hopper
+from opmatrix.runtime.programs import Programs
 from tests.kernels.running import config, run, tensor
 from tests.runtime.other_devices import engine_with
 
@@ -37,3 +40,15 @@ def test_a_driver_that_refuses_the_probe_is_logged_and_still_computes(monkeypatc
     assert "wgmma is not used" in caplog.text and "CUDA 12.8" in caplog.text
     product = config("matmul", {"src0": tensor("F32", [[1, 2]]), "src1": tensor("F32", [[3], [4]])})
     assert np.array_equal(run(engine, product), [[11]])
+
+
+def test_a_driver_that_runs_the_probe_keeps_wgmma(monkeypatch, caplog):
+    def without_ptx(programs, program):
+        text = with_ptx(programs, program).replace("CHUNKS 13000", "CHUNKS 128")
+        text = text.replace("CLAIM_LOCAL_MEMORY(memory, CHUNKS);", "local uint4 memory[CHUNKS];")
+        return re.sub(r"NEEDS_SM_90A;|LIMIT_REGISTERS\(32\);|.*wgmma.fence.*", "", text)
+
+    with_ptx = Programs._text
+    monkeypatch.setattr(Programs, "_text", without_ptx)
+    assert engine_with(Traits(is_gpu=False, has_ptx=False, compute_units=2, has_warpgroups=True)).traits.has_warpgroups
+    assert not caplog.text

@@ -1,0 +1,26 @@
+"""Launches with no event. pyopencl asks for one every time, and that costs the card more than a small kernel does."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from typing import Any
+
+IS_POSSIBLE = sys.platform == "linux"
+
+
+def eventless_launch(queue: int, kernel: int, groups: int, group_size: int) -> Callable[[], int]:
+    """Takes the addresses of pyopencl's objects, which must outlive the function. That gives OpenCL's status."""
+    sizes = _size(groups * group_size), _size(group_size)
+    return partial(_enqueue(), ctypes.c_void_p(queue), ctypes.c_void_p(kernel), 1, None, *sizes, 0, None, None)
+
+
+@lru_cache(maxsize=1024)
+def _size(size: int) -> object:
+    return ctypes.byref(ctypes.c_size_t(size))
+
+
+@cache
+def _enqueue() -> Any:
+    # Looked up through pyopencl's extension, the symbol is that of the very loader which it uses.
+    return ctypes.CDLL(sys.modules["pyopencl._cl"].__file__).clEnqueueNDRangeKernel
