@@ -17,7 +17,7 @@ def observed(folder, text, capsys):
     folder.mkdir()
     matrix, config = folder / "matrix.yaml", folder / "config.json"
     matrix.write_text(text)
-    config.write_text(json.dumps({"op": "neg", "inputs": {"src": {"dtype": "S32", "shape": [2]}}}))
+    config.write_text(json.dumps({"op": "neg", "inputs": {"src": {"dtype": "S64", "shape": [2]}}}))
     status = main(["validate", str(config), "--matrix", str(matrix)])
     assert main(["docs", str(folder / "site"), "--matrix", str(matrix)]) == 0
     capsys.readouterr()
@@ -30,10 +30,6 @@ def test_deleting_a_row_changes_the_verdict_the_page_and_what_verify_runs(tmp_pa
     text = BUILTIN_PATH.read_text()
     assert text.count(NEG_ROW) == 1
     status, page, proven = observed(tmp_path / "before", text, capsys)
-    assert (status, ">S32<" in page, proven) == (
-        0,
-        True,
-        ["F32", "F16", "BFLOAT16", *INTEGERS],
-    )
+    assert (status, ">S64<" in page, proven) == (0, True, ["F32", "F16", "BFLOAT16", *INTEGERS])
     status, page, proven = observed(tmp_path / "after", text.replace(NEG_ROW, "    formula: dst = -src\n"), capsys)
-    assert (status, ">S32<" in page, proven) == (1, False, ["F32", "F16", "BFLOAT16"])
+    assert (status, ">S64<" in page, proven) == (1, False, ["F32", "F16", "BFLOAT16"])
