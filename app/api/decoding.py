@@ -9,18 +9,18 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from opmatrix.api.answers import Problem
-from opmatrix.api.encodings.inference import InferenceRequest, read_inputs
-from opmatrix.api.encodings.inputs import embedded_config, model_inputs, operator_run, stated_inputs
-from opmatrix.api.encodings.json_text import as_struct, decode_json
-from opmatrix.api.encodings.safetensors_file import TensorFile, read_safetensors
+from opmatrix.api.inference_messages import InferenceRequest, read_inputs
 from opmatrix.api.limits import check_limit, check_run
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.wire import LoadedModel
 from opmatrix.compiler.pipeline import check_model, compile_model
 from opmatrix.compiler.steps import chosen_tensors
 from opmatrix.formats.arrays import Array
+from opmatrix.formats.json_text import decode_json
+from opmatrix.formats.tensors.safetensors import read_safetensors
+from opmatrix.interface.inputs import embedded_config, model_inputs, operator_run
 from opmatrix.kernels.work import estimated_work
-from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.errors import ConfigError, converted
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import Validator
 from opmatrix.validation.verdict import Finding, Verdict
@@ -62,16 +62,12 @@ class ModelFile(NamedTuple):
 
 
 class Run(NamedTuple):
-    """`subject` is a call, or a model's id. `outputs` are those to answer with.
-
-    `offsets` say where the inputs lie in a safetensors file, if no check has read their values.
-    """
+    """`subject` is a call, or a model's id. `outputs` are those to answer with."""
 
     subject: Call | str
     inputs: Mapping[str, Array]
     outputs: Mapping[str, Tensor | list[Tensor]]
     warnings: Sequence[Finding] = ()
-    offsets: Mapping[str, int] | None = None
 
 
 class Decoder:
@@ -90,7 +86,7 @@ class Decoder:
         return self._validator.validate_to_json(self._json(text))
 
     def verdicts(self, text: bytes) -> bytes:
-        batch = as_struct(self._json(text), Batch)
+        batch = converted(self._json(text), Batch)
         check_limit(self._settings, "max_batch", len(batch.configs), "the batch has {} configs")
         return b'{"results":[%b]}' % b",".join([self._batch_result(each, batch.suggestions) for each in batch.configs])
 
@@ -98,22 +94,20 @@ class Decoder:
         """With no model, the text is an operator's config."""
         if model is None:
             return self._operator_run(self._json(text), {})
-        stated = as_struct(self._json(text), ModelRun)
+        stated = converted(self._json(text), ModelRun)
         return self._model_run(model, stated.inputs, {}, [*wanted, *stated.outputs])
 
     def safetensors_run(self, content: Array, model: LoadedModel | None, wanted: Sequence[str]) -> Run:
         file = read_safetensors(content)
-        if model is not None:
-            return _with_offsets(self._model_run(model, {}, file.arrays, wanted), file)
-        run = self._operator_run(config := embedded_config(file, self._settings.max_json_depth), file.arrays)
-        has_data = any("data" in stated for *_, stated in stated_inputs(config["inputs"]))
-        return run if has_data else _with_offsets(run, file)
+        if model is None:
+            return self._operator_run(embedded_config(file, self._settings.max_json_depth), file.arrays)
+        return self._model_run(model, {}, file.arrays, wanted)
 
     def inference_run(
         self, content: Array, json_size: int, subject: LoadedModel | str
     ) -> tuple[Run, str | None, frozenset[str]]:
         """For a model, or an operator's name. Also gives the request's id, and the outputs that it wants as JSON."""
-        asked = as_struct(self._json(content[:json_size].tobytes()), InferenceRequest)
+        asked = converted(self._json(content[:json_size].tobytes()), InferenceRequest)
         arrays, wanted = read_inputs(asked, content[json_size:]), asked.output_names()
         if isinstance(subject, LoadedModel):
             run = self._model_run(subject, {}, arrays, wanted)
@@ -159,12 +153,6 @@ class Decoder:
         inputs, outputs = model_inputs(model.inputs, stated, arrays), chosen_tensors(model.tensors, wanted)
         check_run(self._settings, (*model.inputs.values(), *(outputs or model.outputs).values()))
         return Run(model.id, inputs, outputs or model.outputs)
-
-
-def _with_offsets(run: Run, file: TensorFile) -> Run:
-    if any(array.dtype == bool for array in (*run.inputs.values(), *file.arrays.values())):
-        return run
-    return run._replace(offsets={name: file.offsets[name] for name in run.inputs})
 
 
 @lru_cache(maxsize=1)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from starlette.exceptions import HTTPException
 
-from opmatrix.api.encodings.inputs import operator_run
 from opmatrix.api.worker.client import WorkerClient
 from opmatrix.api.worker.errors import QueueFullError, StorageError
 from opmatrix.formats.arrays import Array
+from opmatrix.interface.inputs import operator_run
 from opmatrix.runtime.errors import DeviceError, NoDeviceError
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.validation.examples import example_config

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from opmatrix.api.decoding import Decoder, Run
-from opmatrix.api.encodings.outputs import Outputs
 from opmatrix.api.model_library import ModelLibrary
 from opmatrix.api.settings import Settings
 from opmatrix.api.side_processes import SideProcesses
 from opmatrix.api.worker.client import Lease, RunSeconds, WorkerClient
+from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.validator import Validator
 

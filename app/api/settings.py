@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from opmatrix.api.encodings.json_text import MAX_DEPTH
 from opmatrix.api.worker.wire import WorkerOptions
+from opmatrix.formats.json_text import MAX_DEPTH
 
 _MIB, _GIB = 1 << 20, 1 << 30
 

@@ -9,10 +9,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from opmatrix.api.encodings.inputs import embedded_config, model_inputs, operator_run
-from opmatrix.api.encodings.json_text import decode_json
-from opmatrix.api.encodings.outputs import Outputs
-from opmatrix.api.encodings.safetensors_file import MEDIA_TYPE, read_safetensors, write_safetensors
 from opmatrix.check.report import ModelReport, UnsupportedModelError
 from opmatrix.cli.common import (
     Status,
@@ -24,10 +20,14 @@ from opmatrix.cli.common import (
     read_input,
 )
 from opmatrix.cli.remote import add_remote_options, post
-from opmatrix.cli.tensor_files import WRITERS, named_for, read_tensors
 from opmatrix.cli.validate import json_text, show_verdict, with_target
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
+from opmatrix.formats.json_text import decode_json
+from opmatrix.formats.tensors.files import WRITERS, named_for, read_tensors
+from opmatrix.formats.tensors.outputs import Outputs
+from opmatrix.formats.tensors.safetensors import MEDIA_TYPE, read_safetensors, write_safetensors
+from opmatrix.interface.inputs import embedded_config, model_inputs, operator_run
 from opmatrix.spelling import printable
 from opmatrix.validation.errors import UnsupportedError
 from opmatrix.validation.tensor import flat_items

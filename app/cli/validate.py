@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from opmatrix.api.encodings.json_text import decode_json
 from opmatrix.cli.common import Status, add_json_option, add_matrix_option, print_json, read_input
 from opmatrix.cli.remote import add_remote_options, post
+from opmatrix.formats.json_text import decode_json
 from opmatrix.validation.validator import load_validator
 from opmatrix.validation.verdict import Verdict
 

@@ -1,9 +1,7 @@
 """The servers that ours is timed beside, as factories for uvicorn."""
 
 import json
-import pickle
 import time
-from functools import cache
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -78,18 +76,13 @@ def pytorch() -> FastAPI:
 
 def without_worker() -> FastAPI:
     """Our own app, with the engine called in the HTTP process: what the worker's cost is measured against."""
-    import numpy as np
 
     from opmatrix.api.app import app_for, create_service
-    from opmatrix.api.encodings.safetensors_file import raw_bytes
     from opmatrix.api.settings import Settings
-    from opmatrix.api.worker.client import Lease, RunResult, RunSeconds
-    from opmatrix.api.worker.file_jobs import FileJob
-    from opmatrix.api.worker.lane import FIRST_OFFSET
-    from opmatrix.formats.arrays import NUMPY_TYPES
+    from opmatrix.api.worker.client import Lease, RunResult
     from opmatrix.runtime.engine import Engine
 
-    engine, service, unpickled = Engine(), create_service(Settings(access_log=False)), cache(pickle.loads)
+    engine, service = Engine(), create_service(Settings(access_log=False))
 
     class InProcess(Lease):
         async def run_call(self, call: Any, inputs: Any) -> RunResult:
@@ -97,15 +90,6 @@ def without_worker() -> FastAPI:
             return RunResult(
                 outcome.outputs, (0.0, outcome.timings.build, outcome.timings.copy, outcome.timings.kernel)
             )
-
-        async def run_file(self, job: FileJob, content: Any) -> tuple[memoryview, RunSeconds]:
-            _, call, sources, _ = unpickled(job.pickled)
-            inputs = {
-                name: np.ndarray(tensor.shape, NUMPY_TYPES[tensor.dtype], content, sources[name] - FIRST_OFFSET)
-                for name, tensor in call.inputs.items()
-            }
-            outputs, seconds = await self.run_call(call, inputs)
-            return raw_bytes(outputs["dst"]), seconds
 
     service.worker.lease = lambda: InProcess(service.worker, service.worker.lanes)  # type: ignore[method-assign]
     return app_for(service)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from opmatrix.api.answers import JSON, Answer, json_answer, server_timing
 from opmatrix.api.bodies import header, receive_shared, while_connected
-from opmatrix.api.encodings.inference import (
+from opmatrix.api.inference_messages import (
     JSON_LENGTH_HEADER,
     VERSION,
     InferenceRequest,
@@ -17,13 +17,13 @@ from opmatrix.api.encodings.inference import (
     tensor_metadata,
     write_response,
 )
-from opmatrix.api.encodings.safetensors_file import raw_bytes
 from opmatrix.api.limits import check_json_answer, check_json_size
 from opmatrix.api.openapi import BINARY, Schemas, documented
 from opmatrix.api.readiness import Readiness
 from opmatrix.api.service import Service, perform
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.tensors.safetensors import raw_bytes
 from opmatrix.matrix.model import InputOperand, Operator, OutputOperand
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError

@@ -7,14 +7,13 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from opmatrix.api.answers import JSON, Answer, server_timing
 from opmatrix.api.bodies import header, receive_json_text, receive_shared, while_connected
 from opmatrix.api.decoding import ModelRun
-from opmatrix.api.encodings.outputs import RunAnswer
-from opmatrix.api.encodings.repeated_headers import HeaderKey, RepeatedHeaders
-from opmatrix.api.encodings.safetensors_file import MEDIA_TYPE, header_size
 from opmatrix.api.limits import check_json_answer, check_json_size
 from opmatrix.api.openapi import BINARY, Schemas, documented
 from opmatrix.api.routes.models import ModelId
 from opmatrix.api.service import Service, perform
 from opmatrix.api.worker.wire import LoadedModel
+from opmatrix.formats.tensors.outputs import RunAnswer
+from opmatrix.formats.tensors.safetensors import MEDIA_TYPE, header_size
 from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.verdict import Verdict
 
@@ -22,7 +21,7 @@ _SAFETENSORS = MEDIA_TYPE.encode()
 
 
 def run_router(service: Service, schemas: Schemas) -> APIRouter:
-    router, repeated = APIRouter(), RepeatedHeaders()
+    router = APIRouter()
     settings, decoder, codecs = service.settings, service.decoder, service.codecs
 
     async def answer_run(request: Request, model: LoadedModel | None, wanted: list[str]) -> Response:
@@ -34,17 +33,12 @@ def run_router(service: Service, schemas: Schemas) -> APIRouter:
             else:
                 text = await receive_json_text(request, settings)
             async with while_connected(request):
-                if not is_binary:
-                    run = await codecs.call_if_large(len(text), decoder.json_run, text, model, wanted)
-                elif known := repeated.find(key := HeaderKey.of(request.scope, content)):
-                    values, seconds = await lease.run_file(known.job, content)
-                    return Answer((known.answer_header, values), _SAFETENSORS, headers=[server_timing(seconds)])
-                else:
+                if is_binary:
                     run = await codecs.call_if_large(size, decoder.safetensors_run, content, model, wanted)
+                else:
+                    run = await codecs.call_if_large(len(text), decoder.json_run, text, model, wanted)
                 if is_binary or _SAFETENSORS in header(request, b"accept").lower():
                     outputs, seconds = await perform(lease, run)
-                    if run.offsets is not None:
-                        repeated.remember(key, run.subject, run.offsets, outputs)
                     return Answer(outputs.as_safetensors(), _SAFETENSORS, headers=[server_timing(seconds)])
                 elements = check_json_answer(settings, (tensor for _, tensor in flat_items(run.outputs)))
                 outputs, seconds = await perform(lease, run)

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from opmatrix.api.worker.errors import DeadlineError, WorkerLostError
-from opmatrix.api.worker.file_jobs import FileJob
 from opmatrix.api.worker.lane import Lane
 from opmatrix.api.worker.lane_pool import LanePool
 from opmatrix.api.worker.supervisor import Supervisor
@@ -130,16 +129,6 @@ class Lease:
 
     async def run_model(self, model_id: str, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> RunResult:
         return await self._run("run_model", model_id, inputs, wanted)
-
-    async def run_file(self, job: FileJob, content: Array) -> tuple[memoryview, RunSeconds]:
-        """`content` is all that this lease has allocated, or else it has allocated nothing."""
-        is_placed = self._lane is not None
-        lane = self._room(job.outputs_size)
-        if not is_placed:
-            lane.write(content.data)
-        offset, outputs = lane.allocate(job.outputs_size)
-        assert offset == job.outputs_offset, "the job would touch an earlier request's bytes"
-        return outputs.data, await self._timed(lane, job.pickled)
 
     async def load_model(self, model_id: str, pickled_graph: bytes) -> LoadedModel:
         size = len(pickled_graph)

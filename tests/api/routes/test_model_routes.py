@@ -1,5 +1,4 @@
 import hashlib
-from itertools import product
 
 import numpy as np
 import pytest
@@ -33,17 +32,6 @@ def test_a_model_loads_under_its_hash_and_runs_in_both_encodings(client):
     body = save({"x": np.zeros((1, 4), np.float32)})
     response = client.post(f"/v1/models/{loaded['id']}/run?output=shifted", content=body, headers=SAFETENSORS)
     assert {name: each.tolist() for name, each in load(response.content).items()} == {"shifted": [[1, 1, 1, 1]]}
-
-
-def test_a_repeated_header_is_answered_by_the_model_and_with_the_outputs_that_the_request_names(client):
-    models = {offset: load_model(client, offset_model(offset)) for offset in (5, 6)}
-    for value, (offset, model_id), query in product(range(3), models.items(), ("", "?output=shifted&output=y")):
-        body = save({"x": np.full((1, 4), value, np.float32)})
-        response = client.post(f"/v1/models/{model_id}/run{query}", content=body, headers=SAFETENSORS)
-        expected = {"y": -value - offset} | ({"shifted": value + offset} if query else {})
-        assert {name: each.max() for name, each in load(response.content).items()} == expected
-    client.delete(f"/v1/models/{model_id}")
-    problem(client.post(f"/v1/models/{model_id}/run", content=body, headers=SAFETENSORS), 404)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
-from opmatrix.api.encodings.outputs import Outputs
 from opmatrix.formats.arrays import NUMPY_TYPES
+from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.validation.tensor import flat_items
 from opmatrix.verify.comparison import compare
 from tests.acl_data import measured_results
@@ -88,36 +88,16 @@ def test_a_safetensors_answer_describes_its_quantization(client):
     assert (described.dtype, described.shape, described.scale) == ("QASYMM8", (6,), 0.5)
 
 
-def test_a_repeated_header_is_answered_from_its_own_values(client):
-    for value in (1, 2):
-        assert (load(run_file(client, {"op": "neg"}, src=value * ONES).content)["dst"] == -value).all()
+def test_values_in_the_file_decide_a_shape(client):
     for block, shape in (([2, 2], (1, 2, 2, 1)), ([4, 1], (1, 4, 1, 1))):
         arrays = {"src": np.ones((4, 1, 1, 1), np.uint8), "block_shape": np.array(block, np.int32)}
         assert load(run_file(client, {"op": "batch_to_space"}, **arrays).content)["dst"].shape == shape
 
 
-@pytest.mark.parametrize("rows", [1, 100_001])
-@pytest.mark.parametrize(
-    ("config", "names"),
-    [
-        ({"op": "split", "attrs": {"axis": 1, "sizes": [1, 2]}}, ["src"]),
-        ({"op": "pad", "target": "acl-52.3", "attrs": {"padding": [[0, 0], [1, 0]]}}, ["src"]),
-        ({"op": "sub"}, ["src1", "src0"]),
-    ],
-)
-def test_a_repeated_header_gets_the_answer_that_a_new_one_gets(client, config, names, rows):
-    for seed in range(3):
-        arrays = dict(zip(names, np.random.default_rng(seed).integers(0, 99, (2, rows, 3), np.int16), strict=False))
-        new = save(arrays, {"config": json.dumps(config), "seed": str(seed)})
-        expected = client.post("/v1/run", content=new, headers=SAFETENSORS).raise_for_status()
-        assert run_file(client, config, **arrays).content == expected.content
-
-
-def test_a_tensor_that_the_config_leaves_out_stays_out_when_the_header_is_repeated(client):
+def test_a_tensor_that_the_config_leaves_out_stays_out(client):
     config = {"op": "fully_connected", "inputs": {"bias": None}}
-    for _ in range(2):
-        response = run_file(client, config, src=ONES, weights=ONES, bias=np.ones(2, np.float32))
-        assert load(response.content)["dst"].tolist() == [[3, 3], [3, 3]]
+    response = run_file(client, config, src=ONES, weights=ONES, bias=np.ones(2, np.float32))
+    assert load(response.content)["dst"].tolist() == [[3, 3], [3, 3]]
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from opmatrix.api.encodings.json_text import as_struct, decode_json
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.json_text import decode_json
 from opmatrix.spelling import unknown
-from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.errors import ConfigError, converted
 from opmatrix.validation.tensor import Shape
 
 MEDIA_TYPE = "application/x-safetensors"
@@ -36,7 +36,6 @@ class _Entry(msgspec.Struct):
 class TensorFile(NamedTuple):
     arrays: dict[str, Array]
     metadata: dict[str, str]
-    offsets: dict[str, int]
 
 
 def header_size(content: Array) -> int:
@@ -46,45 +45,35 @@ def header_size(content: Array) -> int:
     return size
 
 
-def header_bytes(content: Array) -> bytes:
-    return content[_PREFIX : _PREFIX + header_size(content)].tobytes()
-
-
 def read_safetensors(content: Array) -> TensorFile:
     """Views of `content`, an array of bytes. Raises ConfigError."""
     start = _PREFIX + header_size(content)
-    header = decode_json(header_bytes(content), "header")
+    header = decode_json(content[_PREFIX:start].tobytes(), "header")
     if not isinstance(header, dict):
         raise ConfigError("header", "expected a JSON object")
-    metadata = header.pop(_METADATA, None) or {}
-    if not isinstance(metadata, dict) or not all(isinstance(value, str) for value in metadata.values()):
-        raise ConfigError(_METADATA, "expected an object whose values are strings")
-    entries = {name: as_struct(entry, _Entry, name) for name, entry in header.items()}
+    metadata = converted(header.pop(_METADATA, None) or {}, dict[str, str], _METADATA)
+    entries = {name: converted(entry, _Entry, name) for name, entry in header.items()}
     arrays, position, body = {}, 0, content[start:]
     for name, entry in sorted(entries.items(), key=lambda item: item[1].data_offsets):
         arrays[name] = _view(name, entry, body, position)
         position = entry.data_offsets[1]
     if position != body.size:
         raise ConfigError("", f"the file has {body.size - position} bytes after its last tensor")
-    return TensorFile(arrays, metadata, {name: start + entry.data_offsets[0] for name, entry in entries.items()})
+    return TensorFile(arrays, metadata)
 
 
 def write_safetensors(arrays: Mapping[str, Array], metadata: Mapping[str, str]) -> list[bytes | memoryview]:
     """The file in parts: the header, then a view of each array."""
     header: dict[str, Any] = {_METADATA: metadata}
     parts, position = [], 0
-    for name, array in in_file_order(arrays):
+    # The widest elements go first, so that every tensor is aligned for a reader that maps the file.
+    for name, array in sorted(arrays.items(), key=lambda item: -item[1].itemsize):
         header[name] = _Entry(_CODES[array.dtype], array.shape, (position, position + array.nbytes))
         parts.append(raw_bytes(array))
         position += array.nbytes
     text = msgspec.json.encode(header)
     text += b" " * (-len(text) % _PREFIX)
     return [len(text).to_bytes(_PREFIX, "little") + text, *parts]
-
-
-def in_file_order(arrays: Mapping[str, Array]) -> list[tuple[str, Array]]:
-    """The widest elements go first, so that every tensor is aligned for a reader that maps the file."""
-    return sorted(arrays.items(), key=lambda item: -item[1].itemsize)
 
 
 def raw_bytes(array: Array) -> memoryview:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opmatrix.api.encodings.json_text import decode_json
+from opmatrix.formats.json_text import decode_json
 from opmatrix.validation.errors import ConfigError
 
 TEXTS = st.text('[]{}"\\a', max_size=6)
@@ -15,6 +15,12 @@ def depth(value):
     if isinstance(value, str):
         return 0
     return 1 + max(map(depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_is_read_as_editors_and_python_write_it(encoding):
+    value = {"é": [float("-inf"), 2**64 - 1]}
+    assert decode_json(json.dumps(value, ensure_ascii=False).encode(encoding)) == value
 
 
 @given(VALUES)

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from opmatrix.api.encodings.json_tensors import arranges, read_data
-from opmatrix.api.encodings.json_text import MAX_DEPTH, as_struct, decode_json
-from opmatrix.api.encodings.safetensors_file import TensorFile
 from opmatrix.formats.arrays import BOOL, NUMPY_TYPES, Array
+from opmatrix.formats.json_text import MAX_DEPTH, decode_json
+from opmatrix.formats.tensors.json_data import arranges, read_data
+from opmatrix.formats.tensors.safetensors import TensorFile
 from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.model import InputOperand, Operator
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import DataTypeNames
-from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.errors import ConfigError, converted
 from opmatrix.validation.tensor import Call, Scale, Shape, Tensor
 from opmatrix.validation.validator import Validator
 from opmatrix.validation.verdict import Verdict
@@ -58,7 +58,7 @@ def operator_run(validator: Validator, config: Any, arrays: Mapping[str, Array])
     call, verdict = validator.accept(config)
     inputs = {
         name: _values(call.inputs[name], stated.get("data"), arrays.get(name), field)
-        for name, field, stated in stated_inputs(config["inputs"])
+        for name, field, stated in _stated_inputs(config["inputs"])
     }
     return OperatorRun(call, verdict, inputs)
 
@@ -74,7 +74,7 @@ def model_inputs(
         field = f"inputs.{name}"
         if name not in stated and name not in arrays:
             raise ConfigError(field, f"missing; the model takes {tensor.dtype} {list(tensor.shape)}")
-        given = as_struct(stated.get(name, {}), ModelInput, field)
+        given = converted(stated.get(name, {}), ModelInput, field)
         _check_description(given, tensor, field)
         inputs[name] = _values(tensor, given.data, arrays.get(name), field)
     return inputs
@@ -119,7 +119,7 @@ def _describe(operand: InputOperand, stated: object, array: Array) -> None:
             stated.setdefault("data", array.reshape(-1).tolist())
 
 
-def stated_inputs(inputs: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def _stated_inputs(inputs: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Each tensor of a valid config: its flat name, its field, and what is stated of it."""
     for name, stated in inputs.items():
         if isinstance(stated, list):

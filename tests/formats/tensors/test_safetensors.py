@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from safetensors.numpy import load, save
 
-from opmatrix.api.encodings.safetensors_file import read_safetensors, write_safetensors
+from opmatrix.formats.tensors.safetensors import read_safetensors, write_safetensors
 from opmatrix.validation.errors import ConfigError
 
 STORAGE = st.sampled_from(["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4"])

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from opmatrix.api.encodings.json_tensors import read_data, write_data
-from opmatrix.api.encodings.outputs import Outputs
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.tensors.json_data import read_data, write_data
+from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Shape, Tensor, flat_items
 

@@ -1,4 +1,4 @@
-"""The files that `opmatrix run` takes tensors from, and writes them to."""
+"""Tensor files of any kind, told apart by their names."""
 
 import io
 import zipfile
@@ -9,25 +9,25 @@ from typing import IO, Any
 
 import numpy as np
 
-from opmatrix.api.encodings.inputs import PLAIN_TYPES
-from opmatrix.api.encodings.outputs import Outputs
-from opmatrix.api.encodings.safetensors_file import read_safetensors
-from opmatrix.cli.common import UsageError
-from opmatrix.formats.arrays import Array
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.tensors.outputs import Outputs
+from opmatrix.formats.tensors.safetensors import read_safetensors
 from opmatrix.validation.errors import ConfigError
 
 
 def read_tensors(sources: list[str]) -> dict[str, Array]:
-    """A .npy file that is given no name goes by the empty one."""
+    """Each source is FILE or NAME=FILE. A .npy file that is given no name goes by the empty one. Raises ConfigError."""
     arrays: dict[str, Array] = {}
     for source in sources:
         name, _, path = ("", "", source) if Path(source).exists() else source.rpartition("=")
         try:
             found = _read_tensor_file(name, Path(path))
         except (ConfigError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-            raise UsageError(f"{path}: {error}") from None
+            raise ConfigError(path, str(error)) from None
         for repeated in found.keys() & arrays.keys():
-            raise UsageError(f"{repeated!r} is given twice" if repeated else "name each .npy input, as NAME=FILE.npy")
+            raise ConfigError(
+                "", f"{repeated!r} is given twice" if repeated else "name each .npy input, as NAME=FILE.npy"
+            )
         arrays |= found
     return arrays
 
@@ -49,7 +49,7 @@ def _read_tensor_file(name: str, path: Path) -> dict[str, Array]:
 def _read_npy(file: IO[bytes]) -> Array:
     with file:
         array = np.lib.format.read_array(file)
-    if (storage := array.dtype.newbyteorder("=")) not in PLAIN_TYPES:
+    if (storage := array.dtype.newbyteorder("=")) not in NUMPY_TYPES.values():
         raise ValueError(f"no tensor is stored as {array.dtype}; convert it first, as with .astype('float32')")
     return np.asarray(array, storage, order="C")
 
@@ -57,13 +57,13 @@ def _read_npy(file: IO[bytes]) -> Array:
 def named_for(arrays: dict[str, Array], inputs: Collection[str]) -> dict[str, Array]:
     missing = [name for name in inputs if name not in arrays]
     if "" in arrays and len(missing) != 1:
-        raise UsageError(f"name each input, as NAME=FILE.npy; the model takes {', '.join(map(repr, inputs))}")
+        raise ConfigError("", f"name each input, as NAME=FILE.npy; the model takes {', '.join(map(repr, inputs))}")
     return {name or missing[0]: array for name, array in arrays.items()}
 
 
 def _as_npy(outputs: Outputs) -> bytes:
     if len(outputs.arrays) > 1:
-        raise UsageError(f"a .npy file holds one tensor, and there are {len(outputs.arrays)}; write .safetensors")
+        raise ConfigError("", f"a .npy file holds one tensor, and there are {len(outputs.arrays)}; write .safetensors")
     np.save(file := io.BytesIO(), *_numpy_arrays(outputs).values())
     return file.getvalue()
 

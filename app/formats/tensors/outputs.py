@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from opmatrix.api.encodings.json_tensors import write_data
-from opmatrix.api.encodings.safetensors_file import read_safetensors, write_safetensors
 from opmatrix.formats.arrays import Array
+from opmatrix.formats.tensors.json_data import write_data
+from opmatrix.formats.tensors.safetensors import read_safetensors, write_safetensors
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.verdict import Finding
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opmatrix.api.encodings.json_tensors import read_data, write_data
 from opmatrix.formats.arrays import NUMPY_TYPES
+from opmatrix.formats.tensors.json_data import read_data, write_data
 from opmatrix.validation.errors import ConfigError
 
 

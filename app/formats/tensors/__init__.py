@@ -1,0 +1,1 @@
+"""Tensors as JSON, safetensors and NumPy files, for the command, the routes and the client."""

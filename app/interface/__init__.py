@@ -1,0 +1,1 @@
+"""The Python interface, which the command and the routes are layers over."""
