@@ -1,20 +1,24 @@
-"""Times /v1/run end to end beside a FastAPI server on PyTorch, and what the worker process adds to a small run."""
+"""Times /v1/run end to end beside a FastAPI server on PyTorch. No request has the shape or values of another."""
 
 import json
 import socket
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from importlib.util import find_spec
+from math import prod
 
 import numpy as np
-from safetensors.numpy import load, save
+from safetensors.numpy import load
 
 from benchmarks.serving.servers import Server, opmatrix_server, uvicorn_server
+from opmatrix.formats.tensors.safetensors import write_safetensors
 
 SIZES = {"4 KB": 4 << 10, "64 KB": 64 << 10, "1 MB": 1 << 20, "16 MB": 16 << 20, "256 MB": 256 << 20}
-SECONDS_PER_SIZE, LEAST_ROUNDS, SECONDS_PER_TURN = 3.0, 3, 0.05
+SECONDS_PER_SIZE, WARM_REQUESTS, LEAST_REQUESTS, MOST_REQUESTS = 4.0, 3, 7, 2000
+# Servers take turns, so that a busy spell slows all. A turn has so many bytes of requests, and at most so many.
+TURN_BYTES, TURN_REQUESTS = 32 << 20, 50
 
 
 class Client:
@@ -43,24 +47,42 @@ class Client:
         return count
 
 
+def new_shapes(elements: int) -> Iterator[tuple[int, ...]]:
+    """No two alike, each with up to a tenth more than so many elements."""
+    rng, seen = np.random.default_rng(0), set()
+    while True:
+        outer = tuple(rng.integers(1, 5, rng.integers(6)).tolist())
+        shape = (*outer, int(elements * rng.uniform(1, 1.1)) // prod(outer))
+        if shape not in seen and prod(shape) >= elements:
+            seen.add(shape)
+            yield shape
+
+
+def new_requests(size: int) -> Iterator[tuple[bytes, np.ndarray]]:
+    """F32 additions whose two inputs have about `size` bytes together, each with its answer."""
+    values = np.random.default_rng(0).random(size // 3 + MOST_REQUESTS * 2, np.float32)
+    for start, shape in enumerate(new_shapes(size // 8)):
+        src0, src1 = values[start : start + 2 * prod(shape)].reshape(2, *shape)
+        parts = write_safetensors({"src0": src0, "src1": src1}, {"config": json.dumps({"op": "add"})})
+        head = "POST /v1/run HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/x-safetensors\r\n"
+        yield b"".join([f"{head}Content-Length: {sum(map(len, parts))}\r\n\r\n".encode(), *parts]), src0 + src1
+
+
 def median_seconds(servers: Sequence[Server], size: int) -> list[float]:
-    """An F32 addition whose two inputs have `size` bytes together. Servers take turns, so a busy spell slows all."""
-    src0, src1 = np.random.default_rng(0).random((2, size // 8), np.float32)
-    body = save({"src0": src0, "src1": src1}, {"config": json.dumps({"op": "add"})})
-    head = "POST /v1/run HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/x-safetensors\r\n"
-    request = f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
-    clients = [Client(server) for server in servers]
-    for client in clients:
-        assert np.array_equal(load(bytes(client.ask(request)))["dst"], src0 + src1)
+    """Each server gets each request once. The last answer of every turn is checked."""
+    clients, requests = [Client(server) for server in servers], new_requests(size)
     times: list[list[float]] = [[] for _ in clients]
-    stop_at = time.perf_counter() + SECONDS_PER_SIZE
-    while time.perf_counter() < stop_at or len(times[0]) < LEAST_ROUNDS:
+    while len(times[0]) < MOST_REQUESTS and (
+        len(times[0]) < WARM_REQUESTS + LEAST_REQUESTS or sum(map(sum, times)) < SECONDS_PER_SIZE
+    ):
+        turn = [next(requests) for _ in range(np.clip(TURN_BYTES // size, 1, TURN_REQUESTS))]
         for client, taken in zip(clients, times, strict=True):
-            turn_ends = time.perf_counter() + SECONDS_PER_TURN
-            while (began := time.perf_counter()) < turn_ends:
-                client.ask(request)
+            for request, _ in turn:
+                began = time.perf_counter()
+                answer = client.ask(request)
                 taken.append(time.perf_counter() - began)
-    return [statistics.median(taken) for taken in times]
+            assert np.array_equal(load(bytes(answer))["dst"], turn[-1][1])
+    return [statistics.median(taken[WARM_REQUESTS:]) for taken in times]
 
 
 def device_of(server: Server) -> str:
@@ -72,18 +94,16 @@ def main() -> None:
     quiet = ("--no-access-log", "--timeout-keep-alive", "75")
     with ExitStack() as stack:
         ours = stack.enter_context(opmatrix_server("--no-access-log"))
-        with uvicorn_server("without_worker", "--http", "opmatrix.api.protocol:SinkingProtocol", *quiet) as in_process:
-            apart, together = median_seconds([ours, in_process], SIZES["4 KB"])
-        print(f"| A 4 KB run on {device_of(ours)} | With the worker, us | In the HTTP process, us | Added, us |")
-        print("|---|--:|--:|--:|")
-        print(f"| add | {apart * 1e6:.0f} | {together * 1e6:.0f} | {(apart - together) * 1e6:.0f} |\n", flush=True)
-        peers = [stack.enter_context(uvicorn_server("pytorch", *quiet))] if find_spec("torch") else []
-        peer = f"PyTorch on {device_of(peers[0])}, ms" if peers else "PyTorch (not installed)"
-        print(f"| Body | opmatrix, ms | {peer} | Ratio |\n|---|--:|--:|--:|")
+        others = {"Ours on uvicorn's own protocol": stack.enter_context(uvicorn_server("opmatrix_app", *quiet))}
+        if find_spec("torch"):
+            peer = stack.enter_context(uvicorn_server("pytorch", *quiet))
+            others[f"PyTorch on {device_of(peer)}"] = peer
+        print(f"| Body | opmatrix on {device_of(ours)}, ms |{''.join(f' {name}, ms | Ratio |' for name in others)}")
+        print(f"|---|--:|{'--:|--:|' * len(others)}")
         for name, size in SIZES.items():
-            seconds, *theirs = median_seconds([ours, *peers], size)
-            beside = f"{theirs[0] * 1e3:.3f} | {theirs[0] / seconds:.2f}" if theirs else " | "
-            print(f"| {name} | {seconds * 1e3:.3f} | {beside} |", flush=True)
+            seconds, *theirs = median_seconds([ours, *others.values()], size)
+            beside = "".join(f" {each * 1e3:.3f} | {each / seconds:.2f} |" for each in theirs)
+            print(f"| {name} | {seconds * 1e3:.3f} |{beside}", flush=True)
 
 
 if __name__ == "__main__":

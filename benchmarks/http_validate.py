@@ -1,5 +1,6 @@
 """Times /v1/validate beside a FastAPI route that echoes, /v1/validate/batch, and the command. Needs wrk."""
 
+import itertools
 import json
 import re
 import statistics
@@ -14,24 +15,25 @@ import psutil
 
 from benchmarks.serving.servers import ROOT, Server, opmatrix_server, uvicorn_server
 
-CONFIGS, BATCH, ROUNDS, SECONDS = 4000, 10_000, 3, 2
+BATCH, ROUNDS, SECONDS = 10_000, 5, 2
+# Every request has sizes of its own: wrk fills the two templates in turn from a counter.
 WRK_SCRIPT = """
-local requests, at = {}, 0
-function init()
-  for body in io.lines(%s) do
-    requests[#requests + 1] = wrk.format("POST", "/v1/validate", {["Content-Type"] = "application/json"}, body)
-  end
-end
+local templates, count = {%s, %s}, 0
+function init(arguments) count = tonumber(arguments[1]) end
 function request()
-  at = at %% #requests + 1
-  return requests[at]
+  count = count + 1
+  local sizes = {HEIGHT = 8 + math.floor(count / 1000), CHANNELS = 1 + count %% 1000}
+  local body = templates[1 + count %% 2]:gsub('"(%%u%%u%%u+)"', sizes)
+  return wrk.format("POST", "/v1/validate", {["Content-Type"] = "application/json"}, body)
 end
 """
+# More than any round sends.
+_firsts = itertools.count(0, 200_000)
 
 
-def config(index: int) -> dict[str, Any]:
+def config(index: int, sizes: tuple[object, object] | None = None) -> dict[str, Any]:
     """Each is distinct: convolutions and additions in turn."""
-    height, channels = 8 + index // 100, 1 + index % 100
+    height, channels = sizes or (8 + index // 100, 1 + index % 100)
     src = {"dtype": "F32", "shape": [1, height, 56, channels]}
     if index % 2:
         return {"op": "add", "inputs": {"src0": src, "src1": {"dtype": "F32", "shape": [channels]}}}
@@ -41,14 +43,15 @@ def config(index: int) -> dict[str, Any]:
 
 
 def processor_seconds(server: Server) -> float:
-    times = psutil.Process(server.process.pid).cpu_times()
-    return times.user + times.system
+    """With its side processes, which read the batches."""
+    root = psutil.Process(server.process.pid)
+    return sum(sum(each.cpu_times()[:2]) for each in (root, *root.children()))
 
 
 def rates(server: Server, script: Path) -> tuple[float, float]:
     """Requests a second, by the clock and by the server's processor time."""
     before = processor_seconds(server)
-    command = ["wrk", "-t1", "-c32", f"-d{SECONDS}s", "-s", str(script), server.url]
+    command = ["wrk", "-t1", "-c32", f"-d{SECONDS}s", "-s", str(script), server.url, "--", str(next(_firsts))]
     report = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     assert "Non-2xx" not in report, report
     count, rate = re.findall(r"(\d+) requests in.*Requests/sec: *([\d.]+)", report, re.DOTALL)[0]
@@ -62,17 +65,21 @@ def compare(label: str, ours: Server, theirs: Server, script: Path) -> None:
 
 
 def batch_row(server: Server, refused: int, suggestions: bool) -> str:
-    configs, taken = [config(index) for index in range(BATCH)], []
-    for each in configs[:refused]:
-        each["outputs"] = {"dst": {"dtype": "U8"}}
-    body = json.dumps({"configs": configs, "suggestions": suggestions})
+    def body() -> str:
+        first = next(_firsts) // 20
+        configs = [config(first + index) for index in range(BATCH)]
+        for each in configs[:refused]:
+            each["outputs"] = {"dst": {"dtype": "U8"}}
+        return json.dumps({"configs": configs, "suggestions": suggestions})
+
+    taken = []
     with server.client() as client:
-        results = client.post("/v1/validate/batch", content=body).json()["results"]
+        results = client.post("/v1/validate/batch", content=body()).json()["results"]
         assert [each["supported"] for each in results] == [index >= refused for index in range(BATCH)]
         before = processor_seconds(server)
-        for _ in range(25):
-            began = time.perf_counter()
-            client.post("/v1/validate/batch", content=body).raise_for_status()
+        for _ in range(15):
+            content, began = body(), time.perf_counter()
+            client.post("/v1/validate/batch", content=content).raise_for_status()
             taken.append(time.perf_counter() - began)
     by_clock, by_processor = BATCH / statistics.median(taken), BATCH * len(taken) / (processor_seconds(server) - before)
     work = f"/v1/validate/batch, {refused / BATCH:.0%} refused{'' if suggestions else ', no suggestions'}"
@@ -90,9 +97,9 @@ def command_seconds() -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        bodies, script = Path(folder, "bodies"), Path(folder, "script.lua")
-        bodies.write_text("\n".join(json.dumps(config(index)) for index in range(CONFIGS)))
-        script.write_text(WRK_SCRIPT % json.dumps(str(bodies)))
+        script = Path(folder, "script.lua")
+        templates = (json.dumps(json.dumps(config(index, ("HEIGHT", "CHANNELS")))) for index in range(2))
+        script.write_text(WRK_SCRIPT % tuple(templates))
         print("| /v1/validate, with metrics | opmatrix, a second | FastAPI echo | Ratio | Ratio by processor time |")
         print("|---|--:|--:|--:|--:|")
         with opmatrix_server() as ours, uvicorn_server("echo_with_metrics") as theirs:

@@ -10,13 +10,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
-from opmatrix.api.limits import check_limit
-from opmatrix.api.settings import Settings
+from opmatrix.api.settings import Settings, check_limit
 from opmatrix.api.worker.client import Lease
 from opmatrix.formats.arrays import Array
 
 # Keys in the ASGI scope: a dictionary of the raw headers, and a function that takes the body's next chunk.
-HEADERS, BODY_SINK = "opmatrix.headers", "opmatrix.body_sink"
+HEADERS, BODY_WRITER = "opmatrix.headers", "opmatrix.body_writer"
 
 
 def header(request: Request, name: bytes) -> bytes:
@@ -47,11 +46,11 @@ async def receive_shared(request: Request, settings: Settings, lease: Lease) -> 
         size += len(chunk)
         return size
 
-    request.scope[BODY_SINK] = store
+    request.scope[BODY_WRITER] = store
     try:
         await _receive_rest(request, settings, first, store)
     finally:
-        del request.scope[BODY_SINK]
+        del request.scope[BODY_WRITER]
     return content[:size]
 
 
@@ -93,7 +92,7 @@ async def while_connected(request: Request) -> AsyncIterator[None]:
 
 
 async def _receive_rest(request: Request, settings: Settings, message: Message, store: Callable[[bytes], int]) -> None:
-    """`store` returns the size so far, which shows progress even when chunks reach it by the sink."""
+    """`store` returns the size so far, which shows progress even when chunks reach it from the protocol directly."""
     size = store(message.get("body", b""))
     while message.get("more_body"):
         try:

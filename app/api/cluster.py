@@ -18,16 +18,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message, Scope
 
-from opmatrix.api.access import Access
-from opmatrix.api.app import app_for, create_service
+from opmatrix.api.answers import problem_answer, route_path
+from opmatrix.api.app import app_for
 from opmatrix.api.bodies import HEADERS, receive_bytes
 from opmatrix.api.decoding import ModelFile
-from opmatrix.api.model_library import ModelLibrary
-from opmatrix.api.problems import problem_answer, route_path
-from opmatrix.api.service import Service
+from opmatrix.api.errors import UnknownModelError, WorkerLostError
+from opmatrix.api.gate import Access
+from opmatrix.api.service import ModelLibrary, Service, create_service
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.client import Lease
-from opmatrix.api.worker.errors import UnknownModelError, WorkerLostError
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel, ModelSummary
 
 _NAME = "opmatrix"

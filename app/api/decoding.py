@@ -8,10 +8,9 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from opmatrix.api.answers import Problem
+from opmatrix.api.answers import Problem, problem_of
 from opmatrix.api.inference_messages import InferenceRequest, read_inputs
-from opmatrix.api.limits import check_limit, check_run
-from opmatrix.api.settings import Settings
+from opmatrix.api.settings import Settings, check_limit, check_run
 from opmatrix.api.worker.wire import LoadedModel
 from opmatrix.compiler.pipeline import check_model, compile_model
 from opmatrix.compiler.steps import chosen_tensors
@@ -139,8 +138,7 @@ class Decoder:
             return self._validator.validate_to_json(config, suggestions=suggestions)
         except ConfigError as error:
             failure = Finding("not-a-config", str(error), "/docs", error.field)
-            problem = Problem("about:blank", "Bad Request", 400, str(error), error.field)
-            return msgspec.json.encode(NotAConfig(False, "", "", {}, [failure], [], [], problem))
+            return msgspec.json.encode(NotAConfig(False, "", "", {}, [failure], [], [], problem_of(error)))
 
     def _operator_run(self, config: Any, arrays: Mapping[str, Array]) -> Run:
         call, verdict, inputs = operator_run(self._validator, config, arrays)

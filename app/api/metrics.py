@@ -18,7 +18,7 @@ _STATUSES = 600
 _ROW = _STATUSES + len(_BOUNDS) + 2
 _MOST_ROUTES = 128
 TABLE_BYTES = _MOST_ROUTES * _ROW * 8
-OTHER_ROUTE = "other"
+_OTHER_ROUTE = "other"
 
 
 class Metrics(Collector):
@@ -29,7 +29,7 @@ class Metrics(Collector):
 
     def __init__(self, worker: WorkerClient, routes: Iterable[str], tables: Sequence[int] = ()) -> None:
         self._worker = worker
-        self._rows = {route: row for row, route in enumerate(sorted({OTHER_ROUTE, *routes}))}
+        self._rows = {route: row for row, route in enumerate(sorted({_OTHER_ROUTE, *routes}))}
         assert len(self._rows) <= _MOST_ROUTES
         self._tables = [mmap.mmap(descriptor, TABLE_BYTES) for descriptor in tables or [-1]]
         self._own = memoryview(self._tables[0]).cast("d")
@@ -37,7 +37,7 @@ class Metrics(Collector):
         self._registry.register(self)
 
     def record(self, route: str, status: int, seconds: float) -> None:
-        own, start = self._own, self._rows.get(route, self._rows[OTHER_ROUTE]) * _ROW
+        own, start = self._own, self._rows.get(route, self._rows[_OTHER_ROUTE]) * _ROW
         own[start + status] += 1
         own[start + _STATUSES + bisect_left(_BOUNDS, seconds)] += 1
         own[start + _ROW - 1] += seconds

@@ -1,15 +1,15 @@
 """The OpenAPI document. Routes read their own bodies, so their schemas come from the structs that msgspec checks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
 from fastapi import Response
+from starlette.routing import Route
 
-from opmatrix.api.access import GUARDED_PATHS
-from opmatrix.api.answers import Problem
+from opmatrix.api.answers import PROBLEM_TYPE, Problem
 from opmatrix.api.decoding import CONFIG_SCHEMA
-from opmatrix.api.problems import MEDIA_TYPE
+from opmatrix.api.gate import GUARDED_PATHS
 from opmatrix.matrix.model import Matrix
 from opmatrix.validation.config import config_type
 from opmatrix.validation.examples import example_config
@@ -30,6 +30,7 @@ class Schemas:
     def __init__(self, matrix: Matrix) -> None:
         self._matrix = matrix
         self._structs: dict[type, None] = {Problem: None, Tensor: None, Output: None}
+        self._plain_paths: dict[str, Any] = {}
 
     def json(self, struct: type, **media_fields: Any) -> dict[str, Any]:
         """The content of a request or an answer."""
@@ -43,6 +44,16 @@ class Schemas:
         configs = {each.name: example_config(matrix, each, matrix.default_target) for each in operators}
         return {name: {"summary": name, "value": config} for name, config in configs.items() if config}
 
+    def plain_route(self, path: str, endpoint: Callable[..., Any], described: Mapping[str, Any], **more: Any) -> Route:
+        """A POST route of Starlette's, where FastAPI's handling of parameters would take much of a request's time.
+
+        `described` is from `documented`, and `more` are other fields of its OpenAPI operation.
+        """
+        responses = {str(status): each for status, each in described["responses"].items()}
+        operation = {"summary": described["summary"], "responses": responses, **described["openapi_extra"], **more}
+        self._plain_paths[path] = {"post": operation}
+        return Route(path, endpoint, methods=["POST"])
+
     def complete(self, document: dict[str, Any], needs_key: bool) -> dict[str, Any]:
         configs = [config_type(operator) for operator in self._matrix.operators.values()]
         references, schemas = msgspec.json.schema_components([*configs, *self._structs], ref_template=_REFERENCE)
@@ -53,7 +64,8 @@ class Schemas:
         for tensor in ("Tensor", "Output"):
             schemas[tensor]["properties"]["dtype"]["examples"] = list(self._matrix.data_types)
         document["components"] = {"schemas": schemas, "securitySchemes": _KEY_SCHEMES}
-        problem = {"description": "An error.", "content": {MEDIA_TYPE: {"schema": self._reference(Problem)}}}
+        problem = {"description": "An error.", "content": {PROBLEM_TYPE: {"schema": self._reference(Problem)}}}
+        document["paths"] = self._plain_paths | document["paths"]
         for path, operations in document["paths"].items():
             for operation in operations.values():
                 responses = operation["responses"]

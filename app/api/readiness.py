@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from starlette.exceptions import HTTPException
 
+from opmatrix.api.errors import QueueFullError, StorageError
 from opmatrix.api.worker.client import WorkerClient
-from opmatrix.api.worker.errors import QueueFullError, StorageError
 from opmatrix.formats.arrays import Array
 from opmatrix.interface.inputs import operator_run
 from opmatrix.runtime.errors import DeviceError, NoDeviceError
@@ -81,7 +81,7 @@ class Readiness:
     async def _run(self, config: dict[str, Any]) -> dict[str, Array]:
         run = operator_run(builtin_validator(), config, {})
         with self._worker.lease() as lease:
-            return (await lease.run_call(run.call, run.inputs)).outputs
+            return (await lease.run_call(run.call, run.inputs))[0]
 
 
 def _common_configs() -> Iterator[dict[str, Any]]:

@@ -16,11 +16,12 @@ from contextlib import ExitStack, suppress
 
 import uvicorn
 
-from opmatrix.api.app import app_for, create_service
+from opmatrix.api.app import app_for
 from opmatrix.api.logs import log_as_json
 from opmatrix.api.metrics import TABLE_BYTES
 from opmatrix.api.processes import SWITCH_SECONDS, child_process, shared_file
-from opmatrix.api.protocol import SinkingProtocol
+from opmatrix.api.protocol import LargeBodyProtocol
+from opmatrix.api.service import create_service
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.supervisor import Supervisor
 from opmatrix.api.worker.wire import WorkerLink
@@ -57,7 +58,7 @@ def _serve_here(settings: Settings, link: WorkerLink, tables: Sequence[int], lis
         port=settings.port,
         root_path=settings.root_path.rstrip("/"),
         lifespan="on",
-        http=SinkingProtocol,
+        http=LargeBodyProtocol,
         ws="none",
         log_config=None,
         access_log=False,

@@ -2,14 +2,53 @@
 
 from dataclasses import dataclass
 
-from opmatrix.api.decoding import Decoder, Run
-from opmatrix.api.model_library import ModelLibrary
+from cachetools import LRUCache
+
+from opmatrix.api.decoding import Decoder, ModelFile, Run
 from opmatrix.api.settings import Settings
 from opmatrix.api.side_processes import SideProcesses
 from opmatrix.api.worker.client import Lease, RunSeconds, WorkerClient
+from opmatrix.api.worker.lanes import LanePool
+from opmatrix.api.worker.wire import LoadedModel, ModelSummary, WorkerLink
 from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.validation.tensor import flat_items
-from opmatrix.validation.validator import Validator
+from opmatrix.validation.validator import Validator, load_validator
+
+
+class ModelLibrary:
+    def __init__(self, settings: Settings, decoder: Decoder, worker: WorkerClient) -> None:
+        self._decoder, self._worker = decoder, worker
+        # A small file can describe much work, so every file is read in a side process.
+        self.readers = SideProcesses(settings.max_queue_bytes)
+        # An id is a hash of the model, so its description never changes.
+        self._seen: LRUCache[str, LoadedModel] = LRUCache(settings.max_models)
+
+    async def check(self, file: ModelFile, target: str) -> bytes:
+        """The report, as JSON."""
+        return await self.readers.call(len(file.content), self._decoder.model_report, file, target)
+
+    async def load(self, lease: Lease, file: ModelFile, target: str) -> LoadedModel:
+        model_id, pickled_graph = await self.readers.call(len(file.content), self._decoder.model_graph, file, target)
+        model = self._seen[model_id] = await lease.load_model(model_id, pickled_graph)
+        return model
+
+    async def find(self, model_id: str) -> LoadedModel:
+        model: LoadedModel = await self._worker.describe("model", model_id)
+        self._seen[model_id] = model
+        return model
+
+    async def find_for_run(self, model_id: str) -> LoadedModel:
+        """The model may be gone by now, which the run itself finds out."""
+        return self._seen.get(model_id) or await self.find(model_id)
+
+    async def loaded(self) -> list[ModelSummary]:
+        """The most recently used first."""
+        models: list[ModelSummary] = await self._worker.describe("models")
+        return models
+
+    async def delete(self, lease: Lease, model_id: str) -> None:
+        self._seen.pop(model_id, None)
+        await lease.perform("delete_model", model_id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +59,19 @@ class Service:
     codecs: SideProcesses
     worker: WorkerClient
     models: ModelLibrary
+
+    def close(self) -> None:
+        self.worker.stop()
+        self.codecs.close()
+        self.models.readers.close()
+
+
+def create_service(settings: Settings, link: WorkerLink | None = None) -> Service:
+    """Joins the worker behind `link`, or has one of its own. Raises MatrixError or OSError."""
+    validator = load_validator(settings.matrix)
+    decoder, codecs = Decoder(settings, validator), SideProcesses(settings.max_queue_bytes)
+    worker = WorkerClient(settings.worker_options(), LanePool(settings.max_queue, settings.max_queue_bytes), link)
+    return Service(settings, validator, decoder, codecs, worker, ModelLibrary(settings, decoder, worker))
 
 
 async def perform(lease: Lease, run: Run) -> tuple[Outputs, RunSeconds]:

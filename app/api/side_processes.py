@@ -13,8 +13,8 @@ from io import BufferedRWPair
 from queue import Empty, LifoQueue
 from typing import Any, TypeVar
 
+from opmatrix.api.errors import QueueFullError, WorkerLostError
 from opmatrix.api.processes import child_process
-from opmatrix.api.worker.errors import QueueFullError, WorkerLostError
 
 _Result = TypeVar("_Result")
 # Each may hold a large body decoded.

@@ -8,8 +8,7 @@ from typing import Any, get_origin
 
 from pydantic import ValidationError
 
-from opmatrix.api.access import is_loopback
-from opmatrix.api.settings import Settings, flag
+from opmatrix.api.settings import Settings, flag, is_loopback
 from opmatrix.cli.common import Status, UsageError
 from opmatrix.cli.ray_environment import ray_environment
 from opmatrix.matrix.loader import load_matrix

@@ -1,5 +1,6 @@
 """The servers that ours is timed beside, as factories for uvicorn."""
 
+import gc
 import json
 import time
 from typing import Any
@@ -74,22 +75,10 @@ def pytorch() -> FastAPI:
     return app
 
 
-def without_worker() -> FastAPI:
-    """Our own app, with the engine called in the HTTP process: what the worker's cost is measured against."""
-
-    from opmatrix.api.app import app_for, create_service
+def opmatrix_app() -> FastAPI:
+    """Our own app, to be served without our subclass of uvicorn's protocol."""
+    from opmatrix.api.app import create_app
     from opmatrix.api.settings import Settings
-    from opmatrix.api.worker.client import Lease, RunResult
-    from opmatrix.runtime.engine import Engine
 
-    engine, service = Engine(), create_service(Settings(access_log=False))
-
-    class InProcess(Lease):
-        async def run_call(self, call: Any, inputs: Any) -> RunResult:
-            outcome = engine.run(call, inputs)
-            return RunResult(
-                outcome.outputs, (0.0, outcome.timings.build, outcome.timings.copy, outcome.timings.kernel)
-            )
-
-    service.worker.lease = lambda: InProcess(service.worker, service.worker.lanes)  # type: ignore[method-assign]
-    return app_for(service)
+    gc.set_threshold(50_000)  # As `opmatrix serve` does.
+    return create_app(Settings(access_log=False))

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from opmatrix.api.errors import QueueFullError, WorkerLostError
 from opmatrix.api.side_processes import SideProcesses
-from opmatrix.api.worker.errors import QueueFullError, WorkerLostError
 from opmatrix.cli.main import main
 from tests.api.samples import addition, client_for, output, problem, tensor, wait_until
 

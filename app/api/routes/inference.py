@@ -17,10 +17,10 @@ from opmatrix.api.inference_messages import (
     tensor_metadata,
     write_response,
 )
-from opmatrix.api.limits import check_json_answer, check_json_size
 from opmatrix.api.openapi import BINARY, Schemas, documented
 from opmatrix.api.readiness import Readiness
 from opmatrix.api.service import Service, perform
+from opmatrix.api.settings import check_json_answer, check_json_size
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.formats.tensors.safetensors import raw_bytes

@@ -1,23 +1,28 @@
-"""The matrix as JSON, and verdicts on types alone."""
+"""The matrix as JSON, verdicts on types alone, and what differs between targets."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any
 
+import msgspec
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from msgspec import Struct
 
 from opmatrix.api.answers import json_answer
 from opmatrix.api.openapi import Schemas, documented
+from opmatrix.matrix.diff import diff_targets
+from opmatrix.matrix.diff_text import as_markdown, as_text
 from opmatrix.matrix.english import sentences, warning_sentence
 from opmatrix.matrix.model import Attribute, InputOperand, Matrix, Operator
 from opmatrix.matrix.type_lines import type_lines
+from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.examples import example_config
 from opmatrix.validation.validator import Validator
 from opmatrix.validation.verdict import Verdict
 
 TargetQuery = Annotated[str, Query(description="One of /v1/targets; the first if left out.")]
+_MEDIA_TYPES = {"json": "application/json", "text": "text/plain", "markdown": "text/markdown"}
 
 
 class TargetSummary(Struct):
@@ -163,3 +168,44 @@ def _details(matrix: Matrix, operator: Operator, target: str) -> OperatorDetails
 
 def _attribute(each: Attribute) -> AttributeSummary:
     return AttributeSummary(each.name, str(each.type), each.choices, each.fields, each.required, each.default)
+
+
+def stated_target(validator: Validator, parameter: str, name: str | None) -> str:
+    """The target that a query parameter must name."""
+    targets = validator.matrix.targets
+    if not name:
+        raise ConfigError(parameter, f"missing; expected one of the targets {', '.join(targets)}")
+    if name not in targets:
+        raise ConfigError(parameter, unknown("target", name, targets))
+    return name
+
+
+def diff_router(validator: Validator) -> APIRouter:
+    router, matrix = APIRouter(), validator.matrix
+    names = list(matrix.targets)
+
+    @lru_cache(maxsize=64)
+    def written(before: str, after: str, format_: str) -> bytes:
+        diff = diff_targets(matrix, before, after)
+        if format_ == "json":
+            return msgspec.json.encode(diff)
+        return (as_text if format_ == "text" else as_markdown)(diff, matrix, matrix).encode()
+
+    @router.get(
+        "/v1/diff",
+        summary="List the rows and rules gained and lost between two targets",
+        tags=["Matrix"],
+        response_class=Response,
+        responses={200: {"description": "What differs.", "content": {kind: {} for kind in _MEDIA_TYPES.values()}}},
+    )
+    def diff(
+        before: Annotated[str, Query(alias="from", description="A target.", examples=names[-3:][:1])],
+        after: Annotated[str, Query(alias="to", description="The target to compare it with.", examples=names[-2:][:1])],
+        format_: Annotated[str, Query(alias="format", json_schema_extra={"enum": list(_MEDIA_TYPES)})] = "json",
+    ) -> Response:
+        if format_ not in _MEDIA_TYPES:
+            raise ConfigError("format", unknown("format", format_, _MEDIA_TYPES))
+        body = written(stated_target(validator, "from", before), stated_target(validator, "to", after), format_)
+        return Response(body, media_type=_MEDIA_TYPES[format_])
+
+    return router

@@ -1,30 +1,40 @@
 """Runs an operator or a loaded model."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Depends, Query, Request, Response
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 
 from opmatrix.api.answers import JSON, Answer, server_timing
 from opmatrix.api.bodies import header, receive_json_text, receive_shared, while_connected
 from opmatrix.api.decoding import ModelRun
-from opmatrix.api.limits import check_json_answer, check_json_size
 from opmatrix.api.openapi import BINARY, Schemas, documented
-from opmatrix.api.routes.models import ModelId
 from opmatrix.api.service import Service, perform
-from opmatrix.api.worker.wire import LoadedModel
+from opmatrix.api.settings import check_json_answer, check_json_size
 from opmatrix.formats.tensors.outputs import RunAnswer
 from opmatrix.formats.tensors.safetensors import MEDIA_TYPE, header_size
 from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.verdict import Verdict
 
+_TEXT = {"type": "string"}
+_MODEL_PARAMETERS = [
+    {"name": "id", "in": "path", "required": True, "description": "The id that loading gave.", "schema": _TEXT},
+    {
+        "name": "output",
+        "in": "query",
+        "description": "A tensor to answer with.",
+        "schema": {"type": "array", "items": _TEXT},
+    },
+]
 _SAFETENSORS = MEDIA_TYPE.encode()
 
 
-def run_router(service: Service, schemas: Schemas) -> APIRouter:
-    router = APIRouter()
+def run_routes(service: Service, schemas: Schemas) -> list[Route]:
     settings, decoder, codecs = service.settings, service.decoder, service.codecs
 
-    async def answer_run(request: Request, model: LoadedModel | None, wanted: list[str]) -> Response:
+    async def run_route(request: Request) -> Response:
+        model_id = request.path_params.get("id")
+        model = await service.models.find_for_run(model_id) if model_id else None
+        wanted = request.query_params.getlist("output") if model else []
         is_binary = header(request, b"content-type").lower().startswith(_SAFETENSORS)
         with service.worker.lease() as lease:
             if is_binary:
@@ -37,38 +47,30 @@ def run_router(service: Service, schemas: Schemas) -> APIRouter:
                     run = await codecs.call_if_large(size, decoder.safetensors_run, content, model, wanted)
                 else:
                     run = await codecs.call_if_large(len(text), decoder.json_run, text, model, wanted)
-                if is_binary or _SAFETENSORS in header(request, b"accept").lower():
-                    outputs, seconds = await perform(lease, run)
-                    return Answer(outputs.as_safetensors(), _SAFETENSORS, headers=[server_timing(seconds)])
-                elements = check_json_answer(settings, (tensor for _, tensor in flat_items(run.outputs)))
+                is_json = not is_binary and _SAFETENSORS not in header(request, b"accept").lower()
+                elements = check_json_answer(settings, (tensor for _, tensor in flat_items(run.outputs) if is_json))
                 outputs, seconds = await perform(lease, run)
-                return Answer(
-                    [await codecs.call_if_large(elements, outputs.as_json)], JSON, headers=[server_timing(seconds)]
-                )
+                parts = [await codecs.call_if_large(elements, outputs.as_json)] if is_json else outputs.as_safetensors()
+        return Answer(parts, JSON if is_json else _SAFETENSORS, headers=[server_timing(seconds)])
 
     binary = {MEDIA_TYPE: BINARY}
     answer, config = schemas.json(RunAnswer) | binary, schemas.config() | binary
     inputs = schemas.json(ModelRun, example={"inputs": {"input": {"data": [1, 2, 3]}}}) | binary
-
-    @router.post("/v1/run", tags=["Runs"], **documented("Run an operator", answer, config, schemas.json(Verdict)))
-    async def run_operator(request: Request) -> Response:
-        """Send a config with data, or a safetensors file with the config as JSON in its metadata under `config`."""
-        return await answer_run(request, None, [])
-
-    @router.post(
-        "/v1/models/{id}/run",
-        tags=["Models"],
-        dependencies=[Depends(_run_parameters)],
-        **documented("Run a model", answer, inputs),
-    )
-    async def run_model(request: Request) -> Response:
-        model = await service.models.find_for_run(request.path_params["id"])
-        return await answer_run(request, model, request.query_params.getlist("output"))
-
-    return router
-
-
-def _run_parameters(
-    model_id: ModelId, output: Annotated[list[str], Query(default_factory=list, description="A tensor to answer with.")]
-) -> None:
-    """Declares them for the OpenAPI document; the gate calls the route with the request alone."""
+    return [
+        schemas.plain_route(
+            "/v1/run",
+            run_route,
+            documented("Run an operator", answer, config, schemas.json(Verdict)),
+            description="Send a config with data, or a safetensors file with it in the metadata `config`.",
+            tags=["Runs"],
+            operationId="run_operator_v1_run_post",
+        ),
+        schemas.plain_route(
+            "/v1/models/{id}/run",
+            run_route,
+            documented("Run a model", answer, inputs),
+            parameters=_MODEL_PARAMETERS,
+            tags=["Models"],
+            operationId="run_model_v1_models__id__run_post",
+        ),
+    ]

@@ -15,11 +15,11 @@ from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from opmatrix.api.errors import StorageError, TooLargeError, UnknownModelError
 from opmatrix.api.logs import log_as_json
 from opmatrix.api.processes import SWITCH_SECONDS
-from opmatrix.api.worker.errors import StorageError, TooLargeError, UnknownModelError
 from opmatrix.api.worker.jobs import Jobs
-from opmatrix.api.worker.wire import DOORBELL, LANE_DESCRIPTORS, STAMP, WorkerStatus, reply_frame
+from opmatrix.api.worker.wire import JOB_PLACE, LANE_DESCRIPTORS, STAMP, WorkerStatus, reply_frame
 from opmatrix.runtime.errors import DeviceError, NoDeviceError
 from opmatrix.validation.errors import ConfigError
 
@@ -30,8 +30,8 @@ _BEAT_SECONDS = 0.1
 class _Caller:
     """The worker's end of a lane."""
 
-    def __init__(self, rings: int, replies: int, file: int) -> None:
-        self.rings, self._replies, self._file = rings, replies, file
+    def __init__(self, jobs: int, replies: int, file: int) -> None:
+        self.jobs, self._replies, self._file = jobs, replies, file
         self.memory = mmap.mmap(file, 0)
         self.job: Future[None] | None = None
         self.pinned = ExitStack()
@@ -39,9 +39,9 @@ class _Caller:
 
     def next_job(self) -> tuple[Any, ...] | None:
         """None once the lane is closed."""
-        if not (ring := os.read(self.rings, DOORBELL.size)):
+        if not (place := os.read(self.jobs, JOB_PLACE.size)):
             return None
-        size, start, end = DOORBELL.unpack(ring)
+        size, start, end = JOB_PLACE.unpack(place)
         if len(self.memory) != size:
             self.memory = mmap.mmap(self._file, size)
         job: tuple[Any, ...] = pickle.loads(self.memory[start:end])
@@ -63,17 +63,17 @@ class _Caller:
                 frame = frame[os.write(self._replies, frame) :]
 
     def close(self) -> None:
-        for descriptor in (self.rings, self._replies, self._file):
+        for descriptor in (self.jobs, self._replies, self._file):
             os.close(descriptor)
         del self.memory, self.job  # A withdrawn job stays in its queue, and must hold nothing there.
 
 
 class _Worker:
-    def __init__(self, door: socket.socket, jobs: Jobs, status: WorkerStatus, deadline_seconds: float) -> None:
-        self._door, self._jobs, self._status = door, jobs, status
+    def __init__(self, worker_socket: socket.socket, jobs: Jobs, status: WorkerStatus, deadline_seconds: float) -> None:
+        self._socket, self._jobs, self._status = worker_socket, jobs, status
         self._beat_seconds = min(_BEAT_SECONDS, deadline_seconds / 4)
         self._selector = selectors.DefaultSelector()
-        self._selector.register(door, selectors.EVENT_READ)
+        self._selector.register(worker_socket, selectors.EVENT_READ)
         self._began: dict[_Caller, float] = {}
         self._retiring = False
 
@@ -95,18 +95,18 @@ class _Worker:
         self._status.heartbeat = min([time.monotonic(), *self._began.values()])
 
     def _admit(self) -> None:
-        descriptors = socket.recv_fds(self._door, 1, LANE_DESCRIPTORS)[1]
+        descriptors = socket.recv_fds(self._socket, 1, LANE_DESCRIPTORS)[1]
         try:
             caller = _Caller(*descriptors)
         except (TypeError, OSError):  # This process may open no more files. The caller tries again.
             for descriptor in descriptors:
                 os.close(descriptor)
         else:
-            self._selector.register(caller.rings, selectors.EVENT_READ, caller)
+            self._selector.register(caller.jobs, selectors.EVENT_READ, caller)
 
     def _listen(self, caller: _Caller) -> None:
         if (job := caller.next_job()) is None:
-            self._selector.unregister(caller.rings)
+            self._selector.unregister(caller.jobs)
             if caller.job is None:
                 self._close(caller)
             else:
@@ -160,7 +160,7 @@ def main() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     jobs = Jobs(options, stored, supervisor, status)
     gc.freeze()
-    _Worker(socket.socket(fileno=link.door), jobs, status, options.deadline_seconds).serve()
+    _Worker(socket.socket(fileno=link.socket), jobs, status, options.deadline_seconds).serve()
     os._exit(0)  # A failed driver can hang in its own clean-up.
 
 

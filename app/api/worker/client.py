@@ -5,13 +5,12 @@ import socket
 import time
 import weakref
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from opmatrix.api.worker.errors import DeadlineError, WorkerLostError
-from opmatrix.api.worker.lane import Lane
-from opmatrix.api.worker.lane_pool import LanePool
+from opmatrix.api.errors import DeadlineError, WorkerLostError
+from opmatrix.api.worker.lanes import Lane, LanePool
 from opmatrix.api.worker.supervisor import Supervisor
 from opmatrix.api.worker.wire import LoadedModel, WorkerLink, WorkerOptions, WorkerStatus, job_bytes
 from opmatrix.formats.arrays import NUMPY_TYPES, Array, byte_size
@@ -24,13 +23,8 @@ _MOST_QUESTIONS, _MOST_QUESTION_BYTES = 256, 1 << 26
 
 # Queue, build, copy and kernel.
 RunSeconds = tuple[float, float, float, float]
-
-
-class RunResult(NamedTuple):
-    """`outputs` are views of the lane, which is not reused while one lives."""
-
-    outputs: dict[str, Array]
-    seconds: RunSeconds
+# The outputs are views of the lane, which is not reused while one lives.
+RunResult = tuple[dict[str, Array], RunSeconds]
 
 
 class WorkerClient:
@@ -44,7 +38,7 @@ class WorkerClient:
             self._supervisor = Supervisor(options)
             weakref.finalize(self, self._supervisor.stop)
             link = self._supervisor.link
-        self._door, self.status = socket.socket(fileno=os.dup(link.door)), WorkerStatus.mapped(link.status)
+        self._socket, self.status = socket.socket(fileno=os.dup(link.socket)), WorkerStatus.mapped(link.status)
         self._device_of_worker: tuple[int, DeviceInfo] | None = None
 
     def start(self) -> None:
@@ -76,7 +70,7 @@ class WorkerClient:
         start = lane.write(pickled)
         for _ in range(_ATTEMPTS):
             try:
-                reply = await lane.exchange(self._door, start, start + len(pickled))
+                reply = await lane.exchange(self._socket, start, start + len(pickled))
             except OSError as error:
                 self._device_of_worker = None
                 if lane.began_at:
@@ -145,12 +139,9 @@ class Lease:
         for (name, tensor), size in zip(wanted.items(), sizes, strict=True):
             places[name], block = lane.allocate(size)
             outputs[name] = np.ndarray(tensor.shape, NUMPY_TYPES[tensor.dtype], block)
-        return RunResult(outputs, await self._timed(lane, job_bytes(job, subject, sources, places)))
-
-    async def _timed(self, lane: Lane, pickled: bytes) -> RunSeconds:
         sent_at = time.monotonic()
-        build, copy, kernel = await self._client.perform(lane, pickled)
-        return max(lane.began_at - sent_at, 0.0), build, copy, kernel
+        build, copy, kernel = await self.perform(job, subject, sources, places)
+        return outputs, (max(lane.began_at - sent_at, 0.0), build, copy, kernel)
 
     def _room(self, size: int) -> Lane:
         if self._lane is None:

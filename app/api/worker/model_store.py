@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import IO
 
-from opmatrix.api.worker.errors import TooLargeError, UnknownModelError, storing
+from opmatrix.api.errors import TooLargeError, UnknownModelError, storing
 from opmatrix.api.worker.wire import MODEL_NOTE, LoadedModel, ModelSummary, StoredModel, WorkerOptions, WorkerStatus
 from opmatrix.compiler.steps import Graph
 from opmatrix.runtime.engine import Engine, LoadedGraph

@@ -21,15 +21,15 @@ _BACK_OFF_SECONDS = 0.5
 
 
 class Supervisor:
-    """The door outlives each worker, so requests that arrive during a restart simply wait."""
+    """The socket that opens lanes outlives each worker, so requests that arrive during a restart simply wait."""
 
     def __init__(self, options: WorkerOptions) -> None:
         self._options = options
-        self._outer_door, self._inner_door = socket.socketpair()
-        self._outer_door.setblocking(False)
-        self._inner_door.setblocking(False)
+        self._callers_end, self._workers_end = socket.socketpair()
+        self._callers_end.setblocking(False)
+        self._workers_end.setblocking(False)
         self._status_file = shared_file(ctypes.sizeof(WorkerStatus))
-        self.link = WorkerLink(self._outer_door.fileno(), self._status_file.fileno())
+        self.link = WorkerLink(self._callers_end.fileno(), self._status_file.fileno())
         self._status = WorkerStatus.mapped(self.link.status)
         self._models: dict[bytes, StoredModel] = {}
         self._lock, self._stopping = threading.Lock(), threading.Event()
@@ -70,7 +70,7 @@ class Supervisor:
 
     def _run_worker(self) -> str:
         """Returns how the worker ended."""
-        link = WorkerLink(self._inner_door.fileno(), self.link.status)
+        link = WorkerLink(self._workers_end.fileno(), self.link.status)
         descriptors = [*link, *(model.descriptor for model in self._models.values())]
         with child_process("opmatrix.api.worker", descriptors) as (process, notes):
             self._status.pid = process.pid
@@ -110,5 +110,5 @@ class Supervisor:
         """A worker that cannot start must not keep its callers waiting for ever."""
         with suppress(BlockingIOError):
             while True:
-                for descriptor in socket.recv_fds(self._inner_door, 1, LANE_DESCRIPTORS)[1]:
+                for descriptor in socket.recv_fds(self._workers_end, 1, LANE_DESCRIPTORS)[1]:
                     os.close(descriptor)

@@ -1,8 +1,8 @@
 """What the worker shares with its supervisor and the HTTP processes.
 
-A lane opens with one byte through the door, which carries the descriptors of its pipes and memory. The caller writes
-tensors and a pickled job into the memory, and rings on one pipe. The worker stamps the memory when it begins, and
-answers on the other. Closing a lane withdraws its job, unless that has begun.
+A lane opens with one byte on the worker's socket, which carries the descriptors of its pipes and memory. The caller
+writes tensors and a pickled job into the memory, and says where on one pipe. The worker stamps the memory when it
+begins, and answers on the other. Closing a lane withdraws its job, unless that has begun.
 """
 
 import ctypes
@@ -18,10 +18,10 @@ import msgspec
 from opmatrix.validation.tensor import Tensor
 
 MODEL_ID = re.compile("[0-9a-f]{64}")
-# Rings, replies and memory.
+# The pipe for jobs, the pipe for replies, and the memory.
 LANE_DESCRIPTORS = 3
 # The memory's size, and where the job starts and ends in it.
-DOORBELL = Struct("QQQ")
+JOB_PLACE = Struct("QQQ")
 # At the start of the memory: the monotonic time at which the worker began the job, or 0.
 STAMP = Struct("d")
 REPLY_LENGTH = Struct("Q")
@@ -30,9 +30,9 @@ MODEL_NOTE = Struct("64sQ")
 
 
 class WorkerLink(NamedTuple):
-    """Descriptors that outlive each worker: the callers' end of the door, and the memory of a WorkerStatus."""
+    """Descriptors that outlive each worker: an end of the socket that opens lanes, and a WorkerStatus's memory."""
 
-    door: int
+    socket: int
     status: int
 
 

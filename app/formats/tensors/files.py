@@ -16,7 +16,7 @@ from opmatrix.validation.errors import ConfigError
 
 
 def read_tensors(sources: list[str]) -> dict[str, Array]:
-    """Each source is FILE or NAME=FILE. A .npy file that is given no name goes by the empty one. Raises ConfigError."""
+    """Each source is FILE or NAME=FILE. A .npy file with no name goes by the empty one. Raises ConfigError."""
     arrays: dict[str, Array] = {}
     for source in sources:
         name, _, path = ("", "", source) if Path(source).exists() else source.rpartition("=")

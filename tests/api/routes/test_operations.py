@@ -2,8 +2,11 @@ import json
 import re
 import time
 
+from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from opmatrix.api.app import create_app
+from opmatrix.api.settings import Settings
 from tests.api.samples import addition, client_for, offset_model, output, problem
 
 
@@ -31,6 +34,21 @@ def test_metrics_count_by_route_and_not_by_path():
         for each in families["opmatrix_request_seconds"].samples
     }
     assert times["count", None] == times["bucket", "+Inf"] == times["bucket", "60.0"] == 2 and times["sum", None] > 0
+
+
+def test_added_middleware_runs_on_the_busiest_routes_too():
+    app, seen = create_app(Settings(access_log=False)), []
+
+    def recording(inner):
+        async def middleware(scope, receive, send):
+            seen.append(scope["path"])
+            await inner(scope, receive, send)
+
+        return middleware
+
+    app.add_middleware(recording)
+    paths = ["/v1/validate", "/v1/validate/batch", "/v1/run", "/v1/models/x/run"]
+    assert [TestClient(app).post(path).status_code for path in paths] == [400, 400, 400, 404] and seen == paths
 
 
 def test_the_device_is_ready_and_named(client, engine):

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
-from opmatrix.api.diff import stated_target
+from opmatrix.api.routes.matrix import stated_target
 from opmatrix.site.links import Page
 from opmatrix.site.report import Report
 from opmatrix.site.site import STATIC_FOLDER, Site

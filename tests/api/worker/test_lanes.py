@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from opmatrix.api.worker.errors import QueueFullError
-from opmatrix.api.worker.lane_pool import LanePool
+from opmatrix.api.errors import QueueFullError
+from opmatrix.api.worker.lanes import LanePool
 from tests.api.samples import wait_until
 
 
@@ -43,7 +43,7 @@ def test_waiting_requests_share_the_bytes(pool):
 
 
 def test_small_requests_do_not_keep_a_large_lane_open(pool, monkeypatch):
-    monkeypatch.setattr("opmatrix.api.worker.lane_pool._IDLE_SECONDS", 0.2)
+    monkeypatch.setattr("opmatrix.api.worker.lanes._IDLE_SECONDS", 0.2)
 
     def gets_a_large_lane(size):
         (lane := pool.take(size)).allocate(size)

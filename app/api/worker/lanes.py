@@ -1,20 +1,24 @@
-"""The caller's end of a lane: shared memory and two pipes, used by one request at a time."""
+"""The caller's end of a lane, which is shared memory and two pipes for one request at a time; and a pool of lanes."""
 
 import asyncio
 import mmap
 import os
 import pickle
 import socket
+import threading
 import time
 import weakref
+from bisect import bisect_right, insort_left
 from contextlib import ExitStack
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from opmatrix.api.errors import QueueFullError, TooLargeError, storing
 from opmatrix.api.processes import shared_file
-from opmatrix.api.worker.errors import storing
-from opmatrix.api.worker.wire import DOORBELL, REPLY_LENGTH, STAMP
+from opmatrix.api.worker.wire import JOB_PLACE, REPLY_LENGTH, STAMP
 from opmatrix.formats.arrays import Array
 from opmatrix.kernels.plan import round_up
 from opmatrix.runtime.errors import DeviceError
@@ -22,13 +26,12 @@ from opmatrix.runtime.errors import DeviceError
 _ALIGNMENT = 128
 _LEAST_CAPACITY = 1 << 18
 _RECEIVE_BYTES = 1 << 16
-_DOOR_RETRY_SECONDS = 0.01
+_RETRY_SECONDS = 0.01
 # The worker's stamp comes before it.
-FIRST_OFFSET = _ALIGNMENT
-
-
-def aligned(size: int) -> int:
-    return round_up(size, _ALIGNMENT)
+_FIRST_OFFSET = _ALIGNMENT
+# Touching fresh pages costs more than copying into them, so idle lanes are kept, up to this much and this long.
+_IDLE_BYTES, _IDLE_SECONDS = 1 << 30, 3.0
+_capacity = attrgetter("capacity")
 
 
 class Lane:
@@ -37,12 +40,12 @@ class Lane:
     def __init__(self) -> None:
         with storing("another request"):
             self._file = shared_file(0)
-        # This end of the rings, and of the replies.
+        # This end of the pipe for jobs, and of that for replies.
         self._pipes: tuple[int, ...] = ()
         self._map(_LEAST_CAPACITY)
         self._block: Array | None = None
         self._lent: list[weakref.ref[Array]] = []
-        self.used = FIRST_OFFSET
+        self.used = _FIRST_OFFSET
         # When a request last needed about this much memory.
         self.needed_at = time.monotonic()
         # Whether the worker may yet write here: the caller gave up on a job, or it failed with copies under way.
@@ -87,16 +90,16 @@ class Lane:
     def reset(self) -> None:
         if self.capacity <= max(_LEAST_CAPACITY, 2 * self.used):
             self.needed_at = time.monotonic()
-        self._block, self.used = None, FIRST_OFFSET
+        self._block, self.used = None, _FIRST_OFFSET
 
-    async def exchange(self, door: socket.socket, start: int, end: int) -> Any:
+    async def exchange(self, worker_socket: socket.socket, start: int, end: int) -> Any:
         """Has the worker perform the job written at start:end. Raises OSError if it is not there, or goes away."""
         STAMP.pack_into(self._memory, 0, 0.0)
         self.unsettled = True
         try:
             if not self._pipes:
-                await self._connect(door)
-            os.write(self._pipes[0], DOORBELL.pack(len(self._memory), start, end))
+                await self._connect(worker_socket)
+            os.write(self._pipes[0], JOB_PLACE.pack(len(self._memory), start, end))
             reply = await _receive(self._pipes[1])
         except OSError:
             self._disconnect()
@@ -109,20 +112,20 @@ class Lane:
         self._disconnect()
         self._file.close()
 
-    async def _connect(self, door: socket.socket) -> None:
+    async def _connect(self, worker_socket: socket.socket) -> None:
         with ExitStack() as far_ends:
-            far_rings, rings = os.pipe()
-            self._pipes = (rings,)
-            far_ends.callback(os.close, far_rings)
+            far_jobs, jobs = os.pipe()
+            self._pipes = (jobs,)
+            far_ends.callback(os.close, far_jobs)
             replies, far_replies = os.pipe()
-            self._pipes = (rings, replies)
+            self._pipes = (jobs, replies)
             far_ends.callback(os.close, far_replies)
             while True:
                 try:
-                    socket.send_fds(door, [b"\0"], [far_rings, far_replies, self._file.fileno()])
+                    socket.send_fds(worker_socket, [b"\0"], [far_jobs, far_replies, self._file.fileno()])
                     return
                 except BlockingIOError:  # Many callers wait for a worker that is starting.
-                    await asyncio.sleep(_DOOR_RETRY_SECONDS)
+                    await asyncio.sleep(_RETRY_SECONDS)
 
     def _disconnect(self) -> None:
         pipes, self._pipes = self._pipes, ()
@@ -131,7 +134,7 @@ class Lane:
 
     def _reserve(self, size: int) -> int:
         start = self.used
-        self.used += aligned(size)
+        self.used += round_up(size, _ALIGNMENT)
         if self.used > len(self._memory):
             # Earlier views keep the earlier mapping, of the same pages.
             self._map(self.used + self.used // 8)
@@ -162,3 +165,81 @@ async def _receive(replies: int) -> Any:
     finally:
         loop.remove_reader(replies)
     return pickle.loads(frame[REPLY_LENGTH.size :])
+
+
+class LanePool:
+    def __init__(self, max_lanes: int, max_bytes: int) -> None:
+        self.max_lanes, self._max_bytes = max_lanes, max_bytes
+        self._lock = threading.Lock()
+        self._idle: list[Lane] = []
+        self._idle_bytes = 0
+        self._sweeper: threading.Thread | None = None
+        self._lent: set[Lane] = set()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._lent)
+
+    def take(self, size: int) -> Lane:
+        """A lane, if possible one whose pages already hold `size` bytes."""
+        with self._lock:
+            if len(self._lent) >= self.max_lanes:
+                raise QueueFullError(f"{self.max_lanes} requests are waiting already (--max-queue)")
+            lane = self._take_idle(size) or Lane()
+            self._lent.add(lane)
+            return lane
+
+    def admit(self, lane: Lane, size: int) -> None:
+        """Raises unless the lane may grow by `size` bytes."""
+        if lane.used + size > self._max_bytes:
+            raise TooLargeError(
+                f"the request's tensors take {lane.used + size} bytes or more, and the limit is {self._max_bytes} "
+                "(--max-queue-bytes)"
+            )
+        with self._lock:
+            if size + sum(each.used for each in self._lent) > self._max_bytes:
+                raise QueueFullError(f"waiting requests may hold {self._max_bytes} bytes together (--max-queue-bytes)")
+
+    def give_back(self, lane: Lane) -> None:
+        lane.reset()
+        with self._lock:
+            self._lent.remove(lane)
+            if lane.unsettled or lane.capacity > _IDLE_BYTES:
+                lane.close()
+                return
+            insort_left(self._idle, lane, key=_capacity)
+            self._idle_bytes += lane.capacity
+            while self._idle_bytes > _IDLE_BYTES or len(self._idle) > self.max_lanes:
+                self._pop(0).close()
+            if self._sweeper is None:
+                self._sweeper = threading.Thread(target=self._sweep, name="lane-sweeper", daemon=True)
+                self._sweeper.start()
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._pop(0).close()
+
+    def _sweep(self) -> None:
+        """Closes the lanes that no request has needed lately; otherwise each burst would raise memory for good."""
+        while True:
+            time.sleep(_IDLE_SECONDS / 4)
+            with self._lock:
+                for index in reversed(range(len(self._idle))):
+                    if time.monotonic() - self._idle[index].needed_at > _IDLE_SECONDS:
+                        self._pop(index).close()
+                if not self._idle:
+                    self._sweeper = None
+                    return
+
+    def _take_idle(self, size: int) -> Lane | None:
+        """The smallest lane that is large enough, or else the largest: small requests leave large lanes free."""
+        fitting = bisect_right(self._idle, size, key=_capacity)
+        for index in chain(range(fitting, len(self._idle)), reversed(range(fitting))):
+            if not self._idle[index].in_sight:
+                return self._pop(index)
+        return None
+
+    def _pop(self, index: int) -> Lane:
+        self._idle_bytes -= self._idle[index].capacity
+        return self._idle.pop(index)

@@ -1,4 +1,4 @@
-"""Why the worker gave no result, beyond what the engine raises."""
+"""Why the server gave no result, beyond what the validator and the engine raise."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
