@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 from fastapi import Response
-from starlette.routing import Route
+from starlette.routing import Match, Route
+from starlette.types import Scope
 
 from opmatrix.api.answers import PROBLEM_TYPE, Problem
 from opmatrix.api.decoding import CONFIG_SCHEMA
@@ -22,6 +23,14 @@ _KEY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
 }
+
+
+class _PlainRoute(Route):
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        """Names itself for the metrics, as FastAPI's routes do."""
+        match, found = super().matches(scope)
+        found["route"] = self
+        return match, found
 
 
 class Schemas:
@@ -52,7 +61,7 @@ class Schemas:
         responses = {str(status): each for status, each in described["responses"].items()}
         operation = {"summary": described["summary"], "responses": responses, **described["openapi_extra"], **more}
         self._plain_paths[path] = {"post": operation}
-        return Route(path, endpoint, methods=["POST"])
+        return _PlainRoute(path, endpoint, methods=["POST"])
 
     def complete(self, document: dict[str, Any], needs_key: bool) -> dict[str, Any]:
         configs = [config_type(operator) for operator in self._matrix.operators.values()]

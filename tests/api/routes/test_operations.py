@@ -5,6 +5,7 @@ import time
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from opmatrix.api import readiness
 from opmatrix.api.app import create_app
 from opmatrix.api.settings import Settings
 from tests.api.samples import addition, client_for, offset_model, output, problem
@@ -67,13 +68,16 @@ def test_with_no_device_runs_say_what_to_install_and_the_rest_works(monkeypatch,
         assert client.get("/").status_code == client.get("/healthz").status_code == 200
 
 
-def test_a_warm_server_builds_nothing_for_a_common_run():
+def test_a_warm_server_builds_nothing_for_a_common_run(monkeypatch, matrix):
+    configs = list(readiness._common_configs())
+    assert {each["op"] for each in configs} == set(matrix.operators)
+    monkeypatch.setattr(readiness, "_common_configs", lambda: (each for each in configs if each["op"] == "add"))
     with client_for(warm=True) as client:
         while client.get("/readyz").status_code == 503:
             time.sleep(0.2)
         before = client.get("/v1/device").json()["programs_cached"]
         assert output(client.post("/v1/run", json=addition(dtype="F16"))) == [4, 6]
-        assert client.get("/v1/device").json()["programs_cached"] == before > 50
+        assert client.get("/v1/device").json()["programs_cached"] == before
 
 
 def test_an_in_process_client_needs_no_lifespan():

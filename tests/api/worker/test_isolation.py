@@ -13,7 +13,8 @@ from tests.api.worker.faulty_driver import faulty_server, unary, worker_of
 
 
 def is_queued(client):
-    return "opmatrix_queue_length 0" not in client.get("/metrics").text
+    """Each HTTP process has a queue of its own, so each question may go to another."""
+    return "opmatrix_queue_length 0" not in client.get("/metrics", headers={"connection": "close"}).text
 
 
 def has_ended(process):
