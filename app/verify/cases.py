@@ -81,6 +81,8 @@ def sketched_case(rng: Generator, operator: Operator, setting: Setting, sketch: 
         and builtin_validator().validate(config, suggestions=False).supported
     ):
         return Case(config, inputs)
+    if not setting.types["dst"].is_quantized and not operator.outputs[0].variadic:
+        return Case(config | {"outputs": {"dst": {"dtype": setting.types["dst"].name}}}, inputs)
     defaults = {name: each.default for name, each in operator.attrs.items()}
     draft = Call(
         operator.name, dict(flat_items(operands)), {"dst": Tensor(setting.types["dst"].name, ())}, defaults | attrs
