@@ -56,7 +56,7 @@ INLINE void slide(Patch sums, global const STORED *src, uint plane, global const
     uint4 chunks[READ_ROWS][READ_COLUMNS], tap_chunks[9];
     EACH_READ chunks[y][x] = load_input(src, plane, top + y * dilation.y, left + x * dilation.x, params);
     UNROLL for (int tap = 0; tap < 9; tap++) tap_chunks[tap] = load_tap(filter, tap / 3, tap % 3, params);
-    if (HAS_WIDE_RANGE && PATCH_ROWS == 1) START_LOADS;
+    if (HAS_WIDE_RANGE) START_LOADS;
     float taps[3][3][LANES], inputs[LANES];
     UNROLL for (int tap = 0; tap < 9; tap++) decode_tap(taps[tap / 3][tap % 3], tap_chunks[tap]);
     EACH_READ {
