@@ -1,7 +1,9 @@
 """Builds attributes from their declarations, and says which values each takes."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
+from types import GenericAlias
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -12,29 +14,37 @@ from opmatrix.matrix.model import Attribute
 from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.spec import AttributeSpec
 from opmatrix.matrix.vocabulary import IDENTIFIER, LABEL, Vocabulary
+from opmatrix.spelling import unknown
 
 MAX_LIST_LENGTH = 4096
 MAX_CHOICES = 128
+MAX_STRING_LENGTH = 4096
 FLOAT32_MAX = 3.4028234e38
 
 Int32 = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
-_TYPES = {"int": tree.INT, "float": tree.FLOAT, "bool": tree.BOOL, "ints": tree.INTS, "pairs": tree.INT_LISTS}
-_VALUE_TYPES: dict[tree.Type, Any] = {
-    tree.INT: Int32,
-    tree.FLOAT: Annotated[float, Meta(ge=-FLOAT32_MAX, le=FLOAT32_MAX)],
-    tree.BOOL: bool,
-    tree.INTS: Annotated[tuple[Int32, ...], Meta(max_length=MAX_LIST_LENGTH)],
-    tree.INT_LISTS: Annotated[tuple[tuple[Int32, Int32], ...], Meta(max_length=MAX_LIST_LENGTH)],
-}
+Int64 = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+_Float32 = Annotated[float, Meta(ge=-FLOAT32_MAX, le=FLOAT32_MAX)]
+_String = Annotated[str, Meta(max_length=MAX_STRING_LENGTH)]
+_TYPES = {
+    "int": tree.INT, "float": tree.FLOAT, "bool": tree.BOOL, "string": tree.STRING, "dtype": tree.DTYPE,
+    "ints": tree.INTS, "floats": tree.FLOATS, "strings": tree.STRINGS, "pairs": tree.INT_LISTS, "opaque": tree.OPAQUE,
+}  # fmt: skip
+_NUMERIC = (tree.INT, tree.FLOAT, tree.INTS, tree.FLOATS, tree.INT_LISTS)
 
 
 def value_type(attribute: Attribute) -> Any:
-    """The annotation that msgspec checks a value of this attribute against."""
+    """The annotation that msgspec checks a value of this attribute against. A format may number its data types."""
     if attribute.choices:
         return Literal[attribute.choices]
-    if attribute.fields:
-        return Annotated[tuple[Int32, ...], Meta(min_length=len(attribute.fields), max_length=len(attribute.fields))]
-    return _VALUE_TYPES[attribute.type]
+    integer, real = (Int64, float) if attribute.bits == 64 else (Int32, _Float32)
+    values: dict[tree.Type, Any] = {
+        tree.INT: integer, tree.FLOAT: real, tree.BOOL: bool, tree.STRING: _String, tree.DTYPE: str | int,
+        tree.INTS: GenericAlias(tuple, (integer, integer)), tree.OPAQUE: Any,
+    }  # fmt: skip
+    if attribute.type.item is None:
+        return values[attribute.type]
+    length = Meta(min_length=len(attribute.fields) or None, max_length=len(attribute.fields) or MAX_LIST_LENGTH)
+    return Annotated[GenericAlias(tuple, (values[attribute.type.item], ...)), length]
 
 
 def declare_attributes(stated: Mapping[str, tuple[Path, AttributeSpec]], namespace: Namespace) -> dict[str, Attribute]:
@@ -64,8 +74,12 @@ def _attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Vocabular
     choices = tuple(vocabulary.checked_name(choice, LABEL, path) for choice in spec.one_of or ())
     fields = tuple(vocabulary.checked_name(field, IDENTIFIER, path) for field in spec.fields or ())
     type_ = tree.CHOICE if choices else _TYPES[spec.type or "ints"]
-    if spec.min is not None and type_ in (tree.CHOICE, tree.BOOL):
-        raise error(path, f"the attribute {name} is no number, so it takes no `min`")
+    if (spec.min, spec.max, spec.bits) != (None, None, 32) and type_ not in _NUMERIC:
+        raise error(path, f"the attribute {name} is no number, so it takes no `min`, `max` or `bits`")
+    if spec.min is not None and spec.max is not None and spec.min > spec.max:
+        raise error(path, f"the attribute {name} has a `min` above its `max`")
+    if type_ == tree.OPAQUE and spec.default is not None:
+        raise error(path, f"the attribute {name} is opaque, so it takes no `default`")
     if spec.default_when and (type_ != tree.FLOAT or spec.default is None):
         raise error(path, f"`default_when` needs {name} to be a float with a `default`")
     if spec.optional and (choices or spec.default is not None):
@@ -75,10 +89,17 @@ def _attribute(name: str, spec: AttributeSpec, path: Path, vocabulary: Vocabular
         raise error(path, f"the attribute {name} is over the limit of {MAX_CHOICES} choices, fields or defaults")
     if len({*choices, *fields}) != len(choices) + len(fields):
         raise error(path, f"the attribute {name} lists a name twice")
-    attribute = Attribute(name, type_, choices, fields, None, cases, spec.optional, spec.role)
+    attribute = Attribute(name, type_, choices, fields, None, cases, spec.optional, spec.role, spec.bits)
     default = choices[0] if choices and spec.default is None else spec.default
     if default is None:
         return attribute
     values, what = [default, *(value for *_, value in cases)], f"the default of {name}"
     checked = [vocabulary.checked_value(value, value_type(attribute), what, path) for value in values]
+    if type_ == tree.DTYPE:
+        if not (dtype := vocabulary.data_type(str(default))):
+            raise error(path, f"{what}: {unknown('data type', str(default), vocabulary.data_types)}")
+        return replace(attribute, default=dtype)
+    reals = checked if type_ == tree.FLOAT else checked[0] if type_ == tree.FLOATS else ()
+    if not all(map(math.isfinite, reals)):
+        raise error(path, f"{what} must be finite")
     return replace(attribute, default=checked[0])

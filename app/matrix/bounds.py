@@ -23,7 +23,7 @@ _CHECKED = {"+": "checked_add", "-": "checked_subtract", "*": "checked_multiply"
 
 def stored_ranges(data_types: Iterable[DataType]) -> dict[str, tuple[int, int]]:
     """The values of `.lowest` and `.highest`, by integer type."""
-    integers = (dtype for dtype in data_types if not dtype.is_float)
+    integers = (dtype for dtype in data_types if dtype.is_integer or dtype.encoding == "bool")
     return {each.name: (max(each.lowest, -MAX_INTEGER), min(each.highest, MAX_INTEGER)) for each in integers}
 
 

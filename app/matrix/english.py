@@ -13,7 +13,12 @@ _KINDS = {
     tree.INT: "an integer",
     tree.FLOAT: "a number",
     tree.BOOL: "true or false",
+    tree.STRING: "a string",
+    tree.DTYPE: "a data type",
+    tree.OPAQUE: "any value",
     tree.INTS: "a list of integers",
+    tree.FLOATS: "a list of numbers",
+    tree.STRINGS: "a list of strings",
     tree.INT_LISTS: "a list of pairs of integers",
 }
 

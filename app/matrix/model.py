@@ -17,6 +17,10 @@ Dims = Mapping[str, tuple[str, ...]]
 Kind = Literal["elementwise", "channelwise", "movement", "product", "window", "reduction", "normalization"]
 Trait = Literal["converts", "ranks", "keeps_order", "finite", "divides"]
 Role = Literal["axis", "per_axis"]
+# The sizes that a config may have besides the numbers from 1 on.
+SizeKind = Literal["empty", "symbolic"]
+# What becomes of a config that breaks a rule.
+RuleOutcome = Literal["refused", "fallback", "unknown", "emulated", "composed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +47,7 @@ class KeptQuantization:
 
 @dataclass(frozen=True, slots=True)
 class OutputOperand:
-    """Without a shape expression, the config must state the shape."""
+    """Without a shape expression, the config must state the shape, unless sizes may be symbolic."""
 
     name: str
     variadic: bool
@@ -65,6 +69,7 @@ class Attribute:
     default_when: tuple[tuple[str, str, float], ...]
     optional: bool
     role: Role | None
+    bits: int = 32
 
     @property
     def required(self) -> bool:
@@ -91,6 +96,14 @@ class Rule:
     guards: tuple[str, ...]
     targets: tuple[str, ...]
     place: Place
+    outcome: RuleOutcome | None = None
+    because: str = ""
+    instead: str = ""
+
+    @property
+    def refuses(self) -> bool:
+        """Whether a config that breaks it is no longer supported."""
+        return self.outcome not in ("emulated", "composed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +151,7 @@ class Operator:
     doc_faults: Mapping[str, DocFaults]
     example: Example | None
     place: Place
+    sizes: frozenset[SizeKind] = frozenset()
 
     @property
     def operands(self) -> tuple[InputOperand | OutputOperand, ...]:

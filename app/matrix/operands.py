@@ -24,8 +24,8 @@ def build_input(name: str, stated: InputSpec, path: Path, namespace: Namespace) 
 
 def build_output(name: str, stated: OutputSpec, path: Path, namespace: Namespace) -> OutputOperand:
     dims = _dims(stated.dims, path, namespace)
-    if stated.variadic and (dims or not isinstance(stated.shape, str)):
-        raise namespace.error(path, f"{name} is variadic, so it needs one `shape` that gives a list of shapes")
+    if stated.variadic and (dims or stated.optional or isinstance(stated.shape, dict)):
+        raise namespace.error(path, f"{name} is variadic, so it takes no `dims` or `optional`, and one `shape`")
     keeps, at = None, (*path, "keeps_quantization")
     if kept := stated.keeps_quantization:
         keeps = KeptQuantization(
@@ -33,7 +33,8 @@ def build_output(name: str, stated: OutputSpec, path: Path, namespace: Namespace
             when=namespace.parse(kept.when, at, tree.BOOL) if kept.when else None,
             channel_axis=namespace.parse(kept.channel_axis, at, tree.INT),
         )
-    return OutputOperand(name, stated.variadic, dims, _shape(stated, dims, (*path, "shape"), namespace), keeps)
+    shape = _shape(stated, dims, (*path, "shape"), namespace)
+    return OutputOperand(name, stated.variadic, dims, shape, keeps, stated.optional)
 
 
 def declare_operand(operand: InputOperand | OutputOperand, path: Path, namespace: Namespace) -> None:

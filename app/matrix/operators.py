@@ -63,6 +63,7 @@ class OperatorBuilder:
             doc_faults=build_doc_faults(lineage.merged("doc_faults"), operands, rows, vocabulary),
             example=self._example(inputs, attrs),
             place=vocabulary.files.place(lineage.path),
+            sizes=frozenset(vocabulary.files[int(lineage.path[0])].spec.sizes),
         )
         size = self._namespace.terms + len(operator.summary) + len(operator.formula)
         vocabulary.generating.spend(size * len(rows), lineage.path)

@@ -9,16 +9,12 @@ from opmatrix.matrix.lineage import MAX_ENTRIES, Entry, Lineage
 from opmatrix.matrix.model import Attribute, InputOperand, KnownFault, OutputOperand, Rule
 from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.operands import axis_names
-from opmatrix.matrix.spec import RuleSpec, Scoped, WarningSpec, as_list
+from opmatrix.matrix.spec import AttributeSpec, RuleSpec, Scoped, WarningSpec, as_list
 from opmatrix.matrix.vocabulary import LABEL
 from opmatrix.spelling import unknown
 
 # The ids of failures that come from no rule in the matrix.
 _BUILT_IN_IDS = ("types", "capabilities", "config")
-_AT_LEAST = {
-    tree.INTS: "all(value >= {least} for value in {name})",
-    tree.INT_LISTS: "all(pair[0] >= {least} and pair[1] >= {least} for pair in {name})",
-}
 
 Targets = tuple[str, ...]
 
@@ -82,12 +78,11 @@ class RuleBuilder:
         return self._vocabulary.scoped(reached, stated.only, stated.except_, path)
 
     def _implied_rules(self) -> Iterator[tuple[Path, RuleSpec]]:
-        """What an attribute's `min` and an input's `dims` stand for."""
+        """What an attribute's `min` and `max`, and an input's `dims` stand for."""
         for attribute, (path, stated) in zip(self._attrs, self._lineage.merged("attrs").values(), strict=True):
-            if stated.min is not None:
+            if (stated.min, stated.max) != (None, None):
                 name = attribute.name
-                require = _AT_LEAST.get(attribute.type, "{name} >= {least}").format(name=name, least=stated.min)
-                yield path, RuleSpec(id=f"{name}-range", require=require, guards=name)
+                yield path, RuleSpec(id=f"{name}-range", require=_in_range(attribute, stated), guards=name)
         for operand, (path, _) in zip(self._inputs, self._lineage.merged("inputs").values(), strict=True):
             if operand.dims:
                 require = f"{operand.name}.rank == {len(axis_names(operand.dims))}"
@@ -104,8 +99,13 @@ class RuleBuilder:
         facts = facts_read(when, require) if guards and not each else []
         if any(fact.partition(".")[0] in self._groups["outputs"] for fact in facts):
             raise namespace.error(path, "a rule that reads an output is checked last, so it takes no `guards`")
-        targets = self._scoped(stated, path, within)
-        return Rule(stated.id, when, require, each, guards, targets, self._vocabulary.files.place(path))
+        targets, place = self._scoped(stated, path, within), self._vocabulary.files.place(path)
+        because, instead = (" ".join(text.split()) for text in (stated.because, stated.instead))
+        namespace.terms += len(because + instead) * (len(each) or 1)
+        rule = Rule(stated.id, when, require, each, guards, targets, place, stated.outcome, because, instead)
+        if guards and not rule.refuses:
+            raise namespace.error(path, f"a config that is {rule.outcome} must meet every other rule; remove `guards`")
+        return rule
 
     def _guards(self, stated: RuleSpec, path: Path) -> tuple[str, ...]:
         tensors = (*self._groups["tensors"], *[tree.EACH_TENSOR.name] * bool(stated.each))
@@ -135,3 +135,13 @@ class RuleBuilder:
         self._vocabulary.reading.spend(len(self._targets), path)
         if len(self._taken) > MAX_ENTRIES:
             raise self._namespace.error(path, f"the operator is over the limit of {MAX_ENTRIES} rules and warnings")
+
+
+def _in_range(attribute: Attribute, stated: AttributeSpec) -> str:
+    def bounded(value: str) -> str:
+        limits = ((">=", stated.min), ("<=", stated.max))
+        return " and ".join(f"{value} {sign} {limit}" for sign, limit in limits if limit is not None)
+
+    if attribute.type == tree.INT_LISTS:
+        return f"all({bounded('pair[0]')} and {bounded('pair[1]')} for pair in {attribute.name})"
+    return f"all({bounded('value')} for value in {attribute.name})" if attribute.type.item else bounded(attribute.name)

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from opmatrix.matrix.document import Document
 from opmatrix.matrix.dtypes import Encoding, Quantization
-from opmatrix.matrix.model import Kind, Role, Trait
+from opmatrix.matrix.model import Kind, Role, RuleOutcome, SizeKind, Trait
 from opmatrix.matrix.structure import StructureError, convert
 
 FORMAT = 1
@@ -64,6 +64,7 @@ class OutputSpec(Section, frozen=True):
 
     shape: Expression | dict[str, Expression] | None = None
     dims: Names | None = None
+    optional: Annotated[bool, Meta(description="It is absent unless the config names it.")] = False
     variadic: bool = False
     keeps_quantization: KeepsSpec | None = None
 
@@ -71,7 +72,9 @@ class OutputSpec(Section, frozen=True):
 class AttributeSpec(Section, frozen=True):
     """An attribute. It is required unless it has a default, is optional, or is a choice."""
 
-    type: Literal["int", "float", "bool", "ints", "pairs"] | None = None
+    type: Literal["int", "float", "bool", "string", "dtype", "ints", "floats", "strings", "pairs", "opaque"] | None = (
+        None
+    )
     one_of: Annotated[list[str], Meta(min_length=1)] | None = None
     fields: Annotated[list[str], Meta(min_length=1, description="Names the items of a fixed-length list.")] | None = (
         None
@@ -79,7 +82,9 @@ class AttributeSpec(Section, frozen=True):
     default: Any = None
     default_when: Annotated[dict[str, dict[str, float]], Meta(description="Other defaults, by a choice's value.")] = {}
     optional: bool = False
-    min: int | None = None
+    min: int | float | None = None
+    max: int | float | None = None
+    bits: Annotated[Literal[32, 64], Meta(description="With 64, any int64, or any float, infinities too.")] = 32
     role: Annotated[Role, Meta(description="Whether it names axes, or has an item for each.")] | None = None
 
 
@@ -91,6 +96,9 @@ class RuleSpec(Scoped, kw_only=True, frozen=True):
     when: Expression | None = None
     each: Annotated[Literal["inputs", "outputs", "tensors"], Meta(description="Binds `tensor` to each.")] | None = None
     guards: Annotated[Names, Meta(description="What later rules may not read once this one is broken.")] = []
+    outcome: Annotated[RuleOutcome, Meta(description="What becomes of a config that breaks it.")] | None = None
+    because: Annotated[str, Meta(description="Why the rule holds.")] = ""
+    instead: Annotated[str, Meta(description="What to do about a config that breaks it.")] = ""
 
 
 class WarningSpec(Scoped, kw_only=True, frozen=True):
@@ -171,6 +179,7 @@ class MatrixSpec(Section, frozen=True):
     applies_to: Annotated[Names, Meta(description="The targets of this file's rows; by default its own.")] | None = None
     operators: dict[str, OperatorSpec] = {}
     data_types: Annotated[dict[str, DataTypeSpec | None], Meta(description="The standard 17 if left out.")] = {}
+    sizes: Annotated[list[SizeKind], Meta(description="What the operators that this file defines take too.")] = []
     type_sets: dict[str, list[str]] = {}
     targets: Annotated[dict[str, TargetSpec | None], Meta(description="The first is the default.")] = {}
     target_sets: dict[str, list[str]] = {}

@@ -21,12 +21,14 @@ def list_of(item: Type) -> Type:
 INT, FLOAT, BOOL = Type("int"), Type("float"), Type("bool")
 CHOICE, DTYPE, TENSOR = Type("choice"), Type("data type"), Type("tensor")
 INTS, BOOLS, DTYPES, TENSORS = list_of(INT), list_of(BOOL), list_of(DTYPE), list_of(TENSOR)
-INT_LISTS = list_of(INTS)
+# A string is any text, where a choice is one of a list. Of something opaque, a rule sees only whether it is present.
+STRING, OPAQUE = Type("string"), Type("opaque value")
+INT_LISTS, FLOATS, STRINGS = list_of(INTS), list_of(FLOAT), list_of(STRING)
 
 
 @dataclass(frozen=True, slots=True)
 class Literal:
-    """A number, a truth value, a choice or a data type."""
+    """A number, a truth value, a choice, a string or a data type."""
 
     type: Type
     value: int | float | bool | str

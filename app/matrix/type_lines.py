@@ -7,7 +7,7 @@ from opmatrix.matrix.model import Matrix, Types
 
 def spelled_types(matrix: Matrix, types: Collection[str]) -> str:
     """ "All", or the types in the matrix's order: "F16/F32"."""
-    if len(matrix.data_types) > 1 and set(types) == set(matrix.data_types):
+    if len(types) > 1 and set(types) == set(matrix.type_sets["All"]):
         return "All"
     return "/".join(name for name in matrix.data_types if name in types)
 

@@ -4,11 +4,12 @@ import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.document import LimitError, MatrixError, Path
-from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.matrix.dtypes import KNOWN_TYPES, SPELLINGS, STANDARD_TYPES, DataType
 from opmatrix.matrix.files import MatrixFiles
 from opmatrix.matrix.model import Row, Target
 from opmatrix.matrix.spec import Names, OperatorSpec, TargetSpec, as_list
@@ -63,6 +64,7 @@ class Vocabulary:
             self.operators.setdefault(name, []).append((path, entry))
         self.families, self.rule_sets, self.dimensions = map(files.definitions, ("families", "rule_sets", "dimensions"))
         self.data_types = self._data_types()
+        self._type_set_names = files.definitions("type_sets").keys()
         self.type_sets = self._sets("type_sets", self.data_types, {"All": tuple(self.data_types)})
         self._read_targets()
         literals = {name: tree.Literal(tree.DTYPE, name) for name in self.data_types}
@@ -95,6 +97,20 @@ class Vocabulary:
 
     def types(self, names: Names, path: Path) -> tuple[str, ...]:
         return self._expand("type_sets", as_list(names), self.data_types, self.type_sets, path)
+
+    def data_type(self, spelling: str) -> str | None:
+        """The matrix's name for a type, in any format's spelling. Without `data_types`, it gains those it names."""
+        if spelling in self.data_types:
+            return spelling
+        if not (known := KNOWN_TYPES.get(spelling) or SPELLINGS.get(spelling)):
+            return None
+        for name, dtype in self.data_types.items():
+            if name in (known.name, known.storage) and replace(dtype, name=known.name) == known:
+                return name
+        if self.files.entries("data_types") or known.name in self._type_set_names:
+            return None
+        self.data_types[known.name] = known
+        return known.name
 
     def targets_of(self, path: Path) -> tuple[str, ...]:
         """Those that the path's file applies to."""
@@ -147,8 +163,8 @@ class Vocabulary:
                 declared[name] = DataType(name, stated.encoding, stated.bits, stated.quantization)
                 if declared[name] != STANDARD_TYPES.get(name, declared[name]):
                     raise self.error(path, f"{name} is a standard type, stored otherwise; use another name")
-            elif name in STANDARD_TYPES:
-                declared[name] = STANDARD_TYPES[name]
+            elif name in KNOWN_TYPES:
+                declared[name] = KNOWN_TYPES[name]
             else:
                 raise self.error(path, f"{name} is no standard type, so it needs `encoding` and `bits`")
         return declared or dict(STANDARD_TYPES)
@@ -180,13 +196,15 @@ class Vocabulary:
         members: dict[str, None] = {}
         for entry in names:
             name = entry.removeprefix("-")
+            if kind == "type_sets" and name not in sets:
+                name = self.data_type(name) or name
             if name not in known and name not in sets:
                 what = "data type or type set" if kind == "type_sets" else "target or target set"
                 raise self.error(path, unknown(what, name, [*known, *sets]))
             self.used.add((kind, name))
             self.reading.spend(len(named := sets.get(name, (name,))) or 1, path)
             for member in named:
-                if name == entry:
+                if not entry.startswith("-"):
                     members[member] = None
                 else:
                     members.pop(member, None)

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, defstruct
 from msgspec.structs import asdict, force_setattr
 
+from opmatrix.matrix import tree
 from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32, value_type
 from opmatrix.matrix.bounds import MAX_ELEMENTS
 from opmatrix.matrix.document import Path
-from opmatrix.matrix.dtypes import DataType
+from opmatrix.matrix.dtypes import SPELLINGS, DataType
 from opmatrix.matrix.model import InputOperand, Matrix, Operator
 from opmatrix.matrix.structure import MISSING, StructureError, convert
 from opmatrix.spelling import unknown
@@ -21,13 +22,19 @@ _MEMBERS: dict[str | int, str] = {"inputs": "input", "outputs": "output", "attrs
 
 
 class DataTypeNames:
-    """Reads a data type's name in any letter case, NumPy's names for the plain types, and BOOL for U8."""
+    """Reads a data type's name in any letter case and any format's spelling, or its number among `codes`.
 
-    def __init__(self, data_types: Mapping[str, DataType]) -> None:
-        self._data_types = data_types
-        self._by_folded = {dtype.storage: name for name, dtype in data_types.items() if not dtype.is_quantized}
-        self._by_folded |= {"bool": "U8"} if "U8" in data_types else {}
-        self._by_folded.update({name.lower(): name for name in data_types})
+    BOOL is U8 in a matrix that has no type for truth values.
+    """
+
+    def __init__(self, data_types: Mapping[str, DataType], codes: Mapping[int, str] | None = None) -> None:
+        self._data_types, self.codes = data_types, codes or {}
+        plain = {dtype.storage: name for name, dtype in data_types.items() if not dtype.is_quantized}
+        self._by_folded = {"bool": "U8"} if "U8" in data_types else {}
+        for spelling, known in SPELLINGS.items():
+            if known.storage in plain and not known.is_quantized:
+                self._by_folded[spelling] = plain[known.storage]
+        self._by_folded |= plain | {name.lower(): name for name in data_types}
 
     def canonical(self, name: str, field: str) -> str:
         if name in self._data_types:
@@ -87,6 +94,7 @@ class ConfigReader:
         self._data_types = matrix.data_types
         self._operands = [(each.name, each.variadic, isinstance(each, InputOperand)) for each in operator.operands]
         self._decide_shape = operator.with_values
+        self._type_attributes = [name for name, each in operator.attrs.items() if each.type == tree.DTYPE]
 
     def read(self, raw: Mapping[str, Any]) -> dict[str, Any]:
         try:
@@ -111,6 +119,10 @@ class ConfigReader:
                     raise ConfigError(f"{place}.{error.field}", error.problem) from None
         if config.attrs is not None:
             arguments.update(asdict(config.attrs))
+            for name in self._type_attributes:
+                if (value := arguments[name]) is not None:
+                    spelling = self._names.codes.get(value, str(value))
+                    arguments[name] = self._names.canonical(spelling, f"attrs.{name}")
         if config.capabilities is not None:
             arguments["capabilities"] = config.capabilities
         return arguments

@@ -11,6 +11,9 @@ def lost_values(have: DataType, want: DataType) -> str:
     """Completes "which changes values ...". Empty if `want` holds them all, quantized as a repair would."""
     if have == want:
         return ""
+    if not all(each.is_float or each.is_integer for each in (have, want)):
+        holds_truth = have.encoding == "bool" and (want.is_float or want.is_plain_integer)
+        return "" if holds_truth else "to another kind"
     if want.is_quantized:
         return _lost_by_requantizing(have, want) if have.is_quantized else "by quantizing them"
     if want.is_float:

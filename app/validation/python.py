@@ -18,7 +18,12 @@ _ANNOTATIONS = {
     tree.FLOAT: "float",
     tree.BOOL: "bool",
     tree.CHOICE: "str",
+    tree.STRING: "str",
+    tree.DTYPE: "str",
+    tree.OPAQUE: "Any",
     tree.INTS: "Shape",
+    tree.FLOATS: "tuple[float, ...]",
+    tree.STRINGS: "tuple[str, ...]",
     tree.INT_LISTS: "tuple[Shape, ...]",
 }
 
