@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
+from opmatrix import __version__
 from opmatrix.api.answers import problem_answer
 from opmatrix.api.gate import Gate
 from opmatrix.api.metrics import Metrics
@@ -50,7 +50,7 @@ def app_for(service: Service, metrics_tables: Sequence[int] = ()) -> FastAPI:
     app = FastAPI(
         title="opmatrix",
         summary="Says whether an operator or a model is supported, and runs it.",
-        version=_version(),
+        version=__version__,
         lifespan=lifespan,
         docs_url=None,  # FastAPI's pages load scripts from a CDN; ours is among the pages.
         redoc_url=None,
@@ -85,10 +85,3 @@ async def _answer_problem(request: Request, error: Exception) -> Response:
         first = error.errors()[0]
         error = ConfigError(str(first["loc"][-1]), first["msg"].lower())
     return problem_answer(request.scope, error)
-
-
-def _version() -> str:
-    try:
-        return version("opmatrix")
-    except PackageNotFoundError:  # Run from a checkout that is not installed.
-        return "0"

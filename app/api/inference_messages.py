@@ -147,7 +147,7 @@ def write_response(name: str, request_id: str | None, outputs: Outputs, in_json:
     if outputs.warnings:
         response.parameters = {"warnings": msgspec.json.encode(outputs.warnings).decode()}
     for output, tensor in flat_items(outputs.described):
-        metadata, array = tensor_metadata(output, tensor), outputs.arrays[output]
+        metadata, array = tensor_metadata(output, tensor), outputs[output]
         if output in in_json:
             metadata.data = write_data(array)
         else:

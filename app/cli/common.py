@@ -1,7 +1,7 @@
 """What the commands share: exit statuses and the options that mean the same everywhere."""
 
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ import msgspec
 from opmatrix.spelling import unknown
 
 if TYPE_CHECKING:
+    from opmatrix.interface.calls import Calls
     from opmatrix.matrix.model import Matrix
 
 
@@ -39,6 +40,21 @@ def add_json_option(parser: ArgumentParser) -> None:
 
 def add_device_option(parser: ArgumentParser) -> None:
     parser.add_argument("--device", help="an id from `opmatrix devices`, gpu, cpu, or part of a device's name")
+
+
+def add_server_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--url", help="ask this server, such as http://127.0.0.1:8000")
+    parser.add_argument("--api-key", metavar="KEY", help="the server's key (default: $OPMATRIX_API_KEY)")
+
+
+def chosen_calls(arguments: Namespace) -> "Calls":
+    if arguments.url:
+        from opmatrix.interface.client import Client  # httpx would double the time that `validate` takes.
+
+        return Client(arguments.url, arguments.api_key)
+    from opmatrix.interface.local import Local
+
+    return Local()
 
 
 def chosen_target(matrix: "Matrix", name: str | None) -> str:

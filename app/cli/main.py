@@ -8,7 +8,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from opmatrix import __version__
 from opmatrix.cli.common import Status, UsageError
+from opmatrix.interface.errors import ServerError
 from opmatrix.matrix.document import MatrixError
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.validation.errors import ConfigError
@@ -36,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         description="One support matrix for validate(), the docs and execution.",
         epilog="Exit status: 0 yes, 1 no, 2 wrong usage or unreadable input, 3 no data.",
     )
+    parser.add_argument("--version", action="version", version=f"opmatrix {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
@@ -44,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(words)
     try:
         return int(import_module(f"opmatrix.cli.{arguments.command}").run(arguments))
-    except (UsageError, MatrixError, ConfigError, DeviceError, OSError) as error:
+    except (UsageError, MatrixError, ConfigError, DeviceError, ServerError, OSError) as error:
         print(f"opmatrix {arguments.command}: {error}", file=sys.stderr)
         return Status.BAD_INPUT
     except KeyboardInterrupt:

@@ -6,35 +6,31 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from opmatrix.check.report import ModelReport, UnsupportedModelError
+from opmatrix.check.report import UnsupportedModelError
 from opmatrix.cli.common import (
     Status,
     UsageError,
     add_device_option,
     add_json_option,
     add_matrix_option,
+    add_server_options,
+    chosen_calls,
     print_json,
     read_input,
 )
-from opmatrix.cli.remote import add_remote_options, post
-from opmatrix.cli.validate import json_text, show_verdict, with_target
+from opmatrix.cli.validate import show_verdict
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.json_text import decode_json
+from opmatrix.formats.reading import parse_shapes
 from opmatrix.formats.tensors.files import WRITERS, named_for, read_tensors
 from opmatrix.formats.tensors.outputs import Outputs
-from opmatrix.formats.tensors.safetensors import MEDIA_TYPE, read_safetensors, write_safetensors
-from opmatrix.interface.inputs import embedded_config, model_inputs, operator_run
+from opmatrix.formats.tensors.safetensors import read_safetensors
+from opmatrix.interface.inputs import embedded_config
 from opmatrix.spelling import printable
 from opmatrix.validation.errors import UnsupportedError
-from opmatrix.validation.tensor import flat_items
-from opmatrix.validation.validator import load_validator
-from opmatrix.validation.verdict import Verdict
-
-_MOST_SHOWN = 200
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -60,7 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_device_option(parser)
     add_matrix_option(parser)
-    add_remote_options(parser)
+    add_server_options(parser)
     add_json_option(parser)
 
 
@@ -68,12 +64,15 @@ def run(arguments: Namespace) -> Status:
     if arguments.output and arguments.output.suffix not in WRITERS:
         raise UsageError(f"{arguments.output}: expected a name that ends in {', '.join(WRITERS)}")
     content, arrays = read_input(arguments.file), read_tensors([*arguments.tensors, *arguments.input])
+    calls, target = chosen_calls(arguments), arguments.target or None
+    choices = {"matrix": arguments.matrix, "device": arguments.device}
     try:
         if (request := _operator_request(arguments.file, content)) is not None:
-            config, arrays = with_target(request[0], arguments.target), request[1] | arrays
-            outputs = (_ask_operator if arguments.url else _run_operator)(arguments, config, arrays)
+            config, embedded = request
+            outputs = calls.run(config, embedded | arrays, target=target, **choices)
         else:
-            outputs = (_ask_model if arguments.url else _run_model)(arguments, content, arrays)
+            with calls.load(content, target, shapes=parse_shapes(arguments.shape), **choices) as model:
+                outputs = model.run(named_for(arrays, model.inputs), arguments.tensor)
     except UnsupportedError as error:
         return show_verdict(error.verdict, arguments.json)
     except UnsupportedModelError as error:
@@ -99,52 +98,15 @@ def _operator_request(name: str, content: bytes) -> tuple[Any, dict[str, Array]]
     return None
 
 
-def _run_operator(arguments: Namespace, config: Any, arrays: dict[str, Array]) -> Outputs:
-    call, verdict, inputs = operator_run(load_validator(arguments.matrix), config, arrays)
-    from opmatrix.runtime.engine import Engine
-
-    return Outputs(verdict.outputs, Engine(arguments.device).run(call, inputs).outputs, verdict.warnings)
-
-
-def _ask_operator(arguments: Namespace, config: Any, arrays: dict[str, Array]) -> Outputs:
-    body = b"".join(write_safetensors(arrays, {"config": json_text(config).decode()}))
-    response = post(arguments, "/v1/run", body, content_type=MEDIA_TYPE)
-    if not response.is_success:
-        raise UnsupportedError(msgspec.json.decode(response.content, type=Verdict))
-    return Outputs.from_safetensors(response.content)
-
-
-def _run_model(arguments: Namespace, content: bytes, arrays: dict[str, Array]) -> Outputs:
-    from opmatrix.compiler.pipeline import compile_model
-    from opmatrix.formats.reading import parse_shapes
-    from opmatrix.runtime.engine import Engine
-
-    validator = load_validator(arguments.matrix)
-    graph = compile_model(content, validator, arguments.target, parse_shapes(arguments.shape))
-    inputs = model_inputs(graph.inputs, {}, named_for(arrays, graph.inputs))
-    needed = graph.giving(arguments.tensor or graph.outputs)
-    return Outputs(needed.outputs, Engine(arguments.device).load(needed).run(inputs).outputs)
-
-
-def _ask_model(arguments: Namespace, content: bytes, arrays: dict[str, Array]) -> Outputs:
-    response = post(arguments, "/v1/models", content, {"shape": arguments.shape, "target": arguments.target or ""})
-    if not response.is_success:
-        raise UnsupportedModelError(msgspec.json.decode(response.content, type=ModelReport))
-    loaded = response.json()
-    body = b"".join(write_safetensors(named_for(arrays, loaded["inputs"]), {}))
-    response = post(arguments, f"/v1/models/{loaded['id']}/run", body, {"output": arguments.tensor}, MEDIA_TYPE)
-    return Outputs.from_safetensors(response.content)
-
-
 def _show(outputs: Outputs, arguments: Namespace) -> None:
     if arguments.output:
         arguments.output.write_bytes(WRITERS[arguments.output.suffix](outputs))
     if arguments.json:
         print(outputs.as_json().decode())
         return
-    for name, tensor in flat_items(outputs.described):
-        print(printable(f"{name}: {tensor}"))
-        if not arguments.output:
-            print(np.array2string(outputs.arrays[name], threshold=_MOST_SHOWN))
+    if arguments.output:
+        print("\n".join(printable(f"{name}: {tensor}") for name, tensor in outputs.tensors.items()))
+    else:
+        print(outputs)
     for warning in outputs.warnings:
         print(printable(f"warning: {warning.message}"), file=sys.stderr)

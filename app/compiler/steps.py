@@ -1,5 +1,6 @@
 """What the runtime is given to run: a graph of validated calls."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -39,6 +40,11 @@ class Graph:
         computed = {step.values[name]: tensor for step in self.steps for name, tensor in step.call.outputs.items()}
         computed |= {name: Tensor(BOOL, computed[name].shape) for name in self.booleans & computed.keys()}
         return {**computed, **self.inputs, **self.outputs}
+
+    def named_tensors(self) -> dict[str, Tensor]:
+        """Those that the model's file names; the importer's own are numbered, as in `#12`."""
+        named = {name: tensor for name, tensor in self.tensors().items() if not re.fullmatch(r"#+\d+", name)}
+        return {**named, **self.inputs, **self.outputs}
 
     def giving(self, wanted: Collection[str]) -> "Graph":
         """The part of the graph that these values need, with them as its outputs."""

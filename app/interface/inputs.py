@@ -93,6 +93,8 @@ def _complete(operator: Operator, config: dict[str, Any], arrays: Mapping[str, A
             _describe(operand, inputs.setdefault(operand.name, {}), unused.pop(operand.name))
     for name in unused:
         known = [f"{each.name}.0" if each.variadic else each.name for each in operator.inputs]
+        if f"{name}.0" in known:
+            raise ConfigError(f"inputs.{name}", f"expected a list of tensors, named {name}.0, {name}.1, ... in a file")
         if any(each.variadic and name.startswith(f"{each.name}.") for each in operator.inputs):
             raise ConfigError(f"inputs.{name[:80]}", "a list's tensors are numbered from 0, with no gaps")
         raise ConfigError(f"inputs.{name[:80]}", unknown(f"input of {operator.name}", name, known))

@@ -37,6 +37,9 @@ class MatrixError(Exception):
         super().__init__(f"{source}:{line}: " + (f"operator {operator}: " if operator else "") + problem)
         self.source, self.line, self.problem, self.operator = source, line, problem, operator
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.source, self.line, self.problem, self.operator)
+
 
 class LimitError(MatrixError):
     """The matrix as a whole is too large, so no more of it can be read."""

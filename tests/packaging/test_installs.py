@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.serving.servers import free_port, running
+from tests.interface.examples import write_examples
 
 pytestmark = pytest.mark.packaging
 
@@ -31,6 +33,27 @@ CONFIG = {
     "outputs": {"dst": {"scale": 1.0}},
 }
 EXPECTED = [5, 22]
+# Under --strict an ignore that is not needed is an error, so each line with one must be refused.
+TYPES = """
+from typing import Any, assert_type
+
+from numpy.typing import NDArray
+
+import opmatrix
+from opmatrix import check
+from opmatrix.check.report import ModelReport
+
+assert_type(opmatrix.__version__, str)
+assert_type(check("model.onnx"), ModelReport)
+assert_type(opmatrix.check(b"").supported, bool | None)
+assert_type(opmatrix.validate({}), opmatrix.Verdict)
+assert_type(opmatrix.run("neg", src=[1.0])["dst"], NDArray[Any])
+assert_type(opmatrix.load("model.onnx").inputs["x"].shape, tuple[int, ...])
+assert_type(opmatrix.Client("").load("model.onnx").run({"x": 1}), opmatrix.Outputs)
+opmatrix.check(1)  # type: ignore[arg-type]
+opmatrix.validate({}, targt="")  # type: ignore[call-arg]
+opmatrix.lod  # type: ignore[attr-defined]
+"""
 
 
 @contextmanager
@@ -51,7 +74,7 @@ def built_wheel(folder):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_serves_validates_and_runs_from_another_directory(source, tmp_path):
+def test_an_install_works_and_type_checks_beside_a_users_own_app(source, tmp_path):
     url = built_wheel(tmp_path) if source == "wheel" else f"git+{CHECKOUT.as_uri()}"
     subprocess.run(["uv", "venv", "--quiet", "venv"], cwd=tmp_path, check=True)
     subprocess.run(
@@ -60,7 +83,11 @@ def test_an_install_serves_validates_and_runs_from_another_directory(source, tmp
     opmatrix, port = tmp_path / "venv/bin/opmatrix", free_port()
     # An empty vendor folder makes this a machine with no OpenCL driver of its own.
     (tmp_path / "vendors").mkdir()
-    options = {"cwd": tmp_path, "env": {**os.environ, "OPENCL_VENDOR_PATH": str(tmp_path / "vendors")}}
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/__init__.py").write_text(TYPES)
+    environment = {**os.environ, "OPENCL_VENDOR_PATH": str(tmp_path / "vendors"), "PYTHONPATH": str(tmp_path)}
+    options, python = {"cwd": tmp_path, "env": environment}, tmp_path / "venv/bin/python"
+    expected = write_examples(tmp_path, f"http://127.0.0.1:{port}")
 
     def answer(*command):
         stdin = json.dumps(CONFIG).encode()
@@ -75,6 +102,9 @@ def test_an_install_serves_validates_and_runs_from_another_directory(source, tmp
     with serving([opmatrix, "serve", "--port", str(port)], port, **options) as client:
         assert_serves(client)
         assert "Intel" in client.get("/v1/device").text
+        assert subprocess.check_output([python, "examples.py"], text=True, **options).splitlines() == expected
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "examples.py", "app"]
+    subprocess.run(mypy, check=True, **options)
 
 
 def replayed_dockerfile(root):

@@ -119,7 +119,7 @@ def inference_router(service: Service, readiness: Readiness, schemas: Schemas, v
                 elements = check_json_answer(service.settings, written)
                 outputs, seconds = await perform(lease, run)
                 text = await call(elements, write_response, name, request_id, outputs, in_json)
-        parts = [raw_bytes(outputs.arrays[output]) for output in run.outputs if output not in in_json]
+        parts = [raw_bytes(outputs[output]) for output in run.outputs if output not in in_json]
         if not parts:
             return Answer([text], JSON, headers=[server_timing(seconds)])
         headers = [server_timing(seconds), (JSON_LENGTH_HEADER, b"%d" % len(text))]

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import re
 import socket
 import tempfile
 import threading
@@ -16,7 +15,6 @@ from opmatrix.api.errors import TooLargeError, UnknownModelError, storing
 from opmatrix.api.worker.wire import MODEL_NOTE, LoadedModel, ModelSummary, StoredModel, WorkerOptions, WorkerStatus
 from opmatrix.compiler.steps import Graph
 from opmatrix.runtime.engine import Engine, LoadedGraph
-from opmatrix.validation.tensor import Tensor
 
 _IN_TMPDIR = "the model in its temporary folder (TMPDIR)"
 
@@ -88,7 +86,7 @@ class ModelStore:
             resident = self._engine().load(graph, self._make_room)
             on_failure.callback(resident.release)
             inputs, outputs = dict(graph.inputs), dict(graph.outputs)
-            model = LoadedModel(model_id, inputs, outputs, resident.device_bytes, _named_tensors(graph))
+            model = LoadedModel(model_id, inputs, outputs, resident.device_bytes, graph.named_tensors())
             with storing(_IN_TMPDIR):
                 file.seek(len(pickled_graph))
                 pickle.dump(model, file)
@@ -137,9 +135,3 @@ def _graph_in(file: IO[bytes]) -> Graph:
     file.seek(0)
     graph: Graph = pickle.load(file)
     return graph
-
-
-def _named_tensors(graph: Graph) -> dict[str, Tensor]:
-    """The tensors that the model's file names; the importer's own are numbered, as in `#12`."""
-    named = {name: tensor for name, tensor in graph.tensors().items() if not re.fullmatch(r"#+\d+", name)}
-    return {**named, **graph.inputs, **graph.outputs}

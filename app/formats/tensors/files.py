@@ -62,8 +62,8 @@ def named_for(arrays: dict[str, Array], inputs: Collection[str]) -> dict[str, Ar
 
 
 def _as_npy(outputs: Outputs) -> bytes:
-    if len(outputs.arrays) > 1:
-        raise ConfigError("", f"a .npy file holds one tensor, and there are {len(outputs.arrays)}; write .safetensors")
+    if len(outputs) > 1:
+        raise ConfigError("", f"a .npy file holds one tensor, and there are {len(outputs)}; write .safetensors")
     np.save(file := io.BytesIO(), *_numpy_arrays(outputs).values())
     return file.getvalue()
 
@@ -79,9 +79,7 @@ def _as_npz(outputs: Outputs) -> bytes:
 
 def _numpy_arrays(outputs: Outputs) -> dict[str, Any]:
     """NumPy has no bfloat16 of its own, and float32 holds each such value."""
-    return {
-        name: each if each.dtype.kind in "iufb" else each.astype(np.float32) for name, each in outputs.arrays.items()
-    }
+    return {name: each if each.dtype.kind in "iufb" else each.astype(np.float32) for name, each in outputs.items()}
 
 
 WRITERS: dict[str, Callable[[Outputs], bytes]] = {

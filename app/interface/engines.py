@@ -1,0 +1,81 @@
+"""Runs on this process's devices. Each is opened by the first run that is accepted for it, and then kept."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from opmatrix.compiler.steps import Graph
+from opmatrix.formats.arrays import Array
+from opmatrix.formats.tensors.outputs import Outputs
+from opmatrix.interface.calls import Device
+from opmatrix.interface.inputs import operator_run
+from opmatrix.interface.model import Model
+from opmatrix.runtime.errors import DeviceError
+from opmatrix.validation.validator import Validator
+
+if TYPE_CHECKING:
+    from opmatrix.runtime.engine import Engine, LoadedGraph
+
+_engines: dict[str, "Engine"] = {}
+_opening = threading.Lock()
+_opened_by: int | None = None
+
+
+def run_operator(validator: Validator, config: dict[str, Any], arrays: Mapping[str, Array], device: Device) -> Outputs:
+    call, verdict, inputs = operator_run(validator, config, arrays)
+    return Outputs(verdict.outputs, engine_for(device).run(call, inputs).outputs, verdict.warnings)
+
+
+def load_graph(graph: Graph, device: Device) -> Model:
+    resident = _Resident(engine_for(device).load(graph))
+    return Model(resident, dict(graph.inputs), dict(graph.outputs), graph.named_tensors())
+
+
+def engine_for(device: Device) -> "Engine":
+    global _opened_by
+    if _is_forked():
+        raise _forked_error()
+    name = "" if device is None else str(device)
+    if name not in _engines:
+        _opened_by = os.getpid()
+        with _opening:
+            from opmatrix.runtime.engine import Engine
+
+            _engines[name] = _engines.get(name) or Engine(name)
+    return _engines[name]
+
+
+class _Resident:
+    def __init__(self, loaded: "LoadedGraph") -> None:
+        self._loaded: LoadedGraph | None = loaded
+        # So that no thread releases the buffers in the middle of another's run.
+        self._lock = threading.Lock()
+
+    def run(self, inputs: Mapping[str, Array], wanted: Sequence[str]) -> Mapping[str, Array]:
+        if _is_forked():
+            raise _forked_error()
+        with self._lock:
+            if self._loaded is None:
+                raise ValueError("the model is closed")
+            return self._loaded.run(inputs, wanted).outputs
+
+    def release(self) -> None:
+        if _is_forked():
+            return
+        with self._lock:
+            if self._loaded is not None:
+                self._loaded.release()
+            self._loaded = None
+
+
+def _is_forked() -> bool:
+    return _opened_by not in (None, os.getpid())
+
+
+def _forked_error() -> DeviceError:
+    """The driver's threads are gone in the child, where a run would wait for them for ever."""
+    return DeviceError(
+        "this process was forked after its parent opened a device, and no OpenCL driver survives that; start it with "
+        "multiprocessing.get_context('spawn'), fork before the first run, or use a Client"
+    )

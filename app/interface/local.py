@@ -1,0 +1,74 @@
+"""The four calls in this process. Each imports what only it needs, so that a verdict is quick to get."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from opmatrix.interface.arguments import File, content_of
+from opmatrix.interface.calls import Calls, Device
+from opmatrix.matrix.files import read_file
+from opmatrix.matrix.loader import parse_matrix
+from opmatrix.validation.validator import Validator, builtin_validator
+from opmatrix.validation.verdict import Verdict
+
+if TYPE_CHECKING:
+    from opmatrix.check.report import ModelReport
+    from opmatrix.formats.arrays import Array
+    from opmatrix.formats.tensors.outputs import Outputs
+    from opmatrix.interface.model import Model
+
+
+class Local(Calls):
+    def _validate(self, config: dict[str, Any], matrix: File | None) -> Verdict:
+        return _validator(matrix).validate(config)
+
+    def _check(self, content: bytes, target: str | None, shapes: list[str], matrix: File | None) -> ModelReport:
+        from opmatrix.compiler.pipeline import check_model
+        from opmatrix.formats.reading import parse_shapes
+
+        return check_model(content, _validator(matrix), target, parse_shapes(shapes))
+
+    def _run(self, config: dict[str, Any], arrays: Mapping[str, Array], matrix: File | None, device: Device) -> Outputs:
+        from opmatrix.interface.engines import run_operator
+
+        return run_operator(_validator(matrix), config, arrays, device)
+
+    def _load(
+        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None, device: Device
+    ) -> Model:
+        from opmatrix.compiler.pipeline import compile_model
+        from opmatrix.formats.reading import parse_shapes
+        from opmatrix.interface.engines import load_graph
+
+        return load_graph(compile_model(content, _validator(matrix), target, parse_shapes(shapes)), device)
+
+
+def _validator(matrix: File | None) -> Validator:
+    """A matrix is parsed again only when one of its files has changed."""
+    if matrix is None:
+        return builtin_validator()
+    if not isinstance(matrix, str | os.PathLike):
+        return _parsed(content_of(matrix, "matrix"), "matrix", None)[0]
+    file = read_file(path := Path(matrix)), str(path), path.absolute()
+    validator, included = _parsed(*file)
+    if not all(each.is_file() and read_file(each) == content for each, content in included.items()):
+        _parsed.cache_clear()
+        validator, _ = _parsed(*file)
+    return validator
+
+
+@lru_cache(maxsize=8)
+def _parsed(content: bytes, source: str, location: Path | None) -> tuple[Validator, dict[Path, bytes]]:
+    matrix = parse_matrix(content, source, location)
+    return Validator(matrix), {each: read_file(each) for each in matrix.files if each != location}
+
+
+_local = Local()
+validate = _local.validate
+check = _local.check
+run = _local.run
+load = _local.load
