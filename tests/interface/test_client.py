@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -79,3 +81,16 @@ def test_each_other_answer_is_one_of_our_exceptions(status, media_type, expected
             with pytest.raises(expected) as error:
                 call(addition())
             assert error.type is expected
+
+
+def test_forked_processes_that_share_a_client_get_their_own_answers(keyed_server):
+    source = f"""
+import multiprocessing, opmatrix, sys
+client = opmatrix.Client({keyed_server.url!r}, {KEY!r})
+model = client.load(sys.stdin.buffer.read())
+def first(n):
+    return float(model.run([n] * 4)["y"][0, 0])
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    assert pool.map(first, range(40), 1) == [first(n) for n in range(40)] == [-n - 23 for n in range(40)]
+"""
+    subprocess.run([sys.executable, "-c", source], input=offset_model(23), check=True, timeout=120)
