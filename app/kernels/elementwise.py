@@ -30,6 +30,7 @@ _OUTCOMES = {
 _QUANTIZED_TOLERANCE = 2.0**-22
 # From this many results on, reading rows of odd length costs more than a launch that repeats one.
 _LEAST_REPEATED_PER_UNIT = 1 << 17
+_ONLY_FINITE: tuple[Trait] = ("finite",)
 
 
 def plan_elementwise(plan: Plan, job: Job) -> None:
@@ -102,7 +103,7 @@ def apply(
     inputs: Sequence[Operand],
     constants: Mapping[str, Any] | None = None,
     activation: str = "none",
-    traits: Collection[Trait] = ("finite",),
+    traits: Collection[Trait] = _ONLY_FINITE,
     whole: DataType | None = None,
 ) -> None:
     """Launches one operation of cl/operations.h. Plain integers are computed in `whole`, or in their own type."""
