@@ -1,0 +1,1 @@
+"""Measures a library against its matrix."""

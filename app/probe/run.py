@@ -1,0 +1,99 @@
+"""What one run of `opmatrix probe` is given, and how its operators are shared out."""
+
+import atexit
+from collections.abc import Callable, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, fields
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from opmatrix.probe.adapter import DEFAULT_TIMEOUT, Adapter, AdapterError
+from opmatrix.probe.processes import in_processes, is_stopping, stopping_on_signals
+from opmatrix.probe.space import Space
+from opmatrix.validation.validator import Validator, load_validator
+
+Result = TypeVar("Result")
+Job = Callable[["Run", str, Adapter], Result]
+
+
+@dataclass(frozen=True)
+class Run:
+    """`like` stands in for a `target` that the matrix lacks. `version` is the library's, where it is known."""
+
+    command: tuple[str, ...]
+    matrix: Path | None
+    target: str
+    ops: tuple[str, ...]
+    seed: int = 0
+    jobs: int = 1
+    timeout: float = DEFAULT_TIMEOUT
+    sample: int | None = None
+    most_elements: int | None = None
+    capabilities: tuple[str, ...] | None = None
+    version: str | None = None
+    like: str | None = None
+
+    @cached_property
+    def validator(self) -> Validator:
+        return load_validator(self.matrix)
+
+    @property
+    def interrupted(self) -> bool:
+        return "_interrupted" in self.__dict__
+
+    def spaces(self, op: str) -> list[Space]:
+        """One for each version of the operator."""
+        target = self.like or self.target
+        return [Space(self.validator, self.validator.operator(op), target, self.most_elements, self.capabilities)]
+
+    def each(self, job: Job[Result], label: str = "operators") -> Iterator[Result]:
+        """The job's result for each operator, in order. It must be a module's function, for other processes to find.
+
+        After Ctrl-C, `Adapter.ask` raises KeyboardInterrupt. A job may catch that, and return what it has.
+        """
+        with stopping_on_signals(), progress_bar(label) as progress, ExitStack() as stack:
+            if (jobs := min(self.jobs, len(self.ops))) > 1:
+                results = stack.enter_context(closing(in_processes(partial(_in_worker, job, self), self.ops, jobs)))
+            else:
+                adapter = stack.enter_context(Adapter(self.command, self.timeout))
+                results = (_unless_stopped(job, self, op, adapter) for op in self.ops)
+            try:
+                yield from (each for result in progress.track(results, total=len(self.ops)) for each in result)
+            except BrokenProcessPool:
+                raise AdapterError("one of the processes of --jobs died; try again with --jobs 1") from None
+            if is_stopping():
+                self.__dict__["_interrupted"] = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+
+def progress_bar(label: str) -> Progress:
+    """On stderr, if that is a terminal."""
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def _unless_stopped(job: Job[Result], run: Run, op: str, adapter: Adapter) -> list[Result]:
+    try:
+        return [] if is_stopping() else [job(run, op, adapter)]
+    except KeyboardInterrupt:
+        return []
+
+
+def _in_worker(job: Job[Result], run: Run, op: str) -> list[Result]:
+    run, adapter = _opened(run)
+    return _unless_stopped(job, run, op, adapter)
+
+
+@cache
+def _opened(run: Run) -> tuple[Run, Adapter]:
+    adapter = Adapter(run.command, run.timeout)
+    atexit.register(adapter.close)
+    return run, adapter
