@@ -23,3 +23,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
         nearest = max(close, key=lambda each: (SequenceMatcher(None, each, folded).ratio(), each[:1] == folded[:1]))
         return f"unknown {what} {name!r}; did you mean {by_folded[nearest]!r}?"
     return f"unknown {what} {name!r}; expected {', '.join(by_folded.values()) or 'none here'}"
+
+
+def invalid_choice(what: str, name: str, choices: Iterable[str]) -> str:
+    """As `unknown`, and always with the valid choices."""
+    valid = list(choices)
+    problem = unknown(what, name, valid)
+    return f"{problem} Expected {', '.join(valid)}" if problem.endswith("?") else problem

@@ -19,6 +19,7 @@ from opmatrix.formats.json_text import decode_json
 from opmatrix.formats.tensors.safetensors import read_safetensors
 from opmatrix.interface.inputs import embedded_config, model_inputs, operator_run
 from opmatrix.kernels.work import estimated_work
+from opmatrix.matrix.model import SUPPORTED, Outcome
 from opmatrix.validation.errors import ConfigError, converted
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import Validator
@@ -36,7 +37,10 @@ class Batch(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class NotAConfig(Verdict, frozen=True):
-    """The result of a batch's entry that is no config: unsupported, with the error that it would get alone."""
+    """The result of a batch's entry that is no config, with the error that it would get alone.
+
+    It is unknown if it has a name that the matrix lacks, and else unsupported.
+    """
 
     error: Problem
 
@@ -138,7 +142,9 @@ class Decoder:
             return self._validator.validate_to_json(config, suggestions=suggestions)
         except ConfigError as error:
             failure = Finding("not-a-config", str(error), "/docs", error.field)
-            return msgspec.json.encode(NotAConfig(False, "", "", {}, [failure], [], [], problem_of(error)))
+            outcome: Outcome = "unknown" if error.unknown else "refused"
+            verdict = NotAConfig(SUPPORTED[outcome], "", "", {}, [failure], [], [], outcome, problem_of(error))
+            return msgspec.json.encode(verdict)
 
     def _operator_run(self, config: Any, arrays: Mapping[str, Array]) -> Run:
         call, verdict, inputs = operator_run(self._validator, config, arrays)

@@ -35,12 +35,12 @@ def verdict_on(config: dict[str, Any], validator: Validator) -> Verdict:
     op, target = config["op"], config["target"]
     if op not in validator.matrix.operators:
         note = Finding("no-data", f"The matrix has no operator {op}.", "/operators")
-        return Verdict(None, op, target, {}, [], [note], [])
+        return Verdict.of("unknown", op, target, [note])
     try:
         return validator.validate(config)
     except ConfigError as error:
         failure = Finding("config", f"The matrix cannot read this {op}: {error}.", f"/operators/{op}", error.field)
-        return Verdict(False, op, target, {}, [failure], [], [])
+        return Verdict.of("unknown" if error.unknown else "refused", op, target, [failure])
 
 
 def _judged(stated: StatedNode, validator: Validator) -> NodeVerdict:

@@ -1,6 +1,7 @@
 """Reads YAML into plain data, and remembers the line that each part came from."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -66,10 +67,11 @@ class Document:
         return MatrixError(*self.place(path), problem, operator)
 
 
-def read_document(content: bytes, source: str, nodes: int = 0) -> Document:
+def read_document(content: bytes, source: str, nodes: int = 0, head: Container[str] | None = None) -> Document:
+    """With `head`, it stops at the first top-level key that is not one of those."""
     if len(content) > MAX_BYTES:
         raise MatrixError(source, 1, f"the file is over the limit of {MAX_BYTES} bytes")
-    reader = _Reader(content, source, nodes)
+    reader = _Reader(content, source, nodes, head)
     try:
         return Document(source, reader.document(), reader.lines, content, reader.nodes)
     except yaml.MarkedYAMLError as error:
@@ -83,10 +85,10 @@ def read_document(content: bytes, source: str, nodes: int = 0) -> Document:
 class _Reader:
     """Builds from parser events, so that size and depth are refused before they cost anything."""
 
-    def __init__(self, content: bytes, source: str, nodes: int) -> None:
+    def __init__(self, content: bytes, source: str, nodes: int, head: Container[str] | None) -> None:
         self.lines: dict[Path, int] = {}
         self._events = yaml.parse(content, Loader=yaml.CSafeLoader)
-        self._source = source
+        self._source, self._head = source, head
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self.nodes = nodes
         self._deepest = 0
@@ -96,6 +98,8 @@ class _Reader:
         if isinstance(next(self._events), yaml.StreamEndEvent):
             raise MatrixError(self._source, 1, "the file is empty")
         data = self._node(next(self._events), ())
+        if self._head is not None:
+            return data
         next(self._events)
         if not isinstance(event := next(self._events), yaml.StreamEndEvent):
             raise self._error(event, (), "expected one YAML document, found a second")
@@ -140,6 +144,8 @@ class _Reader:
         while not isinstance(key := next(self._events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._error(key, path, "a key must be a name")
+            if not path and self._head is not None and key.value not in self._head:
+                break
             at = (*path, self._text(key, path))
             if key.value == "<<":
                 raise self._error(key, at, "merge keys (<<) are not YAML 1.2; share parts through `families`")

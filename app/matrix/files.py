@@ -10,6 +10,8 @@ from opmatrix.matrix.spec import MatrixSpec, as_list, read_spec
 
 MAX_FILES = 64
 CATALOGUE = pathlib.Path(__file__).parent.parent / "catalogue"
+# A shipped file in a dialect starts with these, so that the rest need not be read until one of its targets is asked.
+_HEAD = ("format", "dialect", "targets")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,24 @@ class File:
     includer: int | None
 
 
+@dataclass(frozen=True, slots=True)
+class LibraryFile:
+    """An included file in another dialect. It is the root of a matrix of its own, which shares no names."""
+
+    location: pathlib.Path
+    content: bytes
+    above: tuple[pathlib.Path, ...]
+    targets: tuple[str, ...]
+    path: Path
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.location.parent == CATALOGUE
+
+    def read(self) -> "MatrixFiles":
+        return MatrixFiles(read_document(self.content, str(self.location)), self.location, self.above)
+
+
 def read_file(location: pathlib.Path) -> bytes:
     """No more than it takes to see that the file is too large."""
     with location.open("rb") as file:
@@ -29,11 +49,16 @@ def read_file(location: pathlib.Path) -> bytes:
 
 
 class MatrixFiles(list[File]):
-    """The root, and then depth first each included file, once."""
+    """The root, and then depth first each included file of its dialect, once."""
 
-    def __init__(self, root: Document, location: pathlib.Path | None) -> None:
+    def __init__(self, root: Document, location: pathlib.Path | None, above: tuple[pathlib.Path, ...] = ()) -> None:
         super().__init__()
-        self._add(root, location, None, ())
+        self.libraries: list[LibraryFile] = []
+        self._add(root, location, None, above)
+
+    @property
+    def locations(self) -> list[pathlib.Path | None]:
+        return [*(file.location for file in self), *(file.location for file in self.libraries)]
 
     @property
     def digest(self) -> str:
@@ -75,14 +100,28 @@ class MatrixFiles(list[File]):
                 found = self._located(name, location, at)
                 if found.resolve() in above:
                     raise self.error(at, f"{name!r} includes this file in turn, which makes a cycle")
-                if any(file.location and found.samefile(file.location) for file in self):
+                if any(each and found.samefile(each) for each in self.locations):
                     continue
                 content = read_file(found)
             except OSError as error:
                 raise self.error(at, f"cannot include {name[:200]!r}: {error.strerror}") from None
-            if len(self) == MAX_FILES or len(content) + sum(len(file.document.content) for file in self) > MAX_BYTES:
+            size = sum(len(file.document.content) for file in self) + sum(len(each.content) for each in self.libraries)
+            if len(self.locations) == MAX_FILES or len(content) + size > MAX_BYTES:
                 raise self.error(at, f"the matrix is over the limit of {MAX_FILES} files or {MAX_BYTES} bytes")
-            self._add(read_document(content, str(found), self[-1].document.nodes), found, number, above)
+            included = read_document(content, str(found), head=_HEAD) if found.parent == CATALOGUE else None
+            if included is None or not self._is_library(included):
+                included = read_document(content, str(found), self[-1].document.nodes)
+            if not self._is_library(included):
+                self._add(included, found, number, above)
+                continue
+            if spec.dialect:
+                raise self.error(at, f"a file in the dialect {spec.dialect} can include only others in it")
+            if not (targets := read_spec(included, True).targets):
+                raise included.error((), "a file in another dialect than its includer's needs `targets`")
+            self.libraries.append(LibraryFile(found, content, above, tuple(targets), at))
+
+    def _is_library(self, document: Document) -> bool:
+        return isinstance(document.data, dict) and document.data.get("dialect") != self[0].spec.dialect
 
     def _located(self, name: str, location: pathlib.Path | None, at: Path) -> pathlib.Path:
         """Beside the file that names it, or else in our catalogue, so that a copy of our root works anywhere."""

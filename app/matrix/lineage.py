@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from opmatrix.matrix.dialects.signature import Signature
 from opmatrix.matrix.document import Path
-from opmatrix.matrix.spec import Names, OperatorSpec
+from opmatrix.matrix.spec import Cells, InputSpec, OperatorSpec, OutputSpec
 from opmatrix.matrix.vocabulary import Vocabulary
 from opmatrix.spelling import unknown
 
@@ -33,15 +34,23 @@ class Entry(NamedTuple):
         return any(getattr(layer, key) for _, layer in self.layers)
 
 
+class Version(NamedTuple):
+    """An operator of a dialect in some operator sets, and the targets that have data on it there."""
+
+    opsets: range
+    signature: Signature
+    targets: tuple[str, ...]
+
+
 class Lineage:
     """The first of `entries` defines the operator. The others add what holds on their own targets."""
 
-    def __init__(self, name: str, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._error = vocabulary, vocabulary.error
+    def __init__(self, name: str, vocabulary: Vocabulary, version: Version | None = None) -> None:
+        self.name, self.version, self._vocabulary, self._error = name, version, vocabulary, vocabulary.error
         entries = [self._entry(path, stated) for path, stated in vocabulary.operators[name]]
         self.entries = sorted(entries, key=lambda entry: not entry.states("inputs"))
         self.path = self.entries[0].path
-        if len(vocabulary.files) > 1 and not self.entries[0].states("inputs"):
+        if len(vocabulary.files) > 1 and not vocabulary.dialect and not self.entries[0].states("inputs"):
             others = [other for other in vocabulary.operators if other != name]
             raise self._error(self.path, f"no file gives it `inputs`: {unknown('operator', name, others)}")
         for entry in self.entries[1:]:
@@ -64,11 +73,17 @@ class Lineage:
         allowed = tuple(vocabulary.targets)
         for place, layer in layers:
             allowed = vocabulary.scoped(allowed, layer.only, layer.except_, place)
+            vocabulary.opsets(layer.opsets, place)
         if any(layer.only is not None for _, layer in layers):
             return Entry(layers, allowed, allowed)
         return Entry(layers, allowed, tuple(name for name in allowed if name in vocabulary.targets_of(path)))
 
-    def rows(self) -> Iterator[tuple[Path, dict[str, Names], tuple[str, ...]]]:
+    def holds(self, opsets: object, path: Path) -> bool:
+        """Whether a row, rule or warning with these `opsets` belongs to this version."""
+        stated = self._vocabulary.opsets(opsets, path)
+        return self.version is None or self.version.opsets.start in stated
+
+    def rows(self) -> Iterator[tuple[Path, Cells, tuple[str, ...]]]:
         """Each with the targets that its own `only` and `except` then choose from."""
         for entry, path, cells in self.appended("types"):
             yield path, cells, entry.allowed if "only" in cells else entry.targets
@@ -89,6 +104,23 @@ class Lineage:
                 if len(merged) > MAX_ENTRIES:
                     raise self._error((*path, section), f"`{section}` is over the limit of {MAX_ENTRIES} entries")
         return merged
+
+    def declared(self, section: str) -> dict[str, tuple[Path, Any]]:
+        """Its `inputs`, `outputs` or `attrs`, which in a dialect are the signature's."""
+        if self.version is None:
+            merged = self.merged(section)
+            for name, (path, stated) in merged.items():
+                if isinstance(stated, str):
+                    raise self._error(path, f"{name} takes a mapping of options; a type stands here only in a dialect")
+            return merged
+        signature = self.version.signature
+        if section == "attrs":
+            return {name: (self.path, stated) for name, stated in signature.attrs.items()}
+        kind = InputSpec if section == "inputs" else OutputSpec
+        return {
+            each.name: (self.path, kind(optional=each.optional and not each.variadic, variadic=each.variadic))
+            for each in getattr(signature, section)
+        }
 
     def appended(self, section: str) -> Iterator[tuple[Entry, Path, Any]]:
         for entry in self.entries:

@@ -1,13 +1,21 @@
 """A loaded matrix: families, sets and rows expanded, and every expression a typed tree."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from msgspec import Meta, Struct
 
 from opmatrix.matrix.document import Place
 from opmatrix.matrix.dtypes import DataType
+from opmatrix.matrix.opsets import EVERY_OPSET
 from opmatrix.matrix.tree import Expr, Named, Type
+from opmatrix.spelling import unknown
+
+if TYPE_CHECKING:
+    from opmatrix.matrix.dialects.signature import Dialect, Signature
 
 # One type per operand, inputs then outputs. None: the optional tensor must be absent.
 Types = tuple[str | None, ...]
@@ -21,12 +29,35 @@ Role = Literal["axis", "per_axis"]
 SizeKind = Literal["empty", "symbolic"]
 # What becomes of a config that breaks a rule.
 RuleOutcome = Literal["refused", "fallback", "unknown", "emulated", "composed"]
+Outcome = Literal["native", "emulated", "composed", "fallback", "refused", "unknown"]
+SUPPORTED: Mapping[Outcome, bool | None] = {
+    "native": True, "emulated": True, "composed": True, "fallback": False, "refused": False, "unknown": None,
+}  # fmt: skip
+
+_RELEASE = re.compile(r"(.+)-v?([0-9]+(?:\.[0-9]+)*)")
+
+
+class Evidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How a target was measured. `agreement` is the share of a fresh draw on which it and the library agree."""
+
+    version: str = ""
+    seed: int | None = None
+    cases: Annotated[int, Meta(ge=0)] | None = None
+    agreement: Annotated[float, Meta(ge=0, le=1)] | None = None
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """`opsets` are those with data, by domain, and all if it is empty. `otherwise` is the outcome of a refusal."""
+
     name: str
     summary: str
+    like: str | None = None
+    opsets: Mapping[str, range] = field(default_factory=dict)
+    refused_opsets: Mapping[str, range] = field(default_factory=dict)
+    otherwise: Outcome = "refused"
+    evidence: Evidence | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +114,7 @@ class Row:
     types: Types
     requires: tuple[str, ...]
     place: Place
+    outcome: Outcome = "native"
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +165,11 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class Operator:
-    """`rows` has a key for each target that has data, and keeps the file's order, duplicates left out."""
+    """`rows` has a key for each target that has data, and keeps the file's order, duplicates left out.
+
+    They are all supported; `declined` has those with another outcome. In a dialect, this is one version of the
+    operator: it holds in `opsets`, and has the format's `signature`.
+    """
 
     name: str
     summary: str
@@ -152,6 +188,14 @@ class Operator:
     example: Example | None
     place: Place
     sizes: frozenset[SizeKind] = frozenset()
+    declined: Mapping[str, tuple[Row, ...]] = field(default_factory=dict)
+    opsets: range = EVERY_OPSET
+    signature: "Signature | None" = None
+
+    @property
+    def identifier(self) -> str:
+        """Its name in generated code."""
+        return re.sub(r"\W", "_", self.name)
 
     @property
     def operands(self) -> tuple[InputOperand | OutputOperand, ...]:
@@ -188,16 +232,53 @@ class Binding:
 
 @dataclass(frozen=True, slots=True)
 class Matrix:
-    """`digest` is a SHA-256 of all its files, which ties a report to the matrix that it was made for."""
+    """`digest` is a SHA-256 of all its files, which ties a report to the matrix that it was made for.
+
+    `operators` has the newest of each operator's versions. `libraries` has, by target, the matrices of included files
+    in another dialect. Any of the three mappings may build a value only when it is asked for.
+    """
 
     source: str
     files: tuple[Path, ...]
     digest: str
+    dialect: "Dialect | None"
     data_types: Mapping[str, DataType]
     type_sets: Mapping[str, tuple[str, ...]]
     targets: Mapping[str, Target]
     operators: Mapping[str, Operator]
-    bindings: tuple[Binding, ...]
+    versioned: Mapping[str, Mapping[range, Operator]]
+    libraries: Mapping[str, "Matrix"]
+    read_bindings: Callable[[], tuple[Binding, ...]]
+
+    @property
+    def bindings(self) -> tuple[Binding, ...]:
+        return self.read_bindings()
+
+    @property
+    def target_names(self) -> list[str]:
+        """Its own, and those of its libraries."""
+        return [*self.targets, *self.libraries]
+
+    def library(self, target: str | None) -> tuple["Matrix", str]:
+        """The matrix that has a target, and its full name: one without a version is the newest. Raises LookupError."""
+        if (name := self.default_target if target is None else target) not in self.targets:
+            if name not in self.libraries:
+                matches = filter(None, map(_RELEASE.fullmatch, self.target_names))
+                releases = [([*map(int, each[2].split("."))], each[0]) for each in matches if each[1] == name]
+                if not releases:
+                    raise LookupError(unknown("target", name, self.target_names))
+                name = max(releases)[1]
+            if name in self.libraries:
+                return self.libraries[name], name
+        return self, name
+
+    def versions(self, op: str) -> list[Operator]:
+        """Oldest first. Outside a dialect there is one."""
+        return list(self.versioned[op].values())
+
+    def version(self, op: str, opset: int) -> Operator | None:
+        versions = self.versioned[op]
+        return next((versions[opsets] for opsets in versions if opset in opsets), None)
 
     @property
     def default_target(self) -> str:

@@ -7,9 +7,11 @@ from opmatrix.matrix.document import Path
 from opmatrix.matrix.parser import ExpressionError, Scope, parse
 from opmatrix.matrix.rows import ROW_KEYS
 from opmatrix.matrix.tree import EACH_TENSOR, Expr
-from opmatrix.matrix.vocabulary import IDENTIFIER, Vocabulary
+from opmatrix.matrix.vocabulary import FORMAL_NAME, IDENTIFIER, Vocabulary
 
-RESERVED = (EACH_TENSOR.name, "capabilities", "target", *ROW_KEYS)
+RESERVED = (EACH_TENSOR.name, "capabilities", "target", "only", "requires")
+# A dialect has no C++, but its names may start with a capital, as these of generated Python do.
+_RESERVED_IN_DIALECTS = (EACH_TENSOR.name, "capabilities", *ROW_KEYS, "Failure", "Result", "Tensor")
 _LONGEST_QUOTED = 120
 
 
@@ -25,9 +27,9 @@ class Namespace:
         self._scope = Scope(ChainMap(self.names, vocabulary.expression_names), self.parts, self.choices)
 
     def declare(self, name: str, meaning: Expr, path: Path) -> None:
-        self.vocabulary.checked_name(name, IDENTIFIER, path)
-        if name in self.names or name in RESERVED:
-            raise self.error(path, f"the name {name!r} is {'reserved' if name in RESERVED else 'already in use'}")
+        form, reserved = (FORMAL_NAME, _RESERVED_IN_DIALECTS) if self.vocabulary.dialect else (IDENTIFIER, RESERVED)
+        if self.vocabulary.checked_name(name, form, path) in self.names or name in reserved:
+            raise self.error(path, f"the name {name!r} is {'reserved' if name in reserved else 'already in use'}")
         self.names[name] = meaning
 
     def parse(self, text: str, path: Path, expected: tree.Type | None, each: bool = False) -> Expr:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import prod
-from typing import Annotated
+from typing import Annotated, get_args
 
 import msgspec
 
@@ -10,14 +10,15 @@ from opmatrix.matrix import tree
 from opmatrix.matrix.attributes import declare_attributes, value_type
 from opmatrix.matrix.bounds import MAX_RANK
 from opmatrix.matrix.document import Path
-from opmatrix.matrix.lineage import Lineage
-from opmatrix.matrix.model import Attribute, Example, InputOperand, Operator, OutputOperand
+from opmatrix.matrix.lineage import Lineage, Version
+from opmatrix.matrix.model import Attribute, Example, InputOperand, Operator, OutputOperand, SizeKind
 from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.operands import build_input, build_output, declare_operand
+from opmatrix.matrix.opsets import EVERY_OPSET
 from opmatrix.matrix.rows import build_doc_faults, rows_by_target
 from opmatrix.matrix.rules import RuleBuilder
 from opmatrix.matrix.spec import InputSpec, OutputSpec
-from opmatrix.matrix.vocabulary import IDENTIFIER, Vocabulary
+from opmatrix.matrix.vocabulary import IDENTIFIER, OPERATOR_NAME, Vocabulary
 from opmatrix.spelling import unknown
 
 MAX_OPERANDS = 32
@@ -27,24 +28,24 @@ _Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=1)]], msgspec.Meta(max_le
 
 
 class OperatorBuilder:
-    def __init__(self, name: str, vocabulary: Vocabulary) -> None:
+    def __init__(self, name: str, vocabulary: Vocabulary, version: Version | None = None) -> None:
         self._name, self._vocabulary = name, vocabulary
-        self._lineage, self._namespace = Lineage(name, vocabulary), Namespace(vocabulary)
+        self._lineage, self._namespace = Lineage(name, vocabulary, version), Namespace(vocabulary)
         self._error = vocabulary.error
 
     def build(self) -> Operator:
-        lineage, vocabulary = self._lineage, self._vocabulary
-        vocabulary.checked_name(self._name, IDENTIFIER, lineage.path)
-        attrs = declare_attributes(lineage.merged("attrs"), self._namespace)
+        lineage, vocabulary, version = self._lineage, self._vocabulary, self._lineage.version
+        vocabulary.checked_name(self._name, OPERATOR_NAME if version else IDENTIFIER, lineage.path)
+        attrs = declare_attributes(lineage.declared("attrs"), self._namespace)
         inputs = self._inputs()
         lets = tuple(self._let(name, text, path) for name, (path, text) in lineage.merged("let").items())
         outputs = self._outputs()
         operands: tuple[InputOperand | OutputOperand, ...] = (*inputs, *outputs)
-        if not inputs or not outputs or len(operands) > MAX_OPERANDS:
+        if not (version or (inputs and outputs)) or len(operands) > MAX_OPERANDS:
             raise self._error(lineage.path, f"expected `inputs` and `outputs`, {MAX_OPERANDS} tensors at most")
-        if not any(entry.states("types") for entry in lineage.entries):
+        if not version and not any(entry.states("types") for entry in lineage.entries):
             raise self._error(lineage.path, "expected at least one row under `types`")
-        rows = rows_by_target(lineage, operands, vocabulary)
+        rows, declined = rows_by_target(lineage, operands, vocabulary)
         checks = RuleBuilder(lineage, tuple(rows), self._namespace, inputs, outputs, list(attrs.values()))
         operator = Operator(
             name=self._name,
@@ -60,10 +61,13 @@ class OperatorBuilder:
             rows=rows,
             rules=checks.rules(),
             warnings=checks.warnings(),
-            doc_faults=build_doc_faults(lineage.merged("doc_faults"), operands, rows, vocabulary),
+            doc_faults=build_doc_faults(lineage, operands, rows, vocabulary),
             example=self._example(inputs, attrs),
             place=vocabulary.files.place(lineage.path),
-            sizes=frozenset(vocabulary.files[int(lineage.path[0])].spec.sizes),
+            sizes=frozenset(get_args(SizeKind) if version else vocabulary.files[int(lineage.path[0])].spec.sizes),
+            declined=declined,
+            opsets=version.opsets if version else EVERY_OPSET,
+            signature=version.signature if version else None,
         )
         size = self._namespace.terms + len(operator.summary) + len(operator.formula)
         vocabulary.generating.spend(size * len(rows), lineage.path)
@@ -71,7 +75,7 @@ class OperatorBuilder:
 
     def _inputs(self) -> tuple[InputOperand, ...]:
         inputs = []
-        for name, (path, stated) in self._lineage.merged("inputs").items():
+        for name, (path, stated) in self._lineage.declared("inputs").items():
             inputs.append(build_input(name, stated or InputSpec(), path, self._namespace))
             declare_operand(inputs[-1], path, self._namespace)
         return tuple(inputs)
@@ -84,7 +88,7 @@ class OperatorBuilder:
         return named
 
     def _outputs(self) -> tuple[OutputOperand, ...]:
-        entries = self._lineage.merged("outputs")
+        entries = self._lineage.declared("outputs")
         outputs = tuple(
             build_output(name, stated or OutputSpec(), path, self._namespace)
             for name, (path, stated) in entries.items()

@@ -9,7 +9,7 @@ from opmatrix.matrix.lineage import MAX_ENTRIES, Entry, Lineage
 from opmatrix.matrix.model import Attribute, InputOperand, KnownFault, OutputOperand, Rule
 from opmatrix.matrix.namespace import Namespace
 from opmatrix.matrix.operands import axis_names
-from opmatrix.matrix.spec import AttributeSpec, RuleSpec, Scoped, WarningSpec, as_list
+from opmatrix.matrix.spec import AttributeSpec, RuleSpec, WarningSpec, as_list
 from opmatrix.matrix.vocabulary import LABEL
 from opmatrix.spelling import unknown
 
@@ -39,14 +39,16 @@ class RuleBuilder:
         rules = []
         for path, stated, within in self._stated_rules():
             with self._vocabulary.recovering():
-                rules.append(self._rule(stated, path, within))
+                if self._lineage.holds(stated.opsets, path):
+                    rules.append(self._rule(stated, path, within))
         return tuple(rules)
 
     def warnings(self) -> tuple[KnownFault, ...]:
         warnings = []
         for entry, path, stated in self._lineage.appended("warnings"):
             with self._vocabulary.recovering():
-                warnings.append(self._warning(stated, path, entry.targets))
+                if self._lineage.holds(stated.opsets, path):
+                    warnings.append(self._warning(stated, path, entry.targets))
         return tuple(warnings)
 
     def _stated_rules(self) -> Iterator[tuple[Path, RuleSpec, Targets]]:
@@ -71,19 +73,20 @@ class RuleBuilder:
                 yield from (((*at, index), rule, self._reach(entry)) for index, rule in enumerate(rules))
 
     def _reach(self, entry: Entry) -> Targets:
-        return self._targets if entry is self._lineage.entries[0] else entry.targets
+        defines = entry is self._lineage.entries[0] and not self._vocabulary.dialect
+        return self._targets if defines else entry.targets
 
-    def _scoped(self, stated: Scoped, path: Path, within: Targets) -> Targets:
+    def _scoped(self, stated: RuleSpec | WarningSpec, path: Path, within: Targets) -> Targets:
         reached = (name for name in self._targets if name in within or stated.only is not None)
-        return self._vocabulary.scoped(reached, stated.only, stated.except_, path)
+        return self._vocabulary.scoped(reached, stated.only, stated.except_, path, f"{self._lineage.name}/{stated.id}")
 
     def _implied_rules(self) -> Iterator[tuple[Path, RuleSpec]]:
         """What an attribute's `min` and `max`, and an input's `dims` stand for."""
-        for attribute, (path, stated) in zip(self._attrs, self._lineage.merged("attrs").values(), strict=True):
+        for attribute, (path, stated) in zip(self._attrs, self._lineage.declared("attrs").values(), strict=True):
             if (stated.min, stated.max) != (None, None):
                 name = attribute.name
                 yield path, RuleSpec(id=f"{name}-range", require=_in_range(attribute, stated), guards=name)
-        for operand, (path, _) in zip(self._inputs, self._lineage.merged("inputs").values(), strict=True):
+        for operand, (path, _) in zip(self._inputs, self._lineage.declared("inputs").values(), strict=True):
             if operand.dims:
                 require = f"{operand.name}.rank == {len(axis_names(operand.dims))}"
                 yield path, RuleSpec(id=f"{operand.name}-rank", require=require, guards=f"{operand.name}.shape")

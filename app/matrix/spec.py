@@ -7,12 +7,15 @@ from msgspec import Meta
 
 from opmatrix.matrix.document import Document
 from opmatrix.matrix.dtypes import Encoding, Quantization
-from opmatrix.matrix.model import Kind, Role, RuleOutcome, SizeKind, Trait
+from opmatrix.matrix.model import Evidence, Kind, Role, RuleOutcome, SizeKind, Trait
 from opmatrix.matrix.structure import StructureError, convert
 
 FORMAT = 1
 
 Names = str | list[str]
+Opsets = Annotated[int | str, Meta(description="Operator sets of a dialect: 7, 7-12 or 13+.")]
+# A row: the types of tensors, and the keys that rows.ROW_KEYS lists.
+Cells = dict[str, Names | int]
 Expression = Annotated[str, Meta(description="An expression in the rule language.")]
 
 
@@ -40,6 +43,12 @@ class TargetSpec(Section, frozen=True):
 
     summary: str = ""
     requires: Annotated[dict[str, str], Meta(description="The capability that rows with a type need.")] = {}
+    like: Annotated[str, Meta(description="What holds for that target holds for this one.")] | None = None
+    without: Annotated[Names, Meta(description="Operators, and OPERATOR/RULE, that it does not inherit.")] = []
+    opsets: Annotated[dict[str, Opsets], Meta(description="By domain, where there is data.")] | None = None
+    refused_opsets: Annotated[dict[str, Opsets], Meta(description="By domain, what it does not load.")] | None = None
+    otherwise: Annotated[Literal["refused", "fallback"], Meta(description="The outcome of a refusal.")] | None = None
+    evidence: Evidence | None = None
 
 
 class InputSpec(Section, frozen=True):
@@ -88,12 +97,16 @@ class AttributeSpec(Section, frozen=True):
     role: Annotated[Role, Meta(description="Whether it names axes, or has an item for each.")] | None = None
 
 
+OPAQUE = AttributeSpec(type="opaque", optional=True)
+
+
 class RuleSpec(Scoped, kw_only=True, frozen=True):
     """A condition that a supported config meets."""
 
     id: str
     require: Expression
     when: Expression | None = None
+    opsets: Opsets | None = None
     each: Annotated[Literal["inputs", "outputs", "tensors"], Meta(description="Binds `tensor` to each.")] | None = None
     guards: Annotated[Names, Meta(description="What later rules may not read once this one is broken.")] = []
     outcome: Annotated[RuleOutcome, Meta(description="What becomes of a config that breaks it.")] | None = None
@@ -107,6 +120,7 @@ class WarningSpec(Scoped, kw_only=True, frozen=True):
     id: str
     when: Expression
     effect: str
+    opsets: Opsets | None = None
 
 
 class ExampleSpec(Section, frozen=True):
@@ -126,8 +140,8 @@ class AcceptedOnlySpec(Section, frozen=True):
 class DocFaultsSpec(Section, frozen=True):
     """Where a target's own documentation is wrong."""
 
-    documented_only: list[dict[str, Names]] = []
-    missing_from_table: list[dict[str, Names]] = []
+    documented_only: list[Cells] = []
+    missing_from_table: list[Cells] = []
     accepted_only: AcceptedOnlySpec | None = None
 
 
@@ -135,15 +149,16 @@ class OperatorSpec(Scoped, kw_only=True, frozen=True):
     """An operator, or a family whose parts its operators inherit."""
 
     family: str | None = None
+    opsets: Opsets | None = None
     summary: str | None = None
     formula: str | None = None
     kind: Annotated[Kind, Meta(description="How its outputs depend on its inputs.")] | None = None
     traits: Annotated[list[Trait], Meta(description="What else a compiler may rely on.")] = []
-    inputs: list[str] | dict[str, InputSpec | None] = []
-    outputs: list[str] | dict[str, OutputSpec | None] = []
+    inputs: list[str] | dict[str, InputSpec | str | None] = []
+    outputs: list[str] | dict[str, OutputSpec | str | None] = []
     attrs: dict[str, AttributeSpec] = {}
     let: Annotated[dict[str, Expression], Meta(description="Named expressions.")] = {}
-    types: Annotated[list[dict[str, Names]], Meta(description="Rows: a type, set or list per tensor.")] = []
+    types: Annotated[list[Cells], Meta(description="Rows: a type, set or list per tensor.")] = []
     rules: Annotated[list[RuleSpec | str], Meta(description="Rules, and names of rule sets.")] = []
     warnings: list[WarningSpec] = []
     doc_faults: dict[str, DocFaultsSpec] = {}
@@ -175,6 +190,7 @@ class MatrixSpec(Section, frozen=True):
     """An opmatrix support matrix."""
 
     format: Literal[1]
+    dialect: Annotated[Literal["onnx", "tflite"], Meta(description="Whose operators it is about.")] | None = None
     include: Annotated[Names, Meta(description="Other matrix files, by their paths from this one.")] = []
     applies_to: Annotated[Names, Meta(description="The targets of this file's rows; by default its own.")] | None = None
     operators: dict[str, OperatorSpec] = {}
@@ -207,5 +223,5 @@ def read_spec(document: Document, is_included: bool) -> MatrixSpec:
     return spec
 
 
-def as_list(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else names
+def as_list(names: Names | int) -> list[str]:
+    return names if isinstance(names, list) else [str(names)]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import msgspec
 
 from opmatrix.matrix.document import Path
-from opmatrix.spelling import unknown
+from opmatrix.spelling import invalid_choice, unknown
 
 MISSING = "missing"
 
@@ -32,7 +32,7 @@ def _fault(data: Any, annotation: Any, path: Path, keys_of: Callable[[Path], str
         origin, arguments = get_origin(form), get_args(form)
         if origin is Literal:
             name = next((step for step in reversed(path) if isinstance(step, str)), "value")
-            return StructureError(path, unknown(name, str(data), map(str, arguments)))
+            return StructureError(path, invalid_choice(name, str(data), map(str, arguments)))
         if isinstance(data, dict) and hasattr(form, "__struct_fields__"):
             fields = {field.encode_name: field for field in msgspec.structs.fields(form)}
             for key, value in data.items():

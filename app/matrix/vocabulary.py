@@ -8,10 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from opmatrix.matrix import tree
+from opmatrix.matrix.dialects import dialect
 from opmatrix.matrix.document import LimitError, MatrixError, Path
 from opmatrix.matrix.dtypes import KNOWN_TYPES, SPELLINGS, STANDARD_TYPES, DataType
 from opmatrix.matrix.files import MatrixFiles
-from opmatrix.matrix.model import Row, Target
+from opmatrix.matrix.model import Outcome, Row, Target
+from opmatrix.matrix.opsets import EVERY_OPSET, read_opsets
 from opmatrix.matrix.spec import Names, OperatorSpec, TargetSpec, as_list
 from opmatrix.matrix.structure import StructureError, convert
 from opmatrix.spelling import unknown
@@ -20,6 +22,12 @@ from opmatrix.spelling import unknown
 IDENTIFIER = (re.compile(r"[a-z][a-z0-9_]{0,63}"), "lower-case letters, digits and _, starting with a letter")
 TYPE_NAME = (re.compile(r"[A-Z][A-Za-z0-9_]{0,63}"), "letters, digits and _, starting with a capital")
 LABEL = (re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"), "letters, digits, _, . and -")
+# A dialect keeps its format's names.
+FORMAL_NAME = (re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}"), "letters, digits and _, starting with a letter")
+OPERATOR_NAME = (
+    re.compile(r"([A-Za-z][\w.]{0,63}:)?[A-Za-z]\w{0,63}", re.A),
+    "letters, digits and _, after any DOMAIN:",
+)
 
 MAX_DEFINITIONS = {"data_types": 256, "targets": 64, "type_sets": 256, "target_sets": 256, "operators": 2000}
 MAX_MISTAKES = 200
@@ -50,6 +58,7 @@ class Vocabulary:
 
     def __init__(self, files: MatrixFiles, mistakes: list[MatrixError] | None = None) -> None:
         self.files, self.error, self.mistakes = files, files.error, mistakes
+        self.dialect = dialect(files[0].spec.dialect) if files[0].spec.dialect else None
         self.used: set[tuple[str, str]] = set()
         self.repeats: dict[Path, tuple[str, Row, Row]] = {}
         self.shared_expressions: dict[tuple[str, tree.Type | None, bool], tuple[tree.Expr, int]] = {}
@@ -95,13 +104,15 @@ class Vocabulary:
         except StructureError as fault:
             raise self.error(path, f"{what} does not fit its type: {fault.problem}") from None
 
-    def types(self, names: Names, path: Path) -> tuple[str, ...]:
+    def types(self, names: Names | int, path: Path) -> tuple[str, ...]:
         return self._expand("type_sets", as_list(names), self.data_types, self.type_sets, path)
 
     def data_type(self, spelling: str) -> str | None:
         """The matrix's name for a type, in any format's spelling. Without `data_types`, it gains those it names."""
         if spelling in self.data_types:
             return spelling
+        if self.dialect:
+            return self.dialect.type_name(spelling)
         if not (known := KNOWN_TYPES.get(spelling) or SPELLINGS.get(spelling)):
             return None
         for name, dtype in self.data_types.items():
@@ -116,15 +127,34 @@ class Vocabulary:
         """Those that the path's file applies to."""
         return self._scopes[int(path[0])]
 
-    def scoped(self, within: Iterable[str], only: Names | None, except_: Names | None, path: Path) -> tuple[str, ...]:
-        """The targets of `within` that an `only` and an `except` leave."""
-        if only is None and except_ is None:
+    def opsets(self, written: object, path: Path) -> range:
+        if written is None:
+            return EVERY_OPSET
+        if not self.dialect:
+            raise self.error(path, "only a file with a `dialect` has operator sets")
+        if not (opsets := read_opsets(written)):
+            raise self.error(path, f"expected operator sets as in 7, 7-12 or 13+, not {str(written)[:80]!r}")
+        return opsets
+
+    def scoped(
+        self, within: Iterable[str], only: Names | int | None, except_: Names | int | None, path: Path, name: str = ""
+    ) -> tuple[str, ...]:
+        """The targets of `within` that an `only` and an `except` leave, and whose `without` lacks `name`.
+
+        A target that none of these names follows the one that it is like.
+        """
+        if only is None and except_ is None and name not in self.without:
             return tuple(within)
         kept, dropped = (
             self._expand("target_sets", as_list(names or []), self.targets, self._target_sets, path)
             for names in (only, except_)
         )
-        return tuple(name for name in within if (only is None or name in kept) and name not in dropped)
+        holds = dict.fromkeys(kept, True) | dict.fromkeys([*dropped, *self.without.get(name, ())], False)
+        return tuple(
+            target
+            for target in within
+            if next((holds[each] for each in self.likeness[target] if each in holds), only is None)
+        )
 
     def _read_targets(self) -> None:
         files = self.files
@@ -140,18 +170,57 @@ class Vocabulary:
             declared = {"default": ((0,), None)} | declared
         self.targets: dict[str, Target] = {}
         self.capabilities: dict[str, dict[str, str]] = {}
-        for name, (path, stated) in declared.items():
-            target = stated or TargetSpec()
-            self.targets[self.checked_name(name, LABEL, path)] = Target(name, target.summary)
-            self.capabilities[name] = {
-                dtype: self.checked_name(capability, LABEL, path)
-                for types, capability in target.requires.items()
-                for dtype in self.types(types, path)
-            }
+        # For each target: itself, the one that it is like, and so on.
+        self.likeness: dict[str, list[str]] = {}
+        # For an operator or OPERATOR/RULE: the targets that do not inherit it, with the places that say so.
+        self.without: dict[str, dict[str, Path]] = {}
+        specs = {name: (path, stated or TargetSpec()) for name, (path, stated) in declared.items()}
+        for name in specs:
+            self._read_target(name, specs)
+        taken = set(specs)
+        for library in files.libraries:
+            if repeated := taken.intersection(library.targets):
+                raise self.error(library.path, f"the target {min(repeated)!r} is already defined in another file")
+            taken.update(library.targets)
         self._target_sets = self._sets("target_sets", self.targets, {})
         self._scopes = [("default",) if own is None else self.scoped(declared, own, None, at) for own, at in named]
 
+    def _read_target(self, name: str, specs: Mapping[str, tuple[Path, TargetSpec]]) -> None:
+        path, own = specs[self.checked_name(name, LABEL, specs[name][0])]
+        chain = self.likeness[name] = [name]
+        while (like := specs[chain[-1]][1].like) is not None:
+            if like not in specs or like in chain:
+                problem = f"{like} is like itself" if like in chain else unknown("target", like, specs)
+                raise self.error((*specs[chain[-1]][0], "like"), problem)
+            chain.append(like)
+
+        def inherited(key: str) -> Any:
+            return next((value for each in chain if (value := getattr(specs[each][1], key)) is not None), None)
+
+        def by_domain(key: str) -> dict[str, range]:
+            return {domain: self.opsets(each, (*path, key)) for domain, each in (inherited(key) or {}).items()}
+
+        opsets = by_domain("opsets"), by_domain("refused_opsets")
+        otherwise: Outcome = inherited("otherwise") or "refused"
+        self.targets[name] = Target(name, own.summary, own.like, *opsets, otherwise, own.evidence)
+        self.capabilities[name] = {
+            dtype: self.checked_name(capability, LABEL, path)
+            for each in reversed(chain)
+            for types, capability in specs[each][1].requires.items()
+            for dtype in self.types(types, path)
+        }
+        for dropped in as_list(own.without):
+            if own.like is None:
+                raise self.error((*path, "without"), "`without` needs `like`")
+            if (op := dropped.partition("/")[0]) not in self.operators:
+                raise self.error((*path, "without"), unknown("operator", op, self.operators))
+            self.without.setdefault(dropped, {})[name] = (*path, "without")
+
     def _data_types(self) -> dict[str, DataType]:
+        if self.dialect:
+            if entries := self.files.entries("data_types"):
+                raise self.error(entries[0][1][:2], f"the data types are those of {self.dialect.title}")
+            return dict(self.dialect.data_types)
         declared: dict[str, DataType] = {}
         for name, path, stated in (entries := self.files.entries("data_types")):
             if path[0] != entries[0][1][0]:

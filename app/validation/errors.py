@@ -1,5 +1,6 @@
 """Why a config gets no verdict, or is not run."""
 
+import re
 from typing import TypeVar
 
 from opmatrix.matrix.document import Path
@@ -18,6 +19,12 @@ class ConfigError(Exception):
 
     def __str__(self) -> str:
         return f"{self.field}: {self.problem}" if self.field else self.problem
+
+    @property
+    def unknown(self) -> tuple[str, str] | None:
+        """If it is about a name that the matrix lacks: the kind, such as "data type" or "attribute", and the name."""
+        match = re.match(r"unknown (.+?)(?: of \S+)? ['\"](.*?)['\"]; ", self.problem)
+        return (match[1], match[2]) if match and not match[1].startswith("field") else None
 
 
 class UnsupportedError(Exception):

@@ -64,7 +64,7 @@ def _ranges_source(matrix: Matrix) -> str:
 
 
 def rows_name(operator: Operator) -> str:
-    return f"_{operator.name.upper()}_ROWS"
+    return f"_{operator.identifier.upper()}_ROWS"
 
 
 def operator_source(matrix: Matrix, operator: Operator, target: str) -> str:
@@ -123,7 +123,7 @@ class _FunctionWriter(StepWriter):
 
     def source(self) -> str:
         out, operator = self._out, self._operator
-        with out.block(f"def validate_{operator.name}(\n{_parameters(operator)}) -> Result"):
+        with out.block(f"def validate_{operator.identifier}(\n{_parameters(operator)}) -> Result"):
             out.add(repr(operator.summary or operator.name), "_failures: _Failures = []")
             self._defaults()
             if self._tested:
@@ -155,7 +155,9 @@ class _FunctionWriter(StepWriter):
 
     def _types(self) -> None:
         out, operator, rows = self._out, self._operator, rows_name(self._operator)
-        out.add("", f"_types = ({', '.join(map(_stated_type, operator.operands))})")
+        out.add(
+            "", f"_types = ({', '.join(map(_stated_type, operator.operands))}{',' * (len(operator.operands) == 1)})"
+        )
         out.add(f"_row = {rows}.matches.get(_types) or {rows}.find(_types)")
         with out.block("if _row is None"):
             out.add(f"_failures.append({rows}.refusal(_types))")

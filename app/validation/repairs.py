@@ -66,7 +66,7 @@ class Repairs:
                 yield from self._other_rows(arguments)
 
     def _other_rows(self, arguments: Arguments) -> Iterator[Repair]:
-        stated = tuple([_stated_types(arguments.get(name)) for name in self._columns])
+        stated = tuple([stated_types(arguments.get(name)) for name in self._columns])
         capabilities = arguments.get("capabilities")
         lacking = frozenset() if capabilities is None else self._required() - set(capabilities)
         for change, retypings, lossy in self._nearest_rows(stated, lacking):
@@ -256,7 +256,7 @@ def _tensors(operand: Any) -> list[Described]:
     return list(operand) if isinstance(operand, _LISTS) else [operand] if operand else []
 
 
-def _stated_types(operand: Any) -> tuple[str, ...]:
+def stated_types(operand: Any) -> tuple[str, ...]:
     if isinstance(operand, _LISTS):
         return tuple(dict.fromkeys(each.dtype for each in operand if each.dtype))
     return (operand.dtype,) if operand and operand.dtype else ()

@@ -1,71 +1,114 @@
 """Verdicts from a matrix."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import msgspec
 from msgspec.structs import replace
 
+from opmatrix.matrix.dtypes import type_named
 from opmatrix.matrix.loader import builtin_matrix, load_matrix
-from opmatrix.matrix.model import Matrix, Operator
+from opmatrix.matrix.model import Matrix, Operator, Outcome, Row, Types
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.nodes import FORMAT_RULE, Nodes, SettledError
 from opmatrix.validation.python import load_prelude, operator_source, rows_name
 from opmatrix.validation.python_prelude import Failure, Result
-from opmatrix.validation.repairs import Repairs
-from opmatrix.validation.suggestions import suggest
+from opmatrix.validation.repairs import Repairs, stated_types
+from opmatrix.validation.suggestions import MOST_SUGGESTIONS, suggest
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.verdict import Finding, Suggestion, Verdict
 
 EXECUTED_TARGET = "default"
 
 _encode, _decode_suggestions = msgspec.json.Encoder().encode, msgspec.json.Decoder(list[Suggestion]).decode
+# Of several causes, the first of these decides. One that is known to refuse settles what another leaves unknown.
+_PRECEDENCE: tuple[Outcome, ...] = ("refused", "fallback", "unknown", "composed", "emulated", "native")
 
 
 class _Compiled(NamedTuple):
+    """`outcomes` has the supported rows that are not native."""
+
     validate: Callable[..., Result]
     rows: Any
     repairs: Repairs
+    outcomes: Mapping[Types, Outcome]
 
 
 class Validator:
     """Safe to share between threads. An operator is compiled when first asked for, or by `compile_all`."""
 
     def __init__(self, matrix: Matrix) -> None:
-        self.matrix = matrix
-        self._default_target = matrix.default_target
-        self._names = DataTypeNames(matrix.data_types)
+        self.matrix, dialect = matrix, matrix.dialect
+        self._names = DataTypeNames(matrix.data_types, dialect.type_codes if dialect else None)
+        self._nodes = Nodes(matrix, dialect) if dialect else None
         self._prelude = load_prelude(matrix)
-        self._readers: dict[str, ConfigReader] = {}
-        self._compiled: dict[tuple[str, str], _Compiled] = {}
+        self._libraries: dict[str | None, tuple[Validator, str]] = {}
+        self._readers: dict[tuple[str, range], ConfigReader] = {}
+        self._compiled: dict[tuple[str, range, str], _Compiled] = {}
 
     def compile_all(self) -> None:
-        for operator in self.matrix.operators.values():
-            self._reader(operator.name)
+        """A dialect has too many versions of too many operators for that, and takes a millisecond for each."""
+        for operator in () if self._nodes else self.matrix.operators.values():
+            self._reader(operator)
             for target in operator.rows:
-                self._compile(operator.name, target)
+                self._compile(operator, target)
+
+    def library(self, target: object) -> "tuple[Validator, str]":
+        """The validator for the matrix that has a target, and the target's full name. None is the first target."""
+        name = target if target is None or isinstance(target, str) else repr(target)
+        if name not in self._libraries:
+            try:
+                matrix, full_name = self.matrix.library(name)
+            except LookupError as error:
+                raise ConfigError("target", error.args[0]) from None
+            made = (each for each, _ in [(self, ""), *self._libraries.values()] if each.matrix is matrix)
+            self._libraries[name] = next(made, None) or Validator(matrix), full_name
+        return self._libraries[name]
+
+    def target(self, target: object) -> str:
+        """The full name of a target, or of the matrix's first for None."""
+        return self.library(target)[1]
+
+    def operator(self, op: object) -> Operator:
+        if op is None:
+            raise ConfigError("op", "missing; a config names its operator")
+        if not isinstance(op, str) or op not in self.matrix.operators:
+            raise ConfigError("op", unknown("operator", str(op), self.matrix.operators))
+        return self.matrix.operators[op]
 
     def validate(self, config: object, *, suggestions: bool = True) -> Verdict:
         """The verdict on a config, as decoded from JSON. Raises ConfigError if it is none."""
-        op, target, arguments = self._read(config)
-        verdict = self._verdict(op, target, arguments, suggestions)
+        verdict = self._judged(config, suggestions)
         return _with_plain_suggestions(verdict) if verdict.suggestions else verdict
 
     def validate_to_json(self, config: object, *, suggestions: bool = True) -> bytes:
         """The verdict of `validate` as JSON, which is quicker than to encode that."""
-        op, target, arguments = self._read(config)
-        return _encode(self._verdict(op, target, arguments, suggestions))
+        return _encode(self._judged(config, suggestions))
+
+    def require_kernels(self, target: object) -> None:
+        """Raises ConfigError for a target in a dialect: its operators are the format's, and ours have the kernels."""
+        library, name = self.library(target)
+        if dialect := library.matrix.dialect:
+            problem = f"{name} answers for {dialect.title} nodes and runs nothing; run on the target {EXECUTED_TARGET}"
+            raise ConfigError("target", problem)
 
     def accept(self, config: object) -> tuple[Call, Verdict]:
         """The call that a config asks for, if it may reach a kernel. Raises ConfigError or UnsupportedError."""
-        op, target, arguments = self._read(config)
-        verdict = self._verdict(op, target, arguments, True)
+        config = _mapping(config)
+        self.require_kernels(config.get("target"))
+        library, target = self.library(config.get("target"))
+        operator = library.operator(config.get("op"))
+        arguments = library._reader(operator).read(config)
+        verdict = library._verdict(operator, target, arguments, True)
         if not verdict.supported:
             raise UnsupportedError(_with_plain_suggestions(verdict))
-        operator, builtin = self.matrix.operators[op], builtin_validator()
+        op, builtin = operator.name, builtin_validator()
         call = _call(operator, arguments, verdict.outputs)
         if target == EXECUTED_TARGET and self.matrix.digest == builtin.matrix.digest:
             return call, verdict
@@ -78,80 +121,167 @@ class Validator:
         except (ConfigError, UnsupportedError) as error:
             problem = f"{op} is supported on {target}, but this service has no kernel for it: {error}"
             failure = Finding("no-kernel", problem, f"/operators/{op}")
-            raise UnsupportedError(Verdict(False, op, target, {}, [failure], [], [])) from None
+            raise UnsupportedError(Verdict.of("refused", op, target, [failure])) from None
 
     def check_types(
-        self, op: str, target: str | None, types: Mapping[str, str], capabilities: Collection[str] | None = None
+        self,
+        op: str,
+        target: str | None,
+        types: Mapping[str, str],
+        capabilities: Collection[str] | None = None,
+        opset: int | None = None,
     ) -> Verdict:
         """A verdict on types alone. A tensor that is left out may have any type."""
-        operator, target = self.operator(op), self.target(target)
+        library, target = self.library(target)
+        try:
+            operator = library._nodes.version(op, opset, target) if library._nodes else library.operator(op)
+            return library._types_verdict(operator, target, types, capabilities)
+        except SettledError as settled:
+            return library._settled(op, target, settled)
+        except ConfigError as error:
+            return library._unknown_name(op, target, error)
+
+    def _types_verdict(
+        self, operator: Operator, target: str, types: Mapping[str, str], capabilities: Collection[str] | None
+    ) -> Verdict:
+        op, columns = operator.name, operator.columns
         for name in types:
-            if name not in operator.columns:
-                raise ConfigError(name, unknown(f"tensor of {op}", name, operator.columns))
-        stated = tuple(self._names.canonical(types[name], name) if name in types else None for name in operator.columns)
+            if name not in columns:
+                raise ConfigError(name, unknown(f"tensor of {op}", name, columns))
+        named = {name: (self._names.canonical(dtype, name),) for name, dtype in types.items()}
         if target not in operator.rows:
-            return self._no_data(op, target)
-        rows = self._compile(op, target).rows
-        matching = [row for row in rows.rows if all(a in (None, b) for a, b in zip(stated, row, strict=True))]
-        failures = [rows.refusal(stated)] if not matching else []
-        if matching and capabilities is not None:
-            failures = min((rows.lacking(row, capabilities) for row in matching), key=len)
-        return Verdict(not failures, op, target, {}, _findings(op, failures), [], [])
+            return self._no_data(operator, target)
+        rows = self._compile(operator, target).rows
+        if not (matching := _matching(operator.rows[target], columns, named)):
+            stated = tuple(named[name][0] if name in named else None for name in columns)
+            return self._refusal(operator, target, named, [rows.refusal(stated)])
+        if capabilities is not None:
+            if failures := min((rows.lacking(row.types, capabilities) for row in matching), key=len):
+                return self._refusal(operator, target, named, failures)
+            matching = [row for row in matching if not rows.lacking(row.types, capabilities)]
+        return Verdict.of(max((row.outcome for row in matching), key=_PRECEDENCE.index), op, target, [])
 
-    def operator(self, op: object) -> Operator:
-        if not isinstance(op, str) or op not in self.matrix.operators:
-            problem = "missing; a config names its operator" if op is None else ""
-            raise ConfigError("op", problem or unknown("operator", str(op), self.matrix.operators))
-        return self.matrix.operators[op]
+    def _judged(self, config: object, suggestions: bool) -> Verdict:
+        config = _mapping(config)
+        library, target = self.library(config.get("target"))
+        if library._nodes:
+            return library._node_verdict(library._nodes, config, target, suggestions)
+        operator = library.operator(config.get("op"))
+        try:
+            arguments = library._reader(operator).read(config)
+        except ConfigError as error:
+            return library._unknown_name(operator.name, target, error)
+        return library._verdict(operator, target, arguments, suggestions)
 
-    def target(self, target: object) -> str:
-        """The named target, or the matrix's first for None."""
-        if target is None:
-            return self._default_target
-        if not isinstance(target, str) or target not in self.matrix.targets:
-            raise ConfigError("target", unknown("target", str(target), self.matrix.targets))
-        return target
+    def _node_verdict(self, nodes: Nodes, config: dict[str, Any], target: str, suggestions: bool) -> Verdict:
+        (op, opset), operator = nodes.head(config), None
+        try:
+            operator = nodes.version(op, opset, target)
+            arguments = self._reader(operator).read(nodes.plain(config, operator))
+            nodes.type_outputs(operator, arguments)
+            verdict = self._verdict(operator, target, arguments, suggestions)
+        except SettledError as settled:
+            verdict = self._settled(op, target, settled)
+        except ConfigError as error:
+            return self._unknown_name(op, target, error, operator)
+        if verdict.supported is not False or not suggestions:
+            return verdict
+        found = []
+        for change, other in nodes.in_other_opsets(config, op, opset, target) if opset else ():
+            with suppress(ConfigError):
+                if self._judged(other, False).supported:
+                    found.append(Suggestion(change, other))
+                    break
+        for each in _with_plain_suggestions(verdict).suggestions if operator else ():
+            assert operator
+            # Retyping an input may change the type that the format gives an output.
+            if self._judged(restated := nodes.restated(each.config, config, operator), False).supported:
+                found.append(Suggestion(each.change, restated))
+        return replace(verdict, suggestions=found[:MOST_SUGGESTIONS])
 
-    def _read(self, config: object) -> tuple[str, str, dict[str, Any]]:
-        if not isinstance(config, dict):
-            raise ConfigError("", "a config is a JSON object with `op` and `inputs`")
-        op = self.operator(config.get("op")).name
-        return op, self.target(config.get("target")), (self._readers.get(op) or self._reader(op)).read(config)
+    def _reader(self, operator: Operator) -> ConfigReader:
+        key = operator.name, operator.opsets
+        return self._readers.get(key) or self._readers.setdefault(key, ConfigReader(self.matrix, operator, self._names))
 
-    def _reader(self, op: str) -> ConfigReader:
-        return self._readers.setdefault(op, ConfigReader(self.matrix, self.matrix.operators[op], self._names))
-
-    def _compile(self, op: str, target: str) -> _Compiled:
-        if compiled := self._compiled.get((op, target)):
+    def _compile(self, operator: Operator, target: str) -> _Compiled:
+        if compiled := self._compiled.get(key := (operator.name, operator.opsets, target)):
             return compiled
-        operator, namespace = self.matrix.operators[op], dict(self._prelude)
+        names, source = dict(self._prelude), operator_source(self.matrix, operator, target)
         # Rendered from type-checked trees, with every text as a literal: nothing runs as the file wrote it.
-        exec(compile(operator_source(self.matrix, operator, target), f"<{op} on {target}>", "exec"), namespace)
-        repairs = Repairs(self.matrix, operator, target)
-        self._compiled[op, target] = _Compiled(namespace[f"validate_{op}"], namespace[rows_name(operator)], repairs)
-        return self._compiled[op, target]
+        exec(compile(source, f"<{operator.name} on {target}>", "exec"), names)
+        outcomes = {row.types: row.outcome for row in operator.rows[target] if row.outcome != "native"}
+        validate, repairs = names[f"validate_{operator.identifier}"], Repairs(self.matrix, operator, target)
+        return self._compiled.setdefault(key, _Compiled(validate, names[rows_name(operator)], repairs, outcomes))
 
-    def _evaluate(self, op: str, target: str, arguments: Mapping[str, Any]) -> Result:
-        return self._compile(op, target).validate(**arguments)
+    def _evaluate(self, operator: Operator, target: str, arguments: Mapping[str, Any]) -> Result:
+        return self._compile(operator, target).validate(**arguments)
 
-    def _verdict(self, op: str, target: str, arguments: dict[str, Any], suggestions: bool) -> Verdict:
-        operator = self.matrix.operators[op]
+    def _verdict(self, operator: Operator, target: str, arguments: dict[str, Any], suggestions: bool) -> Verdict:
         if target not in operator.rows:
-            return self._no_data(op, target)
-        compiled = self._compile(op, target)
+            return self._no_data(operator, target)
+        compiled = self._compile(operator, target)
         failures, warnings, outputs = compiled.validate(**arguments)
+        if not (failures or warnings or compiled.outcomes):
+            return Verdict(True, operator.name, target, outputs, [], [], [], "native")
+        types = {name: stated_types(outputs.get(name) or arguments.get(name)) for name in operator.columns}
         if not failures:
-            return Verdict(True, op, target, outputs, [], _findings(op, warnings) if warnings else [], [])
-        evaluate = partial(self._evaluate, op)
-        suggested = suggest(compiled.repairs, operator, target, arguments, failures, evaluate) if suggestions else []
-        return Verdict(False, op, target, {}, _findings(op, failures), [], suggested)
+            row = compiled.rows.find(tuple(each[0] if each else None for each in types.values()))
+            outcome = _deciding([compiled.outcomes.get(row, "native"), *map(_outcome_of, warnings)])
+            findings = self._findings(operator.name, target, warnings)
+            return Verdict(True, operator.name, target, outputs, [], findings, [], outcome)
+        verdict = self._refusal(operator, target, types, failures)
+        if not suggestions or verdict.supported is None:
+            return verdict
+        evaluate = partial(self._evaluate, operator)
+        return replace(verdict, suggestions=suggest(compiled.repairs, operator, target, arguments, failures, evaluate))
 
-    def _no_data(self, op: str, target: str) -> Verdict:
-        known = ", ".join(self.matrix.operators[op].rows)
-        note = Finding(
-            "no-data", f"The matrix has no data on {op} for {target}; it has for {known}.", f"/operators/{op}"
-        )
-        return Verdict(None, op, target, {}, [], [note], [])
+    def _refusal(
+        self, operator: Operator, target: str, types: Mapping[str, tuple[str, ...]], failures: list[Failure]
+    ) -> Verdict:
+        op, otherwise = operator.name, self.matrix.targets[target].otherwise
+        outcomes = [_outcome_of(each) or otherwise for each in failures]
+        findings = self._findings(op, target, failures)
+        if failures[0].rule == "types":
+            if fault := self._nodes and self._nodes.type_fault(operator, types):
+                finding = Finding(FORMAT_RULE, fault[0], self._docs(op, target, "types"), fault[1])
+                return Verdict.of("refused", op, target, [finding])
+            if declined := _matching(operator.declined.get(target, ()), operator.columns, types):
+                outcomes[0] = declined[0].outcome
+            if outcomes[0] == "unknown":
+                stated = ", ".join(f"{name}={'/'.join(each)}" for name, each in types.items() if each)
+                findings[0] = replace(findings[0], message=f"The matrix has no data on {op} of {stated} for {target}.")
+        outcome = _deciding(outcomes)
+        pairs = zip(findings, outcomes, strict=True)
+        causes = [each for each, own in pairs if (own == "unknown") == (outcome == "unknown")]
+        return Verdict.of(outcome, op, target, causes)
+
+    def _no_data(self, operator: Operator, target: str) -> Verdict:
+        problem = f"The matrix has no data on {operator.name} for {target}; it has for {', '.join(operator.rows)}."
+        return self._settled(operator.name, target, SettledError("unknown", "no-data", problem, ""))
+
+    def _unknown_name(self, op: str, target: str, error: ConfigError, operator: Operator | None = None) -> Verdict:
+        """No data, or else the error: in our own words, a name that no library has is a mistake in the config."""
+        kind, name = error.unknown or ("", "")
+        if self._nodes:
+            is_stated = operator and operator.signature and operator.signature.is_stated
+            is_mistake = kind in ("input", "output", "attribute", "tensor") and not is_stated
+        else:
+            is_mistake = not (kind == "data type" and type_named(name))
+        if is_mistake or not kind:
+            raise error
+        problem = f"The matrix has no data on the {error.problem.rstrip('.')}{'' if error.problem[-1] == '?' else '.'}"
+        return self._settled(op, target, SettledError("unknown", "no-data", problem, error.field))
+
+    def _settled(self, op: str, target: str, settled: SettledError) -> Verdict:
+        docs = self._docs(op, target) if op in self.matrix.operators else f"/?target={target}"
+        return Verdict.of(settled.outcome, op, target, [Finding(settled.rule, settled.message, docs, settled.field)])
+
+    def _findings(self, op: str, target: str, failures: list[Failure]) -> list[Finding]:
+        return [Finding(each.rule, each.message, self._docs(op, target, each.rule), each.field) for each in failures]
+
+    def _docs(self, op: str, target: str, rule: str = "") -> str:
+        page = f"{quote(op, safe=':')}?target={target}" if self._nodes else op
+        return f"/operators/{page}#{rule}" if rule else f"/operators/{page}"
 
 
 @cache
@@ -164,13 +294,28 @@ def load_validator(path: Path | None) -> Validator:
     return Validator(load_matrix(path)) if path else builtin_validator()
 
 
+def _mapping(config: object) -> dict[str, Any]:
+    if not isinstance(config, dict):
+        raise ConfigError("", "a config is a JSON object with `op` and `inputs`")
+    return config
+
+
+def _outcome_of(failure: Failure) -> str:
+    return getattr(failure, "outcome", "")
+
+
+def _deciding(outcomes: Collection[str]) -> Outcome:
+    return next(each for each in _PRECEDENCE if each in outcomes)
+
+
+def _matching(rows: Collection[Row], columns: tuple[str, ...], types: Mapping[str, tuple[str, ...]]) -> list[Row]:
+    stated = [(columns.index(name), each) for name, each in types.items() if each]
+    return [row for row in rows if all(row.types[column] in each for column, each in stated)]
+
+
 def _with_plain_suggestions(verdict: Verdict) -> Verdict:
     """By way of JSON, so that a suggested config is the same in process as over HTTP."""
     return replace(verdict, suggestions=_decode_suggestions(_encode(verdict.suggestions)))
-
-
-def _findings(op: str, failures: list[Failure]) -> list[Finding]:
-    return [Finding(rule, message, f"/operators/{op}#{rule}", field) for rule, message, field in failures]
 
 
 def _call(operator: Operator, arguments: Mapping[str, Any], outputs: Mapping[str, Tensor | list[Tensor]]) -> Call:

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from opmatrix.matrix.model import SUPPORTED, Outcome
 from opmatrix.spelling import printable
 from opmatrix.validation.tensor import Tensor, flat_items
 
@@ -27,7 +28,7 @@ class Suggestion(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True):
-    """`supported` is null where the matrix has no data on this operator for the target."""
+    """`supported` is null where the matrix has no data on this config for the target. `outcome` says how."""
 
     supported: bool | None
     op: str
@@ -36,12 +37,20 @@ class Verdict(Struct, frozen=True):
     failures: list[Finding]
     warnings: list[Finding]
     suggestions: list[Suggestion]
+    outcome: Outcome
+
+    @classmethod
+    def of(cls, outcome: Outcome, op: str, target: str, findings: list[Finding]) -> "Verdict":
+        """One with no outputs. The findings are failures if it is a refusal, and else warnings."""
+        failures, warnings = (findings, []) if SUPPORTED[outcome] is False else ([], findings)
+        return cls(SUPPORTED[outcome], op, target, {}, failures, warnings, [], outcome)
 
     def __bool__(self) -> bool:
         return self.supported is True
 
     def __str__(self) -> str:
-        lines = [f"{self.op} {_ANSWERS[self.supported]} {self.target}."]
+        how = f" ({self.outcome})" if self.outcome in ("emulated", "composed", "fallback") else ""
+        lines = [f"{self.op} {_ANSWERS[self.supported]} {self.target}{how}."]
         lines += [f"  {name}: {tensor}" for name, tensor in flat_items(self.outputs)]
         lines += [f"  {failure.rule}: {failure.message}" for failure in self.failures]
         lines += [f"  warning: {warning.message}" for warning in self.warnings]

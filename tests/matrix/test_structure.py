@@ -28,7 +28,7 @@ def whole(**part):
     [
         ({}, ("name",), "missing"),
         ({"nmae": ""}, ("nmae",), "unknown field 'nmae'; did you mean 'name'?"),
-        ({"name": "", "mode": "warp"}, ("mode",), "unknown mode 'warp'; did you mean 'wrap'?"),
+        ({"name": "", "mode": "warp"}, ("mode",), "unknown mode 'warp'; did you mean 'wrap'? Expected wrap, saturate"),
         ({"name": "", "sizes": [1] * 1000 + ["2"]}, ("sizes", 1000), "expected `int`, got `str`"),
         ({"name": "", "sizes": {}}, ("sizes",), "expected `int | array`, got `object`"),
     ],

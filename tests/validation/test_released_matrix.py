@@ -46,7 +46,7 @@ def test_the_catalogue_gives_the_same(released, validator, target):
 def test_every_row_of_it_still_holds_and_an_unstated_output_gets_the_same_type(released, validator):
     for name, operator in released.matrix.operators.items():
         for target, rows in operator.rows.items():
-            old, new = (each._compile(name, target).rows for each in (released, validator))
+            old, new = (each._compile(each.operator(name), target).rows for each in (released, validator))
             for row in rows:
                 assert new.rows[row.types] == row.requires
                 cells = zip(operator.inputs, row.types, strict=False)

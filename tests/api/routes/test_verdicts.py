@@ -46,7 +46,7 @@ def test_a_bad_entry_spoils_only_its_own_result(client):
     bad_scale = {"op": "neg", "inputs": {"src": tensor([1], "QSYMM8", scale=float("nan"))}}
     body = json.dumps({"configs": [addition(), {"op": "nope"}, None, bad_scale, addition()]})
     results = client.post("/v1/validate/batch", content=body).json()["results"]
-    assert [each["supported"] for each in results] == [True, False, False, False, True]
+    assert [each["supported"] for each in results] == [True, None, False, False, True]
     assert (results[1]["error"]["field"], results[3]["error"]["field"]) == ("op", "inputs.src.scale")
     assert results[0] == client.post("/v1/validate", json=addition()).json()
 
