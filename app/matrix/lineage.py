@@ -12,7 +12,7 @@ from opmatrix.spelling import unknown
 MAX_FAMILIES = 16
 MAX_ENTRIES = 256
 
-_DEFINING_KEYS = ("inputs", "outputs", "attrs", "summary", "formula", "kind", "traits", "example")
+_DEFINING_KEYS = ("inputs", "outputs", "attrs", "allowed", "summary", "formula", "kind", "traits", "example")
 
 
 class Entry(NamedTuple):
@@ -109,6 +109,8 @@ class Lineage:
         """Its `inputs`, `outputs` or `attrs`, which in a dialect are the signature's."""
         if self.version is None:
             merged = self.merged(section)
+            if self.entries[0].states("allowed"):
+                raise self._error(self.path, "only a file with a `dialect` has type variables")
             for name, (path, stated) in merged.items():
                 if isinstance(stated, str):
                     raise self._error(path, f"{name} takes a mapping of options; a type stands here only in a dialect")

@@ -24,6 +24,10 @@ class OnDemand(Mapping[_K, _V]):
                     self._built[key] = self._build(key)
         return self._built[key]
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without the values, which another thread may be adding to."""
+        return OnDemand, (self._keys, self._build)
+
     def __contains__(self, key: object) -> bool:
         return key in self._keys
 

@@ -156,6 +156,7 @@ class OperatorSpec(Scoped, kw_only=True, frozen=True):
     traits: Annotated[list[Trait], Meta(description="What else a compiler may rely on.")] = []
     inputs: list[str] | dict[str, InputSpec | str | None] = []
     outputs: list[str] | dict[str, OutputSpec | str | None] = []
+    allowed: Annotated[dict[str, Names], Meta(description="In a dialect, the types of each stated variable.")] = {}
     attrs: dict[str, AttributeSpec] = {}
     let: Annotated[dict[str, Expression], Meta(description="Named expressions.")] = {}
     types: Annotated[list[Cells], Meta(description="Rows: a type, set or list per tensor.")] = []

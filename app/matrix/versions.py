@@ -49,7 +49,7 @@ def _written_ranges(lineage: Lineage, vocabulary: Vocabulary) -> Iterator[range]
 def _signatures(name: str, lineage: Lineage, dialect: Dialect, vocabulary: Vocabulary) -> tuple[Signature, ...]:
     """One that the file states holds until the schema's first."""
     known, defining = dialect.signatures(name), lineage.entries[0]
-    if not any(map(defining.states, ("inputs", "outputs", "attrs"))):
+    if not any(map(defining.states, ("inputs", "outputs", "attrs", "allowed"))):
         if not known:
             problem = unknown(f"operator of {dialect.title}", name, dialect.names)
             raise vocabulary.error(lineage.path, f"{problem} One that the format lacks states `inputs` and `outputs`.")
@@ -69,5 +69,10 @@ def _signatures(name: str, lineage: Lineage, dialect: Dialect, vocabulary: Vocab
             allowed[formal.variable] = (fixed,) if fixed else tuple(dialect.data_types)
             yield formal
 
+    inputs, outputs = tuple(formals("inputs")), tuple(formals("outputs"))
+    for variable, (path, types) in lineage.merged("allowed").items():
+        if variable not in allowed:
+            raise vocabulary.error(path, unknown("type variable", variable, allowed))
+        allowed[variable] = vocabulary.types(types, path)
     attrs = {attribute: stated for attribute, (_, stated) in lineage.merged("attrs").items()}
-    return (Signature(1, tuple(formals("inputs")), tuple(formals("outputs")), attrs, allowed, is_stated=True), *known)
+    return (Signature(1, inputs, outputs, attrs, allowed, is_stated=True), *known)

@@ -73,7 +73,7 @@ class Vocabulary:
             self.operators.setdefault(name, []).append((path, entry))
         self.families, self.rule_sets, self.dimensions = map(files.definitions, ("families", "rule_sets", "dimensions"))
         self.data_types = self._data_types()
-        self._type_set_names = files.definitions("type_sets").keys()
+        self._type_set_names = set(files.definitions("type_sets"))
         self.type_sets = self._sets("type_sets", self.data_types, {"All": tuple(self.data_types)})
         self._read_targets()
         literals = {name: tree.Literal(tree.DTYPE, name) for name in self.data_types}
