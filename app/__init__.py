@@ -19,6 +19,7 @@ __all__ = [
     "ModelReport",
     "NoDeviceError",
     "NodeVerdict",
+    "OpmatrixError",
     "Outputs",
     "ServerError",
     "Suggestion",
@@ -35,6 +36,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from opmatrix.check.report import ModelReport, NodeVerdict, UnsupportedModelError
+    from opmatrix.errors import OpmatrixError
     from opmatrix.formats.errors import ModelError
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.client import Client
@@ -49,6 +51,7 @@ if TYPE_CHECKING:
 else:
     _NAMES = {
         "check.report": ("ModelReport", "NodeVerdict", "UnsupportedModelError"),
+        "errors": ("OpmatrixError",),
         "formats.errors": ("ModelError",),
         "formats.tensors.outputs": ("Outputs",),
         "interface.client": ("Client",),

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from opmatrix.errors import OpmatrixError
 from opmatrix.validation.verdict import Finding, Suggestion
 
 NO_MAPPING = "no-mapping"
@@ -87,7 +88,7 @@ class ModelReport(Struct, frozen=True):
         return f"<ModelReport target={self.target!r} supported={self.supported} nodes={outcomes}>"
 
 
-class UnsupportedModelError(Exception):
+class UnsupportedModelError(OpmatrixError):
     """A model that was to be run has nodes that are not supported."""
 
     def __init__(self, report: ModelReport) -> None:

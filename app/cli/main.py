@@ -10,10 +10,7 @@ from importlib import import_module
 
 from opmatrix import __version__
 from opmatrix.cli.common import Status, UsageError
-from opmatrix.interface.errors import ServerError
-from opmatrix.matrix.document import MatrixError
-from opmatrix.runtime.errors import DeviceError
-from opmatrix.validation.errors import ConfigError
+from opmatrix.errors import OpmatrixError
 
 COMMANDS = {
     "serve": "serve the HTTP API and the pages",
@@ -47,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(words)
     try:
         return int(import_module(f"opmatrix.cli.{arguments.command}").run(arguments))
-    except (UsageError, MatrixError, ConfigError, DeviceError, ServerError, OSError) as error:
+    except (UsageError, OpmatrixError, OSError) as error:
         print(f"opmatrix {arguments.command}: {error}", file=sys.stderr)
         return Status.BAD_INPUT
     except KeyboardInterrupt:

@@ -1,7 +1,9 @@
 """What only a client can meet. Importable without httpx."""
 
+from opmatrix.errors import OpmatrixError
 
-class ServerError(Exception):
+
+class ServerError(OpmatrixError):
     """The server did not answer, or would not take the request. `status` is HTTP's, or None with no answer."""
 
     def __init__(self, message: str, status: int | None = None) -> None:

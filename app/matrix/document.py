@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from opmatrix.errors import OpmatrixError
+
 MAX_BYTES = 4 << 20
 MAX_DEPTH = 32
 MAX_NODES = 200_000
@@ -31,7 +33,7 @@ class Place(NamedTuple):
         return f"{self.source}:{self.line}"
 
 
-class MatrixError(Exception):
+class MatrixError(OpmatrixError):
     """A mistake in a matrix file."""
 
     def __init__(self, source: str, line: int, problem: str, operator: str | None = None) -> None:

@@ -1,7 +1,9 @@
 """What can go wrong on the device's side. Importable without OpenCL."""
 
+from opmatrix.errors import OpmatrixError
 
-class DeviceError(Exception):
+
+class DeviceError(OpmatrixError):
     """The device failed to build or run something."""
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import TypeVar
 
+from opmatrix.errors import OpmatrixError
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.structure import StructureError, convert
 from opmatrix.validation.verdict import Verdict
@@ -10,7 +11,7 @@ from opmatrix.validation.verdict import Verdict
 _T = TypeVar("_T")
 
 
-class ConfigError(Exception):
+class ConfigError(OpmatrixError):
     """The input is not a config at all. `field` is the place at fault, such as `inputs.src0.dtype`."""
 
     def __init__(self, field: str, problem: str) -> None:
@@ -27,7 +28,7 @@ class ConfigError(Exception):
         return (match[1], match[2]) if match and not match[1].startswith("field") else None
 
 
-class UnsupportedError(Exception):
+class UnsupportedError(OpmatrixError):
     """A config that was to be run is not supported, or has no data on its target."""
 
     def __init__(self, verdict: Verdict) -> None:

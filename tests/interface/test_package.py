@@ -122,3 +122,8 @@ def test_the_project_declares_exactly_what_it_imports():
     optional = names(each for extra in project["optional-dependencies"].values() for each in extra)
     chosen_by_name_in_uvicorn = {"httptools", "uvloop"}
     assert imported - optional | chosen_by_name_in_uvicorn == names(project["dependencies"])
+
+
+def test_one_except_clause_catches_every_public_exception():
+    errors = [getattr(opmatrix, name) for name in opmatrix.__all__ if name.endswith("Error")]
+    assert len(errors) > 1 and all(issubclass(each, opmatrix.OpmatrixError) for each in errors)
