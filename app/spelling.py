@@ -12,13 +12,13 @@ def printable(line: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
+def unknown(what: str, name: str, known: Iterable[str], may_be_misspelt: bool = True) -> str:
     """Says that `name` is no known `what`, with the nearest valid spelling or else the valid names."""
     name = name[:_LONGEST_QUOTED]
     by_folded = {candidate.lower(): candidate for candidate in known}
     folded = name.lower()
     close = get_close_matches(folded, by_folded, cutoff=0.6 if len(by_folded) <= _MOST_LISTED else 0.3)
-    if close:
+    if close and may_be_misspelt:
         # Of names that are as near, one that starts alike is the likelier.
         nearest = max(close, key=lambda each: (SequenceMatcher(None, each, folded).ratio(), each[:1] == folded[:1]))
         return f"unknown {what} {name!r}; did you mean {by_folded[nearest]!r}?"

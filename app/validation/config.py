@@ -40,8 +40,10 @@ class DataTypeNames:
         if name in self._data_types:
             return name
         if name.lower() not in self._by_folded:
-            plain = [dtype.storage for dtype in self._data_types.values() if not dtype.is_quantized]
-            raise ConfigError(field, unknown("data type", name, [*self._data_types, *plain]))
+            # float64 is no misspelling of float16.
+            is_odd = name.lower() not in SPELLINGS
+            plain = [dtype.storage for dtype in self._data_types.values() if is_odd and not dtype.is_quantized]
+            raise ConfigError(field, unknown("data type", name, [*self._data_types, *plain], is_odd))
         return self._by_folded[name.lower()]
 
 

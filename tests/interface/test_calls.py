@@ -40,6 +40,11 @@ def test_a_config_may_hold_numpys_values(calls):
     assert calls.validate({"op": "batch_to_space", "inputs": blocks}).outputs["dst"].shape == (1, 2, 2, 1)
 
 
+def test_a_type_that_the_matrix_lacks_is_not_taken_for_a_misspelling(calls):
+    verdict = calls.validate({"op": "abs", "inputs": {"src": np.zeros(2)}})
+    assert not verdict and "F32" in str(verdict) and "did you mean" not in str(verdict)
+
+
 @pytest.mark.parametrize("config", [{"op": "addd"}, {"op": "add"}, [1], b"{", {"op": "add", "attrs": object()}])
 def test_what_is_no_config_raises_the_same_on_a_server(remote, config):
     with pytest.raises(ConfigError) as here:
