@@ -11,7 +11,7 @@ from opmatrix.validation.verdict import Finding, Verdict
 
 
 class Part(NamedTuple):
-    """One `is_visible` if it writes a tensor of the file."""
+    """One `is_visible` unless its result is only a condition for the node's other steps."""
 
     config: dict[str, Any]
     is_visible: bool
@@ -46,7 +46,7 @@ def verdict_on(config: dict[str, Any], validator: Validator) -> Verdict:
 def _judged(stated: StatedNode, validator: Validator) -> NodeVerdict:
     verdicts = [verdict_on(part.config, validator) for part in stated.parts]
     supported = all_supported([verdict.supported for verdict in verdicts])
-    # The user can do nothing about a known fault in a step between others. That a step has no data must still be said.
+    # A known fault in a mere condition changes nothing that the user sees. That a step has no data must still be said.
     shown = [
         verdict
         for part, verdict in zip(stated.parts, verdicts, strict=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -11,7 +11,7 @@ from msgspec import structs
 
 from opmatrix.check.report import NO_MAPPING
 from opmatrix.compiler.folding import can_fold
-from opmatrix.compiler.operation import EMPTY, Operation, Value, obstacle
+from opmatrix.compiler.operation import EMPTY, Operation, Value, fixed_types, obstacle
 from opmatrix.compiler.program import Program
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.validation.tensor import Tensor, flat_items
@@ -64,7 +64,7 @@ class Builder:
 
     def emit_all(self, op: str, *inputs: Value | None, dtype: str | None = None, **attrs: Any) -> list[Value]:
         """An output is of the only type that it can be, or `dtype`, or else like the first input that may vary."""
-        operation, fixed = Operation(op, inputs, (), attrs, self._node), _fixed_types(op)
+        operation, fixed = Operation(op, inputs, (), attrs, self._node), fixed_types(op)
         own = Tensor(dtype, ()) if dtype else operation.operands[fixed.index(None) if None in fixed else 0].tensor
         likes = [Tensor(each, ()) if each else own for each in fixed[len(operation.operator.inputs) :]]
         # What comes from a quantized constant waits: a quantized operator may yet take it as it is.
@@ -125,13 +125,6 @@ def variants(lowering: Callable[[str, Builder, Operands], Value], **firsts: str)
 def require_expressible(tensors: Iterable[Tensor]) -> None:
     if found := next(filter(None, map(obstacle, tensors)), None):
         raise no_mapping(found)
-
-
-@cache
-def _fixed_types(op: str) -> list[str | None]:
-    """For each operand, its type if our own target takes no other."""
-    rows = builtin_validator().matrix.operators[op].rows[EXECUTED_TARGET]
-    return [types[0] if len({*types}) == 1 else None for types in zip(*(row.types for row in rows), strict=True)]
 
 
 def _shapes(operation: Operation) -> list[tuple[int, ...]]:

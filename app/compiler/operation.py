@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import zip_longest
 from math import prod
 from typing import Any
 
@@ -12,7 +14,7 @@ from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.model import Kind, Operator, Trait
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor, flat_items
-from opmatrix.validation.validator import builtin_validator
+from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
 
 # Not an operator: the output is the input's bytes under another description.
 ALIAS = "alias"
@@ -90,6 +92,12 @@ class Operation:
     def has_weights(self) -> bool:
         return self.is_a("product") and "weights" in self.operator.columns
 
+    @property
+    def numeric_operands(self) -> list[Value]:
+        """All but those that are only true or false to it, which no row gives another type than U8."""
+        types = [] if self.operator.inputs[0].variadic else fixed_types(self.op)
+        return [value for value, dtype in zip_longest(self.inputs, types) if value and dtype != "U8"]
+
     def by_operand(self) -> tuple[dict[str, Value | list[Value]], dict[str, Value | list[Value]]]:
         """Inputs and outputs under the names that a config gives them."""
         inputs: dict[str, Value | list[Value]] = {
@@ -118,6 +126,13 @@ class Operation:
         except ConfigError:
             return []
         return [tensor for _, tensor in flat_items(outputs)]
+
+
+@cache
+def fixed_types(op: str) -> list[str | None]:
+    """For each operand, its type if our own target takes no other."""
+    rows = builtin_validator().matrix.operators[op].rows[EXECUTED_TARGET]
+    return [types[0] if len({*types}) == 1 else None for types in zip(*(row.types for row in rows), strict=True)]
 
 
 def type_name(numpy_name: str) -> str:

@@ -85,11 +85,13 @@ def _parts(lowered: Lowered, validator: Validator, target: str) -> list[list[Par
     program = lowered.program
     use_quantized_operators(program, as_stated=target != EXECUTED_TARGET)
     substitute(program, lowered.ends, lambda operation: bool(verdict_on(config(operation), validator).supported))
-    named = {value.id for value in lowered.tensors.values()}
+    # The tensors whose values reach one of the file's as numbers, and not just as true or false.
+    visible = {value.id for value in lowered.tensors.values()}
     parts: list[list[Part]] = [[] for _ in lowered.refusals]
     for operation in reversed(program.needed(lowered.ends)):
         if operation.op != ALIAS:
-            parts[operation.node].append(Part(config(operation), operation.dst.id in named))
-        elif operation.dst.id in named:
-            named.add(operation.src.id)
+            parts[operation.node].append(Part(config(operation), any(each.id in visible for each in operation.outputs)))
+            visible |= {value.id for value in operation.numeric_operands}
+        elif operation.dst.id in visible:
+            visible.add(operation.src.id)
     return [each[::-1] for each in parts]

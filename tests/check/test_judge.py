@@ -201,6 +201,12 @@ def test_a_fault_in_a_step_that_the_user_cannot_see_is_no_warning(check):
     assert ("compare" in sign.ops, sign.warnings) == (True, [])
 
 
+def test_a_fault_in_an_earlier_step_that_reaches_the_nodes_result_is_a_warning(check):
+    content = onnx_file([node("Pad", "x pads")], {"x": (np.int64, (3,))}, {"pads": np.array([1, -1])})
+    (pad,) = check(content, "acl-52.3").nodes
+    assert (pad.ops, [each.rule for each in pad.warnings]) == (["pad", "strided_slice"], ["type-throws"])
+
+
 def test_a_report_is_true_only_if_supported_and_is_short_at_a_prompt(check):
     ours, theirs = check(residual_blocks()), check(residual_blocks(), "acl-52.3")
     assert (bool(ours), bool(theirs)) == (True, False)
