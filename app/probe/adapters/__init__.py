@@ -1,0 +1,46 @@
+"""The adapters that ship with opmatrix. Each may run in another Python environment, so nothing heavy is imported."""
+
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import opmatrix
+
+# Last on the path, so that the other environment's own libraries are the ones that load.
+_START = (
+    "import importlib, sys; sys.path.append(sys.argv[1]); "
+    "importlib.import_module('opmatrix.probe.adapters.' + sys.argv[2]).main(*sys.argv[3:])"
+)
+_DEFAULT_VARIANTS = {"onnxruntime": "CPU"}
+
+
+class Shipped(NamedTuple):
+    """`target` names what is installed, and `like` the catalogue's targets that are nearest to it."""
+
+    command: tuple[str, ...]
+    target: str
+    like: str
+    version: str
+
+
+def shipped(name: str, python: str) -> Shipped | None:
+    """For `LIBRARY[:VARIANT]` as `python` has it installed, or None if no such adapter ships. Raises AdapterError."""
+    from opmatrix.probe.adapter import AdapterError
+
+    library, _, variant = name.partition(":")
+    if library not in _DEFAULT_VARIANTS:
+        return None
+    usual = _DEFAULT_VARIANTS[library]
+    command = (python, "-P", "-c", _START, str(Path(opmatrix.__file__).parent.parent), library, variant or usual)
+    try:
+        answer = subprocess.run([*command, "--version"], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        raise AdapterError(f"{python} cannot be started: {error.strerror}") from None
+    if answer.returncode:
+        cause = answer.stderr.strip().rpartition("\n")[2]
+        advice = f"; install opmatrix[{library}] there" if cause.startswith("ModuleNotFoundError") else ""
+        raise AdapterError(f"the adapter {name} does not start in {python}: {cause}{advice}")
+    version = answer.stdout.split()[-1]
+    release = ".".join(version.split(".")[:2])
+    prefix = library if variant.lower() in ("", usual.lower()) else f"{library}-{variant.lower()}"
+    return Shipped(command, f"{prefix}-{release}", library, version)
