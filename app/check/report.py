@@ -13,9 +13,11 @@ from opmatrix.validation.verdict import Finding, Suggestion
 NO_MAPPING = "no-mapping"
 NOT_CHECKED = "not-checked"
 NEWER_OPSET = "newer-opset"
-UNCHECKED = ("no-data", NOT_CHECKED, NEWER_OPSET)
+WHOLE_FILE = "whole-file"
+UNCHECKED = ("no-data", NOT_CHECKED, NEWER_OPSET, WHOLE_FILE)
 _MOST_NAMED = 5
-_LISTED_LAST = {"warning": 1, "composed": 2}
+_EMULATED = "The target has no kernel for it, and itself casts or expands it."
+_LISTED_LAST = {"warning": 1, "composed": 2, "emulated": 3}
 
 NodeOutcome = Literal["native", "emulated", "composed", "fallback", "refused", "unknown"]
 
@@ -46,7 +48,8 @@ class NodeVerdict(Struct, frozen=True):
 class Cause(Struct, frozen=True):
     """The nodes that one rule stops or warns of, as positions in the report. The message is the first one's.
 
-    `kind` is unsupported, no-mapping, no-data, warning or composed. `suggestion` is empty where there is none.
+    `kind` is unsupported, no-mapping, no-data, warning, composed or emulated. `suggestion` is empty where there is
+    none, and `source_op` where the cause lies in the whole file.
     """
 
     kind: str
@@ -118,11 +121,14 @@ def _causes(nodes: list[NodeVerdict]) -> list[Cause]:
         found += [("no-data" if each.rule in UNCHECKED else "warning", each, "") for each in node.warnings]
         if node.outcome == "composed":
             found.append((node.outcome, Finding(node.outcome, f"Composed of {node.composition}.", "/operators"), ""))
+        if node.outcome == "emulated" and node.ops:
+            found.append((node.outcome, Finding(node.outcome, _EMULATED, f"/operators/{node.source_op}"), ""))
         for kind, finding, suggestion in found:
+            source_op = "" if finding.rule == WHOLE_FILE else node.source_op
             # These rules stand for many causes, which only their messages tell apart.
             detail = finding.message if finding.rule in ("types", NO_MAPPING, "composed") else finding.docs
-            first = Cause(kind, node.source_op, finding.rule, finding.message, finding.docs, suggestion, [])
-            cause = causes.setdefault((node.source_op, finding.rule, detail), first)
+            first = Cause(kind, source_op, finding.rule, finding.message, finding.docs, suggestion, [])
+            cause = causes.setdefault((source_op, finding.rule, detail), first)
             if cause.nodes[-1:] != [position]:
                 cause.nodes.append(position)
     return sorted(causes.values(), key=lambda cause: (_LISTED_LAST.get(cause.kind, 0), -len(cause.nodes)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from opmatrix.check.as_stated import judge_as_stated
 from opmatrix.check.judge import Part, StatedNode, judge, verdict_on
 from opmatrix.check.report import ModelReport, UnsupportedModelError
 from opmatrix.compiler.building import build_graph
@@ -12,11 +13,9 @@ from opmatrix.compiler.passes.quantized import use_quantized_operators
 from opmatrix.compiler.passes.substitutes import substitute
 from opmatrix.compiler.program import Program
 from opmatrix.compiler.steps import Graph
-from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileModel
 from opmatrix.formats.limits import Allowance
-from opmatrix.formats.reading import Shapes, read_model
-from opmatrix.spelling import unknown
+from opmatrix.formats.reading import Shapes, read_model, require_inputs
 from opmatrix.validation.validator import EXECUTED_TARGET, Validator, builtin_validator
 
 
@@ -24,7 +23,10 @@ def check_model(
     content: bytes, validator: Validator, target: str | None = None, shapes: Shapes | None = None
 ) -> ModelReport:
     """`shapes` gives inputs their sizes by name. Raises ModelError, or ConfigError for an unknown target."""
-    target, model = validator.target(target), read_model(content)
+    validator, target = validator.library(target)
+    if validator.matrix.dialect:
+        return judge_as_stated(read_model(content, needs_weights=False), validator, target, shapes or {})
+    model = read_model(content)
     return _judged(model, _lowered(model, shapes or {}), validator, target)
 
 
@@ -32,7 +34,11 @@ def compile_model(
     content: bytes, validator: Validator, target: str | None = None, shapes: Shapes | None = None
 ) -> Graph:
     """The main graph must be supported on the target, and on our kernels. Also raises UnsupportedModelError."""
-    target, model, ours = validator.target(target), read_model(content), builtin_validator()
+    (validator, target), model, ours = validator.library(target), read_model(content), builtin_validator()
+    if validator.matrix.dialect:
+        if not (report := judge_as_stated(model, validator, target, shapes or {})):
+            raise UnsupportedModelError(report)
+        validator, target = ours, EXECUTED_TARGET
     is_ours = (validator.matrix.digest, target) == (ours.matrix.digest, EXECUTED_TARGET)
     for asked in [(validator, target), (ours, EXECUTED_TARGET)][is_ours:]:
         main = next(_lowered(model, shapes or {}))
@@ -42,10 +48,7 @@ def compile_model(
 
 
 def _lowered(model: FileModel, shapes: Shapes) -> Iterator[Lowered]:
-    """A shape applies to the input of that name in every graph."""
-    inputs = [name for graph in model.graphs for name in graph.inputs]
-    if stray := [name for name in shapes if name not in inputs]:
-        raise ModelError(f"a shape is given for an {unknown('input', stray[0], inputs)}")
+    require_inputs(model.graphs, shapes)
     allowance = Allowance(len(model.content))
     for graph in model.graphs:
         allowance.add_nodes(len(graph.nodes))

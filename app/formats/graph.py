@@ -1,6 +1,6 @@
 """A model as its file states it, in either format."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ class FileQuantization(NamedTuple):
 
 
 class FileTensor(NamedTuple):
-    """`dtype` is NumPy's name where it has one. `form` is dense, sparse, variable, or what it is if no tensor.
+    """`dtype` is NumPy's name where it has one. `form` is dense, sparse, variable, external, or else no tensor.
 
     A size is a number, a symbol, or None. TFLite states numbers alone, and which axes are `varying`.
     """
@@ -63,12 +63,17 @@ class FileGraph(NamedTuple):
 
 
 class FileModel(NamedTuple):
-    """`graphs` has the main one first. `functions` are ONNX's local ones, by the `full_op` that calls them."""
+    """`graphs` has the main one first. `functions` give a call the body of ONNX's local function, by its `full_op`.
+
+    `version` is ONNX's IR version, and `opsets` are the operator sets that it imports, by domain.
+    """
 
     format: str
     content: bytes
     graphs: Sequence[FileGraph]
-    functions: Mapping[str, FileGraph]
+    functions: Mapping[str, Callable[[FileNode], FileGraph]]
+    version: int = 0
+    opsets: Mapping[str, int] = {}
 
 
 def in_running_order(nodes: Sequence[FileNode], given: Container[str]) -> Sequence[FileNode]:

@@ -1,12 +1,16 @@
 """Reads an .onnx file. Nothing here opens a path."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence, Set
+from copy import copy
+from functools import partial
+from itertools import zip_longest
 from math import prod
 from typing import Any
 
+import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
-from onnx import TensorProto, helper, numpy_helper
+from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
@@ -16,7 +20,7 @@ from opmatrix.formats.limits import OPERAND_BYTES, Allowance, checked_shape
 _FOREIGN = "this is neither a .tflite file nor a whole .onnx file; it may be truncated, or of another format"
 
 
-def read_onnx(content: bytes) -> FileModel:
+def read_onnx(content: bytes, needs_weights: bool = True) -> FileModel:
     try:
         model: onnx.ModelProto = onnx.ModelProto.FromString(content)
     except DecodeError:
@@ -25,17 +29,26 @@ def read_onnx(content: bytes) -> FileModel:
     if not model.HasField("graph") or (model.ir_version >= 3 and not model.opset_import):
         raise ModelError(_FOREIGN)
     allowance = Allowance(len(content))
-    functions = [_Reader(each.opset_import, allowance).function(each) for each in model.functions]
-    main = _Reader(model.opset_import, allowance).graph(model.graph)
-    return FileModel("onnx", content, [main], {each.name: each for each in functions})
+    reader = _Reader(model.opset_import, allowance, needs_weights)
+    overloads: dict[str, dict[str, onnx.FunctionProto]] = {}
+    for each in model.functions:
+        name = ":".join(filter(None, (_domain(each.domain), _text(each.name))))
+        overloads.setdefault(name, {})[each.overload] = each
+    functions = {name: partial(reader.called, each) for name, each in overloads.items()}
+    return FileModel("onnx", content, [reader.graph(model.graph)], functions, model.ir_version, reader.versions)
 
 
-def type_of(element_type: int) -> str:
+def type_of(code: int) -> str:
     try:
-        name: str = helper.tensor_dtype_to_np_dtype(element_type).name
+        name: str = helper.tensor_dtype_to_np_dtype(code).name
     except KeyError:
-        return f"number {element_type}"
+        return f"number {code}"
     return "string" if name == "object" else name
+
+
+def element_type(name: str) -> int:
+    """Raises TypeError or ValueError for a name that `type_of` does not give."""
+    return TensorProto.STRING if name == "string" else helper.np_dtype_to_tensor_dtype(np.dtype(name))
 
 
 def stated_tensor(kind: onnx.TypeProto) -> FileTensor:
@@ -51,9 +64,9 @@ def stated_tensor(kind: onnx.TypeProto) -> FileTensor:
 
 
 class _Reader:
-    def __init__(self, operator_sets: Iterable[onnx.OperatorSetIdProto], allowance: Allowance) -> None:
-        self._versions = dict(sorted((_domain(each.domain), each.version) for each in operator_sets))
-        self._allowance = allowance
+    def __init__(self, opsets: Iterable[onnx.OperatorSetIdProto], allowance: Allowance, needs_weights: bool) -> None:
+        self.versions = dict(sorted((_domain(each.domain), each.version) for each in opsets))
+        self._allowance, self._needs_weights = allowance, needs_weights
 
     def graph(self, graph: onnx.GraphProto) -> FileGraph:
         if graph.sparse_initializer:
@@ -61,37 +74,59 @@ class _Reader:
         stated = (*graph.value_info, *graph.output, *graph.input)
         self._allowance.charge(OPERAND_BYTES * (1 + len(stated) + len(graph.initializer)))
         tensors = {_text(each.name): stated_tensor(each.type) for each in stated}
-        constants = {
-            _text(each.name): FileTensor(type_of(each.data_type), tuple(each.dims), _array(each))
-            for each in graph.initializer
-        }
+        constants = {_text(each.name): self._constant(each) for each in graph.initializer}
         # Before IR version 4, every initializer is listed as an input too.
         inputs = [name for name in dict.fromkeys(_text(each.name) for each in graph.input) if name not in constants]
         outputs = list(dict.fromkeys(_text(each.name) for each in graph.output))
         nodes = self._nodes(graph.node, {*inputs, *constants})
         return FileGraph(_text(graph.name), nodes, tensors | constants, inputs, outputs)
 
-    def function(self, function: onnx.FunctionProto) -> FileGraph:
-        self._allowance.charge(OPERAND_BYTES)
-        name = ":".join(filter(None, (_domain(function.domain), _text(function.name))))
+    def called(self, overloads: Mapping[str, onnx.FunctionProto], call: FileNode) -> FileGraph:
+        """The function's body, with the call's attributes, and without the inputs that the call leaves out."""
+        if call.record.overload not in overloads:
+            raise ModelError(f"node {call.name!r} calls an overload of {call.full_op} that the model lacks")
+        function = copy(overloads[call.record.overload])
+        self._allowance.charge(OPERAND_BYTES + function.ByteSize())
+        absent = {name for name, given in zip_longest(function.input, call.inputs) if not given}
+        self._bind(function.node, {x.name: x for x in (*function.attribute_proto, *call.record.attribute)}, absent)
         inputs, outputs = list(map(_text, function.input)), list(map(_text, function.output))
-        return FileGraph(name, self._nodes(function.node, {*inputs}), {}, inputs, outputs)
+        reader = _Reader(function.opset_import, self._allowance, self._needs_weights)
+        return FileGraph(call.name, reader._nodes(function.node, {*inputs}), {}, inputs, outputs)
+
+    def _bind(self, nodes: Iterable[onnx.NodeProto], given: Mapping[str, AttributeProto], absent: Set[str]) -> None:
+        for node in nodes:
+            for at, name in enumerate(node.input):
+                if name in absent:
+                    node.input[at] = ""
+            for at, attribute in reversed(list(enumerate(node.attribute))):
+                if source := given.get(attribute.ref_attr_name):
+                    self._allowance.charge(source.ByteSize())
+                    name = _text(attribute.name)
+                    attribute.CopyFrom(source)
+                    attribute.name = name
+                elif attribute.ref_attr_name:
+                    del node.attribute[at]
+                else:
+                    self._bind(attribute.g.node, given, absent)
+
+    def _constant(self, tensor: TensorProto) -> FileTensor:
+        stated = FileTensor(type_of(tensor.data_type), tuple(tensor.dims))
+        if tensor.data_location == TensorProto.EXTERNAL and not self._needs_weights:
+            return stated._replace(form="external")
+        return stated._replace(data=_array(tensor))
 
     def _nodes(self, nodes: Sequence[onnx.NodeProto], given: Container[str]) -> Sequence[FileNode]:
         self._allowance.add_nodes(len(nodes))
         return in_running_order([self._node(*each) for each in enumerate(nodes)], given)
 
     def _node(self, position: int, node: onnx.NodeProto) -> FileNode:
-        """In a function, an attribute that its caller gives stays the record that names it."""
         self._allowance.charge(OPERAND_BYTES * (len(node.input) + len(node.output)))
         domain, inputs, outputs = _domain(node.domain), tuple(map(_text, node.input)), list(map(_text, node.output))
         while outputs and not outputs[-1]:
             outputs.pop()
-        attrs = {
-            _text(each.name): each if each.ref_attr_name else self._value(helper.get_attribute_value(each))
-            for each in node.attribute
-        }
-        name, version = _text(node.name) or next(filter(None, outputs), f"#{position}"), self._versions.get(domain, 1)
+        stated = (each for each in node.attribute if not each.ref_attr_name)
+        attrs = {_text(each.name): self._value(helper.get_attribute_value(each)) for each in stated}
+        name, version = _text(node.name) or next(filter(None, outputs), f"#{position}"), self.versions.get(domain, 1)
         return FileNode(name, _text(node.op_type), domain, max(version, 1), inputs, tuple(outputs), attrs, node)
 
     def _value(self, value: Any) -> Any:
@@ -101,7 +136,7 @@ class _Reader:
             case onnx.GraphProto():
                 return self.graph(value)
             case TensorProto():
-                return _array(value)
+                return self._constant(value).data
         return _text(value) if isinstance(value, bytes) else value
 
 

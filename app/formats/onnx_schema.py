@@ -7,7 +7,7 @@ import onnx
 from onnx import checker, defs, helper, numpy_helper, shape_inference
 
 from opmatrix.formats.graph import FileGraph, FileNode, FileTensor
-from opmatrix.formats.onnx_file import stated_tensor
+from opmatrix.formats.onnx_file import element_type, stated_tensor
 
 # onnxruntime runs these in earlier operator sets too, with the operands and attributes of the one named.
 _BORROWED = {"LayerNormalization": 17, "GroupNormalization": 21, "ThresholdedRelu": 10}
@@ -39,21 +39,29 @@ def boolean_outputs(node: FileNode, booleans: Container[str]) -> list[str]:
 
 
 def inferred_outputs(node: FileNode, inputs: Mapping[str, FileTensor]) -> dict[str, FileTensor]:
-    """Nothing where the definitions cannot tell."""
-    if any(isinstance(each, FileGraph) for each in node.attrs.values()):
+    """Nothing where the definitions cannot tell. Raises ValueError where they refuse these inputs."""
+    if not defs.has(node.full_op) or any(isinstance(each, FileGraph) for each in node.attrs.values()):
         return {}
     try:
-        types = {
-            name: helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(np.dtype(each.dtype)), each.shape)
-            for name, each in inputs.items()
-        }
+        schema = defs.get_schema(node.op, _version(node))
+        types = {name: helper.make_tensor_type_proto(element_type(x.dtype), x.shape) for name, x in inputs.items()}
         data = {name: numpy_helper.from_array(each.data) for name, each in inputs.items() if each.data is not None}
-        found = shape_inference.infer_node_outputs(
-            defs.get_schema(node.full_op, node.version), node.record, types, data
-        )
-    except (*_REFUSALS, LookupError, RuntimeError, TypeError, ValueError):
+    except (defs.SchemaError, TypeError, ValueError):
         return {}
-    return {name: stated_tensor(kind) for name, kind in found.items()}
+    try:
+        found = shape_inference.infer_node_outputs(schema, node.record, types, data)
+    except _REFUSALS as error:
+        raise ValueError(str(error)) from None
+    except (LookupError, RuntimeError, TypeError, ValueError):
+        return {}
+    value = next(iter(node.attrs.values()), None) if node.op == "Constant" else None
+    return {name: _holding(stated_tensor(kind), value) for name, kind in found.items()}
+
+
+def _holding(tensor: FileTensor, value: object) -> FileTensor:
+    if not isinstance(value, np.ndarray | int | float | list) or tensor.dtype == "string":
+        return tensor
+    return tensor._replace(data=np.asarray(value, tensor.dtype))
 
 
 def _version(node: FileNode) -> int:

@@ -1,25 +1,59 @@
 """Reads a model file of either format. Needs no device, and opens no path."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileModel
+from opmatrix.formats.graph import FileGraph, FileModel
 from opmatrix.matrix.bounds import MAX_DIMENSION
+from opmatrix.spelling import unknown
 
 Shapes = Mapping[str, tuple[int, ...]]
 
 
-def read_model(content: bytes) -> FileModel:
-    """Raises ModelError."""
+def read_model(content: bytes, needs_weights: bool = True) -> FileModel:
+    """Raises ModelError. Unless it `needs_weights`, they may lie in other files."""
     if content[4:8] == b"TFL3":
-        from opmatrix.formats.tflite_file import read_tflite as read
+        from opmatrix.formats.tflite_file import read_tflite
+
+        model = read_tflite(content)
     else:
-        from opmatrix.formats.onnx_file import read_onnx as read
-    model = read(content)
+        from opmatrix.formats.onnx_file import read_onnx
+
+        model = read_onnx(content, needs_weights)
     if not model.graphs or not model.graphs[0].outputs:
         raise ModelError("the model has no outputs")
     return model
+
+
+def require_inputs(graphs: Sequence[FileGraph], shapes: Shapes) -> None:
+    """A shape applies to the input of that name in every graph."""
+    inputs = [name for graph in graphs for name in graph.inputs]
+    if stray := [name for name in shapes if name not in inputs]:
+        raise ModelError(f"a shape is given for an {unknown('input', stray[0], inputs)}")
+
+
+def with_shapes(graphs: Sequence[FileGraph], shapes: Shapes) -> Iterator[FileGraph]:
+    """Each with these sizes for its inputs, and for the symbols that they stand in for."""
+    require_inputs(graphs, shapes)
+    for graph in graphs:
+        tensors, symbols = dict(graph.tensors), dict[object, int]()
+        for name in shapes.keys() & graph.inputs:
+            stated, given = tensors[name], shapes[name]
+            own = (
+                given
+                if stated.shape is None
+                else [None if at in stated.varying else x for at, x in enumerate(stated.shape)]
+            )
+            pairs = list(zip(own, given, strict=False))
+            if len(given) != len(own) or any(isinstance(each, int) and each not in (0, size) for each, size in pairs):
+                spelled = ", ".join(str("?" if each is None else each) for each in own)
+                raise ModelError(f"input {name!r} is [{spelled}] in the file, so it cannot be {list(given)}")
+            symbols |= {each: size for each, size in pairs if isinstance(each, str)}
+            tensors[name] = stated._replace(shape=given, varying=())
+        for name, each in tensors.items() if symbols else ():
+            tensors[name] = each._replace(shape=each.shape and tuple(symbols.get(size, size) for size in each.shape))
+        yield graph._replace(tensors=tensors)
 
 
 def parse_shapes(texts: Iterable[str]) -> dict[str, tuple[int, ...]]:

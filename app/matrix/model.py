@@ -47,6 +47,15 @@ class Evidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
     note: str = ""
 
 
+class GraphHandling(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What a target in a dialect does with a whole model, beside running its nodes."""
+
+    newest_ir_version: int | None = None
+    folds_constants: bool = False
+    never_folds: tuple[str, ...] = ()
+    drops_dead_nodes: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Target:
     """`opsets` are those with data, by domain, and all if it is empty. `otherwise` is the outcome of a refusal."""
@@ -58,6 +67,7 @@ class Target:
     refused_opsets: Mapping[str, range] = field(default_factory=dict)
     otherwise: Outcome = "refused"
     evidence: Evidence | None = None
+    graph: GraphHandling = field(default_factory=GraphHandling)
 
 
 @dataclass(frozen=True, slots=True)

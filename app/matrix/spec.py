@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from opmatrix.matrix.document import Document
 from opmatrix.matrix.dtypes import Encoding, Quantization
-from opmatrix.matrix.model import Evidence, Kind, Role, RuleOutcome, SizeKind, Trait
+from opmatrix.matrix.model import Evidence, GraphHandling, Kind, Role, RuleOutcome, SizeKind, Trait
 from opmatrix.matrix.structure import StructureError, convert
 
 FORMAT = 1
@@ -49,6 +49,7 @@ class TargetSpec(Section, frozen=True):
     refused_opsets: Annotated[dict[str, Opsets], Meta(description="By domain, what it does not load.")] | None = None
     otherwise: Annotated[Literal["refused", "fallback"], Meta(description="The outcome of a refusal.")] | None = None
     evidence: Evidence | None = None
+    graph: GraphHandling | None = None
 
 
 class InputSpec(Section, frozen=True):

@@ -2,17 +2,20 @@
 
 import keyword
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
+
+from msgspec import to_builtins
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.dialects import dialect
 from opmatrix.matrix.document import LimitError, MatrixError, Path
 from opmatrix.matrix.dtypes import KNOWN_TYPES, SPELLINGS, STANDARD_TYPES, DataType
 from opmatrix.matrix.files import MatrixFiles
-from opmatrix.matrix.model import Outcome, Row, Target
+from opmatrix.matrix.model import GraphHandling, Outcome, Row, Target
 from opmatrix.matrix.opsets import EVERY_OPSET, read_opsets
 from opmatrix.matrix.spec import Names, OperatorSpec, TargetSpec, as_list
 from opmatrix.matrix.structure import StructureError, convert
@@ -202,7 +205,9 @@ class Vocabulary:
 
         opsets = by_domain("opsets"), by_domain("refused_opsets")
         otherwise: Outcome = inherited("otherwise") or "refused"
-        self.targets[name] = Target(name, own.summary, own.like, *opsets, otherwise, own.evidence)
+        stated = (to_builtins(specs[each][1].graph) or {} for each in chain)
+        graph = GraphHandling(**ChainMap(*stated))
+        self.targets[name] = Target(name, own.summary, own.like, *opsets, otherwise, own.evidence, graph)
         self.capabilities[name] = {
             dtype: self.checked_name(capability, LABEL, path)
             for each in reversed(chain)

@@ -13,7 +13,7 @@ def test_an_onnx_graph_keeps_domains_symbols_subgraphs_and_functions():
     branch = helper.make_graph([node("Neg", "x", "z")], "branch", [], [result])
     nodes = [
         node("If", "flag", "a", then_branch=branch, else_branch=branch),
-        node("mine:Two", "a", "y - more", way="up"),
+        node("mine:Two", "a", "y - more", way="up", slope=0.5),
     ]
     stated = onnx_model(nodes, {"x": (np.float64, ("batch", None, 3))}, {"flag": True}, opset=14)
     inner = node("Elu", "p", "q")
@@ -28,9 +28,9 @@ def test_an_onnx_graph_keeps_domains_symbols_subgraphs_and_functions():
     assert (graph.tensors["flag"].dtype, graph.tensors["flag"].data.item()) == ("bool", True)
     assert (choice.version, [each.op for each in choice.attrs["then_branch"].nodes]) == (14, ["Neg"])
     assert (custom.op, custom.domain, custom.version) == ("Two", "mine", 3)
-    assert (custom.outputs, custom.attrs) == (("y", "", "more"), {"way": "up"})
-    (elu,) = model.functions[custom.full_op].nodes
-    assert (elu.version, elu.attrs["alpha"].ref_attr_name) == (18, "slope")
+    assert (custom.outputs, custom.attrs) == (("y", "", "more"), {"way": "up", "slope": 0.5})
+    (elu,) = model.functions[custom.full_op](custom).nodes
+    assert (elu.version, elu.attrs) == (18, {"alpha": 0.5})
 
 
 def test_a_tflite_graph_keeps_options_quantization_and_signatures():

@@ -1,6 +1,7 @@
 """Lowers ONNX's nodes. The format keeps quantization in operators, so a tensor has it only on its way between them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from onnx import TensorProto, defs
 
@@ -60,7 +61,10 @@ class OnnxImporter(Importer):
 
     def declared_outputs(self, node: FileNode, unmapped: bool) -> Mapping[str, Tensor]:
         inputs = {name: self._stated(name, value) for name in node.inputs if (value := self.values.get(name))}
-        inferred = inferred_outputs(node, inputs) if unmapped and len(inputs) == len({*node.inputs} - {""}) else {}
+        inferred: Mapping[str, FileTensor] = {}
+        if unmapped and len(inputs) == len({*node.inputs} - {""}):
+            with suppress(ValueError):
+                inferred = inferred_outputs(node, inputs)
         self.booleans.update(name for name, each in inferred.items() if each.dtype == "bool")
         found = [*((name, self.graph.tensors.get(name)) for name in node.outputs), *inferred.items()]
         return {name: tensor for name, stated in found if stated and (tensor := self._tensor(stated))}
