@@ -4,9 +4,8 @@ import re
 import struct
 from collections.abc import Mapping
 from functools import cache
-from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 FOLDER = Path(__file__).parent / "cl"
 
@@ -15,7 +14,14 @@ _STRUCT = re.compile(r"typedef struct \{([^}]*)\} (\w+);")
 _MEMBER = re.compile(r"(\w+) (\w+)(?:\[(\w+)\])?;")
 _SCALARS = {"uint": "I", "int": "i", "float": "f", "long": "q", "ulong": "Q"}
 
-Members = list[tuple[str, str, int | None]]
+
+class _Layout(NamedTuple):
+    """A type as a flat row of scalars: their `struct` codes, their values when left out, and where each member starts."""
+
+    name: str
+    codes: str
+    blank: tuple[float, ...]
+    members: Mapping[str, tuple[int, "_Layout", bool]]
 
 
 @cache
@@ -39,42 +45,47 @@ def source_constant(file: str, name: str) -> int:
 
 
 @cache
-def _members(file: str, struct_name: str) -> Members:
-    body = next(body for body, name in _STRUCT.findall(source_text(file)) if name == struct_name)
-    declared = _MEMBER.findall(body)
-    return [(type_, name, source_constant(file, length) if length else None) for type_, name, length in declared]
+def _layout(file: str, name: str) -> _Layout:
+    if name in _SCALARS:
+        return _Layout(name, _SCALARS[name], (0,), {})
+    body = next(body for body, found in _STRUCT.findall(source_text(file)) if found == name)
+    codes, blank, members = "", [], {}
+    for member_type, member, length in _MEMBER.findall(body):
+        layout, count = _layout(file, member_type), source_constant(file, length) if length else 1
+        members[member] = len(codes), layout, bool(length)
+        codes += layout.codes * count
+        blank += layout.blank * count
+    return _Layout(name, codes, _divisor(1) if name == "Divisor" else tuple(blank), members)
 
 
+@cache
 def params_type(kernel: str) -> str:
     return kernel.title().replace("_", "") + "Params"
 
 
 def packed_params(file: str, kernel: str, values: Mapping[str, Any]) -> bytes:
     """The struct that ends a kernel's arguments, laid out from its declaration. Members left out are zero."""
-    codes: list[str] = []
-    numbers: list[float] = []
-    _flatten(file, params_type(kernel), values, codes, numbers)
+    layout = _layout(file, params_type(kernel))
+    numbers = list(layout.blank)
+    _fill(layout, values, numbers, 0)
     # Flat native alignment is OpenCL's layout, so long as a struct that holds a ulong comes first in its parent.
-    return struct.pack("".join(codes) + ("0Q" if "Q" in codes else ""), *numbers)
+    return struct.pack(layout.codes + ("0Q" if "Q" in layout.codes else ""), *numbers)
 
 
-def _flatten(file: str, type_: str, value: Any, codes: list[str], numbers: list[float]) -> None:
-    if type_ in _SCALARS:
-        codes.append(_SCALARS[type_])
-        numbers.append((value or 0) & 0xFFFFFFFF if type_ == "uint" else value or 0)
-        return
-    if type_ == "Divisor":
-        value = _divisor(value or 1)
-    unused = set(value or ())
-    for member_type, name, length in _members(file, type_):
-        unused.discard(name)
-        member = value.get(name) if value else None
-        for item, _ in zip_longest(member or (), range(length)) if length else ((member, 0),):
-            _flatten(file, member_type, item, codes, numbers)
-    assert not unused, f"{type_} has no member {unused}"
+def _fill(layout: _Layout, value: Any, numbers: list[float], at: int) -> None:
+    if not layout.members:
+        numbers[at] = value & 0xFFFFFFFF if layout.name == "uint" else value
+    elif layout.name == "Divisor":
+        numbers[at : at + 3] = _divisor(value)
+    else:
+        for name, member in value.items():
+            start, inner, is_array = layout.members[name]
+            for index, item in enumerate(member or () if is_array else (member,)):
+                if item:
+                    _fill(inner, item, numbers, at + start + index * len(inner.codes))
 
 
-def _divisor(value: int) -> dict[str, int]:
-    """Granlund and Montgomery's round-up multiplier, which is exact for dividends below 2^31."""
+def _divisor(value: int) -> tuple[int, int, int]:
+    """The value, with Granlund and Montgomery's round-up multiplier and shift: exact for dividends below 2^31."""
     shift = (value - 1).bit_length()
-    return {"value": value, "magic": (((1 << shift) - value) << 32) // value + 1, "shift": shift}
+    return value, (((1 << shift) - value) << 32) // value + 1, shift
