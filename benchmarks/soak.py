@@ -189,6 +189,7 @@ def main() -> int:
     with opmatrix_server(*SERVER_FLAGS, "--workers", arguments.workers) as server:
         soak = Soak(server, arguments.seconds)
         asyncio.run(soak.run(arguments.clients, arguments.kills))
+        print(server.log.read_text(), file=sys.stderr)
     return 0 if report(soak) else 1
 
 

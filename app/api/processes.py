@@ -21,10 +21,10 @@ def child_process(
     ours, theirs = socket.socketpair()
     with ours:
         # -P and this path keep modules in the current directory out. A session of its own keeps Ctrl-C away, so
-        # that requests can drain.
+        # that requests can drain. If a driver crashes it, the log shows where.
         with theirs:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module],
+                [sys.executable, "-P", "-X", "faulthandler", "-m", module],
                 stdin=theirs.fileno(),
                 pass_fds=descriptors,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
