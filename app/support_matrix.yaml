@@ -33,7 +33,7 @@ common_rules:
   - {id: no-zero-point, each: tensors, when: "tensor.dtype not in Asymmetric", require: "tensor.zero_point == 0", guards: tensor.quantization}
   - {id: zero-point-range, each: tensors, when: "tensor.dtype in Asymmetric", require: "tensor.lowest <= tensor.zero_point <= tensor.highest", guards: tensor.quantization}
   # Real values are computed in F32, and must fit it.
-  - {id: scale-limit, each: tensors, when: "tensor.dtype in Quantized", require: "tensor.greatest_scale <= 1e30", only: default}
+  - {id: scale-limit, each: tensors, when: "tensor.dtype in Quantized", require: "max(tensor.scales) <= 1e30", only: default}
 
 rule_sets:
   axis-of-src:

@@ -9,7 +9,8 @@ from opmatrix.generate.cpp_function import FunctionWriter, is_held_as_optional, 
 from opmatrix.generate.cpp_names import HeaderNames, comment_text, string_literal
 from opmatrix.matrix import bounds, english
 from opmatrix.matrix.attributes import FLOAT32_MAX, MAX_LIST_LENGTH
-from opmatrix.matrix.model import InputOperand, Matrix, Operator, Types
+from opmatrix.matrix.facts import lists_zero_points
+from opmatrix.matrix.model import Attribute, InputOperand, Matrix, Operator, Types
 from opmatrix.matrix.schedule import rows_elsewhere
 from opmatrix.matrix.type_lines import grouped_rows, type_lines
 from opmatrix.validation.source import LINE_WIDTH, Lines
@@ -94,8 +95,9 @@ def _constants(matrix: Matrix, header: HeaderNames) -> str:
     }
     out = Lines(" {", "};")
     out.add(*(f"inline constexpr {declared} = {value};" for declared, value in limits.items()), "")
-    out.suite("struct StoredRange", ["Int lowest;", "Int highest;"])
-    entries = [f"{cpp_value(ranges.get(name, (0, 0)), header)},  // {name}" for name in ["none", *matrix.data_types]]
+    out.suite("struct StoredRange", ["Int lowest;", "Int highest;", "Int bits;"])
+    widths = {"none": 0} | {name: dtype.bits for name, dtype in matrix.data_types.items()}
+    entries = [f"{cpp_value((*ranges.get(name, (0, 0)), bits), header)},  // {name}" for name, bits in widths.items()]
     out.suite("inline constexpr StoredRange kDataTypes[] =", entries)
     return str(out)
 
@@ -120,6 +122,8 @@ def _table(matrix: Matrix, operator: Operator, target: str, header: HeaderNames)
             out.add(f"{declared}{{}};")
     columns = f"{{{', '.join(map(string_literal, operator.columns))}}}"
     fields = [f'"{operator.name}"', columns, f"k{title}Rows", f"k{title}Elsewhere"]
+    takes = ("empty" in operator.sizes, operator.is_symbolic, lists_zero_points(operator))
+    fields += [cpp_value(flag, header) for flag in takes]
     out.add_call(f"inline constexpr Table k{title}Table = {{", fields, "};")
     return str(out)
 
@@ -145,15 +149,16 @@ def _attributes(operator: Operator, header: HeaderNames, names: Mapping[str, str
             if is_held_as_optional(each):
                 out.add(f"std::optional<{cpp_type(each.type)}> {names[each.name]}{{}};")
             else:
-                out.add(f"{cpp_type(each.type)} {names[each.name]} = {_initializer(each.default, header)};")
+                out.add(f"{cpp_type(each.type)} {names[each.name]} = {_initializer(each, header)};")
     return str(out)
 
 
-def _initializer(value: object, header: HeaderNames) -> str:
+def _initializer(attribute: Attribute, header: HeaderNames) -> str:
+    value = attribute.default
     # `{{1, 2}}` alone could also be read as a copy of a list.
     if isinstance(value, tuple) and value and isinstance(value[0], tuple):
         return f"{{{', '.join('Ints' + cpp_value(pair, header) for pair in value)}}}"
-    return cpp_value(value, header)
+    return cpp_value(value, header, attribute.type)
 
 
 def _doxygen(matrix: Matrix, operator: Operator, target: str, names: Mapping[str, str]) -> str:

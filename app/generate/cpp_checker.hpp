@@ -1,4 +1,5 @@
 inline std::string shown(const char* label) { return label; }
+inline std::string shown(std::string_view text) { return std::string(text); }
 inline std::string shown(Int value) { return std::to_string(value); }
 inline std::string shown(bool value) { return value ? "true" : "false"; }
 inline std::string shown(DataType value) { return name_of(value); }
@@ -15,8 +16,8 @@ inline std::string shown(double value) {
 template <typename T>
 std::string shown(const List<T>& items) {
     std::string text;
-    for (const T& item : items) text += (text.empty() ? "" : ", ") + shown(item);
-    return "[" + text + "]";
+    for (Int at = 0; at < lesser(items.size(), 32); ++at) text += (at ? ", " : "") + shown(items[at]);
+    return "[" + text + (items.size() > 32 ? ", ...]" : "]");
 }
 
 inline constexpr DataType kMixed = kUnlistedType;
@@ -53,6 +54,10 @@ std::string spelled_type(const List<T>& tensors) {
 template <typename T>
 bool states_one_type(const T& output) { return !is_one_of(stated_type(output), DataType::kNone, kMixed); }
 
+template <typename T>
+bool is_wanted(const T&) { return false; }
+inline bool is_wanted(const Output& output) { return present(output); }
+
 /** A type per operand. `note` holds the capabilities that the row needs, or says which other target has it. */
 struct Row {
     DataType types[kMostOperands];
@@ -76,6 +81,9 @@ struct Table {
     const char* columns[kMostOperands];
     Rows rows;
     Rows elsewhere;
+    bool takes_empty;
+    bool takes_symbolic;
+    bool takes_zero_points;
 };
 
 inline bool lacks_axes(const Tensor& tensor, Int rank) { return tensor.drops_outer_ones && tensor.shape.size() < rank; }
@@ -122,16 +130,16 @@ inline void complete(Tensor& tensor, const Output& stated, DataType dtype, const
     tensor.dtype = dtype == kMixed ? DataType::kNone : dtype;
     tensor.scale = stated.scale;
     tensor.zero_point = stated.zero_point.value_or(0);
+    tensor.zero_points = stated.zero_points;
     tensor.axis = stated.axis.value_or(0);
     if (stated.scale.size() > 0 || !source || source->dtype != dtype) return;
-    if (!source->scale.is_list()) {
-        tensor.scale = source->scale;
-        tensor.zero_point = stated.zero_point.value_or(source->zero_point);
-        tensor.axis = 0;
-    } else if (axis >= 0 && is_one_of(stated.axis.value_or(axis), axis, axis - tensor.shape.size())) {
-        tensor.scale = source->scale;
-        tensor.axis = axis;
-    }
+    const bool is_placed = axis >= 0 && is_one_of(stated.axis.value_or(axis), axis, axis - tensor.shape.size());
+    if (source->scale.is_list() && !is_placed) return;
+    tensor.scale = source->scale;
+    tensor.axis = source->scale.is_list() ? axis : 0;
+    if (stated.zero_point || !stated.zero_points.empty()) return;
+    tensor.zero_point = source->zero_point;
+    tensor.zero_points = source->zero_points;
 }
 
 inline void complete(List<Tensor>& tensors, const List<Shape>& shapes, const List<Output>& stated, DataType dtype,
@@ -139,6 +147,22 @@ inline void complete(List<Tensor>& tensors, const List<Shape>& shapes, const Lis
     for (Int at = 0; at < shapes.size() && (stated.empty() || at < stated.size()); ++at) {
         tensors.push_back(Tensor(dtype, shapes[at]));
         complete(tensors[at], stated.empty() ? Output() : stated[at], dtype, source, axis);
+    }
+}
+
+/** For an output whose shape cannot be inferred. It has none, unless it states one. */
+inline void complete_as_stated(Tensor& tensor, const Output& stated, DataType dtype, const Tensor* source = nullptr,
+                               Int axis = -1) {
+    tensor.has_shape = stated.shape.has_value();
+    tensor.shape = stated.shape.value_or(Shape());
+    complete(tensor, stated, dtype, source, axis);
+}
+
+inline void complete_as_stated(List<Tensor>& tensors, const List<Output>& stated, DataType dtype,
+                               const Tensor* source = nullptr, Int axis = -1) {
+    for (const Output& output : stated) {
+        tensors.push_back(Tensor());
+        complete_as_stated(tensors[tensors.size() - 1], output, dtype, source, axis);
     }
 }
 
@@ -155,19 +179,37 @@ public:
 
     void read(const char* field, const Tensor& input) {
         expect(present(input), field, "a tensor with a data type");
+        expect(input.has_shape || table_.takes_symbolic, field, "a shape");
         read_shape(field, input.shape);
         read_quantization(field, input.dtype, input.scale, input.zero_point, input.axis);
+        read_zero_points(field, input.scale, input.zero_points);
     }
 
     void read_values(const char* field, const Tensor& input) {
         if (input.values.empty()) return;
-        read(field, input.values);
+        table_.takes_symbolic ? read_wide(field, input.values) : read(field, input.values);
+        if (!input.has_shape) return;
         expect(!failures_.empty() || input.values.size() == element_count(input), field, "one value per element");
     }
 
     void read(const char* field, const Output& output) {
         if (output.shape) read_shape(field, *output.shape);
         read_quantization(field, output.dtype, output.scale, output.zero_point.value_or(0), output.axis.value_or(0));
+        read_zero_points(field, output.scale, output.zero_points);
+    }
+
+    void read(const char* field, DataType dtype) {
+        expect(DataType::kNone < dtype && dtype < kUnlistedType, field, "a data type that the matrix lists");
+    }
+
+    void read(const char*, std::string_view) {}
+    void read_wide(const char*, double) {}
+    void read_wide(const char* field, Int value) { expect(value >= -kMaxInteger, field, "integers above -2^63"); }
+
+    template <typename T>
+    void read_wide(const char* field, const List<T>& items) {
+        expect(items.size() <= kMaxListLength, field, "at most 4096 items");
+        for (const T& item : items) read_wide(field, item);
     }
 
     void read(const char* field, Int value) { expect(is_int32(value), field, "32-bit integers"); }
@@ -187,13 +229,15 @@ public:
     const Row* find_row(std::uint32_t omittable, const Capabilities& capabilities, const Operands&... operands) {
         constexpr std::size_t count = sizeof...(Operands);
         const DataType types[] = {stated_type(operands)...};
+        const bool wanted[] = {is_wanted(operands)...};
+        const auto fits = [&](DataType dtype, std::size_t at) {
+            if (types[at] != DataType::kNone) return dtype == types[at];
+            return dtype == DataType::kNone ? !wanted[at] : (omittable >> at & 1) != 0;
+        };
         const Row* found = nullptr;
         for (const Row& row : table_.rows) {
             std::size_t at = 0;
-            while (at < count &&
-                   (row.types[at] == types[at] || (types[at] == DataType::kNone && (omittable >> at & 1)))) {
-                ++at;
-            }
+            while (at < count && fits(row.types[at], at)) ++at;
             if (at < count) continue;
             if (!found || row.types[0] == row.types[count - 1]) found = &row;
             if (row.types[0] == row.types[count - 1]) break;
@@ -211,6 +255,12 @@ public:
         failures_.back().message += '.';
     }
 
+    /** Completes the latest failure. */
+    OPMATRIX_COLD void advise(const char* outcome, const char* advice) {
+        failures_.back().outcome = outcome;
+        failures_.back().message += advice;
+    }
+
 private:
     static bool is_int32(Int value) { return -kMaxDimension - 1 <= value && value <= kMaxDimension; }
 
@@ -224,15 +274,26 @@ private:
         bool fits = shape.size() <= kMaxRank;
         double elements = 1;
         for (Int size : shape) {
-            fits &= 1 <= size && size <= kMaxDimension;
-            elements *= static_cast<double>(size);
+            fits &= (table_.takes_empty ? 0 : 1) <= size && size <= kMaxDimension;
+            elements *= static_cast<double>(greater(size, 1));
         }
-        expect(fits && elements <= kMaxElements, field, "at most 32 sizes from 1 to 2^31 - 1, and 2^48 elements");
+        expect(fits && elements <= kMaxElements, field,
+               table_.takes_empty ? "at most 32 sizes from 0 to 2^31 - 1, and 2^48 elements"
+                                  : "at most 32 sizes from 1 to 2^31 - 1, and 2^48 elements");
+    }
+
+    void read_zero_points(const char* field, const Scales& scales, const Ints& zero_points) {
+        if (zero_points.empty()) return;
+        expect(table_.takes_zero_points, field, "one zero point, since no rule reads more");
+        expect(zero_points.size() == greater(scales.size(), 1), field, "one zero point for each scale");
+        expect(all_of(zero_points, is_int32), field, "zero points of 32 bits");
     }
 
     void read_quantization(const char* field, DataType dtype, const Scales& scales, Int zero_point, Int axis) {
         bool positive = true;
-        for (Int at = 0; at < scales.size(); ++at) positive &= 0 < scales[at] && scales[at] <= kMaxFloat;
+        for (Int at = 0; at < scales.size(); ++at) {
+            positive &= (0 < scales[at] || (table_.takes_symbolic && scales[at] == 0)) && scales[at] <= kMaxFloat;
+        }
         expect(positive, field, "scales that are finite and above zero");
         expect(dtype < kUnlistedType, field, "a data type that the matrix lists");
         expect(is_int32(zero_point) && is_int32(axis), field, "a zero point and an axis of 32 bits");

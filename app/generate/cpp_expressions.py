@@ -6,34 +6,45 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from opmatrix.generate.cpp_names import HeaderNames, Names
+from opmatrix.generate.cpp_names import HeaderNames, Names, string_literal
 from opmatrix.matrix import tree
+from opmatrix.matrix.bounds import MAX_INTEGER
 from opmatrix.matrix.tree import INT, INTS, Expr
 from opmatrix.validation.source import Code, Precedence, Renderer
 
 _TYPES = {
     INT: "Int", tree.FLOAT: "double", tree.BOOL: "bool", tree.CHOICE: "Choice", tree.DTYPE: "DataType",
-    tree.TENSOR: "Tensor", INTS: "Ints",
+    tree.TENSOR: "Tensor", INTS: "Ints", tree.STRING: "std::string_view", tree.OPAQUE: "std::string_view",
 }  # fmt: skip
 _FIELDS = {
     "dtype": "{0}.dtype",
     "lowest": "lowest({0})",
     "highest": "highest({0})",
-    "shape": "{0}.shape",
-    "rank": "{0}.shape.size()",
-    "trimmed_rank": "trimmed_rank({0})",
-    "size": "element_count({0})",
-    "values": "{0}.values",
+    "bits": "bits_of({0})",
+    "shape": "{shaped}.shape",
+    "rank": "{shaped}.shape.size()",
+    "trimmed_rank": "trimmed_rank({shaped})",
+    "size": "element_count({shaped})",
+    "static": "{0}.has_shape",
+    "values": "{valued}.values",
     "scale": "first_scale({0})",
-    "greatest_scale": "{0}.scale.greatest()",
+    "scales": "scales_of({0})",
     "scale_count": "{0}.scale.size()",
-    "zero_point": "{0}.zero_point",
-    "axis": "channel_axis({0})",
+    "zero_point": "first_zero_point({0})",
+    "zero_points": "zero_points_of({0})",
+    "axis": "channel_axis({shaped})",
+    "constant": "{0}.constant",
+    "has_shape": "{0}.has_shape",
+    "has_values": "holds_values({0})",
+    **{name: f"check.given({{0}}.{name})" for name in tree.VALUE_FACTS},
+    **{f"has_{name}": f"present({{0}}.{name})" for name in tree.VALUE_FACTS},
 }
 _FUNCTIONS = {
     "abs": "magnitude", "min": "lesser", "max": "greater", "count": "occurrences", "to_float": "static_cast<double>",
     "checked_add": "check.add", "checked_subtract": "check.subtract", "checked_multiply": "check.multiply",
     "checked_sum": "check.checked_sum", "/": "check.divide", "//": "check.floor_divide", "%": "check.modulo",
+    "checked_power": "check.power", "checked_shift": "check.shift", "checked_and": "check.common_bits",
+    "checked_real_power": "check.real_power", "capable": "capabilities.has",
     **{name: f"check.{name}" for name, function in tree.FUNCTIONS.items() if function.partial},
 }  # fmt: skip
 _SIGNS = {"and": "&&", "or": "||"}
@@ -43,11 +54,15 @@ def cpp_type(type_: tree.Type) -> str:
     return _TYPES.get(type_) or f"List<{cpp_type(type_.item or INT)}>"
 
 
-def cpp_value(value: object, header: HeaderNames) -> str:
-    """A number, a truth value, a choice, or a tuple of such."""
+def cpp_value(value: object, header: HeaderNames, type_: tree.Type = tree.CHOICE) -> str:
+    """A number, a truth value, a text, or a tuple of such. `type_` says what a text is."""
     if isinstance(value, tuple):
-        return f"{{{', '.join(cpp_value(item, header) for item in value)}}}"
-    return header.choice(value) if isinstance(value, str) else repr(value).lower()
+        return f"{{{', '.join(cpp_value(item, header, type_.item or type_) for item in value)}}}"
+    if not isinstance(value, str):
+        return repr(max(value, -MAX_INTEGER) if isinstance(value, int) else value).lower()
+    if type_ == tree.STRING:
+        return f"std::string_view({string_literal(value)}, {len(value.encode())})"
+    return header.choice(value) if type_ == tree.CHOICE else header.data_type(value)
 
 
 def prelude(name: str) -> str:
@@ -73,6 +88,12 @@ class CppRenderer(Renderer):
     used: set[str] = field(default_factory=set)
     subject: str = ""
     given: Collection[str] = ()
+    sizes: Collection[str] = ()
+
+    def presence(self, name: str) -> str:
+        """An output is there if the caller asks for it."""
+        self.used.add(name)
+        return f"present({self.local(name)})"
 
     def operand(self, name: str) -> str:
         self.used.add(name)
@@ -113,18 +134,22 @@ class CppRenderer(Renderer):
     def _atom(self, node: Expr) -> str:
         match node:
             case tree.Literal(value=str(value)):
-                return self.header.choice(value) if node.type == tree.CHOICE else self.header.data_type(value)
+                return cpp_value(value, self.header, node.type)
             case tree.Variable():
                 return self.subject if node == tree.EACH_TENSOR else self.local(node.name, "loop")
             case tree.Reference():
                 name = self.operand(node.name)
-                return f"check.given({name})" if node.optional and node.name not in self.given else name
+                if not node.optional or node.name in self.given:
+                    return name
+                return f"check.given({name}{f', {self.presence(node.name)}' * (node.name in self.outputs)})"
             case tree.Named():
                 return self(node.body) if tree.is_type_set(node) else self._defined(node.name, node.name, node)
             case tree.Part():
                 return self._defined(f"{node.owner.name}_{node.name}", (node.owner.name, node.name), node)
             case tree.Field():
-                return _FIELDS[node.name].format(self(node.tensor))
+                tensor, may_lack = self(node.tensor), "symbolic" in self.sizes
+                known = {how: f"check.{how}({tensor})" if may_lack else tensor for how in ("shaped", "valued")}
+                return _FIELDS[node.name].format(tensor, **known)
             case tree.Item():
                 return f"check.at({self(node.items)}, {self(node.index)})"
             case tree.Slice():
@@ -141,7 +166,16 @@ class CppRenderer(Renderer):
     def _call(self, node: tree.Apply) -> str:
         match node.function, node.arguments:
             case "present", (tree.Reference(name=name),):
-                return f"present({self.operand(name)})"
+                return self.presence(name)
+            case "settled", (condition, _):
+                # A shape here is known whole or not at all, so no condition meets a symbol.
+                return self(condition, Precedence.ATOM)
+            case "min" | "max", (items,):
+                return f"check.extreme({self._items(items)}, {str(node.function == 'max').lower()})"
+            case "abs" | "min" | "max", arguments if node.type == tree.FLOAT:
+                return f"real_{_FUNCTIONS[node.function]}({self.listed(arguments)})"
+            case "broadcast", arguments if self.sizes:
+                return f"broadcast_sizes({self.listed(arguments)})"
             case "len", (items,):
                 return f"{self(items, Precedence.ATOM)}.size()"
             case "all" | "any" | "sum", (tree.Comprehension() as loop,):
@@ -151,10 +185,15 @@ class CppRenderer(Renderer):
                     neutral = tree.Literal(term.type, 0 if node.function == "sum" else node.function == "all")
                     term = tree.Conditional(term.type, loop.condition, term, neutral)
                 function = "sum" if node.function == "sum" else f"{node.function}_of"
-                return f"{function}({self(loop.source)}, {self._lambda(loop.variable, term)})"
+                source = self(loop.source) if node.function == "sum" else self._items(loop.source)
+                return f"{function}({source}, {self._lambda(loop.variable, term)})"
             case "all" | "any", (items,):
                 return f"{node.function}_of({self(items)}, [](bool item) {{ return item; }})"
         return f"{_FUNCTIONS.get(node.function, node.function)}({self.listed(node.arguments)})"
+
+    def _items(self, node: Expr) -> str:
+        """A list that is only read through, for which scales need no copy."""
+        return f"{self(node.tensor)}.scale" if isinstance(node, tree.Field) and node.name == "scales" else self(node)
 
     def _lambda(self, variable: tree.Variable, body: Expr) -> str:
         kind = cpp_type(variable.type)

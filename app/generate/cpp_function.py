@@ -8,7 +8,7 @@ from opmatrix.generate.cpp_names import HeaderNames, Names, string_literal
 from opmatrix.matrix import tree
 from opmatrix.matrix.model import Attribute, InputOperand, Operator, OutputOperand
 from opmatrix.matrix.operands import axis_names
-from opmatrix.matrix.schedule import Alert, Check, Inference, alerts
+from opmatrix.matrix.schedule import Alert, Check, Inference
 from opmatrix.validation.source import Lines, Precedence, StepWriter
 
 # What a function's body, or the result that holds its outputs, names besides the prelude's functions.
@@ -42,12 +42,13 @@ class FunctionWriter(StepWriter):
         super().__init__(operator, target, Lines(" {", "}"))
         self._header, self._local = header, _local_names(operator)
         self._title = header.titles[operator.name]
-        self._code = CppRenderer(header, self._local, [output.name for output in operator.outputs])
+        self._code = CppRenderer(
+            header, self._local, [output.name for output in operator.outputs], sizes=operator.sizes
+        )
 
     def source(self) -> str:
         self._write_steps()
-        for alert in alerts(self._operator, self._target):
-            self._warn(alert)
+        self._write_warnings()
         # The declarations come first in the text, but only now is it known which ones the steps use.
         steps, self._out = self._out, Lines(" {", "}")
         self._out.add_call(f"inline {self._title}Result validate_{self._operator.name}(", self._parameters(), ") {")
@@ -124,7 +125,7 @@ class FunctionWriter(StepWriter):
         if attribute.type != tree.BOOL:
             with out.block(f"if ({member})" * held):
                 if not attribute.choices:
-                    out.add(f"check.read({field}, {value});")
+                    out.add(f"check.read{'_wide' * (attribute.bits == 64)}({field}, {value});")
                 for condition, expected in expectations.items():
                     out.add_call("check.expect(", [condition, field, string_literal(expected)], ");")
 
@@ -147,8 +148,16 @@ class FunctionWriter(StepWriter):
         return [f"{self._known(fact)} = false;" for fact in facts if fact in self._tested]
 
     def _fail(self, rule: str, step: Check | Inference, seen: Sequence[tuple[str, str]]) -> None:
+        advice = f" {step.advice}" if isinstance(step, Check) and step.advice else ""
+        if isinstance(step, Check) and step.warns:
+            texts = (rule, f"{step.sentence}.{advice}", step.field, step.outcome)
+            self._out.add_call("result.warnings.push_back({", [*map(string_literal, texts)], "});")
+            self._out.add(*["check.undefined = false;"] * step.partial)
+            return
         values = [f"{string_literal(label)}, {value}" for label, value in seen]
         self._out.add_call("check.fail(", [*map(string_literal, (rule, step.field, step.sentence)), *values], ");")
+        if isinstance(step, Check) and (step.outcome or advice):
+            self._out.add_call("check.advise(", [*map(string_literal, (step.outcome, advice))], ");")
 
     def _types(self) -> None:
         operands = self._operator.operands
@@ -168,7 +177,7 @@ class FunctionWriter(StepWriter):
         broken = f"{code(check.broken, Precedence.NOT)} || check.undefined" if check.partial else code(check.broken)
         unused = "[[maybe_unused]] " * (tree.EACH_TENSOR not in tree.walk(check.broken))
         lose_if_silent = self._lose([fact for fact in check.guards if (fact,) != check.needs]) if check.needs else []
-        conditions = [f"present({self._code.operand(each)})" for each in check.given]
+        conditions = ["result"] * check.warns + [*map(self._code.presence, check.given)]
         out.add("", f"// {check.rule.id}")
         with out.block(_if_all(conditions) if lose_if_silent else ""):
             known = [*map(self._known, check.needs)]
@@ -180,22 +189,41 @@ class FunctionWriter(StepWriter):
             out.suite("else", lose_if_silent)
 
     def _infer(self, step: Inference) -> None:
-        out, output, code = self._out, step.output, self._code
+        self._out.add("", f"// {step.id}")
+        with self._out.block(f"if ({self._code.presence(step.output.name)})" if step.output.optional else ""):
+            self._complete(step)
+
+    def _complete(self, step: Inference) -> None:
+        out, output, code, symbolic = self._out, step.output, self._code, self._operator.is_symbolic
         name, completed = self._local(output.name), code.operand(output.name)
         shape = self._local(f"{output.name}_shapes", "inferred") if output.variadic else f"{completed}.shape"
+        is_inferred = self._local(f"{output.name}_is_inferred", "flag")
+        if step.shape or not symbolic:
+            out.add(*[f"List<Shape> {shape};"] * output.variadic, *[f"bool {is_inferred} = false;"] * symbolic)
+            self._infer_shape(step, shape, [f"{is_inferred} = true;"] * symbolic)
+        dtype = f"row ? row->types[{self._operator.columns.index(output.name)}] : stated_type({name})"
+        kept = self._kept_quantization(step)
+        if step.shape or not symbolic:
+            start = f"if ({is_inferred}) " * symbolic + "complete("
+            out.add_call(start, [completed, *[shape] * output.variadic, name, dtype, *kept], ");")
+        if symbolic:
+            out.add_call("else " * bool(step.shape) + "complete_as_stated(", [completed, name, dtype, *kept], ");")
+
+    def _infer_shape(self, step: Inference, shape: str, then: Sequence[str]) -> None:
+        out, output, code, name = self._out, step.output, self._code, self._local(step.output.name)
         stated, lose = f"stated_shape({name}, {shape})", self._lose([f"{output.name}.shape"])
-        out.add("", f"// {step.id}", *[f"List<Shape> {shape};"] * output.variadic)
-        with out.block(_if_all([*map(self._known, step.shape_needs)])):
-            out.add(f"{shape} = {code(step.shape) if step.shape else f'check.given({name}.shape)'};")
+        given = f"check.given({name}.shape)"
+        if output.variadic:
+            given = f"collect({name}, [&](const Output& output_) {{ return check.given(output_.shape); }})"
+        inferable = f"if ({code(step.inferable)})" if step.inferable else ""
+        with out.block(_if_all([*map(self._known, step.shape_needs)])), out.block(inferable):
+            out.add(f"{shape} = {code(step.shape) if step.shape else given};", *then)
             with out.block(f"if (check.undefined || {stated} != {shape})"):
                 out.add(f"if (check.undefined) {shape}.clear();")
                 self._fail(step.id, step, [("the given shape", stated), ("the inferred shape", shape)])
                 out.add(*lose)
         if step.shape_needs:
             out.suite("else", lose)
-        dtype = f"row ? row->types[{self._operator.columns.index(output.name)}] : stated_type({name})"
-        kept = self._kept_quantization(step)
-        out.add_call("complete(", [completed, *[shape] * output.variadic, name, dtype, *kept], ");")
 
     def _kept_quantization(self, step: Inference) -> list[str]:
         """Finds the tensor and axis that an output's quantization comes from; gives the arguments that pass them."""
@@ -216,7 +244,7 @@ class FunctionWriter(StepWriter):
 
     def _warn(self, alert: Alert) -> None:
         when = replace(self._code, given=alert.given)(alert.when)
-        present = [f"present({self._code.operand(name)})" for name in alert.given]
+        present = [*map(self._code.presence, alert.given)]
         self._out.add("", f"// {alert.id}")
         with self._out.block(_if_all(["result", *present, f"check.or_else<bool>({when}, false)"])):
             self._out.add_call("result.warnings.push_back({", [*map(string_literal, (alert.id, alert.sentence))], "});")

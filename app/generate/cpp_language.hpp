@@ -1,12 +1,17 @@
 // The functions of the rule language that are defined for all arguments. Checker has the others.
 
 inline bool present(const Tensor& tensor) { return tensor.dtype != DataType::kNone; }
+inline bool present(const Output& output) { return output.dtype != DataType::kNone || output.shape || output.wanted; }
 template <typename T>
 bool present(const std::optional<T>& attribute) { return attribute.has_value(); }
 
 inline Int magnitude(Int value) { return value < 0 ? -value : value; }
 inline Int lesser(Int left, Int right) { return left < right ? left : right; }
 inline Int greater(Int left, Int right) { return left < right ? right : left; }
+// These pick as Python's do where a value is NaN or a zero of either sign.
+inline double real_magnitude(double value) { return value < 0 ? -value : value + 0.0; }
+inline double real_lesser(double left, double right) { return right < left ? right : left; }
+inline double real_greater(double left, double right) { return left < right ? right : left; }
 
 template <typename T, typename... Options>
 bool is_one_of([[maybe_unused]] T value, Options... options) { return ((value == options) || ...); }
@@ -38,17 +43,17 @@ Int sum(const List<T>& items, Term term) {
     return total;
 }
 
-template <typename T, typename Test>
-bool any_of(const List<T>& items, Test test) {
-    for (const T& item : items) {
-        if (test(item)) return true;
+template <typename Items, typename Test>
+bool any_of(const Items& items, Test test) {
+    for (Int at = 0; at < items.size(); ++at) {
+        if (test(items[at])) return true;
     }
     return false;
 }
 
-template <typename T, typename Test>
-bool all_of(const List<T>& items, Test test) {
-    return !any_of(items, [&](const T& item) { return !test(item); });
+template <typename Items, typename Test>
+bool all_of(const Items& items, Test test) {
+    return !any_of(items, [&](const auto& item) { return !test(item); });
 }
 
 template <typename T, typename Make, typename Keep>
@@ -73,9 +78,10 @@ inline Int clamped(Int bound, Int size, Int least = 0) {
     return bound < 0 ? greater(bound + size, least) : lesser(bound, size + least);
 }
 
-inline Ints slice(const Ints& items, Int start, Int stop = kMaxInteger) {
+template <typename T>
+List<T> slice(const List<T>& items, Int start, Int stop = kMaxInteger) {
     const Int first = clamped(start, items.size());
-    return Ints(items.begin() + first, items.begin() + greater(first, clamped(stop, items.size())));
+    return List<T>(items.begin() + first, items.begin() + greater(first, clamped(stop, items.size())));
 }
 
 /** The size that lies `back` axes from the end, and 1 beyond the rank. */
@@ -97,6 +103,16 @@ inline Shape broadcast(const Shape& left, const Shape& right) {
     return shape;
 }
 
+/** For sizes that may be 0, to which a 1 is stretched as to any other. */
+inline Shape broadcast_sizes(const Shape& left, const Shape& right) {
+    Shape shape = broadcast(left, right);
+    for (Int back = shape.size(); back > 0; --back) {
+        const Int a = size_from_end(left, back), b = size_from_end(right, back);
+        if (a == 1 || b == 1) shape[shape.size() - back] = a == 1 ? b : a;
+    }
+    return shape;
+}
+
 inline Int element_count(const Tensor& input) {
     Int count = 1;
     for (Int size : input.shape) count *= size;
@@ -113,9 +129,29 @@ inline double first_scale(const Tensor& tensor) { return tensor.scale.size() > 0
 inline Int channel_axis(const Tensor& tensor) { return tensor.axis + (tensor.axis < 0 ? tensor.shape.size() : 0); }
 inline Int lowest(const Tensor& tensor) { return kDataTypes[static_cast<int>(tensor.dtype)].lowest; }
 inline Int highest(const Tensor& tensor) { return kDataTypes[static_cast<int>(tensor.dtype)].highest; }
+inline Int bits_of(const Tensor& tensor) { return kDataTypes[static_cast<int>(tensor.dtype)].bits; }
+inline bool holds_values(const Tensor& tensor) {
+    return !tensor.values.empty() || (tensor.has_shape && occurrences(tensor.shape, 0) > 0);
+}
+
+inline List<double> scales_of(const Tensor& tensor) {
+    List<double> scales;
+    for (Int at = 0; at < tensor.scale.size(); ++at) scales.push_back(tensor.scale[at]);
+    return scales;
+}
+
+inline Int first_zero_point(const Tensor& tensor) {
+    return tensor.zero_points.empty() ? tensor.zero_point : tensor.zero_points[0];
+}
+
+/** One, if all are the same. */
+inline Ints zero_points_of(const Tensor& tensor) {
+    const Int first = first_zero_point(tensor);
+    return occurrences(tensor.zero_points, first) == tensor.zero_points.size() ? Ints{first} : tensor.zero_points;
+}
 
 inline bool same_quantization(const Tensor& left, const Tensor& right) {
-    bool same = left.scale.size() == right.scale.size() && left.zero_point == right.zero_point;
+    bool same = left.scale.size() == right.scale.size() && zero_points_of(left) == zero_points_of(right);
     for (Int at = 0; same && at < left.scale.size(); ++at) same = left.scale[at] == right.scale[at];
     return same;
 }
@@ -129,8 +165,12 @@ public:
     template <typename T>
     T or_else(T value, T otherwise) { return std::exchange(undefined, false) ? otherwise : value; }
 
-    const Tensor& given(const Tensor& tensor) {
-        undefined |= !present(tensor);
+    const Tensor& given(const Tensor& tensor) { return given(tensor, present(tensor)); }
+    const Tensor& shaped(const Tensor& tensor) { return given(tensor, tensor.has_shape); }
+    const Tensor& valued(const Tensor& tensor) { return given(tensor, holds_values(tensor)); }
+
+    const Tensor& given(const Tensor& tensor, bool is_given) {
+        undefined |= !is_given;
         return tensor;
     }
 
@@ -150,6 +190,31 @@ public:
     Int multiply(Int left, Int right) {
         const Int a = magnitude(left), b = magnitude(right);
         return (a | b) <= kMaxDimension || a == 0 || b <= kMaxInteger / a ? left * right : nothing<Int>();
+    }
+
+    Int power(Int base, Int exponent) {
+        if (exponent < 0 || (exponent > 63 && magnitude(base) > 1)) return nothing<Int>();
+        Int total = 1;
+        for (Int left = exponent > 63 ? 2 + exponent % 2 : exponent; left > 0; --left) total = multiply(total, base);
+        return total;
+    }
+
+    Int shift(Int value, Int count) { return value == 0 && count >= 0 ? 0 : multiply(value, power(2, count)); }
+    Int common_bits(Int left, Int right) { return (left & right) < -kMaxInteger ? nothing<Int>() : left & right; }
+
+    double real_power(double base, Int exponent) {
+        double total = 1;
+        for (Int rest = magnitude(exponent); rest > 0; rest /= 2, base *= base) total = rest % 2 ? total * base : total;
+        return exponent < 0 ? divide(1, total) : total;
+    }
+
+    template <typename Items>
+    auto extreme(const Items& items, bool is_greatest) -> std::decay_t<decltype(items[0])> {
+        auto found = items.size() > 0 ? items[0] : nothing<std::decay_t<decltype(items[0])>>();
+        for (Int at = 1; at < items.size(); ++at) {
+            if (is_greatest ? found < items[at] : items[at] < found) found = items[at];
+        }
+        return found;
     }
 
     double divide(double left, double right) { return right != 0 ? left / right : nothing<double>(); }

@@ -96,12 +96,6 @@ public:
     bool is_list() const { return size_ > 0 && (floats_ || doubles_); }
     double operator[](Int at) const { return floats_ ? double{floats_[at]} : doubles_ ? doubles_[at] : single_; }
 
-    double greatest() const {
-        double found = 0;
-        for (Int at = 0; at < size_; ++at) found = (*this)[at] > found ? (*this)[at] : found;
-        return found;
-    }
-
 private:
     Int size_ = 0;
     double single_ = 0;
@@ -122,8 +116,15 @@ struct Tensor {
     Int zero_point = 0;
     /** The axis that a list of scales lies along. */
     Int axis = 0;
-    /** The tensor's values, only where they decide a shape. */
+    /** One for each scale, in place of `zero_point`, for operators whose rules read them all. */
+    Ints zero_points;
+    /** The tensor's values, only where rules read them. */
     Ints values;
+    bool constant = false;
+    /** Facts about a constant's values. A rule that needs one that is not set is undecided, and gives a warning. */
+    std::optional<double> least, greatest, channel_sum;
+    /** False for a shape that is not known, where the matrix allows symbolic sizes. */
+    bool has_shape = true;
     /** For a library that leaves out outermost sizes of 1. They are put back for an input with named axes, among the
      * tensors of a list, and in the stated shape of an output. */
     bool drops_outer_ones = false;
@@ -158,7 +159,10 @@ struct Output {
     Scales scale;
     std::optional<Int> zero_point;
     std::optional<Int> axis;
+    Ints zero_points;
     bool drops_outer_ones = false;
+    /** Asks for an optional output without stating its type. */
+    bool wanted = false;
 
     Output() noexcept {}
     Output(DataType type, std::nullopt_t = std::nullopt, Scales scales = {}, std::optional<Int> zero = {})
@@ -172,7 +176,8 @@ struct Output {
         if (tensor.dtype == DataType::kNone) return;
         dtype = tensor.dtype;
         drops_outer_ones = tensor.drops_outer_ones;
-        if (!drops_outer_ones || !tensor.shape.empty()) shape = tensor.shape;
+        if (tensor.has_shape && (!drops_outer_ones || !tensor.shape.empty())) shape = tensor.shape;
+        zero_points = tensor.zero_points;
         scale = tensor.scale;
         if (scale.size() > 0 || tensor.zero_point != 0) zero_point = tensor.zero_point;
         // Counted from the end, the axis stays the same when outer sizes are put back.
@@ -205,12 +210,17 @@ struct Failure {
     const char* rule;
     std::string message;
     const char* field;
+    /** The one that the rule states, if any: "fallback", "unknown" or "refused". */
+    const char* outcome = "";
 };
 
-/** A known fault in a config that is supported. */
+/** What to know of a config that is supported: a known fault, or a rule with the outcome "emulated" or "composed"
+ * that is broken, or a rule that is "undecided". */
 struct Warning {
     const char* rule;
     const char* message;
+    const char* field = "";
+    const char* outcome = "";
 };
 
 /** Every operator's result adds its outputs, which like `warnings` are complete only when it is supported. */

@@ -3,8 +3,9 @@
 A config's numbers are far smaller, so most arithmetic provably fits and is left as it is.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from operator import and_, lshift
 from typing import Any
 
 from opmatrix.matrix import tree
@@ -19,6 +20,12 @@ MAX_INTEGER = 2**63 - 1
 
 _SMALL = 2**31
 _CHECKED = {"+": "checked_add", "-": "checked_subtract", "*": "checked_multiply"}
+_ALWAYS_CHECKED: dict[str, tuple[str, Callable[[int, int], int]]] = {
+    "**": ("checked_power", pow),
+    "<<": ("checked_shift", lshift),
+    "&": ("checked_and", and_),
+}
+_WIDEST_TYPE = 128
 
 
 def stored_ranges(data_types: Iterable[DataType]) -> dict[str, tuple[int, int]]:
@@ -27,9 +34,9 @@ def stored_ranges(data_types: Iterable[DataType]) -> dict[str, tuple[int, int]]:
     return {each.name: (max(each.lowest, -MAX_INTEGER), min(each.highest, MAX_INTEGER)) for each in integers}
 
 
-def with_one_meaning(node: Expr, outputs: Collection[str], with_values: Collection[str]) -> Expr:
-    """Puts calls of checked_add, checked_subtract, checked_multiply and checked_sum where a value may overflow, and
-    of to_float where an integer meets a float. The sizes of the tensors named in `outputs` can be any integer.
+def with_one_meaning(node: Expr, unbounded: Collection[str], with_values: Collection[str]) -> Expr:
+    """Puts calls of checked_add, checked_power and their like where a value may overflow, and of to_float where an
+    integer meets a float. The attributes named in `unbounded`, and the sizes of those tensors, can be any integer.
     `.values` is empty but for the tensors named in `with_values`, whatever data a caller passes."""
 
     def rewritten(node: Expr, loops: Mapping[str, int]) -> tuple[Expr, int]:
@@ -40,11 +47,15 @@ def with_one_meaning(node: Expr, outputs: Collection[str], with_values: Collecti
             case tree.Variable() if node.name in loops:
                 return node, loops[node.name]
             case tree.Reference() | tree.Variable():
-                return node, MAX_INTEGER if node.name in outputs else _SMALL
+                return node, MAX_INTEGER if node.name in unbounded else _SMALL
             case tree.Field(name="values") if not has_values(node.tensor, with_values):
                 # Not [], since this is undefined wherever the tensor is.
                 shape = rewritten(tree.Field(INTS, node.tensor, "shape"), loops)[0]
                 return tree.Slice(INTS, shape, None, tree.Literal(INT, 0)), 0
+            case tree.Field(name="bytes"):
+                size, bits = (tree.Field(INT, node.tensor, name) for name in ("size", "bits"))
+                padded = tree.Binary(INT, "+", tree.Binary(INT, "*", size, bits), tree.Literal(INT, 7))
+                return rewritten(tree.Binary(INT, "//", padded, tree.Literal(INT, 8)), loops)
             case tree.Comprehension():
                 source, items = rewritten(node.source, loops)
                 inner = {**loops, node.variable.name: items}
@@ -78,6 +89,18 @@ def has_values(tensor: Expr, with_values: Collection[str]) -> bool:
 def _checked(node: Expr, magnitudes: list[int]) -> tuple[Expr, int]:
     greatest = max(magnitudes, default=0)
     match node:
+        case tree.Binary(type=tree.FLOAT, operator="**"):
+            return tree.Apply(FLOAT, "checked_real_power", (_as_float(node.left), node.right)), 0
+        case tree.Binary() if node.operator in _ALWAYS_CHECKED:
+            name, compute = _ALWAYS_CHECKED[node.operator]
+            match node.left, node.right:
+                case tree.Literal(value=int(left)), tree.Literal(value=int(right)) if (
+                    0 <= right < 64 and abs(value := compute(left, right)) <= MAX_INTEGER
+                ):
+                    return tree.Literal(INT, value), abs(value)
+            return tree.Apply(INT, name, (node.left, node.right)), MAX_INTEGER
+        case tree.Apply(type=tree.FLOAT, function="min" | "max", arguments=(left, right)):
+            return replace(node, arguments=(_as_float(left), _as_float(right))), 0
         case tree.Binary() if FLOAT in (node.type, node.left.type, node.right.type):
             return replace(node, left=_as_float(node.left), right=_as_float(node.right)), 0
         case tree.Binary() if node.type == INT and node.operator in _CHECKED:
@@ -93,8 +116,10 @@ def _checked(node: Expr, magnitudes: list[int]) -> tuple[Expr, int]:
             return tree.Apply(INT, "product", (tree.Field(INTS, node.tensor, "shape"),)), MAX_INTEGER
         case tree.Field(name="size"):
             return node, MAX_ELEMENTS
-        case tree.Apply(function="product") | tree.Field(name="lowest" | "highest"):
+        case tree.Apply(function="product") | tree.Field(name="lowest" | "highest" | "values"):
             return node, MAX_INTEGER
+        case tree.Field(name="bits"):
+            return node, _WIDEST_TYPE
         case tree.Field(name="shape" | "axis"):
             return node, greatest
         case tree.Field() | tree.Apply(function="len" | "count" | "index" | "range"):

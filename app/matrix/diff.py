@@ -133,7 +133,7 @@ def _contents(side: Side, operator: Operator) -> _Contents:
         lines=type_lines(side.matrix, columns, [row.types for row in rows]),
         rows={frozenset(named(row.types).items()): (named(row.types), row) for row in rows},
         rules={
-            (each.trees, subjects.get(each.id, each.id)): _statement(each.id, each.text, *each.trees)
+            (each.trees, each.outcome, subjects.get(each.id, each.id)): _statement(each.id, each.text, *each.trees)
             for each in english.sentences(operator)
             if side.target in each.targets
         },

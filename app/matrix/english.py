@@ -1,11 +1,13 @@
 """The sentences of a matrix. Pages, verdicts and generated code all take theirs from here."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.english_expressions import REQUIRED, EnglishRenderer, is_written_by_name
 from opmatrix.matrix.english_expressions import listed as listed
+from opmatrix.matrix.formula import formula
 from opmatrix.matrix.model import Attribute, InputOperand, KnownFault, Operator, OutputOperand, Rule
 from opmatrix.matrix.tree import FIELDS, Expr
 
@@ -20,6 +22,12 @@ _KINDS = {
     tree.FLOATS: "a list of numbers",
     tree.STRINGS: "a list of strings",
     tree.INT_LISTS: "a list of pairs of integers",
+}
+_CONSEQUENCES = {
+    "fallback": ", or else the operator falls back",
+    "unknown": ", or else its support is unknown",
+    "emulated": ", or else the operator is emulated",
+    "composed": ", or else the operator must be composed of others",
 }
 
 
@@ -39,15 +47,18 @@ class Sentence:
     marked: Marked
     targets: tuple[str, ...]
     trees: tuple[Expr | None, ...]
+    outcome: str | None = None
+    advice: str = ""
 
     @property
     def text(self) -> str:
-        return self.marked.plain
+        return f"{self.marked.plain} {self.advice}".rstrip()
 
 
 def sentences(operator: Operator) -> list[Sentence]:
     """Every check of an operator but its type rows."""
-    rules = (Sentence(r.id, _rule(r), r.targets, (r.when, r.require)) for r in operator.rules if r.targets)
+    stated = (rule for rule in operator.rules if rule.targets)
+    rules = (Sentence(r.id, _rule(r), r.targets, (r.when, r.require), r.outcome, advice(r)) for r in stated)
     shapes = (
         Sentence(f"{o.name}-shape", shape_sentence(o), tuple(operator.rows), (o.shape,)) for o in operator.outputs
     )
@@ -55,7 +66,19 @@ def sentences(operator: Operator) -> list[Sentence]:
 
 
 def rule_sentence(rule: Rule) -> str:
-    return _rule(rule).plain
+    return f"{_rule(rule).plain} {advice(rule)}".rstrip()
+
+
+def advice(rule: Rule) -> str:
+    """What the matrix adds to a rule's sentence, in its own words."""
+    parts = (("Why", rule.because), ("Instead", rule.instead))
+    return " ".join(f"{lead}: {text}{'.' * (text[-1] not in '.!?')}" for lead, text in parts if text)
+
+
+def dependence(operands: Mapping[str, list[str]]) -> str:
+    """Why a rule is not decided, from the operands whose "shape" or "values" it reads."""
+    parts = [f"the {part} of {listed(names, 'and')}" for part, names in operands.items()]
+    return f"this depends on {listed(parts, 'and')}, which the config does not give in full"
 
 
 def requirement(rule: Rule, subject: str = "tensor") -> str:
@@ -124,6 +147,8 @@ def phrase(node: Expr, subject: str = "tensor") -> str:
 def label(node: Expr, subject: str = "tensor") -> str:
     """What a term of facts.values_seen is called beside its value."""
     match node:
+        case tree.Field(type=tree.BOOL) | tree.Comprehension(element=tree.Field(type=tree.BOOL)):
+            return formula(node, subject if subject.isidentifier() else "tensor")
         case tree.Comprehension(element=tree.Field(name=name)):
             return f"the {FIELDS[name].english} of each tensor in {phrase(node.source)}"
         case tree.Field(name="dtype"):
@@ -145,7 +170,7 @@ def _sentence(clause: str) -> Marked:
 
 def _requirement(rule: Rule, subject: str) -> Marked:
     words = EnglishRenderer(subject)
-    demand = words.clause(rule.require, REQUIRED)
+    demand = words.clause(rule.require, REQUIRED) + _CONSEQUENCES.get(rule.outcome or "", "")
     return Marked(f"when {words.clause(rule.when)}, {demand}" if rule.when else demand)
 
 

@@ -20,7 +20,8 @@ _HAD = {
     "scale": "scale {}",
     "zero_point": "zero point {}",
 }
-_COUNTED = {"size": "element", "scale_count": "scale"}
+_COUNTED = {"size": "element", "scale_count": "scale", "bytes": "byte"}
+_ITEMS = {"scales": "scale", "zero_points": "zero point", "shape": "size"}
 _BEST_AS_FORMULAS = ("abs", "min", "max")
 _MOST_TYPES_LISTED = 4
 _LONG_CLAUSE = 40
@@ -81,8 +82,12 @@ class EnglishRenderer:
                 return self.subject
             case tree.Unary() | tree.Binary() | tree.Apply() | tree.Conditional() if node.type == tree.BOOL:
                 return f"whether {self.clause(node)}"
+            case tree.Field(type=tree.BOOL):
+                return f"whether {self.clause(node)}"
             case tree.Field():
                 return self._owned(node.tensor, FIELDS[node.name].english)
+            case tree.Apply(function="min" | "max", arguments=(tree.Field() as field,)) if field.name in _ITEMS:
+                return self._owned(field.tensor, f"{FUNCTIONS[node.function].english} {_ITEMS[field.name]}")
             case tree.Item(items=tree.Field(name="shape") as shape):
                 return f"{self._owned(shape.tensor, 'size')} along {self._axis(shape.tensor, node.index)}"
             case tree.Conditional():
@@ -148,6 +153,10 @@ class EnglishRenderer:
                 return self._comparison(node.left, node.operator, node.right, mood)
             case tree.Apply(function="all" | "any", arguments=(tree.Comprehension() as loop,)):
                 return _Statement(self._quantified((node.function == "all") != mood.negated, loop, mood))
+            case tree.Apply(function="capable", arguments=(tree.Literal(value=name),)):
+                return _Statement("the device", mood.verb("have"), f"`{name}`")
+            case tree.Field():
+                return _Statement(self.noun(node.tensor), mood.verb("be"), FIELDS[node.name].english)
             case tree.Apply():
                 words = FUNCTIONS[node.function].english
                 return _Statement(words.format(*map(self._term, node.arguments), be=mood.verb("be")))

@@ -1,9 +1,10 @@
 """What an expression reads, which decides the broken rules that silence it and the values that its message shows.
 
-A fact is an attribute's name, or one aspect of a tensor: `src.dtype`, `src.shape`, `src.quantization`.
+A fact is an attribute's name, `capabilities`, or one aspect of a tensor: `src.dtype`, `src.shape`, `src.quantization`.
 """
 
 from opmatrix.matrix import tree
+from opmatrix.matrix.model import Operator
 from opmatrix.matrix.tree import FIELDS, FUNCTIONS, TENSOR, TENSORS, Expr
 
 _PARTIAL = {"present", *(name for name, function in FUNCTIONS.items() if function.partial)}
@@ -27,6 +28,8 @@ def _collect(node: Expr, loops: dict[str, str], facts: dict[str, None]) -> None:
             facts.update({f"{operand_of(node.tensor, loops)}.{aspect}": None for aspect in FIELDS[node.name].aspects})
         case tree.Apply(function="same_quantization"):
             facts.update({f"{operand_of(tensor, loops)}.quantization": None for tensor in node.arguments})
+        case tree.Apply(function="capable"):
+            facts["capabilities"] = None
         case tree.Comprehension() if node.source.type == TENSORS:
             loops = {**loops, node.variable.name: operand_of(node.source, loops)}
     for child in tree.children(node):
@@ -39,6 +42,20 @@ def operand_of(tensor: Expr, loops: dict[str, str]) -> str:
         return operand_of(tensor.items, loops)
     assert isinstance(tensor, tree.Reference | tree.Variable), "no other node has a tensor's type"
     return loops.get(tensor.name, tensor.name) if isinstance(tensor, tree.Variable) else tensor.name
+
+
+def fields_read(operator: Operator) -> set[str]:
+    """Of any tensor, by any of its expressions."""
+    roots = [root for rule in operator.rules for root in (rule.when, rule.require)]
+    roots += [fault.when for fault in operator.warnings]
+    for output in operator.outputs:
+        roots += [output.shape, *((output.keeps.when, output.keeps.channel_axis) if output.keeps else ())]
+    return {node.name for node in tree.walk(*roots) if isinstance(node, tree.Field)}
+
+
+def lists_zero_points(operator: Operator) -> bool:
+    """Whether a tensor may have one for each channel. Rules that know of only one would pass over the others."""
+    return operator.is_symbolic or "zero_points" in fields_read(operator)
 
 
 def optionals_assumed(*roots: Expr | None) -> list[str]:
@@ -55,6 +72,8 @@ def can_be_undefined(*roots: Expr | None) -> bool:
         isinstance(node, tree.Item)
         or (isinstance(node, tree.Binary) and node.operator in ("/", "//", "%"))
         or (isinstance(node, tree.Apply) and (node.function in _PARTIAL or node.function.startswith("checked_")))
+        or (isinstance(node, tree.Apply) and node.function in ("min", "max") and len(node.arguments) == 1)
+        or (isinstance(node, tree.Field) and node.name.startswith("has_"))
         for node in tree.walk(*roots)
     )
 
@@ -70,6 +89,10 @@ def values_seen(when: Expr | None, require: Expr) -> list[Expr]:
                 pass
             case tree.Apply(function="present" | "len", arguments=(tree.Reference() as subject,)) if (
                 node.function == "present" or subject.type == TENSORS
+            ):
+                terms[node] = None
+            case tree.Apply(function="min" | "max", arguments=(tree.Field(tensor=tensor),)) if (
+                tensor == tree.EACH_TENSOR or (isinstance(tensor, tree.Reference) and not tensor.optional)
             ):
                 terms[node] = None
             case tree.Apply(function="same_quantization"):

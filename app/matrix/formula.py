@@ -3,8 +3,8 @@
 from opmatrix.matrix import tree
 from opmatrix.matrix.tree import Expr
 
-_CHOICE, _NOT, _COMPARISON, _NEGATION, _ATOM = 0, 3, 4, 7, 8
-_BINDING = {"or": 1, "and": 2, "+": 5, "-": 5, "*": 6, "/": 6, "//": 6, "%": 6}
+_CHOICE, _NOT, _COMPARISON, _NEGATION, _POWER, _ATOM = 0, 3, 4, 9, 10, 11
+_BINDING = {"or": 1, "and": 2, "&": 5, "<<": 6, "+": 7, "-": 7, "*": 8, "/": 8, "//": 8, "%": 8, "**": _POWER}
 
 
 def formula(node: Expr, subject: str = "tensor") -> str:
@@ -16,6 +16,8 @@ def formula(node: Expr, subject: str = "tensor") -> str:
         return f"({formula(part, subject)})" if _binding(part) < least else formula(part, subject)
 
     match node:
+        case tree.Literal(type=tree.STRING):
+            return repr(node.value)
         case tree.Literal():
             return str(node.value).lower() if node.type == tree.BOOL else str(node.value)
         case tree.Variable(name="tensor"):
@@ -30,6 +32,10 @@ def formula(node: Expr, subject: str = "tensor") -> str:
             return f"{term(node.items, _ATOM)}[{term(node.start)}:{term(node.stop)}]"
         case tree.ListOf():
             return f"[{', '.join(map(term, node.items))}]"
+        case tree.Apply(function="capable"):
+            return f"{term(node.arguments[0])} in capabilities"
+        case tree.Binary(operator="**"):
+            return f"{term(node.left, _ATOM)} ** {term(node.right, _NEGATION)}"
         case tree.Apply():
             return f"{node.function}({', '.join(map(term, node.arguments))})"
         case tree.Unary():
@@ -45,6 +51,10 @@ def formula(node: Expr, subject: str = "tensor") -> str:
 
 def _binding(node: Expr) -> int:
     match node:
+        case tree.Literal(value=int() | float() as value) if str(value).startswith("-"):
+            return _NEGATION
+        case tree.Apply(function="capable"):
+            return _COMPARISON
         case tree.Conditional():
             return _CHOICE
         case tree.Unary():

@@ -218,7 +218,14 @@ class Operator:
     @property
     def with_values(self) -> tuple[str, ...]:
         """The inputs whose data validation reads."""
-        return tuple(each.name for each in self.inputs if each.decides_shape)
+        return tuple(
+            each.name for each in self.inputs if each.decides_shape or (self.is_symbolic and not each.variadic)
+        )
+
+    @property
+    def is_symbolic(self) -> bool:
+        """Whether a config may leave sizes, shapes and `.values` open."""
+        return "symbolic" in self.sizes
 
     def rules_for(self, target: str) -> list[Rule]:
         return [rule for rule in self.rules if target in rule.targets]

@@ -24,7 +24,8 @@ class Namespace:
         self.parts: dict[str, dict[str, Expr]] = {}
         self.choices: dict[str, tuple[str, ...]] = {}
         self.terms = 0
-        self._scope = Scope(ChainMap(self.names, vocabulary.expression_names), self.parts, self.choices)
+        names = ChainMap(self.names, vocabulary.expression_names)
+        self._scope = Scope(names, self.parts, self.choices, vocabulary.data_type)
 
     def declare(self, name: str, meaning: Expr, path: Path) -> None:
         form, reserved = (FORMAL_NAME, _RESERVED_IN_DIALECTS) if self.vocabulary.dialect else (IDENTIFIER, RESERVED)
@@ -54,4 +55,4 @@ class Namespace:
 
 def _belongs_to_an_operator(node: Expr) -> bool:
     named = isinstance(node, tree.Reference | tree.Part | tree.Named) and not tree.is_type_set(node)
-    return named or node.type == tree.CHOICE
+    return named or node.type in (tree.CHOICE, tree.STRING)

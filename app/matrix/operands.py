@@ -11,8 +11,6 @@ from opmatrix.spelling import unknown
 
 LAYOUT = "layout"
 MAX_LAYOUTS = 16
-# A file may be older than a field, and name an axis like it. The axis then wins.
-_RESERVED_FIELDS = tree.FIELDS.keys() - {"greatest_scale"}
 
 
 def build_input(name: str, stated: InputSpec, path: Path, namespace: Namespace) -> InputOperand:
@@ -86,7 +84,7 @@ def _dims(stated: Names | None, path: Path, namespace: Namespace) -> Dims:
     if len(set(first)) != len(first) or any(sorted(names) != sorted(first) for names in dims.values()):
         raise namespace.error(path, "each layout must name the same axes, each once")
     for axis in first:
-        if namespace.vocabulary.checked_name(axis, IDENTIFIER, path) in _RESERVED_FIELDS:
+        if namespace.vocabulary.checked_name(axis, IDENTIFIER, path) in tree.RESERVED_FIELDS:
             raise namespace.error(path, f"{axis!r} is a field of every tensor, so it cannot name an axis")
         if f"{axis}_axis" in first:
             raise namespace.error(path, f"{axis}_axis is the position of {axis}, so it cannot name an axis")

@@ -1,15 +1,17 @@
 """The order of validate()'s steps, what silences each, and its message. Every code generator follows this."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from opmatrix.matrix import english, tree
+from opmatrix.matrix import english, tree, unknowns
 from opmatrix.matrix.bounds import with_one_meaning
 from opmatrix.matrix.facts import can_be_undefined, facts_read, optionals_assumed, values_seen
 from opmatrix.matrix.model import InputOperand, KeptQuantization, Matrix, Operator, OutputOperand, Rule, Types
 from opmatrix.matrix.tree import BOOL, FLOAT, INT, Expr
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
+# The outcome of the warning that a rule could not be decided.
+UNDECIDED = "undecided"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +21,10 @@ class Check:
     It is skipped unless the optional names in `given` are present. It is silent unless the facts in `needs` are
     known; broken or silent, it makes the facts in `guards` unknown. It fails where `broken` is true or, if `partial`,
     undefined. A failure reads "<sentence>; <label> is <value>, <label> is <value>.", or "<sentence>." if anything
-    was undefined, and belongs to the config's `field`.
+    was undefined, and belongs to the config's `field`. `advice` follows it.
+
+    One that `warns` is made only once all others have passed, and gives a warning that shows no values. It names the
+    symbols in the shapes of the operands in `symbolic`.
     """
 
     rule: Rule
@@ -32,17 +37,25 @@ class Check:
     sentence: str
     seen: tuple[tuple[str, Expr], ...]
     field: str
+    outcome: str
+    advice: str
+    warns: bool
+    symbolic: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Inference:
     """Completes an output. Its shape is unknown without `shape_needs`, and so is a quantization that it must
-    inherit, without `quantization_needs`. It fails where `shape` is undefined or is not the one stated."""
+    inherit, without `quantization_needs`. It fails where `shape` is undefined or is not the one stated.
+
+    Where sizes may be symbolic and there is no `shape`, or `inferable` is false, the output keeps what it states.
+    """
 
     output: OutputOperand
     shape_needs: tuple[str, ...]
     quantization_needs: tuple[str, ...]
     shape: Expr | None
+    inferable: Expr | None
     keeps: KeptQuantization | None
     id: str
     sentence: str
@@ -60,14 +73,16 @@ class Alert:
 
 
 def schedule(operator: Operator, target: str) -> list[Check | Inference]:
-    """The steps that follow the lookup of the type row: checks of inputs, inference, then checks of outputs."""
+    """The steps that follow the lookup of the type row: checks of inputs, inference, of outputs, then warnings."""
     outputs = {output.name for output in operator.outputs}
     early: list[Check] = []
     late: list[Check] = []
+    warning: list[Check] = []
     for rule in (*operator.rules_for(target), *_size_rules(operator)):
         for check in _checks(rule, operator):
             reads_output = any(fact.partition(".")[0] in outputs for fact in check.needs)
-            (late if reads_output or isinstance(check.subject, OutputOperand) else early).append(check)
+            is_late = reads_output or isinstance(check.subject, OutputOperand)
+            (warning if check.warns else late if is_late else early).append(check)
 
     # Only a fact that an earlier step can lose needs testing.
     losable: set[str] = set()
@@ -83,7 +98,7 @@ def schedule(operator: Operator, target: str) -> list[Check | Inference]:
         steps.append(_inference(output, operator, losable))
         losable.update(f"{output.name}.{aspect}" for aspect in ("dtype", "shape", "quantization"))
     add(late)
-    return steps
+    return steps + [replace(check, needs=(), guards=(), seen=()) for check in warning]
 
 
 def facts_tested(steps: list[Check | Inference]) -> list[str]:
@@ -93,12 +108,13 @@ def facts_tested(steps: list[Check | Inference]) -> list[str]:
 
 
 def alerts(operator: Operator, target: str) -> list[Alert]:
-    outputs = [output.name for output in operator.outputs]
     return [
         Alert(
             fault.id,
             tuple(optionals_assumed(fault.when)),
-            with_one_meaning(fault.when, outputs, operator.with_values),
+            unknowns.surely(
+                with_one_meaning(fault.when, _unbounded(operator), operator.with_values), operator.is_symbolic
+            ),
             english.warning_sentence(fault),
         )
         for fault in operator.warnings
@@ -116,6 +132,11 @@ def negated(node: Expr) -> Expr:
     return tree.Unary(BOOL, "not", node)
 
 
+def _unbounded(operator: Operator) -> list[str]:
+    wide = (name for name, attribute in operator.attrs.items() if attribute.bits == 64)
+    return [*wide, *(output.name for output in operator.outputs)]
+
+
 def _size_rules(operator: Operator) -> Iterator[Rule]:
     """No inferred size is negative. These come last, so that a matrix's own rule on sizes can silence them."""
     size, shape = tree.Variable(INT, "size"), tree.Field(tree.INTS, tree.EACH_TENSOR, "shape")
@@ -131,17 +152,20 @@ def _inference(output: OutputOperand, operator: Operator, losable: Collection[st
         return tuple(dict.fromkeys(fact for fact in facts if fact in losable))
 
     def settled(node: Expr) -> Expr:
-        return with_one_meaning(node, (), operator.with_values)
+        return with_one_meaning(node, _unbounded(operator), operator.with_values)
 
     kept: list[str] = []
     if keeps := output.keeps:
         kept = facts_read(keeps.when, keeps.channel_axis, tree.Field(FLOAT, keeps.source, "scale"))
-        keeps = KeptQuantization(settled(keeps.source), keeps.when and settled(keeps.when), settled(keeps.channel_axis))
+        when = keeps.when and unknowns.surely(settled(keeps.when), operator.is_symbolic)
+        keeps = KeptQuantization(settled(keeps.source), when, settled(keeps.channel_axis))
+    shape = output.shape and settled(output.shape)
     return Inference(
         output=output,
         shape_needs=lost([*facts_read(output.shape), f"{output.name}.shape"]),
         quantization_needs=lost(kept),
-        shape=output.shape and settled(output.shape),
+        shape=shape,
+        inferable=unknowns.all_known(shape, True) if shape and operator.is_symbolic else None,
         keeps=keeps,
         id=f"{output.name}-shape",
         sentence=f"{operator.name}: {english.shape_requirement(output)}",
@@ -154,7 +178,8 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
     terms = values_seen(rule.when, rule.require)
     broken = tree.Binary(BOOL, "and", rule.when, negated(rule.require)) if rule.when else negated(rule.require)
     # Rewritten once for each sort of subject: an output's sizes have no bound, and only some inputs have values.
-    rewritten: dict[tuple[bool, bool], list[Expr]] = {}
+    rewritten: dict[tuple[bool, bool], tuple[dict[str, list[str]], list[Expr]]] = {}
+    symbolic = operator.is_symbolic
     for subject in [operand for operand in operator.operands if operand.name in rule.each] or (None,):
         name = subject.name if subject else "tensor"
         called = f"a tensor of {name}" if subject and subject.variadic else name
@@ -165,11 +190,13 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
         optional_subject = [name] if subject and subject.optional else []
         sort = is_output, has_values = isinstance(subject, OutputOperand), name in operator.with_values
         if sort not in rewritten:
-            outputs = [output.name for output in operator.outputs] + ["tensor"] * is_output
+            unbounded = _unbounded(operator) + ["tensor"] * is_output
             with_values = [*operator.with_values, *["tensor"] * has_values]
-            rewritten[sort] = [with_one_meaning(node, outputs, with_values) for node in (broken, *terms)]
-        condition, *values = rewritten[sort]
-        yield Check(
+            nodes = [with_one_meaning(node, unbounded, with_values) for node in (broken, *terms)]
+            rewritten[sort] = unknowns.open_operands(nodes[0], symbolic), nodes
+        left_open, (plain, *values) = rewritten[sort]
+        condition = unknowns.surely(plain, symbolic) if left_open else plain
+        check = Check(
             rule=rule,
             subject=subject,
             given=tuple(dict.fromkeys(optional_subject + given)),
@@ -180,14 +207,36 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
             sentence=f"{operator.name}: {english.requirement(rule, called)}",
             seen=tuple((english.label(term, called), value) for term, value in zip(terms, values, strict=True)),
             field=config_field(operator, needs[0]) if needs else "",
+            outcome=rule.outcome or "",
+            advice=english.advice(rule),
+            warns=not rule.refuses,
         )
+        yield check
+        # A rule without targets is built in, and says only that a size is not negative.
+        if left_open and rule.targets:
+            yield _undecided(check, unknowns.possibly(plain, symbolic), left_open, operator)
+
+
+def _undecided(check: Check, possibly: Expr, left_open: Mapping[str, list[str]], operator: Operator) -> Check:
+    subject = check.subject.name if check.subject else ""
+    named = {part: [subject if name == "tensor" else name for name in names] for part, names in left_open.items()}
+    part, (first, *_) = next(iter(named.items()))
+    return replace(
+        check,
+        broken=tree.Binary(BOOL, "and", negated(check.broken), possibly) if check.warns else possibly,
+        sentence=f"{check.sentence}; {english.dependence(named)}",
+        field=config_field(operator, f"{first}.{'shape' if part == 'shape' else 'data'}"),
+        outcome=UNDECIDED,
+        warns=True,
+        symbolic=tuple(named.get("shape", ())),
+    )
 
 
 def config_field(operator: Operator, fact: str) -> str:
     """Where a fact stands in a config: `attrs.stride`, `inputs.src.shape`."""
     name, _, aspect = fact.partition(".")
     if not aspect:
-        return f"attrs.{name}"
+        return name if name == "capabilities" else f"attrs.{name}"
     section = "inputs" if any(operand.name == name for operand in operator.inputs) else "outputs"
     return f"{section}.{name}.{'scale' if aspect == 'quantization' else aspect}"
 

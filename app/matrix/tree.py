@@ -104,7 +104,7 @@ class ListOf:
 
 @dataclass(frozen=True, slots=True)
 class Apply:
-    """One of FUNCTIONS, on its arguments."""
+    """One of FUNCTIONS, on its arguments. `'fp16' in capabilities` is the function `capable`."""
 
     type: Type
     function: str
@@ -171,10 +171,23 @@ FIELDS = {
     "size": FieldKind(INT, "number of elements", ("shape",)),
     "values": FieldKind(INTS, "data", ("shape",)),
     "scale": FieldKind(FLOAT, "scale", ("quantization",)),
-    "greatest_scale": FieldKind(FLOAT, "greatest scale", ("quantization",)),
     "scale_count": FieldKind(INT, "number of scales", ("quantization",)),
     "zero_point": FieldKind(INT, "zero point", ("quantization",)),
     "axis": FieldKind(INT, "channel axis", ("quantization", "shape")),
+}
+# Format 1 had only those, and a file may have named an axis like any other. The axis then wins.
+RESERVED_FIELDS = frozenset(FIELDS)
+VALUE_FACTS = ("least", "greatest", "channel_sum")
+FIELDS |= {
+    "bits": FieldKind(INT, "width in bits", ("dtype",)),
+    "bytes": FieldKind(INT, "size in bytes", ("shape", "dtype")),
+    "static": FieldKind(BOOL, "of a static shape", ("shape",)),
+    "scales": FieldKind(FLOATS, "list of scales", ("quantization",)),
+    "zero_points": FieldKind(INTS, "list of zero points", ("quantization",)),
+    "constant": FieldKind(BOOL, "constant", ("constant",)),
+    "least": FieldKind(FLOAT, "least value", ("data",)),
+    "greatest": FieldKind(FLOAT, "greatest value", ("data",)),
+    "channel_sum": FieldKind(FLOAT, "largest sum of magnitudes over a channel", ("data",)),
 }
 
 
@@ -189,9 +202,10 @@ class Function:
 
 
 FUNCTIONS = {
+    # These three also take floats, and the last two one list.
     "abs": Function((INT,), INT, "|{0}|"),
-    "min": Function((INT, INT), INT, "the lesser of {0} and {1}"),
-    "max": Function((INT, INT), INT, "the greater of {0} and {1}"),
+    "min": Function((INT, INT), INT, "least"),
+    "max": Function((INT, INT), INT, "greatest"),
     "sum": Function((INTS,), INT, "the sum of {0}"),
     "product": Function((INTS,), INT, "the product of {0}", partial=True),
     "count": Function((INTS, INT), INT, "how often {1} occurs in {0}"),

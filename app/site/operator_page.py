@@ -85,7 +85,7 @@ def capabilities(operator: Operator) -> dict[str, list[str]]:
 
 
 def rules(operator: Operator) -> list[RuleEntry]:
-    return [RuleEntry(each.id, each.marked, each.targets) for each in english.sentences(operator)]
+    return [RuleEntry(each.id, each.marked, each.targets, each.advice) for each in english.sentences(operator)]
 
 
 def warnings(operator: Operator, rule_entries: list[RuleEntry]) -> list[RuleEntry]:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.bounds import stored_ranges
+from opmatrix.matrix.facts import lists_zero_points
 from opmatrix.matrix.model import Attribute, InputOperand, Matrix, Operator, OutputOperand
-from opmatrix.matrix.schedule import Alert, Check, Inference, alerts, negated, rows_elsewhere
-from opmatrix.validation import python_prelude, tensor
+from opmatrix.matrix.schedule import Alert, Check, Inference, negated, rows_elsewhere
+from opmatrix.validation import python_prelude, python_sizes, tensor
 from opmatrix.validation.python_expressions import PythonRenderer, completed_name, scale_count_name, type_set_name
 from opmatrix.validation.source import Lines, Precedence, StepWriter
 
@@ -27,13 +28,16 @@ _ANNOTATIONS = {
     tree.INT_LISTS: "tuple[Shape, ...]",
 }
 
+_PRELUDES = (python_prelude, python_sizes)
 _SCALE_COUNT = tree.Field(tree.INT, tree.EACH_TENSOR, "scale_count")
 
 
 def module_source(matrix: Matrix, target: str) -> str:
     """A typed module for one target that needs only the standard library."""
-    prelude = Path(python_prelude.__file__).read_text(encoding="utf-8").partition("\n")[2]
+    prelude, sizes = (Path(each.__file__ or "").read_text(encoding="utf-8").partition("\n")[2] for each in _PRELUDES)
     operators = [operator for operator in matrix.operators.values() if target in operator.rows]
+    if any(operator.sizes for operator in operators):
+        prelude = prelude.replace("Sizes = Shape", "Sizes = Any") + f"\n{sizes}"
     table = "".join(f"    {operator.name!r}: validate_{operator.name},\n" for operator in operators)
     return "\n\n".join(
         [
@@ -48,19 +52,20 @@ def module_source(matrix: Matrix, target: str) -> str:
 def load_prelude(matrix: Matrix) -> dict[str, Any]:
     """The names that generated code needs, with the service's own structs for tensors, which have the same fields."""
     namespace: dict[str, Any] = {"__name__": python_prelude.__name__}
-    loader: Any = python_prelude.__spec__.loader
-    exec(loader.get_code(python_prelude.__name__), namespace)
+    for module in _PRELUDES:
+        exec(cast(Any, module.__loader__).get_code(module.__name__), namespace)
     exec(_ranges_source(matrix), namespace)
     namespace.update(Tensor=tensor.Tensor, _UNSTATED=tensor.UNSTATED)
     return namespace
 
 
 def _ranges_source(matrix: Matrix) -> str:
-    """The range of each integer type, and the members of each type set."""
+    """The range of each integer type, the width of each type, and the members of each type set."""
     ranges = stored_ranges(matrix.data_types.values())
     lowest, highest = ({name: ends[end] for name, ends in ranges.items()} for end in (0, 1))
     sets = (f"{type_set_name(name)}: frozenset[str] = frozenset({types})\n" for name, types in matrix.type_sets.items())
-    return f"_LOWEST: dict[str, int] = {lowest!r}\n_HIGHEST: dict[str, int] = {highest!r}\n{''.join(sets)}"
+    tables = {"LOWEST": lowest, "HIGHEST": highest, "BITS": {name: t.bits for name, t in matrix.data_types.items()}}
+    return "".join([*(f"_{name}: dict[str, int] = {table!r}\n" for name, table in tables.items()), *sets])
 
 
 def rows_name(operator: Operator) -> str:
@@ -95,7 +100,14 @@ def _parameters(operator: Operator) -> str:
         for each in operator.inputs
     )
     outputs = (
-        f"{each.name}: " + ("Sequence[Output] = ()" if each.variadic else "Output = _UNSTATED")
+        f"{each.name}: "
+        + (
+            "Sequence[Output] = ()"
+            if each.variadic
+            else "Output | None = None"
+            if each.optional
+            else "Output = _UNSTATED"
+        )
         for each in operator.outputs
     )
     parameters = [*inputs, *outputs, *map(_attribute_parameter, operator.attrs.values())]
@@ -112,7 +124,13 @@ def _attribute_parameter(attribute: Attribute) -> str:
 def _stated_type(operand: InputOperand | OutputOperand) -> str:
     if operand.variadic:
         return f"_common_type({operand.name})"
-    return f"None if {operand.name} is None else {operand.name}.dtype" if operand.optional else f"{operand.name}.dtype"
+    dtype = f"{operand.name}.dtype" + " or ''" * (operand.optional and isinstance(operand, OutputOperand))
+    return f"None if {operand.name} is None else {dtype}" if operand.optional else dtype
+
+
+def _output_entry(output: OutputOperand) -> str:
+    entry = f"{output.name!r}: {completed_name(output.name)}"
+    return f"**({{}} if {output.name} is None else {{{entry}}})" if output.optional else entry
 
 
 class _FunctionWriter(StepWriter):
@@ -120,6 +138,7 @@ class _FunctionWriter(StepWriter):
         super().__init__(operator, target, Lines(":", ""))
         self._outputs = [output.name for output in operator.outputs]
         self._counted: list[str] = []
+        self._code = PythonRenderer(self._outputs, sizes=operator.sizes, lists_zero_points=lists_zero_points(operator))
 
     def source(self) -> str:
         out, operator = self._out, self._operator
@@ -133,9 +152,8 @@ class _FunctionWriter(StepWriter):
             out.add("")
             out.suite("if _failures", ["return _new(Result, (_failures, [], {}))"])
             out.add("_warnings: _Failures = []")
-            for alert in alerts(operator, self._target):
-                self._warn(alert)
-            outputs = ", ".join(f"{name!r}: {completed_name(name)}" for name in self._outputs)
+            self._write_warnings()
+            outputs = ", ".join(map(_output_entry, operator.outputs))
             out.add(f"return _new(Result, (_failures, _warnings, {{{outputs}}}))")
         return str(out)
 
@@ -143,8 +161,18 @@ class _FunctionWriter(StepWriter):
         return [f"{_known(fact)} = False" for fact in facts if fact in self._tested]
 
     def _fail(self, rule: str, step: Check | Inference, seen: Sequence[tuple[str, str]], then: Sequence[str]) -> None:
-        values = [f"({label!r}, {value})" for label, value in seen]
-        self._out.add_call("_failures.append(_broken(", [*map(repr, (rule, step.sentence, step.field)), *values], "))")
+        arguments = [*map(repr, (rule, step.sentence, step.field)), *(f"({label!r}, {value})" for label, value in seen)]
+        findings = "_failures"
+        if isinstance(step, Check):
+            findings = "_warnings" if step.warns else findings
+            operands = [completed_name(name) if name in self._outputs else name for name in step.symbolic]
+            advice = [f"_symbols({', '.join(operands)})"] * bool(operands) + [repr(f" {step.advice}")] * bool(
+                step.advice
+            )
+            arguments += [f"outcome={step.outcome!r}"] * bool(step.outcome) + [f"advice={' + '.join(advice)}"] * bool(
+                advice
+            )
+        self._out.add_call(f"{findings}.append(_broken(", arguments, "))")
         self._out.add(*then)
 
     def _defaults(self) -> None:
@@ -172,7 +200,7 @@ class _FunctionWriter(StepWriter):
             "" if not subject else completed_name(subject.name) if isinstance(subject, OutputOperand) else subject.name
         )
         looped = bool(subject and subject.variadic)
-        code = PythonRenderer(self._outputs, self._counted, "_tensor" if looped else name, check.given)
+        code = replace(self._code, counted=self._counted, subject="_tensor" if looped else name, given=check.given)
         loop, broken = f"for _tensor in {name}" if looped else "", check.broken
         match broken:
             # A plain loop takes a fifth of the time of all() over a generator.
@@ -216,22 +244,42 @@ class _FunctionWriter(StepWriter):
             self._out.add(f"{name} = {code(value)}")
 
     def _infer(self, step: Inference) -> None:
-        out, output, code = self._out, step.output, PythonRenderer(self._outputs)
-        name, shape, lose = output.name, f"_shape_of_{output.name}", self._lose([f"{output.name}.shape"])
-        stated = f"_stated_shapes({name}, {shape})" if output.variadic else f"{name}.shape"
-        out.add("", f"# {step.id}", f"{shape}: {'_Shapes' if output.variadic else 'Shape'} = ()")
+        out, name = self._out, step.output.name
+        out.add("", f"# {step.id}", *[f"{completed_name(name)} = Tensor('', ())"] * step.output.optional)
+        with out.block(f"if {name} is not None" * step.output.optional):
+            self._infer_shape(step, f"_shape_of_{name}")
+            self._complete(step, f"_shape_of_{name}")
+
+    def _infer_shape(self, step: Inference, shape: str) -> None:
+        out, output, symbolic = self._out, step.output, self._operator.is_symbolic
+        name, lose = output.name, self._lose([f"{output.name}.shape"])
+        each = "_output.shape" if symbolic else "_given(_output.shape)"
+        given = f"_tuple([{each} for _output in {name}])" if output.variadic else each.replace("_output", name)
+        out.add(f"{shape}: Any = {given}" if symbolic else f"{shape}: {'_Shapes' if output.variadic else 'Shape'} = ()")
+        inferred = f"_sizes_of_{name}" if symbolic else shape
+        stated = f"_stated_shapes({name}, {inferred})" if output.variadic else f"{name}.shape"
+        differs = f"_clash({stated}, {inferred})" if symbolic else f"{stated} not in (None, {shape})"
+        seen = [("the given shape", stated), ("the inferred shape", inferred)]
+        if symbolic and not step.shape:
+            return
         with out.block(_if_all([*map(_known, step.shape_needs)])):
-            with out.block("try"):
+            with out.block("try"), out.block(f"if {self._code(step.inferable)}" if step.inferable else ""):
                 if step.shape:
-                    self._assign(shape, step.shape, code)
+                    out.add(*[f"{inferred}: Any"] * symbolic)
+                    self._assign(inferred, step.shape, self._code)
                 else:
-                    out.add(f"{shape} = _given({name}.shape)")
-                with out.block(f"if {stated} not in (None, {shape})"):
-                    self._fail(step.id, step, [("the given shape", stated), ("the inferred shape", shape)], lose)
+                    out.add(f"{shape} = {given}")
+                with out.block(f"if {differs}"):
+                    self._fail(step.id, step, seen, lose)
+                out.suite("else", [f"{shape} = _as_stated({inferred}, {shape})"] * symbolic)
+            out.suite("except _UndecidedError", ["pass"] * symbolic)
             with out.block("except _UNDEFINED"):
                 self._fail(step.id, step, [], lose)
         if step.shape_needs:
             out.suite("else", lose)
+
+    def _complete(self, step: Inference, shape: str) -> None:
+        out, output, name, code = self._out, step.output, step.output.name, self._code
         dtype = f"(_row or _types)[{self._operator.columns.index(name)}] or ''"
         kept = self._kept_quantization(step, code)
         if output.variadic:
@@ -257,7 +305,7 @@ class _FunctionWriter(StepWriter):
         return f", {source}, {axis}"
 
     def _warn(self, alert: Alert) -> None:
-        when = PythonRenderer(self._outputs, given=alert.given)(alert.when, Precedence.AND)
+        when = replace(self._code, given=alert.given)(alert.when, Precedence.AND)
         present = [f"{name} is not None" for name in alert.given]
         with self._out.block("try"), self._out.block(_if_all([*present, when])):
             self._out.add_call("_warnings.append(Failure(", [repr(alert.id), repr(alert.sentence), "''"], "))")

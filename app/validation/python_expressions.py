@@ -14,30 +14,41 @@ _FIELDS = {
     "dtype": "{0}.dtype",
     "lowest": "_LOWEST.get({0}.dtype, 0)",
     "highest": "_HIGHEST.get({0}.dtype, 0)",
-    "shape": "{0}.shape",
-    "rank": "_len({0}.shape)",
-    "trimmed_rank": "_trimmed_rank({0})",
-    "size": "_size({0}.shape)",
+    "bits": "_BITS.get({0}.dtype, 0)",
+    "shape": "{shape}",
+    "rank": "_len({shape})",
+    "trimmed_rank": "_trimmed_rank({shape})",
+    "size": "_size({shape})",
+    "static": "({0}.shape is not None)",
     "values": "({0}.data or ())",
     "scale": "_scale({0})",
-    "greatest_scale": "_max(_scales({0}) or (0.0,))",
+    "scales": "_scales({0})",
     "scale_count": "_len(_scales({0}))",
     "zero_point": "({0}.zero_point or 0)",
-    "axis": "_axis({0})",
+    "zero_points": "_zero_points({0})",
+    "axis": "_axis({0}, {shape})",
+    "constant": "{0}.constant",
+    **{name: f"_given({{0}}.{name})" for name in tree.VALUE_FACTS},
+    **{f"has_{name}": f"({{0}}.{name} is not None)" for name in ("shape", *tree.VALUE_FACTS)},
+    "has_values": "(_data({0}) is not None)",
 }
+_SYMBOLIC_FIELDS = {"rank": "_len(_given({0}.shape))", "values": "_given(_data({0}))", "static": "_is_static({0})"}
 _CHECKED = {"checked_add": "+", "checked_subtract": "-", "checked_multiply": "*"}
 
 
 @dataclass(frozen=True)
 class PythonRenderer(Renderer):
     """`subject` is the code for `tensor`. `given` holds the optional names that are known to be present, and
-    `decided` the conditions that an enclosing `if` has tested. `counted` are the tensors whose scales are counted."""
+    `decided` the conditions that an enclosing `if` has tested. `counted` are the tensors whose scales are counted.
+    `sizes` are the operator's, and `lists_zero_points` says that a tensor may have several."""
 
     outputs: Collection[str]
     counted: Collection[str] = ()
     subject: str = ""
     given: Collection[str] = ()
     decided: Mapping[Expr, bool] = field(default_factory=dict)
+    sizes: Collection[str] = ()
+    lists_zero_points: bool = False
 
     def render(self, node: Expr) -> Code:
         match node:
@@ -53,6 +64,9 @@ class PythonRenderer(Renderer):
                 return f"-{self(node.operand, Precedence.ATOM)}", Precedence.SIGN
             case tree.Binary(operator="in" | "not in", right=right) if tree.is_type_set(right):
                 return f"{self(node.left)} {node.operator} {type_set_name(right.name)}", Precedence.COMPARISON
+            case tree.Binary(operator="==" | "!=") if self.sizes and node.left.type == tree.INTS:
+                same = f"_same_sizes({self(node.left)}, {self(node.right)})"
+                return (same, Precedence.ATOM) if node.operator == "==" else (f"not {same}", Precedence.NOT)
             case tree.Binary():
                 return self.infix(node, node.operator)
             case tree.Conditional() if node.condition in self.decided:
@@ -71,12 +85,18 @@ class PythonRenderer(Renderer):
                 return self.subject if node == tree.EACH_TENSOR else f"_each_{node.name}"
             case tree.Reference():
                 if node.name in self.outputs:
-                    return completed_name(node.name)
+                    completed, is_there = completed_name(node.name), node.name in self.given or not node.optional
+                    return completed if is_there else f"_given(None if {node.name} is None else {completed})"
                 return f"_given({node.name})" if node.optional and node.name not in self.given else node.name
             case tree.Field(name="scale_count") if self(node.tensor) in self.counted:
                 return scale_count_name(self(node.tensor))
+            case tree.Field(name="zero_point") if self.lists_zero_points:
+                return f"_zero_points({self(node.tensor)})[0]"
+            case tree.Field() if "symbolic" in self.sizes:
+                form, tensor = _SYMBOLIC_FIELDS.get(node.name, _FIELDS[node.name]), self(node.tensor)
+                return form.format(tensor, shape=f"_sizes({tensor})")
             case tree.Field():
-                return _FIELDS[node.name].format(self(node.tensor))
+                return _FIELDS[node.name].format(tensor := self(node.tensor), shape=f"{tensor}.shape")
             case tree.Item():
                 return f"{self(node.items, Precedence.ATOM)}[{self(node.index)}]"
             case tree.Slice():
@@ -86,6 +106,12 @@ class PythonRenderer(Renderer):
                 return f"({self.listed(node.items)}{',' * (len(node.items) == 1)})"
             case tree.Apply(arguments=(left, right)) if node.function in _CHECKED:
                 return f"_checked({self(tree.Binary(node.type, _CHECKED[node.function], left, right))})"
+            case tree.Apply(function="capable", arguments=(name,)):
+                return f"(capabilities is None or {self(name)} in capabilities)"
+            case tree.Apply(function="settled", arguments=(condition, otherwise)):
+                return f"_settled(lambda: {self(condition)}, {self(otherwise)})"
+            case tree.Apply(function="broadcast" | "broadcastable") if self.sizes:
+                return f"_{node.function}_sizes({self.listed(node.arguments)})"
             case tree.Apply(function="all" | "any" | "sum", arguments=(tree.Comprehension() as loop,)):
                 return f"_{node.function}({self._loop(loop)})"
             case tree.Apply():

@@ -8,38 +8,49 @@ from typing import Any, NamedTuple, TypeVar
 Shape = tuple[int, ...]
 Scale = float | tuple[float, ...] | None
 Types = tuple[str | None, ...]
+# What a config states of a shape. In a module with symbolic sizes, each may be a string or None, and so may the whole.
+Sizes = Shape
 
 
 class Tensor(NamedTuple):
-    """A tensor's description. `shape` is outermost first; `data` is read only where values decide a shape.
+    """A tensor's description. `shape` is outermost first; `data` is what rules read as `.values`.
 
-    `scale` is a tuple, with an `axis`, for per-channel types. Sizes are from 1 to 2**31 - 1.
+    `scale` is a tuple, with an `axis`, for per-channel types, and `zero_point` may be where rules read `.zero_points`.
+    The last three fields are facts about a constant's values, or None where they are not known.
     """
 
     dtype: str
-    shape: Shape
+    shape: Sizes
     scale: Scale = None
-    zero_point: int | None = None
+    zero_point: Any = None
     axis: int | None = None
     data: Shape | None = None
+    constant: bool = False
+    least: float | None = None
+    greatest: float | None = None
+    channel_sum: float | None = None
 
 
 class Output(NamedTuple):
     """What is stated of an output; the rest is inferred."""
 
     dtype: str | None = None
-    shape: Shape | None = None
+    shape: Sizes | None = None
     scale: Scale = None
-    zero_point: int | None = None
+    zero_point: Any = None
     axis: int | None = None
 
 
 class Failure(NamedTuple):
-    """A broken rule, or a warning. `field` is its place in a config."""
+    """A broken rule, or a warning. `field` is its place in a config.
+
+    `outcome` is the one that the rule states, if any, or "undecided" in a warning that the config leaves it open.
+    """
 
     rule: str
     message: str
     field: str
+    outcome: str = ""
 
 
 class Result(NamedTuple):
@@ -57,6 +68,7 @@ _UNSTATED = Output()
 _UNDEFINED = (LookupError, ArithmeticError, ValueError)
 _LONGEST_RANGE = 4096
 _TYPES_KEPT = 64
+_MOST_SHOWN = 32
 _MAX_INTEGER = 2**63 - 1
 
 # Operands and attributes may bear the names of built-ins, so generated code calls these instead.
@@ -81,7 +93,8 @@ def _to_float(value: int) -> float:
 
 
 def _checked(value: int) -> int:
-    if not -_MAX_INTEGER <= value <= _MAX_INTEGER:
+    # A symbolic size is no int, and stays unknown.
+    if isinstance(value, int) and not -_MAX_INTEGER <= value <= _MAX_INTEGER:
         raise OverflowError
     return value
 
@@ -91,6 +104,28 @@ def _checked_sum(items: Shape) -> int:
     for item in items:
         total = _checked(total + item)
     return total
+
+
+def _checked_power(base: int, exponent: int) -> int:
+    if exponent < 0 or (exponent > 63 and abs(base) > 1):
+        raise OverflowError
+    return _checked(int(base) ** int(exponent))
+
+
+def _checked_shift(value: int, count: int) -> int:
+    return _checked(int(value) << min(count, 64))
+
+
+def _checked_and(left: int, right: int) -> int:
+    return _checked(int(left) & int(right))
+
+
+def _checked_real_power(base: float, exponent: int) -> float:
+    """By squaring, which rounds alike in every language."""
+    power = 1.0
+    for bit in reversed(f"{abs(int(exponent)):b}"):
+        power, base = power * base if bit == "1" else power, base * base
+    return 1.0 / power if exponent < 0 else power
 
 
 def _product(items: Shape) -> int:
@@ -151,9 +186,9 @@ def _given(value: _T | None) -> _T:
     return value
 
 
-def _trimmed_rank(tensor: Tensor) -> int:
-    ones = next((axis for axis, size in enumerate(tensor.shape) if size != 1), len(tensor.shape))
-    return max(len(tensor.shape) - ones, 1)
+def _trimmed_rank(shape: Shape) -> int:
+    ones = next((axis for axis, size in enumerate(shape[:-1]) if size != 1), len(shape))
+    return max(len(shape) - ones, 1)
 
 
 def _scales(tensor: Tensor) -> tuple[float, ...]:
@@ -165,26 +200,32 @@ def _scale(tensor: Tensor) -> float:
     return (_scales(tensor) or (0.0,))[0]
 
 
-def _axis(tensor: Tensor) -> int:
+def _zero_points(tensor: Tensor) -> tuple[int, ...]:
+    return tensor.zero_point if isinstance(tensor.zero_point, tuple) else (tensor.zero_point or 0,)
+
+
+def _axis(tensor: Tensor, shape: Shape) -> int:
     axis = tensor.axis or 0
-    return axis + len(tensor.shape) if axis < 0 else axis
+    return axis + len(shape) if axis < 0 else axis
 
 
 def _same_quantization(left: Tensor, right: Tensor) -> bool:
-    return _scales(left) == _scales(right) and (left.zero_point or 0) == (right.zero_point or 0)
+    return _scales(left) == _scales(right) and _zero_points(left) == _zero_points(right)
 
 
 def _show(value: object) -> str:
     if isinstance(value, tuple):
-        return f"[{', '.join(map(_show, value))}]"
+        return f"[{', '.join(map(_show, value[:_MOST_SHOWN]))}{', ...' * (len(value) > _MOST_SHOWN)}]"
     if isinstance(value, bool):
         return "true" if value else "false"
-    return f"{value:.9g}" if isinstance(value, float) else str(value)
+    return f"{value:.9g}" if isinstance(value, float) else "?" if value is None else str(value)
 
 
-def _broken(rule: str, sentence: str, field: str, *seen: tuple[str, object]) -> Failure:
+def _broken(
+    rule: str, sentence: str, field: str, *seen: tuple[str, object], outcome: str = "", advice: str = ""
+) -> Failure:
     values = ", ".join([f"{label} is {_show(value)}" for label, value in seen])
-    return Failure(rule, f"{sentence}; {values}." if values else f"{sentence}.", field)
+    return Failure(rule, f"{sentence}; {values}.{advice}" if values else f"{sentence}.{advice}", field, outcome)
 
 
 def _stated_shapes(stated: Sequence[Output], inferred: tuple[Shape, ...]) -> tuple[Shape, ...] | None:
@@ -199,17 +240,17 @@ def _common_type(tensors: Iterable[Tensor | Output]) -> str | None:
 
 
 def _is_one_type(stated: str | None) -> bool:
-    return stated is not None and "/" not in stated
+    return stated is not None and stated != "" and "/" not in stated
 
 
 def _complete(stated: Output, dtype: str, shape: Shape, source: Tensor | None = None, axis: int = -1) -> Tensor:
     """An output, which takes the quantization of `source` if it states none. Per-channel scales need `axis`."""
     if stated.scale is None and source is not None and source.dtype == dtype:
+        zero_point = source.zero_point if stated.zero_point is None else stated.zero_point
         if not isinstance(source.scale, tuple):
-            zero_point = source.zero_point if stated.zero_point is None else stated.zero_point
             return Tensor(dtype, shape, source.scale, zero_point)
-        if axis >= 0 and stated.axis in (None, axis, axis - len(shape)):
-            return Tensor(dtype, shape, source.scale, stated.zero_point, axis)
+        if axis >= 0 and stated.axis in (None, axis, axis - len(shape or ())):
+            return Tensor(dtype, shape, source.scale, zero_point or stated.zero_point, axis)
     return Tensor(dtype, shape, stated.scale, stated.zero_point, stated.axis)
 
 
@@ -236,10 +277,15 @@ class _Rows:
         self.refusal = _functools.lru_cache(_TYPES_KEPT)(self._refusal)
 
     def _find(self, types: Types) -> Types | None:
-        """The row for a config's types, which hold None for an absent tensor and for an output's unstated type."""
+        """The row for a config's types, which hold None for an absent tensor and for an output's unstated type.
+
+        An optional output that is wanted in any type has "".
+        """
         fitting = list(self.rows)
         for column, dtype in enumerate(types):
-            if dtype is not None or self.columns[column] not in self.omittable:
+            if dtype == "":
+                fitting = [row for row in fitting if row[column]]
+            elif dtype is not None or self.columns[column] not in self.omittable:
                 fitting = [row for row in fitting if row[column] == dtype]
         if not fitting:
             return None
@@ -247,7 +293,7 @@ class _Rows:
         return self.matches.setdefault(types, next((row for row in fitting if row[-1] == row[0]), fitting[0]))
 
     def _refusal(self, types: Types) -> Failure:
-        stated = [column for column, dtype in enumerate(types) if dtype is not None]
+        stated = [column for column, dtype in enumerate(types) if dtype]
 
         def agreement(row: Types) -> int:
             return len([column for column in stated if row[column] == types[column]])

@@ -54,6 +54,11 @@ class Repairs:
             if isinstance(arguments.get(name), _LISTS):
                 others = {key: value for key, value in arguments.items() if key != name}
                 yield Repair(f"Leave out {name}, to have it inferred.", others)
+        elif failure.field.endswith(".constant") and failure.field.startswith("inputs."):
+            name = failure.field.split(".")[1]
+            wanted = not all(isinstance(each, Tensor) and each.constant for each in _tensors(arguments.get(name)))
+            change = f"Make {name} a constant." if wanted else f"Give {name} at run time, not as a constant."
+            yield Repair(change, _edited(arguments, name, partial(replace, constant=wanted)))
         elif rule.each:
             if failure.field.endswith((".dtype", ".scale")):
                 yield from self._fitting_quantization(failure.field.split(".")[1], arguments)
@@ -139,10 +144,12 @@ class Repairs:
             # A wider type with no zero point needs one more bit, for values that lie all on one side of zero.
             spare = want.bits > have.bits and have.quantization == "asymmetric" != want.quantization
             scale *= 2.0 ** (have.bits + spare - want.bits)
-            zero_point = int(((tensor.zero_point or 0) - _middle(have)) * 2.0 ** (want.bits - have.bits))
+            first = tensor.zero_point[0] if isinstance(tensor.zero_point, tuple) else tensor.zero_point or 0
+            zero_point = int((first - _middle(have)) * 2.0 ** (want.bits - have.bits))
         if want.quantization == "per_channel":
             axis = tensor.axis or self._filters_axis(name, arguments)
             count = tensor.shape[axis] if tensor.shape and -len(tensor.shape) <= axis < len(tensor.shape) else 1
+            count = count if isinstance(count, int) and count else 1
             scales = _scales(tensor) if len(_scales(tensor)) == count else (scale,) * min(count, 1 << 16)
             return replace(tensor, dtype=dtype, scale=scales, zero_point=None, axis=axis)
         offset = min(max(zero_point + _middle(want), want.lowest), want.highest)

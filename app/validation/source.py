@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.model import Operator
-from opmatrix.matrix.schedule import Check, Inference, facts_tested, schedule
+from opmatrix.matrix.schedule import Alert, Check, Inference, alerts, facts_tested, schedule
 from opmatrix.matrix.tree import Expr
 
 INDENT = "    "
@@ -117,10 +117,17 @@ class StepWriter(ABC):
     def _write_steps(self) -> None:
         self._types()
         for step in self._steps:
-            if isinstance(step, Check):
-                self._check(step)
-            else:
+            if isinstance(step, Inference):
                 self._infer(step)
+            elif not step.warns:
+                self._check(step)
+
+    def _write_warnings(self) -> None:
+        for step in self._steps:
+            if isinstance(step, Check) and step.warns:
+                self._check(step)
+        for alert in alerts(self._operator, self._target):
+            self._warn(alert)
 
     @abstractmethod
     def _types(self) -> None: ...
@@ -130,3 +137,6 @@ class StepWriter(ABC):
 
     @abstractmethod
     def _infer(self, step: Inference) -> None: ...
+
+    @abstractmethod
+    def _warn(self, alert: Alert) -> None: ...

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
 
 from opmatrix.matrix.attributes import FLOAT32_MAX, Int32
 from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
@@ -17,7 +17,10 @@ Scale = _Scale | Annotated[tuple[_Scale, ...], Meta(min_length=1)] | None
 
 
 class Tensor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A quantized value means `scale * (stored - zero_point)`. `shape` is outermost first."""
+    """A quantized value means `scale * (stored - zero_point)`. `shape` is outermost first.
+
+    The last three fields are facts about a constant's values, for rules to read where `data` is left out.
+    """
 
     dtype: str
     shape: Shape
@@ -25,13 +28,23 @@ class Tensor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     zero_point: Int32 | None = None
     axis: Int32 | None = None
     data: Any = None
+    constant: bool = False
+    least: float | None = None
+    greatest: float | None = None
+    channel_sum: Annotated[float, Meta(ge=0)] | None = None
 
     @property
     def size(self) -> int:
         return prod(self.shape)
 
+    @property
+    def is_static(self) -> bool:
+        """False only where the matrix allows symbolic sizes, as `OpenTensor` describes."""
+        return self.shape is not None and all(isinstance(size, int) for size in self.shape)
+
     def __str__(self) -> str:
-        parts = [f"{self.dtype} {list(self.shape)}"]
+        sizes = None if self.shape is None else ", ".join("?" if size is None else str(size) for size in self.shape)
+        parts = [f"{self.dtype} {'of unknown shape' if sizes is None else f'[{sizes}]'}"]
         if isinstance(self.scale, tuple):
             parts.append(f"{len(self.scale)} scales on axis {self.axis}")
         elif self.scale:
@@ -50,6 +63,20 @@ class Output(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 UNSTATED = Output()
+
+_OpenSize = Annotated[int, Meta(ge=0, le=MAX_DIMENSION)] | Annotated[str, Meta(max_length=256)] | None
+_OpenShape = Annotated[tuple[_OpenSize, ...], Meta(max_length=MAX_RANK)] | None
+_OpenScale = Annotated[float, Meta(ge=0, le=FLOAT32_MAX)]
+_OPEN_FIELDS: list[Any] = [
+    ("shape", _OpenShape, None),
+    ("scale", _OpenScale | Annotated[tuple[_OpenScale, ...], Meta(min_length=1)] | None, None),
+    ("zero_point", Int32 | Annotated[tuple[Int32, ...], Meta(min_length=1)] | None, None),
+]
+# For operators that take more than ours do. A size may be 0, a symbol or null, the shape may be null, a scale as small
+# as files have it, and the zero point a list.
+OpenTensor, OpenOutput = (
+    defstruct(f"Open{base.__name__}", _OPEN_FIELDS, bases=(base,), module=__name__) for base in (Tensor, Output)
+)
 
 
 class Call(Struct, frozen=True):

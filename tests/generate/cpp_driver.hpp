@@ -73,17 +73,28 @@ void get(Scales& scales) {
     scales = listed ? Scales(kept.data(), kept.size()) : values.empty() ? Scales() : Scales(values[0]);
 }
 
-void get(Tensor& t) { get(t.dtype), maybe(t.shape), get(t.scale), maybe(t.zero_point), maybe(t.axis), get(t.values); }
-void get(Output& o) { get(o.dtype), maybe(o.shape), get(o.scale), maybe(o.zero_point), maybe(o.axis); }
+template <typename Described>
+void get_quantization(Described& t) { get(t.scale), maybe(t.zero_point), get(t.zero_points), maybe(t.axis); }
+
+void get(Tensor& t) {
+    get(t.dtype), get(t.has_shape);
+    if (t.has_shape) get(t.shape);
+    get_quantization(t), get(t.values), get(t.constant), get(t.least), get(t.greatest), get(t.channel_sum);
+}
+
+void get(Output& o) { get(o.dtype), maybe(o.shape), get_quantization(o), o.wanted = true; }
 
 void put(const char* text) { std::printf("%s\x1f", text); }
 
 void put(const Tensor& tensor) {
-    std::printf("%s", name_of(tensor.dtype));
+    if (tensor.dtype == DataType::kNone) return;
+    std::printf("%s%s", name_of(tensor.dtype), tensor.has_shape ? "" : " ?");
     for (Int size : tensor.shape) std::printf(" %lld", static_cast<long long>(size));
     std::printf(" /");
     for (Int at = 0; at < tensor.scale.size(); ++at) std::printf(" %.17g", tensor.scale[at]);
-    std::printf(" / %lld %lld\x1f", static_cast<long long>(tensor.zero_point), static_cast<long long>(tensor.axis));
+    std::printf(" /");
+    for (Int zero : detail::zero_points_of(tensor)) std::printf(" %lld", static_cast<long long>(zero));
+    std::printf(" %lld\x1f", static_cast<long long>(tensor.axis));
 }
 
 void put(const List<Tensor>& tensors) {
@@ -92,8 +103,8 @@ void put(const List<Tensor>& tensors) {
 
 bool put(const Verdict& verdict, long allocated) {
     std::printf("%ld\x1f", allocated);
-    for (const Failure& failure : verdict.failures) put(failure.rule), put(failure.message.c_str()), put(failure.field);
-    for (const Warning& warning : verdict.warnings) put(warning.rule), put(warning.message), put("");
+    for (const Failure& f : verdict.failures) put(f.rule), put(f.message.c_str()), put(f.field), put(f.outcome);
+    for (const Warning& w : verdict.warnings) put(w.rule), put(w.message), put(w.field), put(w.outcome);
     return verdict.supported();
 }
 

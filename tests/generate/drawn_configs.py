@@ -4,6 +4,7 @@ import copy
 import random
 
 from opmatrix.matrix import tree
+from opmatrix.matrix.facts import lists_zero_points
 
 EDGES = (2**31 - 1, 2**31 - 2, 2**30, 2**24, 65536, 46341)
 
@@ -16,12 +17,14 @@ def drawn_configs(matrix, target, count, seed=0):
 
 class _Draw:
     def __init__(self, matrix, generator):
-        self.matrix, self.random, self.noise = matrix, generator, 0
+        self.matrix, self.random, self.noise, self.operator = matrix, generator, 0, None
 
     def odd(self):
         return self.random.random() < self.noise
 
     def size(self):
+        if "empty" in self.operator.sizes and self.random.random() < 0.1:
+            return 0
         return self.random.choice(EDGES) if self.random.random() < 0.2 else self.random.choice((1, 1, 2, 3, 4, 6))
 
     def integer(self):
@@ -44,6 +47,10 @@ class _Draw:
             tensor["scale"] = self.random.choice((0.5, 0.5, 0.0078125, 0.00390625, 1e-30, 0.1))
         if kind == "asymmetric":
             tensor["zero_point"] = self.integer() if self.odd() else self.random.choice((0, 0, 3, 128))
+        if isinstance(tensor.get("scale"), list) and lists_zero_points(self.operator):
+            tensor["zero_point"] = [self.random.choice((0, 3)) for _ in tensor["scale"]]
+        if self.operator.is_symbolic and self.odd():
+            tensor["shape"] = None
         return tensor
 
     def input(self, operand, dtype, near):
@@ -51,8 +58,11 @@ class _Draw:
             shapes = near * self.random.choice((1, 1, 3)) if near else [None] * self.random.randint(1, 3)
             return [self.tensor(dtype, shape) for shape in shapes]
         tensor = self.tensor(dtype, near)
+        if self.random.random() < 0.5:
+            tensor |= {"constant": True, "least": self.integer(), "greatest": 0.5, "channel_sum": self.size()}
         if operand.decides_shape and not self.odd():
-            tensor |= {"shape": [2], "data": [self.integer(), self.size()], "scale": None, "axis": None}
+            data = [self.integer(), self.size()]
+            tensor |= {"shape": [2], "data": data, "scale": None, "zero_point": None, "axis": None}
         return tensor
 
     def output(self, dtype):
@@ -67,7 +77,12 @@ class _Draw:
         if attribute.choices:
             return self.random.choice(attribute.choices)
         return {
-            tree.INT: number(),
+            tree.INT: number() * self.random.choice((1, 2**32 - 1) if attribute.bits == 64 else (1,)),
+            tree.FLOATS: [self.random.choice((0.0, -0.0, -1.5, 3e38)) for _ in range(length)],
+            tree.STRING: self.random.choice(("a", "fast", "b")),
+            tree.STRINGS: ["a", "b", "slow"][:length],
+            tree.DTYPE: self.random.choice(list(self.matrix.data_types)),
+            tree.OPAQUE: "anything",
             tree.FLOAT: self.random.choice((0.0, 1.0, -1.5, 0.1, 3e38, 1e-300)),
             tree.BOOL: self.random.random() < 0.5,
             tree.INTS: [number() for _ in range(length)],
@@ -75,7 +90,7 @@ class _Draw:
         }[attribute.type]
 
     def config(self, operator, target):
-        self.noise = self.random.choice((0.02, 0.1, 0.3))
+        self.noise, self.operator = self.random.choice((0.02, 0.1, 0.3)), operator
         row = dict(zip(operator.columns, self.random.choice(operator.rows[target]).types, strict=True))
         shapes, attrs = (operator.example.shapes, operator.example.attrs) if operator.example else ({}, {})
         inputs = {
@@ -88,6 +103,7 @@ class _Draw:
             if each.variadic
             else self.output(row[each.name])
             for each in operator.outputs
+            if not each.optional or self.random.random() < 0.5
         }
         attrs = copy.deepcopy(attrs)
         for name, attribute in operator.attrs.items():

@@ -7,6 +7,7 @@ from opmatrix.generate.cpp import header_source
 from opmatrix.generate.cpp_function import public_names
 from opmatrix.generate.cpp_names import HeaderNames
 from opmatrix.matrix.model import InputOperand
+from opmatrix.matrix.tree import VALUE_FACTS
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.python import module_source
@@ -112,9 +113,13 @@ def _maybe(value):
 
 def _words(value):
     if hasattr(value, "dtype"):
-        values = _words(value.data or ()) if hasattr(value, "data") else []
+        values = []
+        if hasattr(value, "data"):
+            facts = (word for fact in VALUE_FACTS for word in _maybe(getattr(value, fact)))
+            values = [*_words(value.data or ()), *_words(value.constant), *facts]
+        one, several = (None, value.zero_point) if isinstance(value.zero_point, tuple) else (value.zero_point, ())
         scales = [*_words(isinstance(value.scale, tuple)), *_words(_scales(value))]
-        stated = [*_maybe(value.shape), *scales, *_maybe(value.zero_point), *_maybe(value.axis)]
+        stated = [*_maybe(value.shape), *scales, *_maybe(one), *_words(several), *_maybe(value.axis)]
         return [value.dtype or "-", *stated, *values]
     if isinstance(value, list | tuple):
         return [str(len(value)), *(word for item in value for word in _words(item))]
@@ -130,6 +135,8 @@ def _answer(result):
     for output in result.outputs.values():
         for tensor in output if isinstance(output, list) else [output]:
             scales = [f"{scale:.17g}" for scale in _scales(tensor)]
-            parts = [tensor.dtype, *tensor.shape, "/", *scales, "/", tensor.zero_point or 0, tensor.axis or 0]
+            zero_points = tensor.zero_point if isinstance(tensor.zero_point, tuple) else [tensor.zero_point or 0]
+            shape = "?" if tensor.shape is None else tensor.shape
+            parts = [tensor.dtype, *shape, "/", *scales, "/", *zero_points, tensor.axis or 0]
             texts.append(" ".join(map(str, parts)))
     return texts

@@ -17,6 +17,7 @@ from tests.matrix.small_matrices import FOLDER, loaded
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 
+
 DOCS = Path(__file__).parent.parent.parent / "docs" / "generate.md"
 
 
@@ -40,7 +41,7 @@ def test_every_measured_verdict_has_the_services_rules_and_messages(built, matri
     assert rules.count("") == sum(case["supported"] for case in measured_verdicts(target))
     for config, answer in zip(configs, built(target).cpp(calls)[0], strict=True):
         failures = validator.validate(config, suggestions=False).failures
-        served = [text for failure in failures for text in (failure.rule, failure.message, failure.field)]
+        served = [text for failure in failures for text in (failure.rule, failure.message, failure.field, "")]
         assert answer == served or not failures
 
 
@@ -88,7 +89,7 @@ IMAGE = Tensor("F32", (1, 4, 4, 1))
     ],
 )
 def test_what_the_service_calls_no_config_is_refused_before_any_arithmetic(built, op, arguments, field):
-    [(rule, message, place)], _ = built("acl-52.3").cpp([(op, arguments)])
+    [(rule, message, place, _)], _ = built("acl-52.3").cpp([(op, arguments)])
     assert (rule, place) == ("config", field) and message.startswith(f"{field}: expected")
 
 
@@ -100,10 +101,12 @@ def test_a_users_matrix_gets_the_same_answers(tmp_path, name, rule):
     assert {"", "types", rule} <= set(rules)
 
 
-def test_drawn_expressions_have_the_same_values(tmp_path):
-    matrix = drawn_matrix(seed=1, operators=8, rules=50)
-    calls = calls_of(matrix, drawn_configs(matrix, "default", 60))
-    assert {"", "shows-49", "each", "late"} <= set(BothLanguages(matrix, "default", tmp_path).assert_same(calls))
+@pytest.mark.parametrize("sizes", [(), ("empty", "symbolic")])
+def test_drawn_expressions_have_the_same_values(tmp_path, sizes):
+    matrix = drawn_matrix(seed=1 + len(sizes), operators=8, rules=50, sizes=sizes)
+    calls, both = calls_of(matrix, drawn_configs(matrix, "default", 150)), BothLanguages(matrix, "default", tmp_path)
+    assert {"", "shows-49", "each", "late", "unknown"} <= set(both.assert_same(calls))
+    assert {"emulated", "composed", "undecided"} <= {text for answer in both.python(calls) for text in answer[3::4]}
 
 
 def test_every_lower_case_macro_of_the_compiler_can_be_a_name(tmp_path):
@@ -192,7 +195,7 @@ operators:
     inputs: [src]
     outputs: {dst: {shape: src.shape}}
     types: [{src: All, dst: F32}]
-    rules: [{id: small, require: "0 < src.greatest_scale <= 1"}]
+    rules: [{id: small, require: "0 < max(src.scales) <= 1"}]
   crop:
     inputs: [src]
     attrs: {margin: {type: int}}

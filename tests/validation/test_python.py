@@ -54,12 +54,12 @@ def test_the_module_holds_the_code_that_the_service_runs_and_answers_alike(matri
     for config, (op, arguments) in zip(configs, calls_of(matrix, configs), strict=True):
         served = validator.validate(config, suggestions=False).failures
         failures = module["VALIDATORS"][op](**arguments).failures
-        assert failures == [(each.rule, each.message, each.field) for each in served]
+        assert failures == [(each.rule, each.message, each.field, "") for each in served]
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_expression_makes_validate_raise(seed):
-    matrix = drawn_matrix(seed + 100, operators=16, rules=30)
+    matrix = drawn_matrix(seed + 100, operators=16, rules=30, sizes=("empty", "symbolic")[:seed])
     validators = load_module(matrix, "default")["VALIDATORS"]
     results = [validators[op](**arguments) for op, arguments in calls_of(matrix, drawn_configs(matrix, "default", 30))]
     assert any(result.failures for result in results) and any(result.outputs for result in results)

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
+from opmatrix.matrix.bounds import with_one_meaning
 from opmatrix.matrix.facts import facts_read, optionals_assumed
 from opmatrix.matrix.model import Matrix, Operator, Rule, Types
+from opmatrix.matrix.tree import Expr
 from opmatrix.validation import python_prelude
 from opmatrix.validation.python import load_prelude
 from opmatrix.validation.python_expressions import PythonRenderer
@@ -21,6 +23,8 @@ class FixedAttributes:
         self.undecided: list[str] = []
         for rule in operator.rules_for(target):
             facts = set(facts_read(rule.when, rule.require))
+            if not rule.refuses:
+                continue
             if facts <= dtypes | set(attrs):
                 self._rules.append((optionals_assumed(rule.when, rule.require), _python(rule)))
             elif facts & dtypes and facts & set(attrs):
@@ -47,5 +51,7 @@ class FixedAttributes:
 
 
 def _python(rule: Rule) -> str:
-    render = PythonRenderer(outputs=())
+    def render(node: Expr) -> str:
+        return PythonRenderer(outputs=())(with_one_meaning(node, (), ()))
+
     return f"not ({render(rule.when)}) or ({render(rule.require)})" if rule.when else render(rule.require)

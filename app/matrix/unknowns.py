@@ -1,0 +1,107 @@
+"""Conditions on what a config may leave open: symbolic sizes, whole shapes, and the values of a tensor.
+
+Such a condition is rewritten to two plain ones: where it is surely true, and where it may be. These read the fields
+has_shape, has_values, has_least and so on, and call `settled(condition, otherwise)` where a symbol may be compared.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+
+from opmatrix.matrix import tree
+from opmatrix.matrix.facts import operand_of
+from opmatrix.matrix.tree import BOOL, TENSOR, TENSORS, VALUE_FACTS, Expr
+
+_SIZES = ("shape", "size", "bytes", "trimmed_rank")
+_OPEN_IF_SYMBOLIC = {"values": "values", **dict.fromkeys((*_SIZES, "rank", "axis"), "shape")}
+_FALSE, _TRUE = tree.Literal(BOOL, False), tree.Literal(BOOL, True)
+
+
+def open_parts(node: Expr, symbolic: bool) -> list[tuple[Expr, str]]:
+    """Each tensor, or list of them, with a part that the node reads and a config may leave out."""
+    return list(dict.fromkeys(_open_parts(node, symbolic, {})))
+
+
+def open_operands(node: Expr, symbolic: bool) -> dict[str, list[str]]:
+    """Their names, under "shape" and "values"."""
+    names: dict[str, dict[str, None]] = {}
+    for tensor, part in open_parts(node, symbolic):
+        names.setdefault("shape" if part == "shape" else "values", {})[operand_of(tensor, {})] = None
+    return {part: list(found) for part, found in names.items()}
+
+
+def all_known(node: Expr, symbolic: bool) -> Expr | None:
+    """Whether the config has every part that the node reads. None if it always does."""
+    tests = [_is_known(tensor, part) for tensor, part in open_parts(node, symbolic)]
+    return reduce(_both, tests) if tests else None
+
+
+def surely(node: Expr, symbolic: bool) -> Expr:
+    return _bound(node, False, symbolic) if open_parts(node, symbolic) else node
+
+
+def possibly(node: Expr, symbolic: bool) -> Expr:
+    return _bound(node, True, symbolic)
+
+
+def _open_parts(node: Expr, symbolic: bool, loops: dict[Expr, Expr]) -> Iterator[tuple[Expr, str]]:
+    match node:
+        case tree.Field() if node.name in VALUE_FACTS or (symbolic and node.name in _OPEN_IF_SYMBOLIC):
+            # An item stands for its whole list, since its index may be out of range, or a loop's variable.
+            tensor = node.tensor.items if isinstance(node.tensor, tree.Item) else loops.get(node.tensor, node.tensor)
+            yield tensor, _OPEN_IF_SYMBOLIC.get(node.name, node.name)
+        case tree.Comprehension() if node.source.type == TENSORS:
+            loops = {**loops, node.variable: node.source}
+    for child in tree.children(node):
+        yield from _open_parts(child, symbolic, loops)
+
+
+def _is_known(tensor: Expr, part: str) -> Expr:
+    if tensor.type == TENSORS:
+        each = tree.Variable(TENSOR, "each")
+        return tree.Apply(BOOL, "all", (tree.Comprehension(tree.BOOLS, _is_known(each, part), each, tensor, None),))
+    known = tree.Field(BOOL, tensor, f"has_{part}")
+    is_optional = isinstance(tensor, tree.Reference) and tensor.optional
+    return _either(_not(tree.Apply(BOOL, "present", (tensor,))), known) if is_optional else known
+
+
+def _bound(node: Expr, undecided: bool, symbolic: bool, in_sizes: bool = False) -> Expr:
+    """The condition, with the value `undecided` wherever it cannot be told. `in_sizes`: a loop may hold symbols."""
+    if not in_sizes and not open_parts(node, symbolic):
+        return node
+    read: Expr = node
+    match node:
+        case tree.Named():
+            return _bound(node.body, undecided, symbolic)
+        case tree.Unary():
+            return _not(_bound(node.operand, not undecided, symbolic, in_sizes))
+        case tree.Binary(operator="and" | "or"):
+            left, right = (_bound(side, undecided, symbolic, in_sizes) for side in (node.left, node.right))
+            return replace(node, left=left, right=right)
+        case tree.Apply(function="all" | "any", arguments=(tree.Comprehension() as loop,)):
+            read, claim = loop.source, loop.element
+            if loop.condition:
+                claim = _either(_not(loop.condition), claim) if node.function == "all" else _both(loop.condition, claim)
+            element = _bound(claim, undecided, symbolic, in_sizes or (symbolic and _reads_sizes(read)))
+            node = replace(node, arguments=(replace(loop, element=element, condition=None),))
+    if in_sizes or (symbolic and _reads_sizes(read)):
+        node = tree.Apply(BOOL, "settled", (node, _TRUE if undecided else _FALSE))
+    if known := all_known(read, symbolic):
+        return _either(_not(known), node) if undecided else _both(known, node)
+    return node
+
+
+def _reads_sizes(node: Expr) -> bool:
+    return any(isinstance(each, tree.Field) and each.name in _SIZES for each in tree.walk(node))
+
+
+def _not(node: Expr) -> Expr:
+    return tree.Unary(BOOL, "not", node)
+
+
+def _both(left: Expr, right: Expr) -> Expr:
+    return tree.Binary(BOOL, "and", left, right)
+
+
+def _either(left: Expr, right: Expr) -> Expr:
+    return tree.Binary(BOOL, "or", left, right)
