@@ -170,6 +170,8 @@ class CppRenderer(Renderer):
             case "settled", (condition, _):
                 # A shape here is known whole or not at all, so no condition meets a symbol.
                 return self(condition, Precedence.ATOM)
+            case "lenient", (condition, *rest):
+                return f"check.lenient([&]() -> bool {{ return {self(condition)}; }}, {self.listed(rest)})"
             case "min" | "max", (items,):
                 return f"check.extreme({self._items(items)}, {str(node.function == 'max').lower()})"
             case "abs" | "min" | "max", arguments if node.type == tree.FLOAT:

@@ -165,6 +165,12 @@ public:
     template <typename T>
     T or_else(T value, T otherwise) { return std::exchange(undefined, false) ? otherwise : value; }
 
+    /** Unless it is surely reached, a condition that is undefined counts as `otherwise`. */
+    template <typename Condition>
+    bool lenient(Condition condition, bool otherwise, bool is_reached) {
+        return is_reached || undefined ? condition() : or_else(condition(), otherwise);
+    }
+
     const Tensor& given(const Tensor& tensor) { return given(tensor, present(tensor)); }
     const Tensor& shaped(const Tensor& tensor) { return given(tensor, tensor.has_shape); }
     const Tensor& valued(const Tensor& tensor) { return given(tensor, holds_values(tensor)); }

@@ -3,9 +3,8 @@
 A config's numbers are far smaller, so most arithmetic provably fits and is left as it is.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from operator import and_, lshift
 from typing import Any
 
 from opmatrix.matrix import tree
@@ -20,11 +19,7 @@ MAX_INTEGER = 2**63 - 1
 
 _SMALL = 2**31
 _CHECKED = {"+": "checked_add", "-": "checked_subtract", "*": "checked_multiply"}
-_ALWAYS_CHECKED: dict[str, tuple[str, Callable[[int, int], int]]] = {
-    "**": ("checked_power", pow),
-    "<<": ("checked_shift", lshift),
-    "&": ("checked_and", and_),
-}
+_ALWAYS_CHECKED = {"**": "checked_power", "<<": "checked_shift", "&": "checked_and"}
 _WIDEST_TYPE = 128
 
 
@@ -86,19 +81,28 @@ def has_values(tensor: Expr, with_values: Collection[str]) -> bool:
     return tensor == tree.EACH_TENSOR and tree.EACH_TENSOR.name in with_values
 
 
+def constant(node: Expr) -> int | None:
+    """The value of an integer that is written out, or as a power or a shift of such, unless it overflows."""
+    match node:
+        case tree.Literal(type=tree.INT):
+            return int(node.value)
+        case tree.Binary(type=tree.INT, operator="**" | "<<"):
+            left, right = constant(node.left), constant(node.right)
+            if left is not None and right is not None and 0 <= right < 64:
+                value: int = left**right if node.operator == "**" else left << right
+                return value if abs(value) <= MAX_INTEGER else None
+    return None
+
+
 def _checked(node: Expr, magnitudes: list[int]) -> tuple[Expr, int]:
     greatest = max(magnitudes, default=0)
     match node:
         case tree.Binary(type=tree.FLOAT, operator="**"):
             return tree.Apply(FLOAT, "checked_real_power", (_as_float(node.left), node.right)), 0
         case tree.Binary() if node.operator in _ALWAYS_CHECKED:
-            name, compute = _ALWAYS_CHECKED[node.operator]
-            match node.left, node.right:
-                case tree.Literal(value=int(left)), tree.Literal(value=int(right)) if (
-                    0 <= right < 64 and abs(value := compute(left, right)) <= MAX_INTEGER
-                ):
-                    return tree.Literal(INT, value), abs(value)
-            return tree.Apply(INT, name, (node.left, node.right)), MAX_INTEGER
+            if (value := constant(node)) is not None:
+                return tree.Literal(INT, value), abs(value)
+            return tree.Apply(INT, _ALWAYS_CHECKED[node.operator], (node.left, node.right)), MAX_INTEGER
         case tree.Apply(type=tree.FLOAT, function="min" | "max", arguments=(left, right)):
             return replace(node, arguments=(_as_float(left), _as_float(right))), 0
         case tree.Binary() if FLOAT in (node.type, node.left.type, node.right.type):

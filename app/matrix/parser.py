@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 
 from opmatrix.matrix import tree
+from opmatrix.matrix.bounds import constant
 from opmatrix.matrix.step_counts import estimated_steps
 from opmatrix.matrix.tree import BOOL, CHOICE, DTYPE, FIELDS, FLOAT, FUNCTIONS, INT, INTS, STRING, Expr, Type, list_of
 from opmatrix.spelling import unknown
@@ -211,11 +212,17 @@ def _member(syntax: ast.Attribute, scope: Scope) -> Expr:
 
 def _arithmetic(syntax: ast.BinOp, scope: Scope) -> Expr:
     operator, left, right = _OPERATORS[type(syntax.op)], _check(syntax.left, scope), _check(syntax.right, scope)
-    if operator == "**" and left.type in _NUMBERS and right.type == INT:
-        is_fraction = isinstance(right, tree.Literal) and int(right.value) < 0
-        return tree.Binary(FLOAT if is_fraction else left.type, operator, left, right)
+    if (
+        operator == "**"
+        and right.type == INT
+        and (left.type == FLOAT or (left.type == INT and (constant(right) or 0) < 0))
+    ):
+        return tree.Binary(FLOAT, operator, left, right)
     if left.type == right.type == INT and operator != "/":
-        return tree.Binary(INT, operator, left, right)
+        node = tree.Binary(INT, operator, left, right)
+        if operator in ("**", "<<") and None not in (constant(left), constant(right)) and constant(node) is None:
+            raise ExpressionError(f"`{ast.unparse(syntax)}` is no integer within 2 ** 63 - 1 of zero")
+        return node
     if left.type == right.type == INTS and operator == "+":
         return tree.Binary(INTS, operator, left, right)
     if left.type in _NUMBERS and right.type in _NUMBERS and operator in ("+", "-", "*", "/"):

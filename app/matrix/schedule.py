@@ -223,7 +223,7 @@ def _undecided(check: Check, possibly: Expr, left_open: Mapping[str, list[str]],
     part, (first, *_) = next(iter(named.items()))
     return replace(
         check,
-        broken=tree.Binary(BOOL, "and", negated(check.broken), possibly) if check.warns else possibly,
+        broken=unknowns.unless(check.broken, possibly) if check.warns else possibly,
         sentence=f"{check.sentence}; {english.dependence(named)}",
         field=config_field(operator, f"{first}.{'shape' if part == 'shape' else 'data'}"),
         outcome=UNDECIDED,

@@ -2,6 +2,8 @@
 
 Such a condition is rewritten to two plain ones: where it is surely true, and where it may be. These read the fields
 has_shape, has_values, has_least and so on, and call `settled(condition, otherwise)` where a symbol may be compared.
+`lenient(condition, otherwise, is_reached)` is for a condition that an undecided one may have kept from being evaluated:
+if it is undefined, that counts only where `is_reached`.
 """
 
 from collections.abc import Iterator
@@ -9,7 +11,7 @@ from dataclasses import replace
 from functools import reduce
 
 from opmatrix.matrix import tree
-from opmatrix.matrix.facts import operand_of
+from opmatrix.matrix.facts import can_be_undefined, operand_of
 from opmatrix.matrix.tree import BOOL, TENSOR, TENSORS, VALUE_FACTS, Expr
 
 _SIZES = ("shape", "size", "bytes", "trimmed_rank")
@@ -44,6 +46,11 @@ def possibly(node: Expr, symbolic: bool) -> Expr:
     return _bound(node, True, symbolic)
 
 
+def unless(broken: Expr, node: Expr) -> Expr:
+    """The node, where another condition is neither true nor undefined."""
+    return _both(tree.Apply(BOOL, "lenient", (_not(broken), _FALSE, _FALSE)), node)
+
+
 def _open_parts(node: Expr, symbolic: bool, loops: dict[Expr, Expr]) -> Iterator[tuple[Expr, str]]:
     match node:
         case tree.Field() if node.name in VALUE_FACTS or (symbolic and node.name in _OPEN_IF_SYMBOLIC):
@@ -60,7 +67,7 @@ def _is_known(tensor: Expr, part: str) -> Expr:
     if tensor.type == TENSORS:
         each = tree.Variable(TENSOR, "each")
         return tree.Apply(BOOL, "all", (tree.Comprehension(tree.BOOLS, _is_known(each, part), each, tensor, None),))
-    known = tree.Field(BOOL, tensor, f"has_{part}")
+    known = tree.Field(BOOL, tensor, part if part == "static" else f"has_{part}")
     is_optional = isinstance(tensor, tree.Reference) and tensor.optional
     return _either(_not(tree.Apply(BOOL, "present", (tensor,))), known) if is_optional else known
 
@@ -77,18 +84,29 @@ def _bound(node: Expr, undecided: bool, symbolic: bool, in_sizes: bool = False) 
             return _not(_bound(node.operand, not undecided, symbolic, in_sizes))
         case tree.Binary(operator="and" | "or"):
             left, right = (_bound(side, undecided, symbolic, in_sizes) for side in (node.left, node.right))
-            return replace(node, left=left, right=right)
+            return replace(node, left=left, right=_following(node.left, node.right, right, undecided, symbolic))
         case tree.Apply(function="all" | "any", arguments=(tree.Comprehension() as loop,)):
             read, claim = loop.source, loop.element
             if loop.condition:
                 claim = _either(_not(loop.condition), claim) if node.function == "all" else _both(loop.condition, claim)
             element = _bound(claim, undecided, symbolic, in_sizes or (symbolic and _reads_sizes(read)))
+            element = _following(node, claim, element, undecided, symbolic)
             node = replace(node, arguments=(replace(loop, element=element, condition=None),))
     if in_sizes or (symbolic and _reads_sizes(read)):
         node = tree.Apply(BOOL, "settled", (node, _TRUE if undecided else _FALSE))
     if known := all_known(read, symbolic):
         return _either(_not(known), node) if undecided else _both(known, node)
     return node
+
+
+def _following(earlier: Expr, condition: Expr, bound: Expr, undecided: bool, symbolic: bool) -> Expr:
+    """The `bound` of a condition that is evaluated only if an earlier one leaves the answer open."""
+    parts = open_parts(earlier, symbolic)
+    if not parts or not can_be_undefined(condition):
+        return bound
+    has_symbols = symbolic and _reads_sizes(earlier)
+    tests = (_is_known(tensor, "static" if part == "shape" and has_symbols else part) for tensor, part in parts)
+    return tree.Apply(BOOL, "lenient", (bound, _TRUE if undecided else _FALSE, reduce(_both, tests)))
 
 
 def _reads_sizes(node: Expr) -> bool:

@@ -108,8 +108,8 @@ class PythonRenderer(Renderer):
                 return f"_checked({self(tree.Binary(node.type, _CHECKED[node.function], left, right))})"
             case tree.Apply(function="capable", arguments=(name,)):
                 return f"(capabilities is None or {self(name)} in capabilities)"
-            case tree.Apply(function="settled", arguments=(condition, otherwise)):
-                return f"_settled(lambda: {self(condition)}, {self(otherwise)})"
+            case tree.Apply(function="settled" | "lenient"):
+                return f"_{node.function}(lambda: {self.listed(node.arguments)})"
             case tree.Apply(function="broadcast" | "broadcastable") if self.sizes:
                 return f"_{node.function}_sizes({self.listed(node.arguments)})"
             case tree.Apply(function="all" | "any" | "sum", arguments=(tree.Comprehension() as loop,)):

@@ -2,7 +2,7 @@
 
 import functools as _functools
 import math as _math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 Shape = tuple[int, ...]
@@ -184,6 +184,15 @@ def _given(value: _T | None) -> _T:
     if value is None:
         raise LookupError
     return value
+
+
+def _lenient(condition: Callable[[], object], otherwise: bool, is_reached: bool) -> bool:
+    try:
+        return bool(condition())
+    except _UNDEFINED:
+        if is_reached:
+            raise
+        return otherwise
 
 
 def _trimmed_rank(shape: Shape) -> int:

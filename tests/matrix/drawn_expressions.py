@@ -16,7 +16,7 @@ _FORMS = {
         slice_length(<int>, <int>, <int>, <int>); <int> if <bool> else <int>; <tensor>.rank; <tensor>.size;
         <tensor>.trimmed_rank; <tensor>.lowest; <tensor>.highest; <tensor>.scale_count; <tensor>.zero_point;
         <tensor>.bits; <tensor>.bytes; max(<ints>); min(<ints>); <int> ** (<int> % 70 - 2); <int> ** (<int> + 0);
-        <int> << (<int> % 70 - 2); <int> << <int>; <int> & <int>; 2 ** 62; 1 << 63; -2 & 7;
+        <int> << (<int> % 70 - 2); <int> << (<int> + 0); <int> & <int>; 2 ** 62; 1 << 62; -2 & 7;
         <tensor>.axis; sum(<int+int> for x in <ints> if <bool+int>); sum(<int+tensor> for x in many)""",
     ),
     "float": (

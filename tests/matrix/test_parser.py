@@ -57,7 +57,7 @@ def test_an_expression_means_what_it_does_in_python_within_64_bits(expression, v
         ("radius", "expected bool, but `radius` is int"),
         ("src.dtype == 1", "does not compare data type with int"),
         ("taps * 2 == taps", "does not take list of int and int"),
-        ("min(1) > 0", "takes 2 argument"),
+        ("min(1, 2, 3) > 0", "takes 2 argument"),
         ("present(src)", "takes an optional"),
         ("tensor.rank > 0", "unknown name 'tensor'"),
         ("radius >", "cannot read"),

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from opmatrix.matrix.formula import formula
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator
 from tests.generate.drawn_configs import drawn_configs
@@ -50,6 +51,8 @@ def answer(verdict):
         ("x.size > 0", ["N", 0], [1], "no"),
         ("x.rank <= 4", None, [1], "depends"),
         ("x.rank <= 4 or y.rank == 1", None, [1], "yes"),
+        ("not ((x.shape[0] == 0 or y.shape[5] == 1) and y.rank == 1)", ["N"], [1], "depends"),
+        ("x.shape[5] == 1", ["N"], [1], "no"),
         ("x.static", ["N"], [1], "no"),
         ("x.static", [0], [1], "yes"),
         ("y.values == [2]", [1], {"shape": [1]}, "depends"),
@@ -155,7 +158,8 @@ def test_what_is_decided_about_an_open_config_holds_for_the_one_that_it_stands_f
         assert whole.failures or not partial.failures, calls
         if not whole.failures:
             said, told = ({each.rule: each.outcome for each in one.warnings} for one in (whole, partial))
-            for rule in (f"slow-{at}" for at in range(12)):
+            rules = matrix.operators[calls[0][0]].rules
+            for rule in (each.id for each in rules if "slow" in each.id and "static" not in formula(each.require)):
                 assert told.get(rule) in (said.get(rule), "undecided"), (rule, calls)
                 decided += told.get(rule) == "emulated"
     assert decided > 100

@@ -100,7 +100,7 @@ def test_spellings_of_one_config_give_one_call(validator):
         (add(tensor("QASYMM8", 2, scale=0)), "inputs.src0.scale", "above zero"),
         (add(tensor("QASYMM8", 2, scale=float("nan"))), "inputs.src0.scale", "finite"),
         (add(tensor("F32", 2**31 - 1, 2**31 - 1)), "inputs.src0.shape", "overflows"),
-        (add(tensor("F32", 0)), "inputs.src0.shape[0]", ">= 1"),
+        (add(tensor("F32", 0)), "inputs.src0.shape[0]", "no axis of size 0"),
         (add(tensor("QSYMM8_PER_CHANNEL", 2, 2, scale=[1, 2])), "inputs.src0.axis", "missing"),
         (conv(tensor("F32", 1), tensor("F32", 1), attrs={"stride": 2}), "attrs.stride", "[height, width]"),
     ],
