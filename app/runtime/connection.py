@@ -31,11 +31,19 @@ class Connection:
 
     @contextmanager
     def pinning(self, memory: mmap) -> Iterator[None]:
-        """Memory that the system will not pin is still copied, only more slowly."""
-        with ExitStack() as pinned:
-            with suppress(cl.Error):
-                pinned.enter_context(self.transfers.pinning(memory))
+        """Memory that the system will not pin is still copied, only more slowly.
+
+        NVIDIA's driver crashes if memory is pinned or unpinned while another thread's commands are in the queue.
+        """
+        pinned = ExitStack()
+        with self, suppress(cl.Error):
+            self.queue.finish()
+            pinned.enter_context(self.transfers.pinning(memory))
+        try:
             yield
+        finally:
+            with self, pinned:
+                self.queue.finish()
 
     def __enter__(self) -> None:
         """Holds the device."""

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -207,3 +207,13 @@ def test_runs_go_on_while_another_thread_builds_a_model(call_of, monkeypatch):
     loading.start()
     loading.join(60)
     assert runs == [[0, -1]]
+
+
+def test_memory_is_neither_pinned_nor_unpinned_while_another_thread_has_the_device(engine):
+    pinning = engine.connection.pinning(mmap.mmap(-1, 1 << 16))
+    with ThreadPoolExecutor(1) as other:
+        for step in (pinning.__enter__, lambda: pinning.__exit__(None, None, None)):
+            with engine.connection:
+                waiting = other.submit(step)
+                assert not wait([waiting], 0.1).done
+            waiting.result()
