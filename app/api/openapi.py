@@ -1,7 +1,7 @@
 """The OpenAPI document. Routes read their own bodies, so their schemas come from the structs that msgspec checks."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from fastapi import Response
@@ -23,6 +23,18 @@ _KEY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
 }
+
+
+class NodeConfig(msgspec.Struct, kw_only=True):
+    """For a target in a dialect, with the format's names. Without `opset`, the target's newest is taken."""
+
+    op: str
+    domain: str = ""
+    opset: Annotated[int, msgspec.Meta(ge=1)]
+    target: str
+    inputs: dict[str, Tensor | list[Tensor]] = {}
+    outputs: dict[str, Output | list[Output]] = {}
+    attrs: dict[str, Any] = {}
 
 
 class _PlainRoute(Route):
@@ -64,7 +76,9 @@ class Schemas:
         return _PlainRoute(path, endpoint, methods=["POST"])
 
     def complete(self, document: dict[str, Any], needs_key: bool) -> dict[str, Any]:
-        configs = [config_type(operator) for operator in self._matrix.operators.values()]
+        matrix = self._matrix
+        configs = [] if matrix.dialect else [config_type(operator) for operator in matrix.operators.values()]
+        configs += [NodeConfig] * bool(matrix.dialect or matrix.libraries)
         references, schemas = msgspec.json.schema_components([*configs, *self._structs], ref_template=_REFERENCE)
         schemas["Config"] = {
             "description": "One operator's tensors and attributes.",

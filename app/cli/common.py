@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from opmatrix.spelling import unknown
-
 if TYPE_CHECKING:
     from opmatrix.interface.calls import Calls
     from opmatrix.matrix.model import Matrix
@@ -58,9 +56,13 @@ def chosen_calls(arguments: Namespace) -> "Calls":
 
 
 def chosen_target(matrix: "Matrix", name: str | None) -> str:
-    target = name or matrix.default_target
-    if target not in matrix.targets:
-        raise UsageError(unknown("target", target, matrix.targets))
+    """For the commands that work on a library's source code, which a target in a dialect does not describe."""
+    try:
+        library, target = matrix.library(name or None)
+    except LookupError as error:
+        raise UsageError(str(error)) from None
+    if library.dialect:
+        raise UsageError(f"{target} is in the dialect {library.dialect.name}, which has no generated code or comments")
     return target
 
 

@@ -2,10 +2,11 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
-from opmatrix.matrix.diff import Side, diff_matrices, diff_sides
+from opmatrix.matrix.diff import DialectsDifferError, Side, diff_matrices, diff_sides, side_of
 from opmatrix.matrix.diff_text import as_markdown, as_text
 from opmatrix.matrix.loader import load_matrix
 from opmatrix.matrix.model import Matrix
@@ -27,22 +28,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Status:
     matrix = load_matrix(arguments.matrix)
     (old, old_target), (new, new_target) = (_read(word, matrix) for word in (arguments.before, arguments.after))
-    if shared := arguments.target or old_target or new_target:
-        diff = diff_sides(
-            _side(arguments.before, old, old_target or shared), _side(arguments.after, new, new_target or shared)
-        )
-    else:
-        diff = diff_matrices(old, new)
+    try:
+        if shared := arguments.target or old_target or new_target:
+            diff = diff_sides(
+                _side(arguments.before, old, old_target, shared), _side(arguments.after, new, new_target, shared)
+            )
+        else:
+            diff = diff_matrices(old, new)
+    except DialectsDifferError as error:
+        raise UsageError(str(error)) from None
     if arguments.json or arguments.format == "json":
         print_json(diff)
     else:
         sys.stdout.write(_WRITERS[arguments.format](diff, old, new))
-    return Status.NO if arguments.check and any(each.narrows for each in diff.operators) else Status.YES
+    return Status.NO if arguments.check and diff.narrows else Status.YES
 
 
 def _read(word: str, matrix: Matrix) -> tuple[Matrix, str | None]:
-    if word in matrix.targets:
-        return matrix, word
+    if word in matrix.target_names or not Path(word).is_file():
+        with suppress(LookupError):
+            return matrix, matrix.library(word)[1]
     if Path(word).exists():
         return load_matrix(Path(word)), None
     file, _, target = word.rpartition(":")
@@ -50,10 +55,12 @@ def _read(word: str, matrix: Matrix) -> tuple[Matrix, str | None]:
         return load_matrix(Path(file)), target
     if "/" in word or Path(file or word).suffix in (".yaml", ".yml"):
         raise UsageError(f"there is no file {file or word!r}")
-    raise UsageError(unknown("target or matrix file", word, matrix.targets))
+    raise UsageError(unknown("target or matrix file", word, matrix.target_names))
 
 
-def _side(name: str, matrix: Matrix, target: str) -> Side:
-    if target not in matrix.targets:
-        raise UsageError(f"{matrix.source}: {unknown('target', target, matrix.targets)}")
-    return Side(name, matrix, target)
+def _side(word: str, matrix: Matrix, own: str | None, shared: str) -> Side:
+    """A bare target goes by its full name."""
+    try:
+        return side_of(matrix, own or shared, "" if own and ":" not in word else word)
+    except LookupError as error:
+        raise UsageError(f"{matrix.source}: {error}") from None

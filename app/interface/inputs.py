@@ -54,6 +54,7 @@ def embedded_config(file: TensorFile, max_depth: int = MAX_DEPTH) -> Any:
 def operator_run(validator: Validator, config: Any, arrays: Mapping[str, Array]) -> OperatorRun:
     """`arrays` go by flat name, and supply what `config` leaves out. Raises ConfigError or UnsupportedError."""
     if arrays and isinstance(config, dict):
+        validator.require_kernels(config.get("target"))
         _complete(validator.operator(config.get("op")), config, arrays)
     call, verdict = validator.accept(config)
     inputs = {

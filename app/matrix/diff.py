@@ -1,25 +1,35 @@
 """What is gained and lost between two targets, or between two matrix files."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from opmatrix.matrix import english
-from opmatrix.matrix.model import Matrix, Operator, Row, Types
+from opmatrix.matrix.folding import NamedRow, named_row, with_opsets
+from opmatrix.matrix.model import SUPPORTED, Matrix, Operator, Outcome, Row
+from opmatrix.matrix.opsets import EVERY_OPSET, spans, spelled
 from opmatrix.matrix.tree import Expr
 from opmatrix.matrix.type_lines import type_lines
 
+# Besides tensors, a row may have the keys `outcome`, if that is not native, and in a dialect `opsets`.
 NamedTypes = dict[str, str | None]
 _REQUIRED = "is required"
+_STATEMENTS = ("rules", "warnings", "parameters")
 
 
-class Statement(Struct, frozen=True):
+class DialectsDifferError(Exception):
+    pass
+
+
+class Statement(Struct, frozen=True, omit_defaults=True):
     """A rule, a warning, a tensor or an attribute, in English."""
 
     id: str
     text: str
+    opsets: str = ""
 
 
 class Change(Struct, frozen=True):
@@ -35,6 +45,14 @@ class CapabilityChange(Struct, frozen=True):
     after: tuple[str, ...] = field(name="to")
 
 
+class OutcomeChange(Struct, frozen=True):
+    """A row that is neither gained nor lost, but has another outcome."""
+
+    types: NamedTypes
+    before: Outcome = field(name="from")
+    after: Outcome = field(name="to")
+
+
 class OperatorDiff(Struct, frozen=True):
     """`types` holds the "Data types supported" lines that changed. Whatever was edited is both lost and gained."""
 
@@ -46,6 +64,7 @@ class OperatorDiff(Struct, frozen=True):
     rows_gained: list[NamedTypes]
     rows_lost: list[NamedTypes]
     capabilities: list[CapabilityChange]
+    outcomes: list[OutcomeChange]
     rules_gained: list[Statement]
     rules_lost: list[Statement]
     warnings_gained: list[Statement]
@@ -57,9 +76,20 @@ class OperatorDiff(Struct, frozen=True):
     def narrows(self) -> bool:
         """Whether a config that was supported may no longer be."""
         stricter = any(set(change.after) - set(change.before) for change in self.capabilities)
+        doubted = any(SUPPORTED[change.before] and not SUPPORTED[change.after] for change in self.outcomes)
         demands = any(each.text.endswith(f"{_REQUIRED}.") for each in self.parameters_gained)
         withdraws = any(not each.text.endswith(f"{_REQUIRED}.") for each in self.parameters_lost)
-        return bool(self.rows_lost or self.rules_gained) or stricter or demands or withdraws
+        return bool(self.rows_lost or self.rules_gained) or stricter or doubted or demands or withdraws
+
+
+class OpsetsChange(Struct, frozen=True):
+    """The operator sets of a domain that each side has data on. It `narrows` if B refuses one that A loads."""
+
+    domain: str
+    to_target: str
+    before: str = field(name="from")
+    after: str = field(name="to")
+    narrows: bool
 
 
 class Diff(Struct, frozen=True):
@@ -69,6 +99,11 @@ class Diff(Struct, frozen=True):
     after: str = field(name="to")
     operators: list[OperatorDiff]
     no_data: dict[str, list[str]]
+    opsets: list[OpsetsChange]
+
+    @property
+    def narrows(self) -> bool:
+        return any(each.narrows for each in self.operators) or any(each.narrows for each in self.opsets)
 
 
 @dataclass(frozen=True)
@@ -80,70 +115,131 @@ class Side:
     target: str
 
     @cached_property
-    def operators(self) -> dict[str, "_Contents"]:
-        known = (each for each in self.matrix.operators.values() if self.target in each.rows)
-        return {each.name: _contents(self, each) for each in known}
+    def operators(self) -> dict[str, dict[range, "_Contents"]]:
+        """The versions that it has data on."""
+        known = {op: self.matrix.versions(op, self.target) for op in self.matrix.operators}
+        return {
+            op: {each.opsets: _Contents(self, each) for each in versions} for op, versions in known.items() if versions
+        }
+
+    def refused_opsets(self, op: str) -> range:
+        dialect, target = self.matrix.dialect, self.matrix.targets.get(self.target)
+        return target.refused_opsets.get(dialect.domain_of(op), range(0)) if dialect and target else range(0)
+
+
+def side_of(matrix: Matrix, target: str, file: str = "") -> Side:
+    """Raises LookupError."""
+    library, name = matrix.library(target)
+    return Side(file or name, library, name)
 
 
 def diff_targets(matrix: Matrix, before: str, after: str) -> Diff:
-    return diff_sides(Side(before, matrix, before), Side(after, matrix, after))
+    return diff_sides(side_of(matrix, before), side_of(matrix, after))
 
 
 def diff_sides(old: Side, new: Side) -> Diff:
-    """Two different targets are compared only where both have data."""
+    """Two different targets are compared only where both have data. Raises DialectsDifferError."""
+    if old.matrix.dialect is not new.matrix.dialect:
+        words = [side.matrix.dialect.title if side.matrix.dialect else "opmatrix" for side in (old, new)]
+        raise DialectsDifferError(
+            f"{old.name} is about the operators of {words[0]}, and {new.name} about those of {words[1]}, so they "
+            "cannot be compared; `opmatrix check` judges one model on either"
+        )
     operators: list[OperatorDiff] = []
     no_data: dict[str, list[str]] = {}
-    for op in {**old.matrix.operators, **new.matrix.operators}:
-        lacking = [side.name for side in (old, new) if op not in side.operators]
-        if len(lacking) == 1 and old.target != new.target:
-            no_data.setdefault(lacking[0], []).append(op)
-        elif len(lacking) < 2 and (difference := _operator_diff(op, old, new)):
+    for op in dict.fromkeys([*old.matrix.operators, *new.matrix.operators]):
+        pairs = list(_pairs(op, old, new))
+        if difference := _operator_diff(op, old, new, pairs):
             operators.append(difference)
-    return Diff(old.name, new.name, operators, no_data)
+        elif not pairs and (op in old.operators) != (op in new.operators):
+            no_data.setdefault(new.name if op in old.operators else old.name, []).append(op)
+    return Diff(old.name, new.name, operators, no_data, list(_opsets_changes(old, new)))
 
 
 def diff_matrices(old: Matrix, new: Matrix) -> Diff:
     """Every target of one file against the same target of the other."""
-    sides = [(Side(old.source, old, name), Side(new.source, new, name)) for name in {**old.targets, **new.targets}]
-    return Diff(old.source, new.source, [each for pair in sides for each in diff_sides(*pair).operators], {})
+    diffs = []
+    for name in dict.fromkeys([*old.target_names, *new.target_names]):
+        having = [each.library(name)[0] for each in (old, new) if name in each.target_names]
+        if len(having) == 1 or having[0].digest != having[1].digest:
+            matrices = having if len(having) == 2 else having * 2
+            if len(having) == 1:
+                matrices[name in old.target_names] = replace(having[0], operators={}, targets={})
+            diffs.append(diff_sides(Side(old.source, matrices[0], name), Side(new.source, matrices[1], name)))
+    operators = [each for diff in diffs for each in diff.operators]
+    return Diff(old.source, new.source, operators, {}, [each for diff in diffs for each in diff.opsets])
 
 
-@dataclass(frozen=True, slots=True)
+def _opsets_changes(old: Side, new: Side) -> Iterator[OpsetsChange]:
+    if (first := old.matrix.targets.get(old.target)) and (second := new.matrix.targets.get(new.target)):
+        for domain in {**first.opsets, **second.opsets}:
+            before, after = (
+                each.opsets.get(domain, range(0) if each.opsets else EVERY_OPSET) for each in (first, second)
+            )
+            refused = second.refused_opsets.get(domain, range(0))
+            if before != after:
+                narrows = max(before.start, refused.start) < min(before.stop, refused.stop)
+                yield OpsetsChange(domain, new.target, spelled(before) or "none", spelled(after) or "none", narrows)
+
+
+@dataclass(frozen=True)
 class _Contents:
-    """An operator on one side, with everything keyed by its meaning and not by its name or place."""
+    """A version of an operator on one side, with everything keyed by its meaning and not by its name or place."""
 
-    lines: Mapping[str, str]
-    rows: Mapping[frozenset[tuple[str, str | None]], tuple[NamedTypes, Row]]
-    rules: Mapping[Hashable, Statement]
-    warnings: Mapping[Hashable, Statement]
-    parameters: Mapping[Hashable, Statement]
+    side: Side
+    operator: Operator
 
+    @cached_property
+    def rows(self) -> dict[frozenset[tuple[str, str | None]], tuple[NamedRow, Row]]:
+        operator, target = self.operator, self.side.target
+        rows = (*operator.rows[target], *operator.declined.get(target, ()))
+        columns = operator.columns
+        return {frozenset(zip(columns, row.types, strict=True)): (named_row(operator, row.types), row) for row in rows}
 
-_ABSENT = _Contents({}, {}, {}, {}, {})
+    @property
+    def supports_any(self) -> bool:
+        return bool(self.operator.rows[self.side.target])
 
+    @cached_property
+    def rules(self) -> Mapping[Hashable, Statement]:
+        particulars = {rule.id: (rule.each, rule.outcome) for rule in self.operator.rules}
+        return {
+            (each.trees, particulars.get(each.id, each.id)): _statement(each.id, each.text, *each.trees)
+            for each in english.sentences(self.operator)
+            if self.side.target in each.targets
+        }
 
-def _contents(side: Side, operator: Operator) -> _Contents:
-    columns, rows = operator.columns, operator.rows[side.target]
-    subjects = {rule.id: rule.each for rule in operator.rules}
-
-    def named(types: Types) -> NamedTypes:
-        return dict(zip(columns, types, strict=True))
-
-    return _Contents(
-        lines=type_lines(side.matrix, columns, [row.types for row in rows]),
-        rows={frozenset(named(row.types).items()): (named(row.types), row) for row in rows},
-        rules={
-            (each.trees, each.outcome, subjects.get(each.id, each.id)): _statement(each.id, each.text, *each.trees)
-            for each in english.sentences(operator)
-            if side.target in each.targets
-        },
-        warnings={
+    @cached_property
+    def warnings(self) -> Mapping[Hashable, Statement]:
+        return {
             (fault.when, fault.effect): _statement(fault.id, english.warning_sentence(fault), fault.when)
-            for fault in operator.warnings
-            if side.target in fault.targets
-        },
-        parameters={statement: statement for statement in _parameters(operator)},
-    )
+            for fault in self.operator.warnings
+            if self.side.target in fault.targets
+        }
+
+    @cached_property
+    def parameters(self) -> Mapping[Hashable, Statement]:
+        return {statement: statement for statement in _parameters(self.operator)}
+
+
+# Operator sets, what each side has in them, and which side, if any, does not load them.
+_Pair = tuple[range, _Contents | None, _Contents | None, Side | None]
+
+
+def _pairs(op: str, old: Side, new: Side) -> Iterator[_Pair]:
+    """A side that does not load an operator set stands there with the last that it does, so only news is told."""
+    versions = [side.operators.get(op, {}) for side in (old, new)]
+    for span in spans([*versions[0], *versions[1], old.refused_opsets(op), new.refused_opsets(op)]):
+        found = [next((each[opsets] for opsets in each if span.start in opsets), None) for each in versions]
+        if all(found):
+            yield span, found[0], found[1], None
+        elif any(found):
+            lacking = (old, new)[at := found.index(None)]
+            if span.start in lacking.refused_opsets(op):
+                found[at] = next(reversed(versions[at].values()), None)
+                yield span, found[0], found[1], lacking
+            elif old.target == new.target:
+                yield span, found[0], found[1], None
 
 
 def _statement(id_: str, text: str, *trees: Expr | None) -> Statement:
@@ -167,31 +263,67 @@ def _parameters(operator: Operator) -> list[Statement]:
     return [Statement(name, f"{name} {fact}.") for name, fact in facts]
 
 
-def _operator_diff(op: str, old_side: Side, new_side: Side) -> OperatorDiff | None:
-    old, new = old_side.operators.get(op, _ABSENT), new_side.operators.get(op, _ABSENT)
-    status = "added" if old is _ABSENT else "removed" if new is _ABSENT else "changed"
+def _changes(old: _Contents | None, new: _Contents | None) -> Iterator[tuple[str, Hashable]]:
+    """Each with its field of OperatorDiff. For a row: its types, and what each side says of it."""
+    rows = [each.rows if each else {} for each in (old, new)]
+    for key, (types, _) in (rows[0] | rows[1]).items():
+        stated = [each[key][1] if key in each else None for each in rows]
+        before, after = (
+            row.outcome if row else each.side.matrix.targets[each.side.target].otherwise if each else "refused"
+            for row, each in zip(stated, (old, new), strict=True)
+        )
+        match SUPPORTED[before], SUPPORTED[after]:
+            case False, True:
+                yield "rows_gained", (types, after)
+            case True, False:
+                yield "rows_lost", (types, before)
+            case (True, _) | (_, True) | (False, False) if before != after:
+                yield "outcomes", (types, before, after)
+        if stated[0] and stated[1] and stated[0].requires != stated[1].requires:
+            yield "capabilities", (types, stated[0].requires, stated[1].requires)
+    # An operator that comes or goes whole is told by its rows.
+    if old and new and (not old.operator.signature or (old.supports_any and new.supports_any)):
+        for kind in _STATEMENTS[: 2 if old.operator is new.operator else 3]:
+            had, has = getattr(old, kind), getattr(new, kind)
+            yield from ((f"{kind}_gained", each) for key, each in has.items() if key not in had)
+            yield from ((f"{kind}_lost", each) for key, each in had.items() if key not in has)
 
-    def only(these: Mapping[Hashable, Statement], others: Mapping[Hashable, Statement]) -> list[Statement]:
-        # An operator that comes or goes whole is told by its rows.
-        return [each for key, each in these.items() if key not in others] if status == "changed" else []
 
-    lines = {
-        name: Change(old.lines.get(name, "none"), new.lines.get(name, "none")) for name in {**old.lines, **new.lines}
-    }
-    gained, lost = (
-        [types for key, (types, _) in a.rows.items() if key not in b.rows] for a, b in ((new, old), (old, new))
+def _operator_diff(op: str, old: Side, new: Side, pairs: list[_Pair]) -> OperatorDiff | None:
+    dialect = new.matrix.dialect
+    changes = (
+        (change, span)
+        for span, before, after, refusing in pairs
+        for change in _changes(before, after)
+        if refusing is None or change[0] == ("rows_gained" if refusing is old else "rows_lost")
     )
-    capabilities = [
-        CapabilityChange(types, row.requires, new.rows[key][1].requires)
-        for key, (types, row) in old.rows.items()
-        if key in new.rows and row.requires != new.rows[key][1].requires
-    ]
-    statements = [
-        only(*sides)
-        for pair in ((new.rules, old.rules), (new.warnings, old.warnings), (new.parameters, old.parameters))
-        for sides in (pair, pair[::-1])
-    ]
-    if status == "changed" and not any([gained, lost, capabilities, *statements]):
+    found: dict[str, list[Any]] = {name: [] for name in OperatorDiff.__struct_fields__[5:]}
+    for (name, what), opsets in with_opsets(changes).items():
+        found[name].append(_entry(name, what, opsets if dialect else ""))
+    has_before, has_after = (
+        any(each.supports_any or not dialect for each in side.operators.get(op, {}).values()) for side in (old, new)
+    )
+    status = "changed" if has_before == has_after else "added" if has_after else "removed"
+    if not any(found.values()) and (status == "changed" or not pairs or dialect):
         return None
-    types = {name: change for name, change in lines.items() if change.before != change.after}
-    return OperatorDiff(op, old_side.target, new_side.target, status, types, gained, lost, capabilities, *statements)
+    return OperatorDiff(op, old.target, new.target, status, {} if dialect else _changed_lines(*pairs[0][1:3]), **found)
+
+
+def _entry(name: str, what: Any, opsets: str) -> object:
+    if isinstance(what, Statement):
+        return structs.replace(what, opsets=opsets)
+    types: NamedTypes = dict(what[0]) | ({"opsets": opsets} if opsets else {})
+    if name.startswith("rows"):
+        return types if what[1] == "native" else types | {"outcome": what[1]}
+    return (OutcomeChange if name == "outcomes" else CapabilityChange)(types, *what[1:])
+
+
+def _changed_lines(old: _Contents | None, new: _Contents | None) -> dict[str, Change]:
+    before, after = (
+        type_lines(each.side.matrix, each.operator.columns, [row.types for row in each.operator.rows[each.side.target]])
+        if each
+        else {}
+        for each in (old, new)
+    )
+    changes = {name: Change(before.get(name, "none"), after.get(name, "none")) for name in before | after}
+    return {name: change for name, change in changes.items() if change.before != change.after}

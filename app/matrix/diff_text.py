@@ -1,11 +1,13 @@
 """A diff for people: the same lines as plain text, as Markdown and on the comparison page."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from opmatrix.matrix.diff import Diff, NamedTypes, OperatorDiff
+from opmatrix.matrix.folding import folded_text
 from opmatrix.matrix.markdown import escaped
-from opmatrix.matrix.model import Matrix
+from opmatrix.matrix.model import SUPPORTED, Matrix
 from opmatrix.matrix.type_lines import grouped_rows
 
 _SIGNS = {"gained": "+", "lost": "-", "changed": "~"}
@@ -29,6 +31,10 @@ def lines(difference: OperatorDiff, old: Matrix, new: Matrix) -> list[Line]:
         Line("types", "changed", f"{name}: {change.before} -> {change.after}", "types")
         for name, change in difference.types.items()
     ]
+    old, new = (
+        each.libraries.get(target, each)
+        for each, target in ((old, difference.from_target), (new, difference.to_target))
+    )
     found += [Line("row", "gained", text, "types") for text in _row_lines(new, difference.rows_gained)]
     found += [Line("row", "lost", text, "types") for text in _row_lines(old, difference.rows_lost)]
     needs: dict[str, list[NamedTypes]] = {}
@@ -37,26 +43,32 @@ def lines(difference: OperatorDiff, old: Matrix, new: Matrix) -> list[Line]:
         needs.setdefault(f"needs {after} (was {before})", []).append(change.types)
     for need, rows in needs.items():
         found += [Line("row", "changed", f"{text} {need}", "capabilities") for text in _row_lines(new, rows)]
+    becoming: dict[str, list[NamedTypes]] = {}
+    for each in difference.outcomes:
+        becoming.setdefault(f"{each.before} -> {each.after}", []).append(each.types)
+    for step, rows in becoming.items():
+        found += [Line("row", "changed", f"{text}: {step}", "types") for text in _row_lines(new, rows)]
     for kind, gained, lost in (
         ("rule", difference.rules_gained, difference.rules_lost),
         ("warning", difference.warnings_gained, difference.warnings_lost),
     ):
-        found += [Line(kind, "gained", f"{each.id}: {each.text}", each.id) for each in gained]
-        found += [Line(kind, "lost", f"{each.id}: {each.text}", each.id) for each in lost]
+        found += [Line(kind, "gained", f"{each.id}{_within(each.opsets)}: {each.text}", each.id) for each in gained]
+        found += [Line(kind, "lost", f"{each.id}{_within(each.opsets)}: {each.text}", each.id) for each in lost]
     found += [Line("parameter", "gained", each.text, "") for each in difference.parameters_gained]
     return found + [Line("parameter", "lost", each.text, "") for each in difference.parameters_lost]
 
 
 def totals(diff: Diff) -> str:
+    sets = "".join(f" Operator sets of {each.domain}: {each.before} -> {each.after}." for each in diff.opsets)
     if not diff.operators:
-        return "No differences" + (" where both have data." if diff.no_data else ".")
+        return "No differences" + (" where both have data." if diff.no_data or sets else ".") + sets
     counts = [
         sum(len(getattr(each, name)) for each in diff.operators)
         for name in ("rows_gained", "rows_lost", "rules_gained", "rules_lost")
     ]
     changed = len({each.op for each in diff.operators})
     differ = "1 operator differs" if changed == 1 else f"{changed} operators differ"
-    return "{}. Rows: {} gained, {} lost. Rules: {} gained, {} lost.".format(differ, *counts)
+    return "{}. Rows: {} gained, {} lost. Rules: {} gained, {} lost.".format(differ, *counts) + sets
 
 
 def as_text(diff: Diff, old: Matrix, new: Matrix) -> str:
@@ -79,8 +91,23 @@ def as_markdown(diff: Diff, old: Matrix, new: Matrix) -> str:
     return "\n".join(out) + "\n"
 
 
-def _row_lines(matrix: Matrix, rows: list[NamedTypes]) -> list[str]:
-    return grouped_rows(matrix, list(rows[0]), [tuple(row.values()) for row in rows]) if rows else []
+def _row_lines(matrix: Matrix, rows: list[NamedTypes]) -> Iterator[str]:
+    groups: dict[str, list[NamedTypes]] = {}
+    for row in rows:
+        # The other entries hold types, and no type is named like an outcome or starts with a digit.
+        notes = {key: each for key, each in row.items() if each and (each in SUPPORTED or each[0].isdigit())}
+        suffix = _within(notes.get("opsets", "")) + (f" ({notes['outcome']})" if "outcome" in notes else "")
+        groups.setdefault(suffix, []).append({key: each for key, each in row.items() if key not in notes})
+    for suffix, group in groups.items():
+        if matrix.dialect:
+            texts = folded_text(matrix, (tuple(row.items()) for row in group))
+        else:
+            texts = grouped_rows(matrix, list(group[0]), [tuple(row.values()) for row in group])
+        yield from (text + suffix for text in texts)
+
+
+def _within(opsets: str) -> str:
+    return f" in opset {opsets}" if opsets else ""
 
 
 def _heading(difference: OperatorDiff) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from opmatrix.matrix.dialects.signature import Signature
 from opmatrix.matrix.document import Path
-from opmatrix.matrix.spec import Cells, InputSpec, OperatorSpec, OutputSpec
+from opmatrix.matrix.spec import Cells, InputSpec, OperatorSpec, OutputSpec, RuleSpec, WarningSpec
 from opmatrix.matrix.vocabulary import Vocabulary
 from opmatrix.spelling import unknown
 
@@ -104,6 +104,16 @@ class Lineage:
                 if len(merged) > MAX_ENTRIES:
                     raise self._error((*path, section), f"`{section}` is over the limit of {MAX_ENTRIES} entries")
         return merged
+
+    def stated_checks(self) -> Iterator[tuple[Path, RuleSpec | WarningSpec]]:
+        """The rules and warnings that are written for it, in any operator set."""
+        for number, file in enumerate(self._vocabulary.files):
+            yield from (((number, "common_rules", at), rule) for at, rule in enumerate(file.spec.common_rules))
+        for _, path, stated in (*self.appended("rules"), *self.appended("warnings")):
+            if not isinstance(stated, str):
+                yield path, stated
+            elif found := self._vocabulary.rule_sets.get(stated):
+                yield from (((*found[0], at), rule) for at, rule in enumerate(found[1]))
 
     def declared(self, section: str) -> dict[str, tuple[Path, Any]]:
         """Its `inputs`, `outputs` or `attrs`, which in a dialect are the signature's."""

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.bounds import has_values
@@ -12,7 +13,7 @@ from opmatrix.matrix.document import MatrixError, Path, Place, read_document
 from opmatrix.matrix.files import MatrixFiles
 from opmatrix.matrix.formula import formula
 from opmatrix.matrix.lineage import Lineage
-from opmatrix.matrix.loader import build_matrix
+from opmatrix.matrix.loader import BUILTIN_PATH, build_matrix
 from opmatrix.matrix.model import Matrix, Operator
 from opmatrix.matrix.satisfiability import can_hold
 from opmatrix.matrix.schedule import Check, negated, schedule
@@ -54,20 +55,28 @@ def lint(
 ) -> list[Problem]:
     """Raises MatrixError only if the root is not a YAML document within the limits."""
     document = read_document(content, source)
+    return sorted(_problems(partial(MatrixFiles, document, location), further))
+
+
+def _problems(read: Callable[[], MatrixFiles], further: Callable[[Matrix], Iterable[Problem]]) -> set[Problem]:
     mistakes: list[MatrixError] = []
     problems: list[Problem] = []
     try:
-        vocabulary = Vocabulary(MatrixFiles(document, location), mistakes)
+        vocabulary = Vocabulary(files := read(), mistakes)
         matrix = build_matrix(vocabulary)
-        operators = list(matrix.operators.values())
+        operators = [version for name in matrix.operators for version in matrix.versions(name)]
+        for library in files.libraries:
+            if not library.is_shipped or files[0].location == BUILTIN_PATH:
+                problems += _problems(library.read, further)
         problems += further(matrix)
+        problems += _never_rows(vocabulary)
         problems += _unused(operators, vocabulary)
         problems += _duplicate_rows(vocabulary)
         problems += [problem for each in operators for problem in _empty_values(each)]
         problems += _dead_rules([each for each in operators if _has_all_rows(each, vocabulary, mistakes)])
     except MatrixError as mistake:
         mistakes.append(mistake)
-    return sorted({*problems, *map(_mistake, mistakes)})
+    return {*problems, *map(_mistake, mistakes)}
 
 
 def _mistake(error: MatrixError) -> Problem:
@@ -87,6 +96,13 @@ def _duplicate_rows(vocabulary: Vocabulary) -> Iterator[Problem]:
         types = ", ".join(dtype or "none" for dtype in row.types)
         where = f"on line {earlier.place.line}" if earlier.place.source == row.place.source else f"at {earlier.place}"
         yield Problem(*row.place, "duplicate-row", f"({types}) is already a row of {target}, {where}")
+
+
+def _never_rows(vocabulary: Vocabulary) -> Iterator[Problem]:
+    for path, holds in vocabulary.row_holds.items():
+        if not holds:
+            cause = "the format allows none of its types, or no target has data, in its operator sets"
+            yield Problem(*vocabulary.files.place(path), "dead-row", f"the row never holds: {cause}")
 
 
 def _unused(operators: list[Operator], vocabulary: Vocabulary) -> Iterator[Problem]:
@@ -121,7 +137,7 @@ def _expressions(operator: Operator) -> Iterator[tuple[tree.Expr | None, Place, 
 
 
 def _empty_values(operator: Operator) -> Iterator[Problem]:
-    for root, place, subjects in _expressions(operator):
+    for root, place, subjects in () if "symbolic" in operator.sizes else _expressions(operator):
         with_values = [*operator.with_values, *["tensor"] * any(name in operator.with_values for name in subjects)]
         for node in tree.walk(root):
             if isinstance(node, tree.Field) and node.name == "values" and not has_values(node.tensor, with_values):

@@ -289,9 +289,14 @@ class Matrix:
                 return self.libraries[name], name
         return self, name
 
-    def versions(self, op: str) -> list[Operator]:
-        """Oldest first. Outside a dialect there is one."""
-        return list(self.versioned[op].values())
+    def versions(self, op: str, target: str | None = None) -> list[Operator]:
+        """Oldest first: all, or those that a target has data on. Outside a dialect there is one."""
+        return [each for each in self.versioned[op].values() if target is None or target in each.rows]
+
+    def newest(self, op: str, target: str) -> Operator | None:
+        """The last version that the target has data on."""
+        versions = self.versioned[op]
+        return next((versions[opsets] for opsets in reversed([*versions]) if target in versions[opsets].rows), None)
 
     def version(self, op: str, opset: int) -> Operator | None:
         versions = self.versioned[op]

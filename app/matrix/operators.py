@@ -1,6 +1,7 @@
 """Builds one operator from its entry, its families and the matrix's common rules."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Annotated, get_args
 
@@ -24,6 +25,7 @@ from opmatrix.spelling import unknown
 MAX_OPERANDS = 32
 MAX_EXAMPLE_ELEMENTS = 100_000
 
+_WORD = re.compile(r"\w+")
 _Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=1)]], msgspec.Meta(max_length=MAX_RANK)]
 
 
@@ -38,7 +40,7 @@ class OperatorBuilder:
         vocabulary.checked_name(self._name, OPERATOR_NAME if version else IDENTIFIER, lineage.path)
         attrs = declare_attributes(lineage.declared("attrs"), self._namespace)
         inputs = self._inputs()
-        lets = tuple(self._let(name, text, path) for name, (path, text) in lineage.merged("let").items())
+        lets = tuple(self._lets())
         outputs = self._outputs()
         operands: tuple[InputOperand | OutputOperand, ...] = (*inputs, *outputs)
         if not (version or (inputs and outputs)) or len(operands) > MAX_OPERANDS:
@@ -79,6 +81,17 @@ class OperatorBuilder:
             inputs.append(build_input(name, stated or InputSpec(), path, self._namespace))
             declare_operand(inputs[-1], path, self._namespace)
         return tuple(inputs)
+
+    def _lets(self) -> Iterator[tree.Named]:
+        """In a dialect only those that this version's rules name, since another's may read what this one lacks."""
+        lineage, stated = self._lineage, self._lineage.merged("let")
+        needed = set(stated)
+        if lineage.version and stated:
+            checks = (each for path, each in lineage.stated_checks() if lineage.holds(each.opsets, path))
+            needed = set(_WORD.findall(" ".join(f"{each.when} {getattr(each, 'require', '')}" for each in checks)))
+            for name, (_, text) in reversed(stated.items()):
+                needed.update(_WORD.findall(text) if name in needed else ())
+        return (self._let(name, text, path) for name, (path, text) in stated.items() if name in needed)
 
     def _let(self, name: str, text: str, path: Path) -> tree.Named:
         body = self._namespace.parse(text, path, None)

@@ -18,6 +18,8 @@ def read_opsets(written: object) -> range | None:
 
 
 def spelled(opsets: range) -> str:
+    if not opsets:
+        return ""
     if opsets.stop == ENDLESS:
         return f"{opsets.start}+"
     return f"{opsets.start}-{opsets[-1]}" if len(opsets) > 1 else str(opsets.start)
@@ -36,4 +38,5 @@ def spelled_together(ranges: Iterable[range]) -> str:
 
 def spans(ranges: Iterable[range]) -> list[range]:
     """The stretches in which none of the ranges starts or ends."""
-    return [range(*ends) for ends in pairwise(sorted({end for each in ranges for end in (each.start, each.stop)}))]
+    ends = sorted({end for each in ranges if each for end in (each.start, each.stop)})
+    return [range(start, stop) for start, stop in pairwise(ends)]

@@ -39,9 +39,10 @@ def rows_by_target(lineage: Lineage, operands: Operands, vocabulary: Vocabulary)
         with vocabulary.recovering():
             # A file may be older than these keys, and name a tensor like one. The tensor then wins.
             options = {key: cell for key, cell in cells.items() if key not in columns}
-            if not lineage.holds(options.get("opsets"), path):
-                continue
-            rows = _rows(cells, options, path, operands, lineage, vocabulary)
+            holds = lineage.holds(options.get("opsets"), path)
+            rows = _rows(cells, options, path, operands, lineage, vocabulary) if holds else []
+            if version:
+                vocabulary.row_holds[path] = vocabulary.row_holds.get(path, False) or bool(rows)
             if (expanded := expanded + len(rows)) > MAX_OPERATOR_ROWS:
                 raise vocabulary.error(path, f"the rows expand past the limit of {MAX_OPERATOR_ROWS}")
             targets = vocabulary.scoped(within, options.get("only"), options.get("except"), path, lineage.name)
@@ -175,9 +176,9 @@ def build_doc_faults(
         )
         count, examples = 0, []
         if accepted := entry.accepted_only:
-            if len(accepted.example) != len(operands):
+            if len(accepted.example) != len(operands) and not lineage.version:
                 raise vocabulary.error(path, f"the example needs one type for each of {len(operands)} tensors")
-            example: Cells = dict(zip(columns, accepted.example, strict=True))
+            example: Cells = dict(zip(columns, accepted.example, strict=False))
             count, examples = accepted.count, _expanded(example, path, operands, lineage, vocabulary)
         if target in targets and (promised or missing or count or not lineage.version):
             faults[target] = DocFaults(promised, missing, count, examples[0] if examples else ())

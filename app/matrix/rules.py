@@ -37,6 +37,11 @@ class RuleBuilder:
 
     def rules(self) -> tuple[Rule, ...]:
         rules = []
+        for dropped, places in self._vocabulary.without.items():
+            op, _, rule_id = dropped.partition("/")
+            ids = [stated.id for _, stated in self._lineage.stated_checks()] if op == self._lineage.name else [rule_id]
+            if rule_id and rule_id not in ids:
+                raise self._vocabulary.error(next(iter(places.values())), unknown("rule", rule_id, ids))
         for path, stated, within in self._stated_rules():
             with self._vocabulary.recovering():
                 if self._lineage.holds(stated.opsets, path):

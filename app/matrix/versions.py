@@ -38,12 +38,8 @@ def _data(name: str, lineage: Lineage, dialect: Dialect, vocabulary: Vocabulary)
 def _written_ranges(lineage: Lineage, vocabulary: Vocabulary) -> Iterator[range]:
     for _, path, cells in lineage.appended("types"):
         yield vocabulary.opsets(cells.get("opsets"), path)
-    for number, file in enumerate(vocabulary.files):
-        for index, rule in enumerate(file.spec.common_rules):
-            yield vocabulary.opsets(rule.opsets, (number, "common_rules", index))
-    for _, path, stated in (*lineage.appended("rules"), *lineage.appended("warnings")):
-        at, members = vocabulary.rule_sets.get(stated, (path, [])) if isinstance(stated, str) else (path, [stated])
-        yield from (vocabulary.opsets(each.opsets, at) for each in members)
+    for path, stated in lineage.stated_checks():
+        yield vocabulary.opsets(stated.opsets, path)
 
 
 def _signatures(name: str, lineage: Lineage, dialect: Dialect, vocabulary: Vocabulary) -> tuple[Signature, ...]:

@@ -55,7 +55,8 @@ class Vocabulary:
     """Also what loading keeps across operators.
 
     `used` holds the section and name of each definition referred to so far, and `repeats` a target, a row and the
-    earlier row that it repeats. `shared_expressions` mean the same in every operator, and come with their term counts.
+    earlier row that it repeats. `row_holds` says whether a row of a dialect gave any types in any operator set.
+    `shared_expressions` mean the same in every operator, and come with their term counts.
     Given `mistakes`, a faulty row or rule is noted there and left out, and loading goes on.
     """
 
@@ -64,6 +65,7 @@ class Vocabulary:
         self.dialect = dialect(files[0].spec.dialect) if files[0].spec.dialect else None
         self.used: set[tuple[str, str]] = set()
         self.repeats: dict[Path, tuple[str, Row, Row]] = {}
+        self.row_holds: dict[Path, bool] = {}
         self.shared_expressions: dict[tuple[str, tree.Type | None, bool], tuple[tree.Expr, int]] = {}
         self.rows = Budget(files, MAX_ROWS, "rows, counted once per target")
         self.reading = Budget(files, MAX_READING, "terms and names, with families and sets expanded")

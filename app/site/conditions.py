@@ -1,4 +1,4 @@
-"""What singles out a row: a capability, a rule that other types or other targets escape, or a known fault."""
+"""What singles out a row: a capability, an outcome, a rule that other types or targets escape, or a known fault."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -34,6 +34,10 @@ def row_conditions(
         row.types: [Condition("capabilities", f"needs {name}", f"Needs a device with {name}.") for name in row.requires]
         for row in operator.rows.get(target, ())
     }
+
+    for row in operator.rows.get(target, ()):
+        if row.outcome != "native":
+            found[row.types].append(Condition("types", row.outcome, f"The target has no kernel: it is {row.outcome}."))
 
     def add(id_: str, text: str, causes: list[Expr], subjects: Sequence[str | None]) -> None:
         for types, conditions in found.items():

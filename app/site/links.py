@@ -36,7 +36,7 @@ class Layout:
         if page.kind == "compare":
             return f"compare/{page.baseline}/{page.target}{self.extension}"
         folder = "" if page.target == self.default_target else f"targets/{page.target}/"
-        return folder + (f"operators/{page.op}" if page.op else "index") + self.extension
+        return folder + (f"operators/{page.op.replace(':', '.')}" if page.op else "index") + self.extension
 
     def _url(self, page: Page) -> str:
         if page.kind == "compare":

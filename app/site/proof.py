@@ -1,9 +1,10 @@
-"""What the reports of `opmatrix verify` prove about a matrix's rows."""
+"""What the reports of `opmatrix verify` prove about a matrix's rows, and how a target was measured."""
 
 from collections.abc import Sequence
+from math import floor
 
 from opmatrix.matrix.loader import builtin_matrix
-from opmatrix.matrix.model import Matrix, Operator, Types
+from opmatrix.matrix.model import Matrix, Operator, Target, Types
 from opmatrix.site.report import Report, RowProof
 
 
@@ -48,6 +49,20 @@ class Proofs:
             (report, each.count(True), each.count(False), each.count(None))
             for report, each in zip(self.reports, outcomes, strict=False)
         ]
+
+
+def evidence_sentence(target: Target) -> str:
+    if (evidence := target.evidence) is None:
+        return ""
+    facts = [f"version {evidence.version}"] * bool(evidence.version)
+    facts += [f"{evidence.cases:,} cases"] if evidence.cases is not None else []
+    facts += [f"seed {evidence.seed}"] if evidence.seed is not None else []
+    sentences = [f"Measured: {', '.join(facts)}."] * bool(facts)
+    if evidence.agreement is not None:
+        # Rounded down, so that 100% means every case.
+        percent = floor(round(evidence.agreement * 10_000, 6)) / 100
+        sentences.append(f"It agrees with the library on {percent:g}% of a fresh draw.")
+    return " ".join([*sentences, evidence.note]).strip()
 
 
 def worst_error(proof: RowProof) -> str:

@@ -5,14 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 from opmatrix.matrix import diff_text
 from opmatrix.matrix.diff import Side, diff_sides
-from opmatrix.matrix.model import Types
-from opmatrix.site import grid, operator_page, reference, snippets
+from opmatrix.matrix.model import Matrix, Types
+from opmatrix.site import dialect_pages, grid, operator_page, reference, snippets
 from opmatrix.site.arithmetic import arithmetic_notes
 from opmatrix.site.conditions import Condition, common_rule_ids, row_conditions
 from opmatrix.site.links import Layout, Page
@@ -31,27 +30,36 @@ _MOST_NEIGHBOURS = 100
 
 
 class Site:
-    """`extension` is .html or .md for files, and empty for pages that are served."""
+    """`extension` is .html or .md for files, and empty for pages that are served.
 
-    def __init__(self, validator: Validator, reports: Sequence[Report] = (), extension: str = "") -> None:
+    Each library in another dialect has a site of its own, whose `root` is the matrix that includes it.
+    """
+
+    def __init__(
+        self, validator: Validator, reports: Sequence[Report] = (), extension: str = "", root: Matrix | None = None
+    ) -> None:
         matrix = self._matrix = validator.matrix
-        self._validator = validator
+        self._validator, self._root = validator, root or matrix
+        self._library_site = cache(lambda library: Site(library, (), extension, matrix))
         self._names = sorted(matrix.operators)
-        self._layout = Layout(matrix.default_target, extension)
+        self._layout = Layout(self._root.default_target, extension)
         self._templates = environment(markdown=extension == ".md")
         self._proofs = Proofs(matrix, reports)
-        self._ours = {name for name, each in matrix.operators.items() if is_ours(each)}
-        self._common_rules = common_rule_ids(matrix)
+        self._ours = set() if matrix.dialect else {name for name, each in matrix.operators.items() if is_ours(each)}
+        self._common_rules = frozenset() if matrix.dialect else common_rule_ids(matrix)
         self._sides = {name: Side(name, matrix, name) for name in matrix.targets}
         self._conditions = cache(self._row_conditions)
         self._shared = cache(self._for_all_targets)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """The whole site, by path."""
-        matrix = self._matrix
-        pages = [Page("overview", target) for target in matrix.targets]
-        pages += [Page("operator", target, op) for target in matrix.targets for op in matrix.operators]
-        pages += [Page("compare", target, baseline=baseline) for baseline, target in permutations(matrix.targets, 2)]
+        pages, names = [], self._matrix.target_names
+        for target in names:
+            matrix = self._matrix.library(target)[0]
+            pages += [Page("overview", target), *(Page("operator", target, op) for op in matrix.operators)]
+            pages += [
+                Page("compare", target, baseline=each) for each in names if each != target and each in matrix.targets
+            ]
         for page in pages:
             yield self._layout.address(page), self.render(page).encode()
         for name in _EXPORTED_ASSETS if self._layout.extension == ".html" else ():
@@ -59,7 +67,14 @@ class Site:
 
     def render(self, page: Page, server: str = LOCAL_SERVER, openapi: Mapping[str, Any] | None = None) -> str:
         """`server` is the address that examples call. Only the API page needs `openapi`."""
+        if page.target in self._matrix.libraries:
+            return self._library_site(self._validator.library(page.target)[0]).render(page, server, openapi)
+        template: str = page.kind
         match page.kind:
+            case "overview" if self._matrix.dialect:
+                content = dialect_pages.overview(self._matrix, page.target)
+            case "operator" if self._matrix.dialect:
+                template, content = "dialect_operator", dialect_pages.operator(self._matrix, page.op, page.target)
             case "overview":
                 content = self._overview(page.target)
             case "operator":
@@ -72,19 +87,24 @@ class Site:
                 content = {"openapi": openapi, "groups": reference.operations_by_tag(openapi or {}, server)}
             case "check":
                 content = {}
-        return self._templates.get_template(f"{page.kind}.j2").render(self._frame(page), **content)
+        return self._templates.get_template(f"{template}.j2").render(self._frame(page), **content)
 
     def _frame(self, page: Page) -> dict[str, Any]:
-        root, names = self._layout.root(page), list(self._matrix.targets)
+        root, every_target = self._layout.root(page), self._root.target_names
+        names = [name for name in self._matrix.targets if name in every_target]
 
         def href(**changes: Any) -> str:
-            return root + self._layout.address(replace(page, **changes))
+            linked = replace(page, **changes)
+            # Another dialect has other operators.
+            return root + self._layout.address(linked if linked.target in names else Page("overview", linked.target))
 
         # Releases are listed oldest first, so a target is set beside the one before it, and the first beside the last.
         baseline = names[names.index(page.target) - 1]
         is_provable = page.op in self._ours if page.op else bool(self._ours)
         return {
             "matrix": self._matrix,
+            "targets": names,
+            "every_target": every_target,
             "page": page,
             "target": page.target,
             "root": root,
@@ -159,17 +179,16 @@ class Site:
 
     def _form(self, op: str, target: str) -> dict[str, Any]:
         """Starts from the example of any target that has one, or else from a bare row."""
-        operator = self._matrix.operators[op]
+        operator = self._matrix.newest(op, target) or self._matrix.operators[op]
         found = (worked_example(self._validator, operator, each) for each in (target, *operator.rows))
         example = next(filter(None, found), None)
         rows = [row for each in (target, *operator.rows) for row in operator.rows.get(each, ())[:1]]
         types = dict(zip(operator.columns, rows[0].types, strict=True)) if rows else {}
-        inputs = {
-            each.name: {"dtype": types[each.name], "shape": [1]} for each in operator.inputs if types.get(each.name)
-        }
+        given = (each.name for each in operator.inputs if not (each.optional and self._matrix.dialect))
+        inputs = {name: {"dtype": types[name], "shape": [1]} for name in given if types.get(name)}
         return {
             "operator": operator,
             "start": json.dumps((example and example.config) or {"inputs": inputs}),
             "has_kernel": has_kernel(operator),
-            "capabilities": [name for name, on in self._shared(op)["capabilities"].items() if target in on],
+            "capabilities": [name for name, on in operator_page.capabilities(operator).items() if target in on],
         }

@@ -11,6 +11,7 @@ from opmatrix.matrix import english
 from opmatrix.matrix.diff_text import as_markdown
 from opmatrix.matrix.english import Marked
 from opmatrix.matrix.markdown import escaped
+from opmatrix.matrix.opsets import spelled
 from opmatrix.site import proof, reference, snippets
 
 # Every written file holds these words, which tell it from a file of the user's own.
@@ -43,6 +44,8 @@ def environment(*, markdown: bool) -> Environment:
         code=_markdown_code if markdown else _html_code,
         verbatim=Markup,
         as_markdown=as_markdown,
+        spelled=spelled,
+        evidence=proof.evidence_sentence,
         worst_error=proof.worst_error,
         examples=reference.examples,
         json_text=snippets.json_text,

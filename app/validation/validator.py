@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 import msgspec
 from msgspec.structs import replace
@@ -243,7 +242,7 @@ class Validator:
         findings = self._findings(op, target, failures)
         if failures[0].rule == "types":
             if fault := self._nodes and self._nodes.type_fault(operator, types):
-                finding = Finding(FORMAT_RULE, fault[0], self._docs(op, target, "types"), fault[1])
+                finding = Finding(FORMAT_RULE, fault[0], f"{page_of(self.matrix, op, target)}#types", fault[1])
                 return Verdict.of("refused", op, target, [finding])
             if declined := _matching(operator.declined.get(target, ()), operator.columns, types):
                 outcomes[0] = declined[0].outcome
@@ -273,15 +272,19 @@ class Validator:
         return self._settled(op, target, SettledError("unknown", "no-data", problem, error.field))
 
     def _settled(self, op: str, target: str, settled: SettledError) -> Verdict:
-        docs = self._docs(op, target) if op in self.matrix.operators else f"/?target={target}"
+        docs = page_of(self.matrix, op, target)
         return Verdict.of(settled.outcome, op, target, [Finding(settled.rule, settled.message, docs, settled.field)])
 
     def _findings(self, op: str, target: str, failures: list[Failure]) -> list[Finding]:
-        return [Finding(each.rule, each.message, self._docs(op, target, each.rule), each.field) for each in failures]
+        page = page_of(self.matrix, op, target)
+        return [Finding(each.rule, each.message, f"{page}#{each.rule}", each.field) for each in failures]
 
-    def _docs(self, op: str, target: str, rule: str = "") -> str:
-        page = f"{quote(op, safe=':')}?target={target}" if self._nodes else op
-        return f"/operators/{page}#{rule}" if rule else f"/operators/{page}"
+
+def page_of(matrix: Matrix, op: str, target: str) -> str:
+    """The address of an operator's page. In a dialect, it is the target that tells which matrix is meant."""
+    if op not in matrix.operators:
+        return f"/?target={target}"
+    return f"/operators/{op}?target={target}" if matrix.dialect else f"/operators/{op}"
 
 
 @cache

@@ -10,27 +10,33 @@ from msgspec import Struct
 
 from opmatrix.api.answers import json_answer
 from opmatrix.api.openapi import Schemas, documented
-from opmatrix.matrix.diff import diff_targets
+from opmatrix.matrix.diff import DialectsDifferError, diff_targets
 from opmatrix.matrix.diff_text import as_markdown, as_text
 from opmatrix.matrix.english import sentences, warning_sentence
-from opmatrix.matrix.model import Attribute, InputOperand, Matrix, Operator
+from opmatrix.matrix.model import Attribute, Evidence, Matrix, Operator, Outcome
+from opmatrix.matrix.opsets import ENDLESS, spelled, spelled_together
 from opmatrix.matrix.type_lines import type_lines
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.examples import example_config
-from opmatrix.validation.validator import Validator
+from opmatrix.validation.validator import Validator, page_of
 from opmatrix.validation.verdict import Verdict
 
 TargetQuery = Annotated[str, Query(description="One of /v1/targets; the first if left out.")]
+OpsetQuery = Annotated[int | None, Query(ge=1, lt=ENDLESS, description="In a dialect; the newest if left out.")]
 _MEDIA_TYPES = {"json": "application/json", "text": "text/plain", "markdown": "text/markdown"}
 
 
 class TargetSummary(Struct):
-    """`operators` are those that the matrix has data on."""
+    """`operators` are those that the matrix has data on, and `opsets` the operator sets, by domain."""
 
     name: str
     summary: str
     operators: list[str]
+    dialect: str
+    like: str | None
+    opsets: dict[str, str]
+    evidence: Evidence | None
 
 
 class Targets(Struct):
@@ -71,6 +77,7 @@ class TypeRow(Struct):
 
     types: dict[str, str | None]
     requires: tuple[str, ...]
+    outcome: Outcome
 
 
 class RuleText(Struct):
@@ -79,9 +86,14 @@ class RuleText(Struct):
 
 
 class OperatorDetails(OperatorSummary):
-    """An operator on one target. `rows` is null where the matrix has no data."""
+    """An operator on one target. `rows` is null where the matrix has no data.
+
+    In a dialect it is the version that holds in `opsets`, and `known_opsets` are all that have data.
+    """
 
     target: str
+    opsets: str | None
+    known_opsets: str | None
     formula: str
     inputs: list[Operand]
     outputs: list[Operand]
@@ -95,31 +107,42 @@ class OperatorDetails(OperatorSummary):
 def matrix_router(validator: Validator, schemas: Schemas) -> APIRouter:
     router, matrix = APIRouter(tags=["Matrix"]), validator.matrix
     op_parameter = Path(description="One of /v1/operators.", examples=list(matrix.operators)[:1])
-    details = cache(lambda op, target: _details(matrix, matrix.operators[op], target))
 
-    def known(op: str) -> str:
+    def known(op: str, target: str) -> tuple[Matrix, str]:
+        """The matrix that has the target and the operator, and the target's full name."""
+        library, name = validator.library(target or None)
         try:
-            return validator.operator(op).name
+            library.operator(op)
         except ConfigError as error:
             raise HTTPException(404, str(error)) from None
+        return library.matrix, name
 
+    @cache
+    def summary(name: str) -> TargetSummary:
+        library = matrix.library(name)[0]
+        target, covered = library.targets[name], [op for op in library.operators if library.newest(op, name)]
+        opsets = {domain: spelled(each) for domain, each in target.opsets.items()}
+        dialect = library.dialect.name if library.dialect else "opmatrix"
+        return TargetSummary(name, target.summary, covered, dialect, target.like, opsets, target.evidence)
+
+    # These three are not async: the first request for a dialect builds its operators, off the event loop.
     @router.get("/v1/targets", **documented("List the targets", schemas.json(Targets)))
-    async def list_targets() -> Response:
-        def covered(target: str) -> list[str]:
-            return [name for name, operator in matrix.operators.items() if target in operator.rows]
-
-        return json_answer(
-            Targets([TargetSummary(t.name, t.summary, covered(t.name)) for t in matrix.targets.values()])
-        )
+    def list_targets() -> Response:
+        return json_answer(Targets([summary(name) for name in matrix.target_names]))
 
     @router.get("/v1/operators", **documented("List the operators", schemas.json(Operators)))
-    async def list_operators(target: Annotated[str, Query(description="Only those it has data on.")] = "") -> Response:
-        chosen = [each for each in matrix.operators.values() if not target or validator.target(target) in each.rows]
-        return json_answer(Operators([OperatorSummary(*_summary(each)) for each in chosen]))
+    def list_operators(target: Annotated[str, Query(description="Only those it has data on.")] = "") -> Response:
+        library, name = validator.library(target or None)
+        chosen = summary(name).operators if target else matrix.operators
+        return json_answer(Operators([OperatorSummary(*_summary(library.matrix, op, name)) for op in chosen]))
 
     @router.get("/v1/operators/{op}", **documented("Describe an operator", schemas.json(OperatorDetails)))
-    async def describe_operator(op: str = op_parameter, target: TargetQuery = "") -> Response:
-        return json_answer(details(known(op), validator.target(target or None)))
+    def describe_operator(op: str = op_parameter, target: TargetQuery = "", opset: OpsetQuery = None) -> Response:
+        library, name = known(op, target)
+        operator = library.version(op, opset) if opset else library.newest(op, name) or library.operators[op]
+        if operator is None:
+            raise HTTPException(404, f"the matrix has no data on {op} in operator set {opset}")
+        return json_answer(_details(library, operator, name))
 
     @router.get("/v1/operators/{op}/supported", **documented("Give a verdict on types alone", schemas.json(Verdict)))
     async def check_types(
@@ -127,34 +150,39 @@ def matrix_router(validator: Validator, schemas: Schemas) -> APIRouter:
         op: str = op_parameter,
         target: TargetQuery = "",
         capabilities: Annotated[str | None, Query(description="The device's, with commas; all if left out.")] = None,
+        opset: OpsetQuery = None,
     ) -> Response:
         """Name each tensor's type, as in `?src0=F16&src1=F16`. A tensor that is left out may have any."""
         for name, count in Counter(name for name, _ in set(request.query_params.multi_items())).items():
             if count > 1:
                 raise ConfigError(name, "is given twice, with different values")
-        types = {name: value for name, value in request.query_params.items() if name not in ("target", "capabilities")}
-        stated = {name: value for name, value in types.items() if value}
+        options = ("target", "capabilities", "opset")
+        stated = {name: value for name, value in request.query_params.items() if value and name not in options}
         having = None if capabilities is None else capabilities.split(",")
-        return json_answer(validator.check_types(known(op), target or None, stated, having))
+        if not validator.library(target or None)[0].matrix.dialect:
+            known(op, target)
+        return json_answer(validator.check_types(op, target or None, stated, having, opset))
 
     return router
 
 
-def _summary(operator: Operator) -> tuple[str, str, list[str], str]:
-    return operator.name, operator.summary, list(operator.rows), f"/operators/{operator.name}"
+def _summary(matrix: Matrix, op: str, target: str) -> tuple[str, str, list[str], str]:
+    targets = [name for name in matrix.targets if matrix.newest(op, name)]
+    return op, matrix.operators[op].summary, targets, page_of(matrix, op, target)
 
 
 def _details(matrix: Matrix, operator: Operator, target: str) -> OperatorDetails:
-    rows = operator.rows.get(target, ())
+    rows, versions = operator.rows.get(target, ()), matrix.versions(operator.name, target)
     lines = type_lines(matrix, operator.columns, [row.types for row in rows])
-    operands = [
-        Operand(each.name, isinstance(each, InputOperand) and each.optional, each.variadic, lines[each.name])
-        for each in operator.operands
+    operands = [Operand(each.name, each.optional, each.variadic, lines[each.name]) for each in operator.operands]
+    type_rows = [
+        TypeRow(dict(zip(operator.columns, row.types, strict=True)), row.requires, row.outcome) for row in rows
     ]
-    type_rows = [TypeRow(dict(zip(operator.columns, row.types, strict=True)), row.requires) for row in rows]
     return OperatorDetails(
-        *_summary(operator),
+        *_summary(matrix, operator.name, target),
         target=target,
+        opsets=spelled(operator.opsets) if matrix.dialect else None,
+        known_opsets=spelled_together(each.opsets for each in versions) if matrix.dialect else None,
         formula=operator.formula,
         inputs=operands[: len(operator.inputs)],
         outputs=operands[len(operator.inputs) :],
@@ -172,12 +200,12 @@ def _attribute(each: Attribute) -> AttributeSummary:
 
 def stated_target(validator: Validator, parameter: str, name: str | None) -> str:
     """The target that a query parameter must name."""
-    targets = validator.matrix.targets
     if not name:
-        raise ConfigError(parameter, f"missing; expected one of the targets {', '.join(targets)}")
-    if name not in targets:
-        raise ConfigError(parameter, unknown("target", name, targets))
-    return name
+        raise ConfigError(parameter, f"missing; expected one of the targets {', '.join(validator.matrix.target_names)}")
+    try:
+        return validator.target(name)
+    except ConfigError as error:
+        raise ConfigError(parameter, error.problem) from None
 
 
 def diff_router(validator: Validator) -> APIRouter:
@@ -186,7 +214,10 @@ def diff_router(validator: Validator) -> APIRouter:
 
     @lru_cache(maxsize=64)
     def written(before: str, after: str, format_: str) -> bytes:
-        diff = diff_targets(matrix, before, after)
+        try:
+            diff = diff_targets(matrix, before, after)
+        except DialectsDifferError as error:
+            raise ConfigError("to", str(error)) from None
         if format_ == "json":
             return msgspec.json.encode(diff)
         return (as_text if format_ == "text" else as_markdown)(diff, matrix, matrix).encode()

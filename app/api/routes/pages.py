@@ -12,6 +12,7 @@ from opmatrix.site.links import Page
 from opmatrix.site.report import Report
 from opmatrix.site.site import STATIC_FOLDER, Site
 from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator
 
 _PAGES_KEPT = 512
@@ -46,22 +47,23 @@ def pages_router(validator: Validator, reports: Sequence[Report] = ()) -> APIRou
 
     @get("/operators/{op}")
     def operator(request: Request, op: str, target: str = "") -> HTMLResponse:
-        if op not in matrix.operators:
-            raise HTTPException(404, unknown("operator", op, matrix.operators))
+        if op not in (operators := matrix.library(chosen(target))[0].operators):
+            raise HTTPException(404, unknown("operator", op, operators))
         return respond(request, Page("operator", chosen(target), op))
 
     @get("/compare")
     def compare(request: Request, baseline: Annotated[str, Query(alias="from")] = "", to: str = "") -> HTMLResponse:
-        names = list(matrix.targets)
-        baseline, to = (
-            stated_target(validator, "from", baseline or names[-1]),
-            stated_target(validator, "to", to or names[0]),
-        )
+        stated = [stated_target(validator, *each) for each in (("from", baseline), ("to", to)) if each[1]]
+        names = list(matrix.library(stated[0] if stated else None)[0].targets)
+        baseline, to = chosen(baseline or names[-1]), chosen(to or names[0])
+        if to not in names:
+            raise ConfigError("to", f"{baseline} and {to} are about different operators, so they cannot be compared")
         return respond(request, Page("compare", to, baseline=baseline))
 
     @get("/try")
     def try_it(request: Request, op: str = "", target: str = "") -> HTMLResponse:
-        name = validator.operator(op or next(iter(matrix.operators), None)).name
+        library = validator.library(target or None)[0]
+        name = library.operator(op or next(iter(library.matrix.operators), None)).name
         return respond(request, Page("try", chosen(target), name))
 
     @get("/check")

@@ -88,7 +88,7 @@ export class ConfigForm {
       const { key, decidesShape } = control.dataset;
       if (key !== "data" || withData || decidesShape !== undefined) tensor[key] = parsed(control);
     }
-    if (!fieldset.closest("[data-section=inputs]")) return tensor;
+    if (!fieldset.closest("[data-section=inputs]")) return tensor.dtype || !("optional" in fieldset.dataset) ? tensor : undefined;
     return tensor.dtype ? { ...tensor, shape: tensor.shape ?? [] } : undefined;
   }
 

@@ -12,7 +12,8 @@ let edits = 0;
 function described([name, tensor]) {
   if (Array.isArray(tensor)) return tensor.flatMap((each, index) => described([`${name}[${index}]`, each]));
   const quantization = tensor.scale == null ? "" : `, scale ${tensor.scale}, zero point ${tensor.zero_point ?? 0}`;
-  const line = element("p", {}, element("code", { class: "name" }, name), ` ${tensor.dtype} [${tensor.shape.join(", ")}]${quantization}`);
+  const shape = tensor.shape ? ` [${tensor.shape.map((size) => size ?? "?").join(", ")}]` : "";
+  const line = element("p", {}, element("code", { class: "name" }, name), ` ${tensor.dtype}${shape}${quantization}`);
   return tensor.data ? [line, element("pre", { tabindex: 0 }, inRows(tensor))] : [line];
 }
 
@@ -37,10 +38,11 @@ function suggestionButton({ change, config }) {
   return button;
 }
 
-function showVerdict({ supported, failures, warnings, suggestions, outputs }) {
+function showVerdict({ supported, failures, warnings, suggestions, outputs, outcome }) {
   const finding = (kind) => (each) => element("p", { class: `finding ${kind}` }, `${each.message} `, ruleLink(each, target));
+  const how = ["emulated", "composed", "fallback"].includes(outcome) ? ` (${outcome})` : "";
   const parts = [
-    status(supported, `${supported === null ? "No data" : supported ? "Supported" : "Not supported"} on ${target}`),
+    status(supported, `${supported === null ? "No data" : supported ? "Supported" : "Not supported"} on ${target}${how}`),
     ...failures.map(finding("")),
     ...warnings.map(finding("warning")),
     ...Object.entries(outputs).flatMap(described),
