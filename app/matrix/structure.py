@@ -30,7 +30,8 @@ def convert(data: object, annotation: Any, keys_of: Callable[[Path], str] = lamb
 def _fault(data: Any, annotation: Any, path: Path, keys_of: Callable[[Path], str]) -> StructureError:
     for form in _alternatives(annotation):
         origin, arguments = get_origin(form), get_args(form)
-        if origin is Literal:
+        # Where only its type is wrong, as with "1" for 1, msgspec says so below.
+        if origin is Literal and str(data) not in map(str, arguments):
             name = next((step for step in reversed(path) if isinstance(step, str)), "value")
             return StructureError(path, invalid_choice(name, str(data), map(str, arguments)))
         if isinstance(data, dict) and hasattr(form, "__struct_fields__"):

@@ -39,6 +39,11 @@ def test_the_first_fault_is_named_with_its_place(part, place, problem):
     assert (caught.value.path, caught.value.problem) == (("parts", "b - at `$.x`", 1, *place), problem)
 
 
+def test_a_choice_of_the_wrong_type_is_not_offered_as_its_own_correction():
+    with pytest.raises(StructureError, match="expected `int`, got `str`"):
+        convert("1", Literal[1])
+
+
 def test_a_request_gets_the_place_as_a_field():
     with pytest.raises(ConfigError, match=r"^body\.parts\.a\[0\]\.name: missing$"):
         converted({"parts": {"a": [{}]}}, Whole, "body")
