@@ -121,7 +121,8 @@ class Transport:
             yield
         except (msgspec.DecodeError, ConfigError, KeyError):
             seen = f"{response.status_code} {response.headers.get('content-type', '')}".strip()
-            raise ServerError(f"{self.name} answered {seen}; is it an opmatrix server?", response.status_code) from None
+            problem = f"{self.name} answered {seen}; is it an opmatrix server, and no older than this client?"
+            raise ServerError(problem, response.status_code) from None
 
 
 def _close(pools: dict[int, httpx.Client]) -> None:
