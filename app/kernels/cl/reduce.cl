@@ -138,13 +138,20 @@ INLINE uint merge_along(State *states, local State *shared, uint depth, const Re
         }                                                                                            \
     }
 
+// Floats do gain from a CPU runtime's vectorizing.
+#ifndef WHOLE
+#undef IN_CHUNKS
+#define IN_CHUNKS
+#endif
+
 /** Reduces an axis, or normalizes along it.
  *
  * @param[out] dst The result. Data types supported: S32/S64/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16/U8/S8/U16/S16/U32/U64
  * @param[in]  src The input. Data types supported: S32/F16/F32/BFLOAT16/QASYMM8/QASYMM8_SIGNED/QSYMM16/U8/S8/U16/S16/U32/U64/S64
  */
-kernel GROUPS_OF(GROUP_SIZE) void reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals,
-                                         global const SRC *restrict src, const ReduceParams params LINKED) {
+kernel GROUPS_OF(GROUP_SIZE) IN_CHUNKS void
+reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals, global const SRC *restrict src,
+       const ReduceParams params LINKED) {
     LOCAL_ARRAY(State, shared, STATES * GROUP_SIZE);
     const Constants p = params.constants;
     const uint item = get_local_id(0), across = 1 << params.across_bits, along = 1 << params.along_bits;
