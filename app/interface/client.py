@@ -55,7 +55,7 @@ class Client(Calls):
     def _validate(self, config: dict[str, Any], matrix: File | None) -> Verdict:
         _refuse_choices(matrix)
         # Not msgspec, which would write a NaN as null.
-        return self._transport.ask(Verdict, "POST", "/v1/validate", json.dumps(config).encode())
+        return self._transport.verdict(json.dumps(config).encode())
 
     def _check(self, content: bytes, target: str | None, shapes: list[str], matrix: File | None) -> ModelReport:
         _refuse_choices(matrix)

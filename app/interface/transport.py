@@ -64,6 +64,11 @@ class Transport:
         with self._reading(response):
             return msgspec.json.decode(response.content, type=answer)
 
+    def verdict(self, config: bytes) -> Verdict:
+        response = self._send("POST", "/v1/validate", config, "application/json", None)
+        with self._reading(response):
+            return Verdict.from_json(response.content)
+
     def run(self, path: str, arrays: Mapping[str, Array], metadata: Mapping[str, str], query: _Query = None) -> Outputs:
         from opmatrix.formats.tensors.outputs import Outputs
         from opmatrix.formats.tensors.safetensors import MEDIA_TYPE, write_safetensors

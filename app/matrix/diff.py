@@ -244,7 +244,8 @@ def _pairs(op: str, old: Side, new: Side) -> Iterator[_Pair]:
 
 def _statement(id_: str, text: str, *trees: Expr | None) -> Statement:
     """With its definitions, since an edit may lie in one of those alone."""
-    terms = "; ".join(f"{name} is {meaning.plain}" for name, meaning in english.definitions(*trees).items())
+    meanings = {name: meaning.plain for name, meaning in english.definitions(*trees).items()}
+    terms = "; ".join(english.equations(meanings, "is"))
     return Statement(id_, f"{text} Here {terms}." if terms else text)
 
 

@@ -23,6 +23,9 @@ _KINDS = {
     tree.STRINGS: "a list of strings",
     tree.INT_LISTS: "a list of pairs of integers",
 }
+_ACROSS = {"height": "width", "top": "left", "bottom": "right"}
+_SHORT_CLAUSE = 40
+_MOST_MENTIONS = 2
 _CONSEQUENCES = {
     "fallback": ", or else the operator falls back",
     "unknown": ", or else its support is unknown",
@@ -83,7 +86,18 @@ def dependence(operands: Mapping[str, list[str]]) -> str:
 
 def requirement(rule: Rule, subject: str = "tensor") -> str:
     """The rule as a clause. `subject` is what `tensor` is called in a rule with `each`."""
-    return _requirement(rule, subject).plain
+    if called(rule, subject) == subject:
+        return _requirement(rule, subject).plain
+    clause = _requirement(rule, "it").plain
+    opening = re.match(r"(when )?it ", clause)
+    return f"{opening[1] or ''}{subject} {clause[opening.end() :]}" if opening else f"for {subject}, {clause}"
+
+
+def called(rule: Rule, subject: str) -> str:
+    """What a message calls the `tensor` of a rule with `each`, once it has named it: "it", if it comes up often."""
+    clause = _requirement(rule, "it") if rule.each else ""
+    # A formula has no pronoun, and would say `tensor`.
+    return "it" if len(re.findall(r"\bits?\b", clause)) > _MOST_MENTIONS and "tensor." not in clause else subject
 
 
 def shape_requirement(output: OutputOperand) -> str:
@@ -148,7 +162,7 @@ def label(node: Expr, subject: str = "tensor") -> str:
     """What a term of facts.values_seen is called beside its value."""
     match node:
         case tree.Field(type=tree.BOOL) | tree.Comprehension(element=tree.Field(type=tree.BOOL)):
-            return formula(node, subject if subject.isidentifier() else "tensor")
+            return formula(node, subject if subject.isidentifier() and subject != "it" else "tensor")
         case tree.Comprehension(element=tree.Field(name=name)):
             return f"the {FIELDS[name].english} of each tensor in {phrase(node.source)}"
         case tree.Field(name="dtype"):
@@ -186,12 +200,27 @@ def _rule(rule: Rule) -> Marked:
 def shape_sentence(output: OutputOperand) -> Marked:
     if output.shape is None:
         return Marked(f"The shape of `{output.name}` must be given.")
-    words, given = EnglishRenderer(), "No size may be negative, and a shape that is given must agree"
+    words = EnglishRenderer()
     if sizes := _sizes_by_axis(output):
-        axes = listed([f"{axis} = {words.noun(size)}" for axis, size in sizes.items()], "and")
-        return _sentence(f"`{output.name}` has {axes}. {given}")
+        axes = equations({axis: words.noun(size) for axis, size in sizes.items()}, "=")
+        return _sentence(f"`{output.name}` has {listed(axes, 'and')}")
     shapes = "shapes of `{}` are" if output.variadic else "shape of `{}` is"
-    return _sentence(f"the {shapes.format(output.name)} {words.noun(output.shape)}. {given}")
+    return _sentence(f"the {shapes.format(output.name)} {words.noun(output.shape)}")
+
+
+def equations(meanings: Mapping[str, str], verb: str) -> list[str]:
+    """A clause for each name. A long one on a width that only mirrors that on the height is folded into that."""
+
+    def mirrored(text: str) -> str:
+        return re.sub(r"(?<![a-z])(height|top|bottom)(?![a-z])", lambda word: _ACROSS[word[0]], text)
+
+    clauses = {name: f"{name} {verb} {meaning}" for name, meaning in meanings.items()}
+    for name, clause in list(clauses.items()):
+        twin = mirrored(name)
+        if twin != name and len(clause) > _SHORT_CLAUSE and clauses.get(twin) == mirrored(clause):
+            clauses[name] += f" ({twin} likewise)"
+            del clauses[twin]
+    return list(clauses.values())
 
 
 def _sizes_by_axis(output: OutputOperand) -> dict[str, Expr]:

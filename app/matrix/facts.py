@@ -3,6 +3,8 @@
 A fact is an attribute's name, `capabilities`, or one aspect of a tensor: `src.dtype`, `src.shape`, `src.quantization`.
 """
 
+from collections.abc import Iterator
+
 from opmatrix.matrix import tree
 from opmatrix.matrix.model import Operator
 from opmatrix.matrix.tree import FIELDS, FUNCTIONS, TENSOR, TENSORS, Expr
@@ -42,6 +44,13 @@ def operand_of(tensor: Expr, loops: dict[str, str]) -> str:
         return operand_of(tensor.items, loops)
     assert isinstance(tensor, tree.Reference | tree.Variable), "no other node has a tensor's type"
     return loops.get(tensor.name, tensor.name) if isinstance(tensor, tree.Variable) else tensor.name
+
+
+def capabilities_read(*roots: Expr | None) -> Iterator[str]:
+    for node in tree.walk(*roots):
+        match node:
+            case tree.Apply(function="capable", arguments=(tree.Literal(value=str(name)),)):
+                yield name
 
 
 def fields_read(operator: Operator) -> set[str]:

@@ -187,6 +187,7 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
             tuple(name + fact.removeprefix("tensor") if fact.startswith("tensor.") else fact for fact in group)
             for group in (facts, rule.guards)
         )
+        pronoun = english.called(rule, called) if subject else called
         optional_subject = [name] if subject and subject.optional else []
         sort = is_output, has_values = isinstance(subject, OutputOperand), name in operator.with_values
         if sort not in rewritten:
@@ -205,7 +206,7 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
             broken=condition,
             partial=can_be_undefined(condition),
             sentence=f"{operator.name}: {english.requirement(rule, called)}",
-            seen=tuple((english.label(term, called), value) for term, value in zip(terms, values, strict=True)),
+            seen=tuple((english.label(term, pronoun), value) for term, value in zip(terms, values, strict=True)),
             field=config_field(operator, needs[0]) if needs else "",
             outcome=rule.outcome or "",
             advice=english.advice(rule),

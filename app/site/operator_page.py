@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from opmatrix.matrix import english
 from opmatrix.matrix.english import Marked
+from opmatrix.matrix.facts import capabilities_read
 from opmatrix.matrix.model import InputOperand, Matrix, Operator, OutputOperand, Types
 from opmatrix.matrix.type_lines import grouped_rows, type_lines
 from opmatrix.site.conditions import Condition
@@ -76,10 +77,11 @@ def type_rows(conditions: Mapping[str, Mapping[Types, list[Condition]]], target:
 
 
 def capabilities(operator: Operator) -> dict[str, list[str]]:
-    """Each capability that a row needs, with the targets on which it does."""
+    """Each capability that a row needs or a rule asks about, with the targets on which it does."""
     found: dict[str, list[str]] = {}
     for target, rows in operator.rows.items():
-        for name in sorted({name for row in rows for name in row.requires}):
+        conditions = [root for rule in operator.rules_for(target) for root in (rule.when, rule.require)]
+        for name in sorted({*(name for row in rows for name in row.requires), *capabilities_read(*conditions)}):
             found.setdefault(name, []).append(target)
     return found
 

@@ -24,8 +24,8 @@ def example_config(
             inputs[operand.name] = tensors if operand.variadic else tensors[0]
     outputs: dict[str, Any] = {}
     for output in operator.outputs:
-        dtype = matrix.data_types[row[output.name] or ""]
-        if not output.variadic:
+        if (name := row[output.name]) and not output.variadic:
+            dtype = matrix.data_types[name]
             scaled = dtype.quantization in ("asymmetric", "symmetric")
             outputs[output.name] = {"dtype": dtype.name} | ({"scale": _SCALE} if scaled else {})
     attrs = dict(operator.example.attrs)
@@ -38,5 +38,7 @@ def _tensor(dtype: DataType, shape: list[int]) -> dict[str, Any]:
         tensor |= {"scale": [_SCALE] * shape[0], "axis": 0}
     elif dtype.is_quantized:
         tensor["scale"] = _SCALE
+    if not (dtype.is_float or dtype.is_integer):
+        return tensor
     # Positive reals suit every function, and small whole numbers also serve as indices and conditions.
     return tensor | {"data": [index % 6 + 1.0 if dtype.is_float else index % 3 for index in range(prod(shape))]}

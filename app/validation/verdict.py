@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from opmatrix.matrix.model import SUPPORTED, Outcome
 from opmatrix.spelling import printable
-from opmatrix.validation.tensor import Tensor, flat_items
+from opmatrix.validation.tensor import OpenTensor, Tensor, flat_items
 
 _ANSWERS = {True: "is supported on", False: "is not supported on", None: "has no data for"}
+_OPEN_OUTPUTS: Any = dict[str, OpenTensor | list[OpenTensor]]  # type: ignore[valid-type]
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +47,17 @@ class Verdict(Struct, frozen=True):
         """One with no outputs. The findings are failures if it is a refusal, and else warnings."""
         failures, warnings = (findings, []) if SUPPORTED[outcome] is False else ([], findings)
         return cls(SUPPORTED[outcome], op, target, {}, failures, warnings, [], outcome)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Verdict":
+        """Its outputs may have what only some targets allow, such as symbolic sizes."""
+        fields = msgspec.json.decode(text, type=dict[str, Any])
+        outputs = msgspec.convert(fields.get("outputs"), _OPEN_OUTPUTS)
+        for name, each in outputs.items():
+            outputs[name] = (
+                [Tensor(*astuple(one)) for one in each] if isinstance(each, list) else Tensor(*astuple(each))
+            )
+        return replace(msgspec.convert(fields | {"outputs": {}}, cls), outputs=outputs)
 
     def __bool__(self) -> bool:
         return self.supported is True

@@ -93,7 +93,9 @@ def test_what_the_service_calls_no_config_is_refused_before_any_arithmetic(built
     assert (rule, place) == ("config", field) and message.startswith(f"{field}: expected")
 
 
-@pytest.mark.parametrize(("name", "rule"), [("format-1", "capabilities"), ("awkward", "b")])
+@pytest.mark.parametrize(
+    ("name", "rule"), [("format-1", "capabilities"), ("awkward", "b"), ("open", "constant-weights")]
+)
 def test_a_users_matrix_gets_the_same_answers(tmp_path, name, rule):
     matrix = load_matrix(FOLDER / f"{name}.yaml")
     target = matrix.default_target

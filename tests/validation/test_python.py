@@ -21,6 +21,7 @@ def modules(matrix, tmp_path_factory):
     for name in ("format-1", "awkward"):
         own = load_matrix(FOLDER / f"{name}.yaml")
         sources[name.replace("-", "_")] = module_source(own, own.default_target)
+    sources["open"] = module_source(load_matrix(FOLDER / "open.yaml"), "default")
     for name, source in sources.items():
         (folder / f"{name}.py").write_text(source, encoding="utf-8")
     return folder
@@ -29,7 +30,7 @@ def modules(matrix, tmp_path_factory):
 def test_the_module_passes_strict_mypy_and_ruffs_f_rules(modules):
     files = sorted(modules.glob("*.py"))
     mypy = [sys.executable, "-m", "mypy", "--strict", "--config-file=", f"--cache-dir={modules / 'cache'}"]
-    assert "no issues found in 4 source files" in run([*mypy, *files])
+    assert "no issues found in 5 source files" in run([*mypy, *files])
     assert "passed" in run([sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select", "F", *files])
 
 
