@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from opmatrix.interface.calls import Calls
     from opmatrix.matrix.model import Matrix
 
+MAX_JOBS = 64
+
 
 class Status(IntEnum):
     YES = 0
@@ -43,6 +45,17 @@ def add_device_option(parser: ArgumentParser) -> None:
 def add_server_options(parser: ArgumentParser) -> None:
     parser.add_argument("--url", help="ask this server, such as http://127.0.0.1:8000")
     parser.add_argument("--api-key", metavar="KEY", help="the server's key (default: $OPMATRIX_API_KEY)")
+
+
+def check_run_options(arguments: Namespace, *written: str) -> None:
+    """--jobs, --seed and the options that name files to write: found out now, not after minutes of work."""
+    if not 1 <= arguments.jobs <= MAX_JOBS:
+        raise UsageError(f"--jobs is {arguments.jobs}; expected 1 to {MAX_JOBS}")
+    if not 0 <= arguments.seed < 2**63:
+        raise UsageError(f"--seed is {arguments.seed}; expected 0 to {2**63 - 1}")
+    for name in written:
+        if (path := getattr(arguments, name)) and (path.is_dir() or not path.parent.is_dir()):
+            raise UsageError(f"--{name.replace('_', '-')} {path}: expected a file in a folder that exists")
 
 
 def chosen_calls(arguments: Namespace) -> "Calls":

@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "run a config or a model on the device",
     "check": "check a .tflite or .onnx model node by node",
     "verify": "prove every row of the default target on the device",
+    "probe": "measure a library against its matrix, or learn the matrix from it",
     "diff": "list what differs between two targets or two matrix files",
     "docs": "write the pages as a static site or as Markdown",
     "generate": "write validate() as C++ or Python, or the matrix format's JSON Schema",

@@ -6,19 +6,23 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from opmatrix.cli.common import Status, UsageError, add_device_option, add_json_option, add_matrix_option, print_json
+from opmatrix.cli.common import (
+    Status,
+    add_device_option,
+    add_json_option,
+    add_matrix_option,
+    check_run_options,
+    print_json,
+)
 from opmatrix.matrix.model import Types
+from opmatrix.probe.run import progress_bar
 from opmatrix.runtime.engine import Engine
 from opmatrix.site.report import Report, RowProof
 from opmatrix.validation.validator import load_validator
 from opmatrix.verify.graph_proof import prove_graphs
 from opmatrix.verify.processes import prove_in_processes
 from opmatrix.verify.proof import prove_row, rows_to_prove
-
-MAX_JOBS = 64
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Status:
-    _check_options(arguments)
+    check_run_options(arguments, "report")
     validator = load_validator(arguments.matrix)
     rows = rows_to_prove(validator.matrix, [validator.operator(op).name for op in arguments.op or ()])
     engine, seed = Engine(arguments.device), arguments.seed
@@ -59,28 +63,16 @@ def run(arguments: Namespace) -> Status:
     return Status.YES if passed else Status.NO_DATA
 
 
-def _check_options(arguments: Namespace) -> None:
-    if not 1 <= arguments.jobs <= MAX_JOBS:
-        raise UsageError(f"--jobs is {arguments.jobs}; expected 1 to {MAX_JOBS}")
-    if not 0 <= arguments.seed < 2**63:
-        raise UsageError(f"--seed is {arguments.seed}; expected 0 to {2**63 - 1}")
-    # Found out now, not after minutes of work.
-    if arguments.report and (arguments.report.is_dir() or not arguments.report.parent.is_dir()):
-        raise UsageError(f"--report {arguments.report}: expected a file in a folder that exists")
-
-
 def _with_progress(pending: Iterable[RowProof], rows: list[tuple[str, Types]]) -> list[RowProof]:
     """On stderr: a line as each operator ends, and on a terminal also a bar."""
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    columns = TextColumn("rows"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     proofs: list[RowProof] = []
     counts = Counter(op for op, _ in rows)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+    with progress_bar("rows") as progress:
         for proof in progress.track(pending, total=len(rows)):
             proofs.append(proof)
             own = [each for each in proofs if each.op == proof.op]
             if len(own) == counts[proof.op]:
-                console.print(f"[{len(proofs)}/{len(rows)}] {proof.op}: {_tally(own)}")
+                progress.console.print(f"[{len(proofs)}/{len(rows)}] {proof.op}: {_tally(own)}")
     return proofs
 
 

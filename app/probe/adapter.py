@@ -11,7 +11,9 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from opmatrix.errors import OpmatrixError
 from opmatrix.formats.json_text import decode_json
+from opmatrix.matrix.model import Outcome
 from opmatrix.probe.knobs import Config, key_of
 from opmatrix.probe.processes import is_stopping
 from opmatrix.spelling import printable
@@ -26,7 +28,7 @@ _LEAST_PATIENCE = 0.3
 _WAKE_EVERY = 0.1
 
 
-class AdapterError(Exception):
+class AdapterError(OpmatrixError):
     """The adapter cannot be used at all. `fault` is how it failed, if it could be started."""
 
     def __init__(self, message: str, fault: Fault | None = None) -> None:
@@ -49,7 +51,7 @@ class Answer(msgspec.Struct, frozen=True):
 
 class _Line(msgspec.Struct):
     supported: bool | None
-    outcome: Literal["native", "emulated", "composed", "fallback", "refused", "unknown"] | None = None
+    outcome: Outcome | None = None
     reason: Any = None
     outputs: dict[str, Any] | None = None
 

@@ -1,7 +1,6 @@
 """The configs that a library is asked about: those that the matrix calls for, whatever the seed, and random ones."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, islice, product
 from math import prod
 from random import Random
@@ -20,6 +19,7 @@ _FAR_CASES = 1500
 # A dialect has several versions of each operator, and real libraries behind it.
 _DIALECT_SHARE = 6
 _FARTHEST_RANK, _FARTHEST_COUNT = 9, 300
+_RARE = ("constant", "static")
 _FLOATS = (0.0, 1.0, -1.0, 0.5, 1e-6, 1e6, -1e6)
 
 
@@ -42,7 +42,7 @@ def drawn(space: Space, seed: int) -> Iterator[Config]:
     while True:
         config = rng.choice(space.starts)
         for knob in space.knobs(config):
-            if (options := space.options(config, knob)) and rng.random() < (0.3 if aspect(knob) == "constant" else 1):
+            if (options := space.options(config, knob)) and rng.random() < (0.3 if aspect(knob) in _RARE else 1):
                 config = space.changed(config, knob, rng.choice(options)) or config
         numbers = _numbers(space, config)
         for _ in range(rng.randint(1, 4) if numbers else 0):
@@ -58,7 +58,7 @@ def drawn(space: Space, seed: int) -> Iterator[Config]:
 def settings(space: Space, start: Config) -> list[Config]:
     """The start with every combination of choices and optional inputs, or each alone and some combinations."""
     knobs = {knob: space.options(start, knob) for knob in space.knobs(start) if len(knob) > 1}
-    choices = {knob: options for knob, options in knobs.items() if options and aspect(knob) != "constant"}
+    choices = {knob: options for knob, options in knobs.items() if options and aspect(knob) not in _RARE}
     chosen: list[Iterable[tuple[Knob, Any]]] = [[(knob, each)] for knob in choices for each in choices[knob]]
     if prod(map(len, choices.values())) <= _MOST_SETTINGS:
         chosen += [zip(choices, values, strict=True) for values in product(*choices.values())]
@@ -66,7 +66,7 @@ def settings(space: Space, start: Config) -> list[Config]:
         rng = Random(0)
         chosen += [[(knob, rng.choice(choices[knob])) for knob in choices] for _ in range(_MOST_SETTINGS // 2)]
     constants = [knob for knob in knobs if aspect(knob) == "constant"]
-    chosen += [[(knob, not space.value_of(start, knob))] for knob in constants]
+    chosen += [[(knob, not space.value_of(start, knob))] for knob in knobs if aspect(knob) in _RARE]
     chosen += [[(knob, True) for knob in constants[first:]] for first in (0, 1)]
     found = [start]
     for changes in chosen:
@@ -175,9 +175,8 @@ def _far_values(space: Space, config: Config, knob: Knob) -> list[Any]:
 def _past_stated_limit(space: Space, config: Config, knob: Knob) -> Config | None:
     own = (rule for rule in space.operator.rules_for(space.target) if not rule.each or rule.id not in space.definitions)
     for number in sorted(int(each) for rule in own for each in numbers_in(rule) if space.reach / 64 < each < 2**30):
-        with suppress(LookupError):
-            if (case := space.changed(config, knob, number + 1)) and _broken(space, case) != _broken(space, config):
-                return case
+        if (case := space.changed(config, knob, number + 1)) and _broken(space, case) != _broken(space, config):
+            return case
     return None
 
 
@@ -209,7 +208,7 @@ def _numbers(space: Space, config: Config) -> list[Knob]:
 
 def _broken(space: Space, config: Config) -> tuple[Any, ...]:
     verdict = space.verdict(config)
-    return getattr(verdict, "outcome", None), *(failure.rule for failure in verdict.failures)
+    return verdict.outcome, *(each.rule for each in (*verdict.failures, *verdict.warnings))
 
 
 def _some(rows: list[Any], count: int, config: Config) -> list[Any]:

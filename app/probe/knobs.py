@@ -52,8 +52,12 @@ def value_of(config: Config, knob: Knob) -> Any:
     field = aspect(knob)
     found: Any = config
     try:
-        for step in knob[:-1] if field in ("rank", "count", "present", "constant") else knob:
+        for step in knob[:-1] if field in ("rank", "count", "present", "constant", "static", "size") else knob:
             found = found[step]
+        if field == "size":
+            return elements(found)
+        if field == "static":
+            return all(isinstance(size, int) for size in found["shape"])
         if field in ("rank", "count"):
             return len(found["shape"] if field == "rank" else found)
     except (LookupError, TypeError):

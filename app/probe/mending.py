@@ -90,7 +90,7 @@ class Mender:
             return
         yield from self._other_forms(config, knobs, facts)
         literals = self._numbers.get(rule, [])
-        sizes = [size for _, tensor in tensors_of(config, "inputs") for size in tensor["shape"]]
+        sizes = [size for _, tensor in tensors_of(config, "inputs") for size in tensor.get("shape") or () if size]
         seen = [value for _, value in numbers if isinstance(value, int)] + [now] * is_count
         derived = [each for a in seen for b in seen if b > 1 for each in (a * b, a // b)]
         nearby = [each + step for each in literals for step in (0, -1, 1)]
@@ -119,7 +119,7 @@ class Mender:
 
     def _other_forms(self, config: Config, knobs: list[tuple[Knob, Any]], facts: list[str]) -> Iterator[Edits]:
         """Another choice, whole shape or whole list, and the absence of what is optional."""
-        shapes = [tensor["shape"] for _, tensor in tensors_of(config, "inputs")]
+        shapes = [each["shape"] for _, each in tensors_of(config, "inputs") if all(each.get("shape") or [0])]
         first = shapes[0] if shapes else []
         for knob, value in knobs:
             if aspect(knob) == "rank":
@@ -163,6 +163,6 @@ def _is_stored_number(knob: Knob, value: Any) -> bool:
 def _is_read(knob: Knob, facts: list[str]) -> bool:
     if knob[0] == "attrs" or len(knob) == 1:
         return knob[-1 if len(knob) == 1 else 1] in facts
-    if aspect(knob) in ("present", "constant"):
+    if aspect(knob) in ("present", "constant", *tree.VALUE_FACTS):
         return any(fact.startswith(f"{knob[1]}.") for fact in facts) or aspect(knob) == "present"
     return f"{knob[1]}.{'quantization' if aspect(knob) in ('scale', 'zero_point', 'axis') else 'shape'}" in facts

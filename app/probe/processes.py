@@ -1,6 +1,5 @@
 """Shares work among processes, and lets Ctrl-C end it in good order."""
 
-import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -10,6 +9,8 @@ from contextlib import contextmanager
 from ctypes import c_bool
 from multiprocessing import get_context
 from typing import Any, TypeVar
+
+from opmatrix.environment import environment
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,20 +26,24 @@ def in_processes(
     function: Callable[[Item], Result], items: Sequence[Item], jobs: int, at_a_time: int = 1
 ) -> Generator[Result, None, None]:
     """The results in the order of `items`. Raises BrokenProcessPool if a process dies."""
-    # Or each process's BLAS starts a thread per core, and they spin against each other.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     pool = ProcessPoolExecutor(jobs, _SPAWN, _join, (_stopping,))
+    has_failed = False
     try:
-        yield from pool.map(function, items, chunksize=at_a_time)
+        # Or each process's BLAS starts a thread per core, and they spin against each other.
+        with environment({"OPENBLAS_NUM_THREADS": "1"}):
+            results = pool.map(function, items, chunksize=at_a_time)
+        yield from results
     except BrokenProcessPool:
         # Ctrl-C kills a process that is still starting.
         if not is_stopping():
             raise
     except BaseException:
+        has_failed = not is_stopping()
         _stop()
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+        _stopping.value &= not has_failed
 
 
 def is_stopping() -> bool:

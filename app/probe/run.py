@@ -40,7 +40,8 @@ class Run:
 
     @cached_property
     def validator(self) -> Validator:
-        return load_validator(self.matrix)
+        """That of the file in which the target is."""
+        return load_validator(self.matrix).library(self.like or self.target)[0]
 
     @property
     def interrupted(self) -> bool:
@@ -49,7 +50,8 @@ class Run:
     def spaces(self, op: str) -> list[Space]:
         """One for each version of the operator."""
         target = self.like or self.target
-        return [Space(self.validator, self.validator.operator(op), target, self.most_elements, self.capabilities)]
+        versions = self.validator.matrix.versions(op, target) or self.validator.matrix.versions(op)[-1:]
+        return [Space(self.validator, each, target, self.most_elements, self.capabilities) for each in versions]
 
     def each(self, job: Job[Result], label: str = "operators") -> Iterator[Result]:
         """The job's result for each operator, in order. It must be a module's function, for other processes to find.

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from importlib import import_module
-from itertools import islice
 from random import Random
 from typing import Any
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.bounds import MAX_RANK
+from opmatrix.matrix.dialects.signature import Signature
 from opmatrix.matrix.model import Operator, Types
 from opmatrix.probe import knobs
 from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, aspect, is_size, key_of, tensors_of, with_item
 from opmatrix.probe.mending import Edits, Mender, edited
-from opmatrix.probe.sources import Source
+from opmatrix.probe.sources import dialect_source
 from opmatrix.probe.sources.own import OwnSource, guessed_value
 from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import Validator
 from opmatrix.validation.verdict import Verdict
 
@@ -39,19 +37,21 @@ class Space:
         capabilities: Sequence[str] | None = None,
     ) -> None:
         self.validator, self.operator, self.target = validator, operator, target
-        dialect = getattr(validator.matrix, "dialect", None)
+        dialect = validator.matrix.dialect
         self._own = None if dialect else OwnSource(validator.matrix, operator, target)
-        self._source: Source = self._own or import_module(f"opmatrix.probe.sources.{dialect.name}")  # type: ignore
+        self._source = self._own or dialect_source(dialect.name if dialect else "")
         self.is_dialect = self._own is None
         self.reach = most_elements or self._source.MOST_ELEMENTS
         self.most_elements = self.reach if most_elements or self.is_dialect else _MOST_STATED
-        self.opsets: Sequence[int] = getattr(operator, "opsets", None) or ()
+        self.opsets: Sequence[int] = _opsets(validator, operator)
         self.rows = [row.types for row in operator.rows.get(target, ())]
         self._header = {"target": target} | ({} if capabilities is None else {"capabilities": list(capabilities)})
         defining = self._own.definitions if self._own else []
         self.definitions = frozenset(rule.id for rule in defining)
+        self.warnings = frozenset(each.id for each in operator.warnings)
         self._forming = Mender(operator, defining, self.knobs)
         self._claiming = Mender(operator, operator.rules_for(target), self.knobs)
+        self._judged: tuple[Any, Any] = None, None
         self._formed: dict[tuple[bytes, Knob, Any], Edits | None] = {}
 
     @cached_property
@@ -59,8 +59,9 @@ class Space:
         """Small and well formed. Empty if none was found."""
         given = (each | self._header for each in self._source.starts(self.operator))
         if self.is_dialect:
-            fitting = (self._source.completed(each) for each in given if self._is_of_version(each))
-            return [each | {"opset": self._nearest_opset(each)} for each in fitting if each]
+            return list(
+                filter(None, (self.completed(each | {"opset": self.opsets[0]}) for each in given if self.opsets))
+            )
         guesses = list(given)
         found: dict[tuple[int, ...], Config] = {}
         # Mending is tried only on a second pass, as a guess that needs none is the more natural.
@@ -79,24 +80,29 @@ class Space:
 
     @cached_property
     def non_rows(self) -> list[Types]:
-        """Rows with one tensor in another type, or all the tensors that share a type."""
-        names, found = list(self.validator.matrix.data_types), dict[Types, None]()
-        rows = self.rows or [self.types_of(each) for each in self.starts[:1]]
+        """Rows with another type for all the tensors that share one, or for one alone. A format may allow only some."""
+        signature, found = self.operator.signature, dict[Types, None]()
+        variables = [each.variable for each in signature.operands] if signature else []
+        rows = self.rows or list(dict.fromkeys(map(self.types_of, self.starts)))
         for is_shared in (True, False):
             for row in rows:
-                for column, old in enumerate(row):
-                    for name in names if old or not is_shared else ():
-                        changes = [at == column or (is_shared and each == old) for at, each in enumerate(row)]
-                        found[tuple(name if change else each for change, each in zip(changes, row, strict=True))] = None
+                keys: Sequence[Any] = row if is_shared else variables or range(len(row))
+                for key, old in dict(zip(keys, row, strict=True)).items():
+                    for name in self.validator.matrix.data_types if old or not signature else ():
+                        found[tuple(name if at == key else each for at, each in zip(keys, row, strict=True))] = None
                 if len(found) > 20 * _MOST_NON_ROWS:
                     break
         for row in self.rows:
             found.pop(row, None)
-        first, rest = list(islice(found, _MOST_NON_ROWS // 2)), list(found)[_MOST_NON_ROWS // 2 :]
+        allowed = [row for row in found if not signature or _is_allowed(row, signature)]
+        first, rest = allowed[: _MOST_NON_ROWS // 2], allowed[_MOST_NON_ROWS // 2 :]
         return first + (rest if len(rest) <= len(first) else Random(0).sample(rest, len(first)))
 
     def verdict(self, config: Config) -> Verdict:
-        return self.validator.validate(config, suggestions=False)
+        if config is not self._judged[0]:
+            self._judged = config, self.validator.validate(config, suggestions=False)
+        verdict: Verdict = self._judged[1]
+        return verdict
 
     def types_of(self, config: Config) -> Types:
         stated = {path[1]: tensor.get("dtype") for path, tensor in tensors_of(config)}
@@ -107,15 +113,17 @@ class Space:
 
     def knobs(self, config: Config) -> list[Knob]:
         """A tensor's presence and rank come before its sizes."""
-        found = [TYPES, *[OPSET] * (len(self.opsets) > 1)]
+        found = [TYPES, *[OPSET] * self.is_dialect]
         for operand in self.operator.inputs:
-            found += [("inputs", operand.name, "present")] * operand.optional
+            found += [("inputs", operand.name, "present")] * (operand.optional and not operand.variadic)
             found += [("inputs", operand.name, "count")] * (operand.variadic and operand.name in config["inputs"])
+        found += [("outputs", each.name, "present") for each in self.operator.outputs if each.optional and self._own]
         for path, tensor in tensors_of(config):
             found += self._tensor_knobs(path, tensor)
         for name, attribute in self.operator.attrs.items():
             value = config["attrs"].get(name)
-            if attribute.choices or type(value) in (bool, int, float) or (attribute.optional and self._own):
+            is_open = self._own and (attribute.optional or attribute.type in (tree.STRING, tree.DTYPE))
+            if attribute.choices or type(value) in (bool, int, float) or is_open:
                 found.append(("attrs", name))
             if isinstance(value, list):
                 found += _items(("attrs", name), value)
@@ -126,11 +134,17 @@ class Space:
         if len(knob) == 1:
             return self.rows if knob == TYPES else self.opsets
         if knob[0] != "attrs" or len(knob) > 2:
-            return (False, True) if aspect(knob) in ("present", "constant") else None
+            return (False, True) if aspect(knob) in ("present", "constant", "static") else None
         attribute, value = self.operator.attrs[knob[1]], knobs.value_of(config, knob)
         if attribute.choices or attribute.type == tree.BOOL:
             return attribute.choices or (False, True)
-        if value is None or isinstance(value, list):
+        if attribute.type == tree.DTYPE:
+            return list(self.validator.matrix.data_types)
+        if attribute.type == tree.STRING:
+            nodes = tree.walk(*(each for rule in self.operator.rules for each in (rule.when, rule.require)))
+            texts = (node.value for node in nodes if isinstance(node, tree.Literal) and node.type == tree.STRING)
+            return list(dict.fromkeys([attribute.default, *texts, "other"]))
+        if not isinstance(value, int | float):
             rank = len(next(tensors_of(config))[1].get("shape") or ())
             return None, value or guessed_value(attribute, rank, 1)
         return None
@@ -150,17 +164,28 @@ class Space:
                 return found
         return None
 
+    def completed(self, draft: Config) -> Config | None:
+        """For this target, with all that can be inferred. None where it is malformed or too large."""
+        config = self._source.completed(draft | self._header) if knobs.most_elements(draft) < 2**48 else None
+        if config is None or knobs.most_elements(config) > self.most_elements:
+            return None
+        try:
+            self.verdict(config)
+        except ConfigError:
+            return None
+        return config
+
     def claimed(self, config: Config, pinned: Knob = ()) -> Config | None:
         """The config, or one near it in the same types, that the matrix claims."""
 
         def broken(draft: Config) -> list[str]:
-            whole = draft if draft is config else self._completed(draft)
+            whole = draft if draft is config else self.completed(draft)
             return [failure.rule for failure in self.verdict(whole).failures] if whole else ["config"]
 
         if {"types", "capabilities"} & set(ids := broken(config)):
             return None
         edits = self._claiming.edits(config, broken, pinned) if ids else []
-        return None if edits is None else self._completed(edited(config, edits)) if edits else config
+        return None if edits is None else self.completed(edited(config, edits)) if edits else config
 
     def _tensor_knobs(self, path: Knob, tensor: dict[str, Any]) -> Iterator[Knob]:
         shape, data = tensor.get("shape"), tensor.get("data")
@@ -169,17 +194,26 @@ class Space:
         if is_shaped and shape is not None:
             yield (*path, "rank")
             yield from ((*path, "shape", axis) for axis in range(-len(shape), 0) if isinstance(shape[axis], int))
-        if isinstance(data, list) and (self.is_dialect or path[1] in self.operator.with_values):
+        if isinstance(data, list) and (self.is_dialect or path[1] in (self._own.with_values if self._own else ())):
             yield from _items((*path, "data"), data) if all(type(each) is int for each in data) else ()
-        if is_input and "constant" in Tensor.__struct_fields__:
+        if is_shaped and is_input and shape and self._own and self.operator.is_symbolic:
+            yield (*path, "static")
+        if is_input:
             yield (*path, "constant")
-        yield from ((*path, field) for field in ("scale", "zero_point", "axis") if field in tensor)
+        yield from (
+            (*path, field)
+            for field in ("scale", "zero_point", "axis", *tree.VALUE_FACTS)
+            if _is_number(tensor.get(field))
+        )
 
     def _edits(self, config: Config, knob: Knob, value: Any, alone: bool) -> Iterator[Edits]:
         """Ways to set a knob, the most natural first."""
         field = aspect(knob)
         if field == "present":
             yield from ([(knob[:-1], each)] for each in (self._newcomers(config, knob[1]) if value else [None]))
+        elif field == "static":
+            shape = knobs.value_of(config, path := (*knob[:-1], "shape"))
+            yield [(path, [size or 2 for size in shape] if value else [None, *shape[1:]])]
         elif field == "count":
             if value > 0:
                 yield [(knob[:-1], knobs.with_length(config["inputs"][knob[1]], value))]
@@ -189,7 +223,7 @@ class Space:
             alike = [path for path, each in tensors_of(config) if path != own and self._is_alike(path, each, shape)]
             for paths in ([own, *alike], [own]) if alike and not alone else ([own],):
                 shapes = [((*path, "shape"), knobs.value_of(config, (*path, "shape"))) for path in paths]
-                if field != "rank" and value > 0:
+                if field != "rank" and value >= ("empty" not in self.operator.sizes):
                     yield [((*path, knob[-1]), value) for path, each in shapes if len(each) >= -knob[-1]]
                 # Axes of 1 do not count for some libraries, but fit where others do not.
                 for size in (2, 1) if len(shape) < value <= 10 else (1,):
@@ -211,11 +245,11 @@ class Space:
         types, column = self.types_of(config), self.operator.columns.index(name)
         fitting = (row for row in self.rows if all(each in (None, row[at]) for at, each in enumerate(types)))
         dtype = next((row[column] for row in fitting if row[column]), None)
-        known = [each["inputs"][name] for each in self.starts if isinstance(each["inputs"].get(name), dict)]
+        known = [tensor for each in self.starts for path, tensor in tensors_of(each) if path[1:] == (name,)]
         first = next(tensors_of(config))[1]
-        yield from (_in_type(each, dtype or each["dtype"]) for each in known[:1])
+        yield from (self._in_type(each, dtype or each["dtype"]) for each in known[:1])
         if self._own:
-            dims = self.operator.inputs[column].dims
+            dims = self.operator.operands[column].dims
             shapes = [[2] * len(next(iter(dims.values())))] if dims else [first["shape"], first["shape"][-1:], [2]]
             yield from ({"dtype": dtype or first["dtype"], "shape": shape} for shape in shapes)
 
@@ -224,36 +258,45 @@ class Space:
         row = dict(zip(self.operator.columns, types, strict=True))
         for path, tensor in list(tensors_of(config)):
             if (dtype := row[path[1]]) != tensor.get("dtype"):
-                fresh = dtype and (tensor | {"dtype": dtype} if self.is_dialect else _in_type(tensor, dtype))
+                fresh = dtype and self._in_type(tensor, dtype)
                 config = with_item(config, path if dtype else path[:2], fresh)
         return self._well_formed(config)
 
+    def _in_type(self, tensor: dict[str, Any], dtype: str) -> dict[str, Any]:
+        """Stored values and their quantization mean something else in another type. A dialect sees to its own."""
+        if self.is_dialect or dtype == tensor["dtype"]:
+            return tensor | {"dtype": dtype}
+        return {"dtype": dtype} | {name: tensor[name] for name in ("shape", "constant") if name in tensor}
+
     def _well_formed(self, config: Config, pinned: Knob = (), before: Any = None) -> Config | None:
         if self._own is None:
-            edits = self._forming.edits(config, lambda each: [] if self._completed(each) else ["?"], pinned, before)
+            edits = self._forming.edits(config, lambda each: [] if self.completed(each) else ["?"], pinned, before)
         else:
             # Many configs differ only in their types and choices, and are mended alike.
             key = self._own.geometry(config), pinned, key_of(before)
             if key not in self._formed:
                 self._formed[key] = self._forming.edits(config, self._own.broken, pinned, before)
             edits = self._formed[key]
-        return None if edits is None else self._completed(edited(config, edits))
+        return None if edits is None else self.completed(edited(config, edits))
 
-    def _completed(self, draft: Config) -> Config | None:
-        config = self._source.completed(draft) if knobs.most_elements(draft) < 2**48 else None
-        if config is None or knobs.most_elements(config) > self.most_elements:
-            return None
-        try:
-            self.verdict(config)
-        except ConfigError:
-            return None
-        return config
 
-    def _is_of_version(self, config: Config) -> bool:
-        return not self.opsets or config.get("opset", self.opsets[0]) <= self.opsets[-1]
+def _opsets(validator: Validator, operator: Operator) -> range:
+    """The operator sets of this version. The newest may have no end."""
+    dialect, opsets = validator.matrix.dialect, operator.opsets
+    if dialect is None:
+        return range(0)
+    newest = dialect.newest_opset(dialect.domain_of(operator.name)) or opsets.start
+    return range(opsets.start, min(opsets.stop, max(newest, opsets.start) + 1))
 
-    def _nearest_opset(self, config: Config) -> int:
-        return int(max(config.get("opset", 0), *self.opsets[:1], 0))
+
+def _is_allowed(row: Types, signature: Signature) -> bool:
+    bound: dict[str, str] = {}
+    return all(
+        dtype in (signature.allowed.get(formal.variable) or [dtype])
+        and bound.setdefault(formal.variable, dtype) == dtype
+        for formal, dtype in zip(signature.operands, row, strict=True)
+        if dtype
+    )
 
 
 def _items(path: Knob, items: list[Any]) -> list[Knob]:
@@ -266,8 +309,5 @@ def _items(path: Knob, items: list[Any]) -> list[Knob]:
     return found
 
 
-def _in_type(tensor: dict[str, Any], dtype: str) -> dict[str, Any]:
-    """Stored values and their quantization mean something else in another type."""
-    if dtype == tensor["dtype"]:
-        return tensor
-    return {"dtype": dtype} | {name: tensor[name] for name in ("shape", "constant") if name in tensor}
+def _is_number(value: Any) -> bool:
+    return value is not None and not (isinstance(value, list) and type(value[0]) is int)

@@ -6,8 +6,8 @@ from functools import cache
 from importlib import metadata
 from typing import NamedTuple
 
+from opmatrix.environment import environment
 from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Traits
-from opmatrix.runtime.environment import environment
 from opmatrix.runtime.errors import NoDeviceError
 from opmatrix.runtime.graph import DeviceInfo
 from opmatrix.runtime.opencl import cl

@@ -2,7 +2,7 @@
 
 from cachetools import cached
 
-from opmatrix.runtime.environment import environment
+from opmatrix.environment import environment
 
 # It sets PYOPENCL_HOME itself, for its loader; devices.py does so again when that is read.
 with environment({"PYOPENCL_NO_CACHE": "1", "PYOPENCL_HOME": ""}):

@@ -6,9 +6,9 @@ from opmatrix.kernels.elementwise import missing_operations, plan_elementwise
 from opmatrix.kernels.planner import planner_of
 from opmatrix.matrix.lint import Problem
 from opmatrix.matrix.model import Matrix, Operator
+from opmatrix.probe.values.recipes import recipe_of
 from opmatrix.reference import FORMULAS
 from opmatrix.validation.validator import EXECUTED_TARGET
-from opmatrix.verify.recipes import recipe_of
 
 
 def not_implemented(matrix: Matrix) -> Iterator[Problem]:
@@ -27,4 +27,4 @@ def _lacks(operator: Operator) -> Iterator[str]:
     if operator.name not in FORMULAS:
         yield "no reference: add it to FORMULAS in reference/"
     if recipe_of(operator) is None:
-        yield "no cases: add it to RECIPES in verify/recipes/"
+        yield "no cases: add it to RECIPES in probe/values/recipes/"

@@ -7,12 +7,12 @@ from numpy.random import Generator
 
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
+from opmatrix.probe.values.comparison import compare
+from opmatrix.probe.values.patterns import Values
 from opmatrix.reference import reference
 from opmatrix.runtime.engine import Engine, LoadedGraph
 from opmatrix.site.report import GraphProof
-from opmatrix.verify.comparison import compare
 from opmatrix.verify.networks import NETWORKS
-from opmatrix.verify.values import Values
 
 # A later run meets what the one before left in the buffers and counters.
 _RUNS = 3

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from opmatrix.compiler.steps import Graph, Step
 from opmatrix.formats.arrays import Array
+from opmatrix.probe.values.patterns import Values, among
 from opmatrix.validation.tensor import Tensor, flat_items
 from opmatrix.validation.validator import builtin_validator
-from opmatrix.verify.values import Values, among
 
 
 class Network:

@@ -1,15 +1,13 @@
 """Proves rows in several processes at once, so that their program builds overlap."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
 
 from opmatrix.matrix.model import Types
+from opmatrix.probe.processes import in_processes
 from opmatrix.runtime.engine import Engine
-from opmatrix.runtime.environment import environment
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.site.report import RowProof
 from opmatrix.validation.validator import Validator, load_validator
@@ -22,17 +20,11 @@ _ROWS_AT_A_TIME = 4
 def prove_in_processes(
     matrix_path: Path | None, device: str, rows: Sequence[tuple[str, Types]], seed: int, jobs: int
 ) -> Iterator[RowProof]:
-    """The proofs in the order of `rows`. Processes are spawned, as an OpenCL context does not survive a fork."""
-    pool = ProcessPoolExecutor(jobs, mp_context=get_context("spawn"))
+    """The proofs in the order of `rows`."""
     try:
-        # Or each process's BLAS starts a thread per core, and they spin against each other.
-        with environment({"OPENBLAS_NUM_THREADS": "1"}):
-            proofs = pool.map(partial(_prove, matrix_path, device, seed), rows, chunksize=_ROWS_AT_A_TIME)
-        yield from proofs
+        yield from in_processes(partial(_prove, matrix_path, device, seed), rows, jobs, _ROWS_AT_A_TIME)
     except BrokenProcessPool:
         raise DeviceError("a process that was proving rows died; try again with --jobs 1 to see at which") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _prove(matrix_path: Path | None, device: str, seed: int, row: tuple[str, Types]) -> RowProof:

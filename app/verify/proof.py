@@ -9,14 +9,14 @@ import msgspec
 from opmatrix.formats.arrays import Array
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.matrix.model import Matrix, Operator, Types
+from opmatrix.probe.values.cases import Case, cases
+from opmatrix.probe.values.comparison import Comparison, compare, unit
 from opmatrix.reference import reference
 from opmatrix.runtime.graph import Outcome
 from opmatrix.site.report import RowProof
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.validation.tensor import Call
 from opmatrix.validation.validator import EXECUTED_TARGET, Validator
-from opmatrix.verify.cases import Case, cases
-from opmatrix.verify.comparison import Comparison, compare, unit
 
 # `Engine.run_every_way`.
 Run = Callable[[Call, Mapping[str, Array]], Iterable[Outcome]]

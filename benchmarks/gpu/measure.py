@@ -15,10 +15,10 @@ from benchmarks.warm_up import tune_afresh
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import byte_size
 from opmatrix.matrix.dtypes import STANDARD_TYPES
+from opmatrix.probe.values.comparison import tolerance
 from opmatrix.runtime.engine import Engine, LoadedGraph
 from opmatrix.validation.tensor import Call
 from opmatrix.validation.validator import builtin_validator
-from opmatrix.verify.comparison import tolerance
 
 _RESIDENT = ("weights", "bias", "mean", "variance", "beta", "gamma")
 _POSITIVE = ("pow", "rsqrt", "log", "div")

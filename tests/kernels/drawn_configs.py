@@ -7,7 +7,7 @@ import msgspec
 from hypothesis import strategies as st
 
 from opmatrix.matrix.loader import builtin_matrix
-from opmatrix.verify.cases import cases
+from opmatrix.probe.values.cases import cases
 from tests.acl_data import ACL_TARGETS, measured_verdicts
 
 MATRIX = builtin_matrix()

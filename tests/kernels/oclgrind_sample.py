@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from opmatrix.kernels.planner import plan_call
 from opmatrix.kernels.work import estimated_work
+from opmatrix.probe.values.cases import cases
+from opmatrix.probe.values.comparison import compare
 from opmatrix.reference import reference
 from opmatrix.runtime import programs
 from opmatrix.runtime.devices import candidates
 from opmatrix.runtime.engine import Engine
 from opmatrix.validation.validator import builtin_validator
-from opmatrix.verify.cases import cases
-from opmatrix.verify.comparison import compare
 
 # Past these, the simulator takes many seconds for a case.
 MOST_WORK, MOST_LAUNCHES = 80_000, 4

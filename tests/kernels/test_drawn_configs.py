@@ -4,10 +4,10 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 from opmatrix.kernels.work import estimated_work
+from opmatrix.probe.values.comparison import compare
+from opmatrix.probe.values.patterns import Values, among, exactly, nonzero, spread, uniform
 from opmatrix.reference import reference
 from opmatrix.validation.errors import ConfigError, UnsupportedError
-from opmatrix.verify.comparison import compare
-from opmatrix.verify.values import Values, among, exactly, nonzero, spread, uniform
 from tests.kernels.drawn_configs import configs
 from tests.runtime.guarded_buffers import guarded_buffers
 

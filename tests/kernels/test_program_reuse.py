@@ -5,8 +5,8 @@ import pytest
 from opmatrix.kernels.plan import Traits
 from opmatrix.kernels.planner import other_plans, plan_call
 from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.probe.values.cases import cases
 from opmatrix.runtime.engine import Engine
-from opmatrix.verify.cases import cases
 
 OPERATORS = builtin_matrix().operators
 AMPERE = Traits(is_gpu=True, has_ptx=True, compute_units=132)

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.probe.values.cases import cases
 from opmatrix.validation.errors import UnsupportedError
-from opmatrix.verify.cases import cases
 from opmatrix.verify.proof import prove_row, rows_to_prove
 from tests.runtime.guarded_buffers import guarded_buffers
 

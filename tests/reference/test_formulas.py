@@ -2,8 +2,8 @@ from collections import defaultdict
 
 import pytest
 
+from opmatrix.probe.values.comparison import compare
 from opmatrix.reference import FORMULAS, reference
-from opmatrix.verify.comparison import compare
 from tests.acl_data import measured_results
 from tests.kernels.decided import DECIDED, assert_exactly
 from tests.kernels.running import accepted, stored_array

@@ -6,11 +6,11 @@ import pytest
 from opmatrix.kernels.plan import Traits
 from opmatrix.kernels.planner import plan_call
 from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.probe.values.cases import cases
 from opmatrix.runtime import executable
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.runtime.launches import BoundKernel
-from opmatrix.verify.cases import cases
 from opmatrix.verify.graph_proof import prove_graphs
 from opmatrix.verify.proof import prove_row
 from tests.kernels.running import config, run, tensor

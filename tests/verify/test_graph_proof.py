@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from opmatrix.probe.values.patterns import Values
 from opmatrix.reference import reference
 from opmatrix.runtime import layout
 from opmatrix.runtime.executable import Prepared
 from opmatrix.verify.graph_proof import prove_graphs
 from opmatrix.verify.networks import NETWORKS
-from opmatrix.verify.values import Values
 from tests.runtime.other_devices import engine_with
 
 

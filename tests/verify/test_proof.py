@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.probe.values.cases import cases
+from opmatrix.probe.values.comparison import compare
 from opmatrix.reference import exact_results, movement, reference
 from opmatrix.reference.numbers import stored
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.site.report import RowProof
-from opmatrix.verify.cases import cases
-from opmatrix.verify.comparison import compare
 from opmatrix.verify.proof import prove_row, rows_to_prove
 from tests.verify.stand_ins import device
 

@@ -7,8 +7,8 @@ from safetensors.numpy import load, save
 
 from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.formats.tensors.outputs import Outputs
+from opmatrix.probe.values.comparison import compare
 from opmatrix.validation.tensor import flat_items
-from opmatrix.verify.comparison import compare
 from tests.acl_data import measured_results
 from tests.api.samples import SAFETENSORS, addition, copying, output, problem, run_file, tensor
 

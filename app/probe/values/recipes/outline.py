@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any
 
 from opmatrix.matrix.dtypes import DataType
-from opmatrix.verify.values import Values, greatest
+from opmatrix.probe.values.patterns import Values, greatest
 
 Shape = tuple[int, ...]
 
@@ -28,7 +29,7 @@ class Setting:
 
 
 @dataclass(frozen=True, slots=True)
-class Sketch:
+class Outline:
     """One case, short of its types and choices. Images and filters are given as in NHWC, whatever the layout.
 
     An optional tensor without a shape is absent. A quantized output is fitted to the results, unless `output_scale`
@@ -43,9 +44,15 @@ class Sketch:
     shared: bool = False
     may_fuse: bool = True
 
+    @property
+    def most_elements(self) -> int:
+        return max(
+            prod(shape) for each in self.shapes.values() for shape in (each if isinstance(each, list) else [each])
+        )
 
-Recipe = Callable[[Setting], Iterable[Sketch]]
+
+Recipe = Callable[[Setting], Iterable[Outline]]
 
 
-def of_src(shape: Shape, values: Values | None = None, /, **attrs: Any) -> Sketch:
-    return Sketch({"src": shape}, attrs, {"src": values or Values()})
+def of_src(shape: Shape, values: Values | None = None, /, **attrs: Any) -> Outline:
+    return Outline({"src": shape}, attrs, {"src": values or Values()})

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from opmatrix.verify.recipes.sketch import Recipe, Setting, Sketch, of_src
-from opmatrix.verify.values import Values, any_bits, near_limit, non_finite, uniform
+from opmatrix.probe.values.patterns import Values, any_bits, near_limit, non_finite, uniform
+from opmatrix.probe.values.recipes.outline import Outline, Recipe, Setting, of_src
 
 
-def _pool2d(setting: Setting) -> Iterator[Sketch]:
+def _pool2d(setting: Setting) -> Iterator[Outline]:
     yield of_src((1, 1, 1, 1), window=(1, 1))
     yield of_src((2, 7, 9, 17), window=(2, 2), stride=(2, 2))
     for exclude in (True, False):
@@ -24,7 +24,7 @@ def _pool2d(setting: Setting) -> Iterator[Sketch]:
             yield of_src((1, 9, 9, 16), values, window=(5, 3), stride=(1, 2))
 
 
-def _resize(setting: Setting) -> Iterator[Sketch]:
+def _resize(setting: Setting) -> Iterator[Outline]:
     values = Values(any_bits) if setting.choices["method"] == "nearest" else Values()
     yield of_src((1, 1, 1, 1), values, size=(3, 2))
     yield of_src((2, 5, 4, 3), values, size=(1, 1))

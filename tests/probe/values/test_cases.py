@@ -3,8 +3,8 @@ import pytest
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.loader import builtin_matrix
+from opmatrix.probe.values.cases import FUSED, cases
 from opmatrix.reference import reference
-from opmatrix.verify.cases import FUSED, cases
 
 
 @pytest.mark.parametrize("op", builtin_matrix().operators)

@@ -3,7 +3,7 @@ from math import inf, nan
 import numpy as np
 import pytest
 
-from opmatrix.verify.comparison import compare, tolerance
+from opmatrix.probe.values.comparison import compare, tolerance
 from tests.kernels.decided import pair, quantized, row, signed
 from tests.kernels.running import accepted, config, stored_array, tensor
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
-from opmatrix.verify.values import Values, among, edges, extremes, nonzero, reals, spread, ties, uniform
+from opmatrix.probe.values.patterns import Values, among, edges, extremes, nonzero, reals, spread, ties, uniform
+from opmatrix.probe.values.recipes.outline import Outline, Recipe, Setting, Shape, of_src
 
 _SHAPES: list[Shape] = [(), (1,), (17,), (3, 5, 7), (4, 64), (2, 1, 3, 2, 5, 3), (5, 1031)]
 _SHAPE_PAIRS: list[tuple[Shape, Shape]] = [
@@ -31,7 +31,7 @@ _MUL_SCALES = (0.5, 1 / 255, 2.0**-15, 0.0, 3.0, 0.25, 0.3, 4.0, 2.0**-7)
 
 
 def _unary(values: Values | None = None) -> Recipe:
-    def recipe(setting: Setting) -> Iterator[Sketch]:
+    def recipe(setting: Setting) -> Iterator[Outline]:
         yield from (of_src(shape, values) for shape in _SHAPES)
         yield of_src((67,), Values(edges))
         yield replace(of_src((67,), Values(extremes)), output_scale=0.5)
@@ -41,40 +41,40 @@ def _unary(values: Values | None = None) -> Recipe:
     return recipe
 
 
-def _of_two(shapes: tuple[Shape, Shape], *values: Values, names: tuple[str, str] = ("src0", "src1")) -> Sketch:
-    return Sketch(dict(zip(names, shapes, strict=True)), values=dict(zip(names, values, strict=True)))
+def _of_two(shapes: tuple[Shape, Shape], *values: Values, names: tuple[str, str] = ("src0", "src1")) -> Outline:
+    return Outline(dict(zip(names, shapes, strict=True)), values=dict(zip(names, values, strict=True)))
 
 
 def _binary(
     left: Values | None = None, right: Values | None = None, names: tuple[str, str] = ("src0", "src1")
 ) -> Recipe:
-    sketch = partial(_of_two, names=names)
+    outline = partial(_of_two, names=names)
 
-    def recipe(setting: Setting) -> Iterator[Sketch]:
-        yield from (sketch(shapes, left or Values(), right or Values()) for shapes in _SHAPE_PAIRS)
-        yield sketch(_CROSS, Values(edges), Values(edges))
-        yield sketch(((1024,), (1024,)), Values(edges), Values(edges))
+    def recipe(setting: Setting) -> Iterator[Outline]:
+        yield from (outline(shapes, left or Values(), right or Values()) for shapes in _SHAPE_PAIRS)
+        yield outline(_CROSS, Values(edges), Values(edges))
+        yield outline(((1024,), (1024,)), Values(edges), Values(edges))
         if setting.first.is_float:
-            yield sketch(_CROSS, Values(extremes), Values(extremes))
+            yield outline(_CROSS, Values(extremes), Values(extremes))
         if setting.first.is_quantized:
-            yield replace(sketch(((9, 29), (9, 29)), Values(), Values()), shared=True)
+            yield replace(outline(((9, 29), (9, 29)), Values(), Values()), shared=True)
             ends = (Values(zero_point=setting.first.lowest), Values(gain=0.1, zero_point=setting.first.highest))
-            yield sketch(((9, 29), (29,)), *ends)
-            largest = sketch(((9, 29), (29,)), Values(scale=_GREATEST_SCALE), Values(scale=_GREATEST_SCALE / 3.7))
+            yield outline(((9, 29), (29,)), *ends)
+            largest = outline(((9, 29), (29,)), Values(scale=_GREATEST_SCALE), Values(scale=_GREATEST_SCALE / 3.7))
             yield replace(largest, may_fuse=False)
 
     return recipe
 
 
-def _mul(setting: Setting) -> Iterator[Sketch]:
+def _mul(setting: Setting) -> Iterator[Outline]:
     yield from _binary()(setting)
     values = {"src0": Values(edges)}
     for scale in _MUL_SCALES:
-        yield Sketch({"src0": (7, 37), "src1": (7, 37)}, {"scale": scale})
-        yield Sketch({"src0": (15, 1), "src1": (19,)}, {"scale": scale}, values)
+        yield Outline({"src0": (7, 37), "src1": (7, 37)}, {"scale": scale})
+        yield Outline({"src0": (15, 1), "src1": (19,)}, {"scale": scale}, values)
 
 
-def _div(setting: Setting) -> Iterator[Sketch]:
+def _div(setting: Setting) -> Iterator[Outline]:
     if setting.first.is_float:
         yield from _binary(right=_AWAY_FROM_ZERO)(setting)
         # Exact quotients, which a floor or a cast would show to be one off.
@@ -84,7 +84,7 @@ def _div(setting: Setting) -> Iterator[Sketch]:
         yield _of_two(_CROSS, Values(edges), Values(nonzero(edges)))
 
 
-def _pow(setting: Setting) -> Iterator[Sketch]:
+def _pow(setting: Setting) -> Iterator[Outline]:
     if setting.first.is_float:
         yield from _binary(Values(uniform(0.3, 3)), Values(uniform(-2, 2)))(setting)
     else:
@@ -94,20 +94,20 @@ def _pow(setting: Setting) -> Iterator[Sketch]:
         yield _of_two(_CROSS, Values(edges), Values(among(0, 1, 2, 3, 64, 65)))
 
 
-def _compare(setting: Setting) -> Iterator[Sketch]:
+def _compare(setting: Setting) -> Iterator[Outline]:
     yield from _binary()(setting)
     shapes = {"src0": (7, 37), "src1": (7, 37)}
-    yield Sketch(shapes, values=dict.fromkeys(shapes, Values(ties)), shared=True)
+    yield Outline(shapes, values=dict.fromkeys(shapes, Values(ties)), shared=True)
     if setting.first.is_quantized:
         # Equal on paper, but not in binary.
         tenths = (
             Values(among(0, 3, 6, 9, 21), scale=0.1, zero_point=0),
             Values(among(0, 1, 2, 3, 7), scale=0.3, zero_point=0),
         )
-        yield Sketch(shapes, values=dict(zip(shapes, tenths, strict=True)))
+        yield Outline(shapes, values=dict(zip(shapes, tenths, strict=True)))
 
 
-def _activation(setting: Setting) -> Iterator[Sketch]:
+def _activation(setting: Setting) -> Iterator[Outline]:
     yield from _unary()(setting)
     yield of_src((259,), alpha=0.3)
     yield of_src((259,), alpha=-1.7)
@@ -115,7 +115,7 @@ def _activation(setting: Setting) -> Iterator[Sketch]:
     yield of_src((259,), Values(gain=0.01))
 
 
-def _cast(setting: Setting) -> Iterator[Sketch]:
+def _cast(setting: Setting) -> Iterator[Outline]:
     yield from (of_src(shape) for shape in [(), (17,), (2, 1, 3, 2, 5, 3), (2, 1031)])
     yield of_src((67,), Values(edges))
     # Small integers on their own, as large ones widen the tolerance of a float output.
@@ -125,7 +125,7 @@ def _cast(setting: Setting) -> Iterator[Sketch]:
         yield of_src((67,), Values(extremes))
 
 
-def _quantize(setting: Setting) -> Iterator[Sketch]:
+def _quantize(setting: Setting) -> Iterator[Outline]:
     yield from _unary()(setting)
     yield replace(of_src((7, 37)), shared=True)
 

@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
+from opmatrix.probe.values.patterns import quantized
+from opmatrix.probe.values.recipes.outline import Outline
 from opmatrix.reference import exact_results
 from opmatrix.validation.tensor import Call, Tensor
-from opmatrix.verify.recipes.sketch import Sketch
-from opmatrix.verify.values import quantized
 
 # The share of results, at each end, that is left to saturate.
 _TAIL = 0.02
@@ -23,7 +23,7 @@ _CLAMPS = {"relu", "relu6", "relu1"}
 
 
 def stated_outputs(
-    rng: Generator, draft: Call, inputs: Mapping[str, Array], sketch: Sketch
+    rng: Generator, draft: Call, inputs: Mapping[str, Array], outline: Outline
 ) -> list[dict[str, Any]] | None:
     """`draft` knows only the outputs' type. None where a per-channel output would have rank 0."""
     dtype = STANDARD_TYPES[draft.outputs["dst"].dtype]
@@ -32,12 +32,12 @@ def stated_outputs(
         return [{"dtype": dtype.name} for _ in results]
     if dtype.quantization == "per_channel" and not results[0].ndim:
         return None
-    return [_without_shape(_quantization(rng, draft, dtype, result, sketch)) for result in results]
+    return [_without_shape(_quantization(rng, draft, dtype, result, outline)) for result in results]
 
 
-def _quantization(rng: Generator, draft: Call, dtype: DataType, result: Array, sketch: Sketch) -> Tensor:
+def _quantization(rng: Generator, draft: Call, dtype: DataType, result: Array, outline: Outline) -> Tensor:
     source = next(iter(draft.inputs.values()))
-    if sketch.shared and source.dtype == dtype.name and dtype.quantization != "per_channel":
+    if outline.shared and source.dtype == dtype.name and dtype.quantization != "per_channel":
         return source
     low, high = _range(result)
     if _CLAMPS & {draft.attrs.get("activation"), draft.attrs.get("function")}:
@@ -46,7 +46,7 @@ def _quantization(rng: Generator, draft: Call, dtype: DataType, result: Array, s
     if dtype.quantization != "asymmetric":
         high = max(high, -low)
         low = -high
-    scale = sketch.output_scale or (high - low) / (dtype.highest - dtype.lowest)
+    scale = outline.output_scale or (high - low) / (dtype.highest - dtype.lowest)
     zero_point = dtype.lowest + round(-low / (high - low) * (dtype.highest - dtype.lowest))
     return quantized(rng, dtype, result.shape, int(rng.integers(max(result.ndim, 1))), scale, zero_point)
 

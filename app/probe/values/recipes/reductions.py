@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from opmatrix.formats.arrays import Array
-from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
-from opmatrix.verify.values import Values, edges, high, near_limit, non_finite, reals, ties, uniform
+from opmatrix.probe.values.patterns import Values, edges, high, near_limit, non_finite, reals, ties, uniform
+from opmatrix.probe.values.recipes.outline import Outline, Recipe, Setting, Shape, of_src
 
 # A shape and an axis: innermost, then outer, then so long that it has to be shared out.
 _AXES: list[tuple[Shape, int]] = [
@@ -34,7 +34,7 @@ _SPECIAL_AXES: list[tuple[Shape, int]] = [((23, 19), 1), ((19, 32), 0), ((8, 900
 _PEAKED = Values(reals(lambda rng, size: rng.laplace(0, 1, size)), gain=2)
 
 
-def _along(values: Values, axes: list[tuple[Shape, int]], **attrs: float) -> Iterator[Sketch]:
+def _along(values: Values, axes: list[tuple[Shape, int]], **attrs: float) -> Iterator[Outline]:
     return (of_src(shape, values, axis=axis, **attrs) for shape, axis in axes)
 
 
@@ -48,7 +48,7 @@ def _factors(length: int, whole: bool) -> Values:
     return Values(reals(draw), scale=1 / 32)
 
 
-def _reduce(setting: Setting) -> Iterator[Sketch]:
+def _reduce(setting: Setting) -> Iterator[Outline]:
     kind, whole = setting.choices["kind"], setting.first.is_plain_integer
     for index, (shape, axis) in enumerate(_AXES):
         values = Values()
@@ -71,7 +71,7 @@ def _reduce(setting: Setting) -> Iterator[Sketch]:
         yield from _along(Values(near_limit), [((67, 3), 1), ((8, 67), 0), ((67, 8), 1)])
 
 
-def _reduce_mean(setting: Setting) -> Iterator[Sketch]:
+def _reduce_mean(setting: Setting) -> Iterator[Outline]:
     for index, (shape, axis) in enumerate(_AXES):
         yield of_src(shape, axes=[axis], keep_dims=index % 2 == 1)
     yield of_src((2, 7, 7, 48), axes=[1, 2], keep_dims=False)
@@ -85,7 +85,7 @@ def _reduce_mean(setting: Setting) -> Iterator[Sketch]:
     yield from (of_src(shape, Values(non_finite), axes=[axis]) for shape, axis in _SPECIAL_AXES)
 
 
-def _arg_extremum(setting: Setting) -> Iterator[Sketch]:
+def _arg_extremum(setting: Setting) -> Iterator[Outline]:
     yield from _along(_PEAKED if setting.first.is_quantized else Values(), _AXES)
     yield from _along(Values(ties), [((67, 3), 1), *_SPECIAL_AXES])
     if setting.first.is_float:
@@ -93,7 +93,7 @@ def _arg_extremum(setting: Setting) -> Iterator[Sketch]:
         yield from _along(Values(edges), _SPECIAL_AXES)
 
 
-def _softmax(setting: Setting) -> Iterator[Sketch]:
+def _softmax(setting: Setting) -> Iterator[Outline]:
     yield from _along(Values(), _AXES)
     yield from _along(Values(), _SPECIAL_AXES[:2], beta=0.3)
     yield from _along(Values(), _SPECIAL_AXES[:2], beta=-2)
@@ -105,7 +105,7 @@ def _softmax(setting: Setting) -> Iterator[Sketch]:
         yield from _along(Values(non_finite), _SPECIAL_AXES)
 
 
-def _l2_normalize(setting: Setting) -> Iterator[Sketch]:
+def _l2_normalize(setting: Setting) -> Iterator[Outline]:
     yield from _along(Values(), _AXES)
     yield from _along(Values(non_finite), _SPECIAL_AXES)
     yield from _along(Values(), _SPECIAL_AXES[:2], epsilon=170)
@@ -119,18 +119,18 @@ def _l2_normalize(setting: Setting) -> Iterator[Sketch]:
 _IMAGES: list[Shape] = [(1, 1, 1, 1), (2, 3, 5, 17), (3, 4, 8, 32), (1, 1, 37, 3), (2, 33, 31, 5)]
 
 
-def _batch_norm(setting: Setting) -> Iterator[Sketch]:
+def _batch_norm(setting: Setting) -> Iterator[Outline]:
     values = {"variance": Values(uniform(0.3, 4)), "gamma": Values(gain=0.3)}
     optionals = [("beta", "gamma"), ("gamma",), ("beta", "gamma"), ("beta",), ()]
     for shape, present in zip(_IMAGES, optionals, strict=True):
-        sketch = Sketch({"src": shape} | dict.fromkeys(("mean", "variance", *present), shape[3:]), values=values)
-        yield sketch
-        yield replace(sketch, attrs={"epsilon": 0.5}, values=values | {"src": Values(non_finite)})
+        outline = Outline({"src": shape} | dict.fromkeys(("mean", "variance", *present), shape[3:]), values=values)
+        yield outline
+        yield replace(outline, attrs={"epsilon": 0.5}, values=values | {"src": Values(non_finite)})
     large = {"src": Values(near_limit), "mean": Values(near_limit), "variance": Values(uniform(100, 200))}
-    yield Sketch({"src": _IMAGES[1], "mean": (17,), "variance": (17,)}, values=large, may_fuse=False)
+    yield Outline({"src": _IMAGES[1], "mean": (17,), "variance": (17,)}, values=large, may_fuse=False)
 
 
-def _instance_norm(setting: Setting) -> Iterator[Sketch]:
+def _instance_norm(setting: Setting) -> Iterator[Outline]:
     yield from (of_src(shape) for shape in _IMAGES)
     yield of_src((2, 5, 7, 16), Values(non_finite), gamma=-1.5, beta=0.75, epsilon=2.0)
     # A mean far from zero ruins a variance taken as the mean square less the squared mean.

@@ -5,8 +5,8 @@ from dataclasses import replace
 from math import frexp, prod, sqrt
 from typing import Any
 
-from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch
-from opmatrix.verify.values import Values, among, greatest, high, non_finite, spread, uniform
+from opmatrix.probe.values.patterns import Values, among, greatest, high, non_finite, spread, uniform
+from opmatrix.probe.values.recipes.outline import Outline, Recipe, Setting, Shape
 
 _SAME = (1, 1, 1, 1)
 _NON_FINITE = Values(non_finite)
@@ -16,7 +16,7 @@ _LARGEST = Values(high, zero_point=-128)
 
 def _weighted(
     setting: Setting, src: Shape, weights: Shape, values: Values | None = None, *, bias: bool = True, **attrs: Any
-) -> Sketch:
+) -> Outline:
     """Weights shrink with the depth of the sum, so that results lie where the fused activations bend."""
     filters = weights[-1] if len(weights) == 3 else weights[0]
     values, depth = values or Values(), prod(weights) // filters
@@ -26,18 +26,18 @@ def _weighted(
         # A stored bias counts products of one step of src and one step of weights.
         reach = min(2 ** (setting.first.bits + 2) / gain, setting.types["bias"].highest / 4)
         drawn["bias"] = Values(uniform(-reach, reach))
-    return Sketch({"src": src, "weights": weights} | ({"bias": (filters,)} if bias else {}), attrs, drawn)
+    return Outline({"src": src, "weights": weights} | ({"bias": (filters,)} if bias else {}), attrs, drawn)
 
 
-def _overflowing(setting: Setting, *sketches: Sketch) -> Iterator[Sketch]:
+def _overflowing(setting: Setting, *outlines: Outline) -> Iterator[Outline]:
     """The same with sums that leave a float type's range on the way. Many come back into it."""
-    for sketch in sketches if setting.first.is_float else ():
-        first, second, *_ = sketch.shapes
+    for outline in outlines if setting.first.is_float else ():
+        first, second, *_ = outline.shapes
         values = {first: Values(among(-1, 0, 0, 1), gain=2.0 ** frexp(greatest(setting.first))[1] / 4)}
-        yield replace(sketch, values=values | {second: Values(among(-3, -1, 0, 1, 3))})
+        yield replace(outline, values=values | {second: Values(among(-3, -1, 0, 1, 3))})
 
 
-def _conv2d(setting: Setting) -> Iterator[Sketch]:
+def _conv2d(setting: Setting) -> Iterator[Outline]:
     yield _weighted(setting, (1, 1, 1, 1), (1, 1, 1, 1))
     yield _weighted(setting, (1, 2, 3, 2), (3, 2, 2, 2), padding=(3, 0, 1, 4))
     yield _weighted(setting, (2, 9, 11, 3), (7, 3, 3, 3), stride=(2, 2), padding=_SAME)
@@ -62,7 +62,7 @@ def _conv2d(setting: Setting) -> Iterator[Sketch]:
     yield _weighted(setting, (1, 89, 93, channels), (61, 3, 3, channels), padding=_SAME, activation="relu6")
 
 
-def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:
+def _depthwise_conv2d(setting: Setting) -> Iterator[Outline]:
     yield _weighted(setting, (1, 1, 1, 1), (1, 1, 1))
     yield _weighted(setting, (1, 2, 3, 2), (2, 2, 2), padding=(3, 0, 1, 4))
     yield _weighted(setting, (2, 7, 9, 17), (3, 3, 17), padding=_SAME)
@@ -79,7 +79,7 @@ def _depthwise_conv2d(setting: Setting) -> Iterator[Sketch]:
     yield from _overflowing(setting, _weighted(setting, (2, 7, 9, 8), (3, 3, 8), bias=False, padding=_SAME))
 
 
-def _transpose_conv2d(setting: Setting) -> Iterator[Sketch]:
+def _transpose_conv2d(setting: Setting) -> Iterator[Outline]:
     yield _weighted(setting, (1, 1, 1, 1), (1, 1, 1, 1))
     # A stride past the filter's size leaves outputs that hold the bias alone.
     yield _weighted(setting, (1, 3, 2, 3), (5, 2, 1, 3), stride=(3, 4))
@@ -105,7 +105,7 @@ _MATRIX_SIZES = [
 ]
 
 
-def _fully_connected(setting: Setting) -> Iterator[Sketch]:
+def _fully_connected(setting: Setting) -> Iterator[Outline]:
     for rows, depth, columns in _MATRIX_SIZES:
         yield _weighted(setting, (rows, depth), (columns, depth), bias=columns not in (7, 32))
     yield _weighted(setting, (19, 23), (5, 23), _NON_FINITE)
@@ -113,24 +113,24 @@ def _fully_connected(setting: Setting) -> Iterator[Sketch]:
     yield from _overflowing(setting, _weighted(setting, (19, 23), (37, 23), bias=False))
 
 
-def _matmul(setting: Setting) -> Iterator[Sketch]:
-    def sketch(left: Shape, right: Shape, transposed: tuple[bool, bool], values: Values) -> Sketch:
+def _matmul(setting: Setting) -> Iterator[Outline]:
+    def outline(left: Shape, right: Shape, transposed: tuple[bool, bool], values: Values) -> Outline:
         shapes = {
             f"src{n}": (*shape[:-2], shape[-1], shape[-2]) if transposed[n] else shape
             for n, shape in enumerate((left, right))
         }
         attrs = {"transpose0": transposed[0], "transpose1": transposed[1]}
-        return Sketch(shapes, attrs, dict.fromkeys(shapes, values))
+        return Outline(shapes, attrs, dict.fromkeys(shapes, values))
 
     for transposed in [(False, False), (False, True), (True, False), (True, True)]:
         for rows, depth, columns in _MATRIX_SIZES:
-            yield sketch((rows, depth), (depth, columns), transposed, Values())
-        yield sketch((3, 5, 32), (3, 32, 16), transposed, Values())
-        yield sketch((2, 1, 3, 1, 5, 7), (2, 1, 3, 7, 3), transposed, Values())
-        yield sketch((4, 9, 19), (19, 17), transposed, Values())
-    yield sketch((19, 23), (23, 21), (False, False), _NON_FINITE)
-    yield sketch((5, 4112), (4112, 9), (False, True), replace(_LARGEST, gain=0.1))
-    yield from _overflowing(setting, sketch((2, 19, 16), (2, 16, 72), (False, False), Values()))
+            yield outline((rows, depth), (depth, columns), transposed, Values())
+        yield outline((3, 5, 32), (3, 32, 16), transposed, Values())
+        yield outline((2, 1, 3, 1, 5, 7), (2, 1, 3, 7, 3), transposed, Values())
+        yield outline((4, 9, 19), (19, 17), transposed, Values())
+    yield outline((19, 23), (23, 21), (False, False), _NON_FINITE)
+    yield outline((5, 4112), (4112, 9), (False, True), replace(_LARGEST, gain=0.1))
+    yield from _overflowing(setting, outline((2, 19, 16), (2, 16, 72), (False, False), Values()))
 
 
 RECIPES: dict[str, Recipe] = {

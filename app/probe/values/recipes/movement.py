@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 from typing import Any
 
-from opmatrix.verify.recipes.sketch import Recipe, Setting, Shape, Sketch, of_src
-from opmatrix.verify.values import Values, among, any_bits, exactly
+from opmatrix.probe.values.patterns import Values, among, any_bits, exactly
+from opmatrix.probe.values.recipes.outline import Outline, Recipe, Setting, Shape, of_src
 
 _BITS = Values(any_bits)
 
 
 def _table(names: str, *cases: tuple[Any, ...]) -> Recipe:
     """Each case is the shape of src, then a value for each of the named attributes."""
-    sketches = [of_src(shape, _BITS, **dict(zip(names.split(), attrs, strict=True))) for shape, *attrs in cases]
-    return lambda setting: sketches
+    outlines = [of_src(shape, _BITS, **dict(zip(names.split(), attrs, strict=True))) for shape, *attrs in cases]
+    return lambda setting: outlines
 
 
-def _weights_reshape(setting: Setting) -> Iterator[Sketch]:
+def _weights_reshape(setting: Setting) -> Iterator[Outline]:
     cases = [((1, 1, 1, 1), 1), ((5, 3, 2, 7), 1), ((6, 2, 3, 5), 3), ((32, 1, 1, 64), 2), ((67, 3, 3, 17), 1)]
     for shape, groups in cases:
-        yield Sketch({"weights": shape}, {"groups": groups}, {"weights": _BITS})
+        yield Outline({"weights": shape}, {"groups": groups}, {"weights": _BITS})
         if "bias" in setting.types:
-            yield Sketch({"weights": shape, "bias": shape[:1]}, {"groups": groups}, {"weights": _BITS, "bias": _BITS})
+            yield Outline({"weights": shape, "bias": shape[:1]}, {"groups": groups}, {"weights": _BITS, "bias": _BITS})
 
 
 # Shape, block and margins. Each shape is one that batch_to_space takes and space_to_batch gives.
@@ -33,15 +33,15 @@ _BATCH_BLOCKS: list[tuple[Shape, tuple[int, int], tuple[int, int, int, int]]] = 
 ]
 
 
-def _batch_to_space(setting: Setting) -> Iterator[Sketch]:
+def _batch_to_space(setting: Setting) -> Iterator[Outline]:
     for shape, block, crops in _BATCH_BLOCKS:
         yield of_src(shape, _BITS, block=block, crops=crops)
     for shape, block, crops in _BATCH_BLOCKS[1:3]:
         values = {"src": _BITS, "block_shape": Values(exactly(*block))}
-        yield Sketch({"src": shape, "block_shape": (2,)}, {"crops": crops}, values)
+        yield Outline({"src": shape, "block_shape": (2,)}, {"crops": crops}, values)
 
 
-def _space_to_batch(setting: Setting) -> Iterator[Sketch]:
+def _space_to_batch(setting: Setting) -> Iterator[Outline]:
     for (batch, height, width, channels), (down, across), padding in _BATCH_BLOCKS:
         shape = (
             batch // (down * across),
@@ -70,23 +70,23 @@ def _with_size(shape: Shape, axis: int, size: int) -> Shape:
     return tuple(size if at == axis % len(shape) else each for at, each in enumerate(shape))
 
 
-def _concatenate(setting: Setting) -> Iterator[Sketch]:
+def _concatenate(setting: Setting) -> Iterator[Outline]:
     for shape, axis, sizes in _PARTS:
-        yield Sketch({"src": [_with_size(shape, axis, size) for size in sizes]}, {"axis": axis}, {"src": _BITS})
+        yield Outline({"src": [_with_size(shape, axis, size) for size in sizes]}, {"axis": axis}, {"src": _BITS})
 
 
-def _split(setting: Setting) -> Iterator[Sketch]:
+def _split(setting: Setting) -> Iterator[Outline]:
     for shape, axis, sizes in _PARTS:
         yield of_src(_with_size(shape, axis, sum(sizes)), _BITS, axis=axis, sizes=sizes)
 
 
-def _stack(setting: Setting) -> Iterator[Sketch]:
+def _stack(setting: Setting) -> Iterator[Outline]:
     cases = [((), 3, 0), ((17,), 1, 1), ((3, 32), 2, 1), ((5, 7), 3, -1), ((2, 3, 1, 2, 5), 4, -4), ((2, 9), 21, 0)]
     for shape, count, axis in [*cases, ((37, 48), 2, -3)]:
-        yield Sketch({"src": [shape] * count}, {"axis": axis}, {"src": _BITS})
+        yield Outline({"src": [shape] * count}, {"axis": axis}, {"src": _BITS})
 
 
-def _pad(setting: Setting) -> Iterator[Sketch]:
+def _pad(setting: Setting) -> Iterator[Outline]:
     yield of_src((), _BITS, padding=[])
     yield of_src((17,), _BITS, padding=[[16, 3]])
     yield of_src((3, 5), _BITS, padding=[[0, 0], [0, 0]])
@@ -99,7 +99,7 @@ def _pad(setting: Setting) -> Iterator[Sketch]:
         yield of_src((2, 1), _BITS, padding=[[5, 0], [17, 20]])
 
 
-def _gather(setting: Setting) -> Iterator[Sketch]:
+def _gather(setting: Setting) -> Iterator[Outline]:
     cases: list[tuple[Shape, Shape, int]] = [
         ((1,), (), 0),
         ((7, 17), (), 0),
@@ -112,10 +112,10 @@ def _gather(setting: Setting) -> Iterator[Sketch]:
     for shape, indices, axis in cases:
         lowest = -shape[axis] if setting.types["indices"].lowest else 0
         values = {"src": _BITS, "indices": Values(among(*range(lowest, shape[axis])))}
-        yield Sketch({"src": shape, "indices": indices}, {"axis": axis}, values)
+        yield Outline({"src": shape, "indices": indices}, {"axis": axis}, values)
 
 
-def _select(setting: Setting) -> Iterator[Sketch]:
+def _select(setting: Setting) -> Iterator[Outline]:
     values = {"condition": Values(among(0, 0, 0, 1, 128, 255)), "src0": _BITS, "src1": _BITS}
     cases: list[tuple[Shape, Shape, Shape]] = [
         ((), (), ()),
@@ -126,7 +126,7 @@ def _select(setting: Setting) -> Iterator[Sketch]:
         ((3, 1031), (3, 1031), (3, 1031)),
     ]
     for shapes in cases:
-        yield Sketch(dict(zip(values, shapes, strict=True)), values=values)
+        yield Outline(dict(zip(values, shapes, strict=True)), values=values)
 
 
 RECIPES: dict[str, Recipe] = {

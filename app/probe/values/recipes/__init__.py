@@ -5,8 +5,8 @@ work-groups, and axes so long that several work-groups share one.
 """
 
 from opmatrix.matrix.model import Operator
-from opmatrix.verify.recipes import elementwise, movement, products, reductions, windows
-from opmatrix.verify.recipes.sketch import Recipe
+from opmatrix.probe.values.recipes import elementwise, movement, products, reductions, windows
+from opmatrix.probe.values.recipes.outline import Recipe
 
 _RECIPES: dict[str, Recipe] = {
     **elementwise.RECIPES,

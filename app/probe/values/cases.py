@@ -1,5 +1,6 @@
-"""The seeded cases that prove one row: an operator's sketches, in the row's types and with every choice."""
+"""The seeded cases that prove one row: an operator's outlines, in the row's types and with every choice."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,12 +14,12 @@ from numpy.random import Generator
 from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.model import InputOperand, Operator, Types
+from opmatrix.probe.values.outputs import stated_outputs
+from opmatrix.probe.values.patterns import Values
+from opmatrix.probe.values.recipes import recipe_of
+from opmatrix.probe.values.recipes.outline import Outline, Setting, Shape
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import builtin_validator
-from opmatrix.verify.outputs import stated_outputs
-from opmatrix.verify.recipes import recipe_of
-from opmatrix.verify.recipes.sketch import Setting, Shape, Sketch
-from opmatrix.verify.values import Values
 
 FUSED = "activation"
 
@@ -31,7 +32,7 @@ class Case:
     inputs: dict[str, Array]
 
 
-def cases(operator: Operator, types: Types, seed: int) -> Iterator[Case]:
+def cases(operator: Operator, types: Types, seed: int, most_elements: float = math.inf) -> Iterator[Case]:
     """For a shipped operator. They depend on the seed and the row alone, not on which other rows there are."""
     rng = np.random.default_rng([seed, zlib.crc32(repr((operator.name, types)).encode())])
     row = {name: STANDARD_TYPES[each] for name, each in zip(operator.columns, types, strict=True) if each}
@@ -42,41 +43,43 @@ def cases(operator: Operator, types: Types, seed: int) -> Iterator[Case]:
     assert recipe, f"{operator.name} has no cases, as `opmatrix lint` would say"
     for chosen in product(*choices.values()):
         setting = Setting(row, dict(zip(choices, chosen, strict=True)))
-        for sketch in recipe(setting):
-            variants = [sketch]
-            if fusable and sketch.may_fuse and FUSED not in sketch.attrs:
-                variants.append(replace(sketch, attrs={**sketch.attrs, FUSED: next(activations)}))
-            if operator.outputs[0].keeps and row["dst"].is_quantized and not sketch.shared:
-                variants.append(replace(sketch, shared=True))
-            yield from filter(None, (sketched_case(rng, operator, setting, each) for each in variants))
+        for outline in recipe(setting):
+            if outline.most_elements > most_elements:
+                continue
+            variants = [outline]
+            if fusable and outline.may_fuse and FUSED not in outline.attrs:
+                variants.append(replace(outline, attrs={**outline.attrs, FUSED: next(activations)}))
+            if operator.outputs[0].keeps and row["dst"].is_quantized and not outline.shared:
+                variants.append(replace(outline, shared=True))
+            yield from filter(None, (outlined_case(rng, operator, setting, each) for each in variants))
 
 
-def sketched_case(rng: Generator, operator: Operator, setting: Setting, sketch: Sketch) -> Case | None:
+def outlined_case(rng: Generator, operator: Operator, setting: Setting, outline: Outline) -> Case | None:
     """None where a per-channel tensor would have rank 0, and so no channels."""
     operands: dict[str, Tensor | list[Tensor]] = {}
     inputs: dict[str, Array] = {}
     # Tensors that are to share a quantization draw it from the same state.
     quantization_seed = int(rng.integers(2**32))
     for operand in operator.inputs:
-        shapes = sketch.shapes.get(operand.name)
+        shapes = outline.shapes.get(operand.name)
         if shapes is None or operand.name not in setting.types:
             continue
-        dtype, values = setting.types[operand.name], sketch.values.get(operand.name, Values())
+        dtype, values = setting.types[operand.name], outline.values.get(operand.name, Values())
         tensors = []
         for shape in shapes if isinstance(shapes, list) else [shapes]:
             if dtype.quantization == "per_channel" and not shape:
                 return None
-            source = np.random.default_rng(quantization_seed) if sketch.shared else rng
+            source = np.random.default_rng(quantization_seed) if outline.shared else rng
             axis = _channel_axis(source, operand, setting, len(shape))
             tensors.append(values.describe(source, dtype, _laid_out(operand, setting, shape), axis))
         operands[operand.name] = tensors if operand.variadic else tensors[0]
         inputs |= {name: values.draw(rng, each) for name, each in flat_items({operand.name: operands[operand.name]})}
         if operand.decides_shape:
             operands[operand.name] = msgspec.structs.replace(tensors[0], data=inputs[operand.name].tolist())
-    attrs = {**setting.choices, **sketch.attrs}
+    attrs = {**setting.choices, **outline.attrs}
     config = {"op": operator.name, "inputs": msgspec.to_builtins(operands), "attrs": attrs}
     if (
-        sketch.shared
+        outline.shared
         and operator.outputs[0].keeps
         and builtin_validator().validate(config, suggestions=False).supported
     ):
@@ -87,7 +90,7 @@ def sketched_case(rng: Generator, operator: Operator, setting: Setting, sketch: 
     draft = Call(
         operator.name, dict(flat_items(operands)), {"dst": Tensor(setting.types["dst"].name, ())}, defaults | attrs
     )
-    outputs = stated_outputs(rng, draft, inputs, sketch)
+    outputs = stated_outputs(rng, draft, inputs, outline)
     if outputs is None:
         return None
     return Case(config | {"outputs": {"dst": outputs if operator.outputs[0].variadic else outputs[0]}}, inputs)

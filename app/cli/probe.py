@@ -1,0 +1,153 @@
+"""opmatrix probe: measures a library against its matrix through an adapter, or learns the matrix from it."""
+
+import math
+import os
+import re
+import shlex
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from importlib import import_module
+from pathlib import Path
+
+from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, check_run_options, print_json
+from opmatrix.probe.adapter import DEFAULT_TIMEOUT
+from opmatrix.probe.adapters import Shipped, shipped
+from opmatrix.probe.baseline import mark_known, read_baseline, write_baseline
+from opmatrix.probe.offline import export, judge_answers
+from opmatrix.probe.run import Run
+from opmatrix.probe.trial import probe
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.validator import Validator, load_validator
+
+_QUICK_SAMPLE = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--adapter", metavar="COMMAND", help="a program that answers for the library, or onnxruntime[:PROVIDER]")
+    add("--python", metavar="PATH", help="the interpreter of a shipped adapter, for a library in another environment")
+    add_matrix_option(parser)
+    add("--target", help="what the library is held against (default: the installed release, or the first target)")
+    add("--op", nargs="+", action="extend", help="only these operators")
+    add("--capabilities", nargs="*", metavar="NAME", help="what the device has (default: everything)")
+    add("--seed", type=int, default=0, help="draw other random cases (default: 0)")
+    add("--sample", type=int, nargs="?", const=_QUICK_SAMPLE, metavar="N", help="only N random cases of each operator")
+    add("--max-elements", type=int, metavar="N", help="the most elements of any tensor in a case")
+    add("--jobs", type=int, default=1, metavar="N", help="adapters that share the operators (default: 1)")
+    add(
+        "--timeout",
+        type=float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="a longer wait is a hang (default: 10)",
+    )
+    add_json_option(parser)
+    add("--junit", type=Path, metavar="FILE", help="also write the result as JUnit XML")
+    add("--baseline", type=Path, metavar="FILE", help="known findings, which do not fail the run")
+    add("--write-baseline", type=Path, metavar="FILE", help="record this run's findings as known")
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument("--export", type=Path, metavar="FILE", help="write the cases, one a line, and ask nothing")
+    modes.add_argument("--judge", type=Path, nargs=2, metavar=("CASES", "ANSWERS"), help="judge answers to an export")
+    modes.add_argument("--learn", action="store_true", help="correct the matrix to what the library does")
+    add("-o", "--output", type=Path, metavar="FILE", help="the matrix that --learn writes")
+
+
+def run(arguments: Namespace) -> int:
+    _check_options(arguments)
+    run = _chosen_run(arguments)
+    if arguments.export:
+        print(f"Wrote {export(run, arguments.export):,} cases to {arguments.export}.")
+        return Status.YES
+    if arguments.learn:
+        learnt = import_module("opmatrix.probe.learn").learn(run, arguments.output)
+        print_json(learnt) if arguments.json else print(learnt)
+        return 130 if run.interrupted else Status.of(bool(learnt))
+    baseline = read_baseline(arguments.baseline) if arguments.baseline else None
+    report = judge_answers(run, *arguments.judge) if arguments.judge else probe(run)
+    if arguments.write_baseline and report.complete:
+        write_baseline(arguments.write_baseline, report.findings, run.ops)
+        baseline = read_baseline(arguments.write_baseline)
+    elif arguments.write_baseline:
+        print(f"The run was cut short, so {arguments.write_baseline} is not written.", file=sys.stderr)
+    if baseline and (report.complete or run.interrupted):
+        mark_known(report.findings, baseline)
+    if arguments.junit:
+        arguments.junit.write_bytes(report.as_junit())
+    print_json(report) if arguments.json else print(report)
+    if run.interrupted:
+        return 130
+    return Status.NO if report.new else Status.YES if report.cases else Status.NO_DATA
+
+
+def _check_options(arguments: Namespace) -> None:
+    check_run_options(arguments, "junit", "write_baseline", "export", "output")
+    for name in ("sample", "max_elements", "timeout"):
+        if (value := getattr(arguments, name)) is not None and not 0 < value < math.inf:
+            raise UsageError(f"--{name.replace('_', '-')} is {value}; expected a number above 0")
+    if not (arguments.adapter or arguments.export or arguments.judge):
+        raise UsageError("expected --adapter, --export or --judge")
+    if arguments.output and not arguments.learn:
+        raise UsageError("-o names the matrix that --learn writes; for a report, use --json or --junit")
+    if arguments.learn and not arguments.output:
+        raise UsageError("--learn needs -o, the file to write; that may be the --matrix file")
+    if (arguments.learn or arguments.export) and (arguments.junit or arguments.baseline or arguments.write_baseline):
+        raise UsageError("--junit and baselines are for findings, which --learn and --export do not report")
+    if arguments.write_baseline and arguments.write_baseline.exists():
+        read_baseline(arguments.write_baseline)
+
+
+def _chosen_run(arguments: Namespace) -> Run:
+    ours = shipped(arguments.adapter, arguments.python or sys.executable) if arguments.adapter else None
+    if ours is None and arguments.python:
+        raise UsageError("--python is for a shipped adapter; put your own adapter's interpreter in its command")
+    if ours is None and arguments.matrix is None and arguments.target is None:
+        raise UsageError("expected --matrix, or a --target of the shipped matrix")
+    command = ours.command if ours else () if arguments.adapter is None else _words(arguments.adapter)
+    root = load_validator(arguments.matrix)
+    target, like = _chosen_target(root, arguments, ours)
+    validator = root.library(like or target)[0]
+    matrix = validator.matrix
+    known = (op for op in matrix.operators if matrix.newest(op, like or target))
+    ops = tuple(dict.fromkeys(validator.operator(op).name for op in arguments.op or known))
+    capabilities = None if arguments.capabilities is None else tuple(arguments.capabilities)
+    limits = arguments.timeout, arguments.sample, arguments.max_elements, capabilities
+    version = ours.version if ours else None
+    return Run(command, arguments.matrix, target, ops, arguments.seed, arguments.jobs, *limits, version, like)
+
+
+def _chosen_target(root: Validator, arguments: Namespace, ours: Shipped | None) -> tuple[str, str | None]:
+    """The target, and if the matrix lacks it, the nearest one. Only --learn takes a new target."""
+    wanted: str = arguments.target or (ours.target if ours else root.target(None))
+    try:
+        return root.target(wanted), None
+    except ConfigError:
+        if arguments.target and not arguments.learn:
+            raise
+    if ours is None:
+        return wanted, list(root.matrix.targets)[-1]
+    releases = {_release(name): name for name in root.matrix.target_names if name.rpartition("-")[0] == ours.like}
+    if not releases and not root.matrix.dialect:
+        raise UsageError(f"{root.matrix.source} has no target of {ours.like}, and is not in a dialect")
+    earlier = [each for each in releases if each <= _release(ours.target)]
+    nearest = releases[max(earlier or [min(releases)])] if releases else list(root.matrix.targets)[-1]
+    if arguments.learn:
+        return wanted, nearest
+    print(f"The matrix has no target {wanted}, so it is held against {nearest}.", file=sys.stderr)
+    return nearest, None
+
+
+def _release(target: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"[0-9]+", target.rpartition("-")[2])))
+
+
+def _words(command: str) -> tuple[str, ...]:
+    """Split as a shell would, unless it is the path of a file. A Python file need not be executable."""
+    try:
+        words = [str(Path(command).absolute())] if "/" in command and os.path.isfile(command) else shlex.split(command)
+    except ValueError as error:
+        raise UsageError(f"--adapter: {error}") from None
+    if not words:
+        raise UsageError("--adapter is empty; expected a command")
+    is_script = words[0].endswith(".py") and os.path.isfile(words[0]) and not shutil.which(words[0])
+    return (sys.executable,) * is_script + tuple(words)
