@@ -30,6 +30,7 @@ class Statement(Struct, frozen=True, omit_defaults=True):
     id: str
     text: str
     opsets: str = ""
+    outcome: str | None = None
 
 
 class Change(Struct, frozen=True):
@@ -79,7 +80,8 @@ class OperatorDiff(Struct, frozen=True):
         doubted = any(SUPPORTED[change.before] and not SUPPORTED[change.after] for change in self.outcomes)
         demands = any(each.text.endswith(f"{_REQUIRED}.") for each in self.parameters_gained)
         withdraws = any(not each.text.endswith(f"{_REQUIRED}.") for each in self.parameters_lost)
-        return bool(self.rows_lost or self.rules_gained) or stricter or doubted or demands or withdraws
+        limits = any(each.outcome not in ("emulated", "composed") for each in self.rules_gained)
+        return bool(self.rows_lost) or limits or stricter or doubted or demands or withdraws
 
 
 class OpsetsChange(Struct, frozen=True):
@@ -204,7 +206,9 @@ class _Contents:
     def rules(self) -> Mapping[Hashable, Statement]:
         particulars = {rule.id: (rule.each, rule.outcome) for rule in self.operator.rules}
         return {
-            (each.trees, particulars.get(each.id, each.id)): _statement(each.id, each.text, *each.trees)
+            (each.trees, particulars.get(each.id, each.id)): structs.replace(
+                _statement(each.id, each.text, *each.trees), outcome=each.outcome
+            )
             for each in english.sentences(self.operator)
             if self.side.target in each.targets
         }

@@ -77,6 +77,9 @@ class InputOperand:
     variadic: bool
     dims: Dims
     decides_shape: bool
+    # These two are for lists in a dialect. The tensors of a `mixed` one may differ in type.
+    may_be_empty: bool = False
+    mixed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +99,7 @@ class OutputOperand:
     shape: Expr | None
     keeps: KeptQuantization | None
     optional: bool = False
+    mixed: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from math import prod
 from typing import Annotated, get_args
 
@@ -42,6 +43,15 @@ class OperatorBuilder:
         inputs = self._inputs()
         lets = tuple(self._lets())
         outputs = self._outputs()
+        if version:
+            formals = {each.name: each for each in version.signature.operands}
+            inputs = tuple(
+                replace(
+                    each, may_be_empty=each.variadic and formals[each.name].optional, mixed=formals[each.name].mixed
+                )
+                for each in inputs
+            )
+            outputs = tuple(replace(each, mixed=formals[each.name].mixed) for each in outputs)
         operands: tuple[InputOperand | OutputOperand, ...] = (*inputs, *outputs)
         if not (version or (inputs and outputs)) or len(operands) > MAX_OPERANDS:
             raise self._error(lineage.path, f"expected `inputs` and `outputs`, {MAX_OPERANDS} tensors at most")

@@ -14,9 +14,11 @@ MISSING = "missing"
 
 
 class StructureError(Exception):
-    def __init__(self, path: Path, problem: str) -> None:
-        super().__init__(path, problem)
-        self.path, self.problem = path, problem
+    """`unlisted` is set where a key or a choice is none of those that the type has."""
+
+    def __init__(self, path: Path, problem: str, unlisted: Literal["key", "choice"] | None = None) -> None:
+        super().__init__(path, problem, unlisted)
+        self.path, self.problem, self.unlisted = path, problem, unlisted
 
 
 def convert(data: object, annotation: Any, keys_of: Callable[[Path], str] = lambda _: "field") -> Any:
@@ -33,12 +35,12 @@ def _fault(data: Any, annotation: Any, path: Path, keys_of: Callable[[Path], str
         # Where only its type is wrong, as with "1" for 1, msgspec says so below.
         if origin is Literal and str(data) not in map(str, arguments):
             name = next((step for step in reversed(path) if isinstance(step, str)), "value")
-            return StructureError(path, invalid_choice(name, str(data), map(str, arguments)))
+            return StructureError(path, invalid_choice(name, str(data), map(str, arguments)), "choice")
         if isinstance(data, dict) and hasattr(form, "__struct_fields__"):
             fields = {field.encode_name: field for field in msgspec.structs.fields(form)}
             for key, value in data.items():
                 if key not in fields and form.__struct_config__.forbid_unknown_fields:
-                    return StructureError((*path, str(key)[:80]), unknown(keys_of(path), str(key), fields))
+                    return StructureError((*path, str(key)[:80]), unknown(keys_of(path), str(key), fields), "key")
                 if key in fields and _problem(value, fields[key].type):
                     return _fault(value, fields[key].type, (*path, key), keys_of)
             if absent := [key for key, field in fields.items() if field.required and key not in data]:

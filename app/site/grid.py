@@ -29,6 +29,7 @@ def cells(matrix: Matrix, operator: Operator, target: str, rows: Mapping[Types, 
         freest[types[main]] = min(freest.get(types[main], conditions), conditions, key=len)
         for name, dtype in zip(operator.columns, types, strict=True):
             elsewhere.setdefault(dtype, set()).add(name)
+    open_types = {row.types[main] for row in operator.declined.get(target, ()) if row.outcome == "unknown"}
 
     def cell(dtype: str) -> Cell:
         if dtype in freest:
@@ -36,7 +37,7 @@ def cells(matrix: Matrix, operator: Operator, target: str, rows: Mapping[Types, 
         if dtype in elsewhere:
             only = f"Only for {english.listed([name for name in operator.columns if name in elsewhere[dtype]], 'or')}."
             return Cell(dtype, "conditional", (Condition("types", only, only),))
-        return Cell(dtype, "no")
+        return Cell(dtype, "unknown" if dtype in open_types else "no")
 
     return [cell(dtype) for dtype in matrix.data_types]
 

@@ -30,7 +30,10 @@ class RowEntry:
 
     def support(self, operator: Operator, target: str) -> Support:
         if target not in self.targets:
-            return "no" if target in operator.rows else "unknown"
+            is_open = any(
+                row.types == self.types and row.outcome == "unknown" for row in operator.declined.get(target, ())
+            )
+            return "no" if target in operator.rows and not is_open else "unknown"
         return "conditional" if self.targets[target] else "yes"
 
 

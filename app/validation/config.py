@@ -37,7 +37,8 @@ class DataTypeNames:
         plain = {dtype.storage: name for name, dtype in data_types.items() if not dtype.is_quantized}
         self._by_folded = {"bool": "U8"} if "U8" in data_types else {}
         for spelling, known in SPELLINGS.items():
-            if known.storage in plain and not known.is_quantized:
+            # In a format, which numbers its types, one that is quantized goes by the type that it stores.
+            if known.storage in plain and (codes or not known.is_quantized):
                 self._by_folded[spelling] = plain[known.storage]
         self._by_folded |= plain | {name.lower(): name for name in data_types}
 
@@ -48,7 +49,8 @@ class DataTypeNames:
             # float64 is no misspelling of float16.
             is_odd = name.lower() not in SPELLINGS
             plain = [dtype.storage for dtype in self._data_types.values() if is_odd and not dtype.is_quantized]
-            raise ConfigError(field, unknown("data type", name, [*self._data_types, *plain], is_odd))
+            problem = unknown("data type", name, [*self._data_types, *plain], is_odd)
+            raise ConfigError(field, problem, "type" if is_odd else "real type")
         return self._by_folded[name.lower()]
 
 
@@ -59,7 +61,8 @@ def config_type(operator: Operator) -> type[Struct]:
     tensor: Any = OpenTensor if is_open else Tensor
     output: Any = OpenOutput if is_open else Output
     inputs: list[Any] = [
-        (each.name, Annotated[list[tensor], many] if each.variadic else tensor) if not each.optional
+        (each.name, Annotated[list[tensor], Meta(max_length=MAX_LIST_LENGTH)], []) if each.may_be_empty
+        else (each.name, Annotated[list[tensor], many] if each.variadic else tensor) if not each.optional
         else (each.name, tensor | None, None)
         for each in operator.inputs
     ]  # fmt: skip
@@ -131,7 +134,7 @@ class ConfigReader:
                         self._normalize(tensor)
                 except ConfigError as error:
                     place = f"{'inputs' if is_input else 'outputs'}.{name}{'' if index is None else f'[{index}]'}"
-                    raise ConfigError(f"{place}.{error.field}", error.problem) from None
+                    raise ConfigError(f"{place}.{error.field}", error.problem, error.unknown) from None
         if config.attrs is not None:
             arguments.update(asdict(config.attrs))
             for name in self._type_attributes:
@@ -238,7 +241,9 @@ class ConfigReader:
             problem = self._size_problem(reduce(getitem, path, raw)) or problem
         elif "scale" in path[2:]:
             problem = f"expected a finite number above zero (at least {FLOAT32_LEAST_NORMAL}), or a list"
-        return ConfigError(field_at(path), problem)
+        elif len(path) == 2 and error.unlisted:
+            return ConfigError(field_at(path), problem, "member")
+        return ConfigError(field_at(path), problem, "choice" if error.unlisted == "choice" else None)
 
 
 def _channel_axis(tensor: Tensor | Output) -> int | None:

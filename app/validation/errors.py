@@ -1,7 +1,6 @@
 """Why a config gets no verdict, or is not run."""
 
-import re
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from opmatrix.errors import OpmatrixError
 from opmatrix.matrix.document import Path
@@ -9,23 +8,22 @@ from opmatrix.matrix.structure import StructureError, convert
 from opmatrix.validation.verdict import Verdict
 
 _T = TypeVar("_T")
+# A member is a tensor or an attribute of an operator. A real type is one that some format has.
+Unknown = Literal["operator", "member", "choice", "type", "real type"]
 
 
 class ConfigError(OpmatrixError):
-    """The input is not a config at all. `field` is the place at fault, such as `inputs.src0.dtype`."""
+    """The input is not a config at all. `field` is the place at fault, such as `inputs.src0.dtype`.
 
-    def __init__(self, field: str, problem: str) -> None:
-        super().__init__(field, problem)
-        self.field, self.problem = field, problem
+    If all that is wrong there is a name that the matrix lacks, `unknown` says of what.
+    """
+
+    def __init__(self, field: str, problem: str, unknown: Unknown | None = None) -> None:
+        super().__init__(field, problem, unknown)
+        self.field, self.problem, self.unknown = field, problem, unknown
 
     def __str__(self) -> str:
         return f"{self.field}: {self.problem}" if self.field else self.problem
-
-    @property
-    def unknown(self) -> tuple[str, str] | None:
-        """If it is about a name that the matrix lacks: the kind, such as "data type" or "attribute", and the name."""
-        match = re.match(r"unknown (.+?)(?: of \S+)? ['\"](.*?)['\"]; ", self.problem)
-        return (match[1], match[2]) if match and not match[1].startswith("field") else None
 
 
 class UnsupportedError(OpmatrixError):

@@ -69,7 +69,7 @@ class Nodes:
             raise SettledError("refused", FORMAT_RULE, problem, "opset")
         if not versions and not signatures:
             problem = unknown("operator", op, {**self._matrix.operators, **dict.fromkeys(dialect.names)})
-            raise SettledError("unknown", "no-data", f"The matrix has no data on the {problem}", "op")
+            raise SettledError("unknown", "no-data", no_data_on(problem), "op")
         known = spelled_together(opsets for opsets in versions if target in versions[opsets].rows)
         where = f" in {word} {opset}; it has in {known}" if known else ""
         raise SettledError("unknown", "no-data", f"The matrix has no data on {op} for {target}{where}.", "")
@@ -123,7 +123,7 @@ class Nodes:
             return next((dtype for name, dtype in typing.implied.items() if arguments.get(name) is not None), None)
         if not (dtype := self._dialect.type_name(named)):
             problem = unknown("data type", str(named), self._dialect.data_types)
-            raise ConfigError(f"attrs.{typing.attribute}", problem)
+            raise ConfigError(f"attrs.{typing.attribute}", problem, "type")
         return dtype
 
     def type_fault(self, operator: Operator, types: Mapping[str, tuple[str, ...]]) -> tuple[str, str] | None:
@@ -167,6 +167,11 @@ class Nodes:
         kept = {"attrs": {k: v for k, v in attrs.items() if k not in _DROPPED}} if isinstance(attrs, dict) else {}
         for other in others:
             yield f"Use {self._dialect.opset_word} {other}.", config | kept | {"opset": other, "target": target}
+
+
+def no_data_on(problem: str) -> str:
+    """From what `spelling.unknown` says of a name."""
+    return f"The matrix has no data on the {problem.removeprefix('unknown ')}{'.' * (problem[-1] != '?')}"
 
 
 def _names(signature: Signature | None, section: str) -> list[str]:

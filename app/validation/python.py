@@ -77,7 +77,8 @@ def operator_source(matrix: Matrix, operator: Operator, target: str) -> str:
 
 
 def _rows_source(matrix: Matrix, operator: Operator, target: str) -> str:
-    omittable = [each.name for each in operator.operands if isinstance(each, OutputOperand) or each.optional]
+    omittable = [each.name for each in operator.inputs if each.optional or each.may_be_empty]
+    omittable += [each.name for each in operator.outputs]
     lines = [f"{rows_name(operator)} = _Rows(", f"    {operator.name!r}, {target!r}, {operator.columns}, {omittable},"]
     for table in ({row.types: row.requires for row in operator.rows[target]}, rows_elsewhere(matrix, operator, target)):
         lines += ["    {", *(f"        {types!r}: {value!r}," for types, value in table.items()), "    },"]
@@ -121,7 +122,9 @@ def _attribute_parameter(attribute: Attribute) -> str:
     return f"{attribute.name}: {annotation}" + ("" if attribute.required else f" = {attribute.default!r}")
 
 
-def _stated_type(operand: InputOperand | OutputOperand) -> str:
+def _stated_type(operand: InputOperand | OutputOperand, rows: str) -> str:
+    if operand.mixed:
+        return f"{rows}.odd_type({operand.name!r}, {operand.name})"
     if operand.variadic:
         return f"_common_type({operand.name})"
     dtype = f"{operand.name}.dtype" + " or ''" * (operand.optional and isinstance(operand, OutputOperand))
@@ -183,9 +186,8 @@ class _FunctionWriter(StepWriter):
 
     def _types(self) -> None:
         out, operator, rows = self._out, self._operator, rows_name(self._operator)
-        out.add(
-            "", f"_types = ({', '.join(map(_stated_type, operator.operands))}{',' * (len(operator.operands) == 1)})"
-        )
+        stated = [_stated_type(each, rows) for each in operator.operands]
+        out.add("", f"_types = ({', '.join(stated)}{',' * (len(stated) == 1)})")
         out.add(f"_row = {rows}.matches.get(_types) or {rows}.find(_types)")
         with out.block("if _row is None"):
             out.add(f"_failures.append({rows}.refusal(_types))")
@@ -280,7 +282,9 @@ class _FunctionWriter(StepWriter):
 
     def _complete(self, step: Inference, shape: str) -> None:
         out, output, name, code = self._out, step.output, step.output.name, self._code
-        dtype = f"(_row or _types)[{self._operator.columns.index(name)}] or ''"
+        dtype = (
+            "_stated.dtype" if output.mixed else f"(_row or _types)[{self._operator.columns.index(name)}]"
+        ) + " or ''"
         kept = self._kept_quantization(step, code)
         if output.variadic:
             pairs = f"_zip({name} or [_UNSTATED] * _len({shape}), {shape})"

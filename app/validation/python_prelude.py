@@ -299,7 +299,7 @@ class _Rows:
         if not fitting:
             return None
         # Where several rows match, an output takes its first input's type if it can.
-        return self.matches.setdefault(types, next((row for row in fitting if row[-1] == row[0]), fitting[0]))
+        return self.matches.setdefault(types, next((row for row in fitting if row[-1:] == row[:1]), fitting[0]))
 
     def _refusal(self, types: Types) -> Failure:
         stated = [column for column, dtype in enumerate(types) if dtype]
@@ -314,6 +314,12 @@ class _Rows:
         if nearest and agreement(nearest):
             message += f". The nearest row is {self.spelled(nearest)}"
         return Failure("types", f"{message}.", "")
+
+    def odd_type(self, column: str, tensors: Iterable[Tensor | Output]) -> str | None:
+        """What stands for a list whose types may differ: one of them that no row has, or else the first."""
+        at, types = self.columns.index(column), [tensor.dtype for tensor in tensors if tensor.dtype]
+        taken = {row[at] for row in self.rows}
+        return next((dtype for dtype in types if dtype not in taken), types[0] if types else None)
 
     def lacking(self, row: Types, capabilities: Collection[str]) -> list[Failure]:
         needed = f"{self.operator} takes {self.spelled(row)} in {self.target} only on a device with"

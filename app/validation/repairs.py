@@ -169,7 +169,7 @@ class Repairs:
         return 0
 
     def _fitting_quantization(self, name: str, arguments: Arguments) -> Iterator[Repair]:
-        first_type = _tensors(arguments[self._operator.inputs[0].name] or UNSTATED)[0].dtype
+        first_type = _tensors(arguments.get(self._columns[0]) or UNSTATED)[0].dtype
         if any(each.name == name and each.variadic for each in self._operator.outputs) and not arguments.get(name):
             return
         tensors = _tensors(arguments.get(name) or UNSTATED)

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from opmatrix.matrix.dtypes import type_named
 from opmatrix.matrix.loader import builtin_matrix, load_matrix
 from opmatrix.matrix.model import Matrix, Operator, Outcome, Row, Types
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError, UnsupportedError
-from opmatrix.validation.nodes import FORMAT_RULE, Nodes, SettledError
+from opmatrix.validation.nodes import FORMAT_RULE, Nodes, SettledError, no_data_on
 from opmatrix.validation.python import load_prelude, operator_source, rows_name
 from opmatrix.validation.python_prelude import Failure, Result
 from opmatrix.validation.repairs import Repairs, stated_types
@@ -78,7 +77,7 @@ class Validator:
         if op is None:
             raise ConfigError("op", "missing; a config names its operator")
         if not isinstance(op, str) or op not in self.matrix.operators:
-            raise ConfigError("op", unknown("operator", str(op), self.matrix.operators))
+            raise ConfigError("op", unknown("operator", str(op), self.matrix.operators), "operator")
         return self.matrix.operators[op]
 
     def validate(self, config: object, *, suggestions: bool = True) -> Verdict:
@@ -225,7 +224,7 @@ class Validator:
         types = {name: stated_types(outputs.get(name) or arguments.get(name)) for name in operator.columns}
         if not failures:
             row = compiled.rows.find(tuple(each[0] if each else None for each in types.values()))
-            outcome = _deciding([compiled.outcomes.get(row, "native"), *map(_outcome_of, warnings)])
+            outcome = _deciding([compiled.outcomes.get(row, "native"), *(each.outcome for each in warnings)])
             findings = self._findings(operator.name, target, warnings)
             return Verdict(True, operator.name, target, outputs, [], findings, [], outcome)
         verdict = self._refusal(operator, target, types, failures)
@@ -238,7 +237,7 @@ class Validator:
         self, operator: Operator, target: str, types: Mapping[str, tuple[str, ...]], failures: list[Failure]
     ) -> Verdict:
         op, otherwise = operator.name, self.matrix.targets[target].otherwise
-        outcomes = [_outcome_of(each) or otherwise for each in failures]
+        outcomes = [each.outcome or otherwise for each in failures]
         findings = self._findings(op, target, failures)
         if failures[0].rule == "types":
             if fault := self._nodes and self._nodes.type_fault(operator, types):
@@ -259,17 +258,12 @@ class Validator:
         return self._settled(operator.name, target, SettledError("unknown", "no-data", problem, ""))
 
     def _unknown_name(self, op: str, target: str, error: ConfigError, operator: Operator | None = None) -> Verdict:
-        """No data, or else the error: in our own words, a name that no library has is a mistake in the config."""
-        kind, name = error.unknown or ("", "")
-        if self._nodes:
-            is_stated = operator and operator.signature and operator.signature.is_stated
-            is_mistake = kind in ("input", "output", "attribute", "tensor") and not is_stated
-        else:
-            is_mistake = not (kind == "data type" and type_named(name))
-        if is_mistake or not kind:
+        """No data, or else the error: a name that neither the format nor opmatrix has is a mistake in the config."""
+        is_stated = operator and operator.signature and operator.signature.is_stated
+        in_dialect = error.unknown and (error.unknown != "member" or is_stated)
+        if not (in_dialect if self._nodes else error.unknown == "real type"):
             raise error
-        problem = f"The matrix has no data on the {error.problem.rstrip('.')}{'' if error.problem[-1] == '?' else '.'}"
-        return self._settled(op, target, SettledError("unknown", "no-data", problem, error.field))
+        return self._settled(op, target, SettledError("unknown", "no-data", no_data_on(error.problem), error.field))
 
     def _settled(self, op: str, target: str, settled: SettledError) -> Verdict:
         docs = page_of(self.matrix, op, target)
@@ -277,7 +271,7 @@ class Validator:
 
     def _findings(self, op: str, target: str, failures: list[Failure]) -> list[Finding]:
         page = page_of(self.matrix, op, target)
-        return [Finding(each.rule, each.message, f"{page}#{each.rule}", each.field) for each in failures]
+        return [Finding(rule, text, f"{page}#{rule}", field, outcome) for rule, text, field, outcome in failures]
 
 
 def page_of(matrix: Matrix, op: str, target: str) -> str:
@@ -301,10 +295,6 @@ def _mapping(config: object) -> dict[str, Any]:
     if not isinstance(config, dict):
         raise ConfigError("", "a config is a JSON object with `op` and `inputs`")
     return config
-
-
-def _outcome_of(failure: Failure) -> str:
-    return getattr(failure, "outcome", "")
 
 
 def _deciding(outcomes: Collection[str]) -> Outcome:

@@ -15,12 +15,16 @@ _OPEN_OUTPUTS: Any = dict[str, OpenTensor | list[OpenTensor]]  # type: ignore[va
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
-    """A broken rule or a warning. `docs` is the rule's place on its page, `field` its place in the config."""
+    """A broken rule or a warning. `docs` is the rule's place on its page, `field` its place in the config.
+
+    `outcome` is the one that the rule states, if any, or "undecided" where the config leaves open whether it holds.
+    """
 
     rule: str
     message: str
     docs: str
     field: str = ""
+    outcome: str = ""
 
 
 class Suggestion(Struct, frozen=True):
