@@ -50,7 +50,7 @@ class Nodes:
         """Without an operator set, in the newest that the target has data on. Raises SettledError."""
         dialect, word, domain = self._dialect, self._dialect.opset_word, self._dialect.domain_of(op)
         refused = self._matrix.targets[target].refused_opsets.get(domain, range(0))
-        if opset in refused:
+        if opset and opset in refused:
             raise SettledError(
                 "refused", OPSET_RULE, f"{target} loads no {word} {spelled(refused)} of {domain}.", "opset"
             )
