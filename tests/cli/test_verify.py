@@ -64,8 +64,8 @@ def test_verify_shows_progress_and_writes_its_report(tmp_path, capsys, matrix, e
     )
     assert [row.op for row in report.rows] == ["exp"] * 3 + ["neg"] * 11
     assert all(row.cases and row.worst_error <= row.tolerance for row in report.rows)
-    assert "[3/7] exp: 3 of 3 rows passed" in printed.err
-    assert "7 of 7 rows passed" in printed.out
+    assert "[3/14] exp: 3 of 3 rows passed" in printed.err
+    assert "14 of 14 rows passed" in printed.out
 
 
 def test_several_jobs_give_the_same_report_as_one(capsys):

@@ -17,8 +17,10 @@ from tests.compiler.onnx_cases import all_cases, prepared
 from tests.compiler.test_from_tflite import PLAIN, QUANTIZED
 from tests.compiler.test_graph import LAYERS, layered
 from tests.formats.tflite_files import tflite_file
+from tests.sampling import in_two_parts
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "400"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1200"))
+SAMPLED_ROUNDS = min(ROUNDS, 200)
 EDGES = [0, 1, 2, 3, -1, -2, 7, 255, 2**16, 2**31 - 1, -(2**31)]
 REALS = [0.0, -1.0, 0.5, 1e-42, 1e30, float("inf"), float("nan")]
 
@@ -119,9 +121,10 @@ FILES = {
 
 
 @pytest.mark.parametrize("kind", FILES)
-def test_no_file_gets_past_the_importers_errors(kind, validator):
+@pytest.mark.parametrize("seeds", in_two_parts(range(SAMPLED_ROUNDS), range(SAMPLED_ROUNDS, ROUNDS)))
+def test_no_file_gets_past_the_importers_errors(kind, seeds, validator):
     outcomes = set()
-    for seed in range(ROUNDS):
+    for seed in seeds:
         content = FILES[kind](random.Random(seed))
         try:
             with suppress(ModelError, UnsupportedModelError):
