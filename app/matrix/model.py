@@ -304,7 +304,7 @@ class Matrix:
 
     def version(self, op: str, opset: int) -> Operator | None:
         versions = self.versioned[op]
-        return next((versions[opsets] for opsets in versions if opset in opsets), None)
+        return next((versions[opsets] for opsets in versions if opsets.start <= opset < opsets.stop), None)
 
     @property
     def default_target(self) -> str:
