@@ -5,16 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from opmatrix.check.report import all_supported
 from opmatrix.check.tables import reports_text
-from opmatrix.cli.common import (
-    Status,
-    UsageError,
-    add_json_option,
-    add_matrix_option,
-    add_server_options,
-    chosen_calls,
-    print_json,
-    read_input,
-)
+from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, print_json, read_input
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.reading import parse_shapes
 
@@ -28,9 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--shape", action="append", default=[], metavar="NAME=1,3,320,320", help="an input's sizes; may be repeated"
     )
     parser.add_argument("--all", action="store_true", help="list every node, and not only those with a finding")
-    add_matrix_option(parser)
-    add_json_option(parser)
-    add_server_options(parser)
+    add_options(parser, "matrix", "json", "url", "api-key")
 
 
 def run(arguments: Namespace) -> Status:

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,6 +13,13 @@ if TYPE_CHECKING:
     from opmatrix.matrix.model import Matrix
 
 MAX_JOBS = 64
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "matrix": {"type": Path, "metavar": "FILE", "help": "a matrix of your own, instead of the shipped one"},
+    "json": {"action": "store_true", "help": "print the result as JSON"},
+    "device": {"help": "an id from `opmatrix devices`, gpu, cpu, or part of a device's name"},
+    "url": {"help": "ask this server, such as http://127.0.0.1:8000"},
+    "api-key": {"metavar": "KEY", "help": "the server's key (default: $OPMATRIX_API_KEY)"},
+}
 
 
 class Status(IntEnum):
@@ -30,21 +37,9 @@ class UsageError(Exception):
     """Wrong usage or unreadable input. The message is printed, and the status is 2."""
 
 
-def add_matrix_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--matrix", type=Path, metavar="FILE", help="a matrix of your own, instead of the shipped one")
-
-
-def add_json_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-
-
-def add_device_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--device", help="an id from `opmatrix devices`, gpu, cpu, or part of a device's name")
-
-
-def add_server_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--url", help="ask this server, such as http://127.0.0.1:8000")
-    parser.add_argument("--api-key", metavar="KEY", help="the server's key (default: $OPMATRIX_API_KEY)")
+def add_options(parser: ArgumentParser, *names: str) -> None:
+    for name in names:
+        parser.add_argument(f"--{name}", **_OPTIONS[name])
 
 
 def check_run_options(arguments: Namespace, *written: str) -> None:

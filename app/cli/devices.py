@@ -4,15 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from opmatrix.cli.common import Status, add_device_option, add_json_option, print_json
+from opmatrix.cli.common import Status, add_options, print_json
 from opmatrix.runtime.devices import list_devices
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import NoDeviceError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_device_option(parser)
-    add_json_option(parser)
+    add_options(parser, "device", "json")
 
 
 def run(arguments: Namespace) -> Status:

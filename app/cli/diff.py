@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from opmatrix.cli.common import Status, UsageError, add_options, print_json
 from opmatrix.matrix.diff import DialectsDifferError, Side, diff_matrices, diff_sides, side_of
 from opmatrix.matrix.diff_text import as_markdown, as_text
 from opmatrix.matrix.loader import load_matrix
@@ -21,8 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--target", help="of matrix files, compare this target alone")
     parser.add_argument("--format", choices=[*_WRITERS, "json"], default="text", help="how to print it (text)")
     parser.add_argument("--check", action="store_true", help="exit with 1 if B may refuse something that A supports")
-    add_json_option(parser)
-    add_matrix_option(parser)
+    add_options(parser, "json", "matrix")
 
 
 def run(arguments: Namespace) -> Status:

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from opmatrix.cli.common import Status, UsageError, add_options, print_json
 from opmatrix.site.export import foreign_files, write_site
 from opmatrix.site.proof import is_ours
 from opmatrix.site.report import read_report
@@ -22,8 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a report of `opmatrix verify`, to show as proof; may be repeated",
     )  # fmt: skip
     parser.add_argument("--force", action="store_true", help="also replace files that opmatrix did not write")
-    add_matrix_option(parser)
-    add_json_option(parser)
+    add_options(parser, "matrix", "json")
 
 
 def run(arguments: Namespace) -> Status:

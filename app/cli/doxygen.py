@@ -5,11 +5,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
+from opmatrix.cli.common import Status, add_options, chosen_target, print_json
 from opmatrix.generate.doxygen import report
 from opmatrix.generate.doxygen.patch import patch
 from opmatrix.generate.doxygen.review import Reviewer
-from opmatrix.generate.doxygen.sources import SUFFIXES, SourceError, replace_source
+from opmatrix.generate.doxygen.sources import SUFFIXES, replace_source
 from opmatrix.generate.doxygen.survey import Survey, survey
 from opmatrix.matrix.loader import load_matrix
 
@@ -27,17 +27,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--allow-empty", action="store_true", help="pass even if there is nothing to check")
     parser.add_argument("--quiet", action="store_true", help="count the unchecked comments, but do not list them")
     parser.add_argument("--github", action="store_true", help="add annotations (the default on GitHub Actions)")
-    add_json_option(parser)
-    add_matrix_option(parser)
+    add_options(parser, "json", "matrix")
 
 
 def run(arguments: Namespace) -> Status:
     matrix = load_matrix(arguments.matrix)
     target = chosen_target(matrix, arguments.target)
-    try:
-        found = survey(arguments.paths, Reviewer(matrix, target))
-    except SourceError as error:
-        raise UsageError(str(error)) from None
+    found = survey(arguments.paths, Reviewer(matrix, target))
     if arguments.write:
         for path, review in found.drifted_files.items():
             replace_source(path, review.corrected())

@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, chosen_target, print_json
+from opmatrix.cli.common import Status, UsageError, add_options, chosen_target, print_json
 from opmatrix.generate.cpp import DEFAULT_NAMESPACE, header_source
 from opmatrix.generate.cpp_names import is_namespace
 from opmatrix.matrix.loader import load_matrix
@@ -20,8 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--target", help="default: the matrix's first")
     parser.add_argument("--namespace", default=DEFAULT_NAMESPACE, help="for C++; default: %(default)s")
     parser.add_argument("--check", action="store_true", help="write nothing, and exit with 1 if PATH is out of date")
-    add_matrix_option(parser)
-    add_json_option(parser)
+    add_options(parser, "matrix", "json")
 
 
 def run(arguments: Namespace) -> Status:

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from importlib.resources import files
 from pathlib import Path
 
-from opmatrix.cli.common import Status, UsageError, add_json_option, print_json
-from opmatrix.generate.doxygen.sources import SourceError, find_sources, read_source
+from opmatrix.cli.common import Status, UsageError, add_options, print_json
+from opmatrix.generate.doxygen.sources import find_sources, read_source
 from opmatrix.generate.doxygen.tables import read_tables
 from opmatrix.generate.draft import Draft, draft_matrix
 from opmatrix.matrix.loader import parse_matrix
@@ -23,12 +23,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="draft it from the tables of data types in this header or folder; may be repeated",
     )  # fmt: skip
     parser.add_argument("--force", action="store_true", help="replace the file if it exists")
-    add_json_option(parser)
+    add_options(parser, "json")
 
 
 def run(arguments: Namespace) -> Status:
     path: Path = arguments.file or arguments.output or DEFAULT_PATH
-    draft = _drafted(arguments.sources) if arguments.sources else Draft(_starter(), [])
+    if arguments.sources:
+        sources = find_sources(arguments.sources)
+        draft = draft_matrix((str(source), table) for source in sources for table in read_tables(read_source(source)))
+    else:
+        draft = Draft((files("opmatrix.generate") / "starter.yaml").read_text(encoding="utf-8"), [])
     for note in draft.skipped:
         print(f"{note}; left out", file=sys.stderr)
     if not draft.text:
@@ -46,16 +50,3 @@ def run(arguments: Namespace) -> Status:
     else:
         print(f"Wrote {path} with {len(operators)} operator{'s' * (len(operators) != 1)}.")
     return Status.YES
-
-
-def _starter() -> str:
-    return (files("opmatrix.generate") / "starter.yaml").read_text(encoding="utf-8")
-
-
-def _drafted(paths: list[Path]) -> Draft:
-    try:
-        return draft_matrix(
-            (str(path), each) for path in find_sources(paths) for each in read_tables(read_source(path))
-        )
-    except SourceError as error:
-        raise UsageError(str(error)) from None

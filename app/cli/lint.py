@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, print_json
+from opmatrix.cli.common import Status, UsageError, add_options, print_json
 from opmatrix.matrix.files import read_file
 from opmatrix.matrix.lint import Problem, lint
 from opmatrix.matrix.loader import BUILTIN_PATH, builtin_matrix
@@ -15,8 +15,7 @@ from opmatrix.verify.coverage import not_implemented
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="the same as --matrix FILE")
-    add_matrix_option(parser)
-    add_json_option(parser)
+    add_options(parser, "matrix", "json")
 
 
 def _not_implemented(matrix: Matrix) -> Iterable[Problem]:

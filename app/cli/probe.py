@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 from importlib import import_module
 from pathlib import Path
 
-from opmatrix.cli.common import Status, UsageError, add_json_option, add_matrix_option, check_run_options, print_json
+from opmatrix.cli.common import Status, UsageError, add_options, check_run_options, print_json
 from opmatrix.probe.adapter import DEFAULT_TIMEOUT
 from opmatrix.probe.adapters import Shipped, shipped
 from opmatrix.probe.baseline import mark_known, read_baseline, write_baseline
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--adapter", metavar="COMMAND", help="a program that answers for the library, or onnxruntime[:PROVIDER]")
     add("--python", metavar="PATH", help="the interpreter of a shipped adapter, for a library in another environment")
-    add_matrix_option(parser)
+    add_options(parser, "matrix")
     add("--target", help="what the library is held against (default: the installed release, or the first target)")
     add("--op", nargs="+", action="extend", help="only these operators")
     add("--capabilities", nargs="*", metavar="NAME", help="what the device has (default: everything)")
@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SECONDS",
         help="a longer wait is a hang (default: 10)",
     )
-    add_json_option(parser)
+    add_options(parser, "json")
     add("--junit", type=Path, metavar="FILE", help="also write the result as JUnit XML")
     add("--baseline", type=Path, metavar="FILE", help="known findings, which do not fail the run")
     add("--write-baseline", type=Path, metavar="FILE", help="record this run's findings as known")

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from opmatrix.runtime.environment import environment
+
 _CLUSTER_FILE = "ray_bootstrap_config.yaml"
 _DEFAULTS = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -20,14 +22,10 @@ def ray_environment() -> Iterator[None]:
     usage statistics off. So it gets a home that links to all of the real one, and has that file."""
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
-    real_home = Path.home()
     with tempfile.TemporaryDirectory(prefix="opmatrix-ray-") as home:
-        for entry in real_home.glob("*"):
+        for entry in Path.home().glob("*"):
             Path(home, entry.name).symlink_to(entry)
         if not os.path.lexists(cluster_file := Path(home, _CLUSTER_FILE)):
             cluster_file.write_text("provider: {type: local}\n")
-        os.environ["HOME"] = home
-        try:
+        with environment({"HOME": home}):
             yield
-        finally:
-            os.environ["HOME"] = str(real_home)

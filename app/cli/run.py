@@ -9,17 +9,7 @@ from typing import Any
 import numpy as np
 
 from opmatrix.check.report import UnsupportedModelError
-from opmatrix.cli.common import (
-    Status,
-    UsageError,
-    add_device_option,
-    add_json_option,
-    add_matrix_option,
-    add_server_options,
-    chosen_calls,
-    print_json,
-    read_input,
-)
+from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, print_json, read_input
 from opmatrix.cli.validate import show_verdict
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
@@ -54,10 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--tensor", action="append", default=[], metavar="NAME", help="a tensor of the model, instead of its outputs"
     )
-    add_device_option(parser)
-    add_matrix_option(parser)
-    add_server_options(parser)
-    add_json_option(parser)
+    add_options(parser, "device", "matrix", "url", "api-key", "json")
 
 
 def run(arguments: Namespace) -> Status:

@@ -2,24 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from opmatrix.cli.common import (
-    Status,
-    add_json_option,
-    add_matrix_option,
-    add_server_options,
-    chosen_calls,
-    print_json,
-    read_input,
-)
+from opmatrix.cli.common import Status, add_options, chosen_calls, print_json, read_input
 from opmatrix.validation.verdict import Verdict
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a config as JSON, or - for standard input")
     parser.add_argument("--target", help="instead of the config's target")
-    add_matrix_option(parser)
-    add_server_options(parser)
-    add_json_option(parser)
+    add_options(parser, "matrix", "url", "api-key", "json")
 
 
 def run(arguments: Namespace) -> Status:

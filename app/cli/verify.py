@@ -7,14 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from opmatrix.cli.common import (
-    Status,
-    add_device_option,
-    add_json_option,
-    add_matrix_option,
-    check_run_options,
-    print_json,
-)
+from opmatrix.cli.common import Status, add_options, check_run_options, print_json
 from opmatrix.matrix.model import Types
 from opmatrix.probe.run import progress_bar
 from opmatrix.runtime.engine import Engine
@@ -26,13 +19,12 @@ from opmatrix.verify.proof import prove_row, rows_to_prove
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_device_option(parser)
-    add_matrix_option(parser)
+    add_options(parser, "device", "matrix")
     parser.add_argument("--op", nargs="+", action="extend", help="only these operators")
     parser.add_argument("--report", type=Path, metavar="FILE", help="write the JSON report here")
     parser.add_argument("--seed", type=int, default=0, help="draw other values for the same cases (default: 0)")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="processes that share the rows (default: 1)")
-    add_json_option(parser)
+    add_options(parser, "json")
 
 
 def run(arguments: Namespace) -> Status:

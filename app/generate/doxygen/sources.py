@@ -13,10 +13,6 @@ SUFFIXES = (
 MAX_BYTES = 32 << 20
 
 
-class SourceError(Exception):
-    """A file that cannot be read as C++ or OpenCL source."""
-
-
 def find_sources(paths: Iterable[Path]) -> list[Path]:
     """Files as named, and the sources under folders, but for hidden ones. Each file comes once."""
     found: dict[str, Path] = {}
@@ -41,9 +37,9 @@ def read_source(path: Path) -> str:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        raise SourceError(f"{path} is over the limit of {MAX_BYTES} bytes")
+        raise OSError(f"{path} is over the limit of {MAX_BYTES} bytes")
     if b"\0" in content:
-        raise SourceError(f"{path} is binary or UTF-16; expected UTF-8 or a one-byte encoding")
+        raise OSError(f"{path} is binary or UTF-16; expected UTF-8 or a one-byte encoding")
     return content.decode(errors="surrogateescape")
 
 

@@ -42,7 +42,7 @@ class Survey:
 
 
 def survey(paths: Iterable[Path], reviewer: Reviewer) -> Survey:
-    """Writes nothing, so a file that cannot be read (SourceError, OSError) leaves the tree as it was."""
+    """Writes nothing, so a file that cannot be read (OSError) leaves the tree as it was."""
     found = Survey()
     for path in find_sources(paths):
         review = reviewer.review(read_source(path), os.fsencode(path).decode(errors="replace"))
