@@ -9,8 +9,8 @@ from typing import NamedTuple
 from opmatrix.environment import environment
 from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Traits
 from opmatrix.runtime.errors import NoDeviceError
-from opmatrix.runtime.graph import DeviceInfo
 from opmatrix.runtime.opencl import cl
+from opmatrix.runtime.results import DeviceInfo
 
 WHAT_TO_INSTALL = (
     "Install your GPU's OpenCL driver, or a CPU runtime: opmatrix's `cpu` extra on x86-64 Linux "

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
@@ -20,10 +19,10 @@ from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.devices import WHAT_TO_INSTALL, candidates
 from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
 from opmatrix.runtime.executable import Executable, Prepared
-from opmatrix.runtime.graph import EngineStats, Outcome
 from opmatrix.runtime.layout import lay_out
 from opmatrix.runtime.opencl import cl
 from opmatrix.runtime.programs import Programs
+from opmatrix.runtime.results import EngineStats, Outcome
 from opmatrix.validation.tensor import Call, Tensor
 
 _PROBE_TENSOR = Tensor("F32", (1,))
@@ -92,7 +91,7 @@ class Engine:
                 outcome = executable.run(inputs, into=into)
             else:
                 outcome = executable.run_once(inputs, into)
-        return Outcome(outcome.outputs, replace(outcome.timings, build=build))
+        return outcome._replace(build=build)
 
     def run_every_way(self, call: Call, inputs: Mapping[str, Array]) -> Iterator[Outcome]:
         """Runs the call as usual, and then with each plan that other sizes would get."""
@@ -108,7 +107,7 @@ class Engine:
         """
         plans = {call: _plan(call, traits) for call in dict.fromkeys(step.call for step in graph.steps)}
         layout = lay_out(graph, [plans[step.call] for step in graph.steps], traits)
-        programs = {placed.launch.program for placed in layout.setup + layout.launches}
+        programs = {each.launch.program for each in (*layout.setup, *layout.launches)}
         programs.update(*(plan.programs for plan in plans.values() if for_any_shape))
         prepared = Prepared(self.connection, layout, self._programs.get(programs))
         limit = prepared.exceeded_group_limit()
@@ -155,7 +154,7 @@ class LoadedGraph:
     def run(
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
     ) -> Outcome:
-        if wanted is None or self.resident.computes(wanted):
+        if wanted is None or all(name in self.resident.layout.tensors for name in wanted):
             return self.resident.run(inputs, wanted, into)
         return self._engine.run_once(self._graph.giving(wanted), inputs, into)
 

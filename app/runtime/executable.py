@@ -1,6 +1,6 @@
 """A laid-out graph on the device: buffers allocated, constants packed, and every kernel's arguments bound."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -9,10 +9,11 @@ import numpy as np
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.kernels.plan import Program
 from opmatrix.runtime.connection import Connection
-from opmatrix.runtime.graph import Outcome, Timings
 from opmatrix.runtime.launches import BoundKernel, enqueue
 from opmatrix.runtime.layout import Layout
 from opmatrix.runtime.opencl import BuiltProgram, cl
+from opmatrix.runtime.results import Outcome
+from opmatrix.runtime.walk import Key
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
 
@@ -43,23 +44,23 @@ class Executable:
     def __init__(
         self, connection: Connection, prepared: Prepared, constants: Mapping[str, Array], is_resident: bool = False
     ) -> None:
-        self._connection, self._layout, self._launches = connection, prepared.layout, prepared.launches
-        self.launch_count, self.device_bytes = len(self._launches), self._layout.resident_bytes
+        self._connection, self.layout, self._launches = connection, prepared.layout, prepared.launches
+        self.launch_count, self.device_bytes = len(self._launches), self.layout.resident_bytes
         self._buffers: dict[int, Any] = {}
-        self._pooled_bytes = 0 if is_resident else sum(self._layout.slot_bytes)
+        self._pooled_bytes = 0 if is_resident else sum(self.layout.slot_bytes)
         try:
-            for slot, size in enumerate(self._layout.slot_bytes):
-                offset = self._layout.arena_offsets.get(slot)
+            for slot, size in enumerate(self.layout.slot_bytes):
+                offset = self.layout.arena_offsets.get(slot)
                 self._buffers[slot] = (
                     connection.memory.allocate(size, is_resident)
                     if offset is None
                     else connection.part_of(self._buffers[0], offset, size)
                 )
             for kernel in (*prepared.setup, *prepared.launches):
-                for index, used in enumerate(kernel.slots):
-                    kernel.handle.set_arg(index, None if used is None else self._buffers[used])
-            for slot, content in self._layout.tables.items():
-                connection.transfers.upload(self._buffers[slot], np.frombuffer(content, np.uint8))
+                for index, key in enumerate(kernel.keys):
+                    kernel.handle.set_arg(index, None if key is None else self._buffer(key))
+            for key, content in self.layout.tables.items():
+                connection.transfers.upload(self._buffer(key), np.frombuffer(content, np.uint8))
             for name, array in constants.items():
                 connection.transfers.upload(self._buffer(name), array)
             enqueue(prepared.setup)
@@ -67,17 +68,14 @@ class Executable:
             self.release()
             raise
         # The queue runs in order, so whoever takes these buffers next finds the setup done.
-        for slot in self._layout.setup_only:
+        for slot in self.layout.setup_only:
             self._buffers.pop(slot).release()
-
-    def computes(self, names: Iterable[str]) -> bool:
-        return all(name in self._layout.tensors for name in names)
 
     def run(
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
     ) -> Outcome:
         """Gives the graph's outputs, or the values named in `wanted`; in the arrays of `into` where it has them."""
-        layout, transfers = self._layout, self._connection.transfers
+        layout, transfers = self.layout, self._connection.transfers
         for name, tensor in layout.inputs.items():
             _check(inputs.get(name), tensor, f"inputs.{name}")
         outputs = {name: self._receiver(name, into) for name in (layout.outputs if wanted is None else wanted)}
@@ -85,8 +83,8 @@ class Executable:
             started = perf_counter()
             for name in layout.inputs:
                 transfers.upload(self._buffer(name), inputs[name])
-            for slot, _ in layout.faults:
-                transfers.upload(self._buffers[slot], _NO_FAULT)
+            for key, _ in layout.faults:
+                transfers.upload(self._buffer(key), _NO_FAULT)
             uploaded, done, last = perf_counter(), 0, None
             for name in sorted(outputs, key=layout.ready_after.__getitem__):
                 output, ready = outputs[name], layout.ready_after[name]
@@ -105,7 +103,7 @@ class Executable:
                     f"inputs.{fault.operand}.data", f"the value at position {position[0]} {fault.problem}"
                 )
         kernel = (computed if last else finished) - uploaded
-        return Outcome(outputs, Timings(0.0, finished - started - kernel, kernel))
+        return Outcome(outputs, 0.0, finished - started - kernel, kernel)
 
     def run_once(self, inputs: Mapping[str, Array], into: Mapping[str, Array] | None = None) -> Outcome:
         try:
@@ -123,11 +121,11 @@ class Executable:
                 self._buffers.popitem()[1].release()
             self._connection.memory.note_release(self._pooled_bytes)
 
-    def _buffer(self, name: str) -> Any:
-        return self._buffers[self._layout.slots[name]]
+    def _buffer(self, key: Key) -> Any:
+        return self._buffers[self.layout.slots[key]]
 
     def _receiver(self, name: str, into: Mapping[str, Array] | None) -> Array:
-        tensor = self._layout.tensors[name]
+        tensor = self.layout.tensors[name]
         if into is None or name not in into:
             return np.empty(tensor.shape, NUMPY_TYPES[tensor.dtype])
         _check(into[name], tensor, f"outputs.{name}")
@@ -142,9 +140,9 @@ class Executable:
     def _read_faults(self, launched: int) -> list[Array]:
         """Launches the rest of the kernels, any of which may find a fault."""
         enqueue(self._launches[launched:])
-        positions = [np.empty(1, np.uint32) for _ in self._layout.faults]
-        for (slot, _), position in zip(self._layout.faults, positions, strict=True):
-            self._connection.transfers.download(position, self._buffers[slot])
+        positions = [np.empty(1, np.uint32) for _ in self.layout.faults]
+        for (key, _), position in zip(self.layout.faults, positions, strict=True):
+            self._connection.transfers.download(position, self._buffer(key))
         return positions
 
 

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from opmatrix.kernels.nvidia.launching import eventless_launch
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.errors import DeviceError
-from opmatrix.runtime.layout import PlacedLaunch
 from opmatrix.runtime.opencl import BuiltProgram, cl
+from opmatrix.runtime.walk import KeyedLaunch
 
 
 class BoundKernel:
     """A launch with a kernel object of its own, so that its parameters are set once."""
 
-    __slots__ = ("_queue", "eventless", "handle", "launch", "slots")
+    __slots__ = ("_queue", "eventless", "handle", "keys", "launch")
 
-    def __init__(self, connection: Connection, placed: PlacedLaunch, program: BuiltProgram) -> None:
-        self.launch = launch = placed.launch
-        self._queue, self.slots, self.handle = connection.queue, placed.slots, cl.Kernel(program, launch.kernel)
-        self.handle.set_arg(len(placed.slots), launch.params)
+    def __init__(self, connection: Connection, keyed: KeyedLaunch, program: BuiltProgram) -> None:
+        self.launch = launch = keyed.launch
+        self._queue, self.keys, self.handle = connection.queue, keyed.arguments, cl.Kernel(program, launch.kernel)
+        self.handle.set_arg(len(self.keys), launch.params)
         arguments = self._queue.int_ptr, self.handle.int_ptr, launch.groups, launch.group_size
         self.eventless = eventless_launch(*arguments) if connection.skips_events else None
 

@@ -5,16 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from opmatrix.compiler.steps import Graph
-from opmatrix.kernels.plan import Fault, Launch, Plan, Traits
+from opmatrix.kernels.plan import Fault, Plan, Traits
 from opmatrix.runtime.arena import ARENA, chain_launches
 from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
 from opmatrix.validation.tensor import Tensor
-
-
-@dataclass(frozen=True, slots=True)
-class PlacedLaunch:
-    launch: Launch
-    slots: tuple[int | None, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +23,11 @@ class Layout:
     slot_bytes: tuple[int, ...]
     slots: Mapping[Key, int]
     arena_offsets: Mapping[int, int]
-    tables: Mapping[int, bytes]
-    setup: tuple[PlacedLaunch, ...]
+    tables: Mapping[Key, bytes]
+    setup: Sequence[KeyedLaunch]
     setup_only: frozenset[int]
-    launches: tuple[PlacedLaunch, ...]
-    faults: tuple[tuple[int, Fault], ...]
+    launches: Sequence[KeyedLaunch]
+    faults: Sequence[tuple[Key, Fault]]
     inputs: Mapping[str, Tensor]
     outputs: tuple[str, ...]
     tensors: Mapping[str, Tensor]
@@ -67,28 +61,19 @@ def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits) -> Layout:
             insort(free, (slot_bytes[slot], slot))
     slots |= {alias: slots[same] for alias, same in walk.aliases.items()}
 
-    def placed(launches: list[KeyedLaunch]) -> tuple[PlacedLaunch, ...]:
-        return tuple(
-            PlacedLaunch(each.launch, tuple(None if key is None else slots[key] for key in each.arguments))
-            for each in launches
-        )
-
     tensors = graph.tensors()
     written = {key: position + 1 for position, keyed in enumerate(walk.launches) for key in keyed.writes}
-    needed = {
-        slots[key]
-        for key in [*tensors, *last_use, *(key for keyed in walk.launches for key in keyed.arguments)]
-        if key is not None
-    }
+    arguments = (key for keyed in walk.launches for key in keyed.arguments if key is not None)
+    needed = {slots[key] for key in (*tensors, *last_use, *arguments)}
     return Layout(
         slot_bytes=tuple(slot_bytes),
         slots=slots,
         arena_offsets={slots[key]: offset for key, offset in in_arena.items()},
-        tables={slots[key]: content for key, content in walk.tables.items()},
-        setup=placed(walk.setup),
+        tables=walk.tables,
+        setup=walk.setup,
         setup_only=frozenset(range(len(slot_bytes))) - needed,
-        launches=placed(walk.launches),
-        faults=tuple((slots[key], fault) for key, fault in walk.faults),
+        launches=walk.launches,
+        faults=walk.faults,
         inputs=graph.inputs,
         outputs=tuple(graph.outputs),
         tensors=tensors,

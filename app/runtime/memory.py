@@ -5,8 +5,8 @@ from typing import Any
 
 from opmatrix.kernels.plan import SLACK_BYTES
 from opmatrix.runtime.errors import DeviceMemoryError
-from opmatrix.runtime.graph import DeviceInfo
 from opmatrix.runtime.opencl import ImmediateAllocator, MemoryPool, cl
+from opmatrix.runtime.results import DeviceInfo
 
 _MOST_IDLE_BYTES = 4 << 30
 _IDLE_SHARE_OF_MEMORY = 16

@@ -12,7 +12,7 @@ from opmatrix.matrix.model import Matrix, Operator, Types
 from opmatrix.probe.values.cases import Case, cases
 from opmatrix.probe.values.comparison import Comparison, compare, unit
 from opmatrix.reference import reference
-from opmatrix.runtime.graph import Outcome
+from opmatrix.runtime.results import Outcome
 from opmatrix.site.report import RowProof
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.validation.tensor import Call

@@ -8,9 +8,9 @@ import pytest
 from opmatrix.kernels.plan import Program, Traits
 from opmatrix.kernels.source import FOLDER
 from opmatrix.runtime.devices import Device
-from opmatrix.runtime.graph import DeviceInfo
 from opmatrix.runtime.opencl import cl
 from opmatrix.runtime.programs import Programs
+from opmatrix.runtime.results import DeviceInfo
 from tests.runtime.other_devices import engine_with
 
 GPU = Traits(is_gpu=True, has_ptx=False, compute_units=8)

@@ -1,23 +1,18 @@
 """What the runtime gives back. Importable without OpenCL."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from opmatrix.formats.arrays import Array
 
 
-@dataclass(frozen=True, slots=True)
-class Timings:
-    """Seconds spent planning and building programs, copying to and from the device, and in kernels."""
+class Outcome(NamedTuple):
+    """A run's outputs, and the seconds spent planning and building, copying to and from the device, and in kernels."""
 
-    build: float
-    copy: float
-    kernel: float
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
     outputs: dict[str, Array]
-    timings: Timings
+    build: float = 0.0
+    copy: float = 0.0
+    kernel: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +29,7 @@ class DeviceInfo:
     compute_units: int
 
 
-@dataclass(frozen=True, slots=True)
-class EngineStats:
+class EngineStats(NamedTuple):
     """`device_bytes` is all that is allocated, idle pooled buffers included."""
 
     programs_built: int
