@@ -29,7 +29,6 @@ JSON = b"application/json"
 PROBLEM_TYPE = "application/problem+json"
 
 _JOINED_BYTES = 1 << 16
-_encode = msgspec.json.Encoder().encode
 _log = logging.getLogger("opmatrix")
 # Nobody receives it. It is nginx's number, for the log and the metrics.
 _CLIENT_GONE = 499
@@ -83,12 +82,11 @@ class Answer(Response):
 
 
 def json_answer(value: object, status: int = 200) -> Answer:
-    return Answer((_encode(value),), JSON, status)
+    return Answer((msgspec.json.encode(value),), JSON, status)
 
 
 def server_timing(seconds: tuple[float, float, float, float]) -> Header:
-    queue, build, copy, kernel = seconds
-    milliseconds = (queue * 1e3, build * 1e3, copy * 1e3, kernel * 1e3)
+    milliseconds = tuple(each * 1e3 for each in seconds)
     return b"server-timing", b"queue;dur=%.3f, build;dur=%.3f, copy;dur=%.3f, kernel;dur=%.3f" % milliseconds
 
 

@@ -17,20 +17,20 @@ from opmatrix.api.metrics import Metrics
 from opmatrix.api.openapi import Schemas
 from opmatrix.api.readiness import Readiness
 from opmatrix.api.routes.inference import inference_router
-from opmatrix.api.routes.matrix import diff_router, matrix_router
+from opmatrix.api.routes.matrix import matrix_router
 from opmatrix.api.routes.models import model_router
 from opmatrix.api.routes.operations import operations_router
 from opmatrix.api.routes.pages import pages_router
 from opmatrix.api.routes.runs import run_routes
 from opmatrix.api.routes.verdicts import batch_router, verdict_route
-from opmatrix.api.service import Service, create_service
+from opmatrix.api.service import Service
 from opmatrix.api.settings import Settings
 from opmatrix.site.report import read_report
 from opmatrix.validation.errors import ConfigError
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
-    return app_for(create_service(settings or Settings()))
+    return app_for(Service(settings or Settings()))
 
 
 def app_for(service: Service, metrics_tables: Sequence[int] = ()) -> FastAPI:
@@ -63,7 +63,6 @@ def app_for(service: Service, metrics_tables: Sequence[int] = ()) -> FastAPI:
         batch_router(service, schemas),
         model_router(service, schemas),
         matrix_router(validator, schemas),
-        diff_router(validator),
         operations_router(worker, readiness, schemas),
         inference_router(service, readiness, schemas, app.version),
         pages_router(validator, [read_report(path) for path in settings.report]),

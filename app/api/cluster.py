@@ -8,7 +8,6 @@ import re
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
 from typing import Any
 
 import ray
@@ -24,7 +23,7 @@ from opmatrix.api.bodies import HEADERS, receive_bytes
 from opmatrix.api.decoding import ModelFile
 from opmatrix.api.errors import UnknownModelError, WorkerLostError
 from opmatrix.api.gate import Access
-from opmatrix.api.service import ModelLibrary, Service, create_service
+from opmatrix.api.service import ModelLibrary, Service
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.client import Lease
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel, ModelSummary
@@ -104,8 +103,9 @@ class Replica:
             return model_id
 
         report = serve.multiplexed(max_num_models_per_replica=settings.max_models)(hold)
-        service = create_service(settings)
-        self._app = app_for(replace(service, models=_ClusterLibrary(service, catalogue, report)))
+        service = Service(settings)
+        service.models = _ClusterLibrary(service, catalogue, report)
+        self._app = app_for(service)
         self._running = AsyncExitStack()
         await self._running.enter_async_context(self._app.router.lifespan_context(self._app))
 

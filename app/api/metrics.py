@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
@@ -33,17 +32,12 @@ class Metrics(Collector):
         assert len(self._rows) <= _MOST_ROUTES
         self._tables = [mmap.mmap(descriptor, TABLE_BYTES) for descriptor in tables or [-1]]
         self._own = memoryview(self._tables[0]).cast("d")
-        self._registry = CollectorRegistry()
-        self._registry.register(self)
 
     def record(self, route: str, status: int, seconds: float) -> None:
         own, start = self._own, self._rows.get(route, self._rows[_OTHER_ROUTE]) * _ROW
         own[start + status] += 1
         own[start + _STATUSES + bisect_left(_BOUNDS, seconds)] += 1
         own[start + _ROW - 1] += seconds
-
-    def exposition(self) -> bytes:
-        return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
         """Asks the worker nothing, so it answers while that is stuck."""

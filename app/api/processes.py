@@ -1,13 +1,15 @@
 """Starts the server's other processes, and makes the memory that they share."""
 
 import os
+import pickle
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from typing import IO
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
 
 # A thread that wants the interpreter waits this long for a busy one, at each system call. Python's default is 5 ms.
 SWITCH_SECONDS = 0.0005
@@ -35,6 +37,19 @@ def child_process(
         finally:
             process.kill()
             process.wait()
+
+
+def from_parent(when_orphaned: Callable[[], object]) -> Any:
+    """In a child: what its parent has sent. After SIGKILL a parent cannot tell it to stop, so a thread watches."""
+
+    def watch() -> None:
+        with suppress(OSError):
+            os.read(sys.stdin.fileno(), 1)
+        when_orphaned()
+
+    sent = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=watch, daemon=True).start()
+    return sent
 
 
 def shared_file(size: int) -> IO[bytes]:

@@ -81,7 +81,7 @@ class Readiness:
     async def _run(self, config: dict[str, Any]) -> dict[str, Array]:
         run = operator_run(builtin_validator(), config, {})
         with self._worker.lease() as lease:
-            return (await lease.run_call(run.call, run.inputs))[0]
+            return (await lease.run(run.call, run.inputs, run.call.outputs))[0]
 
 
 def _common_configs() -> Iterator[dict[str, Any]]:

@@ -9,7 +9,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -19,9 +18,9 @@ import uvicorn
 from opmatrix.api.app import app_for
 from opmatrix.api.logs import log_as_json
 from opmatrix.api.metrics import TABLE_BYTES
-from opmatrix.api.processes import SWITCH_SECONDS, child_process, shared_file
+from opmatrix.api.processes import SWITCH_SECONDS, child_process, from_parent, shared_file
 from opmatrix.api.protocol import LargeBodyProtocol
-from opmatrix.api.service import create_service
+from opmatrix.api.service import Service
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.supervisor import Supervisor
 from opmatrix.api.worker.wire import WorkerLink
@@ -53,7 +52,7 @@ def serve(settings: Settings, listener: socket.socket) -> None:
 
 def _serve_here(settings: Settings, link: WorkerLink, tables: Sequence[int], listener: socket.socket | None) -> None:
     config = uvicorn.Config(
-        app_for(create_service(settings, link), tables),
+        app_for(Service(settings, link), tables),
         host=settings.host,
         port=settings.port,
         root_path=settings.root_path.rstrip("/"),
@@ -109,16 +108,8 @@ def _allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 10240 if hard == resource.RLIM_INFINITY else hard), hard))
 
 
-def _end_with_parent() -> None:
-    """After SIGKILL, the parent cannot tell its HTTP processes to stop."""
-    with suppress(OSError):
-        os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
-
-
 def main() -> None:
-    settings, link, tables, listener = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    settings, link, tables, listener = from_parent(lambda: os.kill(os.getpid(), signal.SIGTERM))
     log_as_json()
     _serve_here(settings, link, tables, socket.socket(fileno=listener))
 

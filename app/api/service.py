@@ -1,7 +1,5 @@
 """What the routes work with."""
 
-from dataclasses import dataclass
-
 from cachetools import LRUCache
 
 from opmatrix.api.decoding import Decoder, ModelFile, Run
@@ -12,7 +10,7 @@ from opmatrix.api.worker.lanes import LanePool
 from opmatrix.api.worker.wire import LoadedModel, ModelSummary, WorkerLink
 from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.validation.tensor import flat_items
-from opmatrix.validation.validator import Validator, load_validator
+from opmatrix.validation.validator import load_validator
 
 
 class ModelLibrary:
@@ -22,10 +20,6 @@ class ModelLibrary:
         self.readers = SideProcesses(settings.max_queue_bytes)
         # An id is a hash of the model, so its description never changes.
         self._seen: LRUCache[str, LoadedModel] = LRUCache(settings.max_models)
-
-    async def check(self, file: ModelFile, target: str) -> bytes:
-        """The report, as JSON."""
-        return await self.readers.call(len(file.content), self._decoder.model_report, file, target)
 
     async def load(self, lease: Lease, file: ModelFile, target: str) -> LoadedModel:
         model_id, pickled_graph = await self.readers.call(len(file.content), self._decoder.model_graph, file, target)
@@ -51,14 +45,14 @@ class ModelLibrary:
         await lease.perform("delete_model", model_id)
 
 
-@dataclass(frozen=True, slots=True)
 class Service:
-    settings: Settings
-    validator: Validator
-    decoder: Decoder
-    codecs: SideProcesses
-    worker: WorkerClient
-    models: ModelLibrary
+    def __init__(self, settings: Settings, link: WorkerLink | None = None) -> None:
+        """Joins the worker behind `link`, or has one of its own. Raises MatrixError or OSError."""
+        self.settings, self.validator = settings, load_validator(settings.matrix)
+        self.decoder, self.codecs = Decoder(settings, self.validator), SideProcesses(settings.max_queue_bytes)
+        lanes = LanePool(settings.max_queue, settings.max_queue_bytes)
+        self.worker = WorkerClient(settings.worker_options(), lanes, link)
+        self.models = ModelLibrary(settings, self.decoder, self.worker)
 
     def close(self) -> None:
         self.worker.stop()
@@ -66,17 +60,7 @@ class Service:
         self.models.readers.close()
 
 
-def create_service(settings: Settings, link: WorkerLink | None = None) -> Service:
-    """Joins the worker behind `link`, or has one of its own. Raises MatrixError or OSError."""
-    validator = load_validator(settings.matrix)
-    decoder, codecs = Decoder(settings, validator), SideProcesses(settings.max_queue_bytes)
-    worker = WorkerClient(settings.worker_options(), LanePool(settings.max_queue, settings.max_queue_bytes), link)
-    return Service(settings, validator, decoder, codecs, worker, ModelLibrary(settings, decoder, worker))
-
-
 async def perform(lease: Lease, run: Run) -> tuple[Outputs, RunSeconds]:
-    if isinstance(run.subject, str):
-        arrays, seconds = await lease.run_model(run.subject, run.inputs, dict(flat_items(run.outputs)))
-    else:
-        arrays, seconds = await lease.run_call(run.subject, run.inputs)
+    wanted = dict(flat_items(run.outputs)) if isinstance(run.subject, str) else run.subject.outputs
+    arrays, seconds = await lease.run(run.subject, run.inputs, wanted)
     return Outputs(run.outputs, arrays, run.warnings), seconds

@@ -79,15 +79,7 @@ class Settings(BaseSettings):
     )
 
     def worker_options(self) -> WorkerOptions:
-        return WorkerOptions(
-            self.device,
-            self.cache_dir,
-            self.max_plans,
-            self.max_programs,
-            self.max_models,
-            self.model_memory_bytes,
-            self.deadline_seconds,
-        )
+        return WorkerOptions(*(getattr(self, name) for name in WorkerOptions._fields))
 
 
 def is_loopback(host: str) -> bool:

@@ -107,6 +107,7 @@ class OperatorDetails(OperatorSummary):
 def matrix_router(validator: Validator, schemas: Schemas) -> APIRouter:
     router, matrix = APIRouter(tags=["Matrix"]), validator.matrix
     op_parameter = Path(description="One of /v1/operators.", examples=list(matrix.operators)[:1])
+    names = list(matrix.targets)
 
     def known(op: str, target: str) -> tuple[Matrix, str]:
         """The matrix that has the target and the operator, and the target's full name."""
@@ -163,6 +164,32 @@ def matrix_router(validator: Validator, schemas: Schemas) -> APIRouter:
             known(op, target)
         return json_answer(validator.check_types(op, target or None, stated, having, opset))
 
+    @lru_cache(maxsize=64)
+    def written(before: str, after: str, format_: str) -> bytes:
+        try:
+            diff = diff_targets(matrix, before, after)
+        except DialectsDifferError as error:
+            raise ConfigError("to", str(error)) from None
+        if format_ == "json":
+            return msgspec.json.encode(diff)
+        return (as_text if format_ == "text" else as_markdown)(diff, matrix, matrix).encode()
+
+    @router.get(
+        "/v1/diff",
+        summary="List the rows and rules gained and lost between two targets",
+        response_class=Response,
+        responses={200: {"description": "What differs.", "content": {kind: {} for kind in _MEDIA_TYPES.values()}}},
+    )
+    def diff(
+        before: Annotated[str, Query(alias="from", description="A target.", examples=names[-3:][:1])],
+        after: Annotated[str, Query(alias="to", description="The target to compare it with.", examples=names[-2:][:1])],
+        format_: Annotated[str, Query(alias="format", json_schema_extra={"enum": list(_MEDIA_TYPES)})] = "json",
+    ) -> Response:
+        if format_ not in _MEDIA_TYPES:
+            raise ConfigError("format", unknown("format", format_, _MEDIA_TYPES))
+        body = written(stated_target(validator, "from", before), stated_target(validator, "to", after), format_)
+        return Response(body, media_type=_MEDIA_TYPES[format_])
+
     return router
 
 
@@ -206,37 +233,3 @@ def stated_target(validator: Validator, parameter: str, name: str | None) -> str
         return validator.target(name)
     except ConfigError as error:
         raise ConfigError(parameter, error.problem) from None
-
-
-def diff_router(validator: Validator) -> APIRouter:
-    router, matrix = APIRouter(), validator.matrix
-    names = list(matrix.targets)
-
-    @lru_cache(maxsize=64)
-    def written(before: str, after: str, format_: str) -> bytes:
-        try:
-            diff = diff_targets(matrix, before, after)
-        except DialectsDifferError as error:
-            raise ConfigError("to", str(error)) from None
-        if format_ == "json":
-            return msgspec.json.encode(diff)
-        return (as_text if format_ == "text" else as_markdown)(diff, matrix, matrix).encode()
-
-    @router.get(
-        "/v1/diff",
-        summary="List the rows and rules gained and lost between two targets",
-        tags=["Matrix"],
-        response_class=Response,
-        responses={200: {"description": "What differs.", "content": {kind: {} for kind in _MEDIA_TYPES.values()}}},
-    )
-    def diff(
-        before: Annotated[str, Query(alias="from", description="A target.", examples=names[-3:][:1])],
-        after: Annotated[str, Query(alias="to", description="The target to compare it with.", examples=names[-2:][:1])],
-        format_: Annotated[str, Query(alias="format", json_schema_extra={"enum": list(_MEDIA_TYPES)})] = "json",
-    ) -> Response:
-        if format_ not in _MEDIA_TYPES:
-            raise ConfigError("format", unknown("format", format_, _MEDIA_TYPES))
-        body = written(stated_target(validator, "from", before), stated_target(validator, "to", after), format_)
-        return Response(body, media_type=_MEDIA_TYPES[format_])
-
-    return router

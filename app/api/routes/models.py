@@ -42,7 +42,8 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
         with service.worker.lease() as lease:
             file = await receive_file(request, lease, shape)
             async with while_connected(request):
-                return Answer([await library.check(file, target)], JSON)
+                text = await library.readers.call(len(file.content), service.decoder.model_report, file, target)
+        return Answer([text], JSON)
 
     @router.post("/v1/models", **documented("Load a model", schemas.json(ModelSummary), file_body, report))
     async def load_model(request: Request, shape: Shapes, target: TargetQuery = "") -> Response:

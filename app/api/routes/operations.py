@@ -4,13 +4,13 @@ from dataclasses import asdict, dataclass
 
 from fastapi import APIRouter, Request, Response
 from msgspec import Struct
-from prometheus_client import CONTENT_TYPE_LATEST
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from opmatrix.api.answers import json_answer
 from opmatrix.api.openapi import Schemas, documented
 from opmatrix.api.readiness import Readiness
 from opmatrix.api.worker.client import WorkerClient
-from opmatrix.runtime.graph import DeviceInfo
+from opmatrix.runtime.results import DeviceInfo
 
 
 class Health(Struct):
@@ -44,7 +44,7 @@ def operations_router(worker: WorkerClient, readiness: Readiness, schemas: Schem
 
     @router.get("/metrics", **documented("Give metrics for Prometheus", {"text/plain": {"schema": {"type": "string"}}}))
     async def expose_metrics(request: Request) -> Response:
-        return Response(request.app.state.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+        return Response(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_LATEST)
 
     @router.get("/v1/device", **documented("Describe the device that runs requests", schemas.json(Device)))
     async def describe_device() -> Response:

@@ -9,7 +9,6 @@ import selectors
 import signal
 import socket
 import sys
-import threading
 import time
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
@@ -17,9 +16,9 @@ from typing import Any
 
 from opmatrix.api.errors import StorageError, TooLargeError, UnknownModelError
 from opmatrix.api.logs import log_as_json
-from opmatrix.api.processes import SWITCH_SECONDS
+from opmatrix.api.processes import SWITCH_SECONDS, from_parent
 from opmatrix.api.worker.jobs import Jobs
-from opmatrix.api.worker.wire import JOB_PLACE, LANE_DESCRIPTORS, STAMP, WorkerStatus, reply_frame
+from opmatrix.api.worker.wire import JOB_PLACE, LANE_DESCRIPTORS, REPLY_LENGTH, STAMP, WorkerStatus
 from opmatrix.runtime.errors import DeviceError, NoDeviceError
 from opmatrix.validation.errors import ConfigError
 
@@ -57,7 +56,8 @@ class _Caller:
         self._used_size = size
 
     def answer(self, reply: object) -> None:
-        frame = memoryview(reply_frame(reply))
+        pickled = pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)
+        frame = memoryview(REPLY_LENGTH.pack(len(pickled)) + pickled)
         with suppress(BrokenPipeError):
             while frame:
                 frame = frame[os.write(self._replies, frame) :]
@@ -145,17 +145,9 @@ class _Worker:
         del reply  # A cycle through an error's traceback would keep the lane's memory.
 
 
-def _end_with(supervisor: socket.socket) -> None:
-    """Its socket ends only when the server is gone without a word, as after SIGKILL."""
-    with suppress(OSError):
-        supervisor.recv(1)
-    os._exit(0)
-
-
 def main() -> None:
-    link, options, stored = pickle.load(sys.stdin.buffer)
+    link, options, stored = from_parent(lambda: os._exit(0))
     supervisor, status = socket.socket(fileno=sys.stdin.fileno()), WorkerStatus.mapped(link.status)
-    threading.Thread(target=_end_with, args=(supervisor,), daemon=True).start()
     log_as_json()
     sys.setswitchinterval(SWITCH_SECONDS)
     jobs = Jobs(options, stored, supervisor, status)

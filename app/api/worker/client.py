@@ -1,20 +1,22 @@
 """The device, as an HTTP process sees it."""
 
 import os
+import pickle
 import socket
 import time
 import weakref
 from collections.abc import Mapping
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
 from opmatrix.api.errors import DeadlineError, WorkerLostError
 from opmatrix.api.worker.lanes import Lane, LanePool
 from opmatrix.api.worker.supervisor import Supervisor
-from opmatrix.api.worker.wire import LoadedModel, WorkerLink, WorkerOptions, WorkerStatus, job_bytes
+from opmatrix.api.worker.wire import LoadedModel, WorkerLink, WorkerOptions, WorkerStatus
 from opmatrix.formats.arrays import NUMPY_TYPES, Array, byte_size
-from opmatrix.runtime.graph import DeviceInfo
+from opmatrix.runtime.results import DeviceInfo
 from opmatrix.validation.tensor import Call, Tensor
 
 # A job that no worker began is sent again: it waited behind another's crash.
@@ -57,7 +59,7 @@ class WorkerClient:
     async def describe(self, subject: str, *arguments: object) -> Any:
         """Waits neither for a place in the queue nor behind a job."""
         with Lease(self, self._question_lanes) as lease:
-            return await lease.perform(f"describe_{subject}", *arguments)
+            return await lease.perform("describe", subject, *arguments)
 
     async def device(self) -> DeviceInfo:
         if not self.status.pid or self._device_of_worker is None or self._device_of_worker[0] != self.status.pid:
@@ -65,8 +67,9 @@ class WorkerClient:
             self._device_of_worker = self.status.pid, info
         return self._device_of_worker[1]
 
-    async def perform(self, lane: Lane, pickled: bytes) -> Any:
+    async def perform(self, lane: Lane, method: str, *arguments: object) -> Any:
         self.start()
+        pickled = pickle.dumps((method, *arguments), pickle.HIGHEST_PROTOCOL)
         start = lane.write(pickled)
         for _ in range(_ATTEMPTS):
             try:
@@ -93,15 +96,12 @@ class WorkerClient:
         return WorkerLostError("the device worker ended during this request, and is being restarted; try again")
 
 
-class Lease:
+class Lease(AbstractContextManager["Lease"]):
     """One request's place in the queue, taken when it first needs memory or the device."""
 
     def __init__(self, client: WorkerClient, lanes: LanePool) -> None:
         self._client, self._lanes = client, lanes
         self._lane: Lane | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         if self._lane is not None:
@@ -116,22 +116,15 @@ class Lease:
         return self._room(size).allocate(size)[1]
 
     async def perform(self, method: str, *arguments: object) -> Any:
-        return await self._client.perform(self._room(0), job_bytes(method, *arguments))
-
-    async def run_call(self, call: Call, inputs: Mapping[str, Array]) -> RunResult:
-        return await self._run("run_call", call, inputs, call.outputs)
-
-    async def run_model(self, model_id: str, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> RunResult:
-        return await self._run("run_model", model_id, inputs, wanted)
+        return await self._client.perform(self._room(0), method, *arguments)
 
     async def load_model(self, model_id: str, pickled_graph: bytes) -> LoadedModel:
         size = len(pickled_graph)
         model: LoadedModel = await self.perform("load_model", model_id, self._room(size).write(pickled_graph), size)
         return model
 
-    async def _run(
-        self, job: str, subject: object, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]
-    ) -> RunResult:
+    async def run(self, subject: Call | str, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> RunResult:
+        """Runs a call, or the model with this id."""
         sizes = [byte_size(tensor) for tensor in wanted.values()]
         lane = self._room(sum(sizes))
         sources = {name: lane.offset_of(array) or lane.write(array.tobytes()) for name, array in inputs.items()}
@@ -140,7 +133,7 @@ class Lease:
             places[name], block = lane.allocate(size)
             outputs[name] = np.ndarray(tensor.shape, NUMPY_TYPES[tensor.dtype], block)
         sent_at = time.monotonic()
-        build, copy, kernel = await self.perform(job, subject, sources, places)
+        build, copy, kernel = await self.perform("run", subject, sources, places)
         return outputs, (max(lane.began_at - sent_at, 0.0), build, copy, kernel)
 
     def _room(self, size: int) -> Lane:

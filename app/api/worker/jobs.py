@@ -9,17 +9,15 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 import numpy as np
 
 from opmatrix.api.worker.model_store import ModelStore
-from opmatrix.api.worker.wire import LoadedModel, ModelSummary, StoredModel, WorkerOptions, WorkerStatus
+from opmatrix.api.worker.wire import LoadedModel, StoredModel, WorkerOptions, WorkerStatus
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import NoDeviceError
-from opmatrix.runtime.graph import DeviceInfo, Outcome
+from opmatrix.runtime.results import EngineStats
 from opmatrix.validation.tensor import Call, Tensor
 
 # Where each tensor starts in the lane's memory.
 Offsets = Mapping[str, int]
-# Build, copy and kernel; a plain tuple is the cheapest to pickle.
-Seconds = tuple[float, float, float]
 
 
 class Jobs:
@@ -30,12 +28,8 @@ class Jobs:
         self._status, self._reporting = status, threading.Lock()
         self._engine: Engine | None = None
         try:
-            self._engine = Engine(
-                options.device,
-                cache_dir=options.cache_dir,
-                max_plans=options.max_plans,
-                max_programs=options.max_programs,
-            )
+            limits = {"max_plans": options.max_plans, "max_programs": options.max_programs}
+            self._engine = Engine(options.device, cache_dir=options.cache_dir, **limits)
         except NoDeviceError as error:
             self._why_no_engine = str(error)
         self._models = ModelStore(self.engine, options, stored, supervisor, status)
@@ -49,34 +43,29 @@ class Jobs:
         if self._engine is None:
             return
         with self._reporting:
-            status, stats = self._status, self._engine.stats()
-            status.programs_built, status.programs_cached = stats.programs_built, stats.programs_cached
-            status.plans_cached, status.device_bytes = stats.plans_cached, stats.device_bytes
+            for name, count in zip(EngineStats._fields, self._engine.stats(), strict=True):
+                setattr(self._status, name, count)
 
     def queue_for(self, name: str, subject: object = None, *_: object) -> Executor | None:
         """Loads have a queue of their own, so that a large one holds up no run. A description waits in neither."""
-        if name.startswith("describe"):
+        if name == "describe":
             return None
         is_load = name == "load_model" or (isinstance(subject, str) and self._models.needs_loading(subject))
         return self.loads if is_load else self.runs
 
-    def describe_device(self, memory: mmap.mmap) -> DeviceInfo:
-        return self.engine().info
+    def describe(self, memory: mmap.mmap, subject: str, model_id: str = "") -> object:
+        if subject == "device":
+            return self.engine().info
+        return self._models.describe(model_id) if subject == "model" else self._models.most_recent_first()
 
-    def describe_model(self, memory: mmap.mmap, model_id: str) -> LoadedModel:
-        return self._models.describe(model_id)
-
-    def describe_models(self, memory: mmap.mmap) -> list[ModelSummary]:
-        return self._models.most_recent_first()
-
-    def run_call(self, memory: mmap.mmap, call: Call, inputs: Offsets, outputs: Offsets) -> Seconds:
-        into = _views(memory, call.outputs, outputs)
-        return _seconds(self.engine().run(call, _views(memory, call.inputs, inputs), into))
-
-    def run_model(self, memory: mmap.mmap, model_id: str, inputs: Offsets, outputs: Offsets) -> Seconds:
-        with self._models.using(model_id) as (model, resident):
+    def run(self, memory: mmap.mmap, subject: Call | str, inputs: Offsets, outputs: Offsets) -> tuple[float, ...]:
+        """Runs a call, or the model with this id. Gives the outcome's seconds."""
+        if isinstance(subject, Call):
+            into = _views(memory, subject.outputs, outputs)
+            return self.engine().run(subject, _views(memory, subject.inputs, inputs), into)[1:]
+        with self._models.using(subject) as (model, resident):
             into = _views(memory, model.tensors, outputs)
-            return _seconds(resident.run(_views(memory, model.tensors, inputs), list(outputs), into))
+            return resident.run(_views(memory, model.tensors, inputs), list(outputs), into)[1:]
 
     def load_model(self, memory: mmap.mmap, model_id: str, start: int, size: int) -> LoadedModel:
         return self._models.load(model_id, memoryview(memory)[start : start + size])
@@ -90,7 +79,3 @@ def _views(memory: mmap.mmap, tensors: Mapping[str, Tensor], offsets: Offsets) -
         name: np.ndarray(tensors[name].shape, NUMPY_TYPES[tensors[name].dtype], memory, offset)
         for name, offset in offsets.items()
     }
-
-
-def _seconds(outcome: Outcome) -> Seconds:
-    return outcome.timings.build, outcome.timings.copy, outcome.timings.kernel

@@ -7,7 +7,6 @@ begins, and answers on the other. Closing a lane withdraws its job, unless that 
 
 import ctypes
 import mmap
-import pickle
 import re
 from pathlib import Path
 from struct import Struct
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from opmatrix.runtime.results import EngineStats
 from opmatrix.validation.tensor import Tensor
 
 MODEL_ID = re.compile("[0-9a-f]{64}")
@@ -24,6 +24,7 @@ LANE_DESCRIPTORS = 3
 JOB_PLACE = Struct("QQQ")
 # At the start of the memory: the monotonic time at which the worker began the job, or 0.
 STAMP = Struct("d")
+# Comes before a reply: the pickle of the job's result, or of the exception that it raised.
 REPLY_LENGTH = Struct("Q")
 # To the supervisor: a model's id, and where its description starts in its file. With no file, the model is gone.
 MODEL_NOTE = Struct("64sQ")
@@ -54,17 +55,8 @@ class WorkerStatus(ctypes.Structure):
     `heartbeat` is the monotonic time at which the oldest running job began, or else about now. It is 0 at start.
     """
 
-    _fields_ = (
-        ("heartbeat", ctypes.c_double),
-        ("pid", ctypes.c_int64),
-        ("restarts", ctypes.c_int64),
-        ("programs_built", ctypes.c_int64),
-        ("programs_cached", ctypes.c_int64),
-        ("plans_cached", ctypes.c_int64),
-        ("device_bytes", ctypes.c_int64),
-        ("models_loaded", ctypes.c_int64),
-        ("model_bytes", ctypes.c_int64),
-    )
+    _COUNTS = ("pid", "restarts", "models_loaded", "model_bytes", *EngineStats._fields)
+    _fields_ = (("heartbeat", ctypes.c_double), *((name, ctypes.c_int64) for name in _COUNTS))
 
     @classmethod
     def mapped(cls, descriptor: int) -> "WorkerStatus":
@@ -92,13 +84,3 @@ class LoadedModel(ModelSummary, frozen=True):
 
     def summary(self) -> ModelSummary:
         return ModelSummary(self.id, self.inputs, self.outputs, self.device_bytes)
-
-
-def job_bytes(method: str, *arguments: object) -> bytes:
-    return pickle.dumps((method, *arguments), pickle.HIGHEST_PROTOCOL)
-
-
-def reply_frame(reply: object) -> bytes:
-    """A reply is the job's result, or the exception that it raised."""
-    pickled = pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)
-    return REPLY_LENGTH.pack(len(pickled)) + pickled
