@@ -9,7 +9,7 @@ from typing import Any
 from opmatrix.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.source import source_constant
 from opmatrix.kernels.values import as_float32, bits_token, same_meaning, scale_of, stored_zero, zero_point_of
-from opmatrix.kernels.views import Strided, coalesced, dense, strides_of, view
+from opmatrix.kernels.views import Strided, coalesced, dense, view
 from opmatrix.matrix.bounds import MAX_DIMENSION
 from opmatrix.validation.tensor import Tensor
 
@@ -60,9 +60,8 @@ def copy_strided(plan: Plan, dst: Operand, src: Operand, axes: Sequence[Strided]
 def copy_padded(plan: Plan, dst: Operand, src: Operand, outer: Sequence[Strided], inner: Strided, base: int) -> None:
     """As copy_strided, but the innermost axis is padded with real zeros to the length that it has in `dst`."""
     (count, stride), padded = inner, dst.shape[-1]
-    chunks, rest = divmod(padded * src.type.size, CHUNK_BYTES)
+    chunks, rest = divmod(padded, src.lanes)
     is_dense = base == 0 and [step for _, step in coalesced([*outer, inner])] == [1]
-    plan.expect(copy_programs(plan, src))
     if count == padded:
         copy_strided(plan, dst, src, [*outer, inner], base)
     elif is_dense and not rest:
@@ -94,7 +93,7 @@ def transpose(
     padded_rows: int = 0,
 ) -> None:
     """Turns contiguous rows of `src` into columns of `dst`. A batch axis is (size, src stride, dst stride)."""
-    tile, lanes, dst_strides = _tile(plan, src), CHUNK_BYTES // src.type.size, [stride for _, _, stride in batches]
+    tile, lanes, dst_strides = _tile(plan, src), src.lanes, [stride for _, _, stride in batches]
     rows = max(src_rows[0], padded_rows)
     down, across = ceil_div(rows, tile), ceil_div(dst_rows[0], tile)
     params = {
@@ -183,7 +182,7 @@ def join(plan: Plan, dst: Operand, parts: Sequence[Operand], rows: int) -> None:
 
 
 def plain_axes(shape: Sequence[int]) -> list[Axis]:
-    return [Axis(size, stride, extent=size) for size, stride in zip(shape, strides_of(shape), strict=True)]
+    return [Axis(size, stride, extent=size) for size, stride in dense(shape)]
 
 
 def _joined(plan: Plan, dst: Operand, parts: Sequence[Operand], rows: int) -> Operand:
@@ -224,7 +223,7 @@ def _tile(plan: Plan, operand: Operand) -> int:
 
 
 def _chunks(operand: Operand) -> int:
-    return ceil_div(operand.tensor.size * operand.type.size, CHUNK_BYTES)
+    return ceil_div(operand.tensor.size, operand.lanes)
 
 
 def _requantization(src: Operand, dst: Operand) -> dict[str, Any] | None:

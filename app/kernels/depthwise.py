@@ -3,7 +3,7 @@
 from math import prod
 from typing import NamedTuple
 
-from opmatrix.kernels.filters import bias_token, filter_scales
+from opmatrix.kernels.filter_terms import bias_token, filter_scales
 from opmatrix.kernels.images import grid, image, sweeps, window_program
 from opmatrix.kernels.plan import LINK_GROUP_SIZE, Job, Plan, Program, ceil_div
 from opmatrix.kernels.values import has_wide_range, stored_token, with_tanh, writing, zero_point_of

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from opmatrix.kernels.copies import copy_programs, copy_strided
-from opmatrix.kernels.plan import CHUNK_BYTES, Job, Operand, Plan, Program, ceil_div
+from opmatrix.kernels.plan import Job, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.source import source_constant, source_text
 from opmatrix.kernels.values import has_wide_range, reading, stored_token, with_tanh, writing
 from opmatrix.kernels.views import broadcast, coalesced, view
@@ -108,7 +108,7 @@ def apply(
 ) -> None:
     """Launches one operation of cl/operations.h. Plain integers are computed in `whole`, or in their own type."""
     operands = [dst, *inputs]
-    lanes = CHUNK_BYTES // max(each.type.size for each in operands)
+    lanes = min(each.lanes for each in operands)
     whole, constants = whole or _whole_type(inputs), dict(constants or {})
     failure = f"op_{operation}_has_no_value" if whole and "divides" in traits else None
     fault = plan.fault(inputs[1].buffer, "of the result is a division by zero") if failure else None

@@ -1,17 +1,27 @@
-"""Launches cl/filter_terms.cl, which gives a quantized product what it adds to, and multiplies into, each sum."""
+"""What a quantized product or depthwise convolution adds to, and multiplies into, the sums of each filter."""
 
 from math import prod
 from typing import Any
 
 from msgspec.structs import replace
 
-from opmatrix.kernels.filters import bias_token, filter_scales
+from opmatrix.kernels.elementwise import floats
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.source import source_constant
-from opmatrix.kernels.values import stored_token, zero_point_of
+from opmatrix.kernels.values import as_float32, scale_of, stored_token, zero_point_of
 
 _FILE = "filter_terms.cl"
 TERMS_BYTES = 16
+
+
+def bias_token(src: Operand) -> str:
+    return stored_token(src.type) if src.type.is_float else "int" if src.type.bits == 8 else "long"
+
+
+def filter_scales(plan: Plan, src: Operand, weights: Operand) -> tuple[str, int]:
+    """The table of what one step of each filter's sum is worth, and its stride: 0 if all filters share one."""
+    scales = weights.tensor.scale if isinstance(weights.tensor.scale, tuple) else (scale_of(weights),)
+    return floats(plan, [as_float32(scale_of(src) * scale) for scale in scales], (len(scales),)).buffer, len(scales) > 1
 
 
 def filter_terms(
@@ -25,12 +35,8 @@ def filter_terms(
     return terms
 
 
-def can_turn_with_terms(matrices: Operand, sums: str) -> bool:
-    return sums == "int" and matrices.shape[-1] % 4 == 0
-
-
 def turned_with_terms(plan: Plan, src: Operand, matrices: Operand) -> tuple[Operand, str]:
-    """The matrices' columns as filters in whole sectors, and the buffer of their terms."""
+    """The matrices' columns as filters in whole sectors, and the buffer of their terms. Sums must fit an int."""
     *batches, depth, columns = matrices.shape
     chunks = ceil_div(depth, SECTOR_CHUNKS * CHUNK_BYTES) * SECTOR_CHUNKS
     filters = plan.temporary(replace(matrices.tensor, shape=(*batches, columns, chunks * CHUNK_BYTES)))

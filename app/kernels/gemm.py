@@ -6,9 +6,9 @@ from math import gcd, prod
 from typing import Any, NamedTuple
 
 from opmatrix.kernels.copies import copy_programs
-from opmatrix.kernels.filter_terms import can_turn_with_terms, filter_terms, turned_with_terms
+from opmatrix.kernels.filter_terms import filter_terms, turned_with_terms
 from opmatrix.kernels.nvidia.hopper import TEAM
-from opmatrix.kernels.packing import Slide, as_wide_as, by_rows, in_whole_chunks, in_whole_sectors, lanes_of, packed
+from opmatrix.kernels.packing import Slide, as_wide_as, by_rows, in_whole_chunks, in_whole_sectors, packed
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div, round_up
 from opmatrix.kernels.source import source_constant
 from opmatrix.kernels.tiles import Tile, tiles_for
@@ -21,6 +21,8 @@ _FILE = "gemm.cl"
 # A sum leaves one bit for the bias, which is added to it exactly.
 _INT_ROOM = 2**30 - 1
 _MMA_TYPES = {"uchar": "u8", "char": "s8", "f16": "f16", "bf16": "bf16"}
+# A tile's other fields are macros of the kernel, under their names in capitals.
+_NOT_MACROS = ("rows", "columns", "cost")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +37,6 @@ class Product:
 
     src: Operand
     weights: Operand
-    images: int
     down: Slide
     across: Slide
     dst_rows: Sequence[Strided]
@@ -50,7 +51,7 @@ class Product:
 
 
 def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, activation: str = "none") -> None:
-    src, down, across, lanes = product.src, product.down, product.across, lanes_of(product.src)
+    src, down, across, lanes = product.src, product.down, product.across, product.src.lanes
     weights, tap_chunks = as_wide_as(plan, product.weights, src), ceil_div(src.shape[-1] * product.tap_pixels, lanes)
     size = _size(dst, product, tap_chunks)
     sums = _sum_token(src, size.chunks * lanes)
@@ -99,14 +100,13 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
 
 
 def _size(dst: Operand, product: Product, tap_chunks: int) -> Size:
-    down, across, (columns, column_stride) = product.down, product.across, product.dst_columns
-    src, padded = product.src, _padded_size(product.src)
+    src, padded, (columns, column_stride) = product.src, _padded_size(product.src), product.dst_columns
     return Size(
-        rows=product.images * down.pixels * across.pixels,
+        rows=prod(size for size, _ in product.dst_rows),
         columns=columns,
-        chunks=tap_chunks * down.taps * across.taps,
+        chunks=tap_chunks * product.down.taps * product.across.taps,
         batches=prod(size for size, _ in product.dst_batches),
-        piece=gcd(columns, lanes_of(dst)) if column_stride == 1 else 1,
+        piece=gcd(columns, dst.lanes) if column_stride == 1 else 1,
         padding_bytes=padded * src.type.size if padded > src.tensor.size else 0,
         turning_bytes=product.weights.tensor.size * product.weights.type.size * product.has_turned_weights,
     )
@@ -127,11 +127,11 @@ def _filters(
     plan.expect(copy_programs(plan, weights))
     if tile.turns:
         return _Filters(weights.buffer, size.chunks, extras)
-    if product.has_turned_weights and can_turn_with_terms(weights, sums):
+    if product.has_turned_weights and sums == "int" and weights.shape[-1] % 4 == 0:
         weights, extras = turned_with_terms(plan, src, weights)
         return _Filters(weights.buffer, weights.shape[-1] // CHUNK_BYTES, extras)
     if product.has_turned_weights:
-        weights = packed(plan, weights, *by_rows(weights, turn=True), SECTOR_CHUNKS * lanes_of(weights))
+        weights = packed(plan, weights, *by_rows(weights, turn=True), SECTOR_CHUNKS * weights.lanes)
     count = size.columns * prod(length for length, stride in product.filter_batches if stride)
     weights, chunks = in_whole_sectors(plan, weights, count) if size.chunks else (weights, 0)
     if src.type.is_quantized:
@@ -141,7 +141,7 @@ def _filters(
 
 def _padded_size(src: Operand) -> int:
     """How many elements the input has once its channels are whole chunks."""
-    return src.tensor.size // src.shape[-1] * round_up(src.shape[-1], lanes_of(src))
+    return src.tensor.size // src.shape[-1] * round_up(src.shape[-1], src.lanes)
 
 
 def _can_pad(product: Product) -> bool:
@@ -203,19 +203,11 @@ def _programs(
             QUANTIZED=src.type.is_quantized,
             WIDE_RANGE=has_wide_range(src.type),
             SUMS_ROWS=int(weights.type.quantization == "asymmetric"),
-            CHUNK_LANES=lanes_of(src),
+            CHUNK_LANES=src.lanes,
             TILE_ROWS=tile.rows,
             TILE_COLUMNS=tile.columns,
-            WARP_ROWS=tile.warp_rows,
-            WARP_COLUMNS=tile.warp_columns,
-            DEPTH=tile.depth,
-            STAGES=tile.stages,
             WITH_TANH=with_tanh(plan, activation),
-            REGISTERS=tile.registers,
-            TEAM=tile.team,
-            PERSISTS=tile.persists,
-            TURNS=tile.turns,
-            GATHERS=tile.gathers,
+            **{name.upper(): value for name, value in tile._asdict().items() if name not in _NOT_MACROS},
         )
         for tile in tiles
     }

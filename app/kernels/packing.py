@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from opmatrix.kernels.copies import copy_padded, copy_programs
 from opmatrix.kernels.elementwise import apply, as_stored
-from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, round_up
+from opmatrix.kernels.plan import SECTOR_CHUNKS, Operand, Plan, round_up
 from opmatrix.kernels.views import Strided, coalesced, dense
 from opmatrix.validation.tensor import Tensor
 
@@ -33,10 +33,6 @@ class Slide(NamedTuple):
         return self.start + min(reach, 0) < 0 or last + max(reach, 0) >= self.extent
 
 
-def lanes_of(src: Operand) -> int:
-    return CHUNK_BYTES // src.type.size
-
-
 def by_rows(matrices: Operand, turn: bool) -> tuple[list[Strided], Strided]:
     """The axes that lead to each row, or to each column if `turn`, and the axis along it."""
     *outer, first, second = dense(matrices.shape)
@@ -46,12 +42,12 @@ def by_rows(matrices: Operand, turn: bool) -> tuple[list[Strided], Strided]:
 def channels_last(plan: Plan, src: Operand, pixels: Sequence[Strided], channels: Strided) -> Operand:
     """An input as it is if its channels come last. One that must be copied anyway is padded to whole chunks too."""
     is_dense = coalesced([*pixels, channels]) == [(src.tensor.size, 1)]
-    return packed(plan, src, pixels, channels, 1 if is_dense else lanes_of(src))
+    return packed(plan, src, pixels, channels, 1 if is_dense else src.lanes)
 
 
 def in_whole_chunks(plan: Plan, src: Operand) -> Operand:
     *pixels, channels = dense(src.shape)
-    return packed(plan, src, pixels, channels, lanes_of(src))
+    return packed(plan, src, pixels, channels, src.lanes)
 
 
 def packed(
@@ -73,7 +69,7 @@ def packed(
 
 def in_whole_sectors(plan: Plan, weights: Operand, filters: int) -> tuple[Operand, int]:
     """The weights with each filter starting on a sector, and the chunks from one to the next."""
-    length, lanes = weights.tensor.size // filters, lanes_of(weights)
+    length, lanes = weights.tensor.size // filters, weights.lanes
     if length > lanes:
         weights = packed(plan, weights, [(filters, length)], (length, 1), SECTOR_CHUNKS * lanes)
     return weights, weights.tensor.size // filters // lanes

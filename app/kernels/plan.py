@@ -93,6 +93,11 @@ class Operand(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         return self.tensor.shape
 
+    @property
+    def lanes(self) -> int:
+        """How many of its elements a chunk holds."""
+        return CHUNK_BYTES // self.type.size
+
 
 class Fault(NamedTuple):
     """A buffer of one uint, all ones at first, that a kernel lowers to the position of a bad value in `operand`."""
@@ -166,13 +171,6 @@ class Job:
     call: Call
     inputs: Mapping[str, Operand]
     outputs: Mapping[str, Operand]
-
-    @classmethod
-    def of(cls, call: Call) -> "Job":
-        inputs, outputs = (
-            {name: Operand(name, each) for name, each in side.items()} for side in (call.inputs, call.outputs)
-        )
-        return cls(call, inputs, outputs)
 
     @property
     def operator(self) -> Operator:

@@ -2,7 +2,7 @@
 
 from opmatrix.kernels import channel_scales, depthwise, elementwise, movement, products, reductions, windows
 from opmatrix.kernels.channel_scales import Planner, through_reals
-from opmatrix.kernels.plan import Job, Plan, Traits
+from opmatrix.kernels.plan import Job, Operand, Plan, Traits
 from opmatrix.matrix.model import Operator
 from opmatrix.validation.tensor import Call
 
@@ -18,7 +18,8 @@ def planner_of(operator: Operator) -> Planner | None:
 
 def plan_call(call: Call, traits: Traits) -> Plan:
     """Raises PlanTooLargeError."""
-    plan, job = Plan(traits), Job.of(call)
+    sides = ({name: Operand(name, each) for name, each in side.items()} for side in (call.inputs, call.outputs))
+    plan, job = Plan(traits), Job(call, *sides)
     planner = planner_of(job.operator)
     assert planner, f"{call.op} has no kernel, as `opmatrix lint` would say"
     # These read per-channel scales themselves, or ignore them.

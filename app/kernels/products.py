@@ -5,7 +5,7 @@ from itertools import product as each_pair
 from typing import NamedTuple
 
 from opmatrix.kernels.gemm import Product, multiply
-from opmatrix.kernels.packing import Slide, by_rows, channels_last, lanes_of, packed
+from opmatrix.kernels.packing import Slide, by_rows, channels_last, packed
 from opmatrix.kernels.plan import SECTOR_CHUNKS, Job, Operand, Plan, ceil_div
 from opmatrix.kernels.views import Strided, broadcast, by_name, dense
 
@@ -13,7 +13,7 @@ _ONE_PIXEL = Slide(1, 1)
 
 
 def plan_conv2d(plan: Plan, job: Job) -> None:
-    attrs, layout, groups, lanes = job.attrs, job.attrs["layout"], job.attrs["groups"], lanes_of(job.src)
+    attrs, layout, groups, lanes = job.attrs, job.attrs["layout"], job.attrs["groups"], job.src.lanes
     *pixels, (_, channel_stride) = by_name(dense(job.src.shape), layout)
     *taps, channels = by_name(dense(job.inputs["weights"].shape), layout)
     *dst_rows, (filters, filter_stride) = by_name(dense(job.dst.shape), layout)
@@ -33,7 +33,6 @@ def plan_conv2d(plan: Plan, job: Job) -> None:
     product = Product(
         src=channels_last(plan, job.src, [*pixels, (groups, per_group * channel_stride)], (per_group, channel_stride)),
         weights=packed(plan, job.inputs["weights"], taps, channels, lanes),
-        images=pixels[0][0],
         down=down,
         across=across,
         dst_rows=dst_rows,
@@ -58,16 +57,16 @@ class _Phase(NamedTuple):
 
 
 def plan_transpose_conv2d(plan: Plan, job: Job) -> None:
-    attrs, layout, weights, lanes = job.attrs, job.attrs["layout"], job.inputs["weights"], lanes_of(job.src)
+    attrs, layout, weights, lanes = job.attrs, job.attrs["layout"], job.inputs["weights"], job.src.lanes
     *pixels, src_channels = by_name(dense(job.src.shape), layout)
     *taps, channels = by_name(dense(weights.shape), layout)
     *dst_rows, dst_columns = by_name(dense(job.dst.shape), layout)
     src = channels_last(plan, job.src, pixels, src_channels)
-    bias, batch, strides = job.inputs.get("bias"), pixels[0][0], attrs["stride"]
+    bias, strides = job.inputs.get("bias"), attrs["stride"]
     if any(taps[axis][0] < stride for axis, stride in zip((1, 2), strides, strict=True)):
         # No tap reaches some results, which are then their bias: a product of no depth, for which any weights will do.
         rows_of, columns_of = (Slide(pixels[axis][0], dst_rows[axis][0], taps=0) for axis in (1, 2))
-        multiply(plan, job.dst, Product(src, weights, batch, rows_of, columns_of, dst_rows, dst_columns), bias)
+        multiply(plan, job.dst, Product(src, weights, rows_of, columns_of, dst_rows, dst_columns), bias)
     phases = (
         _phases(pixels[axis][0], taps[axis], dst_rows[axis], stride, padding)
         for axis, stride, padding in zip((1, 2), strides, attrs["padding"][::2], strict=True)
@@ -77,12 +76,7 @@ def plan_transpose_conv2d(plan: Plan, job: Job) -> None:
             plan, weights, [taps[0], down.taps, across.taps], channels, lanes, down.first_tap + across.first_tap
         )
         rows, base = [dst_rows[0], down.results, across.results], down.first_result + across.first_result
-        multiply(
-            plan,
-            job.dst,
-            Product(src, filters, batch, down.slide, across.slide, rows, dst_columns, dst_base=base),
-            bias,
-        )
+        multiply(plan, job.dst, Product(src, filters, down.slide, across.slide, rows, dst_columns, dst_base=base), bias)
 
 
 def _phases(extent: int, taps: Strided, results: Strided, stride: int, padding: int) -> Iterator[_Phase]:
@@ -108,20 +102,18 @@ def plan_fully_connected(plan: Plan, job: Job) -> None:
 
 def plan_matmul(plan: Plan, job: Job) -> None:
     left, right = job.inputs.values()
-    multiply(
-        plan, job.dst, _matrices(plan, job.dst, left, right, job.attrs["transpose0"], not job.attrs["transpose1"]), None
-    )
+    product = _matrices(plan, job.dst, left, right, job.attrs["transpose0"], not job.attrs["transpose1"])
+    multiply(plan, job.dst, product, None)
 
 
 def _matrices(plan: Plan, dst: Operand, left: Operand, right: Operand, turn_left: bool, turn_right: bool) -> Product:
     """Each row of `left` times each row of `right`, after turning those whose rows are stored as columns."""
-    lanes, (*batches, rows, columns) = lanes_of(left), dense(dst.shape)
+    lanes, (*batches, rows, columns) = left.lanes, dense(dst.shape)
     onto = dst.shape[:-2]
     return Product(
         src=channels_last(plan, left, *by_rows(left, turn_left)),
         weights=right if turn_right else packed(plan, right, *by_rows(right, turn=False), SECTOR_CHUNKS * lanes),
         has_turned_weights=turn_right,
-        images=rows[0],
         down=_ONE_PIXEL,
         across=_ONE_PIXEL,
         dst_rows=[rows, (1, 0), (1, 0)],

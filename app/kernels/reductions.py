@@ -107,7 +107,7 @@ def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand, root_of_e
             FLOAT_RESULT=dst.type.is_float,
             REAL_RESULT=not dst.type.is_plain_integer,
         )
-        for lanes, folds in ((1, False), (_lanes_across(src), False), (_lanes_along(src), True))
+        for lanes, folds in zip((1, *_lanes(src)), (False, False, True), strict=True)
     ]
 
 
@@ -116,12 +116,9 @@ def _maps(kind: str) -> bool:
     return operator is not None and operator.kind == "normalization"
 
 
-def _lanes_across(src: Operand) -> int:
-    return min(CHUNK_BYTES // src.type.size, _MOST_LANES_ACROSS)
-
-
-def _lanes_along(src: Operand) -> int:
-    return min(CHUNK_BYTES // src.type.size, _MOST_LANES_ALONG)
+def _lanes(src: Operand) -> tuple[int, int]:
+    """How many elements are read at once across the axis, and along it."""
+    return min(src.lanes, _MOST_LANES_ACROSS), min(src.lanes, _MOST_LANES_ALONG)
 
 
 def reduce_axis(
@@ -136,10 +133,11 @@ def reduce_axis(
         plan, kind, dst, src, constants.get("root_of_epsilon", 0)
     )
     plan.expect(programs)
-    if inner == 1 and length % _lanes_along(src) == 0:
-        program, length = reads_along, length // _lanes_along(src)
-    elif inner % _lanes_across(src) == 0:
-        program, inner = reads_across, inner // _lanes_across(src)
+    lanes_across, lanes_along = _lanes(src)
+    if inner == 1 and length % lanes_along == 0:
+        program, length = reads_along, length // lanes_along
+    elif inner % lanes_across == 0:
+        program, inner = reads_across, inner // lanes_across
     columns, maps = outer * inner, _maps(kind)
     reads, read_bytes = _READS_BEFORE_MAPPING if maps else _READS, src.tensor.size * src.type.size // (columns * length)
     across, along, parts = _division(plan, columns, length, inner, reads, read_bytes)

@@ -59,7 +59,8 @@ def writing(operand: Operand, activation: str = "none", unit: float = 1.0) -> di
     dtype, scale, zero_point = operand.type, scale_of(operand), zero_point_of(operand)
     low, high = _BOUNDS.get(activation, (-math.inf, math.inf))
     # Saturation often does a clamp's work already, as it does in most quantized models.
-    least, most = (-math.inf, math.inf) if dtype.is_float else _real_range(operand)
+    limits = (-math.inf, math.inf) if dtype.is_float else (dtype.lowest, dtype.highest)
+    least, most = ((each - zero_point) * scale for each in limits)
     kind = "TANH" if activation == "tanh" else "CLAMP" if high < most else "FLOOR" if low > least else None
     return {
         "scale": as_float32(unit / scale),
@@ -73,11 +74,6 @@ def writing(operand: Operand, activation: str = "none", unit: float = 1.0) -> di
 def with_tanh(plan: Plan, activation: str) -> bool:
     """On a GPU, jumping over its code slows every other activation; a CPU would rather build one program for all."""
     return activation == "tanh" or not plan.traits.is_gpu
-
-
-def _real_range(operand: Operand) -> tuple[float, float]:
-    scale, zero_point = scale_of(operand), zero_point_of(operand)
-    return (operand.type.lowest - zero_point) * scale, (operand.type.highest - zero_point) * scale
 
 
 def same_meaning(src: Operand, dst: Operand) -> bool:

@@ -1,19 +1,14 @@
 """The host's side of view.h: strided views, outermost axis first, as (size, stride) pairs."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from operator import mul
+from math import prod
 from typing import Any
 
 Strided = tuple[int, int]
 
 
-def strides_of(shape: Sequence[int]) -> list[int]:
-    return list(accumulate(reversed(shape), mul, initial=1))[-2::-1] if shape else []
-
-
 def dense(shape: Sequence[int]) -> list[Strided]:
-    return list(zip(shape, strides_of(shape), strict=True))
+    return [(size, prod(shape[axis + 1 :])) for axis, size in enumerate(shape)]
 
 
 def broadcast(shape: Sequence[int], onto: Sequence[int], unit: int = 1) -> list[Strided]:

@@ -23,7 +23,8 @@ def chain_launches(walk: Walk, compute_units: int) -> dict[Key, int]:
     may_link = linkable([each.launch for each in walk.launches], compute_units)
     for are_links, grouped in groupby(zip(may_link, walk.launches, strict=True), itemgetter(0)):
         stretch = [each for _, each in grouped]
-        sizes = {key: _room(walk.sizes[key]) for each in stretch for key in each.keys if key not in offsets}
+        new = (key for each in stretch for key in each.keys if key not in offsets)
+        sizes = {key: round_up(walk.sizes[key] + SLACK_BYTES, _ALIGNMENT) for key in new}
         is_chain = are_links and len(stretch) > 1 and size + sum(sizes.values()) <= _MOST_BYTES
         stretches.append((stretch, is_chain))
         for key in sizes if is_chain else ():
@@ -42,10 +43,6 @@ def chain_launches(walk: Walk, compute_units: int) -> dict[Key, int]:
             reads = tuple(key for each in stretch for key in each.reads)
             walk.launches.append(KeyedLaunch(joined.launch, (ARENA, counters, records), writes, reads))
     return offsets
-
-
-def _room(size: int) -> int:
-    return round_up(size + SLACK_BYTES, _ALIGNMENT)
 
 
 def levels(stretch: list[KeyedLaunch], offsets: dict[Key, int]) -> list[list[Link]]:

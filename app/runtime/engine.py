@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
 from opmatrix.kernels.nvidia import hopper
-from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Plan, PlanTooLargeError, Traits
+from opmatrix.kernels.plan import LEAST_GROUP_SIZE, PlanTooLargeError, Traits
 from opmatrix.kernels.planner import other_plans, plan_call
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.devices import WHAT_TO_INSTALL, candidates
@@ -105,7 +105,10 @@ class Engine:
 
         If a kernel turns out to take smaller work-groups than its launch has, all is planned again with those.
         """
-        plans = {call: _plan(call, traits) for call in dict.fromkeys(step.call for step in graph.steps)}
+        try:
+            plans = {call: plan_call(call, traits) for call in dict.fromkeys(step.call for step in graph.steps)}
+        except PlanTooLargeError as error:
+            raise DeviceMemoryError(str(error)) from None
         layout = lay_out(graph, [plans[step.call] for step in graph.steps], traits)
         programs = {each.launch.program for each in (*layout.setup, *layout.launches)}
         programs.update(*(plan.programs for plan in plans.values() if for_any_shape))
@@ -178,13 +181,6 @@ def _proven_traits(connection: Connection, folder: Path) -> Traits:
         logging.getLogger("opmatrix").warning(hopper.NOT_USED, connection.device.info.driver, error)
         return traits._replace(has_warpgroups=False)
     return traits
-
-
-def _plan(call: Call, traits: Traits) -> Plan:
-    try:
-        return plan_call(call, traits)
-    except PlanTooLargeError as error:
-        raise DeviceMemoryError(str(error)) from None
 
 
 def _weight(prepared: Prepared) -> int:

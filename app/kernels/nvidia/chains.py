@@ -58,8 +58,8 @@ def _is_small(launch: Launch, compute_units: int) -> bool:
     )
 
 
-def _program(launches: Sequence[Launch]) -> Program:
-    members = [
+def _program(launches: Sequence[Launch], members: Mapping[_Member, int]) -> Program:
+    programs = [
         Program.of(
             program.file,
             **dict(program.defines),
@@ -68,7 +68,7 @@ def _program(launches: Sequence[Launch]) -> Program:
             PARAMS=params_type(kernel),
             BUFFERS=buffers,
         )
-        for at, (program, kernel, buffers) in enumerate(_members(launches))
+        for (program, kernel, buffers), at in members.items()
     ]
     chain = Program.of(
         _FILE,
@@ -76,13 +76,14 @@ def _program(launches: Sequence[Launch]) -> Program:
         LOCAL_CHUNKS=ceil_div(max(launch.local_bytes for launch in launches), CHUNK_BYTES) or 1,
         **{"FOR_EACH_MEMBER(step)": " ".join(f"step({at})" for at in range(len(members)))},
     )
-    return chain._replace(members=tuple(members))
+    return chain._replace(members=tuple(programs))
 
 
 def chains(stretches: Sequence[Levels], compute_units: int) -> list[Chain]:
     """A chain for each stretch. One program serves them all."""
     linked = [link.launch for levels in stretches for links in levels for link in links]
-    program, members = _program(linked), {member: at for at, member in enumerate(_members(linked))}
+    members = {member: at for at, member in enumerate(sorted(set(map(_member, linked))))}
+    program = _program(linked, members)
     return [_chain(levels, program, members, compute_units) for levels in stretches]
 
 
@@ -103,7 +104,8 @@ def _chain(levels: Levels, program: Program, members: Mapping[_Member, int], com
                 "buffers": offsets,
             }
             places += [len(records) // _WORD] * tickets
-            records += _in_chunks(packed_params(_FILE, "link", record) + launch.params)
+            records += packed_params(_FILE, "link", record) + launch.params
+            records += bytes(-len(records) % CHUNK_BYTES)
         arrivals = len(places) - first_of_level
     params = {"levels": len(levels), "last_arrivals": arrivals, "places": len(records) // _WORD}
     packed = packed_params(_FILE, "chain", params)
@@ -114,11 +116,3 @@ def _chain(levels: Levels, program: Program, members: Mapping[_Member, int], com
 
 def _member(launch: Launch) -> _Member:
     return launch.program, launch.kernel, len(launch.writes + launch.reads)
-
-
-def _members(launches: Sequence[Launch]) -> list[_Member]:
-    return sorted(set(map(_member, launches)))
-
-
-def _in_chunks(content: bytes) -> bytes:
-    return content + bytes(-len(content) % CHUNK_BYTES)
