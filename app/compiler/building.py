@@ -34,11 +34,9 @@ def build_graph(model: Lowered) -> Graph:
     writer = _StepWriter(program, model)
     # Only its type or shape can be read of an input that no config describes, so a run need not give it.
     inputs = [name for name in model.source.inputs if not obstacle(model.tensors[name].tensor)]
-    for name in model.source.outputs:
-        if problem := writer.write(name):
+    for name in dict.fromkeys((*model.source.outputs, *model.tensors)):
+        if (problem := writer.write(name)) and name in model.source.outputs:
             raise ModelError(f"the model's output {name!r} cannot be computed: {problem}")
-    for name in model.tensors:
-        writer.write(name)
     given, results = ({name: _at_boundary(model, name) for name in names} for names in (inputs, model.source.outputs))
     return Graph(tuple(writer.steps), writer.constants, given, results, model.booleans)
 
@@ -56,21 +54,19 @@ class _StepWriter:
         self._tensors = {name: resolved(program, value) for name, value in model.tensors.items()}
         self._names = {self._tensors[name].id: name for name in model.source.inputs}
         self._written = set(self._names)
-        self._aliased: set[str] = set()
         for name, value in self._tensors.items():
             if program.writer(value) and not value.constant:
                 self._names.setdefault(value.id, name)
 
     def write(self, name: str) -> str | None:
-        """Adds the steps that the named tensor still lacks, or says why it cannot be had."""
+        """Adds the steps that the named tensor still lacks, or says why it cannot be had. Once for each name."""
         value = self._tensors[name]
         try:
             for operation in self._program.needed([value], known=self._written):
                 self._append(operation, {})
                 self._written.update(output.id for output in operation.outputs)
-            if self._names.get(value.id) != name and name not in self._aliased:
+            if self._names.get(value.id) != name:
                 self._append(Operation("reshape", (value,), (value,), {"shape": value.shape}, 0), {"dst": name})
-                self._aliased.add(name)
         except (ConfigError, UnsupportedError) as error:
             return str(error)
         return None

@@ -62,9 +62,8 @@ class Program:
         """What the device must run to have the roots, given the `known` ids, in an order that runs."""
         return self._walk(roots, known, constant=False)
 
-    def uses(self, roots: Iterable[Value]) -> Mapping[int, int]:
+    def uses(self, roots: Sequence[Value]) -> Mapping[int, int]:
         """How often each value is read on the way to the roots, by id. Being a root counts."""
-        roots = list(roots)
         return Counter(value.id for value in (*roots, *(read for each in self.needed(roots) for read in each.operands)))
 
     def data(self, value: Value) -> Array:

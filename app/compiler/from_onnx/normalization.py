@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from opmatrix.compiler.builder import Builder, Operands, no_mapping
+from opmatrix.compiler.from_onnx.shapes import ints
 from opmatrix.compiler.lowering import movement, reductions
 from opmatrix.compiler.lowering.elementwise import apply, cast, clip, compare, in_f32, scaled, select, widened
 from opmatrix.compiler.operation import Value
@@ -19,8 +20,7 @@ _EPSILON_COLUMNS = 4
 
 def reduce(kind: str, b: Builder, n: Operands) -> Value:
     """Integers saturate, as onnxruntime's do."""
-    src, given = n[0], n.optional(1)
-    axes = b.ints(given, "axes") if given and given.tensor.size else n.attrs.get("axes", [])
+    src, axes = n[0], ints(b, n, 1, "axes")
     axes = movement.positions(axes or ([] if n.attrs.get("noop_with_empty_axes") else range(src.rank)), src.rank)
     keep_dims = bool(n.attrs.get("keepdims", 1))
     if kind == "l1":

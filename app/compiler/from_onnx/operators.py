@@ -1,7 +1,5 @@
 """The ONNX operators that have a mapping. One from another domain goes by `domain:name`."""
 
-from functools import partial
-
 from opmatrix.compiler.builder import Lowering, variants
 from opmatrix.compiler.elementwise_nodes import ONNX_ELEMENTWISE
 from opmatrix.compiler.from_onnx import arithmetic, normalization, quantized, resize, shapes, windows
@@ -9,7 +7,7 @@ from opmatrix.compiler.from_onnx.quantized import channels_anywhere, qlinear
 from opmatrix.compiler.lowering import movement, reductions
 
 # These only move or pick values, so they leave a quantized tensor quantized.
-_COPYING: dict[str, Lowering] = {
+COPYING: dict[str, Lowering] = {
     "Identity": lambda b, n: n[0],
     "Reshape": shapes.reshape,
     "Flatten": shapes.flatten,
@@ -30,7 +28,7 @@ _COPYING: dict[str, Lowering] = {
 
 _STANDARD: dict[str, Lowering] = {
     **ONNX_ELEMENTWISE,
-    **_COPYING,
+    **COPYING,
     "Mean": lambda b, n: reductions.mean_of(b, n.all()),
     "Mod": lambda b, n: b.emit("mod", n[0], n[1], rounding="to_zero" if n.attrs.get("fmod") else "down"),
     "Pow": arithmetic.power,
@@ -97,8 +95,7 @@ _MICROSOFT: dict[str, Lowering] = {
         for name in ("AveragePool", "GlobalAveragePool")
     },
     "QLinearConcat": quantized.qlinear_concat,
-    "QGemm": partial(quantized.qgemm, arithmetic.gemm),
+    "QGemm": quantized.qgemm,
 }
 
 LOWERINGS = {**_STANDARD, **{f"com.microsoft:{name}": lowering for name, lowering in _MICROSOFT.items()}}
-COPYING = _COPYING.keys()

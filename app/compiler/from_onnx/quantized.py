@@ -5,9 +5,9 @@ from dataclasses import replace
 from math import prod
 
 from opmatrix.compiler.builder import Builder, Lowering, Operands, no_mapping
-from opmatrix.compiler.from_onnx import windows
+from opmatrix.compiler.from_onnx import arithmetic, windows
 from opmatrix.compiler.lowering import movement, reductions
-from opmatrix.compiler.lowering.elementwise import apply, cast, clip, compare, scaled, select
+from opmatrix.compiler.lowering.elementwise import apply, cast, chained, clip, compare, scaled, select
 from opmatrix.compiler.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize
 from opmatrix.compiler.operation import FLOATS, NARROW_INTEGERS, Value, type_name
 from opmatrix.formats.onnx_file import type_of
@@ -53,12 +53,12 @@ def qlinear_conv(b: Builder, n: Operands) -> Value:
     return _stored(b, n, windows.conv(b, replace(n, inputs=real)), 6, n[0])
 
 
-def qgemm(gemm: Lowering, b: Builder, n: Operands) -> Value:
+def qgemm(b: Builder, n: Operands) -> Value:
     """The bias counts in the units of the product, before `alpha`."""
     bias = n.optional(6)
     real = [_real(b, n, 0, 0), _real(b, n, 3, 0 if n.attrs.get("transB") else 1)]
     real += [dequantize_bias(b, bias, _at(n, 1), _at(n, 4))] if bias else []
-    dst = _apply(gemm, b, replace(n, attrs={**n.attrs, "beta": n.attrs.get("alpha", 1.0)}), real)
+    dst = arithmetic.gemm(b, replace(n, inputs=real, attrs={**n.attrs, "beta": n.attrs.get("alpha", 1.0)}))
     return _stored(b, n, dst, 7, n[0]) if n.optional(7) else dst
 
 
@@ -89,9 +89,8 @@ def conv_integer(b: Builder, n: Operands) -> Value:
     most = reductions.EXACT_PRODUCTS // prod(weights.shape[2:])
     if most == 0 or (n.attrs.get("group", 1) > 1 and weights.shape[1] > most):
         raise no_mapping("ConvInteger with sums that F32 cannot hold exactly")
-    return reductions.summed_exactly(
-        b, lambda b, *parts: windows.conv(b, replace(n, inputs=parts)), src, 1, weights, 1, most
-    )
+    parts = reductions.exact_parts(b, src, 1, weights, 1, most)
+    return chained(b, "add", [cast(b, windows.conv(b, replace(n, inputs=pair)), "S32") for pair in parts])
 
 
 def _output_type(n: Operands, default: str) -> str:

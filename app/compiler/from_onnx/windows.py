@@ -1,8 +1,8 @@
 """ONNX's convolutions and pooling. They are NCHW; a signal of one dimension is an image of height 1."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,14 @@ from opmatrix.compiler.operation import Value
 from opmatrix.formats.arrays import Array
 
 
-@dataclass(frozen=True, slots=True)
-class _Window:
-    kernel: list[int]
-    stride: list[int]
-    dilation: list[int]
-    padding: list[tuple[int, int]]
+class _Window(NamedTuple):
+    """`reach` is the padding, and with ceil_mode what the last window reaches beyond it."""
+
+    kernel: Sequence[int]
+    stride: Sequence[int]
+    dilation: Sequence[int] = (1, 1)
+    padding: movement.Pairs = ((0, 0), (0, 0))
+    reach: movement.Pairs = ((0, 0), (0, 0))
 
     @property
     def extent(self) -> list[int]:
@@ -69,33 +71,32 @@ def max_pool(b: Builder, n: Operands) -> Value:
     src = as_quantized(_image(n[0]))
     window = _window(n, src, n.attrs["kernel_shape"])
     if window.dilation == [1, 1]:
-        dst = _pool(b, "max", src, window.kernel, window.stride, _reach(n, src, window))
+        dst = _pool(b, "max", src, window)
     else:
-        for axis, taps in enumerate(_taps(b, n, src, window), 2):
+        for axis, taps in enumerate(_taps(b, src, window), 2):
             # A maximum is not changed by reading one of the window's own elements in place of padding.
             inside = (taps >= 0) & (taps < src.shape[axis])
             own = np.take_along_axis(taps, inside.argmax(axis=1, keepdims=True), axis=1)
             src = movement.pick(b, src, np.where(inside, taps, own).ravel(), axis)
-        dst = _pool(b, "max", src, window.kernel, window.kernel, ())
+        dst = _pool(b, "max", src, _Window(window.kernel, window.kernel))
     return _like(n[0], dst if n[0].tensor.scale else dst.stored())
 
 
 def average_pool(b: Builder, n: Operands) -> Value:
     src, counts_padding = _image(n[0]), bool(n.attrs.get("count_include_pad"))
     window = _window(n, src, n.attrs["kernel_shape"])
-    reach = _reach(n, src, window)
-    if window.dilation == [1, 1] and (not counts_padding or reach == window.padding):
-        return _like(n[0], _pool(b, "average", src, window.kernel, window.stride, reach, not counts_padding))
+    if window.dilation == [1, 1] and (not counts_padding or window.reach == window.padding):
+        return _like(n[0], _pool(b, "average", src, window, not counts_padding))
     counted = window.padding if counts_padding else [(0, 0), (0, 0)]
     down, across = (
         ((taps >= -before) & (taps < size + after)).sum(axis=1)
-        for taps, size, (before, after) in zip(_taps(b, n, src, window), src.shape[2:], counted, strict=True)
+        for taps, size, (before, after) in zip(_taps(b, src, window), src.shape[2:], counted, strict=True)
     )
     b.program.charge(16 * down.size * across.size)
     # A depthwise filter sums each window, scaled down by a power of two so that the sum fits.
     share = 2.0 ** -prod(window.kernel).bit_length()
     planes = movement.expand(b, b.constant(share, "F32"), (src.shape[1], *window.kernel))
-    attrs = {"stride": window.stride, "padding": margins(reach), "dilation": window.dilation}
+    attrs = {"stride": window.stride, "padding": margins(window.reach), "dilation": window.dilation}
     sums = b.emit("depthwise_conv2d", widened(b, src), planes, layout="NCHW", **attrs)
     counts = b.constant(share * np.maximum(np.outer(down, across), 1), "F32")
     return _like(n[0], cast(b, apply(b, "div", sums, counts), src.dtype))
@@ -104,21 +105,20 @@ def average_pool(b: Builder, n: Operands) -> Value:
 def lp_pool(b: Builder, n: Operands) -> Value:
     src, p = _image(n[0]), n.attrs.get("p", 2)
     window = _window(n, src, n.attrs["kernel_shape"])
-    reach = _reach(n, src, window)
     if p == 2 and window.dilation == [1, 1]:
-        mean = _pool(b, "l2", widened(b, src), window.kernel, window.stride, reach, exclude_padding=False)
+        mean = _pool(b, "l2", widened(b, src), window, exclude_padding=False)
         return _like(n[0], cast(b, scaled(b, mean, prod(window.kernel) ** 0.5), src.dtype))
-    picked = movement.pad(b, src, [(0, 0), (0, 0), *reach]) if any(margins(reach)) else src
-    down, across = _taps(b, n, src, window)
+    picked = movement.pad(b, src, [(0, 0), (0, 0), *window.reach]) if any(margins(window.reach)) else src
+    down, across = _taps(b, src, window)
     for axis, taps in enumerate((down, across)):
-        picked = movement.pick(b, picked, taps.ravel() + reach[axis][0], 2 + axis)
+        picked = movement.pick(b, picked, taps.ravel() + window.reach[axis][0], 2 + axis)
     windows = picked.viewed((prod(src.shape[:2]) * len(down), window.kernel[0], *across.shape))
     return _like(n[0], reductions.norm(b, windows, p, (1, 3)).viewed((*src.shape[:2], len(down), len(across))))
 
 
 def global_pool(kind: str, b: Builder, n: Operands) -> Value:
     if n[0].rank == 4:
-        return _pool(b, kind, n[0], n[0].shape[2:], (1, 1), ())
+        return _pool(b, kind, n[0], _Window(n[0].shape[2:], (1, 1)))
     return reductions.reduce(b, "mean" if kind == "average" else kind, n[0], range(2, n[0].rank), True)
 
 
@@ -151,44 +151,34 @@ def _window(n: Operands, src: Value, kernel: Sequence[int]) -> _Window:
         padding = [same_padding(*axis, extra_first=mode == "SAME_LOWER") for axis in axes]
     else:
         padding = [(0, 0), *zip(pads[: len(pads) // 2], pads[len(pads) // 2 :], strict=True)][-2:]
-    return _Window(kernel, stride, dilation, [(0, 0), (0, 0)] if mode == "VALID" else padding)
-
-
-def _reach(n: Operands, src: Value, window: _Window) -> list[tuple[int, int]]:
-    """The padding, and with ceil_mode what the last window reaches beyond it. None starts in the padding after."""
+    padding = [(0, 0), (0, 0)] if mode == "VALID" else padding
     if not n.attrs.get("ceil_mode"):
-        return window.padding
-    reach = []
-    for size, extent, step, (before, after) in zip(
-        src.shape[2:], window.extent, window.stride, window.padding, strict=True
-    ):
-        last = -(-(size + before + after - extent) // step) * step
-        reach.append((before, after if last >= size + before else max(last + extent - size - before, after)))
-    return reach
+        return _Window(kernel, stride, dilation, padding, padding)
+    reach = list(map(_rounded_up, src.shape[2:], dilated(kernel, dilation), stride, padding))
+    return _Window(kernel, stride, dilation, padding, reach)
 
 
-def _taps(b: Builder, n: Operands, src: Value, window: _Window) -> list[Array]:
+def _rounded_up(size: int, extent: int, step: int, padding: tuple[int, int]) -> tuple[int, int]:
+    """The padding that a last, partial window needs. None starts in the padding after."""
+    before, after = padding
+    last = -(-(size + before + after - extent) // step) * step
+    return before, after if last >= size + before else max(last + extent - size - before, after)
+
+
+def _taps(b: Builder, src: Value, window: _Window) -> list[Array]:
     """For each axis, the positions that each window reads, one window a row."""
     taps = []
-    for axis, (before, after) in enumerate(_reach(n, src, window)):
+    for axis, (before, after) in enumerate(window.reach):
         count = (src.shape[2 + axis] + before + after - window.extent[axis]) // window.stride[axis] + 1
         starts, offsets = np.divmod(movement.counted(b, count * window.kernel[axis]), window.kernel[axis])
         taps.append((starts * window.stride[axis] + offsets * window.dilation[axis] - before).reshape(count, -1))
     return taps
 
 
-def _pool(
-    b: Builder,
-    kind: str,
-    src: Value,
-    window: Sequence[int],
-    stride: Sequence[int],
-    padding: movement.Pairs,
-    exclude_padding: bool = True,
-) -> Value:
-    edges = margins(padding) or [0] * 4
-    attrs = {"window": window, "stride": stride, "padding": edges, "exclude_padding": exclude_padding or not any(edges)}
-    return b.emit("pool2d", src, layout="NCHW", kind=kind, **attrs)
+def _pool(b: Builder, kind: str, src: Value, window: _Window, exclude_padding: bool = True) -> Value:
+    edges = margins(window.reach)
+    attrs = {"window": window.kernel, "stride": window.stride, "padding": edges}
+    return b.emit("pool2d", src, layout="NCHW", kind=kind, **attrs, exclude_padding=exclude_padding or not any(edges))
 
 
 def _spread(b: Builder, weights: Value, axis: int, dilation: int) -> Value:

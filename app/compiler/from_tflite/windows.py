@@ -15,13 +15,13 @@ from opmatrix.formats.arrays import Array
 
 def conv_2d(b: Builder, n: Operands) -> Value:
     groups = max(n[0].shape[-1] // n[1].shape[-1], 1)
-    return b.emit("conv2d", n[0], n[1], n.optional(2), groups=groups, **_convolution(n))
+    return _convolve("conv2d", b, n, n[1], groups=groups)
 
 
 def depthwise_conv_2d(b: Builder, n: Operands) -> Value:
     """The multiplier is taken from the shapes, as LiteRT takes it: some converters leave the option at 0."""
     weights, multiplier = n[1].viewed(n[1].shape[1:]), max(n[1].shape[-1] // n[0].shape[-1], 1)
-    return b.emit("depthwise_conv2d", n[0], weights, n.optional(2), depth_multiplier=multiplier, **_convolution(n))
+    return _convolve("depthwise_conv2d", b, n, weights, depth_multiplier=multiplier)
 
 
 def transpose_conv(b: Builder, n: Operands) -> Value:
@@ -89,13 +89,8 @@ def _padding(n: Operands, size: Sequence[int], window: Sequence[int]) -> list[tu
     return [same_padding(*along_axis) for along_axis in zip(size, window, _stride(n), strict=True)]
 
 
-def _convolution(n: Operands) -> dict[str, Any]:
+def _convolve(op: str, b: Builder, n: Operands, weights: Value, **attrs: Any) -> Value:
     dilation = n.attrs["dilation_h_factor"], n.attrs["dilation_w_factor"]
     padding = margins(_padding(n, n[0].shape[1:3], dilated(n[1].shape[1:3], dilation)))
-    return {
-        "layout": "NHWC",
-        "stride": _stride(n),
-        "padding": padding,
-        "dilation": dilation,
-        "activation": fused_activation(n),
-    }
+    attrs |= {"layout": "NHWC", "stride": _stride(n), "padding": padding, "dilation": dilation}
+    return b.emit(op, n[0], weights, n.optional(2), **attrs, activation=fused_activation(n))

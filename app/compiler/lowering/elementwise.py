@@ -10,7 +10,7 @@ from opmatrix.compiler.operation import FLOATS, Value
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.validation.tensor import Tensor
 
-_CLAMPS = {(0, None): "relu", (0, 6): "relu6", (-1, 1): "relu1"}
+CLAMPS = {"relu": (0, None), "relu6": (0, 6), "relu1": (-1, 1)}
 _FUSED = {"NONE": "none", "RELU": "relu", "RELU_N1_TO_1": "relu1", "RELU6": "relu6", "TANH": "tanh"}
 
 
@@ -66,19 +66,17 @@ def cast(b: Builder, src: Value, dtype: str) -> Value:
 def activate(b: Builder, src: Value, function: str, **attrs: float) -> Value:
     if function == "none":
         return src
-    if src.dtype not in FLOATS:
-        for (low, high), name in _CLAMPS.items():
-            if name == function:
-                return clip(b, src, low, high)
-        if function == "square":
-            return apply(b, "mul", src, src)
+    if src.dtype not in FLOATS and function in CLAMPS:
+        return clip(b, src, *CLAMPS[function])
+    if src.dtype not in FLOATS and function == "square":
+        return apply(b, "mul", src, src)
     return b.emit("activation", src, function=function, **attrs)
 
 
 def clip(b: Builder, src: Value, low: Value | float | None, high: Value | float | None) -> Value:
     bounds = tuple(b.scalar(each) if isinstance(each, Value) and each.constant else each for each in (low, high))
-    if src.dtype in FLOATS and bounds in _CLAMPS:
-        return activate(b, src, _CLAMPS[bounds])
+    if src.dtype in FLOATS and (function := next((name for name, own in CLAMPS.items() if own == bounds), None)):
+        return activate(b, src, function)
     src = src if low is None else apply(b, "max", src, low)
     return src if high is None else apply(b, "min", src, high)
 

@@ -1,6 +1,6 @@
 """Reductions and products."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -90,22 +90,16 @@ def matmul(b: Builder, left: Value, right: Value, transpose0: bool = False, tran
 
 def matmul_of_bytes(b: Builder, left: Value, right: Value) -> Value:
     """The S32 product of F32 tensors that hold bytes less their zero points."""
-    return summed_exactly(b, matmul, left, -1, right, -min(right.rank, 2), EXACT_PRODUCTS)
+    parts = exact_parts(b, left, -1, right, -min(right.rank, 2), EXACT_PRODUCTS)
+    return chained(b, "add", [cast(b, matmul(b, *pair), "S32") for pair in parts])
 
 
-def summed_exactly(
-    b: Builder,
-    product: Callable[[Builder, Value, Value], Value],
-    left: Value,
-    left_axis: int,
-    right: Value,
-    right_axis: int,
-    most: int,
-) -> Value:
+def exact_parts(
+    b: Builder, left: Value, left_axis: int, right: Value, right_axis: int, most: int
+) -> list[tuple[Value, Value]]:
     """No operator writes S32 sums, so they are made in F32, in parts short enough to be exact."""
     depth = right.shape[right_axis]
     if depth <= most:
-        return cast(b, product(b, left, right), "S32")
+        return [(left, right)]
     sizes = np.minimum(depth - counted(b, -(-depth // most)) * most, most).tolist()
-    parts = zip(split(b, left, left_axis, sizes), split(b, right, right_axis, sizes), strict=True)
-    return chained(b, "add", [cast(b, product(b, *pair), "S32") for pair in parts])
+    return list(zip(split(b, left, left_axis, sizes), split(b, right, right_axis, sizes), strict=True))

@@ -1,6 +1,6 @@
 """Merges an operation with the one before it, where one launch can do both."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -11,7 +11,6 @@ from opmatrix.compiler.operation import Operation, Value, along, same_meaning
 from opmatrix.compiler.program import Program
 from opmatrix.formats.arrays import Array
 
-Fusion = Callable[[Program, Operation, Operation], Operation | None]
 # Were the largest weight smaller, others that matter beside it would underflow.
 _LEAST_WEIGHT = 1e-30
 
@@ -102,16 +101,19 @@ def _affine(program: Program, operation: Operation, src: Value) -> tuple[Array, 
     constants = [value for value in operation.operands if value != src]
     if operation.dst.shape != src.shape or any(each.tensor.size not in (1, *each.shape[-1:]) for each in constants):
         return None
-    if operation.op not in ("add", "mul", "batch_norm") or operation.attrs.get("layout") == "NCHW":
+    if operation.attrs.get("layout") == "NCHW":
         return None
-    vectors = [program.data(value).astype(np.float64).ravel() for value in constants]
-    if operation.op == "batch_norm":
-        if operation.src != src:
-            return None
-        mean, variance, beta, gamma = vectors
-        factor = gamma / np.sqrt(variance + operation.attrs["epsilon"])
-        return factor, beta - mean * factor
-    return (np.ones(1), vectors[0]) if operation.op == "add" else (vectors[0], np.zeros(1))
+    vectors = (program.data(value).astype(np.float64).ravel() for value in constants)
+    match operation.op:
+        case "add":
+            return np.ones(1), next(vectors)
+        case "mul":
+            return next(vectors), np.zeros(1)
+        case "batch_norm" if operation.src == src:
+            mean, variance, beta, gamma = vectors
+            factor = gamma / np.sqrt(variance + operation.attrs["epsilon"])
+            return factor, beta - mean * factor
+    return None
 
 
 def _channel_selection(program: Program, first: Operation, second: Operation) -> Operation | None:
@@ -150,4 +152,4 @@ def _interleaving(program: Program, first: Operation, second: Operation) -> Oper
     )
 
 
-_FUSIONS: tuple[Fusion, ...] = (_activation, _padding, _channel_scaling, _channel_selection, _interleaving)
+_FUSIONS = (_activation, _padding, _channel_scaling, _channel_selection, _interleaving)

@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from opmatrix.compiler.lowering.elementwise import CLAMPS
 from opmatrix.compiler.operation import FLOATS, Operation, Value, reshaped, same_meaning
 from opmatrix.compiler.program import Program
 from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.reference.numbers import scales
 from opmatrix.validation.tensor import Tensor
 
-_CLAMPS = ("relu", "relu6", "relu1")
 _LONGEST_CHAIN = 16
 # How far making a bias whole may move the output.
 _BIAS_ERROR_STEPS = 0.25
@@ -135,5 +135,5 @@ def _only_picks(operation: Operation) -> bool:
 def _commutes(operation: Operation) -> bool:
     """Whether quantizing the input gives what quantizing the output does."""
     real = [value for value in operation.operands if value.dtype in FLOATS]
-    clamps = operation.attrs.get("function") in _CLAMPS
+    clamps = operation.attrs.get("function") in CLAMPS
     return len(real) == len(operation.outputs) == 1 and (_only_picks(operation) or clamps)

@@ -10,21 +10,26 @@ from opmatrix.compiler.operation import FLOATS, NARROW_INTEGERS, Operation, Valu
 from opmatrix.compiler.program import Program
 
 Supports = Callable[[Operation], bool]
+_Composer = Callable[[Builder, Operation], Value | None]
 # Beyond this, erf is 1 to within F32's precision; below the other, it is 0 to within F16's.
 _ERF_SATURATES, _ERF_VANISHES = 4.0, 1e-20
 
 
 def substitute(program: Program, roots: Sequence[Value], supports: Supports) -> None:
     for operation in program.needed(roots):
-        if operation.op in _SUBSTITUTES:
+        if _composer(operation):
             _made_supported(program, operation, supports)
+
+
+def _composer(operation: Operation) -> _Composer | None:
+    return partial(_in_s32, NARROW_INTEGERS) if operation.is_a("reduction") else _SUBSTITUTES.get(operation.op)
 
 
 def _made_supported(program: Program, operation: Operation, supports: Supports) -> bool:
     """An operation stays as it is unless the target has every step of its substitute."""
     if supports(operation):
         return True
-    compose, plain = _SUBSTITUTES.get(operation.op), operation.src.stored().dtype
+    compose, plain = _composer(operation), operation.src.stored().dtype
     if not compose or any(value.dtype != plain for value in operation.operands):
         return False
     result = compose(Builder(program, operation.node), operation)
@@ -74,12 +79,11 @@ def _in_s32(dtypes: Sequence[str], b: Builder, operation: Operation) -> Value | 
     return cast(b, dst, operation.dst.dtype)
 
 
-_SUBSTITUTES: dict[str, Callable[[Builder, Operation], Value | None]] = {
+_SUBSTITUTES: dict[str, _Composer] = {
     "cos": _cos,
     "erf": _erf,
     "div": _div,
     "abs": _abs,
     "neg": lambda b, neg: None if neg.src.dtype in FLOATS else apply(b, "sub", 0, neg.src),
     "mul": partial(_in_s32, ["U32"]),
-    **dict.fromkeys(("reduce", "arg_max", "arg_min"), partial(_in_s32, NARROW_INTEGERS)),
 }
