@@ -43,12 +43,17 @@ def run(arguments: Namespace) -> Status:
     load_matrix(settings.matrix)
     for report in settings.report:
         read_report(report)
-    if settings.ray_replicas:
-        _serve_on_ray(settings, settings.ray_replicas)
-    else:
+    if not settings.ray_replicas:
         from opmatrix.api.server import serve
 
         serve(settings, _listener(settings))
+    elif not find_spec("ray"):
+        raise UsageError("--ray-replicas needs the `ray` extra: install opmatrix[ray]")
+    else:
+        with ray_environment():
+            from opmatrix.api.cluster import serve_on_ray
+
+            serve_on_ray(settings, settings.ray_replicas)
     return Status.YES
 
 
@@ -67,12 +72,3 @@ def _listener(settings: Settings) -> socket.socket:
         return socket.create_server((settings.host, settings.port), family=family, backlog=socket.SOMAXCONN)
     except OSError as error:
         raise UsageError(f"cannot listen there; choose another --host or --port: {error.strerror}") from None
-
-
-def _serve_on_ray(settings: Settings, replicas: int) -> None:
-    if not find_spec("ray"):
-        raise UsageError("--ray-replicas needs the `ray` extra: install opmatrix[ray]")
-    with ray_environment():
-        from opmatrix.api.cluster import serve_on_ray
-
-        serve_on_ray(settings, replicas)

@@ -4,7 +4,8 @@ import json
 import keyword
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from opmatrix.generate.doxygen.tables import DocTable
 from opmatrix.matrix.dtypes import STANDARD_TYPES
@@ -21,11 +22,9 @@ _OUTPUT = re.compile(r"(dst|dest|destination|out|output|result)(\d|_|$)")
 _LONGEST_NAME = 50
 
 
-@dataclass(slots=True)
-class _Entry:
-    owner: str
+class _Entry(NamedTuple):
     columns: tuple[str, ...]
-    rows: dict[Types, None] = field(default_factory=dict)
+    rows: dict[Types, None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,20 +42,18 @@ def draft_matrix(tables: Iterable[tuple[str, DocTable]]) -> Draft:
     for file, table in tables:
         usable = 2 <= len(table.columns) <= MAX_OPERANDS and bool(table.owner)
         key = (table.owner, len(table.columns))
-        entry = entries.get(key) or _Entry(table.owner, _unique(table.columns, RESERVED))
+        entry = entries.get(key) or _Entry(_unique(table.columns, RESERVED), {})
         rows = [row for row in table.rows if all(row[at] for at in _outputs(entry.columns))] if usable else []
         if rows:
             entries.setdefault(key, entry).rows.update(dict.fromkeys(rows))
         if table.problem or len(rows) < len(table.rows):
             cause = "a row has no output" if usable else f"expected 2 to {MAX_OPERANDS} columns, on a class or function"
             skipped.append(f"{file}:{table.line}: {table.problem or cause}")
-    named = dict(zip(_unique([entry.owner for entry in entries.values()]), entries.values(), strict=True))
-    lines = [_HEADER, *(line for name, entry in named.items() for line in _operator(name, entry))]
-    lines += ["bindings:", "  drafted:", "    entries:"]
-    lines += [
-        f"      - {{names: {json.dumps(each.owner)}, operators: {name}, rows: all}}" for name, each in named.items()
-    ]
-    return Draft("\n".join(lines) + "\n" if named else "", skipped)
+    operators, bindings = [_HEADER], ["bindings:", "  drafted:", "    entries:"]
+    for name, ((owner, _), entry) in zip(_unique([owner for owner, _ in entries]), entries.items(), strict=True):
+        operators += _operator(name, entry)
+        bindings.append(f"      - {{names: {json.dumps(owner)}, operators: {name}, rows: all}}")
+    return Draft("\n".join([*operators, *bindings, ""]) if entries else "", skipped)
 
 
 def _unique(texts: Sequence[str], reserved: Iterable[str] = ()) -> tuple[str, ...]:

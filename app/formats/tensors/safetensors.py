@@ -20,11 +20,10 @@ MEDIA_TYPE = "application/x-safetensors"
 
 _PREFIX = 8
 _METADATA = "__metadata__"
-_OUR_NAMES = {"I8": "S8", "I16": "S16", "I32": "S32", "I64": "S64", "BF16": "BFLOAT16"} | {
-    name: name for name in ("U8", "U16", "U32", "U64", "F16", "F32", "BOOL")
-}
-_CODES = {NUMPY_TYPES[name]: code for code, name in _OUR_NAMES.items()}
-_STORAGE = {code: storage for storage, code in _CODES.items()}
+_OUR_NAMES = {"I8": "S8", "I16": "S16", "I32": "S32", "I64": "S64", "BF16": "BFLOAT16"}
+_SAME_NAMES = ("U8", "U16", "U32", "U64", "F16", "F32", "BOOL")
+_STORAGE = {code: NUMPY_TYPES[_OUR_NAMES.get(code, code)] for code in (*_OUR_NAMES, *_SAME_NAMES)}
+_CODES = {storage: code for code, storage in _STORAGE.items()}
 
 
 class _Entry(msgspec.Struct):

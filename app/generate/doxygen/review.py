@@ -8,7 +8,7 @@ from opmatrix.generate.doxygen.claim_edits import Edit, applied, corrected_condi
 from opmatrix.generate.doxygen.claims import Claim, UnreadableError
 from opmatrix.generate.doxygen.comments import Comment, read_comments
 from opmatrix.generate.doxygen.phrases import Phrase, phrases_in
-from opmatrix.generate.doxygen.support import Bindings, NoDataError, Support, UnboundError
+from opmatrix.generate.doxygen.support import NoDataError, Support, UnboundError
 from opmatrix.generate.doxygen.table_edits import table_edits, uncovered
 from opmatrix.generate.doxygen.tables import DocTable, tables_in
 from opmatrix.generate.doxygen.type_names import TypeNames
@@ -49,7 +49,7 @@ class Review:
 class Reviewer:
     def __init__(self, matrix: Matrix, target: str) -> None:
         self._names = TypeNames(matrix.data_types)
-        self._bindings = Bindings(matrix, target)
+        self._supports = [Support(matrix, binding, target) for binding in matrix.bindings if target in binding.targets]
 
     def review(self, text: str, path: str) -> Review:
         review = Review(path, text)
@@ -65,7 +65,9 @@ class Reviewer:
     def _judge(self, subject: Phrase | DocTable, statement: Statement, comment: Comment, review: Review) -> None:
         edits: Iterable[Edit] = ()
         try:
-            support = self._bindings.support(comment, statement.file)
+            if not (support := next((each for each in self._supports if each.binds(comment, statement.file)), None)):
+                owner = comment.owner
+                raise UnboundError(f"no binding names {owner}" if owner else "it documents no class or function")
             statement.operators = support.operators
             if isinstance(subject, DocTable):
                 edits = self._table(subject, statement, comment, support)

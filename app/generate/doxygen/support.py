@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import translate
+from functools import cache, cached_property
 from itertools import product
 from os.path import basename
 
@@ -27,8 +28,13 @@ class Support:
         self._matrix, self._binding, self._target = matrix, binding, target
         self._operators = [matrix.operators[name] for name in binding.operators]
         self._tensors = {column for operator in self._operators for column in operator.columns}
-        self._rows: list[dict[str, str | None]] = []
-        self._types: dict[str, frozenset[str]] = {}
+        self._files, self._names = _any_of(binding.files), _any_of(binding.names)
+        self.types = cache(self._types)
+
+    def binds(self, comment: Comment, path: str) -> bool:
+        names, method = self._names, f"{comment.class_name}::{comment.function}"
+        is_named = names.match(comment.owner) or ("::" in names.pattern and names.match(method))
+        return bool(is_named and self._files.match(basename(path)))
 
     def tensors(self, parameter: str) -> tuple[str, ...]:
         """The tensors, or fixed data types, that a parameter stands for; empty if it is unknown."""
@@ -37,15 +43,12 @@ class Support:
                 return found
         return ()
 
-    def types(self, parameter: str) -> frozenset[str]:
-        if parameter not in self._types:
-            if not (tensors := self.tensors(parameter)):
-                raise UnboundError(f"the binding to {', '.join(self.operators)} ties no tensor to {parameter}")
-            types = frozenset(dtype for (dtype,) in self._projected([tensors]) if dtype)
-            if not types:
-                raise NoDataError(f"{parameter} is always absent in {self._target}")
-            self._types[parameter] = types
-        return self._types[parameter]
+    def _types(self, parameter: str) -> frozenset[str]:
+        if not (tensors := self.tensors(parameter)):
+            raise UnboundError(f"the binding to {', '.join(self.operators)} ties no tensor to {parameter}")
+        if not (types := frozenset(dtype for (dtype,) in self._projected([tensors]) if dtype)):
+            raise NoDataError(f"{parameter} is always absent in {self._target}")
+        return types
 
     def is_sometimes_barred(self, parameter: str, leader: str) -> bool:
         """Whether `leader` has a type with which the parameter must be absent."""
@@ -61,7 +64,7 @@ class Support:
         if all(by_parameter) and (len(set(by_parameter)) == len(columns) or not is_whole):
             return self._projected(by_parameter)
         if is_whole:
-            return list(dict.fromkeys(tuple(row.values()) for row in self._all_rows()))
+            return list(dict.fromkeys(tuple(row.values()) for row in self._rows))
         raise UnboundError(f"the columns {', '.join(columns)} do not fit the tensors of {', '.join(self.operators)}")
 
     def _is_known(self, key: str) -> bool:
@@ -69,16 +72,16 @@ class Support:
 
     def _projected(self, columns: Sequence[tuple[str, ...]]) -> list[Types]:
         found: dict[Types, None] = {}
-        for row in self._all_rows():
+        for row in self._rows:
             cells = [[row.get(key, key) for key in keys if key in row or key not in self._tensors] for keys in columns]
             found.update(dict.fromkeys(product(*(cell or [None] for cell in cells))))
         return list(found)
 
-    def _all_rows(self) -> list[dict[str, str | None]]:
-        self._rows = self._rows or [row for operator in self._operators for row in self._rows_of(operator)]
-        if not self._rows:
+    @cached_property
+    def _rows(self) -> list[dict[str, str | None]]:
+        if not (rows := [row for operator in self._operators for row in self._rows_of(operator)]):
             raise NoDataError(f"the binding keeps no row of {', '.join(self.operators)} in {self._target}")
-        return self._rows
+        return rows
 
     def _rows_of(self, operator: Operator) -> Iterator[dict[str, str | None]]:
         if self._target not in operator.rows:
@@ -96,28 +99,6 @@ class Support:
             row = dict(zip(operator.columns, types, strict=True))
             if all(row[tensor] in allowed for tensor, allowed in kept.items() if tensor in row):
                 yield row
-
-
-class Bindings:
-    """The bindings of a matrix that hold on one target."""
-
-    def __init__(self, matrix: Matrix, target: str) -> None:
-        self._entries = [
-            (_any_of(binding.files), _any_of(binding.names), Support(matrix, binding, target))
-            for binding in matrix.bindings
-            if target in binding.targets
-        ]
-
-    def support(self, comment: Comment, path: str) -> Support:
-        file_name, method = basename(path), f"{comment.class_name}::{comment.function}"
-        for files, names, support in self._entries:
-            if files.match(file_name) and (
-                names.match(comment.owner) or ("::" in names.pattern and names.match(method))
-            ):
-                return support
-        raise UnboundError(
-            f"no binding names {comment.owner}" if comment.owner else "it documents no class or function"
-        )
 
 
 def _any_of(patterns: Sequence[str]) -> re.Pattern[str]:
