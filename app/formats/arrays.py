@@ -19,3 +19,7 @@ NUMPY_TYPES[BOOL] = np.dtype(bool)
 
 def byte_size(tensor: Tensor) -> int:
     return tensor.size * NUMPY_TYPES[tensor.dtype].itemsize
+
+
+def bytes_of(array: Array) -> Array:
+    return array.reshape(-1).view(np.uint8)

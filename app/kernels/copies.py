@@ -51,7 +51,7 @@ def copy_programs(plan: Plan, operand: Operand) -> list[Program]:
 
 def copy_strided(plan: Plan, dst: Operand, src: Operand, axes: Sequence[Strided], base: int = 0) -> None:
     """Fills `dst` in order from a view of `src`."""
-    plan.expect(copy_programs(plan, src))
+    plan.programs.update(copy_programs(plan, src))
     axes = coalesced(axes)
     if not _transposes(plan, dst, src, axes, axes[-1][0], base):
         launch_move(plan, "strided", dst, src, {"view": view(axes, base)})
@@ -128,7 +128,7 @@ def remap(
     if phases == (1, 1) and all(axis.is_plain for axis in axes):
         copy_strided(plan, dst, src, [(axis.size, axis.stride) for axis in axes], base)
         return
-    plan.expect(copy_programs(plan, src))
+    plan.programs.update(copy_programs(plan, src))
     merged = _merged(axes, mode)
     remapping = {
         "rank": len(merged),

@@ -148,7 +148,7 @@ def _spread(plan: Plan, src: Operand, dst: Operand, lanes: int) -> tuple[str, di
     """The buffer to read, and its view if it is broadcast. A short row is first repeated until it is whole chunks."""
     axes, length = coalesced(broadcast(src.shape, dst.shape)), src.tensor.size
     if src.type.size == 1 and plan.traits.is_gpu:
-        plan.expect(copy_programs(plan, src))
+        plan.programs.update(copy_programs(plan, src))
         is_large = dst.tensor.size >= max(_LEAST_REPEATED_PER_UNIT * plan.traits.compute_units, length * lanes**2)
         if axes[1:] == [(length, 1)] and length % lanes and is_large:
             repeated = plan.temporary(replace(src.tensor, shape=(lanes, length)))

@@ -56,7 +56,7 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
     size = _size(dst, product, tap_chunks)
     sums = _sum_token(src, size.chunks * lanes)
     programs = _programs(plan, src, weights, sums, activation, product.has_turned_weights)
-    plan.expect(programs.values())
+    plan.programs.update(programs.values())
     can_turn, can_pad = size.columns % lanes == src.shape[-1] % lanes == 0, _can_pad(product)
     usable = [each for each in programs if (can_turn or not each.turns) and (can_pad or each.gathers)]
     tile, parts = best_tiling(usable, plan.traits, size)
@@ -124,7 +124,7 @@ def _filters(
     plan: Plan, product: Product, weights: Operand, bias: Operand | None, size: Size, sums: str, tile: Tile
 ) -> _Filters:
     src, extras = product.src, bias.buffer if bias else None
-    plan.expect(copy_programs(plan, weights))
+    plan.programs.update(copy_programs(plan, weights))
     if tile.turns:
         return _Filters(weights.buffer, size.chunks, extras)
     if product.has_turned_weights and sums == "int" and weights.shape[-1] % 4 == 0:

@@ -16,7 +16,7 @@ def window_program(plan: Plan, job: Job, file: str, lanes: int, **defines: objec
     A graph builds only what it launches, so there any number in between will do too.
     """
     program = partial(Program.of, file, STORED=stored_token(job.src.type), **defines)
-    plan.expect(program(LANES=each) for each in (1, lanes))
+    plan.programs.update(program(LANES=each) for each in (1, lanes))
     is_interleaved = job.attrs["layout"] == "NHWC" and job.src.shape[3] == job.dst.shape[3]
     fitting = gcd(job.src.shape[3], lanes) if is_interleaved else 1
     chosen = fitting if fitting == lanes or plan.traits.chains else 1

@@ -12,7 +12,7 @@ from opmatrix.kernels.views import by_name, dense, in_layout
 def plan_reshape(plan: Plan, job: Job) -> None:
     if same_meaning(job.src, job.dst):
         plan.aliases[job.dst.buffer] = job.src.buffer
-        plan.expect(copy_programs(plan, job.src) if job.src.type.is_quantized else ())
+        plan.programs.update(copy_programs(plan, job.src) if job.src.type.is_quantized else ())
     else:
         copy_strided(plan, job.dst, job.src, dense(job.src.shape))
 

@@ -57,7 +57,7 @@ def packed(
     count = channels[0]
     shape = (*(size for size, _ in outer), round_up(count, lanes))
     described = replace(operand.tensor, shape=shape)
-    plan.expect(copy_programs(plan, operand))
+    plan.programs.update(copy_programs(plan, operand))
     if base == 0 and shape[-1] == count and coalesced([*outer, channels]) == [(described.size, 1)]:
         return Operand(operand.buffer, described)
     # Values keep their scales, so the copy need not know them.

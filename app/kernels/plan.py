@@ -1,6 +1,6 @@
 """A launch plan: the kernels that compute one call. It is made from tensor descriptions alone, and never changes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -139,9 +139,6 @@ class Plan:
     def fault(self, operand: str, problem: str) -> str:
         self.faults.append(Fault(self.reserve(4), operand, problem))
         return self.faults[-1].buffer
-
-    def expect(self, programs: Iterable[Program]) -> None:
-        self.programs.update(programs)
 
     def launch(
         self,

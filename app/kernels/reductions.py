@@ -132,7 +132,7 @@ def reduce_axis(
     program, reads_across, reads_along = programs = reduce_programs(
         plan, kind, dst, src, constants.get("root_of_epsilon", 0)
     )
-    plan.expect(programs)
+    plan.programs.update(programs)
     lanes_across, lanes_along = _lanes(src)
     if inner == 1 and length % lanes_along == 0:
         program, length = reads_along, length // lanes_along

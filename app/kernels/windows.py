@@ -21,7 +21,7 @@ def plan_pool2d(plan: Plan, job: Job) -> None:
     program, lanes = window_program(plan, job, "pool.cl", min(src.lanes, _MOST_LANES), **defines)
     if reduction := {"max": "max", "average": "mean"}.get(attrs["kind"]):
         # A window over the whole image has too few results to keep a device busy, one work-item each.
-        plan.expect(reduce_programs(plan, reduction, dst, src))
+        plan.programs.update(reduce_programs(plan, reduction, dst, src))
         if attrs["window"] == by_name(src.shape, layout)[1:3] and not any(attrs["padding"]):
             reduce_axis(plan, reduction, dst, src, over_pixels(src, layout))
             return

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from opmatrix.formats.arrays import Array
+from opmatrix.formats.arrays import Array, bytes_of
 from opmatrix.kernels.plan import round_up
 from opmatrix.runtime.opencl import cl
 
@@ -19,10 +19,6 @@ _PIECE_BYTES = 1 << 20
 _MOST_INLINE_BYTES = 4 << 20
 _ALIGNMENT = 256
 _MOST_THREADS = 8
-
-
-def _bytes_of(array: Array) -> Array:
-    return array.reshape(-1).view(np.uint8)
 
 
 class Transfers:
@@ -39,11 +35,11 @@ class Transfers:
         yield
 
     def upload(self, buffer: Any, array: Array) -> None:
-        self._write(buffer, _bytes_of(array), 0)
+        self._write(buffer, bytes_of(array), 0)
 
     def download(self, array: Array, buffer: Any) -> None:
         """`array` must be contiguous; it holds the values after `finish`."""
-        self._read(_bytes_of(array), buffer, 0)
+        self._read(bytes_of(array), buffer, 0)
 
     def finish(self) -> None:
         self._queue.finish()
@@ -85,7 +81,7 @@ class StagedTransfers(Transfers):
         if id(array.base) in self._pinned_memories:
             self._write(buffer, array, 0)
             return
-        content = _bytes_of(array)
+        content = bytes_of(array)
         if content.size <= _MOST_INLINE_BYTES:
             staged = self._claim(content.size)
             staged[:] = content
@@ -104,7 +100,7 @@ class StagedTransfers(Transfers):
         if id(array.base) in self._pinned_memories:
             self._read(array, buffer, 0)
             return
-        content = _bytes_of(array)
+        content = bytes_of(array)
         for start in range(0, content.size, _PIECE_BYTES):
             piece = content[start : start + _PIECE_BYTES]
             staged = self._claim(piece.size)

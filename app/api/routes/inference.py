@@ -22,8 +22,7 @@ from opmatrix.api.readiness import Readiness
 from opmatrix.api.service import Service, perform
 from opmatrix.api.settings import check_json_answer, check_json_size
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel
-from opmatrix.formats.arrays import NUMPY_TYPES, Array
-from opmatrix.formats.tensors.safetensors import raw_bytes
+from opmatrix.formats.arrays import NUMPY_TYPES, Array, bytes_of
 from opmatrix.matrix.model import InputOperand, Operator, OutputOperand
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
@@ -119,7 +118,7 @@ def inference_router(service: Service, readiness: Readiness, schemas: Schemas, v
                 elements = check_json_answer(service.settings, written)
                 outputs, seconds = await perform(lease, run)
                 text = await call(elements, write_response, name, request_id, outputs, in_json)
-        parts = [raw_bytes(outputs[output]) for output in run.outputs if output not in in_json]
+        parts = [bytes_of(outputs[output]).data for output in run.outputs if output not in in_json]
         if not parts:
             return Answer([text], JSON, headers=[server_timing(seconds)])
         headers = [server_timing(seconds), (JSON_LENGTH_HEADER, b"%d" % len(text))]

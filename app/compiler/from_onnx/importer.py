@@ -11,10 +11,9 @@ from opmatrix.compiler.from_onnx.operators import COPYING, LOWERINGS
 from opmatrix.compiler.importer import Importer
 from opmatrix.compiler.lowering.movement import position
 from opmatrix.compiler.operation import Value, same_meaning, type_name
-from opmatrix.compiler.program import Program
 from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileNode, FileTensor
+from opmatrix.formats.graph import FileNode, FileTensor
 from opmatrix.formats.limits import checked_shape
 from opmatrix.formats.onnx_schema import boolean_outputs, inferred_outputs, require_well_formed
 from opmatrix.formats.reading import Shapes
@@ -27,12 +26,9 @@ _NEWEST = {"": min(29, defs.onnx_opset_version()), "com.microsoft": 1}
 
 
 class OnnxImporter(Importer):
-    def __init__(self, graph: FileGraph, program: Program) -> None:
-        super().__init__(graph, program)
-        self._symbols: dict[str | None, int] = {}
-
     def given(self, shapes: Shapes) -> Mapping[str, Tensor]:
         """The inputs with a shape come first, and give their symbols to the others."""
+        self._symbols: dict[str | None, int] = {}
         names = sorted(self.graph.inputs, key=lambda name: name not in shapes)
         return {name: self._input(name, self.graph.tensors[name], shapes.get(name)) for name in names}
 

@@ -59,11 +59,10 @@ class Outputs(dict[str, Array]):
         return cls(described, file.arrays, msgspec.json.decode(file.metadata["warnings"], type=list[Finding]))
 
     def as_json(self) -> bytes:
+        filled = {name: replace(tensor, data=write_data(self[name])) for name, tensor in flat_items(self.described)}
         outputs = {
-            name: [self._filled(f"{name}.{index}", each) for index, each in enumerate(tensor)]
-            if isinstance(tensor, list)
-            else self._filled(name, tensor)
-            for name, tensor in self.described.items()
+            name: [filled[f"{name}.{at}"] for at in range(len(each))] if isinstance(each, list) else filled[name]
+            for name, each in self.described.items()
         }
         return msgspec.json.encode(RunAnswer(outputs, self.warnings))
 
@@ -71,6 +70,3 @@ class Outputs(dict[str, Array]):
         """The format knows storage types alone, so the metadata's `outputs` holds the full descriptions."""
         metadata = {"outputs": self.described, "warnings": self.warnings}
         return write_safetensors(self, {key: msgspec.json.encode(each).decode() for key, each in metadata.items()})
-
-    def _filled(self, name: str, tensor: Tensor) -> Tensor:
-        return replace(tensor, data=write_data(self[name]))

@@ -8,9 +8,8 @@ from math import prod
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
-from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.arrays import NUMPY_TYPES, Array, bytes_of
 from opmatrix.formats.json_text import decode_json
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError, converted
@@ -68,15 +67,11 @@ def write_safetensors(arrays: Mapping[str, Array], metadata: Mapping[str, str]) 
     # The widest elements go first, so that every tensor is aligned for a reader that maps the file.
     for name, array in sorted(arrays.items(), key=lambda item: -item[1].itemsize):
         header[name] = _Entry(_CODES[array.dtype], array.shape, (position, position + array.nbytes))
-        parts.append(raw_bytes(array))
+        parts.append(bytes_of(array).data)
         position += array.nbytes
     text = msgspec.json.encode(header)
     text += b" " * (-len(text) % _PREFIX)
     return [len(text).to_bytes(_PREFIX, "little") + text, *parts]
-
-
-def raw_bytes(array: Array) -> memoryview:
-    return array.reshape(-1).view(np.uint8).data
 
 
 def _view(name: str, entry: _Entry, body: Array, position: int) -> Array:

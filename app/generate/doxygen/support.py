@@ -28,6 +28,7 @@ class Support:
         self._matrix, self._binding, self._target = matrix, binding, target
         self._operators = [matrix.operators[name] for name in binding.operators]
         self._tensors = {column for operator in self._operators for column in operator.columns}
+        self._known = self._tensors | set(matrix.data_types)
         self._files, self._names = _any_of(binding.files), _any_of(binding.names)
         self.types = cache(self._types)
 
@@ -39,7 +40,7 @@ class Support:
     def tensors(self, parameter: str) -> tuple[str, ...]:
         """The tensors, or fixed data types, that a parameter stands for; empty if it is unknown."""
         for names in (*self._binding.parameters, {parameter: (parameter,)}):
-            if found := tuple(key for key in names.get(parameter, ()) if self._is_known(key)):
+            if found := tuple(key for key in names.get(parameter, ()) if key in self._known):
                 return found
         return ()
 
@@ -66,9 +67,6 @@ class Support:
         if is_whole:
             return list(dict.fromkeys(tuple(row.values()) for row in self._rows))
         raise UnboundError(f"the columns {', '.join(columns)} do not fit the tensors of {', '.join(self.operators)}")
-
-    def _is_known(self, key: str) -> bool:
-        return key in self._tensors or key in self._matrix.data_types
 
     def _projected(self, columns: Sequence[tuple[str, ...]]) -> list[Types]:
         found: dict[Types, None] = {}
