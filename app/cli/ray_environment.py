@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from opmatrix.runtime.environment import environment
+from opmatrix.environment import environment
 
 _CLUSTER_FILE = "ray_bootstrap_config.yaml"
 _DEFAULTS = {
