@@ -127,6 +127,8 @@ class _Worker:
             return
         self._began[caller] = began = time.monotonic()
         STAMP.pack_into(caller.memory, 0, began)
+        if name != "describe" and len(self._began) > 1:
+            self._status.overlap_at = time.monotonic()
         self._beat()
         try:
             if pins:

@@ -76,10 +76,13 @@ class WorkerClient:
                 reply = await lane.exchange(self._socket, start, start + len(pickled))
             except OSError as error:
                 self._device_of_worker = None
-                if lane.began_at:
-                    raise self._loss(time.monotonic() - lane.began_at) from None
-                cause = str(error)
-                continue
+                if not lane.began_at:
+                    cause = str(error)
+                    continue
+                loss = self._loss(time.monotonic() - lane.began_at)
+                if isinstance(loss, DeadlineError) or method == "again" or self.status.overlap_at < lane.began_at:
+                    raise loss from None
+                return await self.perform(lane, "again", method, *arguments)
             if isinstance(reply, Exception):
                 try:
                     raise reply

@@ -51,7 +51,11 @@ class Jobs:
         if name == "describe":
             return None
         is_load = name == "load_model" or (isinstance(subject, str) and self._models.needs_loading(subject))
-        return self.loads if is_load else self.runs
+        return self.loads if is_load or name == "again" else self.runs
+
+    def again(self, memory: mmap.mmap, name: str, *arguments: object) -> object:
+        """For two jobs of which either may have ended the last worker. They share one queue, and so take turns."""
+        return getattr(self, name)(memory, *arguments)
 
     def describe(self, memory: mmap.mmap, subject: str, model_id: str = "") -> object:
         if subject == "device":

@@ -53,10 +53,12 @@ class WorkerStatus(ctypes.Structure):
     """Shared memory, so that it can be read while the worker is busy or stuck.
 
     `heartbeat` is the monotonic time at which the oldest running job began, or else about now. It is 0 at start.
+    `overlap_at` is when a run or a load last began beside another.
     """
 
     _COUNTS = ("pid", "restarts", "models_loaded", "model_bytes", *EngineStats._fields)
-    _fields_ = (("heartbeat", ctypes.c_double), *((name, ctypes.c_int64) for name in _COUNTS))
+    _TIMES = ("heartbeat", "overlap_at")
+    _fields_ = (*((name, ctypes.c_double) for name in _TIMES), *((name, ctypes.c_int64) for name in _COUNTS))
 
     @classmethod
     def mapped(cls, descriptor: int) -> "WorkerStatus":

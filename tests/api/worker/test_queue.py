@@ -84,6 +84,14 @@ def test_readiness_and_descriptions_do_not_wait_for_a_running_job(folder, client
         assert [client.get(path).status_code for path in paths] == [200] * len(paths)
 
 
+def test_a_run_that_crashes_costs_the_load_beside_it_nothing(folder, client):
+    beside = onnx_file([node("Abs", "slow")], {"slow": [1]})
+    with ThreadPoolExecutor() as threads, long_job(folder, client.post, "/v1/models", content=beside):
+        crashing = threads.submit(client.post, "/v1/run", json=unary("exp"))
+        wait_until(lambda: (folder / "begun").read_text() == "xx")
+    assert crashing.result().status_code == 503
+
+
 def test_a_long_load_holds_up_no_run_and_neither_does_putting_the_model_back(folder, client):
     slow, other = onnx_file([node("Neg", "slow")], {"slow": [1]}), load_model(client, offset_model())
     with long_job(folder, client.post, "/v1/models", content=slow):
