@@ -16,7 +16,7 @@ _SCALARS = {"uint": "I", "int": "i", "float": "f", "long": "q", "ulong": "Q"}
 
 
 class _Layout(NamedTuple):
-    """A type as a flat row of scalars: their `struct` codes, their values when left out, and where each member starts."""
+    """A type as a flat row of scalars: their `struct` codes, their values if left out, and where members start."""
 
     name: str
     codes: str
