@@ -77,7 +77,7 @@ def _rows(
     if outcome is None:
         raise vocabulary.error(path, invalid_choice("outcome", str(written), SUPPORTED))
     requires, place = tuple(sorted(stated)), vocabulary.files.place(path)
-    return [Row(types, requires, place, outcome) for types in _expanded(cells, path, operands, lineage, vocabulary)]
+    return [Row(types, requires, place, outcome) for types in expanded_row(cells, path, operands, lineage, vocabulary)]
 
 
 def _with_needs(row: Row, by_type: Mapping[str, str]) -> Row:
@@ -85,7 +85,7 @@ def _with_needs(row: Row, by_type: Mapping[str, str]) -> Row:
     return replace(row, requires=tuple(sorted(requires)))
 
 
-def _expanded(cells: Cells, path: Path, operands: Operands, lineage: Lineage, vocabulary: Vocabulary) -> list[Types]:
+def expanded_row(cells: Cells, path: Path, operands: Operands, lineage: Lineage, vocabulary: Vocabulary) -> list[Types]:
     version, columns = lineage.version, [operand.name for operand in operands]
     names = [*columns, *(version.signature.allowed if version else ()), *ROW_KEYS]
     for key in cells:
@@ -170,7 +170,7 @@ def build_doc_faults(
                 types
                 for cells in rows
                 if "opsets" in columns or lineage.holds(cells.get("opsets"), path)
-                for types in _expanded(cells, path, operands, lineage, vocabulary)
+                for types in expanded_row(cells, path, operands, lineage, vocabulary)
             )
             for rows in (entry.documented_only, entry.missing_from_table)
         )
@@ -179,7 +179,7 @@ def build_doc_faults(
             if len(accepted.example) != len(operands) and not lineage.version:
                 raise vocabulary.error(path, f"the example needs one type for each of {len(operands)} tensors")
             example: Cells = dict(zip(columns, accepted.example, strict=False))
-            count, examples = accepted.count, _expanded(example, path, operands, lineage, vocabulary)
+            count, examples = accepted.count, expanded_row(example, path, operands, lineage, vocabulary)
         if target in targets and (promised or missing or count or not lineage.version):
             faults[target] = DocFaults(promised, missing, count, examples[0] if examples else ())
     return faults

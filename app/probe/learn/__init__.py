@@ -1,0 +1,149 @@
+"""`opmatrix probe --learn`: asks a library what it supports, and corrects a matrix to say that."""
+
+import pathlib
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from msgspec import Struct
+
+from opmatrix.matrix.vocabulary import Vocabulary
+from opmatrix.probe.adapter import Adapter
+from opmatrix.probe.findings import Finding
+from opmatrix.probe.knobs import Config, key_of
+from opmatrix.probe.learn.beginning import first_draft
+from opmatrix.probe.learn.draft import Draft
+from opmatrix.probe.learn.lesson import Lesson, Unexplained, lesson
+from opmatrix.probe.learn.revision import Revision
+from opmatrix.probe.learn.row_revision import revise_rows
+from opmatrix.probe.learn.rule_revision import revise_rules
+from opmatrix.probe.learn.tidying import files_at, problems_at, tidy
+from opmatrix.probe.report import ProbeReport
+from opmatrix.probe.run import Run
+from opmatrix.probe.trial import probe
+from opmatrix.spelling import printable
+
+_MOST_ROUNDS = 4
+# The fresh cases of each version of a dialect's operator. Other matrices get all that `probe` would ask.
+_DIALECT_SAMPLE = 25
+# So that no seed that a user picks gives the draw that measures the agreement.
+_FRESH_SEEDS = 1 << 40
+
+
+class Learnt(Struct):
+    """`changes` and `unexplained` are by operator. `cases`, `agreement` and `findings` are of a fresh draw."""
+
+    target: str
+    written: list[str]
+    questions: int
+    changes: dict[str, list[str]]
+    unexplained: dict[str, list[Unexplained]]
+    removed: list[str]
+    problems: list[str]
+    cases: int
+    agreement: float | None
+    findings: list[Finding]
+    unmeasured: list[str]
+    complete: bool
+
+    def __bool__(self) -> bool:
+        return self.complete and self.cases > 0 and not self.findings
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self._lines()))
+
+    def _lines(self) -> Iterator[str]:
+        yield from (f"{op}: {change}" for op, changes in self.changes.items() for change in changes)
+        for op, examples in self.unexplained.items():
+            yield f"{op}: no rule explains some answers, so configs like these are unknown:"
+            yield from (
+                f"  {each.answer}{f' ({each.reason})' * bool(each.reason)}: {key_of(each.config).decode()}"
+                for each in examples
+            )
+        yield from (f"Removed, as {reason}." for reason in self.removed)
+        yield from (f"Left for you: {problem}." for problem in self.problems)
+        for finding in self.findings:
+            yield from (f"Not learnt: {finding.title}", *(f"  {line}" for line in finding.details))
+        yield from (f"{op}: not measured, and left as it was." for op in self.unmeasured)
+        if not self.complete:
+            yield "The run was cut short, so only the operators that were done are corrected."
+        share = (
+            "" if self.agreement is None else f" It agrees with the library on {self.agreement:.2%} of a fresh draw."
+        )
+        yield (f"Wrote {', '.join(self.written)}." if self.written else "Nothing to change.") + share
+
+
+def learn(run: Run, output: pathlib.Path) -> Learnt:
+    """Learns again from whatever a fresh draw shows to be wrong. Raises AdapterError, MatrixError or OSError."""
+    with tempfile.TemporaryDirectory(prefix="opmatrix-") as folder:
+        start = pathlib.Path(folder, "start.yaml")
+        first, is_new = first_draft(run, start)
+        known = set() if is_new else {each.message for each in problems_at(start)}
+        asking = replace(run, matrix=start, like=None)
+        sample = run.sample or (_DIALECT_SAMPLE if asking.validator.matrix.dialect else None)
+        lessons: dict[str, Lesson] = {}
+        missed: dict[str, list[Config]] = {op: [] for op in run.ops}
+        questions, ops = 0, run.ops
+        for turn in range(1, _MOST_ROUNDS + 1):
+            learning = replace(asking, ops=ops)
+            for each in learning.each(partial(_lesson, missed, turn), "learning"):
+                lessons[each.op], questions = each, questions + each.questions
+            draft, result = first.copy(), pathlib.Path(folder, f"round-{turn}.yaml")
+            changes = _revise(draft, start, run.target, lessons)
+            removed, problems = tidy(draft, result, known)
+            checking = replace(asking, matrix=result, seed=run.seed + turn * _FRESH_SEEDS, sample=sample)
+            report = None if learning.interrupted else probe(checking)
+            if report is None or not report.complete or not report.findings:
+                break
+            for finding in report.findings:
+                missed[finding.op].append(finding.config)
+            ops = tuple(dict.fromkeys(finding.op for finding in report.findings))
+    if learning.interrupted or checking.interrupted:
+        run.__dict__["_interrupted"] = True
+    if is_complete := bool(report and report.complete):
+        _record(draft, run, report)
+    elif is_new:
+        draft.data[0]["operators"] = {op: each for op, each in draft.data[0]["operators"].items() if op in lessons}
+    return Learnt(
+        run.target,
+        [str(place) for place in reversed(draft.write(output))],
+        questions,
+        {} if is_new else changes,
+        {op: each.unexplained for op, each in lessons.items() if each.unexplained},
+        [] if is_new else removed,
+        [each.message for each in problems],
+        report.cases if report else 0,
+        report.agreement if report else None,
+        report.findings if report else [],
+        [op for op, each in lessons.items() if not each.rows],
+        is_complete,
+    )
+
+
+def _lesson(missed: Mapping[str, Sequence[Config]], rounds: int, run: Run, op: str, adapter: Adapter) -> Lesson:
+    return lesson(run.spaces(op), adapter.ask, run.seed, missed[op], rounds)
+
+
+def _revise(draft: Draft, start: pathlib.Path, target: str, lessons: Mapping[str, Lesson]) -> dict[str, list[str]]:
+    revision = Revision(draft, Vocabulary(files_at(start)), target, {op: each.opsets for op, each in lessons.items()})
+    revise_rows(revision, lessons)
+    revise_rules(revision, lessons)
+    revision.finish()
+    return {op: revision.changes[op] for op in revision.vocabulary.operators if op in revision.changes}
+
+
+def _record(draft: Draft, run: Run, report: ProbeReport | None) -> None:
+    """The evidence of a matrix that needed no change stands, if it is of this version."""
+    was_changed, entry = draft.is_changed, draft.target(run.target)
+    known = entry.get("evidence") or {}
+    is_current = (
+        not was_changed and "agreement" in known and known.get("version") == (run.version or known.get("version"))
+    )
+    if report and report.agreement is not None and not is_current:
+        version = {"version": run.version} if run.version else {}
+        # Rounded down, so that it reads 1.0 only if every case agreed.
+        agreement = report.agreed * 10_000 // report.cases / 10_000
+        entry["evidence"] = (
+            version | known | version | {"seed": run.seed, "cases": report.cases, "agreement": agreement}
+        )

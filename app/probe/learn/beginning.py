@@ -1,0 +1,105 @@
+"""The draft that learning starts from: the user's matrix, with a new target if need be, or a file with no claims."""
+
+import pathlib
+from dataclasses import replace
+from itertools import islice
+
+from opmatrix.matrix.document import Document
+from opmatrix.matrix.files import MatrixFiles
+from opmatrix.matrix.loader import BUILTIN_PATH
+from opmatrix.matrix.opsets import ENDLESS, spelled
+from opmatrix.probe.adapter import Adapter
+from opmatrix.probe.learn.draft import Draft, put
+from opmatrix.probe.learn.tidying import files_at
+from opmatrix.probe.run import Run
+
+_SIGNATURE_KEYS = ("inputs", "outputs", "attrs", "allowed")
+_OWN_KEYS = ("summary", "like", "without", "evidence")
+_OPERATORS_TRIED = 12
+# The sets that a new file may use. Those that it does not are left out.
+_TYPE_SETS = {
+    "Float": ["float32", "float64"],
+    "Half": ["float16", "bfloat16"],
+    "Signed": ["int8", "int16", "int32", "int64"],
+    "Unsigned": ["uint8", "uint16", "uint32", "uint64"],
+    "Integer": ["Signed", "Unsigned"],
+    "Number": ["Float", "Integer"],
+    "Float8": ["float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz"],
+}
+
+
+def first_draft(run: Run, scratch: pathlib.Path) -> tuple[Draft, bool]:
+    """Also says whether it is a new file. It is left at `scratch`."""
+    files, model = files_at(run.matrix or BUILTIN_PATH), run.like or run.target
+    if library := next((each for each in files.libraries if model in each.targets), None):
+        files = library.read()
+    draft = Draft(files)
+    if is_new := run.matrix is None and files[0].spec.dialect is not None:
+        draft = _from_nothing(run, draft, model)
+    elif run.like and run.like != run.target:
+        targets = next((file["targets"] for file in draft.data if run.like in file.get("targets", {})), None)
+        if targets is None:
+            draft.target(run.like)
+            targets = draft.data[0]["targets"]
+        targets[run.target] = {"like": run.like}
+    draft.write(scratch)
+    if files[0].spec.dialect and (is_new or run.like):
+        _find_opsets(replace(run, matrix=scratch, like=None), draft)
+    return draft, is_new
+
+
+def _from_nothing(run: Run, catalogue: Draft, model: str) -> Draft:
+    """It takes from the catalogue only what is no measurement: the operators to try, and their signatures."""
+    root, settings = catalogue.data[0], dict[str, object]()
+    name: str | None = model
+    while name:
+        settings = {key: each for key, each in catalogue.target(name).items() if key not in _OWN_KEYS} | settings
+        name = catalogue.target(name).get("like")
+    stated = {op: entry or {} for file in catalogue.data for op, entry in file.get("operators", {}).items()}
+    types = run.validator.matrix.library(model)[0].data_types
+    data = {
+        "format": 1,
+        "dialect": root["dialect"],
+        "targets": {run.target: settings},
+        "type_sets": {
+            name: each for name, each in _TYPE_SETS.items() if all(one in types or one in _TYPE_SETS for one in each)
+        },
+        "operators": {
+            op: {key: stated[op][key] for key in _SIGNATURE_KEYS if key in stated[op]} | {"types": []} for op in run.ops
+        },
+    }
+    return Draft(MatrixFiles(Document("matrix", data, {}), None))
+
+
+def _find_opsets(run: Run, draft: Draft) -> None:
+    """A release loads the operator sets of the main domain up to some one, which a few operators show."""
+    assert run.matrix
+    matrix, entry = run.validator.matrix, draft.target(run.target)
+    known, dialect = matrix.targets[run.target], matrix.dialect
+    if not dialect or not (newest := dialect.newest_opset(domain := dialect.main_domain)) or domain not in known.opsets:
+        return
+    before = dict(entry)
+
+    def state(last: int) -> None:
+        opsets = {**known.opsets, domain: range(known.opsets[domain].start, last + 1)}
+        refused = {name: each for name, each in known.refused_opsets.items() if name != domain}
+        refused |= {domain: range(last + 1, ENDLESS)} if last < newest else {}
+        for key, ranges in (("opsets", opsets), ("refused_opsets", refused)):
+            written = {name: each.start if len(each) == 1 else spelled(each) for name, each in ranges.items()}
+            put(entry, key, written, ("summary", "like", "opsets"))
+        draft.write(run.matrix)
+
+    state(newest)
+    run, taken = replace(run), set()
+    with Adapter(run.command, run.timeout) as adapter:
+        for op in islice((op for op in run.ops if dialect.domain_of(op) == domain), _OPERATORS_TRIED):
+            for space in run.spaces(op):
+                for start in space.starts[:1]:
+                    fresh = (each for each in space.opsets if each > max(taken, default=0))
+                    taken |= {each for each in fresh if adapter.ask(start | {"opset": each}).supported}
+    if (last := max(taken, default=known.opsets[domain][-1])) == known.opsets[domain][-1]:
+        entry.clear()
+        entry.update(before)
+        draft.write(run.matrix)
+    else:
+        state(last)

@@ -1,0 +1,190 @@
+"""Puts questions on one operator to a library, each once, and keeps what the answers and the clauses so far say."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+import msgspec
+
+from opmatrix.matrix.model import Types
+from opmatrix.probe.adapter import Answer
+from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, key_of, tensors_of
+from opmatrix.probe.learn.clauses import LABELS, UNKNOWN, WRONG, Atom, Clause, is_supported, is_worse
+from opmatrix.probe.learn.observations import Observation, Observations
+from opmatrix.probe.learn.row_table import Form, RowTable
+from opmatrix.probe.learn.stated import StatedTerms
+from opmatrix.probe.learn.terms import Facts, facts_of
+from opmatrix.probe.space import Space
+from opmatrix.probe.values.exchange import wrong_values
+
+Ask = Callable[[Config], Answer]
+_FAULTS = {"crash": "The library crashes on it.", "hang": "The library hangs on it."}
+
+
+class Inquiry:
+    """`clauses` starts with the matrix's own rules. One that an answer contradicts leaves it, for good."""
+
+    def __init__(self, spaces: Sequence[Space], ask: Ask) -> None:
+        self.spaces, self._ask = spaces, ask
+        self.otherwise: str = spaces[0].validator.matrix.targets[spaces[0].target].otherwise
+        self.seen = Observations()
+        self.tables: list[RowTable] = []
+        self._by_opset: dict[int, tuple[Space, RowTable]] = {}
+        for _, group in groupby(spaces, key=lambda space: id(space.operator.signature)):
+            opsets = {opset: space for space in group for opset in space.opsets or [0]}
+            table = RowTable(Form.of(opsets[min(opsets)].operator, range(min(opsets), max(opsets) + 1)))
+            self.tables.append(table)
+            self._by_opset |= {opset: (space, table) for opset, space in opsets.items()}
+        self.stated = StatedTerms(spaces)
+        self.clauses = [
+            Clause(label, (Atom(term, "in", frozenset([True])),), term.rule) for term, label in self.stated.rules
+        ]
+        self.contradicted: dict[str, Observation] = {}
+        # The supported answers in rows that had not been known as supported.
+        self.novel: list[Observation] = []
+        self.hangs = 0
+        self._asked: dict[bytes, Observation | None] = {}
+        self._facts = lru_cache(512)(self._read_facts)
+        self._by_row: dict[tuple[Types, int], int] = {}
+        self._row_masks: dict[str, int] | None = None
+
+    @property
+    def opsets(self) -> list[int]:
+        return [opset for opset in self._by_opset if opset]
+
+    @property
+    def questions(self) -> int:
+        return len(self._asked)
+
+    def space(self, config: Config) -> Space:
+        return self._by_opset[config.get("opset", 0)][0]
+
+    def table(self, config: Config) -> RowTable:
+        return self._by_opset[config.get("opset", 0)][1]
+
+    def key(self, config: Config) -> Types:
+        space = self.space(config)
+        return self.table(config).form.key(dict(zip(space.operator.columns, space.types_of(config), strict=True)))
+
+    def value_of(self, config: Config, knob: Knob) -> Any:
+        return self.key(config) if knob == TYPES else self.space(config).value_of(config, knob)
+
+    def changed(self, config: Config, knob: Knob, value: Any, alone: bool = False) -> Config | None:
+        """As a space does, but types go by a row's key, and any operator set may be chosen."""
+        space = self.space(config)
+        if knob == OPSET:
+            moved = config | {"opset": value}
+            return moved if self.table(moved) is self.table(config) else self.space(moved).completed(moved)
+        if knob == TYPES:
+            types = dict(zip(space.operator.columns, space.types_of(config), strict=True))
+            wanted = self.table(config).form.by_operand(value)
+            value = tuple(old and wanted.get(name, old) for name, old in types.items())
+        return space.changed(config, knob, value, alone=alone)
+
+    def options(self, config: Config, knob: Knob) -> Sequence[Any] | None:
+        if knob == TYPES:
+            table, opset = self.table(config), config.get("opset", 0)
+            return [key for key in table.supported if table.takes(key, opset)]
+        return self.opsets if knob == OPSET else self.space(config).options(config, knob)
+
+    def knobs(self, config: Config, *, numeric: bool) -> list[Knob]:
+        space = self.space(config)
+        own = [knob for knob in space.knobs(config) if len(knob) > 1]
+        chosen = [knob for knob in own if (space.options(config, knob) is None) == numeric]
+        return chosen if numeric else [*chosen, TYPES, *[OPSET] * (len(self.opsets) > 1)]
+
+    def facts(self, config: Config) -> Facts:
+        return self._facts(key_of(config))
+
+    def ask(self, config: Config | None) -> Observation | None:
+        """None where there is no config, or the library holds it for malformed."""
+        if config is None:
+            return None
+        if (text := key_of(config)) not in self._asked:
+            self._asked[text] = self._observed(config, self._ask(config))
+        return self._asked[text]
+
+    def note_row(self, observation: Observation) -> None:
+        """Takes the answer for one on its types, as every supported one is."""
+        config = observation.config
+        if self.table(config).note(self.key(config), config.get("opset", 0), observation.label):
+            self._row_masks = None
+
+    def expected(self, config: Config, without: Clause | None = None) -> str:
+        """The label that the rows and clauses give."""
+        label = self.table(config).label(self.key(config), config.get("opset", 0)) or "refused"
+        if is_supported(label):
+            facts = self.facts(config)
+            for clause in self.clauses:
+                if is_worse(clause.label, label) and clause is not without and clause.holds(facts):
+                    label = clause.label
+        return label
+
+    def in_supported_rows(self) -> int:
+        return sum(mask for label, mask in self._masks().items() if is_supported(label))
+
+    def eligible(self) -> int:
+        """The observations in supported rows that got worse than their row's label."""
+        masks = self._masks().items()
+        return sum(mask & ~self.seen.at_least(label) for label, mask in masks if is_supported(label))
+
+    def explained_by(self, clause: Clause) -> int:
+        return self.seen.where(clause.atoms) & (-1 if clause.label == UNKNOWN else self.seen.labelled[clause.label])
+
+    def unexplained(self, without: Clause | None = None) -> int:
+        mask = self.eligible()
+        for clause in self.clauses:
+            if clause is not without:
+                mask &= ~self.explained_by(clause)
+        return mask
+
+    def _observed(self, config: Config, answer: Answer) -> Observation | None:
+        self.hangs += answer.fault == "hang"
+        facts, space = self.facts(config), self.space(config)
+        if answer.fault in _FAULTS:
+            is_warned = any(clause.rule and clause.label == WRONG and clause.holds(facts) for clause in self.clauses)
+            label, reason = WRONG if is_warned else "refused", _FAULTS[answer.fault]
+        elif answer.supported is None or answer.outcome == UNKNOWN:
+            return None
+        else:
+            label, reason = answer.outcome or (LABELS[0] if answer.supported else self.otherwise), answer.reason
+            if answer.supported and answer.outputs is not None and _has_data(space, config):
+                self.seen.compared |= 1 << len(self.seen)
+                if mismatch := wrong_values(space, config, answer.outputs):
+                    label, reason = WRONG, mismatch
+        observation = self.seen.add(config, facts, label, reason)
+        self.seen.with_data |= _has_data(space, config) << observation.index
+        row = self.key(config), config.get("opset", 0)
+        self._by_row[row] = self._by_row.get(row, 0) | 1 << observation.index
+        if is_supported(label):
+            if not self.table(config).takes(*row):
+                self.novel.append(observation)
+            self.note_row(observation)
+        if self._row_masks is not None:
+            self._row_masks[self.table(config).label(*row) or "refused"] |= 1 << observation.index
+        for clause in list(self.clauses):
+            # A written warning may be of a fault that shows only on other data.
+            is_moot = clause.label == UNKNOWN or (clause.label == WRONG and clause.rule)
+            if not is_moot and clause.holds(facts) and self.seen.better_than(clause.label) >> observation.index:
+                self.clauses.remove(clause)
+                self.contradicted |= {clause.rule: observation} if clause.rule else {}
+        return observation
+
+    def _masks(self) -> dict[str, int]:
+        """The observations by the label of their row."""
+        if self._row_masks is None:
+            self._row_masks = dict.fromkeys(LABELS, 0)
+            for (key, opset), mask in self._by_row.items():
+                self._row_masks[self._by_opset[opset][1].label(key, opset) or "refused"] |= mask
+        return self._row_masks
+
+    def _read_facts(self, text: bytes) -> Facts:
+        config = msgspec.json.decode(text)
+        space = self.space(config)
+        return facts_of(space.operator, config) | self.stated.facts(space, config)
+
+
+def _has_data(space: Space, config: Config) -> bool:
+    """Whether it has values to compute with, which keep it small."""
+    return not space.is_dialect and all("data" in tensor for _, tensor in tensors_of(config, "inputs"))

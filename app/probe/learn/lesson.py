@@ -1,0 +1,128 @@
+"""Learns one operator."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from random import Random
+
+from opmatrix.matrix.model import Types
+from opmatrix.probe.cases import cases, drawn
+from opmatrix.probe.knobs import Config
+from opmatrix.probe.learn.clauses import UNKNOWN, Clause
+from opmatrix.probe.learn.explaining import Explainer
+from opmatrix.probe.learn.exploring import Explorer
+from opmatrix.probe.learn.induction import enclosing
+from opmatrix.probe.learn.inquiry import Ask, Inquiry
+from opmatrix.probe.learn.lines import Reach
+from opmatrix.probe.learn.row_table import Form
+from opmatrix.probe.learn.survey import Survey
+from opmatrix.probe.learn.wording import Statement, Wording
+from opmatrix.probe.space import Space
+from opmatrix.probe.values.exchange import cases_with_data
+
+_MOST_EXAMPLES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    """Random cases, and configs to push numbers from. Each clause that is found earns `earned` more of the latter."""
+
+    draws: int
+    bases: int
+    earned: int
+
+
+# A format has hundreds of operators, and its libraries are slow to ask.
+_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8), Effort(40, 4, 2)
+
+
+@dataclass(frozen=True, slots=True)
+class Unexplained:
+    config: Config
+    answer: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """`rows` has each row's label by operator set. `contradicted` has a config for each rule that the library does not
+    keep, and `defining` the ids of the rules of which a part defines the operator."""
+
+    op: str
+    opsets: list[int]
+    rows: dict[Form, dict[Types, dict[int, str]]]
+    statements: list[Statement]
+    contradicted: dict[str, Config]
+    defining: frozenset[str]
+    unexplained: list[Unexplained]
+    questions: int
+
+
+def lesson(spaces: Sequence[Space], ask: Ask, seed: int, given: Iterable[Config] = (), rounds: int = 1) -> Lesson:
+    """`given` are configs that an earlier lesson got wrong. More `rounds` look harder."""
+    operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask), Reach()
+    rng = Random(f"{seed} {operator.name}")
+    effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
+    explainer = Explainer(inquiry, reach, rng)
+    explorer = Explorer(inquiry, explainer, reach, rng)
+    breaks: list[int] = []
+    # Before the survey gives the spaces the library's rows.
+    planned = [*given, *(() if spaces[0].is_dialect else (*cases(spaces[0], seed), *cases_with_data(spaces[0], seed)))]
+    surveys = [Survey(inquiry, table, breaks) for table in inquiry.tables]
+
+    def digest(configs: Iterable[Config | None]) -> None:
+        for config in configs:
+            inquiry.ask(config)
+        for survey in surveys:
+            survey.catch_up(list(inquiry.novel))
+        inquiry.novel.clear()
+        explainer.settle()
+
+    for survey in surveys:
+        survey.run()
+    inquiry.novel.clear()
+    digest([*planned, *(start for space in spaces for start in space.starts)])
+    for _ in range(rounds):
+        digest(_draws(inquiry, rng, effort.draws))
+        explorer.explore(effort.bases, effort.earned)
+        explainer.reconsider()
+        # Until a draw brings no surprise.
+        for _ in range(4 if explainer.explanations else 0):
+            before = explainer.explanations
+            digest(_draws(inquiry, rng, effort.draws))
+            if explainer.explanations == before:
+                break
+        digest(())
+    explainer.reconsider()
+    return _concluded(inquiry, explainer)
+
+
+def _draws(inquiry: Inquiry, rng: Random, count: int) -> Iterable[Config | None]:
+    spaces = [space for space in inquiry.spaces if space.starts]
+    for space in spaces:
+        is_taken = bool(inquiry.table(space.starts[0]).supported)
+        share = max(count // len(spaces), count // 3) // (1 if is_taken else 3)
+        yield from islice(drawn(space, rng.getrandbits(32) + (1 << 32)), share)
+
+
+def _concluded(inquiry: Inquiry, explainer: Explainer) -> Lesson:
+    seen, space = inquiry.seen, inquiry.spaces[-1]
+    clauses = [clause for clause in inquiry.clauses if not clause.rule]
+    alone = {clause: inquiry.explained_by(clause) & inquiry.unexplained(clause) for clause in clauses}
+    examples = []
+    if left := inquiry.unexplained():
+        clauses.append(Clause(UNKNOWN, enclosing(seen, left, inquiry.in_supported_rows())))
+        shrunk = [each for each in explainer.failures if left >> each.index & 1]
+        examples = list(dict.fromkeys([*shrunk, *islice(seen.among(left), _MOST_EXAMPLES)]))[:_MOST_EXAMPLES]
+    matrix = space.validator.matrix
+    wording = Wording(inquiry, alone, list(matrix.data_types), matrix.type_sets)
+    return Lesson(
+        space.operator.name,
+        inquiry.opsets or [0],
+        {table.form: table.rows() for table in inquiry.tables if table.tried},
+        wording.statements(clauses),
+        {name: found.config for name, found in inquiry.contradicted.items()},
+        space.definitions,
+        [Unexplained(each.config, each.label, each.reason) for each in examples],
+        inquiry.questions,
+    )
