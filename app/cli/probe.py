@@ -77,7 +77,9 @@ def run(arguments: Namespace) -> int:
     print_json(report) if arguments.json else print(report)
     if run.interrupted:
         return 130
-    return Status.NO if report.new else Status.YES if report.cases else Status.NO_DATA
+    # A format has operators that no single node can show, which no user could mend.
+    is_whole = report.agreed or report.findings, not report.untried or run.validator.matrix.dialect
+    return Status.NO if report.new else Status.YES if all(is_whole) else Status.NO_DATA
 
 
 def _check_options(arguments: Namespace) -> None:

@@ -75,7 +75,7 @@ class Adapter:
         self._command, self._timeout = command, timeout
         self._process: _Process | None = None
         self._has_answered = self._has_hung = self._has_printed_junk = self._is_known_to_start = False
-        self._slowest, self._start_time = 0.0, 1.0
+        self._slowest = self._start_time = 0.0
         self._last: Config = {}
         self.stray: tuple[Config, str] | None = None
         self.answers_twice = False
@@ -94,9 +94,11 @@ class Adapter:
         self._discard_surplus(0)
         is_fresh = self._process is None
         process = self._process = self._process or _Process(self._command)
-        wait = self._timeout * (1 + is_fresh)
+        wait = self._timeout
         if self._has_hung and not patient:
-            wait = min(wait, max(_LEAST_PATIENCE, 10 * self._slowest) + 3 * self._start_time * is_fresh)
+            wait = min(wait, max(_LEAST_PATIENCE, 10 * self._slowest))
+        if is_fresh:
+            wait += 3 * self._start_time if self._start_time else self._timeout
         self._last, began = config, monotonic()
         process.unsent = key_of(config) + b"\n"
         answer = self._answer(process, wait)
@@ -104,7 +106,7 @@ class Adapter:
             self.close(0)
             self._check_that_it_starts(answer)
         elif is_fresh:
-            self._has_answered, self._start_time = True, monotonic() - began
+            self._has_answered, self._start_time = True, max(self._start_time, monotonic() - began)
         else:
             self._slowest = max(self._slowest, monotonic() - began)
         if self.answers_twice:
@@ -162,9 +164,10 @@ class Adapter:
         """Tells an adapter that fails on this config from one that fails with no input at all."""
         if self._has_answered or self._is_known_to_start:
             return
-        process = _Process(self._command)
+        began, process = monotonic(), _Process(self._command)
         try:
             self._is_known_to_start = process.ends_well(self._timeout)
+            self._start_time = monotonic() - began
         finally:
             process.end(0)
         if not self._is_known_to_start:

@@ -13,12 +13,14 @@ from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, aspect, is_size, ke
 from opmatrix.probe.space import Space
 
 _DRAWN = 300
+_SMALL = 32
 _MOST_SETTINGS = 24
 # Far cases of one operator, over all its rows.
 _FAR_CASES = 1500
 # A dialect has several versions of each operator, and real libraries behind it.
 _DIALECT_SHARE = 6
 _FARTHEST_RANK, _FARTHEST_COUNT = 9, 300
+_FARTHEST_STATED = 2**30
 _RARE = ("constant", "static")
 _FLOATS = (0.0, 1.0, -1.0, 0.5, 1e-6, 1e6, -1e6)
 
@@ -38,7 +40,7 @@ def cases(space: Space, seed: int, sample: int | None = None) -> Iterator[Config
 def drawn(space: Space, seed: int) -> Iterator[Config]:
     """Without end. They depend on the seed and the operator alone."""
     rng = Random(f"{seed} {space.operator.name} {list(space.opsets[:1])}")
-    stated = [number for rule in space.operator.rules_for(space.target) for number in numbers_in(rule)]
+    stated = _stated(space)
     while True:
         config = rng.choice(space.starts)
         for knob in space.knobs(config):
@@ -85,7 +87,7 @@ def in_rows(space: Space, config: Config, rows: Iterable[Any]) -> Iterator[Confi
 
 
 def _systematic(space: Space) -> Iterator[Config]:
-    first = space.starts[0]
+    first = _made_small(space, space.starts[0])
     variants = settings(space, first)
     yield from space.starts
     for config in _with_and_without_optionals(space, variants):
@@ -98,15 +100,26 @@ def _systematic(space: Space) -> Iterator[Config]:
         yield from _and_claimed(space, config)
         yield from in_rows(space, config, _some(space.rows, budget // (len(variants) + len(space.starts)), config))
     far: list[Config] = []
-    for position, config in enumerate(_bases(space, variants)):
+    met: set[Knob] = set()
+    for config in _bases(space, variants):
         for knob in _numbers(space, config):
-            if position == 0 or aspect(knob) == "rank":
+            if knob not in met or (aspect(knob) == "rank" and not space.is_dialect):
+                met.add(knob)
                 yield from _nearby(space, config, knob)
             far += _farthest(space, config, knob)
     yield from far
     for config in far:
         retyped = (space.changed(config, TYPES, row) for row in _some(space.rows, budget // len(far) + 1, config))
         yield from filter(None, retyped)
+
+
+def _made_small(space: Space, config: Config) -> Config:
+    """An example may be large, which would leave no room for one size to grow."""
+    for knob in filter(is_size, space.knobs(config)):
+        smaller = (space.changed(config, knob, size) for size in (2, 4, 16) if size < space.value_of(config, knob))
+        alike = (each for each in smaller if each and _broken(space, each) == _broken(space, config))
+        config = next(alike, config) if most_elements(config) > _SMALL else config
+    return config
 
 
 def _with_and_without_optionals(space: Space, variants: list[Config]) -> list[Config]:
@@ -117,22 +130,25 @@ def _with_and_without_optionals(space: Space, variants: list[Config]) -> list[Co
 
 
 def _bases(space: Space, variants: list[Config]) -> Iterator[Config]:
-    """The claimed configs from which each number is pushed: each setting, and each type that a rule tells apart."""
+    """The claimed configs from which each number is pushed: each setting, and types that differ in their rules."""
     rules = space.operator.rules_for(space.target)
     typed = [rule for rule in rules if any(".dtype" in fact for fact in facts_read(rule.when)) and not rule.each]
-    rows = _some(space.rows, _MOST_SETTINGS, variants[0]) if typed else []
+    types = space.validator.matrix.data_types
+    forms = {tuple(each and types[each].quantization for each in row): row for row in reversed(space.rows)}
+    rows = _some(space.rows if typed else [*forms.values()], _MOST_SETTINGS, variants[0])
     retyped = (space.changed(variants[0], TYPES, row) for row in rows)
-    for config in (*variants, *space.starts[1:3], *filter(None, retyped)):
+    others = (_made_small(space, each) for each in space.starts[1:3])
+    for config in (*variants, *others, *filter(None, retyped)):
         yield space.claimed(config) or config
 
 
 def _nearby(space: Space, config: Config, knob: Knob) -> Iterator[Config]:
     """Small values, and those around the numbers in the rules."""
     now = space.value_of(config, knob)
-    stated = [number for rule in space.operator.rules_for(space.target) for number in numbers_in(rule)]
+    stated = _stated(space)
     values: list[Any]
     if isinstance(now, float):
-        values = [*_FLOATS, *(each * factor for each in stated for factor in (1.0, 0.99, 1.01))]
+        values = [*_FLOATS, *map(float, stated), *(float(f"{each * by:.3g}") for each in stated for by in (0.99, 1.01))]
     elif aspect(knob) == "rank":
         values = [*range(_FARTHEST_RANK)]
     else:
@@ -173,8 +189,7 @@ def _far_values(space: Space, config: Config, knob: Knob) -> list[Any]:
 
 
 def _past_stated_limit(space: Space, config: Config, knob: Knob) -> Config | None:
-    own = (rule for rule in space.operator.rules_for(space.target) if not rule.each or rule.id not in space.definitions)
-    for number in sorted(int(each) for rule in own for each in numbers_in(rule) if space.reach / 64 < each < 2**30):
+    for number in sorted(int(each) for each in _stated(space) if space.reach / 64 < each <= _FARTHEST_STATED):
         if (case := space.changed(config, knob, number + 1)) and _broken(space, case) != _broken(space, config):
             return case
     return None
@@ -200,6 +215,10 @@ def _and_claimed(space: Space, config: Config) -> Iterator[Config]:
     yield config
     if claimed := space.claimed(config):
         yield claimed
+
+
+def _stated(space: Space) -> list[float]:
+    return [number for rule in space.operator.rules_for(space.target) for number in numbers_in(rule)]
 
 
 def _numbers(space: Space, config: Config) -> list[Knob]:

@@ -1,14 +1,15 @@
 """Holds one answer against the matrix's verdict."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from opmatrix.probe.adapter import Answer
+from opmatrix.probe.adapter import Answer, Fault
 from opmatrix.probe.knobs import Config
 from opmatrix.probe.space import Space
 from opmatrix.probe.values.exchange import wrong_values
 from opmatrix.validation.verdict import Verdict
 
 Kind = Literal["refused", "unclaimed", "outcome", "values", "crash", "hang", "junk"]
+FAULTS = get_args(Fault)
 # A matrix that has no data does not disagree, and an adapter that cannot tell says nothing.
 Result = Kind | Literal["agreed", "unknown", "unanswered"]
 

@@ -22,9 +22,10 @@ def export(run: Run, path: Path) -> int:
     count = 0
     with path.open("wb") as file, progress_bar("operators") as progress:
         for op in progress.track(run.ops):
-            for config in (config for space in run.spaces(op) for config in all_cases(run, space)):
-                file.write(key_of(config) + b"\n")
-                count += 1
+            for space in run.spaces(op):
+                for config in all_cases(run, space):
+                    file.write(key_of(space.spelled_out(config)) + b"\n")
+                    count += 1
     return count
 
 

@@ -10,13 +10,12 @@ from typing import Any, cast
 
 from opmatrix.probe.boundaries import boundary
 from opmatrix.probe.findings import Condition, Finding, spelled_types
-from opmatrix.probe.judging import Judgement, Kind
+from opmatrix.probe.judging import FAULTS, Judgement, Kind
 from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, aspect, elements, is_size, key_of, tensors_of, value_of
 from opmatrix.probe.space import Space
 
 Step = Callable[[Config], Config | None]
 
-_FAULTS = ("crash", "hang", "junk")
 # A fault costs a new process or a wait, so one that this many other values of a choice share is taken for all.
 _ENOUGH_FAULTS = 4
 _ROUNDS = 3
@@ -143,7 +142,7 @@ class Shrinker:
             is_row = knob == TYPES and self._found.about == "types"
             showing, is_cause = [now], is_row
             for option in space.non_rows if is_row else options or ():
-                if self._found.result in _FAULTS and len(showing) > _ENOUGH_FAULTS and not is_cause:
+                if self._found.result in FAULTS and len(showing) > _ENOUGH_FAULTS and not is_cause:
                     break
                 config = self._set(knob, option, self.config)
                 if config is None or space.value_of(config, knob) in showing:
@@ -205,7 +204,7 @@ class Shrinker:
         judgement = self._judged(config)
         if judgement.result in ("unknown", "unanswered") or judgement.is_like(self._found):
             return False
-        return judgement.is_claimed or not self._found.is_claimed or self._found.result in _FAULTS
+        return judgement.is_claimed or not self._found.is_claimed or self._found.result in FAULTS
 
     def _judged(self, config: Config) -> Judgement:
         if (key := key_of(config)) not in self._answers:

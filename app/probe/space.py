@@ -19,6 +19,7 @@ from opmatrix.validation.validator import Validator
 from opmatrix.validation.verdict import Verdict
 
 _MOST_NON_ROWS = 3000
+_MOST_KEPT = 5000
 _MOST_ITEMS = 8
 _MOST_GUESSES = 4
 # Where a matrix states a limit beyond the usual reach, its two sides are still tried, up to here.
@@ -52,6 +53,7 @@ class Space:
         self._forming = Mender(operator, defining, self.knobs)
         self._claiming = Mender(operator, operator.rules_for(target), self.knobs)
         self._judged: tuple[Any, Any] = None, None
+        self._completions: dict[bytes, Config | None] = {}
         self._formed: dict[tuple[bytes, Knob, Any], Edits | None] = {}
 
     @cached_property
@@ -166,6 +168,19 @@ class Space:
 
     def completed(self, draft: Config) -> Config | None:
         """For this target, with all that can be inferred. None where it is malformed or too large."""
+        if (key := key_of(draft)) not in self._completions:
+            if len(self._completions) > _MOST_KEPT:
+                self._completions.clear()
+            self._completions[key] = self._completed(draft)
+        return self._completions[key]
+
+    def spelled_out(self, config: Config) -> Config:
+        """As an adapter gets it. A dialect's configs are kept without the attributes that have their defaults."""
+        attrs = self.operator.attrs.values() if self.is_dialect else ()
+        defaults = {each.name: each.default for each in attrs if each.default is not None}
+        return config | {"attrs": defaults | config["attrs"]} if defaults else config
+
+    def _completed(self, draft: Config) -> Config | None:
         config = self._source.completed(draft | self._header) if knobs.most_elements(draft) < 2**48 else None
         if config is None or knobs.most_elements(config) > self.most_elements:
             return None

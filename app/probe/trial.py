@@ -9,7 +9,7 @@ from typing import cast
 from opmatrix.probe.adapter import Adapter, AdapterError
 from opmatrix.probe.cases import cases, drawn, in_rows, settings
 from opmatrix.probe.findings import UNSHRUNK, Finding, merged
-from opmatrix.probe.judging import Judgement, Kind, judge
+from opmatrix.probe.judging import FAULTS, Judgement, Kind, judge
 from opmatrix.probe.knobs import Config
 from opmatrix.probe.processes import is_stopping
 from opmatrix.probe.report import OperatorReport, ProbeReport
@@ -19,12 +19,13 @@ from opmatrix.probe.space import Space
 from opmatrix.probe.values.exchange import cases_with_data
 
 _STRAY = "beside its answers"
+_UNREPEATED = "not when asked again"
 _MOST_CAUSES = 40
 _ANCHORS_TRIED, _ANCHOR_FAULTS = 60, 6
 # After so many cases of one crash, others that it explains are not asked, as each costs a new process.
 _ENOUGH = {"crash": 5, "junk": 5, "hang": 1}
-# In timeouts, for one operator.
-_LONGEST_HANGING = 9
+# For one version of one operator, after which its other cases are left out.
+_MOST_HANGS = 100
 
 
 def probe(run: Run) -> ProbeReport:
@@ -77,7 +78,7 @@ class _Trial:
         self.findings: list[Finding] = []
         self._unshrunk: tuple[Config, Judgement] | None = None
         self._anchor: Config | None = None
-        self._hanging = 0.0
+        self._waited, self._hangs = 0.0, 0
 
     def run(self) -> None:
         for config in all_cases(self._run, self._space):
@@ -98,30 +99,41 @@ class _Trial:
 
     def _would_fail(self, config: Config) -> bool:
         faults = (each for each in self.findings if each.cases >= _ENOUGH.get(each.kind, each.cases + 1))
-        is_out_of_time = self._hanging > _LONGEST_HANGING * self._run.timeout
-        return is_out_of_time or any(each.explains(self._space, config) for each in faults)
+        is_out_of_time = self._hangs > _MOST_HANGS
+        return is_out_of_time or any(not each.about and each.explains(self._space, config) for each in faults)
 
     def _record(self, config: Config, judgement: Judgement) -> Judgement:
+        """Gives the judgement that stands: a fault is asked about again."""
         if known := next((each for each in self.findings if each.explains(self._space, config, judgement)), None):
             known.cases += 1
             return judgement
-        if len(self.findings) >= _MOST_CAUSES:
-            finding = unshrunk(config, judgement)
-        else:
-            finding = Shrinker(self._space, self._ask, self._found_anchor(), config, judgement).finding()
-        # A wait that was cut short does not prove a hang.
-        is_in_doubt = judgement.result == "hang" and finding.config != config
-        if is_in_doubt and (again := self._ask(finding.config, patient=True)).result == "hang":
+        if judgement.result in FAULTS:
+            is_in_doubt = judgement.result == "hang" and self._waited < self._run.timeout
+            if not (again := self._ask(config, patient=is_in_doubt)).is_like(judgement):
+                if not is_in_doubt:
+                    self._add(unshrunk(config, judgement, _UNREPEATED))
+                return self._record(config, again) if again.disagrees and again.result not in FAULTS else again
+        has_room = len(self.findings) < _MOST_CAUSES
+        self._add(self._shrunk(config, judgement) if has_room else unshrunk(config, judgement))
+        return judgement
+
+    def _shrunk(self, config: Config, judgement: Judgement) -> Finding:
+        finding = Shrinker(self._space, self._ask, self._found_anchor(), config, judgement).finding()
+        if judgement.result == "hang":
+            # The waits on the way were cut short, and prove nothing.
+            if (again := self._ask(finding.config, patient=True)).result != "hang":
+                return unshrunk(config, judgement)
             finding.reason = again.reason
-        elif judgement.result == "hang":
-            if (again := self._ask(config, patient=True)).result != "hang":
-                return self._record(config, again) if again.disagrees else again
-            finding = finding if not is_in_doubt else unshrunk(config, again)
-        if same := next((each for each in self.findings if each.title == finding.title), None):
+        return finding
+
+    def _add(self, finding: Finding) -> None:
+        if same := next(
+            (each for each in self.findings if (each.title, each.conditions) == (finding.title, finding.conditions)),
+            None,
+        ):
             same.cases += 1
         else:
             self.findings.append(finding)
-        return judgement
 
     def _found_anchor(self) -> Config:
         """A small config that the matrix claims and the library takes. It does not depend on the seed."""
@@ -129,7 +141,9 @@ class _Trial:
             space, faults = self._space, 0
             self._anchor = first = space.starts[0]
             near = chain(space.starts, settings(space, first), in_rows(space, first, space.rows[:20]))
-            for config in islice(chain(near, drawn(space, 0)), _ANCHORS_TRIED):
+            for config in filter(
+                space.verdict, islice(chain(near, drawn(space, 0)), _ANCHORS_TRIED if space.rows else 0)
+            ):
                 judgement = self._ask(config)
                 if judgement.result == "agreed" and judgement.is_claimed:
                     self._anchor = config
@@ -139,10 +153,11 @@ class _Trial:
         return self._anchor
 
     def _ask(self, config: Config, patient: bool = False) -> Judgement:
-        began, answer = monotonic(), self._adapter.ask(config, patient=patient)
-        self._hanging += (monotonic() - began) * (answer.fault == "hang")
+        began, answer = monotonic(), self._adapter.ask(self._space.spelled_out(config), patient=patient)
+        self._waited = monotonic() - began
+        self._hangs += answer.fault == "hang"
         return judge(self._space, config, answer)
 
 
-def unshrunk(config: Config, judgement: Judgement) -> Finding:
-    return Finding(config["op"], cast(Kind, judgement.result), config, UNSHRUNK, reason=judgement.reason)
+def unshrunk(config: Config, judgement: Judgement, why: str = UNSHRUNK) -> Finding:
+    return Finding(config["op"], cast(Kind, judgement.result), config, why, reason=judgement.reason)
