@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.english_expressions import REQUIRED, EnglishRenderer, is_written_by_name
@@ -26,6 +27,7 @@ _KINDS = {
 _ACROSS = {"height": "width", "top": "left", "bottom": "right"}
 _SHORT_CLAUSE = 40
 _MOST_MENTIONS = 2
+_DEMANDS_KEPT = 512
 _CONSEQUENCES = {
     "fallback": ", or else the operator falls back",
     "unknown": ", or else its support is unknown",
@@ -183,9 +185,15 @@ def _sentence(clause: str) -> Marked:
 
 
 def _requirement(rule: Rule, subject: str) -> Marked:
+    return Marked(_demand(rule.when, rule.require, subject) + _CONSEQUENCES.get(rule.outcome or "", ""))
+
+
+@lru_cache(_DEMANDS_KEPT)
+def _demand(when: Expr | None, require: Expr, subject: str) -> str:
+    """Kept, since the common rules come up for every operator and target."""
     words = EnglishRenderer(subject)
-    demand = words.clause(rule.require, REQUIRED) + _CONSEQUENCES.get(rule.outcome or "", "")
-    return Marked(f"when {words.clause(rule.when)}, {demand}" if rule.when else demand)
+    demand = words.clause(require, REQUIRED)
+    return f"when {words.clause(when)}, {demand}" if when else demand
 
 
 def _rule(rule: Rule) -> Marked:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from opmatrix.matrix import english, tree, unknowns
 from opmatrix.matrix.bounds import with_one_meaning
@@ -12,6 +13,7 @@ from opmatrix.matrix.tree import BOOL, FLOAT, INT, Expr
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
 # The outcome of the warning that a rule could not be decided.
 UNDECIDED = "undecided"
+_RULES_KEPT = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,11 +177,8 @@ def _inference(output: OutputOperand, operator: Operator, losable: Collection[st
 
 def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
     facts, given = facts_read(rule.require, rule.when), optionals_assumed(rule.when, rule.require)
-    terms = values_seen(rule.when, rule.require)
-    broken = tree.Binary(BOOL, "and", rule.when, negated(rule.require)) if rule.when else negated(rule.require)
-    # Rewritten once for each sort of subject: an output's sizes have no bound, and only some inputs have values.
-    rewritten: dict[tuple[bool, bool], tuple[dict[str, list[str]], list[Expr]]] = {}
-    symbolic = operator.is_symbolic
+    symbolic, named = operator.is_symbolic, {fact.partition(".")[0] for fact in facts}
+    unbounded, with_values = (named.intersection(names) for names in (_unbounded(operator), operator.with_values))
     for subject in [operand for operand in operator.operands if operand.name in rule.each] or (None,):
         name = subject.name if subject else "tensor"
         called = f"a tensor of {name}" if subject and subject.variadic else name
@@ -189,13 +188,13 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
         )
         pronoun = english.called(rule, called) if subject else called
         optional_subject = [name] if subject and subject.optional else []
-        sort = is_output, has_values = isinstance(subject, OutputOperand), name in operator.with_values
-        if sort not in rewritten:
-            unbounded = _unbounded(operator) + ["tensor"] * is_output
-            with_values = [*operator.with_values, *["tensor"] * has_values]
-            nodes = [with_one_meaning(node, unbounded, with_values) for node in (broken, *terms)]
-            rewritten[sort] = unknowns.open_operands(nodes[0], symbolic), nodes
-        left_open, (plain, *values) = rewritten[sort]
+        left_open, plain, terms = _rewritten(
+            rule.when,
+            rule.require,
+            frozenset([*unbounded, *["tensor"] * isinstance(subject, OutputOperand)]),
+            frozenset([*with_values, *["tensor"] * (name in operator.with_values)]),
+            symbolic,
+        )
         condition = unknowns.surely(plain, symbolic) if left_open else plain
         check = Check(
             rule=rule,
@@ -206,7 +205,7 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
             broken=condition,
             partial=can_be_undefined(condition),
             sentence=f"{operator.name}: {english.requirement(rule, called)}",
-            seen=tuple((english.label(term, pronoun), value) for term, value in zip(terms, values, strict=True)),
+            seen=tuple((english.label(term, pronoun), value) for term, value in terms),
             field=config_field(operator, needs[0]) if needs else "",
             outcome=rule.outcome or "",
             advice=english.advice(rule),
@@ -216,6 +215,20 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
         # A rule without targets is built in, and says only that a size is not negative.
         if left_open and rule.targets:
             yield _undecided(check, unknowns.possibly(plain, symbolic), left_open, operator)
+
+
+@lru_cache(_RULES_KEPT)
+def _rewritten(
+    when: Expr | None, require: Expr, unbounded: frozenset[str], with_values: frozenset[str], symbolic: bool
+) -> tuple[Mapping[str, list[str]], Expr, list[tuple[Expr, Expr]]]:
+    """What a rule reads that may be left open, where it is broken, and each term to show with the tree for its value.
+
+    Kept, since the common rules come up for every operator and target.
+    """
+    broken = tree.Binary(BOOL, "and", when, negated(require)) if when else negated(require)
+    settled = with_one_meaning(broken, unbounded, with_values)
+    terms = [(term, with_one_meaning(term, unbounded, with_values)) for term in values_seen(when, require)]
+    return unknowns.open_operands(settled, symbolic), settled, terms
 
 
 def _undecided(check: Check, possibly: Expr, left_open: Mapping[str, list[str]], operator: Operator) -> Check:

@@ -123,6 +123,7 @@ def _drawn_operator(generator, rules):
             ),
             each | {"id": "each", "when": "flag", "guards": "tensor.shape"},
             each | {"id": "listed", "outcome": "composed", "because": "it is"},
+            {"id": "open", "require": "a.channel_sum >= 0"},
             {"id": "unknown", "when": "flag", "require": drawn("bool", 3), "outcome": "unknown", "instead": "wait"},
             {"id": "optional", "when": "flag", "require": f"present(extra) or {drawn('bool', tensor=['extra'])}"},
             {
