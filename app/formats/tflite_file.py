@@ -1,6 +1,5 @@
 """Reads a .tflite file. Options and their choices have the names that the schema gives them."""
 
-import re
 import struct
 from collections.abc import Callable
 from functools import cache
@@ -15,22 +14,10 @@ from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileQuantization, FileTensor, in_running_order
 from opmatrix.formats.limits import OPERAND_BYTES, Allowance, checked_shape
+from opmatrix.matrix.dialects.tflite_schema import CHOICES, TYPES, accessors, names_of
 
-
-def _names_of(enumeration: type) -> dict[int, str]:
-    return {code: name for name, code in vars(enumeration).items() if not name.startswith("_")}
-
-
-_TYPES = _names_of(tflite.TensorType)
-_OPERATORS = _names_of(tflite.BuiltinOperator)
-_OPTIONS = _names_of(tflite.BuiltinOptions)
-_CHOICES = {
-    "padding": _names_of(tflite.Padding),
-    "fused_activation_function": _names_of(tflite.ActivationFunctionType),
-    "mode": _names_of(tflite.MirrorPadMode),
-    "weights_format": _names_of(tflite.FullyConnectedOptionsWeightsFormat),
-    **dict.fromkeys(("out_type", "output_type", "in_data_type", "out_data_type", "quantized_bias_type"), _TYPES),
-}
+_OPERATORS = names_of(tflite.BuiltinOperator)
+_OPTIONS = names_of(tflite.BuiltinOptions)
 _BUILTIN_CODE_SLOT = 10
 
 
@@ -94,7 +81,7 @@ class _Reader:
         return tuple(self._names[index] if index >= 0 else "" for index in listed)
 
     def _tensor(self, name: str, table: Any) -> FileTensor:
-        dtype = _TYPES.get(table.Type(), f"number {table.Type()}").lower()
+        dtype = TYPES.get(table.Type(), f"number {table.Type()}").lower()
         shape = checked_shape(name, self._vector(table.ShapeAsNumpy()).tolist())
         varying = tuple(np.flatnonzero(self._vector(table.ShapeSignatureAsNumpy()) < 0).tolist())
         form = "sparse" if table.Sparsity() else "variable" if table.IsVariable() else "dense"
@@ -152,19 +139,8 @@ class _Reader:
             return {}
         options, attrs = kind(), {}
         options.Init(union.Bytes, union.Pos)
-        for name, accessor in _accessors(kind).items():
+        for name, accessor in accessors(kind).items():
             value = getattr(options, accessor)()
             is_vector = accessor.endswith("AsNumpy")
-            attrs[name] = self._vector(value).tolist() if is_vector else _CHOICES.get(name, {}).get(value, value)
+            attrs[name] = self._vector(value).tolist() if is_vector else CHOICES.get(name, {}).get(value, value)
         return attrs
-
-
-@cache
-def _accessors(kind: type) -> dict[str, str]:
-    """Those of an options table that read a number or a vector of numbers, by the name of their field."""
-    codes = {name: member.__code__ for name, member in vars(kind).items() if hasattr(member, "__code__")}
-    return {
-        re.sub("(?<=.)(?=[A-Z])", "_", name.removesuffix("AsNumpy")).lower(): name
-        for name, code in codes.items()
-        if code.co_argcount == 1 and "String" not in code.co_names and not name.endswith(("Length", "IsNone"))
-    }

@@ -17,7 +17,6 @@ from opmatrix.matrix.type_lines import type_lines
 # Besides tensors, a row may have the keys `outcome`, if that is not native, and in a dialect `opsets`.
 NamedTypes = dict[str, str | None]
 _REQUIRED = "is required"
-_STATEMENTS = ("rules", "warnings", "parameters")
 
 
 class DialectsDifferError(Exception):
@@ -203,6 +202,14 @@ class _Contents:
         return bool(self.operator.rows[self.side.target])
 
     @cached_property
+    def claims(self) -> tuple[object, ...]:
+        """Equal for two targets that one operator treats alike, and far quicker to compare than their meaning."""
+        operator, target = self.operator, self.side.target
+        checks = [target in each.targets for group in (operator.rules, operator.warnings) for each in group]
+        otherwise = self.side.matrix.targets[target].otherwise
+        return id(operator), checks, operator.rows[target], operator.declined.get(target), otherwise
+
+    @cached_property
     def rules(self) -> Mapping[Hashable, Statement]:
         particulars = {rule.id: (rule.each, rule.outcome) for rule in self.operator.rules}
         return {
@@ -268,11 +275,13 @@ def _parameters(operator: Operator) -> list[Statement]:
     return [Statement(name, f"{name} {fact}.") for name, fact in facts]
 
 
-def _changes(old: _Contents | None, new: _Contents | None) -> Iterator[tuple[str, Hashable]]:
-    """Each with its field of OperatorDiff. For a row: its types, and what each side says of it."""
+def _row_changes(old: _Contents | None, new: _Contents | None) -> Iterator[tuple[str, Hashable]]:
+    """Each with its field of OperatorDiff: a row's types, and what each side says of it."""
     rows = [each.rows if each else {} for each in (old, new)]
     for key, (types, _) in (rows[0] | rows[1]).items():
         stated = [each[key][1] if key in each else None for each in rows]
+        if stated[0] is stated[1]:
+            continue
         before, after = (
             row.outcome if row else each.side.matrix.targets[each.side.target].otherwise if each else "refused"
             for row, each in zip(stated, (old, new), strict=True)
@@ -286,9 +295,12 @@ def _changes(old: _Contents | None, new: _Contents | None) -> Iterator[tuple[str
                 yield "outcomes", (types, before, after)
         if stated[0] and stated[1] and stated[0].requires != stated[1].requires:
             yield "capabilities", (types, stated[0].requires, stated[1].requires)
+
+
+def _statement_changes(old: _Contents | None, new: _Contents | None) -> Iterator[tuple[str, Hashable]]:
     # An operator that comes or goes whole is told by its rows.
     if old and new and (not old.operator.signature or (old.supports_any and new.supports_any)):
-        for kind in _STATEMENTS[: 2 if old.operator is new.operator else 3]:
+        for kind in () if old.claims[:2] == new.claims[:2] else ("rules", "warnings", "parameters"):
             had, has = getattr(old, kind), getattr(new, kind)
             yield from ((f"{kind}_gained", each) for key, each in has.items() if key not in had)
             yield from ((f"{kind}_lost", each) for key, each in had.items() if key not in has)
@@ -299,7 +311,8 @@ def _operator_diff(op: str, old: Side, new: Side, pairs: list[_Pair]) -> Operato
     changes = (
         (change, span)
         for span, before, after, refusing in pairs
-        for change in _changes(before, after)
+        if not (before and after and before.claims == after.claims)
+        for change in (*_row_changes(before, after), *(() if refusing else _statement_changes(before, after)))
         if refusing is None or change[0] == ("rows_gained" if refusing is old else "rows_lost")
     )
     found: dict[str, list[Any]] = {name: [] for name in OperatorDiff.__struct_fields__[5:]}

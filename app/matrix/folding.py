@@ -1,6 +1,7 @@
 """Folds the rows of an operator's versions back into a few lines, as a person would write them."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import cache
 from typing import TypeVar
 
 from opmatrix.matrix.model import Matrix, Operator, Types
@@ -12,16 +13,10 @@ NamedRow = tuple[tuple[str, str | None], ...]
 
 
 def named_row(operator: Operator, types: Types) -> NamedRow:
-    """In a dialect, without the tensors whose types follow from the others'."""
-    pairs = tuple(zip(operator.columns, types, strict=True))
-    if (signature := operator.signature) is None:
-        return pairs
-    kept, decided = [], {variable for variable, allowed in signature.allowed.items() if len(allowed) == 1}
-    for formal, (name, dtype) in zip(signature.operands, pairs, strict=True):
-        if dtype is None or formal.variable not in decided:
-            kept.append((name, dtype))
-            decided.update([formal.variable] if dtype else [])
-    return tuple(kept) or pairs[:1]
+    """In a dialect, a row with every tensor leaves out those whose types follow from the others'."""
+    if operator.signature is None or None in types:
+        return tuple(zip(operator.columns, types, strict=True))
+    return tuple([(name, types[at]) for at, name in operator.signature.deciding])
 
 
 def with_opsets(found: Iterable[tuple[_T, range]]) -> dict[_T, str]:
@@ -29,7 +24,8 @@ def with_opsets(found: Iterable[tuple[_T, range]]) -> dict[_T, str]:
     ranges: dict[_T, list[range]] = {}
     for thing, opsets in found:
         ranges.setdefault(thing, []).append(opsets)
-    return {thing: spelled_together(each) for thing, each in ranges.items()}
+    spell = cache(spelled_together)
+    return {thing: spell(tuple(each)) for thing, each in ranges.items()}
 
 
 def folded(matrix: Matrix, rows: Iterable[NamedRow]) -> Iterator[Mapping[str, str]]:

@@ -81,6 +81,7 @@ class Lineage:
     def holds(self, opsets: object, path: Path) -> bool:
         """Whether a row, rule or warning with these `opsets` belongs to this version."""
         stated = self._vocabulary.opsets(opsets, path)
+        self._vocabulary.reading.spend(bool(self.version), path)
         return self.version is None or self.version.opsets.start in stated
 
     def rows(self) -> Iterator[tuple[Path, Cells, tuple[str, ...]]]:

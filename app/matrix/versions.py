@@ -32,7 +32,9 @@ def _data(name: str, lineage: Lineage, dialect: Dialect, vocabulary: Vocabulary)
             measured = vocabulary.targets[target].opsets
             if opsets := measured.get(domain) if measured else EVERY_OPSET:
                 found[target] = range(stated[-1].start, min(stated[-1].stop, opsets.stop)) if stated else opsets
-    return {target: opsets for target, opsets in found.items() if opsets}
+    # A later operator set than the installed schema's may have changed the operator.
+    end = (dialect.newest_opset(domain) or ENDLESS - 1) + 1
+    return {target: known for target, opsets in found.items() if (known := range(opsets.start, min(opsets.stop, end)))}
 
 
 def _written_ranges(lineage: Lineage, vocabulary: Vocabulary) -> Iterator[range]:

@@ -37,6 +37,8 @@ MAX_MISTAKES = 200
 MAX_ROWS = 500_000
 MAX_READING = 500_000
 MAX_GENERATING = 5_000_000
+# A dialect reads an operator's rows and rules once for each of its versions.
+DIALECT_ALLOWANCE = 4
 
 
 class Budget:
@@ -67,8 +69,9 @@ class Vocabulary:
         self.repeats: dict[Path, tuple[str, Row, Row]] = {}
         self.row_holds: dict[Path, bool] = {}
         self.shared_expressions: dict[tuple[str, tree.Type | None, bool], tuple[tree.Expr, int]] = {}
-        self.rows = Budget(files, MAX_ROWS, "rows, counted once per target")
-        self.reading = Budget(files, MAX_READING, "terms and names, with families and sets expanded")
+        allowance = DIALECT_ALLOWANCE if self.dialect else 1
+        self.rows = Budget(files, MAX_ROWS * allowance, "rows, counted once per target")
+        self.reading = Budget(files, MAX_READING * allowance, "terms and names, with families and sets expanded")
         self.generating = Budget(files, MAX_GENERATING, "terms to generate, counted once per target")
         for section, limit in MAX_DEFINITIONS.items():
             if len(paths := {name: path for name, path, _ in files.entries(section)}) > limit:

@@ -4,7 +4,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +105,7 @@ class Site:
             "matrix": self._matrix,
             "targets": names,
             "every_target": every_target,
+            "switch": self._switch,
             "page": page,
             "target": page.target,
             "root": root,
@@ -114,6 +115,13 @@ class Site:
             "served": not self._layout.extension,
             "proofs": self._proofs if is_provable and page.target == self._matrix.default_target else None,
         }
+
+    @cached_property
+    def _switch(self) -> list[str]:
+        """This matrix's targets, and one of each other's: the root's first, and a library's last."""
+        last = {id(library): name for name, library in self._root.libraries.items()}
+        shown = {self._root.default_target, *last.values(), *self._matrix.targets}
+        return [name for name in self._root.target_names if name in shown]
 
     def _row_conditions(self, op: str, target: str) -> dict[Types, list[Condition]]:
         return row_conditions(self._matrix, self._matrix.operators[op], target, self._common_rules)

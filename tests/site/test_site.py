@@ -1,4 +1,5 @@
 import posixpath
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -10,7 +11,8 @@ from opmatrix.site.report import Report, RowProof
 from tests.site.own_matrix import MARKUP, own_matrix
 from tests.site.reading import ReadPage, site_of
 
-MATRICES = {"shipped": builtin_matrix, "own": own_matrix}
+# The catalogue's dialects have a thousand pages, of the kinds that test_dialect_pages.py reads.
+MATRICES = {"shipped": lambda: replace(builtin_matrix(), libraries={}), "own": own_matrix}
 
 
 @cache

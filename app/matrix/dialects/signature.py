@@ -56,6 +56,14 @@ class Signature:
     def operands(self) -> tuple[Formal, ...]:
         return (*self.inputs, *self.outputs)
 
+    @cached_property
+    def deciding(self) -> list[tuple[int, str]]:
+        """The place and name of the first tensor of each variable that has a choice, or else of the very first."""
+        first: dict[str, tuple[int, str]] = {}
+        for at, each in enumerate(self.operands):
+            first.setdefault(each.variable, (at, each.name))
+        return [each for variable, each in first.items() if len(self.allowed[variable]) > 1] or [*first.values()][:1]
+
 
 class Dialect(ABC):
     """An operator outside the `main_domain` is named DOMAIN:Name."""

@@ -25,6 +25,7 @@ CHOICES = {
     "mode": names_of(tflite.MirrorPadMode),
     "weights_format": names_of(tflite.FullyConnectedOptionsWeightsFormat),
     **dict.fromkeys(("out_type", "output_type", "in_data_type", "out_data_type", "quantized_bias_type"), TYPES),
+    **dict.fromkeys(("idx_out_type", "key_dtype", "value_dtype"), TYPES),
 }
 _OPERANDS = Path(__file__).with_name("tflite_operands.yaml")
 # A table with no field set, from which each accessor reads its default.

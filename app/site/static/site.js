@@ -61,6 +61,11 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+for (const current of document.querySelectorAll(".bar .switch [aria-current]")) {
+  const { right } = current.parentElement.getBoundingClientRect();
+  current.parentElement.scrollLeft = Math.max(0, current.getBoundingClientRect().right - right);
+}
+
 // Another target shows the same view: the search, the config and the place on the page go along.
 for (const link of document.querySelectorAll("[data-keeps-view] a")) {
   const plain = link.href;
