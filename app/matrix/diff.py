@@ -140,12 +140,7 @@ def diff_targets(matrix: Matrix, before: str, after: str) -> Diff:
 
 def diff_sides(old: Side, new: Side) -> Diff:
     """Two different targets are compared only where both have data. Raises DialectsDifferError."""
-    if old.matrix.dialect is not new.matrix.dialect:
-        words = [side.matrix.dialect.title if side.matrix.dialect else "opmatrix" for side in (old, new)]
-        raise DialectsDifferError(
-            f"{old.name} is about the operators of {words[0]}, and {new.name} about those of {words[1]}, so they "
-            "cannot be compared; `opmatrix check` judges one model on either"
-        )
+    _require_one_dialect(old, new)
     operators: list[OperatorDiff] = []
     no_data: dict[str, list[str]] = {}
     for op in dict.fromkeys([*old.matrix.operators, *new.matrix.operators]):
@@ -159,6 +154,7 @@ def diff_sides(old: Side, new: Side) -> Diff:
 
 def diff_matrices(old: Matrix, new: Matrix) -> Diff:
     """Every target of one file against the same target of the other."""
+    _require_one_dialect(Side(old.source, old, ""), Side(new.source, new, ""))
     diffs = []
     for name in dict.fromkeys([*old.target_names, *new.target_names]):
         having = [each.library(name)[0] for each in (old, new) if name in each.target_names]
@@ -169,6 +165,15 @@ def diff_matrices(old: Matrix, new: Matrix) -> Diff:
             diffs.append(diff_sides(Side(old.source, matrices[0], name), Side(new.source, matrices[1], name)))
     operators = [each for diff in diffs for each in diff.operators]
     return Diff(old.source, new.source, operators, {}, [each for diff in diffs for each in diff.opsets])
+
+
+def _require_one_dialect(old: Side, new: Side) -> None:
+    if old.matrix.dialect is not new.matrix.dialect:
+        words = [side.matrix.dialect.title if side.matrix.dialect else "opmatrix" for side in (old, new)]
+        raise DialectsDifferError(
+            f"{old.name} is about the operators of {words[0]}, and {new.name} about those of {words[1]}, so they "
+            "cannot be compared; `opmatrix check` judges one model on either"
+        )
 
 
 def _opsets_changes(old: Side, new: Side) -> Iterator[OpsetsChange]:

@@ -109,7 +109,7 @@ class MatrixFiles(list[File]):
             if len(self.locations) == MAX_FILES or len(content) + size > MAX_BYTES:
                 raise self.error(at, f"the matrix is over the limit of {MAX_FILES} files or {MAX_BYTES} bytes")
             included = read_document(content, str(found), head=_HEAD) if found.parent == CATALOGUE else None
-            if included is None or not self._is_library(included):
+            if included is None or not self._is_library(included) or "targets" not in included.data:
                 included = read_document(content, str(found), self[-1].document.nodes)
             if not self._is_library(included):
                 self._add(included, found, number, above)

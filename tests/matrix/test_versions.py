@@ -1,5 +1,6 @@
 """Files in a dialect, and targets that are like others."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from opmatrix.matrix.document import MatrixError
 from opmatrix.matrix.folding import folded
 from opmatrix.matrix.lint import lint
 from opmatrix.matrix.loader import BUILTIN_PATH, builtin_matrix, load_matrix, parse_matrix
+from opmatrix.validation.validator import Validator
 
 RUNTIME_PATH = Path(__file__).parent.parent / "data/matrices/runtime.yaml"
 RUNTIME = load_matrix(RUNTIME_PATH)
@@ -109,9 +111,31 @@ def test_an_included_dialect_is_a_matrix_of_its_own_and_is_linted(tmp_path):
     assert "dead-row" in [each.kind for each in lint(root.read_bytes(), str(root), root) if "rt.yaml" in each.file]
     with pytest.raises(DialectsDifferError, match="npu-1 is about the operators of opmatrix, and rt-1 about those of"):
         diff_targets(matrix, "npu-1", "rt")
+    with pytest.raises(DialectsDifferError):
+        diff_matrices(matrix, library)
     (tmp_path / "rt.yaml").write_bytes(onnx_file("{}", "targets: {npu-2: }"))
     with pytest.raises(MatrixError, match="'npu-2' is already defined"):
         load_matrix(root)
+
+
+def test_a_catalogue_file_is_read_only_for_its_targets_and_only_what_is_asked_is_built(tmp_path, monkeypatch):
+    monkeypatch.setattr("opmatrix.matrix.files.CATALOGUE", tmp_path)
+    operators = "{Relu: {types: [{}, {T: nonsense, opsets: 7-12}]}, Nonsense: {}}"
+    (tmp_path / "rt.yaml").write_bytes(onnx_file(operators, "targets: {rt-1: }"))
+    (tmp_path / "broken.yaml").write_bytes(onnx_file("{[", "targets: {broken-1: }"))
+    matrix = parse_matrix(f"{RELEASES}include: [catalogue/rt.yaml, catalogue/broken.yaml]".encode())
+    assert matrix.target_names[3:] == ["rt-1", "broken-1"]
+    assert matrix.library("rt")[0].version("Relu", 14).rows["rt-1"]
+    for ask in (lambda: matrix.library("broken"), lambda: matrix.library("rt")[0].version("Relu", 12)):
+        with pytest.raises(MatrixError):
+            ask()
+
+
+def test_the_pages_example_gives_its_verdict():
+    page = (BUILTIN_PATH.resolve().parent.parent / "docs/dialects.md").read_text()
+    text, config = (page.partition(f"```{kind}\n")[2].partition("```")[0] for kind in ("yaml", "json"))
+    verdict = Validator(parse_matrix(text.encode())).validate(json.loads(config))
+    assert (verdict.target, verdict.outcome, lint(text.encode(), "page")) == ("rt-1.10", "native", [])
 
 
 def test_the_shipped_matrix_is_the_same_whether_built_whole_or_as_asked():
