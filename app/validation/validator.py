@@ -47,6 +47,7 @@ class Validator:
         self._nodes = Nodes(matrix, dialect) if dialect else None
         self._prelude = load_prelude(matrix)
         self._libraries: dict[str | None, tuple[Validator, str]] = {}
+        self._resolved: dict[tuple[str, str | None], tuple[Validator, str, Operator, ConfigReader]] = {}
         self._readers: dict[tuple[str, range], ConfigReader] = {}
         self._compiled: dict[tuple[str, range, str], _Compiled] = {}
 
@@ -161,12 +162,16 @@ class Validator:
 
     def _judged(self, config: object, suggestions: bool) -> Verdict:
         config = _mapping(config)
-        library, target = self.library(config.get("target"))
-        if library._nodes:
-            return library._node_verdict(library._nodes, config, target, suggestions)
-        operator = library.operator(config.get("op"))
         try:
-            arguments = library._reader(operator).read(config)
+            library, target, operator, reader = self._resolved[config["op"], config.get("target")]
+        except (KeyError, TypeError):
+            library, target = self.library(config.get("target"))
+            if library._nodes:
+                return library._node_verdict(library._nodes, config, target, suggestions)
+            reader = library._reader(operator := library.operator(config.get("op")))
+            self._resolved[config["op"], config.get("target")] = library, target, operator, reader
+        try:
+            arguments = reader.read(config)
         except ConfigError as error:
             return library._unknown_name(operator.name, target, error)
         return library._verdict(operator, target, arguments, suggestions)

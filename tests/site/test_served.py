@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+from functools import cache
 from urllib.parse import urldefrag, urljoin
 
 import httpx
@@ -10,8 +11,14 @@ from tests.acl_data import measured_verdicts
 from tests.site.reading import ReadPage
 
 
+@cache
+def _certificates():
+    """Every httpx call would otherwise load them anew, which takes longer than serving a page."""
+    return httpx.create_ssl_context()
+
+
 def read(address):
-    return ReadPage(httpx.get(address).raise_for_status().text)
+    return ReadPage(httpx.get(address, verify=_certificates()).raise_for_status().text)
 
 
 def printed_by_python(source, capsys):
