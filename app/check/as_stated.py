@@ -98,6 +98,9 @@ class _Judge:
             found, fault = {}, " ".join(str(error).split())
         for body in self._bodies(node, inputs):
             found |= self._body(node, body, scope, depth)
+        for name in found.keys() & stated.keys():
+            if len(types := {found[name].dtype, stated[name].dtype}) > 1 and all(map(self._dialect.type_name, types)):
+                fault = f"it gives {found[name].dtype}, but the file says that {name!r} is {stated[name].dtype}"
         outputs = {name: _merged(found.get(name, _NO_TYPE), tensor) for name, tensor in stated.items()}
         verdict = self._judged(node, signature, inputs, outputs)
         if fault and verdict.supported is not False:
@@ -138,11 +141,13 @@ class _Judge:
             if signature and not self._dialect.type_name(each.tensor.dtype):
                 is_tensor = each.tensor.form in ("dense", "untyped")
                 said = f"the type of {name!r} is not known" if is_tensor else f"{name!r} is a {each.tensor.form}"
-                return self._noted(node, "unknown", Finding(NOT_CHECKED, f"Not checked: {said}.", "/operators"))
+                return self._unchecked(node, said)
         try:
             bare = {"op": node.full_op, "opset": node.version, "inputs": {}}
             verdict = self._verdict(config_of(node, signature, inputs, outputs) if signature else bare)
-        except (ConfigError, ValueError) as error:
+        except ConfigError as error:
+            return self._unchecked(node, str(error))
+        except ValueError as error:
             return self._malformed(node, str(error))
         for formal, names in names_by_formal(signature.outputs, node.outputs) if signature else ():
             results = verdict.outputs.get(formal.name, [])
@@ -198,9 +203,12 @@ class _Judge:
         self.inner += verdicts
         return verdicts
 
+    def _unchecked(self, node: FileNode, cause: str) -> NodeVerdict:
+        return self._noted(node, "unknown", Finding(NOT_CHECKED, f"Not checked: {cause.rstrip('.')}.", "/operators"))
+
     def _malformed(self, node: FileNode, fault: str) -> NodeVerdict:
-        said = f"This is no valid {node.full_op}: {fault.removesuffix('.')}."
-        return self._noted(node, "refused", Finding("malformed", said, f"/operators/{node.full_op}"))
+        said = f"This {node.full_op} is ill formed: {fault.removesuffix('.')}."
+        return self._noted(node, "refused", Finding("ill-formed", said, "/operators"))
 
     def _noted(self, node: FileNode, outcome: Outcome, *findings: Finding) -> NodeVerdict:
         failures, notes = (list(findings), []) if SUPPORTED[outcome] is False else ([], list(findings))

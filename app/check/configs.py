@@ -24,13 +24,7 @@ class Known(NamedTuple):
 
 
 def known(tensor: FileTensor, is_folded: bool = False) -> Known:
-    stated: dict[str, Any] = {"dtype": tensor.dtype, "shape": None}
-    if tensor.shape is not None:
-        stated["shape"] = [None if axis in tensor.varying else size for axis, size in enumerate(tensor.shape)]
-    if (quantization := tensor.quantization) and quantization.scales.size:
-        scales, zero_points = quantization.scales.tolist(), quantization.zero_points.tolist() or [0]
-        per_axis = {"scale": scales, "zero_point": zero_points, "axis": quantization.axis}
-        stated |= per_axis if len(scales) > 1 else {"scale": scales[0], "zero_point": zero_points[0]}
+    stated = _described(tensor)
     if is_folded or tensor.data is not None or tensor.form == "external":
         stated["constant"] = True
     data = tensor.data
@@ -46,7 +40,7 @@ def config_of(
     node: FileNode, signature: Signature, inputs: Mapping[str, Known], outputs: Mapping[str, FileTensor]
 ) -> dict[str, Any]:
     """`outputs` are those of which something is known. Raises ValueError."""
-    written = {name: known(each).stated for name, each in outputs.items() if each.dtype and each.form == "dense"}
+    written = {name: _described(each) for name, each in outputs.items() if each.dtype and each.form == "dense"}
     return {
         "op": node.full_op,
         "opset": node.version,
@@ -67,6 +61,17 @@ def names_by_formal(formals: Sequence[Formal], names: Sequence[str]) -> Iterator
         if present := [name for name in names[start:end] if name]:
             yield formal, present
         start = end
+
+
+def _described(tensor: FileTensor) -> dict[str, Any]:
+    stated: dict[str, Any] = {"dtype": tensor.dtype, "shape": None}
+    if tensor.shape is not None:
+        stated["shape"] = [None if axis in tensor.varying else size for axis, size in enumerate(tensor.shape)]
+    if (quantization := tensor.quantization) and quantization.scales.size:
+        scales, zero_points = quantization.scales.tolist(), quantization.zero_points.tolist() or [0]
+        per_axis = {"scale": scales, "zero_point": zero_points, "axis": quantization.axis}
+        stated |= per_axis if len(scales) > 1 else {"scale": scales[0], "zero_point": zero_points[0]}
+    return stated
 
 
 def _operands(formals: Sequence[Formal], names: Sequence[str], stated: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

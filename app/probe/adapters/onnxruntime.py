@@ -34,6 +34,10 @@ _ADMITS_LIMIT = re.compile(
     r"fallback to CPU|must be a scalar",
     re.IGNORECASE,
 )
+# ONNX's reference lets many such nodes through.
+_BLAMES_NODE = re.compile(
+    r"invalid|match|equal|expect|must|should|range|bounds|cannot|incompatible|broadcast|GetAttr", re.IGNORECASE
+)
 # The error's code, or a place in the library's source with the function's signature.
 _SOURCE = re.compile(r"\[ONNXRuntimeError\] : \d+ : \w+ : |\S*\.(cc|h|cpp):\d+ (.*?\)( const)?( \[with .*?\])? |\w+ )")
 
@@ -71,7 +75,7 @@ class Runtime:
         limit = next(filter(_ADMITS_LIMIT.search, reasons), None)
         if _LACKS_LOCALE in reasons[0]:
             return _invalid("this machine lacks the node's locale")
-        if limit or (standard and _is_well_formed(config, standard)):
+        if limit or (standard and not _BLAMES_NODE.search(reasons[0]) and _is_well_formed(config, standard)):
             return {"supported": False, "reason": _short(limit or reasons[0])}
         return _invalid(_short(reasons[0]))
 
@@ -97,13 +101,14 @@ class Runtime:
 
 
 def _is_well_formed(config: Config, schema: onnx.defs.OpSchema) -> bool:
-    """Whether ONNX's inference takes the node, and its reference computes it from our data."""
+    """Whether ONNX's inference takes the node, and its reference computes it from our data. That is slow."""
     from onnx.reference import ReferenceEvaluator
 
     try:
         model = one_node_model(config, schema, _FILLS[0])
-        inferred(one_node_model(config, schema, None), False, schema.deprecated)
-        if sum(prod(each.dims) for each in model.graph.initializer) > _MOST_FOR_REFERENCE:
+        graph = inferred(one_node_model(config, schema, None), False, schema.deprecated).graph
+        shapes = (each.type.tensor_type.shape for each in (*graph.input, *graph.output))
+        if sum(prod(dim.dim_value or 1 for dim in shape.dim) for shape in shapes) > _MOST_FOR_REFERENCE:
             return False
         ReferenceEvaluator(model).run(None, {})
     except Exception:  # The reference fails in whatever way NumPy does.

@@ -10,14 +10,17 @@ from opmatrix.matrix.dialects.signature import Formal, Signature
 from opmatrix.matrix.model import Operator
 from opmatrix.probe.adapters.onnx_model import MalformedError, inferred, one_node_model, standard_schema
 from opmatrix.probe.sources.onnx_samples import Sample, node_cases, own_cases
+from opmatrix.probe.sources.onnx_sizes import SIZES_MATCH
 
 Config = dict[str, Any]
 
-MOST_ELEMENTS = 1 << 18
+MOST_ELEMENTS = 1 << 14
 _USUAL_RANK = 4
 _COMMON_TYPES = ("float32", "int64", "int32", "uint8", "bool", "string")
 # The attributes that became inputs under another name.
 _FORMER_NAMES = {"constant_value": "value", "K": "k"}
+# By operator and first operator set: the starts that were handed out.
+_started: dict[str, dict[int, list[Config]]] = {}
 
 
 def starts(operator: Operator) -> list[Config]:
@@ -30,7 +33,7 @@ def starts(operator: Operator) -> list[Config]:
     newest = (signature, *dialect("onnx").signatures(op))[-1]
     samples = (*node_cases(op), *own_cases(op, newest))
     carried = filter(None, (_carried(each, signature) for each in samples))
-    valid = filter(None, (completed({"op": op, "opset": opset, **each}) for each in carried))
+    valid = filter(None, (_inferred({"op": op, "opset": opset, **each}) for each in carried))
     variables = {each.name: each.variable for each in signature.operands}
 
     def plainness(config: Config) -> tuple[int, ...]:
@@ -46,11 +49,34 @@ def starts(operator: Operator) -> list[Config]:
         if not (features := set(_features(config))) <= shown:
             chosen.append(config)
             shown |= features
+    _started.setdefault(op, {})[opset] = chosen
     return chosen
 
 
 def completed(config: Config) -> Config | None:
-    """With its outputs' shapes, and the attributes that name their types. None if it is no valid node."""
+    """With its outputs' shapes, and the attributes that name their types. None if it may be no valid node."""
+    op, attrs = config["op"], config.get("attrs") or {}
+    shapes = {name: x["shape"] for name, x in config["inputs"].items() if isinstance(x, dict) and "data" not in x}
+    if op in SIZES_MATCH:
+        is_valid = SIZES_MATCH[op](shapes, attrs)
+    else:
+        is_valid = (len(shapes) < 2 and ":" not in op) or _is_like_a_start(config)
+    return _inferred(config) if is_valid else None
+
+
+def _is_like_a_start(config: Config) -> bool:
+    """In its shapes and data. Its attributes may come from several."""
+
+    def geometry(inputs: Config) -> set[str]:
+        return {f"{name} {x['shape']} {x.get('data')}" for name in inputs for x in _tensors([inputs[name]])}
+
+    known = [each for group in _started.get(config["op"], {}).values() for each in group]
+    numbers = {name: value for name, value in config["attrs"].items() if isinstance(value, int | list)}
+    is_usual = all(any(each["attrs"].get(name) == value for each in known) for name, value in numbers.items())
+    return is_usual and any(geometry(config["inputs"]) <= geometry(each["inputs"]) for each in known)
+
+
+def _inferred(config: Config) -> Config | None:
     if not (schema := standard_schema(config)):
         return config
     signature = next(x for x in reversed(dialect("onnx").signatures(config["op"])) if x.since <= config["opset"])
@@ -58,6 +84,8 @@ def completed(config: Config) -> Config | None:
     try:
         model = inferred(one_node_model(config, schema, None), True, schema.deprecated)
     except MalformedError:
+        return None
+    if any(dim.dim_value < 0 for each in model.graph.output for dim in each.type.tensor_type.shape.dim):
         return None
     shapes = {each.name: stated_tensor(each.type).shape for each in model.graph.output}
 
