@@ -58,7 +58,7 @@ def _covers(entry: Entry, finding: Finding) -> bool:
         if known.among is not None:
             if new is None or any(each not in known.among for each in new.among or ()):
                 return False
-        elif new is None or new.among is not None or (new.least is None) != (known.least is None):
+        elif new is None or (new.among, new.no_multiple_of) != (None, known.no_multiple_of) or (new.least is None) != (known.least is None):
             return False
         else:
             widenings.append((known.least or 0) - (new.least or 0) + (new.most or 0) - (known.most or 0))

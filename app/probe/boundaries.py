@@ -12,14 +12,17 @@ _PER_DECADE = 900
 _LEAST_EXPONENT = -38
 
 
-def boundary(space: Space, config: Config, knob: Knob, good: Any, is_bad: Callable[[Config], bool]) -> tuple[Any, Any]:
+def boundary(
+    space: Space, config: Config, knob: Knob, good: Any, is_bad: Callable[[Config], bool], step: int = 1
+) -> tuple[Any, Any]:
     """The last value that is not bad and the first that is, on the way from `good` to the config's own, bad one.
 
     It gallops before it bisects: bad cases may be the slow ones, and the nearest of several boundaries is wanted.
+    Of integers, it tries the multiples of `step`.
     """
     bad = space.value_of(config, knob)
-    number: Callable[[int], Any] = _float_at if isinstance(bad, float) else int
-    near, far = (_position_of(each) if isinstance(bad, float) else each for each in (good, bad))
+    number: Callable[[int], Any] = _float_at if isinstance(bad, float) else step.__mul__
+    near, far = (_position_of(each) if isinstance(bad, float) else each // step for each in (good, bad))
     sign, stride = (1 if far > near else -1), 1
     while abs(far - near) > 1:
         position = near + sign * min(stride, abs(far - near) // 2)

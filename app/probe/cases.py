@@ -13,7 +13,6 @@ from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, aspect, is_size, ke
 from opmatrix.probe.space import Space
 
 _DRAWN = 300
-_SMALL = 32
 _MOST_SETTINGS = 24
 # Far cases of one operator, over all its rows.
 _FAR_CASES = 1500
@@ -57,6 +56,21 @@ def drawn(space: Space, seed: int) -> Iterator[Config]:
         yield (space.claimed(config) if rng.random() < 0.5 else None) or config
 
 
+def likely(space: Space) -> Iterator[Config]:
+    """Configs that a library may well take, the plainest first, whatever the seed."""
+    first = space.starts[0]
+    yield from chain(
+        space.starts[:1], _in_rows(space, first, space.rows[:8]), space.starts[1:], settings(space, first)[1:9]
+    )
+    for size in (4, 8, 16, 32, 64):
+        config = first
+        for knob in filter(is_size, reversed(space.knobs(first))):
+            larger = space.changed(config, knob, size)
+            config = larger if larger and most_elements(larger) <= space.reach else config
+            yield config
+    yield from drawn(space, 0)
+
+
 def settings(space: Space, start: Config) -> list[Config]:
     """The start with every combination of choices and optional inputs, or each alone and some combinations."""
     knobs = {knob: space.options(start, knob) for knob in space.knobs(start) if len(knob) > 1}
@@ -79,7 +93,7 @@ def settings(space: Space, start: Config) -> list[Config]:
     return list({key_of(each): each for each in found}.values())
 
 
-def in_rows(space: Space, config: Config, rows: Iterable[Any]) -> Iterator[Config]:
+def _in_rows(space: Space, config: Config, rows: Iterable[Any]) -> Iterator[Config]:
     """Where the matrix does not claim one, also the nearest config that it does."""
     for row in rows:
         if case := space.changed(config, TYPES, row):
@@ -91,14 +105,14 @@ def _systematic(space: Space) -> Iterator[Config]:
     variants = settings(space, first)
     yield from space.starts
     for config in _with_and_without_optionals(space, variants):
-        yield from in_rows(space, config, space.rows)
+        yield from _in_rows(space, config, space.rows)
         yield from filter(None, (space.changed(config, TYPES, row) for row in space.non_rows))
     for opset in space.opsets[1:]:
-        yield from in_rows(space, space.changed(first, OPSET, opset) or first, space.rows)
+        yield from _in_rows(space, space.changed(first, OPSET, opset) or first, space.rows)
     budget = _FAR_CASES // (_DIALECT_SHARE if space.is_dialect else 1)
     for config in (*variants[1:], *space.starts[1:]):
         yield from _and_claimed(space, config)
-        yield from in_rows(space, config, _some(space.rows, budget // (len(variants) + len(space.starts)), config))
+        yield from _in_rows(space, config, _some(space.rows, budget // (len(variants) + len(space.starts)), config))
     far: list[Config] = []
     met: set[Knob] = set()
     for config in _bases(space, variants):
@@ -115,10 +129,11 @@ def _systematic(space: Space) -> Iterator[Config]:
 
 def _made_small(space: Space, config: Config) -> Config:
     """An example may be large, which would leave no room for one size to grow."""
+    small = max(space.reach >> 16, 32)
     for knob in filter(is_size, space.knobs(config)):
         smaller = (space.changed(config, knob, size) for size in (2, 4, 16) if size < space.value_of(config, knob))
         alike = (each for each in smaller if each and _broken(space, each) == _broken(space, config))
-        config = next(alike, config) if most_elements(config) > _SMALL else config
+        config = next(alike, config) if most_elements(config) > small else config
     return config
 
 

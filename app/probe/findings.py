@@ -30,6 +30,7 @@ class Condition(Struct, frozen=True, omit_defaults=True):
     least: int | float | None = None
     most: int | float | None = None
     among: tuple[Any, ...] | None = None
+    no_multiple_of: int | None = None
 
     def holds(self, space: Space, config: Config) -> bool:
         value = space.value_of(config, self.knob)
@@ -37,10 +38,14 @@ class Condition(Struct, frozen=True, omit_defaults=True):
             return (spelled_types(space, value) if self.knob == TYPES else value) in self.among
         if not isinstance(value, int | float):
             return False
+        if self.no_multiple_of:
+            return value % self.no_multiple_of != 0
         return (self.least is None or value >= self.least) and (self.most is None or value <= self.most)
 
     def __str__(self) -> str:
         name = term(self.knob)
+        if self.no_multiple_of:
+            return f"{name} % {self.no_multiple_of} != 0"
         if self.among is None:
             return f"{name} <= {self.most}" if self.least is None else f"{name} >= {self.least}"
         if len(self.among) == 1 and isinstance(self.among[0], bool):

@@ -39,7 +39,7 @@ def most_elements(config: Config) -> int:
 
 
 def is_size(knob: Knob) -> bool:
-    return knob[0] != "attrs" and knob[-2:-1] == ("shape",)
+    return len(knob) > 3 and knob[0] != "attrs" and knob[-2] == "shape"
 
 
 def aspect(knob: Knob) -> Any:

@@ -4,7 +4,7 @@ Hypothesis would shrink the random choices behind a config. Here most cases are 
 its own cause and not slip to a smaller one, and the steps that fail are what names the cause.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, cast
 
@@ -36,8 +36,10 @@ class Shrinker:
         self.config = config
         self._neighbours: dict[Knob, Config] = {}
 
-    def finding(self) -> Finding:
-        self._approach_in_numbers()
+    def finding(self, known: Iterable[Finding]) -> Finding:
+        """A number that one of the `known` findings needs to be a multiple stays one."""
+        conditions = (each for finding in known for each in finding.conditions)
+        self._approach_in_numbers({each.knob: each.no_multiple_of for each in conditions if each.no_multiple_of})
         self._approach_in_choices()
         for _ in range(_ROUNDS):
             if not [step for step in self._smaller() if self._take(step)]:
@@ -46,7 +48,7 @@ class Shrinker:
         conditions = (*self._choices(), *([] if found.result == "values" else self._bounds()))
         return Finding(self.config["op"], cast(Kind, found.result), self.config, found.about, conditions, found.reason)
 
-    def _approach_in_numbers(self) -> None:
+    def _approach_in_numbers(self, steps: Mapping[Knob, int]) -> None:
         space, nearest = self._space, dict[Knob, Any]()
         for _ in range(_ROUNDS):
             start, nearest = self.config, {}
@@ -55,7 +57,8 @@ class Shrinker:
             for knob in self._numbers():
                 if (goal := self._goal(knob)) != space.value_of(self.config, knob) is not None:
                     self._gather(knob)
-                    nearest[knob], bad = boundary(space, self.config, knob, goal, self._shows)
+                    step = steps.get(knob, 1) if value_of(self.config, knob) % steps.get(knob, 1) == 0 else 1
+                    nearest[knob], bad = boundary(space, self.config, knob, goal, self._shows, step)
                     self._move(space.changed(self.config, knob, bad))
             if self.config == start:
                 break
@@ -110,18 +113,37 @@ class Shrinker:
         return is_taken
 
     def _bounds(self) -> Iterator[Condition]:
-        found: dict[Knob, Condition] = {}
-        for cause, neighbour in self._neighbours.items():
-            if self._space.options(self.config, cause) is None:
-                # A step may have moved the size to another axis. What only followed the knob is no condition.
-                knobs = [each for each in self._numbers() if each[:2] == cause[:2] and is_size(each) == is_size(cause)]
-                for knob in sorted(knobs, key=lambda each: each != cause):
-                    bad, good = value_of(self.config, knob), value_of(neighbour, knob)
-                    if good is not None and bad != good:
-                        knob = self._counted(knob, bad) if is_size(knob) and bad > good else knob
-                        found[knob] = Condition(knob, least=bad) if bad > good else Condition(knob, most=bad)
-                        break
+        numbers, found = self._numbers(), dict[Knob, Condition]()
+        changes = {
+            cause: {
+                knob: good
+                for knob in numbers
+                if (good := value_of(each, knob)) not in (None, value_of(self.config, knob))
+            }
+            for cause, each in self._neighbours.items()
+            if self._space.options(self.config, cause) is None
+        }
+        for cause, changed in changes.items():
+            # A step may have moved the size to another axis.
+            own = [knob for knob in changed if knob[:2] == cause[:2] and is_size(knob) == is_size(cause)]
+            # A neighbour that agrees only because another number had to follow shows nothing of its own.
+            if own and not (is_size(cause) and any(each and each.keys() < changed.keys() for each in changes.values())):
+                knob = cause if cause in own else own[0]
+                found[knob] = self._bound(knob, value_of(self.config, knob), changed[knob])
         yield from found.values()
+
+    def _bound(self, knob: Knob, bad: Any, good: Any) -> Condition:
+        if isinstance(good, int) and good > 1 and aspect(knob) != "rank":
+            multiples, others = (
+                [self._set(knob, times * good + more, self.config) for times in (2, 3)] for more in (0, good // 2)
+            )
+            if all(each and self._clears(each) for each in multiples) and all(
+                each and self._shows(each) for each in others
+            ):
+                return Condition(knob, no_multiple_of=good)
+        if bad < good:
+            return Condition(knob, most=bad)
+        return Condition(self._counted(knob, bad) if is_size(knob) else knob, least=bad)
 
     def _counted(self, knob: Knob, size: int) -> Knob:
         """The tensor's `size`, if two rows of half the length show that the number of elements is what counts."""

@@ -7,7 +7,7 @@ from time import monotonic
 from typing import cast
 
 from opmatrix.probe.adapter import Adapter, AdapterError
-from opmatrix.probe.cases import cases, drawn, in_rows, settings
+from opmatrix.probe.cases import cases, likely
 from opmatrix.probe.findings import UNSHRUNK, Finding, merged
 from opmatrix.probe.judging import FAULTS, Judgement, Kind, judge
 from opmatrix.probe.knobs import Config
@@ -21,7 +21,7 @@ from opmatrix.probe.values.exchange import cases_with_data
 _STRAY = "beside its answers"
 _UNREPEATED = "not when asked again"
 _MOST_CAUSES = 40
-_ANCHORS_TRIED, _ANCHOR_FAULTS = 60, 6
+_ANCHORS_TRIED, _ANCHOR_HANGS = 60, 6
 # After so many cases of one crash, others that it explains are not asked, as each costs a new process.
 _ENOUGH = {"crash": 5, "junk": 5, "hang": 1}
 # For one version of one operator, after which its other cases are left out.
@@ -77,10 +77,14 @@ class _Trial:
         self.tally = Counter[str]()
         self.findings: list[Finding] = []
         self._unshrunk: tuple[Config, Judgement] | None = None
-        self._anchor: Config | None = None
+        self._anchor: Config = {}
         self._waited, self._hangs = 0.0, 0
 
     def run(self) -> None:
+        if starts := self._space.starts:
+            self._anchor = self._found_anchor()
+            # Cases that vary a start which the library refuses would show nothing else.
+            self._space.starts = [self._anchor, *(each for each in starts if each != self._anchor)]
         for config in all_cases(self._run, self._space):
             if self._would_fail(config):
                 self.tally["skipped"] += 1
@@ -118,7 +122,7 @@ class _Trial:
         return judgement
 
     def _shrunk(self, config: Config, judgement: Judgement) -> Finding:
-        finding = Shrinker(self._space, self._ask, self._found_anchor(), config, judgement).finding()
+        finding = Shrinker(self._space, self._ask, self._anchor, config, judgement).finding(self.findings)
         if judgement.result == "hang":
             # The waits on the way were cut short, and prove nothing.
             if (again := self._ask(finding.config, patient=True)).result != "hang":
@@ -137,20 +141,14 @@ class _Trial:
 
     def _found_anchor(self) -> Config:
         """A small config that the matrix claims and the library takes. It does not depend on the seed."""
-        if self._anchor is None:
-            space, faults = self._space, 0
-            self._anchor = first = space.starts[0]
-            near = chain(space.starts, settings(space, first), in_rows(space, first, space.rows[:20]))
-            for config in filter(
-                space.verdict, islice(chain(near, drawn(space, 0)), _ANCHORS_TRIED if space.rows else 0)
-            ):
-                judgement = self._ask(config)
-                if judgement.result == "agreed" and judgement.is_claimed:
-                    self._anchor = config
-                    break
-                if (faults := faults + (judgement.result == "hang")) > _ANCHOR_FAULTS:
-                    break
-        return self._anchor
+        space, hangs = self._space, self._hangs
+        for config in filter(space.verdict, islice(likely(space), _ANCHORS_TRIED if space.rows else 0)):
+            judgement = self._ask(config)
+            if judgement.result == "agreed" and judgement.is_claimed:
+                return config
+            if self._hangs > hangs + _ANCHOR_HANGS:
+                break
+        return space.starts[0]
 
     def _ask(self, config: Config, patient: bool = False) -> Judgement:
         began, answer = monotonic(), self._adapter.ask(self._space.spelled_out(config), patient=patient)

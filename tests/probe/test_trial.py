@@ -72,6 +72,20 @@ def test_a_fault_is_shrunk_and_the_run_goes_on(tmp_path, capsys, fault, kind):
     assert (status, found) == (1, sorted([(kind, "src.rank >= 8"), ("refused", "radius >= 40")]))
 
 
+def test_a_library_that_wants_multiples_still_shows_its_other_limits(tmp_path, capsys):
+    body = "ok &= all(size % 8 == 0 and size <= 12000 for size in shape[-1:]) and attrs['radius'] <= 9"
+    found = [cause for _, cause in causes(probed(tmp_path, capsys, body)[1])]
+    assert found == ["radius >= 10", "src.shape[-1] % 8 != 0", "src.shape[-1] >= 12008"]
+
+
+def test_a_dialect_is_probed_in_its_own_words_with_defaults_filled_in(tmp_path, capsys):
+    matrix = "format: 1\ndialect: onnx\ntargets: {rt-1: {opsets: {ai.onnx: 13-16}}}\n"
+    matrix += "operators: {LeakyRelu: {types: [{T: float32}]}, Reshape: {types: [{T: float32}]}}"
+    body = "ok = dtype == 'float32' and (config['op'] == 'Reshape' or (attrs['alpha'], config['opset'])[1] != 14)"
+    status, report = probed(tmp_path, capsys, body, "--sample", 20, matrix=matrix)
+    assert (status, causes(report)) == (1, [("refused", "opset 14")])
+
+
 def test_a_crash_that_no_config_causes_is_one_finding(tmp_path, capsys):
     body = "count = globals().get('count', 0) + 1\nif count == 200: sys.exit('leak')"
     status, report = probed(tmp_path, capsys, body)
