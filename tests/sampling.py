@@ -1,21 +1,66 @@
 """Divides a long sweep in two: a seeded sample for `pytest`, and all the rest for `pytest -m exhaustive`."""
 
 import random
+from functools import cache
+from inspect import signature
 
 import pytest
+from hypothesis import given, seed, settings
+
+from opmatrix.matrix.loader import builtin_matrix
+
+_ROWS_PER_FURTHER_SAMPLE = 25
 
 
-def in_two_parts(sample, rest, *before):
-    """Parameters for a test that takes `before`, and then one part of a sweep. An empty part is left out."""
-    parts = [("sample", sample, ()), ("rest", rest, pytest.mark.exhaustive)]
+def in_two_parts(items, is_sampled, *before):
+    """Parameters for a test that takes `before`, and then one part of the items. An empty part is left out."""
+    parts = {"sample": [], "rest": []}
+    for item in items:
+        parts["sample" if is_sampled(item) else "rest"].append(item)
     return [
-        pytest.param(*before, part, id="-".join([*map(str, before), name]), marks=marks)
-        for name, part, marks in parts
+        pytest.param(*before, part, id="-".join([*before, name]), marks=marked(name == "sample"))
+        for name, part in parts.items()
         if part
     ]
 
 
-def one_of_each(items, kind, seed=""):
-    """A sample that has one item of each kind, and the rest."""
-    chosen = {kind(item): item for item in random.Random(seed).sample(items, len(items))}.values()
-    return [item for item in items if item in chosen], [item for item in items if item not in chosen]
+def marked(is_sampled):
+    return [] if is_sampled else [pytest.mark.exhaustive]
+
+
+def shuffled(items, name=""):
+    return random.Random(name).sample(list(items), len(items))
+
+
+def rows_of(op):
+    return [row.types for row in builtin_matrix().operators[op].rows["default"]]
+
+
+@cache
+def sampled_rows(op):
+    """Every sweep takes the same rows, as builds are most of the cost. F32 and QASYMM8 reach all the kernels."""
+    rows = shuffled(rows_of(op), op)
+    floats = max(rows, key=lambda types: types.count("F32"))
+    other = max(rows, key=lambda types: (types != floats, types.count("QASYMM8")))
+    return {floats, other, *rows[: len(rows) // _ROWS_PER_FURTHER_SAMPLE]}
+
+
+def every_row(test):
+    """Runs a test that takes `op` and `rows` on all the rows of each shipped operator."""
+    ops = builtin_matrix().operators
+    parts = [part for op in ops for part in in_two_parts(rows_of(op), sampled_rows(op).__contains__, op)]
+    return pytest.mark.parametrize(("op", "rows"), parts)(test)
+
+
+def given_in_two_parts(*strategies, sample, rest):
+    """Hypothesis's `given`, with so many examples in each part. The two draw from different seeds."""
+
+    def decorate(test):
+        @pytest.mark.parametrize("examples", [sample, pytest.param(rest, marks=marked(False))], ids=["sample", "rest"])
+        def run(request, examples):
+            drawn = seed(examples)(settings(max_examples=examples)(given(*strategies)(test)))
+            drawn(*map(request.getfixturevalue, signature(drawn).parameters))
+
+        return run
+
+    return decorate

@@ -41,7 +41,8 @@ def app_for(service: Service, metrics_tables: Sequence[int] = ()) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         worker.start()
         starting = asyncio.create_task(readiness.start(settings.warm))
-        validator.compile_all()
+        if settings.warm:
+            validator.compile_all()
         yield
         starting.cancel()
         await asyncio.wait([starting])

@@ -20,7 +20,7 @@ from tests.formats.tflite_files import tflite_file
 from tests.sampling import in_two_parts
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1200"))
-SAMPLED_ROUNDS = min(ROUNDS, 200)
+SAMPLED_ROUNDS = 200
 EDGES = [0, 1, 2, 3, -1, -2, 7, 255, 2**16, 2**31 - 1, -(2**31)]
 REALS = [0.0, -1.0, 0.5, 1e-42, 1e30, float("inf"), float("nan")]
 
@@ -121,7 +121,7 @@ FILES = {
 
 
 @pytest.mark.parametrize("kind", FILES)
-@pytest.mark.parametrize("seeds", in_two_parts(range(SAMPLED_ROUNDS), range(SAMPLED_ROUNDS, ROUNDS)))
+@pytest.mark.parametrize("seeds", in_two_parts(range(ROUNDS), lambda seed: seed < SAMPLED_ROUNDS))
 def test_no_file_gets_past_the_importers_errors(kind, seeds, validator):
     outcomes = set()
     for seed in seeds:

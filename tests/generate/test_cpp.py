@@ -14,11 +14,14 @@ from tests.generate.drawn_configs import drawn_configs
 from tests.generate.generated import SANITIZERS, BothLanguages, calls_of, compile_program, run
 from tests.matrix.drawn_expressions import drawn_matrix
 from tests.matrix.small_matrices import FOLDER, loaded
+from tests.sampling import marked
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 
 
 DOCS = Path(__file__).parent.parent.parent / "docs" / "generate.md"
+# Each target is one more build.
+ACL_BUILDS = [pytest.param(target, marks=marked(target == "acl-52.3")) for target in ACL_TARGETS]
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +36,7 @@ def built(matrix, tmp_path_factory):
     return build
 
 
-@pytest.mark.parametrize("target", ACL_TARGETS)
+@pytest.mark.parametrize("target", ACL_BUILDS)
 def test_every_measured_verdict_has_the_services_rules_and_messages(built, matrix, validator, target):
     configs = [case["config"] for case in measured_verdicts(target)]
     calls = calls_of(matrix, configs)
@@ -45,7 +48,7 @@ def test_every_measured_verdict_has_the_services_rules_and_messages(built, matri
         assert answer == served or not failures
 
 
-@pytest.mark.parametrize("target", ["default", *ACL_TARGETS])
+@pytest.mark.parametrize("target", ["default", *ACL_BUILDS])
 def test_drawn_configs_with_extreme_sizes_get_the_same_answers(built, matrix, target):
     rules = built(target).assert_same(calls_of(matrix, drawn_configs(matrix, target, 150)))
     assert {"", "types", "size-limit", "dst-shape", "window-fits-width", "zero-point-range"} <= set(rules)

@@ -1,5 +1,9 @@
-"""Runs a sample of the cases of `opmatrix verify` on Oclgrind, and prints the names of the kernels that it launched."""
+"""Runs a sample of the cases of `opmatrix verify` on Oclgrind, and prints the names of the kernels that it launched.
 
+Its argument is `few`, for just enough cases to launch every kernel, or `rest`.
+"""
+
+import sys
 from collections import defaultdict
 
 from opmatrix.kernels.planner import plan_call
@@ -11,6 +15,7 @@ from opmatrix.runtime import programs
 from opmatrix.runtime.devices import candidates
 from opmatrix.runtime.engine import Engine
 from opmatrix.validation.validator import builtin_validator
+from tests.sampling import shuffled
 
 # Past these, the simulator takes many seconds for a case.
 MOST_WORK, MOST_LAUNCHES = 80_000, 4
@@ -35,15 +40,23 @@ def sample(traits):
     return [sorted(group, key=lambda each: estimated_work(each[0]))[len(group) // 2] for group in alike.values()]
 
 
-def main():
+def divided(chosen):
+    parts, seen = {"few": [], "rest": []}, set()
+    for call, inputs, kernels in shuffled(chosen):
+        parts["rest" if seen.issuperset(kernels) else "few"].append((call, inputs, kernels))
+        seen.update(kernels)
+    return parts
+
+
+def main(part):
     # Oclgrind's compiler corrupts its heap if it is called from two threads.
     programs._MOST_PARALLEL_BUILDS = 1
     engine = Engine("Oclgrind")
-    for call, inputs, kernels in sample(candidates("Oclgrind")[0].traits):
+    for call, inputs, kernels in divided(sample(candidates("Oclgrind")[0].traits))[part]:
         comparison = compare(call, engine.run(call, inputs).outputs, reference(call, inputs))
         assert comparison.passed, (comparison.mismatch, call)
         print(*kernels)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import event, given, settings
+from hypothesis import event
 from hypothesis import strategies as st
 
 from opmatrix.kernels.work import estimated_work
@@ -10,6 +10,7 @@ from opmatrix.reference import reference
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from tests.kernels.drawn_configs import configs
 from tests.runtime.guarded_buffers import guarded_buffers
+from tests.sampling import given_in_two_parts
 
 # The references hold whole tensors in float64.
 MOST_WORK = 20_000_000
@@ -30,8 +31,7 @@ def drawn_inputs(call, seed):
     return {name: special.get(name, Values()).draw(rng, each) for name, each in call.inputs.items()}
 
 
-@settings(max_examples=400)
-@given(configs(), st.integers(0, 2**32))
+@given_in_two_parts(configs(), st.integers(0, 2**32), sample=50, rest=350)
 def test_what_validates_runs_and_matches_and_the_rest_is_refused(validator, engine, config, seed):
     try:
         verdict = validator.validate(config)

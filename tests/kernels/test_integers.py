@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
@@ -13,6 +12,7 @@ from opmatrix.reference import reference
 from opmatrix.validation.errors import ConfigError
 from tests.kernels.decided import pair
 from tests.kernels.running import accepted, config, run, tensor
+from tests.sampling import given_in_two_parts
 
 INTEGERS = [each for each in STANDARD_TYPES.values() if each.is_plain_integer]
 BINARY = [
@@ -43,8 +43,7 @@ def typed_values(draw):
     return dtype, draw(st.lists(values, min_size=2, max_size=6)), draw(st.sampled_from(["wrap", "saturate"]))
 
 
-@settings(max_examples=150)
-@given(typed_values(), st.sampled_from(BINARY))
+@given_in_two_parts(typed_values(), st.sampled_from(BINARY), sample=30, rest=120)
 def test_arithmetic_is_that_of_whole_numbers(engine, typed, operation):
     (dtype, values, overflow), (op, attrs, function) = typed, operation
     expected = [fitted(function(a, b), dtype, overflow) for a, b in zip(values, values[::-1], strict=True)]
@@ -52,7 +51,7 @@ def test_arithmetic_is_that_of_whole_numbers(engine, typed, operation):
     assert both_results(engine, described) == (expected, expected)
 
 
-@given(typed_values(), st.integers(0, 130))
+@given_in_two_parts(typed_values(), st.integers(0, 130), sample=20, rest=80)
 def test_powers_are_those_of_whole_numbers(engine, typed, exponent):
     dtype, values, overflow = typed
     exponent = min(exponent, dtype.highest)
@@ -61,8 +60,7 @@ def test_powers_are_those_of_whole_numbers(engine, typed, exponent):
     assert both_results(engine, described) == (expected, expected)
 
 
-@settings(max_examples=40)
-@given(typed_values(), st.sampled_from(list(REDUCTIONS)))
+@given_in_two_parts(typed_values(), st.sampled_from(list(REDUCTIONS)), sample=5, rest=35)
 def test_reductions_are_those_of_whole_numbers(engine, typed, kind):
     dtype, values, overflow = typed
     expected = [fitted(REDUCTIONS[kind](values), dtype, overflow)]

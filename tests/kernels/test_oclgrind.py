@@ -44,14 +44,24 @@ def test_a_planted_race_and_stray_write_are_reported(tmp_path):
     assert "Invalid write" in findings
 
 
-def test_a_sample_of_every_kernel_runs_clean_in_work_groups_of_128(tmp_path):
-    launched, findings = simulated(tmp_path, "-m", "tests.kernels.oclgrind_sample", device=["--max-wgsize", "128"])
+def sample_in_work_groups_of_128(folder, part):
+    return simulated(folder, "-m", "tests.kernels.oclgrind_sample", part, device=["--max-wgsize", "128"])
+
+
+def test_a_sample_of_every_kernel_runs_clean(tmp_path):
+    launched, findings = sample_in_work_groups_of_128(tmp_path, "few")
     assert findings == ""
     sources = "".join(path.read_text() for path in FOLDER.glob("*.cl"))
     # The simulator runs no PTX, and knows no order between work-groups.
     assert {*launched.split(), "hopper_probe", "chain"} == set(
         re.findall(r"^kernel .*?void\s+(\w+)\(", sources, re.MULTILINE)
     )
+
+
+@pytest.mark.exhaustive
+def test_the_kernels_other_types_and_operators_run_clean(tmp_path):
+    launched, findings = sample_in_work_groups_of_128(tmp_path, "rest")
+    assert launched and findings == ""
 
 
 @pytest.mark.parametrize(

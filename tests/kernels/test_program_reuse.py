@@ -7,6 +7,7 @@ from opmatrix.kernels.planner import other_plans, plan_call
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.probe.values.cases import cases
 from opmatrix.runtime.engine import Engine
+from tests.sampling import every_row
 
 OPERATORS = builtin_matrix().operators
 AMPERE = Traits(is_gpu=True, has_ptx=True, compute_units=132)
@@ -16,12 +17,12 @@ SPECIALISED_BY = {"reduce_mean": ("axes",), "depthwise_conv2d": ("stride", "dila
 SPECIALISED_BY |= dict.fromkeys(("l2_normalize", "instance_norm"), ("epsilon",))
 
 
-@pytest.mark.parametrize("op", OPERATORS)
-def test_cases_of_the_same_types_and_choices_are_planned_with_the_same_programs(validator, op):
+@every_row
+def test_cases_of_the_same_types_and_choices_are_planned_with_the_same_programs(validator, op, rows):
     operator = OPERATORS[op]
-    for row in operator.rows["default"][:: 7 if op == "cast" else 1]:
+    for types in rows:
         programs = {}
-        for case in cases(operator, row.types, 0):
+        for case in cases(operator, types, 0):
             call, _ = validator.accept(case.config)
             choices = tuple(call.attrs[name] for name, each in operator.attrs.items() if each.choices)
             present = tuple(each.name in call.inputs for each in operator.inputs)

@@ -7,18 +7,19 @@ import pytest
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.probe.values.cases import cases
 from opmatrix.validation.errors import UnsupportedError
-from opmatrix.verify.proof import prove_row, rows_to_prove
+from opmatrix.verify.proof import prove_row
 from tests.runtime.guarded_buffers import guarded_buffers
+from tests.sampling import every_row
 
 OPERATORS = builtin_matrix().operators
 
 
-@pytest.mark.parametrize("op", OPERATORS)
-def test_every_row_gives_the_reference_result(matrix, validator, engine, op):
+@every_row
+def test_every_row_gives_the_reference_result(validator, engine, op, rows):
     proofs = []
-    for row in rows_to_prove(matrix, [op]):
+    for types in rows:
         with guarded_buffers(engine):
-            proofs.append(prove_row(validator, engine.run_every_way, *row, seed=0))
+            proofs.append(prove_row(validator, engine.run_every_way, op, types, seed=0))
     assert proofs
     assert [proof.failure for proof in proofs if not proof.passed] == []
 

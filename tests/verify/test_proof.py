@@ -17,6 +17,7 @@ from opmatrix.reference.numbers import stored
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.site.report import RowProof
 from opmatrix.verify.proof import prove_row, rows_to_prove
+from tests.sampling import in_two_parts, sampled_rows
 from tests.verify.stand_ins import device
 
 MATRIX = builtin_matrix()
@@ -33,6 +34,12 @@ def survivors(validator, compute, rows):
 def rows_where(touched, ops=None):
     rows = [(op, types) for op, types in rows_to_prove(MATRIX, ops)]
     return [(op, types) for op, types in rows if touched(op, [STANDARD_TYPES[each] for each in types if each])]
+
+
+def on_rows(touched):
+    """Runs a test that takes `rows` on all that a fault touches."""
+    parts = in_two_parts(rows_where(touched), lambda row: row[1] in sampled_rows(row[0]))
+    return pytest.mark.parametrize("rows", parts)
 
 
 def with_tensors(change, side):
@@ -54,13 +61,14 @@ def test_a_right_device_passes_and_its_proof_says_how(validator):
     assert proof.cases > 0
 
 
-def test_a_tail_past_the_last_whole_vector_that_is_left_unwritten_is_caught(validator):
+@on_rows(lambda op, types: True)
+def test_a_tail_past_the_last_whole_vector_that_is_left_unwritten_is_caught(validator, rows):
     def unwritten(output):
         if output.nbytes > 16:
             output.reshape(-1)[output.nbytes // 16 * 16 // output.itemsize :] = 85
         return output
 
-    assert survivors(validator, with_outputs(unwritten), rows_to_prove(MATRIX)) == []
+    assert survivors(validator, with_outputs(unwritten), rows) == []
 
 
 def test_one_scale_for_all_channels_is_caught(validator):

@@ -11,13 +11,30 @@ from opmatrix.probe.values.comparison import compare
 from opmatrix.validation.tensor import flat_items
 from tests.acl_data import measured_results
 from tests.api.samples import SAFETENSORS, addition, copying, output, problem, run_file, tensor
+from tests.sampling import in_two_parts, sampled_rows, shuffled
 
 ONES = np.ones((2, 3), np.float32)
 
 
-@pytest.mark.parametrize("op", sorted({case["config"]["op"] for case in measured_results()}))
-def test_every_result_measured_on_acl_matches_over_http(client, validator, op):
-    for case in (case for case in measured_results() if case["config"]["op"] == op):
+def measured_in_two_parts(op):
+    """The sample is the cases in the types of the sampled rows, whose programs are built anyway, or else one case."""
+
+    def has_sampled_types(case):
+        tensors = flat_items(case["config"]["inputs"] | case["config"].get("outputs", {}))
+        types = {each["dtype"] for _, each in tensors if "dtype" in each}
+        return any(types == set(row) - {None} for row in sampled_rows(op))
+
+    measured = [case for case in measured_results() if case["config"]["op"] == op]
+    first = max(shuffled(measured, op), key=has_sampled_types)
+    return in_two_parts(measured, lambda case: case is first or has_sampled_types(case), op)
+
+
+MEASURED_OPS = sorted({case["config"]["op"] for case in measured_results()})
+
+
+@pytest.mark.parametrize(("op", "measured"), [part for op in MEASURED_OPS for part in measured_in_two_parts(op)])
+def test_every_result_measured_on_acl_matches_over_http(client, validator, op, measured):
+    for case in measured:
         call, _ = validator.accept(case["config"])
         response = client.post("/v1/run", json=case["config"])
         assert response.status_code == 200, response.text

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from opmatrix.generate.doxygen.patch import patch
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from tests.generate.doxygen.sources import header, parameter, review, table
+from tests.sampling import given_in_two_parts
 
 OWNERS = st.sampled_from(["CLFloor", "CLCast", "CLConvolutionLayer", "CLPermute", "ClWeightsReshapeKernel", "CLSelect"])
 NAMES = st.sampled_from(["input", "output", "weights", "biases", "x"])
@@ -67,8 +68,7 @@ def patched(text, diff):
     return "".join(new + old[position:])
 
 
-@settings(max_examples=300)
-@given(SOURCES)
+@given_in_two_parts(SOURCES, sample=100, rest=200)
 def test_writing_leaves_everything_checked_right_and_the_code_untouched(source):
     before = review(source)
     after = review(before.corrected())
@@ -88,8 +88,7 @@ def test_line_ends_make_no_difference(source, newline):
     assert other.corrected() == "\ufeff" + clean.corrected().replace("\n", newline)
 
 
-@settings(max_examples=400)
-@given(damaged_sources())
+@given_in_two_parts(damaged_sources(), sample=100, rest=300)
 def test_a_damaged_source_is_read_without_a_crash_and_one_write_settles_it(source):
     assert review(review(source).corrected()).edits == []
 

@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
-from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.probe.values.cases import FUSED, cases
 from opmatrix.reference import reference
+from tests.sampling import every_row
 
 
-@pytest.mark.parametrize("op", builtin_matrix().operators)
-def test_every_row_is_tried_in_its_own_types_with_every_choice_and_optional_tensor(matrix, validator, op):
+@every_row
+def test_every_row_is_tried_in_its_own_types_with_every_choice_and_optional_tensor(matrix, validator, op, rows):
     operator = matrix.operators[op]
-    for row in operator.rows["default"]:
-        types = dict(zip(operator.columns, row.types, strict=True))
-        calls = [validator.accept(case.config)[0] for case in cases(operator, row.types, 0)]
+    for row in rows:
+        types = dict(zip(operator.columns, row, strict=True))
+        calls = [validator.accept(case.config)[0] for case in cases(operator, row, 0)]
         seen = {
             (name.split(".")[0], each.dtype) for call in calls for name, each in (call.inputs | call.outputs).items()
         }
