@@ -106,12 +106,13 @@ def test_a_users_matrix_gets_the_same_answers(tmp_path, name, rule):
     assert {"", "types", rule} <= set(rules)
 
 
-@pytest.mark.parametrize("sizes", [(), ("empty", "symbolic")])
+@pytest.mark.parametrize("sizes", [pytest.param((), marks=pytest.mark.exhaustive), ("empty", "symbolic")])
 def test_drawn_expressions_have_the_same_values(tmp_path, sizes):
     matrix = drawn_matrix(seed=1 + len(sizes), operators=8, rules=50, sizes=sizes)
     calls, both = calls_of(matrix, drawn_configs(matrix, "default", 150)), BothLanguages(matrix, "default", tmp_path)
     assert {"", "shows-49", "each", "late", "unknown"} <= set(both.assert_same(calls))
-    assert {"emulated", "composed", "undecided"} <= {text for answer in both.python(calls) for text in answer[3::4]}
+    outcomes = {text for answer in both.python(calls) for text in answer[3::4]}
+    assert {"emulated", "composed"} <= outcomes and ("undecided" in outcomes) == ("symbolic" in sizes)
 
 
 def test_every_lower_case_macro_of_the_compiler_can_be_a_name(tmp_path):

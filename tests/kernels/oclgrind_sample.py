@@ -1,11 +1,12 @@
 """Runs a sample of the cases of `opmatrix verify` on Oclgrind, and prints the names of the kernels that it launched.
 
-Its argument is `few`, for just enough cases to launch every kernel, or `rest`.
+Its argument is `few`, for the smallest cases that launch every kernel, or `rest`.
 """
 
 import sys
 from collections import defaultdict
 
+from opmatrix.compiler.steps import Graph
 from opmatrix.kernels.planner import plan_call
 from opmatrix.kernels.work import estimated_work
 from opmatrix.probe.values.cases import cases
@@ -15,7 +16,6 @@ from opmatrix.runtime import programs
 from opmatrix.runtime.devices import candidates
 from opmatrix.runtime.engine import Engine
 from opmatrix.validation.validator import builtin_validator
-from tests.sampling import shuffled
 
 # Past these, the simulator takes many seconds for a case.
 MOST_WORK, MOST_LAUNCHES = 80_000, 4
@@ -42,7 +42,7 @@ def sample(traits):
 
 def divided(chosen):
     parts, seen = {"few": [], "rest": []}, set()
-    for call, inputs, kernels in shuffled(chosen):
+    for call, inputs, kernels in sorted(chosen, key=lambda each: estimated_work(each[0])):
         parts["rest" if seen.issuperset(kernels) else "few"].append((call, inputs, kernels))
         seen.update(kernels)
     return parts
@@ -53,7 +53,9 @@ def main(part):
     programs._MOST_PARALLEL_BUILDS = 1
     engine = Engine("Oclgrind")
     for call, inputs, kernels in divided(sample(candidates("Oclgrind")[0].traits))[part]:
-        comparison = compare(call, engine.run(call, inputs).outputs, reference(call, inputs))
+        # Unlike `run`, this builds only the programs that it launches.
+        outputs = engine.run_once(Graph.of_call(call, {}), inputs).outputs
+        comparison = compare(call, outputs, reference(call, inputs))
         assert comparison.passed, (comparison.mismatch, call)
         print(*kernels)
 

@@ -19,7 +19,7 @@ def planning_for_a_gpu():
 @pytest.mark.parametrize(
     ("op", "dtype"),
     [
-        ("conv2d", "QASYMM8"),
+        pytest.param("conv2d", "QASYMM8", marks=pytest.mark.exhaustive),
         ("matmul", "F32"),
         ("depthwise_conv2d", "F16"),
         ("softmax", "F16"),
