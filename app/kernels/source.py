@@ -49,13 +49,14 @@ def _layout(file: str, name: str) -> _Layout:
     if name in _SCALARS:
         return _Layout(name, _SCALARS[name], (0,), {})
     body = next(body for body, found in _STRUCT.findall(source_text(file)) if found == name)
-    codes, blank, members = "", [], {}
+    codes, members = "", {}
+    blank: tuple[float, ...] = ()
     for member_type, member, length in _MEMBER.findall(body):
         layout, count = _layout(file, member_type), source_constant(file, length) if length else 1
         members[member] = len(codes), layout, bool(length)
         codes += layout.codes * count
         blank += layout.blank * count
-    return _Layout(name, codes, _divisor(1) if name == "Divisor" else tuple(blank), members)
+    return _Layout(name, codes, _divisor(1) if name == "Divisor" else blank, members)
 
 
 @cache
