@@ -58,9 +58,13 @@ def _covers(entry: Entry, finding: Finding) -> bool:
         if known.among is not None:
             if new is None or any(each not in known.among for each in new.among or ()):
                 return False
-        elif new is None or (new.among, new.no_multiple_of) != (None, known.no_multiple_of) or (new.least is None) != (known.least is None):
+        elif new is None or _form(new) != _form(known):
             return False
         else:
             widenings.append((known.least or 0) - (new.least or 0) + (new.most or 0) - (known.most or 0))
     has_other_bounds = sum(each.among is None for each in finding.conditions) > len(widenings)
     return has_other_bounds or not widenings or min(widenings) < 0 or max(widenings) == 0
+
+
+def _form(bound: Condition) -> tuple[object, ...]:
+    return bound.among, bound.no_multiple_of, bound.least is None

@@ -38,8 +38,8 @@ class Shrinker:
 
     def finding(self, known: Iterable[Finding]) -> Finding:
         """A number that one of the `known` findings needs to be a multiple stays one."""
-        conditions = (each for finding in known for each in finding.conditions)
-        self._approach_in_numbers({each.knob: each.no_multiple_of for each in conditions if each.no_multiple_of})
+        aligned = (each for finding in known for each in finding.conditions if each.no_multiple_of)
+        self._approach_in_numbers({_place(each.knob): each.no_multiple_of or 1 for each in aligned})
         self._approach_in_choices()
         for _ in range(_ROUNDS):
             if not [step for step in self._smaller() if self._take(step)]:
@@ -57,7 +57,8 @@ class Shrinker:
             for knob in self._numbers():
                 if (goal := self._goal(knob)) != space.value_of(self.config, knob) is not None:
                     self._gather(knob)
-                    step = steps.get(knob, 1) if value_of(self.config, knob) % steps.get(knob, 1) == 0 else 1
+                    step = steps.get(_place(knob), 1)
+                    step = 1 if value_of(self.config, knob) % step else step
                     nearest[knob], bad = boundary(space, self.config, knob, goal, self._shows, step)
                     self._move(space.changed(self.config, knob, bad))
             if self.config == start:
@@ -232,3 +233,8 @@ class Shrinker:
         if (key := key_of(config)) not in self._answers:
             self._answers[key] = self._ask(config)
         return self._answers[key]
+
+
+def _place(knob: Knob) -> Knob:
+    """The same for one axis of any tensor, as their sizes may be tied."""
+    return knob[-2:] if is_size(knob) else knob
