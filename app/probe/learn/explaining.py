@@ -1,6 +1,6 @@
 """Turns answers that no clause explains into clauses: shrinks one, guesses its cause, and tries to refute the guess."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice
 from math import isqrt
@@ -20,14 +20,15 @@ _MOST_FAILURES = 4
 _MOST_CLAUSES = 40
 _MOST_EXPLANATIONS = 200
 _MOST_HANGS = 150
-_WALKS = 12
 _MOST_ROWS_TRIED = 40
 _MOST_FACTORED = 64
 
 
 class Explainer:
-    def __init__(self, inquiry: Inquiry, reach: Reach, rng: Random) -> None:
-        self._inquiry, self._seen, self._reach, self._rng = inquiry, inquiry.seen, reach, rng
+    """A guess must survive a change of each knob, and twice `walks` configs that differ in more."""
+
+    def __init__(self, inquiry: Inquiry, reach: Reach, walks: int) -> None:
+        self._inquiry, self._seen, self._reach, self._walks = inquiry, inquiry.seen, reach, walks
         self._seeds: dict[Clause, Observation] = {}
         self._passed_over = 0
         self.failures: list[Observation] = []
@@ -220,59 +221,57 @@ class Explainer:
         return True
 
     def _variations(self, config: Config, clause: Clause) -> Iterator[tuple[Config, bool]]:
+        """Each says whether it tells of other choices than the seed's."""
         inquiry, rng, is_open = self._inquiry, Random(len(clause.atoms)), self._is_open(clause.label)
-        for knob in inquiry.knobs(config, numeric=False):
-            options = inquiry.options(config, knob) or ()
-            for option in _telling_rows(options) if knob == TYPES else options:
-                yield from ((each, True) for each in [inquiry.changed(config, knob, option)] if each)
-        for knob in inquiry.knobs(config, numeric=True):
-            line = Line(inquiry, config, knob, is_open)
-            yield from ((each, False) for value in _other_values(line) if (each := line.moved(config, value)))
-        for _ in range(_WALKS):
+        # The knobs on which it depends whether the clause holds.
+        causes: dict[Knob, Any] = {}
+        for knob in (*inquiry.knobs(config, numeric=False), *inquiry.knobs(config, numeric=True)):
+            options = inquiry.options(config, knob)
+            if options is None:
+                line = Line(inquiry, config, knob, is_open)
+                changes = (line.moved(config, value) for value in _other_values(line))
+            else:
+                changes = (inquiry.changed(config, knob, each) for each in _telling(knob, options))
+            for count, changed in enumerate(changes):
+                if changed and not clause.holds(inquiry.facts(changed)) and knob not in (TYPES, OPSET):
+                    causes[knob] = inquiry.value_of(config, knob)
+                if changed:
+                    yield changed, options is not None
+                if options is None and count and knob not in causes:
+                    break
+        taken = self._seen.indices(self._seen.better_than(clause.label))
+        for index in rng.sample(taken, min(self._walks, len(taken))):
+            moved = self._seen[index].config
+            for knob, value in causes.items():
+                if knob in inquiry.space(moved).knobs(moved):
+                    moved = inquiry.changed(moved, knob, value) or moved
+            yield moved, True
+        for _ in range(self._walks):
             moved = config
-            for _ in range(4):
+            for _ in range(3):
                 knob = rng.choice(inquiry.knobs(moved, numeric=rng.random() < 0.6) or [TYPES])
                 options = inquiry.options(moved, knob) or _other_values(Line(inquiry, moved, knob))
                 step = inquiry.changed(moved, knob, rng.choice(options)) if options else None
                 moved = step if step and clause.holds(inquiry.facts(step)) and is_open(step) else moved
             yield moved, False
-        # Configs that the library took, with the seed's numbers.
-        taken = self._seen.indices(self._seen.better_than(clause.label))
-        causes = {knob: inquiry.value_of(config, knob) for knob in self._causes(config, clause)}
-        for index in rng.sample(taken, min(_WALKS, len(taken))):
-            moved = self._seen[index].config
-            for knob, value in causes.items():
-                moved = (
-                    inquiry.changed(moved, knob, value) or moved if knob in inquiry.space(moved).knobs(moved) else moved
-                )
-            yield moved, True
-
-    def _causes(self, config: Config, clause: Clause) -> Iterator[Knob]:
-        """The knobs on which it depends whether the clause holds."""
-        inquiry = self._inquiry
-        for knob in (*inquiry.knobs(config, numeric=True), *inquiry.knobs(config, numeric=False)):
-            if knob not in (TYPES, OPSET):
-                options = inquiry.options(config, knob) or _other_values(Line(inquiry, config, knob))[:2]
-                changes = (inquiry.changed(config, knob, option) for option in options)
-                if any(each and not clause.holds(inquiry.facts(each)) for each in changes):
-                    yield knob
 
 
 def _other_values(line: Line) -> list[Any]:
+    """First one that is smaller, if there is any, and one that is larger."""
     value = line.value
     if value is None:
         return []
     if isinstance(value, float):
         return [value / 2 - (value == 0), value * 2 + (value == 0), value * 64 + 3]
-    near = [line.value_at(line.start + step) for step in (1, -1, 2)]
+    below, above, second = (line.value_at(line.start + step) for step in (-1, 1, 2))
     if aspect(line.knob) in ("rank", "count"):
-        return [*near, value + 3]
-    rounded = 64 * (value // 64 + 2)
-    return [each for each in (*near, 2 * value + 3, rounded, 1, *[0] * (not is_size(line.knob))) if each != value]
+        return [below, above, second, value + 3]
+    others = (below, above, second, 2 * value + 3, 64 * (value // 64 + 2), 1, 0)
+    return [each for each in dict.fromkeys(others) if each != value and (each > 0 or not is_size(line.knob))]
 
 
-def _telling_rows(keys: Any) -> list[Any]:
-    """All of a few. Of many, enough to have each type in each column."""
-    if len(keys) <= _MOST_ROWS_TRIED:
-        return list(keys)
-    return list(dict.fromkeys({(at, dtype): key for key in keys for at, dtype in enumerate(key)}.values()))
+def _telling(knob: Knob, options: Sequence[Any]) -> Sequence[Any]:
+    """All of a few options. Of many rows, enough to have each type in each column."""
+    if knob != TYPES or len(options) <= _MOST_ROWS_TRIED:
+        return options
+    return list(dict.fromkeys({(at, dtype): key for key in options for at, dtype in enumerate(key)}.values()))

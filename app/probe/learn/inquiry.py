@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 import msgspec
+from cachetools import LRUCache
 
 from opmatrix.matrix.model import Types
 from opmatrix.probe.adapter import Answer
@@ -44,7 +45,10 @@ class Inquiry:
         # The supported answers in rows that had not been known as supported.
         self.novel: list[Observation] = []
         self.hangs = 0
+        # The observations of crashes and hangs.
+        self.faults = 0
         self._asked: dict[bytes, Observation | None] = {}
+        self._changed = LRUCache[tuple[bytes, Knob, bytes, bool], Config | None](4096)
         self._facts = lru_cache(512)(self._read_facts)
         self._by_row: dict[tuple[Types, int], int] = {}
         self._row_masks: dict[str, int] | None = None
@@ -80,7 +84,9 @@ class Inquiry:
             types = dict(zip(space.operator.columns, space.types_of(config), strict=True))
             wanted = self.table(config).form.by_operand(value)
             value = tuple(old and wanted.get(name, old) for name, old in types.items())
-        return space.changed(config, knob, value, alone=alone)
+        if (key := (key_of(config), knob, key_of(value), alone)) not in self._changed:
+            self._changed[key] = space.changed(config, knob, value, alone=alone)
+        return self._changed[key]
 
     def options(self, config: Config, knob: Knob) -> Sequence[Any] | None:
         if knob == TYPES:
@@ -154,6 +160,7 @@ class Inquiry:
                 if mismatch := wrong_values(space, config, answer.outputs):
                     label, reason = WRONG, mismatch
         observation = self.seen.add(config, facts, label, reason)
+        self.faults |= bool(answer.fault) << observation.index
         self.seen.with_data |= _has_data(space, config) << observation.index
         row = self.key(config), config.get("opset", 0)
         self._by_row[row] = self._by_row.get(row, 0) | 1 << observation.index

@@ -30,10 +30,11 @@ class Effort:
     draws: int
     bases: int
     earned: int
+    walks: int
 
 
 # A format has hundreds of operators, and its libraries are slow to ask.
-_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8), Effort(40, 4, 2)
+_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8, 12), Effort(40, 4, 1, 6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +46,14 @@ class Unexplained:
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
-    """`rows` has each row's label by operator set. `contradicted` has a config for each rule that the library does not
+    """`rows` has each row's label by operator set, and `crashing` the refused ones that crash or hang.
+    `contradicted` has a config for each rule that the library does not
     keep, and `defining` the ids of the rules of which a part defines the operator."""
 
     op: str
     opsets: list[int]
     rows: dict[Form, dict[Types, dict[int, str]]]
+    crashing: set[Types]
     statements: list[Statement]
     contradicted: dict[str, Config]
     defining: frozenset[str]
@@ -63,7 +66,7 @@ def lesson(spaces: Sequence[Space], ask: Ask, seed: int, given: Iterable[Config]
     operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask), Reach()
     rng = Random(f"{seed} {operator.name}")
     effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
-    explainer = Explainer(inquiry, reach, rng)
+    explainer = Explainer(inquiry, reach, effort.walks)
     explorer = Explorer(inquiry, explainer, reach, rng)
     breaks: list[int] = []
     # Before the survey gives the spaces the library's rows.
@@ -120,6 +123,7 @@ def _concluded(inquiry: Inquiry, explainer: Explainer) -> Lesson:
         space.operator.name,
         inquiry.opsets or [0],
         {table.form: table.rows() for table in inquiry.tables if table.tried},
+        {inquiry.key(each.config) for each in seen.among(inquiry.faults & ~inquiry.in_supported_rows())},
         wording.statements(clauses),
         {name: found.config for name, found in inquiry.contradicted.items()},
         space.definitions,

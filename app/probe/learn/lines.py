@@ -86,20 +86,30 @@ class Line:
         return [*_LOW_ENDS]
 
     def _fit(self, keeps: Test) -> None:
-        atoms = [atom for clause in self._inquiry.clauses for atom in clause.atoms]
-        moduli = sorted({atom.value for atom in atoms if atom.test in ("%", "even")} | self._inquiry.stated.moduli)
-        partners: list[Knob] = []
-        if self._inquiry.stated.has_equalities or any(" == " in atom.term.text for atom in atoms):
-            others = (each for each in self._inquiry.knobs(self.config, numeric=True) if each != self.knob)
-            partners = [each for each in others if self._inquiry.value_of(self.config, each) == self.value]
-        if moduli or partners:
-            for self._partner in ((), *partners):
-                for self._step in dict.fromkeys((1, *moduli, lcm(*moduli))):
-                    near = (self.moved(self.config, self.value + self._step * count) for count in (1, 2))
-                    below = (self.moved(self.config, self.value - self._step * count) for count in (1, 2))
-                    if any(all(each and keeps(each) for each in side) for side in (near, below)):
-                        return
-            self._step, self._partner = 1, ()
+        inquiry, name = self._inquiry, self.knob[1]
+        atoms = [atom for clause in inquiry.clauses for atom in clause.atoms]
+        moduli = sorted({atom.value for atom in atoms if atom.test in ("%", "even")} | inquiry.stated.moduli)
+        equalities = [*inquiry.stated.equalities, *(atom.term.text for atom in atoms if " == " in atom.term.text)]
+        related = " ".join(text for text in equalities if name in text)
+        if not (moduli or related) or self._goes_on(keeps) is not False:
+            return
+        others = (each for each in inquiry.knobs(self.config, numeric=True) if each != self.knob and each[1] in related)
+        partners = [each for each in others if inquiry.value_of(self.config, each) == self.value]
+        for self._partner in ((), *partners):
+            for self._step in dict.fromkeys((1, *moduli, lcm(*moduli))):
+                if self._goes_on(keeps):
+                    return
+        self._step, self._partner = 1, ()
+
+    def _goes_on(self, keeps: Test) -> bool | None:
+        """For two steps in either direction. None if it is malformed both ways."""
+        found = None
+        for step in (self._step, -self._step):
+            if (near := self.moved(self.config, self.value + step)) is not None:
+                if keeps(near) and (far := self.moved(self.config, self.value + 2 * step)) and keeps(far):
+                    return True
+                found = False
+        return found
 
 
 class Reach:

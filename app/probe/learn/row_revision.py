@@ -20,8 +20,11 @@ from opmatrix.probe.learn.wording import runs
 
 
 class Claim(NamedTuple):
+    """A refusal goes without saying, unless it is a crash."""
+
     label: str
     requires: tuple[str, ...] = ()
+    is_crash: bool = False
 
 
 Spot = tuple[Form, Types, int]
@@ -117,11 +120,13 @@ def _wanted(revision: Revision, stated: Claims, lesson: Lesson | None) -> Claims
             wanted[form, key, opset] = Claim(refusals[0])
     for spot, label in measured.items():
         wanted[spot] = Claim(label, stated[spot].requires if spot in stated and is_supported(label) else ())
+        if lesson and not is_supported(label) and spot[1] in lesson.crashing and not spot[2]:
+            wanted[spot] = Claim(label, is_crash=True)
     return wanted
 
 
 def _says(claims: Claims, spot: Spot, claim: Claim, revision: Revision) -> bool:
-    return claims.get(spot, Claim(revision.otherwise)).label == claim.label
+    return claims.get(spot, Claim("" if claim.is_crash else revision.otherwise)).label == claim.label
 
 
 def _implied(claims: Claims) -> Claims:

@@ -26,7 +26,7 @@ _SUBJECT = "_tensor"
 class StatedTerms:
     """`rules` holds a flag for each rule and warning, with the label that it gives.
 
-    `numbers`, `moduli` and `has_equalities` tell what the limits among them ask for.
+    `numbers`, `moduli` and `equalities` tell what the limits among them ask for.
     """
 
     def __init__(self, spaces: Sequence[Space]) -> None:
@@ -41,7 +41,8 @@ class StatedTerms:
         nodes = [node for rule in limits for node in tree.walk(rule.require) if isinstance(node, tree.Binary)]
         divisors = (node.right for node in nodes if node.operator == "%")
         self.moduli = {int(each.value) for each in divisors if isinstance(each, tree.Literal) and each.value}
-        self.has_equalities = any(node.operator == "==" and not isinstance(node.right, tree.Literal) for node in nodes)
+        equal = (node for node in nodes if node.operator == "==" and not isinstance(node.right, tree.Literal))
+        self.equalities = list(dict.fromkeys(map(formula, equal)))
         self._bounded = {id(space): list(_bounded(space)) for space in spaces}
         self._prelude = load_prelude(first.validator.matrix) if any(self._bounded.values()) else {}
 

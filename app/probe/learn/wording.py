@@ -54,7 +54,7 @@ class Wording:
         return [statement for group in groups.values() for statement in self._statements(group)]
 
     def _statements(self, group: list[Clause]) -> Iterator[Statement]:
-        clause, limit = group[0], _required(group[0])
+        clause, limit = _with_exact_ranks(group[0]), _required(group[0])
         conditions = [atom for atom in clause.atoms if atom != limit and atom.term is not OPSET]
         when = self._guards(clause) + [self._holds(atom, clause) for atom in conditions]
         name, require = self._requirement(group)
@@ -128,13 +128,15 @@ class Wording:
 
     def _bound(self, atom: Atom, clause: Clause) -> tuple[str, float]:
         """`<=` and the last value that is taken, or `<` and the first that is not. Where no config lies between what
-        was seen of the two, the roundest number does."""
+        was seen of the two, a round number does, if there is one."""
         others = self.seen.where(each for each in clause.atoms if each != atom)
         sign = 1 if atom.test == ">=" else -1
         better = self.seen.values(atom.term, others & ~self.seen.where([atom]) & self.seen.better_than(clause.label))
         near = atom.value if atom.term.kind == "float" else atom.value - sign
         nearest = max(better, key=lambda value: sign * value, default=near)
         limit = roundest(type(near)(nearest), near) if abs(near - nearest) * 8 < abs(near) else near
+        if isinstance(limit, int) and abs(near - nearest) * 8 < abs(near) and limit % 100 and limit & (limit - 1):
+            limit = nearest
         return "<" if limit == atom.value else "<=", limit
 
     def _holds(self, atom: Atom, clause: Clause) -> str:
@@ -231,6 +233,9 @@ class Wording:
         for clause in group:
             mask |= self._alone[clause]
         reasons = Counter(" ".join(each.reason.split()) for each in self.seen.among(mask))
+        if mask & self._inquiry.faults:
+            # A rule with no reason tells only that validate() refuses.
+            return next(self.seen.among(mask & self._inquiry.faults)).reason
         reason, count = next(iter(reasons.most_common(1)), ("", 0))
         is_general = count > 1 and count >= 0.9 * reasons.total()
         return (
@@ -241,6 +246,15 @@ class Wording:
 def runs(numbers: Collection[int]) -> list[range]:
     grouped = groupby(enumerate(sorted(numbers)), key=lambda each: each[1] - each[0])
     return [range(run[0][1], run[-1][1] + 1) for run in (list(members) for _, members in grouped)]
+
+
+def _with_exact_ranks(clause: Clause) -> Clause:
+    """A third axis and at most three of them are just three."""
+    guards = {term.guard for atom in clause.atoms for term in atom.term.parts or (atom.term,)}
+    for atom in clause.atoms:
+        if atom.test == "<=" and (atom.term, atom.value) in guards and atom != _required(clause):
+            clause = clause.with_atom(atom, atom._replace(test="=="))
+    return clause
 
 
 def _required(clause: Clause) -> Atom:

@@ -39,7 +39,7 @@ def conditions(rules):
         ("math.prod(s) < 1_000_000", [("", "src.size <= 999999")]),
         ("all(n <= 16384 for n in s)", [("src.rank >= 1", "max(src.shape) <= 16384")]),
         ("a['mode'] == 'fast' or not s or s[-1] <= 12345", [("src.rank >= 1 and mode == 'exact'", "src.shape[-1] <= 12345")]),
-        ("len(s) != 3 or s[0] <= 70", [("src.rank == 3", "src.shape[0] <= 70")]),
+        ("len(s) != 3 or s[0] <= 70", [("src.rank == 3", "src.shape[-3] <= 70")]),
         ("src['dtype'] == 'F32' or a['mode'] == 'fast'", [("src.dtype == F16", "mode != 'exact'")]),
         ("a['factor'] <= 0.3", [("", "factor <= 0.3")]),
         ("a['factor'] > 0", [("", "factor > 0.0")]),
@@ -54,7 +54,7 @@ def test_a_limit_on_any_rank(tmp_path, kept, expected):
     ("kept", "expected"),
     [
         ("k[0] == k[1]", [("", "kernel.height == kernel.width")]),
-        ("k[0] in (1, 3, 5)", [("", "kernel.height in [1, 3, 5]")]),
+        ("k[0] in (1, 2, 4)", [("", "kernel.height in [1, 2, 4]")]),
         ("s[1] % 8 == 0", [("", "src.width % 8 == 0")]),
         ("s[0] >= 6", [("", "src.height >= 6")]),
         ("bias is not None or src['dtype'] == 'F32'", [("src.dtype == F16", "present(bias)")]),
@@ -96,10 +96,16 @@ def test_an_outcome_is_learnt_for_rows_and_rules(tmp_path):
 
 
 def test_a_crash_becomes_a_refusal(tmp_path):
-    rules = learnt_rules(tmp_path, SCALE, ROWS + "return len(s) != 8 or src['dtype'] == 'F32' or os._exit(3)")
+    rules = learnt_rules(tmp_path, SCALE, ROWS + "return len(s) < 8 or src['dtype'] == 'F32' or os._exit(3)")
     assert [(rule["when"], rule["require"], rule["because"]) for rule in rules] == [
-        ("src.dtype == F16", "src.rank != 8", "The library crashes on it.")
+        ("src.dtype == F16", "src.rank <= 7", "The library crashes on it.")
     ]
+
+
+def test_a_type_that_always_crashes_becomes_a_refused_row(tmp_path):
+    library = Library(tmp_path, SCALE, ROWS + "return src['dtype'] == 'F32' or os._exit(3)")
+    assert "- {src: F16, dst: same, outcome: refused}" in library.learn()
+    assert library.findings(seed=5) == []
 
 
 def test_wrong_values_become_a_warning(tmp_path):
