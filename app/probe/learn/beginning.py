@@ -44,7 +44,7 @@ def first_draft(run: Run, scratch: pathlib.Path) -> tuple[Draft, bool]:
         targets[run.target] = {"like": run.like}
     draft.write(scratch)
     if files[0].spec.dialect and (is_new or run.like):
-        _find_opsets(replace(run, matrix=scratch, like=None), draft)
+        _find_opsets(replace(run, matrix=scratch, like=None), draft, scratch)
     return draft, is_new
 
 
@@ -71,9 +71,8 @@ def _from_nothing(run: Run, catalogue: Draft, model: str) -> Draft:
     return Draft(MatrixFiles(Document("matrix", data, {}), None))
 
 
-def _find_opsets(run: Run, draft: Draft) -> None:
+def _find_opsets(run: Run, draft: Draft, scratch: pathlib.Path) -> None:
     """A release loads the operator sets of the main domain up to some one, which a few operators show."""
-    assert run.matrix
     matrix, entry = run.validator.matrix, draft.target(run.target)
     known, dialect = matrix.targets[run.target], matrix.dialect
     if not dialect or not (newest := dialect.newest_opset(domain := dialect.main_domain)) or domain not in known.opsets:
@@ -87,10 +86,10 @@ def _find_opsets(run: Run, draft: Draft) -> None:
         for key, ranges in (("opsets", opsets), ("refused_opsets", refused)):
             written = {name: each.start if len(each) == 1 else spelled(each) for name, each in ranges.items()}
             put(entry, key, written, ("summary", "like", "opsets"))
-        draft.write(run.matrix)
+        draft.write(scratch)
 
     state(newest)
-    run, taken = replace(run), set()
+    run, taken = replace(run), set[int]()
     with Adapter(run.command, run.timeout) as adapter:
         for op in islice((op for op in run.ops if dialect.domain_of(op) == domain), _OPERATORS_TRIED):
             for space in run.spaces(op):
@@ -100,6 +99,6 @@ def _find_opsets(run: Run, draft: Draft) -> None:
     if (last := max(taken, default=known.opsets[domain][-1])) == known.opsets[domain][-1]:
         entry.clear()
         entry.update(before)
-        draft.write(run.matrix)
+        draft.write(scratch)
     else:
         state(last)

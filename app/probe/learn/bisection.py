@@ -49,7 +49,7 @@ def roundest(one: float, other: float) -> float:
     low, high = sorted((one, other))
     if low <= 0 <= high:
         return 0 * abs(low)
-    if isinstance(one, int) and low <= (power := 1 << abs(int(high)).bit_length() - 1):
+    if isinstance(one, int) and 0 < low <= (power := 1 << int(abs(high)).bit_length() - 1):
         return power
     for digits in range(17):
         for end, rounding in ((low, ROUND_CEILING), (high, ROUND_FLOOR)):

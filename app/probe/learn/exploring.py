@@ -21,6 +21,8 @@ class Explorer:
     def __init__(self, inquiry: Inquiry, explainer: Explainer, reach: Reach, rng: Random) -> None:
         self._inquiry, self._explainer, self._reach, self._rng = inquiry, explainer, reach, rng
         self._met: dict[Knob, set[Any]] = {}
+        self._taken: dict[Any, list[Config]] = {}
+        self._indexed = 0
 
     def explore(self, bases: int, more_for_a_clause: int) -> None:
         """From so many configs at most, and fewer once no new conditions turn up."""
@@ -39,9 +41,14 @@ class Explorer:
     def _candidates(self) -> Iterator[Config]:
         """Supported configs with other choices, types and ranks, which the clauses expect to be supported too."""
         inquiry, rng = self._inquiry, self._rng
-        taken = inquiry.seen.indices(inquiry.seen.at_least("composed") & ~inquiry.seen.with_data)
-        for _ in range(_CANDIDATES if taken else 0):
-            config = inquiry.seen[rng.choice(taken)].config
+        seen = inquiry.seen
+        for each in seen.among(seen.at_least("composed") & ~seen.with_data & -1 << self._indexed):
+            for condition in (found for found in each.facts.items() if found[0].is_condition):
+                self._taken.setdefault(condition, []).append(each.config)
+        self._indexed = len(seen)
+        # By condition, as the library may take few configs of some type or choice.
+        for alike in rng.choices([*self._taken.values()], k=_CANDIDATES) if self._taken else ():
+            config = rng.choice(alike)
             for knob in inquiry.knobs(config, numeric=False):
                 if (options := inquiry.options(config, knob)) and rng.random() < 0.7:
                     config = self._if_supported(inquiry.changed(config, knob, rng.choice(options))) or config

@@ -7,7 +7,7 @@ from typing import Any
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.lineage import Lineage
 from opmatrix.matrix.loader import build_matrix
-from opmatrix.matrix.model import Operator
+from opmatrix.matrix.model import KnownFault, Operator, Rule
 from opmatrix.matrix.opsets import ENDLESS, spelled
 from opmatrix.matrix.spec import as_list
 from opmatrix.matrix.versions import versions_of
@@ -96,7 +96,7 @@ class Revision:
     def ids(self, op: str) -> set[str]:
         if op not in self._ids:
             versions = self._matrix.versions(op)
-            self._ids[op] = {each.id for version in versions for each in (*version.rules, *version.warnings)}
+            self._ids[op] = {each.id for version in versions for each in checks(version)}
             self._ids[op] |= {
                 "types",
                 "capabilities",
@@ -136,6 +136,10 @@ class Revision:
             self.draft.at(path[:-1])[int(path[-1]) : int(path[-1]) + 1] = self.replaced[path]
         for path in self.replaced:
             drop_if_empty(self.draft, path[:-1])
+
+
+def checks(operator: Operator) -> list[Rule | KnownFault]:
+    return [*operator.rules, *operator.warnings]
 
 
 def drop_if_empty(draft: Draft, path: Path) -> None:

@@ -8,7 +8,7 @@ from opmatrix.matrix.document import Path
 from opmatrix.probe.learn.clauses import is_supported
 from opmatrix.probe.learn.draft import Entry, exclusion, put
 from opmatrix.probe.learn.lesson import Lesson
-from opmatrix.probe.learn.revision import Revision
+from opmatrix.probe.learn.revision import Revision, checks
 from opmatrix.probe.learn.wording import Statement
 
 _MISSING = {"id": "not-implemented", "require": "False", "because": "The library takes it in no type."}
@@ -81,7 +81,7 @@ def _written_rules(revision: Revision, op: str) -> Iterator[tuple[Path, tuple[st
     """Each with the targets that it holds for."""
     vocabulary, found = revision.vocabulary, dict[Path, dict[str, None]]()
     for _, operator, lineage in revision.versions(op):
-        built = {(each.id, each.place): each.targets for each in (*operator.rules, *operator.warnings)}
+        built = {(each.id, each.place): each.targets for each in checks(operator)}
         stated: list[tuple[Path, Any]] = [
             ((number, "common_rules", index), rule)
             for number, file in enumerate(vocabulary.files)

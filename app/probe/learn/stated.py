@@ -97,8 +97,8 @@ def _is_field(node: tree.Expr) -> bool:
 
 def _names(space: Space, config: Config) -> dict[str, Any]:
     def tensor(given: dict[str, Any]) -> Tensor:
-        fields = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
-        return Tensor(**{"shape": None} | fields)
+        fields: Any = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
+        return Tensor(fields.pop("dtype"), fields.pop("shape", None), **fields)
 
     operator, given = space.operator, config["inputs"] | config["outputs"]
     names: dict[str, Any] = {}

@@ -49,9 +49,8 @@ class Survey:
             opset = next(each for each in self._form.opsets if self._table.takes(key, each))
             taken = [found for each in variants if (found := self._taken(self._typed(each, key, opset)))]
             # Optional tensors first, since a row that takes them holds without them too.
-            for pick in (max, min):
-                chosen = pick([template, *taken], key=lambda config: sum(map(bool, self._inquiry.key(config))))
-                self._try_all(chosen)
+            for pick, among in ((max, taken), (min, taken), (max, variants)):
+                self._try_all(pick([template, *among], key=lambda config: sum(map(bool, self._inquiry.key(config)))))
         self._second_look(variants)
         self._share_rows()
 
@@ -100,7 +99,7 @@ class Survey:
     def _rescue(self, key: Types, variants: list[Config]) -> Config | None:
         """Looks for any config of a row that the library takes."""
         for config in self._strangers(key, variants):
-            if taken := self._taken(config):
+            if (taken := self._taken(config)) and (self._inquiry.key(taken) == key or not self._table.supported):
                 if self._templates and len(self._templates) < _MOST_TEMPLATES:
                     self._try_all(taken, again=True)
                 return taken
@@ -109,8 +108,12 @@ class Survey:
     def _strangers(self, key: Types, variants: list[Config]) -> Iterator[Config | None]:
         inquiry, space, opset = self._inquiry, self.spaces[0], self._form.opsets[0]
         typed = [found for each in variants if (found := self._typed(each, key, opset))]
+        typed = [each for each in typed if inquiry.key(each) == key] or typed
         for config in typed:
             yield from (config, space.claimed(config))
+        for config in typed[:1]:
+            for knob in reversed([each for each in space.knobs(config) if aspect(each) == "constant"]):
+                yield (config := inquiry.changed(config, knob, True) or config)
         for config, size in product(typed[:3], _ROUND_SIZES):
             sizes = [knob for knob in inquiry.knobs(config, numeric=True) if is_size(knob)]
             yield from (inquiry.changed(config, knob, size) for knob in sizes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 from math import prod
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 from opmatrix.matrix import tree
 from opmatrix.matrix.model import Attribute, InputOperand, Operator, OutputOperand
@@ -53,6 +53,7 @@ term = cache(Term)
 OPSET = term("opset", "opset", "opset", 0.1)
 
 Facts = dict[Term, Any]
+Operand = InputOperand | OutputOperand
 _Found = Iterator[tuple[Term, Any]]
 
 
@@ -61,7 +62,8 @@ def facts_of(operator: Operator, config: Mapping[str, Any]) -> Facts:
     tensors = {**config["inputs"], **config.get("outputs", {})}
     facts: Facts = {OPSET: config["opset"]} if "opset" in config else {}
     for operand in operator.operands:
-        facts.update(_of_operand(operand, tensors.get(operand.name)))
+        reads_values = operator.signature is not None or operand.name in operator.with_values
+        facts.update(_of_operand(operand, tensors.get(operand.name), reads_values))
     facts.update(_named_sizes(operator, config))
     single = {each.name: tensors[each.name] for each in operator.operands if isinstance(tensors.get(each.name), dict)}
     facts.update(_of_pairs(single))
@@ -94,32 +96,35 @@ def flag(text: str, name: str, cost: float = 0.0, opposite: str = "") -> Term:
     return term(text, name, "flag", cost, opposite=opposite or f"not {text}")
 
 
-def _of_operand(operand: InputOperand | OutputOperand, given: Any) -> _Found:
+def _of_operand(operand: Operand, given: Any, reads_values: bool) -> _Found:
     name, cost = operand.name, 0.0 if isinstance(operand, InputOperand) else 0.3
     if operand.optional:
         yield flag(f"present({name})", name, cost), given is not None
     if isinstance(given, dict):
-        yield from _of_tensor(name, name, given, cost + 0.05 * operand.optional, operand)
+        yield from _of_tensor(name, name, given, cost + 0.05 * operand.optional, operand, reads_values)
     elif given:
         yield term(f"len({name})", f"{name}-count", "int", cost), len(given)
-        yield from _of_tensor(f"{name}[0]", name, given[0], cost + 0.2, operand)
+        yield from _of_tensor(f"{name}[0]", name, given[0], cost + 0.2, operand, False)
         if None not in (shapes := [_sizes(each) for each in given]):
             for text, word, value in _measures("item", [each for each in shapes if each is not None]):
                 yield term(f"max({text} for item in {name})", f"{name}-{word}", "int", cost + 0.1), value
 
 
-def _of_tensor(text: str, name: str, tensor: Mapping[str, Any], cost: float, operand: Any) -> _Found:
+def _of_tensor(
+    text: str, name: str, tensor: Mapping[str, Any], cost: float, operand: Operand, reads_values: bool
+) -> _Found:
     if tensor.get("dtype"):
         yield term(f"{text}.dtype", name, "type", cost), tensor["dtype"]
     if isinstance(operand, InputOperand):
         yield flag(f"{text}.constant", f"{name}-constant", cost), bool(tensor.get("constant"))
-    if (scale := tensor.get("scale")) is not None:
-        scales = scale if isinstance(scale, list | tuple) else [scale]
-        yield term(f"{text}.scale", f"{name}-scale", "float", cost, group="scales"), scales[0]
-        yield term(f"{text}.scale_count", f"{name}-scale-count", "int", cost + 0.5), len(scales)
+    scale = tensor.get("scale")
+    scales = scale if isinstance(scale, list) else [scale] * (scale is not None)
+    yield (count := term(f"{text}.scale_count", f"{name}-scale-count", "int", cost + 0.5)), len(scales)
+    if scales:
+        yield term(f"{text}.scale", f"{name}-scale", "float", cost, (count, 1), group="scales"), scales[0]
         if isinstance(zero_point := tensor.get("zero_point") or 0, int):
-            yield term(f"{text}.zero_point", f"{name}-zero-point", "int", cost), zero_point
-    if _are_integers(data := tensor.get("data")) and getattr(operand, "decides_shape", False):
+            yield term(f"{text}.zero_point", f"{name}-zero-point", "int", cost, (count, 1)), zero_point
+    if _are_integers(data := tensor.get("data")) and reads_values:
         yield from _of_list(f"{text}.values", name, data, cost + 0.2)
     if (shape := _sizes(tensor)) is None:
         return
@@ -235,5 +240,5 @@ def _sizes(tensor: Mapping[str, Any]) -> list[int] | None:
     return list(shape) if shape is not None and all(type(size) is int for size in shape) else None
 
 
-def _are_integers(data: Any) -> bool:
+def _are_integers(data: Any) -> TypeGuard[Sequence[int]]:
     return isinstance(data, list | tuple) and len(data) <= _MOST_ITEMS and all(type(item) is int for item in data)

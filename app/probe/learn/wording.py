@@ -162,12 +162,8 @@ class Wording:
                 barred = (inside | outside) - values
                 fitting = [name for name, each in self.sets.items() if values <= set(each) and barred.isdisjoint(each)]
                 if len(values) > 1 and fitting:
-                    spellings.append(
-                        (
-                            1,
-                            f"{text} {'in' if is_in else 'not in'} {min(fitting, key=lambda name: len(self.sets[name]))}",
-                        )
-                    )
+                    smallest = min(fitting, key=lambda name: len(self.sets[name]))
+                    spellings.append((1, f"{text} {'in' if is_in else 'not in'} {smallest}"))
             if len(names) == 1:
                 spellings.append((1, f"{text} {'==' if is_in else '!='} {names[0]}"))
             else:

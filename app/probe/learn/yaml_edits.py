@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -45,7 +45,7 @@ class _Editor:
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._text = text if text.endswith("\n") else text + self._newline
         self._edits: list[tuple[int, int, str]] = []
-        self._anchored: dict[str, Any] = {}
+        self._anchored: dict[str | None, Any] = {}
 
     def edited(self, old: Any, new: Any) -> str:
         events = yaml.parse(self._text, Loader=yaml.CSafeLoader)
@@ -62,7 +62,7 @@ class _Editor:
         if isinstance(event, yaml.CollectionStartEvent):
             while not isinstance(part := next(events), yaml.CollectionEndEvent):
                 node.parts.append(self._node(part, events))
-            node.end = part.end_mark.index if event.flow_style else node.parts[-1].end
+            node.end = cast(Any, part).end_mark.index if event.flow_style else node.parts[-1].end
         elif getattr(event, "style", None) in ("|", ">"):
             node.end = len(self._text[: node.end].rstrip())
         return node
@@ -96,7 +96,7 @@ class _Editor:
         kept, added = _matched_keys(old, new) if is_mapping else _matched_items(old, new)
         for (at, value), key in zip(enumerate(values), old if is_mapping else range(len(old)), strict=True):
             if at in kept:
-                self._update(value, old[key], kept[at], (*path, key) if is_mapping else path)
+                self._update(value, old[key], kept[at], (*path, str(key)) if is_mapping else path)
         if node.event.flow_style:
             self._edit_flow(spans, kept, added, is_mapping)
         else:

@@ -109,10 +109,7 @@ def test_an_operator_that_the_library_lacks_keeps_its_rows(tmp_path):
     "targets", ["{new: , old: }", "{new: }", "{old: , new: {like: old}}", "{new: , old: {like: new}}"]
 )
 def test_other_targets_and_other_members_of_a_family_stay_as_they_were(tmp_path, targets):
-    body = "if op == 'two': return src['dtype'] == dst['dtype'] in ('F32', 'F16') and len(src['shape']) <= 4\n"
-    library = Library(
-        tmp_path, SHARED.replace("{new: , old: }", targets), body + TAKES.format(("F32", "U8"), "len(s) <= 5")
-    )
+    library = Library(tmp_path, SHARED.replace("{new: , old: }", targets), TAKES.format(("F32", "U8"), "len(s) <= 5"))
     library.learn("new", ops=("one",))
     for op, target in [("two", "new"), *([("one", "old"), ("two", "old")] if "old" in targets else [])]:
         verdicts = [
@@ -172,8 +169,8 @@ def test_an_included_file_is_written_beside_the_output_unless_that_is_the_input(
 
 
 def test_a_dialect_is_learnt_with_operator_sets_and_outcomes(tmp_path):
-    matrix = "format: 1\ndialect: onnx\ntargets:\n  run-1: {opsets: {ai.onnx: 7-21}}\ntype_sets:\n  Float: [float32, float64]\n"
-    matrix += "operators:\n  Relu:\n    types: [{T: Float}]\n"
+    matrix = "format: 1\ndialect: onnx\ntargets:\n  run-1: {opsets: {ai.onnx: 7-21}}\n"
+    matrix += "type_sets:\n  Float: [float32, float64]\noperators:\n  Relu:\n    types: [{T: Float}]\n"
     body = """
     dtype, opset = X['dtype'], c['opset']
     if dtype == 'float16' or (dtype == 'int64' and opset >= 18): return {'supported': True, 'outcome': 'emulated'}

@@ -38,14 +38,17 @@ def conditions(rules):
         ("2 <= len(s) <= 5", [("", "2 <= src.rank <= 5")]),
         ("math.prod(s) < 1_000_000", [("", "src.size <= 999999")]),
         ("all(n <= 16384 for n in s)", [("src.rank >= 1", "max(src.shape) <= 16384")]),
-        ("a['mode'] == 'fast' or not s or s[-1] <= 12345", [("src.rank >= 1 and mode == 'exact'", "src.shape[-1] <= 12345")]),
+        (
+            "a['mode'] == 'fast' or not s or s[-1] <= 12345",
+            [("src.rank >= 1 and mode == 'exact'", "src.shape[-1] <= 12345")],
+        ),
         ("len(s) != 3 or s[0] <= 70", [("src.rank == 3", "src.shape[-3] <= 70")]),
         ("src['dtype'] == 'F32' or a['mode'] == 'fast'", [("src.dtype == F16", "mode != 'exact'")]),
         ("a['factor'] <= 0.3", [("", "factor <= 0.3")]),
         ("a['factor'] > 0", [("", "factor > 0.0")]),
         ("not src.get('constant')", [("", "not src.constant")]),
     ],
-)  # fmt: skip
+)
 def test_a_limit_on_any_rank(tmp_path, kept, expected):
     assert conditions(learnt_rules(tmp_path, SCALE, f"{ROWS}return {kept}")) == expected
 
