@@ -24,7 +24,7 @@ from opmatrix.probe.run import Run
 from opmatrix.probe.trial import probe
 from opmatrix.spelling import printable
 
-_MOST_ROUNDS = 4
+_MOST_ROUNDS, _DIALECT_ROUNDS = 4, 2
 # The fresh cases of each version of a dialect's operator. Other matrices get all that `probe` would ask.
 _DIALECT_SAMPLE = 25
 # So that no seed that a user picks gives the draw that measures the agreement.
@@ -81,11 +81,12 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         first, is_new = first_draft(run, start)
         known = set() if is_new else {each.message for each in problems_at(start)}
         asking = replace(run, matrix=start, like=None)
-        sample = run.sample or (_DIALECT_SAMPLE if asking.validator.matrix.dialect else None)
+        is_dialect = asking.validator.matrix.dialect is not None
+        sample = run.sample or (_DIALECT_SAMPLE if is_dialect else None)
         lessons: dict[str, Lesson] = {}
         missed: dict[str, list[Config]] = {op: [] for op in run.ops}
         questions, ops = 0, run.ops
-        for turn in range(1, _MOST_ROUNDS + 1):
+        for turn in range(1, (_DIALECT_ROUNDS if is_dialect else _MOST_ROUNDS) + 1):
             learning = replace(asking, ops=ops)
             for each in learning.each(partial(_lesson, missed, turn), "learning"):
                 lessons[each.op], questions = each, questions + each.questions

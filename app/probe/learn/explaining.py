@@ -48,9 +48,16 @@ class Explainer:
         while not self.is_spent and (waiting := self._inquiry.unexplained() & ~self._passed_over):
             is_first = first and waiting >> first.index & 1
             observation = first if first and is_first else self._seen[(waiting & -waiting).bit_length() - 1]
+            before = len(self._seen)
             if not self._explain(seed := self._shrunk(observation)):
                 self.failures.append(seed)
-                self._passed_over |= self._inquiry.unexplained() >> observation.index << observation.index
+                # Its neighbours show how far what is unknown reaches.
+                for config, _ in self._variations(seed.config, Clause(seed.label, ())):
+                    self._inquiry.ask(config)
+                alike = (each.index for each in self._seen if each.reason and each.reason == seed.reason)
+                self._passed_over |= sum(
+                    1 << index for index in {observation.index, *alike, *range(before, len(self._seen))}
+                )
 
     def reconsider(self) -> None:
         """A clause that was guessed from few answers may have a better rival by now."""

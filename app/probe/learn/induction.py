@@ -25,7 +25,7 @@ _LEAST_NARROWING = 0.9
 
 
 class _Candidate(NamedTuple):
-    """`role` is 0 for a plain condition, 1 for a comparison that may serve as one, and 2 for a pair of terms."""
+    """`role` is 0 for a plain condition, 1 for a comparison that may serve as one, and 2 for any other pair of terms."""
 
     cost: float
     role: int
@@ -96,7 +96,7 @@ def _candidates(seen: Observations, seed: Observation, like: int, better: int) -
     for term in (*seed.facts, *paired(grouped)):
         for atom, cost in _atoms(term, value_in(seed.facts, term)):
             mask = seen.where([atom])
-            role = 2 if term.parts else 0 if term.is_context else 1
+            role = 0 if term.is_context else 2 if term.parts and term.sign != "==" else 1
             found = _Candidate(_ATOM_COST + term.cost + cost, role, (atom,), mask & like, mask & better)
             key = found.covered, found.contradicting
             if found.contradicting != better and found.cost < distinct.setdefault(key, found).cost:

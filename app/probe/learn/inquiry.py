@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from cachetools import LRUCache
 
+from opmatrix.matrix import tree
 from opmatrix.matrix.model import Types
 from opmatrix.probe.adapter import Answer
 from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, key_of, tensors_of
@@ -37,6 +38,12 @@ class Inquiry:
             table = RowTable(Form.of(opsets[min(opsets)].operator, range(min(opsets), max(opsets) + 1)))
             self.tables.append(table)
             self._by_opset |= {opset: (space, table) for opset, space in opsets.items()}
+        # A format lists no values for an attribute that is text, but its samples have some.
+        self._texts: dict[Knob, list[str]] = {}
+        for space in spaces if spaces[0].is_dialect else ():
+            for name, value in (each for start in space.starts for each in start["attrs"].items()):
+                if name in space.operator.attrs and space.operator.attrs[name].type == tree.STRING:
+                    self._texts.setdefault(("attrs", name), []).append(value)
         self.stated = StatedTerms(spaces)
         self.clauses = [
             Clause(label, (Atom(term, "in", frozenset([True])),), term.rule) for term, label in self.stated.rules
@@ -92,7 +99,8 @@ class Inquiry:
         if knob == TYPES:
             table, opset = self.table(config), config.get("opset", 0)
             return [key for key in table.supported if table.takes(key, opset)]
-        return self.opsets if knob == OPSET else self.space(config).options(config, knob)
+        options = self.opsets if knob == OPSET else self.space(config).options(config, knob)
+        return list(dict.fromkeys([*self._texts[knob], *options[:-1]])) if options and knob in self._texts else options
 
     def knobs(self, config: Config, *, numeric: bool) -> list[Knob]:
         space = self.space(config)

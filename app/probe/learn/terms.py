@@ -136,12 +136,13 @@ def _of_tensor(
         yield term(f"min({text}.shape)", f"{name}-sizes", "int", cost + 0.35, (rank, 1)), min(shape)
     if operand.dims:
         return
+    reads_data = reads_values and data is not None
     ones = next((axis for axis, size in enumerate(shape) if size != 1), len(shape))
     yield term(f"{text}.trimmed_rank", f"{name}-trimmed-rank", "int", cost + 0.7), max(len(shape) - ones, 1)
     for axis in range(min(len(shape), _MOST_ITEMS)):
         # Both ends, as a limit may be on the batch or on the channels of any rank.
         for index, word in ((-1 - axis, f"{_ORDINALS[axis]}-last" if axis else "last"), (axis, _ORDINALS[axis])):
-            extra, group = 0.1 + 0.1 * axis + 0.02 * (index >= 0), text if -4 <= index <= 1 else ""
+            extra, group = 0.1 + 0.1 * axis + 0.02 * (index >= 0), text if -4 <= index <= 1 and not reads_data else ""
             size = term(
                 f"{text}.shape[{index}]", f"{name}-{word}-axis", "int", cost + extra, (rank, axis + 1), group=group
             )
@@ -192,8 +193,8 @@ def _of_attribute(attribute: Attribute, value: Any) -> _Found:
         yield flag(name, name), bool(value)
     elif attribute.type in (tree.INT, tree.FLOAT):
         yield term(name, name, "int" if attribute.type == tree.INT else "float", group="attrs"), value
-    elif isinstance(value, str) and attribute.type != tree.DTYPE:
-        yield term(name, name, "choice"), value
+    elif attribute.type in (tree.CHOICE, tree.STRING, tree.DTYPE):
+        yield term(name, name, "type" if attribute.type == tree.DTYPE else "choice"), value
     elif attribute.fields:
         for field, item in zip(attribute.fields, value, strict=True):
             yield term(f"{name}.{field}", f"{name}-{field}", "int", group=name), item
