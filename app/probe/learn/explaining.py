@@ -18,19 +18,21 @@ from opmatrix.probe.learn.observations import Observation
 _MOST_GUESSES = 20
 _MOST_FAILURES = 4
 _MOST_CLAUSES = 40
-_MOST_EXPLANATIONS = 200
 _MOST_HANGS = 150
 _MOST_ROWS_TRIED = 40
 _MOST_FACTORED = 64
 
 
 class Explainer:
-    """A guess must survive a change of each knob, and twice `walks` configs that differ in more."""
+    """A guess must survive a change of each knob, and twice `walks` configs that differ in more.
 
-    def __init__(self, inquiry: Inquiry, reach: Reach, walks: int) -> None:
+    It stops after `guesses` of them.
+    """
+
+    def __init__(self, inquiry: Inquiry, reach: Reach, walks: int, guesses: int) -> None:
         self._inquiry, self._seen, self._reach, self._walks = inquiry, inquiry.seen, reach, walks
         self._seeds: dict[Clause, Observation] = {}
-        self._passed_over = 0
+        self._passed_over, self._guesses_left = 0, guesses
         self.failures: list[Observation] = []
         self.explanations = 0
 
@@ -39,7 +41,7 @@ class Explainer:
         return (
             len(self.failures) >= _MOST_FAILURES
             or sum(not clause.rule for clause in self._inquiry.clauses) >= _MOST_CLAUSES
-            or self.explanations >= _MOST_EXPLANATIONS
+            or self._guesses_left <= 0
             or self._inquiry.hangs >= _MOST_HANGS
         )
 
@@ -64,9 +66,9 @@ class Explainer:
         inquiry = self._inquiry
         for clause in [each for each in inquiry.clauses if not each.rule]:
             seed = self._seeds[clause]
-            if clause in inquiry.clauses and inquiry.eligible() >> seed.index & 1:
+            if clause in inquiry.clauses and inquiry.eligible() >> seed.index & 1 and not self.is_spent:
                 rival = induced(self._seen, seed, inquiry.eligible())
-                if (rival != clause or self._sharper(clause, seed)) and not self.is_spent and clause in inquiry.clauses:
+                if (rival != clause or self._sharper(clause, seed)) and clause in inquiry.clauses:
                     inquiry.clauses.remove(clause)
                     self._explain(seed)
         self._prune()
@@ -75,7 +77,9 @@ class Explainer:
     def _explain(self, seed: Observation) -> bool:
         inquiry, survivors = self._inquiry, set()
         self.explanations += 1
+        self._guesses_left -= 1
         for _ in range(_MOST_GUESSES):
+            self._guesses_left -= 1
             if not inquiry.eligible() >> seed.index & 1:
                 return True
             if (clause := induced(self._seen, seed, inquiry.eligible())) is None:
@@ -84,6 +88,8 @@ class Explainer:
                 inquiry.clauses.append(clause)
                 self._seeds[clause] = seed
                 self._prune()
+                # A rule that was found earns back what it usually takes.
+                self._guesses_left += 2
                 return True
             asked = len(self._seen)
             seed = self._sharper(clause, seed) or seed

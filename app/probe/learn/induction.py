@@ -20,12 +20,12 @@ _SMALL = 16
 _MOST_PAIRED = 24
 _FINALISTS = 6
 # The most branches that the search follows, at each depth.
-_WIDEST = (60, 16, 6, 0)
+_WIDEST = (40, 10, 3, 0)
 _LEAST_NARROWING = 0.9
 
 
 class _Candidate(NamedTuple):
-    """`role` is 0 for a plain condition, 1 for a comparison that may serve as one, and 2 for any other pair of terms."""
+    """`role` is 0 for a plain condition, 1 for a comparison that may serve as one, and 2 for other pairs of terms."""
 
     cost: float
     role: int

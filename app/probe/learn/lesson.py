@@ -31,10 +31,11 @@ class Effort:
     bases: int
     earned: int
     walks: int
+    guesses: int
 
 
 # A format has hundreds of operators, and its libraries are slow to ask.
-_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8, 12), Effort(40, 4, 1, 6)
+_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8, 12, 400), Effort(40, 4, 1, 6, 40)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ def lesson(spaces: Sequence[Space], ask: Ask, seed: int, given: Iterable[Config]
     operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask), Reach()
     rng = Random(f"{seed} {operator.name}")
     effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
-    explainer = Explainer(inquiry, reach, effort.walks)
+    explainer = Explainer(inquiry, reach, effort.walks, effort.guesses * rounds)
     explorer = Explorer(inquiry, explainer, reach, rng)
     breaks: list[int] = []
     # Before the survey gives the spaces the library's rows.
