@@ -253,7 +253,7 @@ class Explainer:
                 if options is None and count and knob not in causes:
                     break
         taken = self._seen.indices(self._seen.better_than(clause.label))
-        for index in rng.sample(taken, min(self._walks, len(taken))):
+        for index in (*rng.sample(taken, min(self._walks, len(taken))), *self._unwitnessed(clause)):
             moved = self._seen[index].config
             for knob, value in causes.items():
                 if knob in inquiry.space(moved).knobs(moved):
@@ -267,6 +267,17 @@ class Explainer:
                 step = inquiry.changed(moved, knob, rng.choice(options)) if options else None
                 moved = step if step and clause.holds(inquiry.facts(step)) and is_open(step) else moved
             yield moved, False
+
+    def _unwitnessed(self, clause: Clause) -> Iterator[int]:
+        """For each type or choice that the clause has not been tried on, a better answer that has it."""
+        seen, better = self._seen, self._seen.better_than(clause.label)
+        for atom in clause.atoms:
+            if atom.term.kind in ("type", "choice"):
+                others = [each for each in clause.atoms if each != atom]
+                fitting = better & seen.where(each for each in others if each.term.is_context)
+                for value in sorted(seen.values(atom.term, fitting) - seen.values(atom.term, seen.where(others))):
+                    having = seen.where([Atom(atom.term, "in", frozenset([value]))])
+                    yield (fitting & having).bit_length() - 1
 
 
 def _other_values(line: Line) -> list[Any]:

@@ -116,7 +116,7 @@ class Inquiry:
         if config is None:
             return None
         if (text := key_of(config)) not in self._asked:
-            self._asked[text] = self._observed(config, self._ask(config))
+            self._asked[text] = self._observed(config, self._ask(self.space(config).spelled_out(config)))
         return self._asked[text]
 
     def note_row(self, observation: Observation) -> None:

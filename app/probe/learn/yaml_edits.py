@@ -95,7 +95,9 @@ class _Editor:
         spans = [(start, value.end) for start, value in zip(starts, values, strict=True)]
         kept, added = _matched_keys(old, new) if is_mapping else _matched_items(old, new)
         for (at, value), key in zip(enumerate(values), old if is_mapping else range(len(old)), strict=True):
-            if at in kept:
+            if at in kept and key in _BLOCKS and kept[at] and not old[key] and not node.event.flow_style:
+                self._fill(spans[at][0], value, {key: kept[at]}, path)
+            elif at in kept:
                 self._update(value, old[key], kept[at], (*path, str(key)) if is_mapping else path)
         if node.event.flow_style:
             self._edit_flow(spans, kept, added, is_mapping)
@@ -104,6 +106,13 @@ class _Editor:
                 gaps = zip([node.start, *(end for _, end in spans)], spans, strict=False)
                 spans = [(self._next_dash(after), end) for after, (_, end) in gaps]
             self._edit_block(spans, kept, added, path)
+
+    def _fill(self, start: int, empty: _Node, entry: dict[Any, Any], path: tuple[str, ...]) -> None:
+        """What was `[]` takes a line for each item."""
+        head, *lines = _block(entry, start - self._line_start(start), path)
+        self._edits.append((start, empty.end, head.lstrip()))
+        position = self._text.index("\n", empty.end) + 1
+        self._edits.append((position, position, "".join(f"{line}\n" for line in lines)))
 
     def _edit_flow(
         self, spans: list[tuple[int, int]], kept: dict[int, Any], added: dict[int, Any], keyed: bool

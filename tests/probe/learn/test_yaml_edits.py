@@ -47,6 +47,7 @@ def test_the_text_says_the_new_data_and_is_untouched_without_a_change(old, style
     ("text", "new", "expected"),
     [
         ("a: &x [1, 2]  # one\nb: *x\n", {"a": [1], "b": [1, 2]}, "a: &x [1]  # one\nb: [1, 2]\n"),
+        ("types: []  # none\nb: 1\n", {"types": [1], "b": 1}, "types:  # none\n  - 1\nb: 1\n"),
         ("a: &x [1, 2]\nb: *x\n", {"a": [1], "b": [1]}, "a: &x [1]\nb: *x\n"),
         ("a:\n  # why\n  - 1  # gone\n  - 2\n", {"a": [2]}, "a:\n  # why\n  # gone\n  - 2\n"),
         ("\ufeffa:\r\n- 1", {"a": [1, 2]}, "\ufeffa:\r\n- 1\r\n- 2\r\n"),
