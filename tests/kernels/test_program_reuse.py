@@ -1,5 +1,7 @@
 """Builds are slow, so a new shape or scale must never call for a new program."""
 
+from functools import cache
+
 import pytest
 
 from opmatrix.kernels.plan import Traits
@@ -31,12 +33,17 @@ def test_cases_of_the_same_types_and_choices_are_planned_with_the_same_programs(
             assert programs.setdefault(kind, planned) == planned, case.config
 
 
+@cache
+def first_rows_calls(validator, op, dtype):
+    types = next(row.types for row in OPERATORS[op].rows["default"] if row.types[0] == dtype)
+    return [validator.accept(case.config)[0] for case in cases(OPERATORS[op], types, 0)]
+
+
 @pytest.mark.parametrize("traits", [HOPPER, AMPERE, AMPERE._replace(has_ptx=False)])
 @pytest.mark.parametrize("dtype", ["F32", "F16", "QASYMM8"])
 @pytest.mark.parametrize("op", ["conv2d", "matmul", "depthwise_conv2d"])
 def test_verify_launches_every_product_that_a_gpu_builds(validator, op, dtype, traits):
-    types = next(row.types for row in OPERATORS[op].rows["default"] if row.types[0] == dtype)
-    calls = [validator.accept(case.config)[0] for case in cases(OPERATORS[op], types, 0)]
+    calls = first_rows_calls(validator, op, dtype)
     plans = [plan for call in calls for plan in (plan_call(call, traits), *other_plans(call, traits))]
 
     def variants(programs):

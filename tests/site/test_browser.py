@@ -6,6 +6,7 @@ from onnx import TensorProto, helper
 from playwright.sync_api import expect
 
 from opmatrix.cli.main import main
+from tests.sampling import marked
 from tests.site.own_matrix import KEY, MARKUP
 
 expect.set_options(timeout=30_000)
@@ -106,9 +107,10 @@ def test_a_config_goes_along_to_another_target(page, site):
     expect(page.locator(":target")).to_contain_text("activation must be none")
 
 
-@pytest.mark.parametrize(
-    "op", ["conv2d", "concatenate", "split", "pad", "matmul", "gather", "quantize", "batch_to_space"]
-)
+KINDS = ["conv2d", "concatenate", "split", "pad", "matmul", "gather", "quantize", "batch_to_space"]
+
+
+@pytest.mark.parametrize("op", [pytest.param(op, marks=marked(op in ("conv2d", "split"))) for op in KINDS])
 def test_the_form_of_each_kind_of_operator_starts_with_a_config_that_runs(page, site, op):
     page.goto(f"{site}try?op={op}")
     page.get_by_role("button", name="Run").click()
@@ -180,10 +182,24 @@ def test_every_example_on_the_api_page_succeeds(page, site):
         expect(form.locator(".status")).to_contain_text("Status 200")
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1300), ("dark", 375)])
+PATHS = [
+    "?target=acl-21.02&q=a",
+    "operators/mul",
+    "compare?from=acl-19.05&to=acl-21.02",
+    "try?op=conv2d",
+    "check",
+    "docs",
+]
+SCREENS = [("light", 1300), ("dark", 375)]
+
+
 @pytest.mark.parametrize(
-    "path",
-    ["?target=acl-21.02&q=a", "operators/mul", "compare?from=acl-19.05&to=acl-21.02", "try?op=conv2d", "check", "docs"],
+    ("path", "scheme", "width"),
+    [
+        pytest.param(path, *screen, marks=marked(screen == SCREENS[at % 2]))
+        for at, path in enumerate(PATHS)
+        for screen in SCREENS
+    ],
 )
 def test_a_page_fits_the_screen_and_axe_finds_no_serious_fault(page, site, model, path, scheme, width):
     page.emulate_media(color_scheme=scheme)

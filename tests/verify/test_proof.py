@@ -1,6 +1,7 @@
 """A check that cannot fail is worthless: each planted fault must fail every row that it touches."""
 
 import math
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -17,7 +18,7 @@ from opmatrix.reference.numbers import stored
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.site.report import RowProof
 from opmatrix.verify.proof import prove_row, rows_to_prove
-from tests.sampling import in_two_parts, sampled_rows
+from tests.sampling import in_two_parts, sampled_rows, shuffled
 from tests.verify.stand_ins import device
 
 MATRIX = builtin_matrix()
@@ -208,39 +209,44 @@ def test_an_ignored_optional_tensor_is_caught(validator, op, name):
     assert survivors(validator, ignoring, rows) == []
 
 
+def choice_matters(name, op, types):
+    first, last = types[0], types[-1]
+    if op == "cast":
+        return not (first.is_float or last.is_float) and (first.lowest < last.lowest or first.highest > last.highest)
+    if op in ("div", "mod") and name == "rounding":
+        return last.is_float or last.lowest < 0
+    if op in ("div", "abs") and name == "overflow":
+        return last.is_plain_integer and last.lowest < 0
+    if name == "overflow":
+        return last.is_plain_integer and first.bits == last.bits
+    return last.is_plain_integer == (name == "rounding") if name in ("rounding", "activation") else True
+
+
+def one_row_and_the_rest(op, name, choice):
+    rows = rows_where(partial(choice_matters, name), [op])
+    return in_two_parts(rows, shuffled(rows, choice)[0].__eq__, op, name, choice)
+
+
 CHOICES = [
-    (op.name, name, choice)
+    part
     for op in MATRIX.operators.values()
     for name, each in op.attrs.items()
     for choice in each.choices[1:]
     # A square is never negative, so relu does nothing to it.
     if name != "layout" and (op.name, choice) != ("squared_diff", "relu")
+    for part in one_row_and_the_rest(op.name, name, choice)
 ]
 
 
-@pytest.mark.parametrize(("op", "name", "choice"), CHOICES)
-def test_a_choice_that_is_taken_for_the_default_is_caught(validator, op, name, choice):
+@pytest.mark.parametrize(("op", "name", "choice", "rows"), CHOICES)
+def test_a_choice_that_is_taken_for_the_default_is_caught(validator, op, name, choice, rows):
     def mistaken(call, inputs):
         default = MATRIX.operators[op].attrs[name].default
         return reference(
             replace(call, attrs=call.attrs | {name: default}) if call.attrs[name] == choice else call, inputs
         )
 
-    def touched(op, types):
-        first, last = types[0], types[-1]
-        if op == "cast":
-            return not (first.is_float or last.is_float) and (
-                first.lowest < last.lowest or first.highest > last.highest
-            )
-        if op in ("div", "mod") and name == "rounding":
-            return last.is_float or last.lowest < 0
-        if op in ("div", "abs") and name == "overflow":
-            return last.is_plain_integer and last.lowest < 0
-        if name == "overflow":
-            return last.is_plain_integer and first.bits == last.bits
-        return last.is_plain_integer == (name == "rounding") if name in ("rounding", "activation") else True
-
-    assert survivors(validator, mistaken, rows_where(touched, [op])) == []
+    assert survivors(validator, mistaken, rows) == []
 
 
 NUMBERS = [
