@@ -2,12 +2,13 @@
 
 from html.parser import HTMLParser
 
+from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.site.site import Site
-from opmatrix.validation.validator import Validator
+from opmatrix.validation.validator import Validator, builtin_validator
 
 
 def site_of(matrix, reports=(), extension=".html"):
-    return Site(Validator(matrix), reports, extension)
+    return Site(builtin_validator() if matrix is builtin_matrix() else Validator(matrix), reports, extension)
 
 
 class ReadPage(HTMLParser):

@@ -191,15 +191,12 @@ PATHS = [
     "docs",
 ]
 SCREENS = [("light", 1300), ("dark", 375)]
+SAMPLED = [("operators/mul", SCREENS[0]), ("try?op=conv2d", SCREENS[1])]
 
 
 @pytest.mark.parametrize(
     ("path", "scheme", "width"),
-    [
-        pytest.param(path, *screen, marks=marked(screen == SCREENS[at % 2]))
-        for at, path in enumerate(PATHS)
-        for screen in SCREENS
-    ],
+    [pytest.param(path, *screen, marks=marked((path, screen) in SAMPLED)) for path in PATHS for screen in SCREENS],
 )
 def test_a_page_fits_the_screen_and_axe_finds_no_serious_fault(page, site, model, path, scheme, width):
     page.emulate_media(color_scheme=scheme)
