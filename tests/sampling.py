@@ -64,3 +64,10 @@ def given_in_two_parts(*strategies, sample, rest):
         return run
 
     return decorate
+
+
+def some_of(cases, count):
+    """Parameters, of which so many are the sample."""
+    chosen = shuffled(range(len(cases)))[:count]
+    rows = (case if isinstance(case, tuple) else (case,) for case in cases)
+    return [pytest.param(*row, marks=marked(at in chosen)) for at, row in enumerate(rows)]

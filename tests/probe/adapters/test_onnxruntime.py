@@ -57,7 +57,9 @@ def test_types_that_numpy_cannot_hand_over_are_run(ask, dtype):
 
 def test_a_refusal_that_comes_only_when_it_runs_has_a_short_reason(ask):
     weights = tensor("float32", 1, 1, 3, 3)
-    answer = ask("Conv", 11, {"auto_pad": "SAME_UPPER", "dilations": [2, 2]}, X=tensor("float32", 1, 1, 7, 7), W=weights)
+    answer = ask(
+        "Conv", 11, {"auto_pad": "SAME_UPPER", "dilations": [2, 2]}, X=tensor("float32", 1, 1, 7, 7), W=weights
+    )
     assert answer.supported is False
     assert answer.reason.startswith("Dilation not supported")
 

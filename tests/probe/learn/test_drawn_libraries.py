@@ -4,12 +4,12 @@ import math
 from itertools import product
 from random import Random
 
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opmatrix.matrix.lint import lint
 from opmatrix.validation.validator import load_validator
 from tests.probe.learn.libraries import POOL, Library
+from tests.sampling import given_in_two_parts
 
 TYPES = ("F32", "F16", "S32", "U8", "S16")
 NUMBERS = {
@@ -77,11 +77,12 @@ def check_library(folder, types, drawn, seed):
     assert library.report.agreement == 1
 
 
-@settings(max_examples=6)
-@given(
+@given_in_two_parts(
     st.lists(st.sampled_from(TYPES), min_size=2, unique=True),
     st.lists(limits(), min_size=1, max_size=4),
     st.integers(0, 9),
+    sample=1,
+    rest=6,
 )
 def test_the_exact_limits_come_back(tmp_path_factory, types, drawn, seed):
     check_library(tmp_path_factory.mktemp("library"), types, drawn, seed)

@@ -8,6 +8,7 @@ import yaml
 from opmatrix.matrix.lint import lint
 from opmatrix.validation.validator import load_validator
 from tests.probe.learn.libraries import SCALE, Library
+from tests.sampling import some_of
 
 TAKES = "s = src['shape']\nreturn src['dtype'] == dst['dtype'] in {} and {}"
 SHARED = """\
@@ -67,21 +68,24 @@ def test_only_what_is_wrong_changes_and_a_second_run_changes_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     ("stated", "kept", "expected"),
-    [
-        ("src.rank <= 4", "len(s) <= 3", [{"id": "mine", "require": "src.rank <= 3"}]),
-        ("src.rank <= 4", "True", None),
-        ("2 <= src.rank <= 4", "2 <= len(s) <= 5", [{"id": "mine", "require": "2 <= src.rank <= 5"}]),
-        (
-            "src.size * 3 + 1 <= 100",
-            "math.prod(s) <= 33 or src['dtype'] == 'F32'",
-            [{"id": "mine", "when": "src.dtype == F16", "require": "src.size * 3 + 1 <= 100"}],
-        ),
-        (
-            "src.size + 5 * src.rank <= 100",
-            "math.prod(s) + 5 * len(s) <= 777",
-            [{"id": "mine", "require": "src.size + 5 * src.rank <= 777"}],
-        ),
-    ],
+    some_of(
+        [
+            ("src.rank <= 4", "len(s) <= 3", [{"id": "mine", "require": "src.rank <= 3"}]),
+            ("src.rank <= 4", "True", None),
+            ("2 <= src.rank <= 4", "2 <= len(s) <= 5", [{"id": "mine", "require": "2 <= src.rank <= 5"}]),
+            (
+                "src.size * 3 + 1 <= 100",
+                "math.prod(s) <= 33 or src['dtype'] == 'F32'",
+                [{"id": "mine", "when": "src.dtype == F16", "require": "src.size * 3 + 1 <= 100"}],
+            ),
+            (
+                "src.size + 5 * src.rank <= 100",
+                "math.prod(s) + 5 * len(s) <= 777",
+                [{"id": "mine", "require": "src.size + 5 * src.rank <= 777"}],
+            ),
+        ],
+        1,
+    ),
 )
 def test_a_written_limit_is_corrected_in_either_direction(tmp_path, stated, kept, expected):
     matrix = SCALE + f'    rules: [{{id: mine, require: "{stated}"}}]\n'
@@ -106,7 +110,7 @@ def test_an_operator_that_the_library_lacks_keeps_its_rows(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "targets", ["{new: , old: }", "{new: }", "{old: , new: {like: old}}", "{new: , old: {like: new}}"]
+    "targets", some_of(["{new: , old: }", "{new: }", "{old: , new: {like: old}}", "{new: , old: {like: new}}"], 1)
 )
 def test_other_targets_and_other_members_of_a_family_stay_as_they_were(tmp_path, targets):
     library = Library(tmp_path, SHARED.replace("{new: , old: }", targets), TAKES.format(("F32", "U8"), "len(s) <= 5"))

@@ -5,6 +5,7 @@ import yaml
 
 from opmatrix.matrix.lint import lint
 from tests.probe.learn.libraries import SCALE, Library
+from tests.sampling import some_of
 
 ROWS = "if not src['dtype'] == dst['dtype'] in ('F32', 'F16'): return False\ns = src['shape']\n"
 WINDOW = """\
@@ -33,21 +34,24 @@ def conditions(rules):
 
 @pytest.mark.parametrize(
     ("kept", "expected"),
-    [
-        ("len(s) <= 4", [("", "src.rank <= 4")]),
-        ("2 <= len(s) <= 5", [("", "2 <= src.rank <= 5")]),
-        ("math.prod(s) < 1_000_000", [("", "src.size <= 999999")]),
-        ("all(n <= 16384 for n in s)", [("src.rank >= 1", "max(src.shape) <= 16384")]),
-        (
-            "a['mode'] == 'fast' or not s or s[-1] <= 12345",
-            [("src.rank >= 1 and mode == 'exact'", "src.shape[-1] <= 12345")],
-        ),
-        ("len(s) != 3 or s[0] <= 70", [("src.rank == 3", "src.shape[-3] <= 70")]),
-        ("src['dtype'] == 'F32' or a['mode'] == 'fast'", [("src.dtype == F16", "mode != 'exact'")]),
-        ("a['factor'] <= 0.3", [("", "factor <= 0.3")]),
-        ("a['factor'] > 0", [("", "factor > 0.0")]),
-        ("not src.get('constant')", [("", "not src.constant")]),
-    ],
+    some_of(
+        [
+            ("len(s) <= 4", [("", "src.rank <= 4")]),
+            ("2 <= len(s) <= 5", [("", "2 <= src.rank <= 5")]),
+            ("math.prod(s) < 1_000_000", [("", "src.size <= 999999")]),
+            ("all(n <= 16384 for n in s)", [("src.rank >= 1", "max(src.shape) <= 16384")]),
+            (
+                "a['mode'] == 'fast' or not s or s[-1] <= 12345",
+                [("src.rank >= 1 and mode == 'exact'", "src.shape[-1] <= 12345")],
+            ),
+            ("len(s) != 3 or s[0] <= 70", [("src.rank == 3", "src.shape[-3] <= 70")]),
+            ("src['dtype'] == 'F32' or a['mode'] == 'fast'", [("src.dtype == F16", "mode != 'exact'")]),
+            ("a['factor'] <= 0.3", [("", "factor <= 0.3")]),
+            ("a['factor'] > 0", [("", "factor > 0.0")]),
+            ("not src.get('constant')", [("", "not src.constant")]),
+        ],
+        3,
+    ),
 )
 def test_a_limit_on_any_rank(tmp_path, kept, expected):
     assert conditions(learnt_rules(tmp_path, SCALE, f"{ROWS}return {kept}")) == expected
@@ -55,18 +59,21 @@ def test_a_limit_on_any_rank(tmp_path, kept, expected):
 
 @pytest.mark.parametrize(
     ("kept", "expected"),
-    [
-        ("k[0] == k[1]", [("", "kernel.height == kernel.width")]),
-        ("k[0] in (1, 2, 4)", [("", "kernel.height in [1, 2, 4]")]),
-        ("s[1] % 8 == 0", [("", "src.width % 8 == 0")]),
-        ("s[0] >= 6", [("", "src.height >= 6")]),
-        ("bias is not None or src['dtype'] == 'F32'", [("src.dtype == F16", "present(bias)")]),
-        ("not bias or bias.get('constant')", [("", "bias.constant")]),
-        (
-            "max(k) <= 64 and k[0] * k[1] <= 1009",
-            [("", "kernel.height * kernel.width <= 1008"), ("", "max(kernel) <= 64")],
-        ),
-    ],
+    some_of(
+        [
+            ("k[0] == k[1]", [("", "kernel.height == kernel.width")]),
+            ("k[0] in (1, 2, 4)", [("", "kernel.height in [1, 2, 4]")]),
+            ("s[1] % 8 == 0", [("", "src.width % 8 == 0")]),
+            ("s[0] >= 6", [("", "src.height >= 6")]),
+            ("bias is not None or src['dtype'] == 'F32'", [("src.dtype == F16", "present(bias)")]),
+            ("not bias or bias.get('constant')", [("", "bias.constant")]),
+            (
+                "max(k) <= 64 and k[0] * k[1] <= 1009",
+                [("", "kernel.height * kernel.width <= 1008"), ("", "max(kernel) <= 64")],
+            ),
+        ],
+        2,
+    ),
 )
 def test_a_limit_by_name(tmp_path, kept, expected):
     assert conditions(learnt_rules(tmp_path, WINDOW, f"{WINDOW_ROWS}return {kept}")) == expected
