@@ -30,7 +30,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
             (tmp_path / name).write_text(block)
         for command, output in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
             done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
-            said.append((command, output, 1 if " validate " in command else 0))
+            said.append((command, output, int(" validate " in command or "claimed but" in output)))
             printed.append((command, done.stdout + done.stderr, done.returncode))
-    assert len(said) == 10
+    assert len(said) == 13
     assert printed == said

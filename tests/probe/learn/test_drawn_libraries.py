@@ -60,7 +60,7 @@ def telling_configs(drawn):
                 inputs = {"src": {"dtype": dtype, "shape": numbers[:4]}}
                 inputs |= {"bias": {"dtype": dtype, "shape": [numbers[3]]}} if has_bias else {}
                 attrs = {"mode": mode, "exact": exact, "stride": numbers[4:]}
-                if math.prod(numbers[:4]) <= 2**24:
+                if max(math.prod(numbers[:4]), *numbers) <= 2**24:
                     yield {"op": "pool", "inputs": inputs, "attrs": attrs, "outputs": {"dst": {"dtype": dtype}}}
 
 
@@ -82,7 +82,7 @@ def check_library(folder, types, drawn, seed):
     st.lists(limits(), min_size=1, max_size=4),
     st.integers(0, 9),
     sample=1,
-    rest=6,
+    rest=12,
 )
 def test_the_exact_limits_come_back(tmp_path_factory, types, drawn, seed):
     check_library(tmp_path_factory.mktemp("library"), types, drawn, seed)
