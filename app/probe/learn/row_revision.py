@@ -147,12 +147,7 @@ def _add(revision: Revision, op: str, rows: list[_Written], wanted: Claims, own:
     missing = _missing(revision, _in_force(rows), wanted)
     for row in own:
         # A row of this target alone takes in what fits into it.
-        if (
-            row.targets == (revision.target,)
-            and row.claims
-            and row.path[1] == "operators"
-            and row.path not in revision.replaced
-        ):
+        if row.targets == (revision.target,) and row.claims and row.path[1] == "operators":
             alike = {spot: claim for spot, claim in missing.items() if claim in row.claims.values()}
             joined = row.claims | alike
             if alike and len(_rows(revision, op, joined)) <= len(_rows(revision, op, alike)):

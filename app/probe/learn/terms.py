@@ -67,8 +67,8 @@ def facts_of(operator: Operator, config: Mapping[str, Any]) -> Facts:
     facts.update(_named_sizes(operator, config))
     single = {each.name: tensors[each.name] for each in operator.operands if isinstance(tensors.get(each.name), dict)}
     facts.update(_of_pairs(single))
-    facts.update(_of_each("inputs", config["inputs"]))
-    if len(tensors) > len(config["inputs"]) > 1:
+    if len(operator.inputs) > 1:
+        facts.update(_of_each("inputs", config["inputs"]))
         facts.update(_of_each("tensors", tensors))
     for name, attribute in operator.attrs.items():
         value = config.get("attrs", {}).get(name, None if attribute.default_when else attribute.default)
@@ -172,7 +172,7 @@ def _of_pairs(tensors: Mapping[str, Mapping[str, Any]]) -> _Found:
 
 def _of_each(each: str, operands: Mapping[str, Any]) -> _Found:
     shapes = [_sizes(one) for given in operands.values() for one in (given if isinstance(given, list) else [given])]
-    if len(operands) > 1 and None not in shapes:
+    if shapes and None not in shapes:
         for text, word, value in _measures("tensor", [shape for shape in shapes if shape is not None]):
             yield term(text, word, "int", 0.3 if each == "inputs" else 0.5, each=each), value
 
