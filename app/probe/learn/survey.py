@@ -15,6 +15,7 @@ from opmatrix.probe.learn.row_table import RowTable
 
 # With more combinations than this, only the neighbours of supported ones are tried.
 _MOST_TRIED_WHOLE = 2500
+_MOST_TRIED_IN_EVERY_OPSET = 12
 _MOST_TEMPLATES = 5
 _MOST_LOOKED_AGAIN = 40
 _SECOND_CHANCES = 40
@@ -52,6 +53,10 @@ class Survey:
             for pick, among in ((max, taken), (min, taken), (max, variants)):
                 self._try_all(pick([template, *among], key=lambda config: sum(map(bool, self._inquiry.key(config)))))
         self._second_look(variants)
+        refused = [key for key, known in self._table.tried.items() if not all(map(is_supported, known.values()))]
+        # A runtime may expand an operator in just the one operator set for which the format defines how.
+        for key in refused if len(refused) <= _MOST_TRIED_IN_EVERY_OPSET else ():
+            self._try_row(self._templates[0], key, everywhere=True)
         self._share_rows()
 
     def catch_up(self, novel: Sequence[Observation]) -> None:
@@ -164,11 +169,12 @@ class Survey:
         )
         return [each for each in found if all(a is None or a in b for a, b in zip(each, types, strict=True))]
 
-    def _try_row(self, template: Config, key: Types) -> None:
+    def _try_row(self, template: Config, key: Types, everywhere: bool = False) -> None:
         """In the first and the last operator set, and between them where those differ."""
         opsets, table = self._form.opsets, self._table
         key = tuple(own and dtype for own, dtype in zip(self._inquiry.key(template), key, strict=True))
-        waiting = [each for each in dict.fromkeys((opsets[-1], opsets[0])) if not self._is_settled(key, each)]
+        chosen = opsets if everywhere else dict.fromkeys((opsets[-1], opsets[0]))
+        waiting = [each for each in chosen if not self._is_settled(key, each)]
         if not (waiting or table.unsettled(key, ())) or not (typed := self._typed(template, key, opsets[0])):
             return
         while waiting or (waiting := [each for each in [table.unsettled(key, self._breaks)] if each]):

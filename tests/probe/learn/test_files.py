@@ -1,6 +1,8 @@
 """What becomes of the user's files."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -177,7 +179,7 @@ def test_a_dialect_is_learnt_with_operator_sets_and_outcomes(tmp_path):
     matrix += "type_sets:\n  Float: [float32, float64]\noperators:\n  Relu:\n    types: [{T: Float}]\n"
     body = """
     dtype, opset = X['dtype'], c['opset']
-    if dtype == 'float16' or (dtype == 'int64' and opset >= 18): return {'supported': True, 'outcome': 'emulated'}
+    if dtype == 'float16' or (dtype == 'int64' and opset == 18): return {'supported': True, 'outcome': 'emulated'}
     return dtype in ('float32', 'float64', 'int8') and (len(X['shape']) <= 5 or opset > 12)
     """
     library = Library(tmp_path, matrix, body)
@@ -185,9 +187,32 @@ def test_a_dialect_is_learnt_with_operator_sets_and_outcomes(tmp_path):
     assert relu["types"] == [
         {"T": ["Float", "int8"]},
         {"T": "float16", "outcome": "emulated"},
-        {"T": "int64", "opsets": "18+", "outcome": "emulated"},
+        {"T": "int64", "opsets": 18, "outcome": "emulated"},
     ]
     assert [(rule["when"], rule["require"], rule["opsets"]) for rule in relu["rules"]] == [
         ("X.dtype in Float", "X.rank <= 5", "7-12")
     ]
     assert_clean(library)
+
+
+@pytest.mark.exhaustive
+def test_a_shipped_adapter_starts_a_file_from_nothing(tmp_path):
+    pytest.importorskip("onnxruntime")
+    output = tmp_path / "mine.yaml"
+    command = [
+        sys.executable,
+        "-m",
+        "opmatrix",
+        "probe",
+        "--adapter",
+        "onnxruntime",
+        "--op",
+        "Relu",
+        "com.microsoft:Gelu",
+    ]
+    subprocess.run([*command, "--learn", "-o", output], check=True)
+    assert lint(output.read_bytes(), "mine.yaml") == []
+    matrix = load_validator(output).matrix
+    assert list(matrix.operators) == ["Relu", "com.microsoft:Gelu"]
+    assert matrix.targets[matrix.default_target].evidence.agreement == 1
+    subprocess.run([*command, "--matrix", output, "--seed", "2"], check=True)
