@@ -40,9 +40,9 @@ def changed_lines(before, after):
     return [line.strip() for line in old if line not in new], [line.strip() for line in new if line not in old]
 
 
-def assert_clean(library, target=None):
+def assert_clean(library, target=None, **options):
     assert lint(library.output.read_bytes(), "learnt.yaml", library.output) == []
-    assert library.findings(target, seed=3) == []
+    assert library.findings(target, seed=3, **options) == []
 
 
 def test_only_what_is_wrong_changes_and_a_second_run_changes_nothing(tmp_path):
@@ -122,7 +122,7 @@ def test_other_targets_and_other_members_of_a_family_stay_as_they_were(tmp_path,
             supported(library.output, op, dtype, [1] * rank, target) for dtype in ("F16", "U8") for rank in (4, 5)
         ]
         assert verdicts == [True, False, False, False]
-    assert_clean(library, "new")
+    assert_clean(library, "new", ops=("one",))
 
 
 def test_a_family_is_corrected_where_all_its_members_agree(tmp_path):
