@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from opmatrix.matrix.document import Path
+from opmatrix.matrix.formula import formula
 from opmatrix.probe.learn.clauses import is_supported
 from opmatrix.probe.learn.draft import Entry, exclusion, put
 from opmatrix.probe.learn.lesson import Lesson
 from opmatrix.probe.learn.revision import Revision, checks
-from opmatrix.probe.learn.wording import Statement
+from opmatrix.probe.learn.wording import Statement, as_id
 
 _MISSING = {"id": "not-implemented", "require": "False", "because": "The library takes it in no type."}
 _BEFORE_RULES = ("family", "opsets", "summary", "formula", "inputs", "outputs", "attrs", "allowed", "let", "types")
@@ -23,6 +24,7 @@ def revise_rules(revision: Revision, lessons: Mapping[str, Lesson]) -> None:
     users: dict[Path, dict[str, list[Entry]]] = {}
     holds_for: dict[Path, dict[str, None]] = {}
     added: dict[str, list[Entry]] = {}
+    lifted: list[tuple[str, str]] = []
     for op in revision.affected(lessons):
         lesson = lessons.get(op)
         waiting = [_finished(revision, op, each) for each in (lesson.statements if lesson else ())]
@@ -31,6 +33,7 @@ def revise_rules(revision: Revision, lessons: Mapping[str, Lesson]) -> None:
             if target in targets:
                 rule = draft.at(path)
                 users.setdefault(path, {})[op] = _successors(rule, lesson, waiting) if lesson else [rule]
+        lifted += [(op, name) for name in (lesson.contradicted if lesson else ()) if name.endswith("-range")]
         added[op] = [each.entry for each in waiting if not each.narrows]
         is_absent = (
             lesson
@@ -46,6 +49,7 @@ def revise_rules(revision: Revision, lessons: Mapping[str, Lesson]) -> None:
             added[op].append(dict(_MISSING))
         for entry in added[op]:
             revision.note(op, "new warning" if "effect" in entry else "new rule", entry)
+    _lift_maxima(revision, lifted, list(added))
     for path, by_op in users.items():
         rule = dict(draft.at(path))
         changed = {op: successors for op, successors in by_op.items() if successors != [rule]}
@@ -75,6 +79,30 @@ def revise_rules(revision: Revision, lessons: Mapping[str, Lesson]) -> None:
             home, scope = revision.home(op, section)
             put(home, section, home.get(section, []), (*_BEFORE_RULES, "rules"))
             revision.appended.append((home[section], [entry | {"id": revision.fresh_id(op, entry["id"])} | scope]))
+
+
+def _lift_maxima(revision: Revision, lifted: list[tuple[str, str]], ops: list[str]) -> None:
+    """An attribute's `max` holds on every target. Where one does not keep it, it becomes a rule of the others."""
+    for op in ops if lifted and not revision.vocabulary.dialect else ():
+        _, operator, lineage = revision.versions(op)[0]
+        for name, (path, stated) in lineage.merged("attrs").items():
+            rule = next((each for each in operator.rules if each.id == f"{name}-range"), None)
+            sharing = (other for other, broken in lifted if rule and broken == rule.id)
+            if (
+                not rule
+                or stated.max is None
+                or not any(revision.versions(each)[0][2].merged("attrs")[name][0] == path for each in sharing)
+            ):
+                continue
+            revision.draft.at(path).pop("max", None)
+            entry: Entry = {"id": revision.fresh_id(op, f"{as_id(name)}-max"), "require": formula(rule.require)}
+            if (op, rule.id) in lifted:
+                revision.note(op, "removed", {name: {"max": stated.max}})
+                exclusion(entry, revision.target, rule.targets, revision.vocabulary)
+            if (op, rule.id) not in lifted or len(rule.targets) > 1:
+                home = revision.draft.at(lineage.path)
+                put(home, "rules", home.get("rules", []), _BEFORE_RULES)
+                revision.appended.append((home["rules"], [entry]))
 
 
 def _written_rules(revision: Revision, op: str) -> Iterator[tuple[Path, tuple[str, ...]]]:

@@ -16,6 +16,8 @@ from opmatrix.probe.learn.row_table import RowTable
 # With more combinations than this, only the neighbours of supported ones are tried.
 _MOST_TRIED_WHOLE = 2500
 _MOST_TRIED_IN_EVERY_OPSET = 12
+# With room for those that later questions turn up.
+_MOST_ROWS = MAX_OPERATOR_ROWS - 150
 _MOST_TEMPLATES = 5
 _MOST_LOOKED_AGAIN = 40
 _SECOND_CHANCES = 40
@@ -144,8 +146,10 @@ class Survey:
         waiting = list(dict.fromkeys([*self._claimed, *self._table.supported, *self._candidates(template)]))
         met = set(waiting)
         for key in waiting:
+            if len(self._table.supported) >= _MOST_ROWS:
+                break
             self._try_row(template, key)
-            if key in self._table.supported and len(self._table.supported) < MAX_OPERATOR_ROWS // 2:
+            if key in self._table.supported:
                 fresh = [each for each in self._neighbours(key) if each not in met]
                 met.update(fresh)
                 waiting += fresh

@@ -9,7 +9,7 @@ import yaml
 
 from opmatrix.matrix.lint import lint
 from opmatrix.validation.validator import load_validator
-from tests.probe.learn.libraries import SCALE, Library
+from tests.probe.learn.libraries import POOL, SCALE, Library
 from tests.sampling import some_of
 
 TAKES = "s = src['shape']\nreturn src['dtype'] == dst['dtype'] in {} and {}"
@@ -94,6 +94,26 @@ def test_a_written_limit_is_corrected_in_either_direction(tmp_path, stated, kept
     library = Library(tmp_path, matrix, TAKES.format(("F32", "F16"), f"({kept})"))
     assert yaml.safe_load(library.learn())["operators"]["scale"].get("rules") == expected
     assert_clean(library)
+
+
+@pytest.mark.exhaustive
+def test_a_maximum_that_one_target_does_not_keep_stays_for_the_others(tmp_path):
+    matrix = SCALE.replace("operators:", "targets: {new: , old: }\noperators:")
+    matrix = matrix.replace("factor: {type: float, default: 1.0}", "steps: {type: int, default: 1, min: 1, max: 8}")
+    library = Library(tmp_path, matrix, TAKES.format(("F32", "F16"), "a['steps'] <= 20"))
+    assert yaml.safe_load(library.learn())["operators"]["scale"]["rules"] == [
+        {"id": "steps-max", "require": "steps >= 1 and steps <= 8", "except": "new"},
+        {"id": "steps-limit", "require": "steps <= 20", "only": "new"},
+    ]
+    assert_clean(library)
+
+
+@pytest.mark.exhaustive
+def test_a_library_that_looks_at_one_type_only_takes_any_other(tmp_path):
+    library = Library(tmp_path, POOL, "return src['dtype'] in ('F32', 'F16') and src['shape'][2] <= 20000")
+    pool = yaml.safe_load(library.learn())["operators"]["pool"]
+    assert pool["types"] == [{"src": "Float", "bias": "All", "dst": "All"}]
+    assert pool["rules"][1:] == [{"id": "src-width-limit", "require": "src.width <= 20000"}]
 
 
 def test_a_rule_on_a_type_that_has_gone_goes_with_it(tmp_path):
