@@ -14,6 +14,8 @@ from opmatrix.probe.learn.terms import DISCRETE, Term, paired
 MOST_ATOMS = 4
 # A clause is worth one more atom if it then covers e times as many answers.
 _ATOM_COST = 1.0
+# Two tests of one term are more often a roundabout way to single out a value.
+_REPEAT_COST = 3.0
 _STEPS = (2, 3, 4, 5, 7, 8, 16, 32, 64)
 # A single value may be singled out only up to here, or clauses would turn into a table of cases.
 _SMALL = 16
@@ -141,6 +143,7 @@ def _search(candidates: Sequence[_Candidate], better: int, most: int) -> list[_C
             if at in tried or role > 2 or (contradicting and len(so_far.atoms) + 1 == most):
                 continue
             cost, covered = so_far.cost + added.cost + 0.5 * so_far.role * added.role, so_far.covered & added.covered
+            cost += _REPEAT_COST * any(atom.term is added.atoms[0].term for atom in so_far.atoms)
             joined = _Candidate(cost, role, so_far.atoms + added.atoms, covered, contradicting)
             if contradicting:
                 deeper.append((log(covered.bit_count()) - cost - _ATOM_COST, at, joined))
