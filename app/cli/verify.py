@@ -30,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Status:
     check_run_options(arguments, "report")
     validator = load_validator(arguments.matrix)
+    validator.require_kernels(None)
     rows = rows_to_prove(validator.matrix, [validator.operator(op).name for op in arguments.op or ()])
     engine, seed = Engine(arguments.device), arguments.seed
     if arguments.jobs == 1:

@@ -7,6 +7,7 @@ from opmatrix.cli.main import main
 from opmatrix.reference import reference
 from opmatrix.runtime.engine import Engine
 from opmatrix.site.report import Report, read_report
+from tests.matrix.small_matrices import FOLDER
 from tests.verify.stand_ins import device
 
 OWN_MATRIX = """
@@ -112,3 +113,8 @@ def test_rows_of_a_users_matrix_that_cannot_run_are_reported_as_not_run(tmp_path
 def test_wrong_usage_is_refused_before_any_work(capsys, arguments, cause):
     assert main(["verify", *arguments]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_a_matrix_in_a_dialect_has_no_kernels_to_prove(capsys):
+    assert main(["verify", "--matrix", str(FOLDER / "runtime.yaml")]) == 2
+    assert "runs nothing" in capsys.readouterr().err
