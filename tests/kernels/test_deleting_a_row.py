@@ -1,6 +1,7 @@
 """Support is stated once: the verdict, the page and the proof all follow the matrix, with no other edit."""
 
 import json
+import re
 
 from opmatrix.cli.main import main
 from opmatrix.matrix.loader import BUILTIN_PATH
@@ -27,7 +28,8 @@ def observed(folder, text, capsys):
 
 
 def test_deleting_a_row_changes_the_verdict_the_page_and_what_verify_runs(tmp_path, capsys):
-    text = BUILTIN_PATH.read_text()
+    # Other targets would only add pages.
+    text = re.sub(r"(?m)^include:.*(\n .*)*", "", BUILTIN_PATH.read_text())
     assert text.count(NEG_ROW) == 1
     status, page, proven = observed(tmp_path / "before", text, capsys)
     assert (status, ">S64<" in page, proven) == (0, True, ["F32", "F16", "BFLOAT16", *INTEGERS])

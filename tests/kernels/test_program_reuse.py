@@ -14,6 +14,7 @@ from tests.sampling import every_row
 OPERATORS = builtin_matrix().operators
 AMPERE = Traits(is_gpu=True, has_ptx=True, compute_units=132)
 HOPPER = AMPERE._replace(has_warpgroups=True)
+OLDER = AMPERE, AMPERE._replace(has_ptx=False)
 # The only attributes, other than choices, that select among programs.
 SPECIALISED_BY = {"reduce_mean": ("axes",), "depthwise_conv2d": ("stride", "dilation"), "matmul": ("transpose1",)}
 SPECIALISED_BY |= dict.fromkeys(("l2_normalize", "instance_norm"), ("epsilon",))
@@ -39,7 +40,7 @@ def first_rows_calls(validator, op, dtype):
     return [validator.accept(case.config)[0] for case in cases(OPERATORS[op], types, 0)]
 
 
-@pytest.mark.parametrize("traits", [HOPPER, AMPERE, AMPERE._replace(has_ptx=False)])
+@pytest.mark.parametrize("traits", [HOPPER, *(pytest.param(each, marks=pytest.mark.exhaustive) for each in OLDER)])
 @pytest.mark.parametrize("dtype", ["F32", "F16", "QASYMM8"])
 @pytest.mark.parametrize("op", ["conv2d", "matmul", "depthwise_conv2d"])
 def test_verify_launches_every_product_that_a_gpu_builds(validator, op, dtype, traits):
