@@ -19,7 +19,7 @@ class ConfigError(OpmatrixError):
     """
 
     def __init__(self, field: str, problem: str, unknown: Unknown | None = None) -> None:
-        super().__init__(field, problem, unknown)
+        super().__init__(field, problem)
         self.field, self.problem, self.unknown = field, problem, unknown
 
     def __str__(self) -> str:

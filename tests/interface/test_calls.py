@@ -118,7 +118,7 @@ def test_numbers_take_a_type_that_holds_them(calls, op, tensors, dtype, expected
         ({"src1": None}, "inputs.src1", "missing"),
         ({"src1": F32, "inputs": {"src1": F32}}, "inputs.src1", "twice"),
         ({"src1": F32, "activation": "relu"}, "inputs.activation", "attrs="),
-        ({"src1": F32, "target": "acl"}, "target", "unknown target"),
+        ({"src1": F32, "target": "acl-1"}, "target", "unknown target"),
     ],
 )
 def test_what_cannot_be_taken_as_it_is_gets_a_message(calls, tensors, field, said):
@@ -189,7 +189,7 @@ def test_a_model_is_a_path_or_bytes(calls, tmp_path):
         with pytest.raises(ModelError):
             call(b"no model")
         with pytest.raises(ConfigError, match="unknown target"):
-            call(content, target="acl")
+            call(content, target="acl-1")
 
 
 def test_a_refused_model_carries_its_report(calls):
