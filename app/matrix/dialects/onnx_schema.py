@@ -4,6 +4,7 @@ import struct
 import sys
 import threading
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from importlib.machinery import PathFinder
@@ -101,7 +102,8 @@ class Schema(Dialect):
             name: _attribute(each) if each.type.name in _ATTRIBUTES and name not in naming else OPAQUE
             for name, each in sorted(schema.attributes.items())
         }
-        return Signature(schema.since_version, inputs, outputs, attrs, allowed, typed_by, schema.deprecated)
+        signature = Signature(schema.since_version, inputs, outputs, attrs, allowed, typed_by, schema.deprecated)
+        return replace(signature, has_body=schema.has_function or schema.has_context_dependent_function)
 
 
 def _attribute(stated: Any) -> AttributeSpec:

@@ -40,7 +40,8 @@ class Signature:
     """From the operator set `since` until the next signature's.
 
     `allowed` gives each variable's types. An attribute that names the type of an output in `typed_by` is opaque, since
-    rules read that output. One that `is_stated` comes from a matrix, not from the format.
+    rules read that output. One that `is_stated` comes from a matrix, not from the format. One that `has_body` is
+    also defined by other operators, which a runtime may take where it has no kernel.
     """
 
     since: int
@@ -51,6 +52,7 @@ class Signature:
     typed_by: Mapping[str, Typing] = field(default_factory=dict)
     deprecated: bool = False
     is_stated: bool = False
+    has_body: bool = False
 
     @property
     def operands(self) -> tuple[Formal, ...]:

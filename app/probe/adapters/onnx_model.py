@@ -143,7 +143,7 @@ def _tensor(name: str, operand: Operand, fill: int) -> TensorProto:
 def _body(
     op: str, name: str, inputs: Sequence[tuple[str, Operand | None]], outputs: Sequence[Operand | None]
 ) -> onnx.GraphProto:
-    """The least that control flow can run: a branch gives constants, and a loop hands on what it is given."""
+    """The least that control flow can run: a branch gives constants, and a loop hands on its values once."""
     if op == "If":
         values = [_tensor(f"{name}.{at}", {"dtype": "float32", **(each or {})}, 1) for at, each in enumerate(outputs)]
         declared = [helper.make_tensor_value_info(each.name, each.data_type, each.dims) for each in values]
@@ -154,5 +154,5 @@ def _body(
         taken, carried = [count, condition, *carried], [condition, *carried]
     else:
         taken = carried
-    nodes = [helper.make_node("Identity", [each.name], [f"out.{each.name}"]) for each in carried]
+    nodes = [helper.make_node("Not" if x.name == "go" else "Identity", [x.name], [f"out.{x.name}"]) for x in carried]
     return helper.make_graph(nodes, name, taken, [helper.make_value_info(f"out.{x.name}", x.type) for x in carried])

@@ -57,7 +57,8 @@ class Survey:
         self._second_look(variants)
         refused = [key for key, known in self._table.tried.items() if not all(map(is_supported, known.values()))]
         # A runtime may expand an operator in just the one operator set for which the format defines how.
-        for key in refused if len(refused) <= _MOST_TRIED_IN_EVERY_OPSET else ():
+        signature = self.spaces[0].operator.signature
+        for key in refused if signature and signature.has_body and len(refused) <= _MOST_TRIED_IN_EVERY_OPSET else ():
             self._try_row(self._templates[0], key, everywhere=True)
         self._share_rows()
 

@@ -1,6 +1,7 @@
 """Where the probing of an ONNX operator starts, and what makes a config a valid node."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle
 from math import prod
 from typing import Any
 
@@ -16,6 +17,8 @@ Config = dict[str, Any]
 
 MOST_ELEMENTS = 1 << 14
 _USUAL_RANK = 4
+# A larger one may take so long that it looks like a hang.
+_LARGEST_WINDOW = 256
 _COMMON_TYPES = ("float32", "int64", "int32", "uint8", "bool", "string")
 # The attributes that became inputs under another name.
 _FORMER_NAMES = {"constant_value": "value", "K": "k"}
@@ -60,15 +63,28 @@ def completed(config: Config) -> Config | None:
     if op in SIZES_MATCH:
         is_valid = SIZES_MATCH[op](shapes, attrs)
     else:
-        is_valid = (len(shapes) < 2 and ":" not in op) or _is_like_a_start(config)
-    return _inferred(config) if is_valid else None
+        is_tied = len(shapes) > 1 or ":" in op or op == "TfIdfVectorizer"
+        is_valid = not is_tied or _is_like_a_start(config)
+    return _inferred(config) if is_valid and not _misleads(config, attrs) else None
+
+
+def _misleads(config: Config, attrs: Config) -> bool:
+    """Whether the answer would say nothing of the runtime's support for the operator."""
+    inputs = config["inputs"]
+    tensors = list(_tensors(inputs.values()))
+    is_folded = all(each.get("constant") for each in tensors) and not all("data" in each for each in tensors)
+    is_endless = config["op"] == "Loop" and "cond" not in inputs and "M" not in inputs
+    is_slow = prod(attrs.get("kernel_shape") or ()) > _LARGEST_WINDOW
+    # Inference lets a negative pad take away more than there is, if the other side adds enough.
+    crops = min(attrs.get("pads") or inputs.get("pads", {}).get("data") or [0]) < 0
+    return is_folded or is_endless or is_slow or crops
 
 
 def _is_like_a_start(config: Config) -> bool:
     """In its shapes and data. Its attributes may come from several."""
 
     def geometry(inputs: Config) -> set[str]:
-        return {f"{name} {x['shape']} {x.get('data')}" for name in inputs for x in _tensors([inputs[name]])}
+        return {f"{name} {[(x['shape'], x.get('data')) for x in _tensors([inputs[name]])]}" for name in inputs}
 
     known = [each for group in _started.get(config["op"], {}).values() for each in group]
     numbers = {name: value for name, value in config["attrs"].items() if isinstance(value, int | list)}
@@ -78,7 +94,7 @@ def _is_like_a_start(config: Config) -> bool:
 
 def _inferred(config: Config) -> Config | None:
     if not (schema := standard_schema(config)):
-        return config
+        return _in_triples(config) if config["op"] == "com.microsoft:QLinearConcat" else config
     signature = next(x for x in reversed(dialect("onnx").signatures(config["op"])) if x.since <= config["opset"])
     config = {**config, "attrs": _with_types_named(config, signature)}
     try:
@@ -97,6 +113,14 @@ def _inferred(config: Config) -> Config | None:
         return {key: value for key, value in output.items() if key != "shape"} | sizes
 
     return {**config, "outputs": {name: restated(name, each) for name, each in config["outputs"].items()}}
+
+
+def _in_triples(config: Config) -> Config:
+    """Its list holds each part, that part's scale, and its zero point."""
+    inputs = config["inputs"]
+    types = cycle((inputs["Y_zero_point"]["dtype"], "float32", inputs["Y_zero_point"]["dtype"]))
+    parts = [each | {"dtype": dtype} for each, dtype in zip(inputs["inputs"], types, strict=False)]
+    return config | {"inputs": inputs | {"inputs": parts}}
 
 
 def _with_types_named(config: Config, signature: Signature) -> dict[str, Any]:

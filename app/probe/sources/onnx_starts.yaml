@@ -16,15 +16,18 @@ Conv: &convolutions
   - {X: [1, 2, 4, 4, 4], W: [2, 2, 2, 2, 2]}
   - {X: [1, 2, 3, 3, 3, 3], W: [2, 2, 2, 2, 2, 2]}
   - {X: [1, 2, 7, 7], W: [2, 2, 3, 3], auto_pad: SAME_UPPER, dilations: [2, 2]}
+  - {X: [1, 2, 7, 7], W: [2, 2, 3, 3], auto_pad: SAME_LOWER, dilations: [1, 1]}
   - {X: [1, 2, 7, 7], W: [2, 2, 3, 3], auto_pad: VALID}
 ConvTranspose: *convolutions
 ConvInteger:
   - {x: [1, 2, 4, 4], w: [3, 2, 2, 2], x_zero_point: [], w_zero_point: []}
   - {x: [1, 2, 5], w: [3, 2, 2]}
+  - {x: [1, 2, 4, 4], w: [3, 2, 2, 2], auto_pad: SAME_UPPER, dilations: [2, 2]}
 QLinearConv: &quantized-convolutions
   - &quantized-convolution
     {x: [1, 2, 4, 4], w: [3, 2, 2, 2], B: [3], x_scale: [], x_zero_point: [], w_scale: [], w_zero_point: [], y_scale: [], y_zero_point: []}
   - {<<: *quantized-convolution, w_scale: [3], w_zero_point: [3]}
+  - {<<: *quantized-convolution, auto_pad: SAME_UPPER, dilations: [2, 2]}
   - {<<: *quantized-convolution, x: [1, 2, 5], w: [3, 2, 2]}
 MatMulInteger:
   - {A: [2, 3], B: [3, 4], a_zero_point: [], b_zero_point: []}
@@ -45,6 +48,8 @@ Resize:
   - {X: [1, 1, 2, 2, 2], scales: {data: [1, 1, 2, 2, 2]}, mode: cubic}
 Constant: [{value: {dtype: float32, shape: [1], data: [1]}}]
 StringNormalizer: [{X: [2], locale: C.UTF-8, case_change_action: LOWER}]
+DFT: [{input: [1, 4, 1], dft_length: {data: 4}}]
+OptionalHasElement: [{input: [2]}]
 Multinomial: [{input: [2, 3]}]
 RandomNormal: &random [{shape: [2, 3]}]
 RandomUniform: *random
@@ -53,7 +58,7 @@ RandomUniformLike: *random-like
 If: [{cond: [], outputs: [[]]}]
 Loop: [{M: {data: 2}, cond: [], v_initial: [[2]], v_final_and_scan_outputs: [[2]]}]
 Scan: [{initial_state_and_scan_inputs: [[1, 2], [1, 3, 2]], final_state_and_scan_outputs: [[], []], num_scan_inputs: 1}]
-SimplifiedLayerNormalization: [{X: [2, 4], scale: [4], inv_std_var: []}]
+SimplifiedLayerNormalization: [{X: [2, 4], scale: [4], inv_std_var: []}, {X: [2, 4], scale: [4]}]
 
 com.microsoft:QuantizeLinear: [{x: [2, 4], y_scale: [], y_zero_point: []}, {x: [2, 4], y_scale: [4], y_zero_point: [4], axis: 1}]
 com.microsoft:DequantizeLinear: [{x: [2, 4], x_scale: [], x_zero_point: []}, {x: [2, 4], x_scale: [4], x_zero_point: [4], axis: 1}]
@@ -65,7 +70,7 @@ com.microsoft:QLinearSigmoid: *quantized-unary
 com.microsoft:QLinearSoftmax: [{X: [2, 3], X_scale: [], x_zero_point: [], y_scale: [], y_zero_point: [], opset: 13}]
 com.microsoft:QLinearGlobalAveragePool: [&quantized-pool {X: [1, 2, 4, 4], x_scale: [], x_zero_point: [], y_scale: [], y_zero_point: []}]
 com.microsoft:QLinearAveragePool: [{<<: *quantized-pool, kernel_shape: [2, 2]}]
-com.microsoft:QLinearConcat: [{Y_scale: [], Y_zero_point: [], inputs: [{dtype: uint8, shape: [2, 3]}, [], {dtype: uint8, shape: []}], axis: 0}]
+com.microsoft:QLinearConcat: [{Y_scale: [], Y_zero_point: [], inputs: [[2, 3], [], []], axis: 0}]
 com.microsoft:QLinearWhere:
   - {condition: [2, 3], X: [2, 3], Y: [2, 3], x_scale: [], x_zero_point: [], y_scale: [], y_zero_point: [], z_scale: [], z_zero_point: []}
 com.microsoft:QLinearConv: *quantized-convolutions
@@ -91,7 +96,9 @@ com.microsoft:QEmbedLayerNormalization:
      word_embedding_zero_point: [], position_embedding_zero_point: [], gamma_zero_point: [], beta_zero_point: []}
 
 com.microsoft:Attention: [{input: [1, 2, 4], weights: [4, 12], bias: [12], mask_index: [1, 2], num_heads: 2}]
-com.microsoft:MultiHeadAttention: [{query: [1, 2, 4], key: [1, 2, 4], value: [1, 2, 4], bias: [12], key_padding_mask: [1, 2], num_heads: 2}]
+com.microsoft:MultiHeadAttention:
+  - &attention {query: [1, 2, 4], key: [1, 2, 4], value: [1, 2, 4], bias: [12], key_padding_mask: [1, 2], num_heads: 2}
+  - {<<: *attention, qk: []}
 com.microsoft:GroupQueryAttention:
   - {query: [1, 2, 16], key: [1, 2, 8], value: [1, 2, 8], past_key: [1, 1, 2, 8], past_value: [1, 1, 2, 8], seqlens_k: {data: [1]},
      total_sequence_length: {data: [2]}, num_heads: 2, kv_num_heads: 1, present_key: [], present_value: []}
