@@ -1,0 +1,1135 @@
+# onnxruntime's CPU provider with default options, as `opmatrix probe --adapter onnxruntime --learn` measured it.
+# docs/onnxruntime.md has the method.
+format: 1
+dialect: onnx
+targets:
+  onnxruntime-1.20:
+    summary: The CPU provider of onnxruntime 1.20 loads and runs it.
+    opsets: {ai.onnx: 7-21, com.microsoft: 1, com.microsoft.nchwc: 1}
+    refused_opsets: {ai.onnx: 22+}
+    graph:
+      newest_ir_version: 10
+      folds_constants: true
+      never_folds: [DequantizeLinear, Multinomial, RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike]
+      drops_dead_nodes: false
+    evidence: {version: "1.20.1", seed: 0, cases: 711, agreement: 1.0}
+
+type_sets:
+  Float: [float32, float64]
+  Signed: [int8, int16, int32, int64]
+  Unsigned: [uint8, uint16, uint32, uint64]
+  Integer: [Signed, Unsigned]
+  Number: [Float, Integer]
+  Half: [float16, bfloat16]
+  Plain: [Number, Half, bool, string]
+  Float8: [float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]
+
+rule_sets:
+  convolution:
+    - id: no-dilation-with-same-padding
+      when: "auto_pad in ['SAME_UPPER', 'SAME_LOWER']"
+      require: "max(dilations) <= 1"
+      instead: State the pads, and leave auto_pad out.
+  pooling: [{id: x-rank-limit, require: "X.rank <= 5"}]
+  recurrence:
+    - {id: time-first, opsets: 14+, require: "layout == 0", instead: Transpose the batch and time axes around it.}
+  scattering:
+    - {id: no-reduction-of-halves, opsets: 16+, when: "data.dtype in Half", require: "reduction == 'none'"}
+    - {id: strings-only-add, opsets: 16+, when: "data.dtype == string", require: "reduction in ['none', 'add']"}
+    - {id: no-order-of-bools, opsets: 16+, when: "data.dtype == bool", require: "reduction not in ['max', 'min']"}
+  interpolation:
+    - {id: linear-rank, when: "mode == 'linear'", require: "2 <= X.rank <= 5"}
+    - id: linear-axes
+      when: "mode == 'linear' and X.rank in [4, 5]"
+      require: "Y.shape[0] == X.shape[0] and (Y.shape[1] == X.shape[1] or (X.rank == 4 and Y.shape[3] == X.shape[3]))"
+      because: It interpolates along neither the batch nor the channels.
+
+operators:
+  Abs:
+    types: [{T: Number}, {T: float16, outcome: emulated}]
+  Acos:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Acosh:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Add:
+    types: [{T: [Float, int32, int64]}, {T: float16, outcome: emulated}]
+  AffineGrid:
+    types: [{T1: Float}, {T1: float16, outcome: emulated}]
+  And:
+    types: [{T: bool, T1: bool}]
+  ArgMax:
+    types: [{T: [Float, int8, int32, int64, uint8]}, {T: float16, outcome: emulated}]
+  ArgMin:
+    types: [{T: [Float, int8, int32, int64, uint8]}, {T: float16, outcome: emulated}]
+  Asin:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Asinh:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Atan:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Atanh:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Attention:
+    types: []
+  AveragePool:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+    rules: [pooling]
+  BatchNormalization:
+    opsets: 6+
+    types: [{T: Float, opsets: 7-13}, {T: float16, opsets: 7-13, outcome: emulated}, {T: float32, U: float32, opsets: 14}, {T: float64, U: float64, opsets: 14}, {T: [float16, float32], U: float16, opsets: 14, outcome: emulated}, {T: float16, U: float32, opsets: 14, outcome: emulated}, {T: float32, T1: float32, T2: float32, opsets: 15+}, {T: float64, T1: float64, T2: float64, opsets: 15+}, {T: [float16, float32], T1: [float16, float32], T2: float16, opsets: 15+, outcome: emulated}, {T: [float16, float32], T1: float16, T2: float32, opsets: 15+, outcome: emulated}, {T: float16, T1: float32, T2: float32, opsets: 15+, outcome: emulated}]
+  Bernoulli:
+    types: [{T1: [Float, float16], T2: [Number, Half, bool], outcome: emulated}]
+  BitCast:
+    types: []
+  BitShift:
+    types: [{T: [uint8, uint32, uint64]}]
+  BitwiseAnd:
+    types: [{T: Integer}]
+  BitwiseNot:
+    types: [{T: Integer}]
+  BitwiseOr:
+    types: [{T: Integer}]
+  BitwiseXor:
+    types: [{T: Integer}]
+  BlackmanWindow:
+    types: [{T1: [int32, int64], T2: Number}, {T1: [int32, int64], T2: Half, opsets: 17-18, outcome: emulated}]
+  Cast:
+    types: [{T1: [Plain, Float8], T2: [Plain, Float8]}]
+    rules: [{id: saturate-only-float8, opsets: 19+, when: "saturate == 0", require: "output.dtype in Float8"}]
+  CastLike:
+    types: [{T1: [Plain, Float8], T2: [Plain, Float8], outcome: emulated}]
+    rules: [{id: saturate-only-float8, opsets: 19+, when: "saturate == 0", require: "output.dtype in Float8"}]
+  CausalConvWithState:
+    types: []
+  Ceil:
+    types: [{T: Float}, {T: float16, outcome: emulated}]
+  Celu:
+    types: [{T: float32}]
+  CenterCropPad:
+    types: [{T: [Plain, -bfloat16, -int16, -uint16, -string], Tind: int64, outcome: emulated}]
+  Clip:
+    types:
+      - {T: [Number, -float64, -int16, -uint16]}
+      - {T: [float16, float64], opsets: 12+}
+      - {T: float16, opsets: 7-11, outcome: emulated}
+      - {T: [bfloat16, int16, uint16], min: none, max: none, opsets: 13+, outcome: emulated}
+  Col2Im:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Compress:
+    types: [{T: [Plain, -bfloat16]}]
+  Concat:
+    types: [{T: Plain}]
+  Constant:
+    types: [{T: [Plain, Float8, uint4, int4], outcome: emulated}]
+  ConstantOfShape:
+    types: [{T2: [Number, Half, bool]}]
+  Conv:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+    rules: [convolution]
+  ConvInteger:
+    types: [{T1: uint8, T2: uint8}]
+    rules:
+      - convolution
+      - {id: one-weight-zero-point, require: "w_zero_point.size == 1"}
+      - id: both-zero-points
+        when: present(w_zero_point)
+        require: present(x_zero_point)
+        because: The library crashes without it.
+  ConvTranspose:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Cos:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Cosh:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  CumProd:
+    types: []
+  CumSum:
+    types: [{T: [Float, int32, int64], T2: [int32, int64]}, {T: float16, T2: [int32, int64], outcome: emulated}]
+  DFT:
+    types: [{T1: Float}, {T1: float16, outcome: emulated}]
+    rules: [{id: real-or-complex, require: "input.shape[-1] <= 2"}]
+  DeformConv:
+    types: []
+  DepthToSpace:
+    types: [{T: Float}, {T: float16, outcome: emulated}]
+  DequantizeLinear:
+    types: [{T: [int8, int32, uint8], opsets: 10-18}, {T1: [Float8, int8, int16, int32, uint8, uint16, uint4, int4], T2: [float16, float32], opsets: 19+}]
+    rules:
+      - id: zero-point-of-zero
+        when: "x.dtype == int32 and x_zero_point.constant"
+        require: "x_zero_point.least == 0 and x_zero_point.greatest == 0"
+        outcome: refused
+  DequantizePacked:
+    types: []
+  Det:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Div:
+    types: [{T: [Float, int32, int64]}, {T: float16, outcome: emulated}]
+  Dropout:
+    types: [{T: [Float, float16], opsets: 7-11}, {T: Float, T1: Float, opsets: 12+}, {T: [Float, float16], T1: float16, opsets: 12+, outcome: emulated}, {T: float16, T1: Float, opsets: 12+, outcome: emulated}]
+  DynamicQuantizeLinear:
+    types: [{T1: float32, T2: uint8, y_scale: float32}]
+  Einsum:
+    types: [{T: [Float, int32, int64]}, {T: float16, outcome: emulated}]
+  Elu:
+    types: [{T: float32}, {T: float16, outcome: emulated}, {T: float64, opsets: 18, outcome: emulated}]
+  Equal:
+    types: [{T: [Float, int32, int64, bool, string]}, {T: float16, outcome: emulated}]
+  Erf:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Exp:
+    types: [{T: Float}, {T: float16, outcome: emulated}]
+  Expand:
+    types: [{T: [Plain, -bfloat16]}]
+  Expm1:
+    types: []
+  EyeLike:
+    types: [{T1: [Float, int32, int64, uint64], T2: [Float, int32, int64, uint64]}, {T1: float16, T2: [Float, float16, int32, int64, uint64], outcome: emulated}]
+  Flatten:
+    types: [{T: Plain}]
+  Floor:
+    types: [{T: Float}, {T: float16, outcome: emulated}]
+  GRU:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+    rules: [recurrence]
+  Gather:
+    types: [{T: Plain, Tind: [int32, int64]}]
+  GatherElements:
+    types: [{T: Plain, Tind: [int32, int64]}]
+  GatherND:
+    types: [{T: Plain}]
+  GeGLU:
+    types: []
+  Gelu:
+    types: [{T: float32}, {T: [float16, float64], outcome: emulated}]
+    rules: [{id: float64-only-tanh, when: "X.dtype == float64", require: "approximate == 'tanh'"}]
+  Gemm:
+    types: [{T: Float}, {T: float16, outcome: emulated}]
+  GlobalAveragePool:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+    rules: [pooling]
+  GlobalLpPool:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+    rules: [pooling]
+  GlobalMaxPool:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+    rules: [pooling]
+  Greater:
+    types: [{T: [Float, int32, int64]}, {T: float16, outcome: emulated}]
+  GreaterOrEqual:
+    types: [{T: [Float, int32, int64]}, {T: float16, outcome: emulated}]
+  GridSample:
+    types: [{T1: float32, T2: float32}, {T1: float64, T2: float64, opsets: 20+}, {T1: [float16, float32], T2: float16, outcome: emulated}, {T1: float16, T2: float32, outcome: emulated}]
+    rules: [{id: early-mode-names, opsets: 16-19, require: "mode in ['bilinear', 'nearest', 'bicubic']"}]
+  GroupNormalization:
+    types: [{T: [Float, float16], outcome: emulated}]
+  GroupedMatMul:
+    types: []
+  HammingWindow:
+    types: [{T1: [int32, int64], T2: Number}, {T1: [int32, int64], T2: Half, opsets: 17-18, outcome: emulated}]
+  HannWindow:
+    types: [{T1: [int32, int64], T2: Number}, {T1: [int32, int64], T2: Half, opsets: 17-18, outcome: emulated}]
+  HardSigmoid:
+    types: [{T: float32}, {T: float16, outcome: emulated}, {T: float64, opsets: 18, outcome: emulated}]
+  HardSwish:
+    types: [{T: [float16, float32], outcome: emulated}, {T: float64, opsets: 18, outcome: emulated}]
+  Hardmax:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  Identity:
+    types: [{T: Plain, opsets: 7-13}, {V: [Plain, Float8], opsets: 14+}]
+  If:
+    types: [{outputs: [Plain, Float8]}]
+  ImageDecoder:
+    types: []
+  InstanceNormalization:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+  IsInf:
+    types: [{T1: [Float8, Float, Half]}]
+  IsNaN:
+    types: [{T1: [Float8, Float, float16]}, {T1: bfloat16, opsets: 20+}]
+  LRN:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+    rules:
+      - {id: x-rank-fixed, require: "X.rank == 4"}
+      - {id: size-odd, require: "size >= 1 and size % 2 == 1"}
+      - {id: positive-factors, require: "alpha > 0 and beta > 0"}
+  LSTM:
+    types: [{T: float32}, {T: float16, outcome: emulated}]
+    rules: [recurrence]
+  LayerNormalization:
+    inputs: {X: T, Scale: V, B: optional V}
+    outputs: {Y: V, Mean: optional U, InvStdDev: optional U}
+    allowed: {T: [float16, float32, float64, bfloat16], U: [float32, float64], V: [float16, float32, float64, bfloat16]}
+    attrs: {axis: &int {type: int, optional: true}, epsilon: &float {type: float, optional: true}, stash_type: *int}
+    types: [{T: float32, V: float32, U: float32, opsets: 7-16}, {T: [Float, float16], V: [float16, float64], U: float32, opsets: 12-16, outcome: emulated}, {T: [float16, float64], V: float32, U: float32, opsets: 12-16, outcome: emulated}, {T: bfloat16, V: [Float, float16], U: float32, opsets: 13-16, outcome: emulated}, {T: [Float, float16], U: float32, opsets: 17+}, {T: float64, V: float64, U: float32, opsets: 11, outcome: emulated}]
+  LeakyRelu:
+    types: [{T: float32}, {T: float16, outcome: emulated}, {T: float64, opsets: 16-18, outcome: emulated}]
+  Less:
+    types: [{T: [Float, int32, int64]}, {T: float16, outcome: emulated}]
+  LessOrEqual:
+    types: [{T: [Float, int32, int64]}, {T: float16, outcome: emulated}]
+  LinearAttention:
+    types: []
+  Log:
+    types: [{T: Float}, {T: float16, outcome: emulated}]
+  Log1p:
+    types: []
+  LogCumSumExp:
+    types: []
+  LogSoftmax:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  Loop:
+    types: [{v_initial: [Plain, Float8], v_final_and_scan_outputs: [Plain, Float8]}]
+  LpNormalization:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+    rules: [{id: p-values, require: "p in [1, 2]"}]
+  LpPool:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+    rules: [pooling]
+  MatMul:
+    types:
+      - {T: [Float, int32, int64, uint32, uint64]}
+      - {T: float16, outcome: emulated}
+  MatMulInteger:
+    types:
+      - {T1: [int8, uint8], T2: int8}
+      - {T1: uint8, T2: uint8}
+    rules: [{id: one-a-zero-point, require: "a_zero_point.size == 1"}]
+  Max:
+    types:
+      - {T: [float32, int32, int64, uint32, uint64]}
+      - {T: float64, opsets: 8+}
+      - {T: float16, opsets: 12+}
+      - {T: float16, opsets: 7-11, outcome: emulated}
+  MaxPool:
+    types:
+      - {T: [float32, int8, uint8]}
+      - {T: float64, opsets: 8+}
+      - {T: float16, outcome: emulated}
+    rules: [pooling]
+  MaxRoiPool:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  MaxUnpool:
+    types:
+      - {T1: float32}
+      - {T1: float16, outcome: emulated}
+    rules: [pooling]
+  Mean:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  MeanVarianceNormalization:
+    types:
+      - {T: float32}
+    rules: [{id: some-axes, require: "len(axes) >= 1"}]
+  MelWeightMatrix:
+    types:
+      - {T1: [int32, int64], T2: float32, T3: Number}
+      - {T1: [int32, int64], T2: float16, T3: Number, outcome: emulated}
+  Min:
+    types:
+      - {T: [float32, int32, int64, uint32, uint64]}
+      - {T: float64, opsets: 8+}
+      - {T: float16, opsets: 12+}
+      - {T: float16, opsets: 7-11, outcome: emulated}
+  Mish:
+    types:
+      - {T: [float16, float32], outcome: emulated}
+      - {T: float64, opsets: 18, outcome: emulated}
+  Mod:
+    types:
+      - {T: [Number, float16]}
+    rules: [{id: fmod-for-floats, opsets: 10-27, when: "A.dtype not in Integer", require: "fmod == 1"}]
+  Mul:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  Multinomial:
+    types:
+      - {T1: float32, T2: [int32, int64]}
+      - {T1: float16, T2: [int32, int64], outcome: emulated}
+  Neg:
+    types:
+      - {T: [Float, int8, int32, int64]}
+      - {T: float16, outcome: emulated}
+  NegativeLogLikelihoodLoss:
+    types:
+      - {T: [Float, float16], Tind: [int32, int64], outcome: emulated}
+  NonMaxSuppression:
+    types:
+      - {boxes: float32, scores: float32, max_output_boxes_per_class: int64, iou_threshold: float32, score_threshold: float32, selected_indices: int64}
+  NonZero:
+    types:
+      - {T: [float32, int32, int64, uint8, bool]}
+      - {T: float16, outcome: emulated}
+  Not:
+    types:
+      - {T: bool}
+  OneHot:
+    types:
+      - {T1: [float32, int32, int64], T2: float32, T3: float32}
+      - {T1: [float32, int64], T2: int64, T3: [int64, string]}
+      - {T1: [int32, int64], T2: int32, T3: float32}
+      - {T1: int64, T2: int64, T3: float32}
+      - {T1: int64, T2: float32, T3: int32}
+      - {T1: [float16, float32, int32, int64], T2: [float16, float32], T3: float16, outcome: emulated}
+      - {T1: [float16, float32, int32, int64], T2: float16, T3: float32, outcome: emulated}
+      - {T1: float16, T2: float32, T3: float32, outcome: emulated}
+      - {T1: float16, T2: int64, T3: [int64, string], outcome: emulated}
+      - {T1: [int32, int64], T2: int32, T3: float16, outcome: emulated}
+      - {T1: int64, T2: int64, T3: float16, outcome: emulated}
+      - {T1: int64, T2: float16, T3: int32, outcome: emulated}
+  OptionalGetElement:
+    types: [{O: [Plain, -bfloat16], V: same as O, opsets: 18+}]
+  OptionalHasElement:
+    types:
+      - {O: [Plain, -bfloat16], opsets: 18+}
+  Or:
+    types:
+      - {T: bool, T1: bool}
+  PRelu:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+      - {T: [float64, int32, int64], opsets: 16-18, outcome: emulated}
+  Pack:
+    types: []
+  Pad:
+    types: [{T: [Number, bool, -int16, -uint16]}, {T: float16, outcome: emulated}]
+  Pow:
+    types:
+      - {T: Float, opsets: 7-11}
+      - {T: float16, opsets: 7-11, outcome: emulated}
+      - {T: [Float, int32, int64], T1: [Float, int32, int64], opsets: 12+}
+      - {T: [Float, float16, int32, int64], T1: float16, opsets: 12+, outcome: emulated}
+      - {T: float16, T1: [Float, int32, int64], opsets: 12+, outcome: emulated}
+  QLinearConv:
+    types:
+      - {T1: int8, T2: int8, T3: int8}
+      - {T1: uint8, T2: [int8, uint8], T3: uint8}
+    rules: [convolution]
+  QLinearMatMul:
+    types:
+      - {T1: int8, T2: int8, T3: int8, opsets: 10-20}
+      - {T1: uint8, T2: [int8, uint8], T3: uint8, opsets: 10-20}
+      - {T1: int8, TS: float32, T2: int8, T3: int8, opsets: 21+}
+      - {T1: uint8, TS: float32, T2: [int8, uint8], T3: uint8, opsets: 21+}
+      - {T1: int8, TS: float16, T2: int8, T3: int8, opsets: 21+, outcome: emulated}
+      - {T1: uint8, TS: float16, T2: [int8, uint8], T3: uint8, opsets: 21+, outcome: emulated}
+    rules: [{id: one-a-scale, require: "a_scale.size == 1"}]
+  QuantizeLinear:
+    types:
+      - {T1: [float16, float32], T2: [Float8, int8, int16, uint8, uint16, uint4, int4]}
+  RMSNormalization:
+    types: []
+  RNN:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+    rules: [recurrence]
+  RandomNormal:
+    types:
+      - {T: Float}
+  RandomNormalLike:
+    types:
+      - {T1: [Plain, -bfloat16], T2: Float}
+      - {T1: float16, T2: float16, outcome: emulated}
+  RandomUniform:
+    types:
+      - {T: Float}
+  RandomUniformLike:
+    types:
+      - {T1: [Plain, -bfloat16], T2: Float}
+      - {T1: float16, T2: float16, outcome: emulated}
+  Range:
+    types:
+      - {T: [Float, int16, int32, int64]}
+  Reciprocal:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  ReduceL1:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  ReduceL2:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  ReduceLogSum:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  ReduceLogSumExp:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+      - {T: [bfloat16, uint32, uint64], opsets: 18, outcome: emulated}
+  ReduceMax:
+    types:
+      - {T: [Float, int8, int32, int64, uint8, bool]}
+      - {T: float16, outcome: emulated}
+    rules: [{id: not-of-nothing, when: "data.size == 0", require: "reduced.size == 0", outcome: refused}]
+  ReduceMean:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  ReduceMin:
+    types:
+      - {T: [Float, int8, int32, int64, uint8, bool]}
+      - {T: float16, outcome: emulated}
+  ReduceProd:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  ReduceSum:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  ReduceSumSquare:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  RegexFullMatch:
+    types:
+      - {T1: string, T2: bool}
+  Relu:
+    types:
+      - {T: [Float, int8, int32]}
+      - {T: float16, outcome: emulated}
+      - {T: int64, opsets: 18, outcome: emulated}
+  Reshape:
+    types:
+      - {T: Plain}
+      - {T: Float8, opsets: 21+}
+  Resize:
+    types:
+      - {T: [float32, int8, int32, uint8], opsets: 10}
+      - {T: float16, opsets: 10, outcome: emulated}
+      - {T1: [float32, int8, int32, uint8], T2: [Float, float16], opsets: 11+}
+      - {T1: float16, T2: [Float, float16], opsets: 11+, outcome: emulated}
+    rules:
+      - interpolation
+      - {id: cubic-rank, when: "mode == 'cubic'", require: "X.rank in [2, 4]"}
+      - id: cubic-batch
+        when: "mode == 'cubic' and X.rank == 4"
+        require: "Y.shape[0] == X.shape[0] and (Y.shape[1] == X.shape[1] or Y.shape[3] == X.shape[3])"
+        because: It interpolates along neither the batch nor the channels.
+      - id: cubic-channels-first
+        opsets: 10-17
+        when: "mode == 'cubic' and X.rank == 4"
+        require: "Y.shape[1] == X.shape[1]"
+        outcome: refused
+      - id: cubic-channels-first-unless-antialiased
+        opsets: 18+
+        when: "mode == 'cubic' and X.rank == 4 and antialias == 0"
+        require: "Y.shape[1] == X.shape[1]"
+        outcome: refused
+      - id: cubic-floats
+        opsets: 10-17
+        when: "mode == 'cubic' and Y.shape != X.shape"
+        require: "X.dtype not in Integer"
+        outcome: refused
+      - id: cubic-floats-unless-antialiased
+        opsets: 18+
+        when: "mode == 'cubic' and Y.shape != X.shape and antialias == 0"
+        require: "X.dtype not in Integer"
+        outcome: refused
+      - {id: antialias-interpolates, opsets: 18+, when: "antialias != 0", require: "mode != 'nearest'"}
+  ReverseSequence:
+    types:
+      - {T: [Plain, -bfloat16]}
+  RoiAlign:
+    types:
+      - {T1: Float}
+      - {T1: float16, outcome: emulated}
+  RotaryEmbedding:
+    types: []
+  Round:
+    types:
+      - {T: [Float, float16]}
+  STFT:
+    types:
+      - {T1: Float, T2: [int32, int64]}
+      - {T1: float16, T2: [int32, int64], outcome: emulated}
+  Scan:
+    types: [{initial_state_and_scan_inputs: [Plain, Float8], final_state_and_scan_outputs: [Plain, Float8]}]
+  Scatter:
+    types:
+      - {T: [Plain, -bfloat16], Tind: [int32, int64], opsets: 9-10}
+  ScatterElements:
+    types:
+      - {T: Plain, Tind: [int32, int64]}
+    rules: [scattering]
+  ScatterND:
+    types:
+      - {T: Plain}
+    rules: [scattering]
+  Selu:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+      - {T: float64, opsets: 18, outcome: emulated}
+  Shape:
+    types:
+      - {T: Plain}
+      - {T: Float8, opsets: 21+}
+      - {T: [uint4, int4], outcome: emulated}
+      - {T: Float8, opsets: 7-20, outcome: emulated}
+  Shrink:
+    types:
+      - {T: [Number, float16]}
+  Sigmoid:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  Sign:
+    types:
+      - {T: [Number, Half]}
+  Sin:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  Sinh:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  Size:
+    types:
+      - {T: [Number, bool, string]}
+      - {T: float16, outcome: emulated}
+  Slice:
+    types:
+      - {T: [Plain, -bfloat16], opsets: 7-9}
+      - {T: Plain, Tind: [int32, int64], opsets: 10+}
+  Softmax:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  SoftmaxCrossEntropyLoss:
+    types:
+      - {T: [Float, float16], Tind: [int32, int64], outcome: emulated}
+  Softplus:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+      - {T: float64, opsets: 18, outcome: emulated}
+  Softsign:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+      - {T: float64, opsets: 18, outcome: emulated}
+  SpaceToDepth:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  Split:
+    types:
+      - {T: Plain}
+  Sqrt:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  Squeeze:
+    types:
+      - {T: Plain}
+  StringConcat:
+    types:
+      - {T: string}
+  StringNormalizer:
+    types:
+      - {X: string, Y: string}
+    warnings:
+      - id: needs-locale
+        when: not present(locale)
+        effect: it loads only on a machine that has the locale en_US.UTF-8, which slim images lack.
+  StringSplit:
+    types:
+      - {T1: string, T2: string, T3: int64}
+  Sub:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  Sum:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  SwiGLU:
+    types: []
+  Swish:
+    types: []
+  Tan:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  Tanh:
+    types:
+      - {T: Float}
+      - {T: float16, outcome: emulated}
+  TensorScatter:
+    types: []
+  TfIdfVectorizer:
+    types:
+      - {T: [int32, int64, string]}
+  ThresholdedRelu:
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+      - {T: float64, opsets: 18, outcome: emulated}
+  Tile:
+    types:
+      - {T: [Number, bool, string]}
+      - {T: float16, outcome: emulated}
+  TopK:
+    types:
+      - {T: [Float, int32, int64]}
+      - {T: float16, outcome: emulated}
+  Transpose:
+    types:
+      - {T: [Plain, Float8, uint4, int4]}
+  Trilu:
+    types:
+      - {T: [Float, int64, bool]}
+      - {T: float16, outcome: emulated}
+  Unique:
+    types:
+      - {T: [Float, int8, int64, string]}
+      - {T: float16, outcome: emulated}
+  Unpack:
+    types: []
+  Unsqueeze:
+    types:
+      - {T: Plain}
+  Upsample:
+    types:
+      - {T: [float32, int8, int32, uint8], opsets: 7-9}
+      - {T: float16, opsets: 7-9, outcome: emulated}
+    rules: [interpolation]
+  Where:
+    types:
+      - {T: [Float, int32, int64, uint8, string]}
+      - {T: float16, outcome: emulated}
+  Xor:
+    types:
+      - {T: bool, T1: bool}
+  SimplifiedLayerNormalization:
+    inputs: {X: T, scale: V}
+    outputs: {Y: V, inv_std_var: optional U}
+    allowed: {T: [float16, float32, float64, bfloat16], U: [float32, float64], V: [float16, float32, float64, bfloat16]}
+    attrs: {axis: *int, epsilon: *float, stash_type: *int}
+    types:
+      - {T: float32, V: float32, U: float32}
+      - {T: [float16, float32], V: float16, U: float32, outcome: emulated}
+      - {T: float16, V: float32, U: float32, outcome: emulated}
+      - {T: float64, V: float64, inv_std_var: none}
+  com.microsoft:Attention:
+    inputs:
+      {input: T, weights: T, bias: optional T, mask_index: optional M, past: optional T, attention_bias: optional T,
+       past_sequence_length: optional M}
+    outputs: {output: T, present: optional T}
+    allowed: {T: [float32, float16, bfloat16], M: int32}
+    attrs:
+      {do_rotary: *int, mask_filter_value: *float, num_heads: {type: int}, past_present_share_buffer: *int,
+       qkv_hidden_sizes: &ints {type: ints, optional: true}, rotary_embedding_dim: *int, scale: *float,
+       unidirectional: *int}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+    rules: [{id: bias, require: present(bias), because: The library crashes without it.}]
+  com.microsoft:BiasGelu:
+    inputs: {A: T, B: T}
+    outputs: {C: T}
+    allowed: {T: [float16, float32, float64, bfloat16]}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  com.microsoft:DequantizeLinear:
+    inputs: {x: T1, x_scale: T2, x_zero_point: optional T1}
+    outputs: {y: T2}
+    allowed: {T1: [int8, uint8, int16, uint16, int32, int4, uint4], T2: [float16, float32]}
+    attrs: {axis: *int}
+    types:
+      - {T1: [int8, int16, int32, uint8, uint16, uint4, int4], T2: float32}
+      - {T1: [int8, int16, int32, uint8, uint16, uint4, int4], T2: float16, outcome: emulated}
+  com.microsoft:DynamicQuantizeLSTM:
+    inputs:
+      {X: T, W: T2, R: T2, B: optional T, sequence_lens: optional T1, initial_h: optional T, initial_c: optional T,
+       P: optional T, W_scale: T, W_zero_point: T2, R_scale: T, R_zero_point: T2}
+    outputs: {Y: optional T, Y_h: optional T, Y_c: optional T}
+    allowed: {T: float32, T1: int32, T2: [uint8, int8]}
+    attrs:
+      {activation_alpha: &floats {type: floats, optional: true}, activation_beta: *floats,
+       activations: &strings {type: strings, optional: true}, clip: *float,
+       direction: &string {type: string, optional: true}, hidden_size: *int, input_forget: *int}
+    types:
+      - {T2: [int8, uint8]}
+  com.microsoft:DynamicQuantizeMatMul:
+    inputs: {A: T1, B: T2, b_scale: T1, b_zero_point: optional T2, bias: optional T1}
+    outputs: {Y: T1}
+    allowed: {T1: float32, T2: [int8, uint8]}
+    types:
+      - {T2: [int8, uint8]}
+  com.microsoft:EmbedLayerNormalization:
+    inputs:
+      {input_ids: T1, segment_ids: optional T1, word_embedding: T, position_embedding: T,
+       segment_embedding: optional T, gamma: T, beta: T, mask: optional T1, position_ids: optional T1}
+    outputs: {output: T, mask_index: optional T1, embedding_sum: optional T}
+    allowed: {T1: int32, T: [float32, float16]}
+    attrs: {epsilon: *float, mask_index_type: *int}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  com.microsoft:FastGelu:
+    inputs: {X: T, bias: optional T}
+    outputs: {Y: T}
+    allowed: {T: [float32, float64, float16, bfloat16]}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  com.microsoft:FusedConv:
+    inputs: {X: T, W: T, B: optional T, Z: optional T}
+    outputs: {Y: T}
+    allowed: {T: [float16, float32, float64]}
+    attrs:
+      {activation: *string, activation_params: *floats, auto_pad: *string, dilations: *ints, group: *int,
+       kernel_shape: *ints, pads: *ints, strides: *ints}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+    rules: [convolution]
+  com.microsoft:FusedGemm:
+    inputs: {A: T, B: T, C: optional T}
+    outputs: {Y: T}
+    allowed: {T: [float16, float32, float64, uint32, uint64, int32, int64]}
+    attrs:
+      {activation: *string, activation_alpha: *float, activation_beta: *float, activation_gamma: *float,
+       alpha: *float, beta: *float, transA: *int, transB: *int}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  com.microsoft:FusedMatMul:
+    inputs: {A: T, B: T}
+    outputs: {Y: T}
+    allowed: {T: [float16, float32, float64, bfloat16]}
+    attrs: {alpha: *float, transA: *int, transB: *int, transBatchA: *int, transBatchB: *int}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  com.microsoft:GatherBlockQuantized:
+    inputs: {data: T1, indices: Tind, scales: T2, zero_points: optional T1}
+    outputs: {output: T2}
+    allowed:
+      {T1: [int4, uint4, uint8, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float4e2m1],
+       T2: [float32, float16, bfloat16], Tind: [int32, int64]}
+    attrs: {bits: *int, block_size: *int, gather_axis: *int, quantize_axis: *int}
+    types:
+      - {T1: [uint4, int4], Tind: [int32, int64], T2: [float16, float32]}
+  com.microsoft:Gelu:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: [float16, float32, float64, bfloat16]}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  com.microsoft:GroupQueryAttention:
+    inputs:
+      {query: T, key: optional T, value: optional T, past_key: optional T_CACHE, past_value: optional T_CACHE,
+       seqlens_k: M, total_sequence_length: M, cos_cache: optional T, sin_cache: optional T,
+       position_ids: optional int64, attention_bias: optional T, head_sink: optional T, k_scale: optional T_KV_SCALE,
+       v_scale: optional T_KV_SCALE, q_norm_weight: optional T, k_norm_weight: optional T, query_seqlens: optional M}
+    outputs: {output: T, present_key: optional T_CACHE, present_value: optional T_CACHE, output_qk: optional T}
+    allowed:
+      {T: [float16, bfloat16, float32], T_CACHE: [float32, float16, bfloat16, uint8, int8, float8e4m3fn],
+       T_KV_SCALE: float32, M: int32}
+    attrs:
+      {causal: *int, do_rotary: *int, k_norm_epsilon: *float, k_quant_type: *string, kv_cache_bit_width: *int,
+       kv_num_heads: {type: int}, local_window_size: *int, num_heads: {type: int}, q_norm_epsilon: *float,
+       qk_norm_epsilon: *float, qk_output: *int, rotary_interleaved: *int, scale: *float, sliding_window_cache: *int,
+       smooth_softmax: *int, softcap: *float, v_quant_type: *string}
+    types:
+      - {T: float16, T_CACHE: float16}
+      - {T: float32, T_CACHE: float32}
+  com.microsoft:MatMulBnb4:
+    inputs: {A: T1, B: T2, absmax: T1}
+    outputs: {Y: T1}
+    allowed: {T1: [float32, float16, bfloat16], T2: uint8}
+    attrs:
+      {K: {type: int}, N: {type: int}, block_size: {type: int}, quant_type: {type: int}, training_mode: *int,
+       transB: *int}
+    types:
+      - {T1: float32}
+      - {T1: float16, outcome: emulated}
+  com.microsoft:MatMulIntegerToFloat:
+    inputs:
+      {A: T1, B: T2, a_scale: T3, b_scale: T3, a_zero_point: optional T1, b_zero_point: optional T2,
+       bias: optional T3}
+    outputs: {Y: T3}
+    allowed: {T1: [int8, uint8], T2: [int8, uint8], T3: [float32, float16]}
+    types:
+      - {T1: [int8, uint8], T2: int8, T3: float32}
+      - {T1: uint8, T2: uint8, T3: float32}
+      - {T1: [int8, uint8], T2: int8, T3: float16, outcome: emulated}
+      - {T1: uint8, T2: uint8, T3: float16, outcome: emulated}
+  com.microsoft:MatMulNBits:
+    inputs: {A: T1, B: T2, scales: T1, zero_points: optional T3, g_idx: optional T4, bias: optional T1}
+    outputs: {Y: T1}
+    allowed: {T1: [float32, float16, bfloat16], T2: uint8, T3: [uint8, float16, float32, bfloat16], T4: int32}
+    attrs:
+      {K: {type: int}, N: {type: int}, accuracy_level: *int, bits: {type: int, default: 4}, block_size: {type: int},
+       weight_prepacked: *int}
+    types:
+      - {T1: [float16, float32], T3: [float16, float32, uint8]}
+  com.microsoft:MultiHeadAttention:
+    inputs:
+      {query: T, key: optional T, value: optional T, bias: optional T, key_padding_mask: optional M,
+       attention_bias: optional T, past_key: optional T, past_value: optional T, past_sequence_length: optional M,
+       cache_indirection: optional M}
+    outputs: {output: T, present_key: optional T, present_value: optional T, qk: optional QK}
+    allowed: {T: [float32, float16, bfloat16], QK: [float32, float16, bfloat16], M: int32}
+    attrs: {mask_filter_value: *float, num_heads: {type: int}, scale: *float, unidirectional: *int}
+    types:
+      - {T: float32, qk: none}
+      - {T: float16, qk: none, outcome: emulated}
+    rules: [{id: key, when: "query.rank == 3", require: present(key)}]
+  com.microsoft:NhwcMaxPool:
+    inputs: {x: T}
+    outputs: {y: T}
+    allowed: {T: [int8, uint8]}
+    attrs:
+      {auto_pad: *string, ceil_mode: *int, dilations: *ints, kernel_shape: {type: ints}, pads: *ints, strides: *ints}
+    types:
+      - {T: [int8, uint8]}
+  com.microsoft:QAttention:
+    inputs:
+      {input: T1, weight: T2, bias: T3, input_scale: T3, weight_scale: T3, mask_index: optional T4,
+       input_zero_point: optional T1, weight_zero_point: optional T2, past: optional T3}
+    outputs: {output: T3, present: optional T3}
+    allowed: {T1: [int8, uint8], T2: [int8, uint8], T3: [float32, float16], T4: int32}
+    attrs:
+      {do_rotary: *int, mask_filter_value: *float, num_heads: {type: int}, past_present_share_buffer: *int,
+       scale: *float, unidirectional: *int}
+    types:
+      - {T1: uint8, T2: [int8, uint8], T3: float32}
+      - {T1: uint8, T2: [int8, uint8], T3: float16, outcome: emulated}
+  com.microsoft:QEmbedLayerNormalization:
+    inputs:
+      {input_ids: T1, segment_ids: optional T1, word_embedding_quant: T2, position_embedding_quant: T2,
+       segment_embedding: optional T2, gamma_quant: T2, beta_quant: T2, mask: optional T1, word_embedding_scale: T,
+       position_embedding_scale: T, segment_embedding_scale: optional T, gamma_scale: T, beta_scale: T,
+       word_embedding_zero_point: T2, position_embedding_zero_point: T2, segment_embedding_zero_point: optional T2,
+       gamma_zero_point: T2, beta_zero_point: T2}
+    outputs: {layernorm_out: T, mask_index_out: T1}
+    allowed: {T1: int32, T2: [int8, uint8], T: float32}
+    attrs: {epsilon: *float}
+    types:
+      - {T2: [int8, uint8]}
+  com.microsoft:QGemm:
+    inputs:
+      {A: TA, a_scale: T, a_zero_point: TA, B: TB, b_scale: T, b_zero_point: TB, C: optional TC, y_scale: optional T,
+       y_zero_point: optional TYZ}
+    outputs: {Y: TY}
+    allowed:
+      {T: float32, TA: [uint8, int8], TB: [uint8, int8], TC: int32, TYZ: [uint8, int8], TY: [float32, uint8, int8]}
+    attrs: {alpha: *float, transA: *int, transB: *int}
+    types:
+      - {TA: int8, TB: int8, TYZ: int8, TY: int8}
+      - {TA: uint8, TB: [int8, uint8], TYZ: uint8, TY: uint8}
+      - {TA: [int8, uint8], TB: int8, y_zero_point: none, TY: float32}
+      - {TA: uint8, TB: uint8, y_zero_point: none, TY: float32}
+    rules:
+      - {id: y-zero-point-for-int8-or-uint8, when: "Y.dtype in Integer", require: "present(y_zero_point)"}
+  com.microsoft:QLinearAdd:
+    inputs:
+      {A: T, A_scale: float32, A_zero_point: optional T, B: T, B_scale: float32, B_zero_point: optional T,
+       C_scale: float32, C_zero_point: optional T}
+    outputs: {C: T}
+    allowed: {T: [uint8, int8]}
+    types:
+      - {T: [int8, uint8]}
+  com.microsoft:QLinearAveragePool:
+    inputs: {X: T, x_scale: float32, x_zero_point: optional T, y_scale: float32, y_zero_point: optional T}
+    outputs: {Y: T}
+    allowed: {T: [uint8, int8]}
+    attrs:
+      {auto_pad: *string, ceil_mode: *int, channels_last: *int, count_include_pad: *int, kernel_shape: {type: ints},
+       pads: *ints, strides: *ints}
+    types:
+      - {T: [int8, uint8]}
+  com.microsoft:QLinearConcat:
+    inputs: {Y_scale: TF, Y_zero_point: T8, inputs: mixed TV}
+    outputs: {Y: T8}
+    allowed: {T8: [uint8, int8], TF: float32, inputs: [uint8, int8, float32]}
+    attrs: {axis: {type: int}}
+    types: [{T8: [int8, uint8]}]
+  com.microsoft:QLinearConv:
+    inputs:
+      {x: T1, x_scale: float32, x_zero_point: T1, w: T2, w_scale: float32, w_zero_point: T2, y_scale: float32,
+       y_zero_point: T3, B: optional T4}
+    outputs: {y: T3}
+    allowed: {T1: [int8, uint8], T2: [int8, uint8], T3: [int8, uint8], T4: int32}
+    attrs:
+      {auto_pad: *string, channels_last: *int, dilations: *ints, group: *int, kernel_shape: *ints, pads: *ints,
+       strides: *ints}
+    types:
+      - {T1: int8, T2: int8, T3: int8}
+      - {T1: uint8, T2: [int8, uint8], T3: uint8}
+    rules: [convolution]
+  com.microsoft:QLinearGlobalAveragePool:
+    inputs: {X: T, x_scale: float32, x_zero_point: T, y_scale: float32, y_zero_point: T}
+    outputs: {Y: T}
+    allowed: {T: [uint8, int8]}
+    attrs: {channels_last: *int}
+    types:
+      - {T: [int8, uint8]}
+  com.microsoft:QLinearLeakyRelu:
+    inputs: {X: T, X_scale: float32, X_zero_point: optional T, Y_scale: float32, Y_zero_point: optional T}
+    outputs: {Y: T}
+    allowed: {T: [uint8, int8]}
+    attrs: {alpha: *float}
+    types:
+      - {T: [int8, uint8]}
+    rules:
+      - {id: y-zero-point, require: "present(Y_zero_point)", because: "The library crashes on it."}
+  com.microsoft:QLinearMul:
+    inputs:
+      {A: T, A_scale: float32, A_zero_point: optional T, B: T, B_scale: float32, B_zero_point: optional T,
+       C_scale: float32, C_zero_point: optional T}
+    outputs: {C: T}
+    allowed: {T: [uint8, int8]}
+    types:
+      - {T: [int8, uint8]}
+  com.microsoft:QLinearSigmoid:
+    inputs: {X: T, X_scale: float32, X_zero_point: optional T, Y_scale: float32, Y_zero_point: optional T}
+    outputs: {Y: T}
+    allowed: {T: [uint8, int8]}
+    types:
+      - {T: [int8, uint8]}
+    rules:
+      - {id: y-zero-point, require: "present(Y_zero_point)", because: "The library crashes on it."}
+  com.microsoft:QLinearSoftmax:
+    inputs: {X: T, X_scale: float32, x_zero_point: optional T, y_scale: float32, y_zero_point: T}
+    outputs: {Y: T}
+    allowed: {T: [uint8, int8]}
+    attrs: {axis: *int, opset: {type: int}}
+    types:
+      - {T: [int8, uint8]}
+  com.microsoft:QLinearWhere:
+    inputs:
+      {condition: B, X: T, x_scale: TF, x_zero_point: T, Y: T, y_scale: TF, y_zero_point: T, z_scale: TF,
+       z_zero_point: T}
+    outputs: {Z: T}
+    allowed: {B: bool, TF: float32, T: [uint8, int8]}
+    types:
+      - {T: [int8, uint8]}
+    rules:
+      - id: constant-zero-points
+        when: z_scale.constant and z_zero_point.constant
+        require: x_zero_point.constant and y_zero_point.constant
+        because: The library crashes otherwise.
+  com.microsoft:QuantizeLinear:
+    inputs: {x: T1, y_scale: T1, y_zero_point: optional T2}
+    outputs: {y: T2}
+    allowed: {T1: [float16, float32], T2: [int8, uint8, int16, uint16, int4, uint4]}
+    attrs: {axis: *int}
+    types:
+      - {T1: float32, T2: [int8, int16, uint8, uint16, uint4, int4]}
+      - {T1: float16, T2: [int8, int16, uint8, uint16, uint4, int4], outcome: emulated}
+    rules:
+      - {id: y-zero-point-for-some-y-types, when: "y.dtype != uint8", require: "present(y_zero_point)"}
+  com.microsoft:QuickGelu:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: [float16, float32, float64, bfloat16]}
+    attrs: {alpha: *float}
+    types:
+      - {T: float32}
+      - {T: float16, outcome: emulated}
+  com.microsoft:RotaryEmbedding:
+    inputs: {input: T, position_ids: M, cos_cache: T, sin_cache: T}
+    outputs: {output: T}
+    allowed: {T: [float32, float16, bfloat16], M: int64}
+    attrs: {interleaved: *int, is_packed_batching: *int, num_heads: *int, rotary_embedding_dim: *int, scale: *float}
+    types:
+      - {T: [float16, float32]}
+  com.microsoft:SkipLayerNormalization:
+    inputs: {input: T, skip: T, gamma: T, beta: optional T, bias: optional T}
+    outputs: {output: T, mean: optional U, inv_std_var: optional U, input_skip_bias_sum: optional T}
+    allowed: {T: [float32, float16, bfloat16], U: float32}
+    attrs: {epsilon: *float}
+    types:
+      - {T: [float16, float32]}
+  com.microsoft:SkipSimplifiedLayerNormalization:
+    inputs: {input: T, skip: T, gamma: T, bias: optional T}
+    outputs: {output: T, mean: optional U, inv_std_var: optional U, input_skip_bias_sum: optional T}
+    allowed: {T: [float32, float16, bfloat16], U: float32}
+    attrs: {epsilon: *float}
+    types:
+      - {T: [float16, float32]}
+  com.microsoft.nchwc:AveragePool:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: float32}
+    attrs:
+      {auto_pad: *string, ceil_mode: *int, count_include_pad: *int, dilations: *ints, kernel_shape: {type: ints},
+       pads: *ints, strides: *ints}
+    types:
+      - {T: float32}
+  com.microsoft.nchwc:Conv:
+    inputs: {X: T, W: T, B: optional T, Sum: optional T}
+    outputs: {Y: T}
+    allowed: {T: float32}
+    attrs:
+      {activation: *string, activation_params: *floats, auto_pad: *string, dilations: *ints, group: *int,
+       kernel_shape: *ints, pads: *ints, strides: *ints}
+    types:
+      - {T: float32}
+  com.microsoft.nchwc:GlobalAveragePool:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: float32}
+    types:
+      - {T: float32}
+  com.microsoft.nchwc:GlobalMaxPool:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: float32}
+    types:
+      - {T: float32}
+  com.microsoft.nchwc:MaxPool:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: float32}
+    attrs:
+      {auto_pad: *string, ceil_mode: *int, dilations: *ints, kernel_shape: {type: ints}, pads: *ints,
+       storage_order: *int, strides: *ints}
+    types:
+      - {T: float32}
+  com.microsoft.nchwc:ReorderInput:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: float32}
+    attrs: {channels_last: *int}
+    types:
+      - {T: float32}
+  com.microsoft.nchwc:ReorderOutput:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: float32}
+    attrs: {channels: *int, channels_last: *int}
+    types:
+      - {T: float32}
+  com.microsoft.nchwc:Upsample:
+    inputs: {X: T}
+    outputs: {Y: T}
+    allowed: {T: float32}
+    attrs: {coordinate_transformation_mode: *string, mode: *string, scales: *ints}
+    types:
+      - {T: float32}
