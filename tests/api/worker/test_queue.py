@@ -94,6 +94,7 @@ def test_a_run_that_crashes_costs_the_load_beside_it_nothing(folder, client):
 
 def test_a_long_load_holds_up_no_run_and_neither_does_putting_the_model_back(folder, client):
     slow, other = onnx_file([node("Neg", "slow")], {"slow": [1]}), load_model(client, offset_model())
+    assert run_model(client, other).is_success  # Puts it back on the device, if an earlier test ended the worker.
     with long_job(folder, client.post, "/v1/models", content=slow):
         assert output(run_model(client, other), "y") == [-2, -3, -4, -5]
     worker_of(client).kill()
