@@ -21,7 +21,7 @@ def test_mistakes_in_a_query_are_named(client):
 
 def test_the_listings_are_the_matrix(client, matrix):
     assert [each["name"] for each in client.get("/v1/operators").json()["operators"]] == list(matrix.operators)
-    assert [each["name"] for each in client.get("/v1/targets").json()["targets"]] == list(matrix.targets)
+    assert [each["name"] for each in client.get("/v1/targets").json()["targets"]] == list(matrix.target_names)
     for name, operator in matrix.operators.items():
         target = list(operator.rows)[-1]
         details = client.get(f"/v1/operators/{name}?target={target}").json()
