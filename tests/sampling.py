@@ -52,13 +52,13 @@ def every_row(test):
     return pytest.mark.parametrize(("op", "rows"), parts)(test)
 
 
-def given_in_two_parts(*strategies, sample, rest):
+def given_in_two_parts(*strategies, sample, rest, **options):
     """Hypothesis's `given`, with so many examples in each part. The two draw from different seeds."""
 
     def decorate(test):
         @pytest.mark.parametrize("examples", [sample, pytest.param(rest, marks=marked(False))], ids=["sample", "rest"])
         def run(request, examples):
-            drawn = seed(examples)(settings(max_examples=examples)(given(*strategies)(test)))
+            drawn = seed(examples)(settings(max_examples=examples, **options)(given(*strategies)(test)))
             drawn(*map(request.getfixturevalue, signature(drawn).parameters))
 
         return run

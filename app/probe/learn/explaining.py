@@ -12,6 +12,7 @@ from opmatrix.probe.learn.clauses import Atom, Clause, is_worse, value_in
 from opmatrix.probe.learn.induction import induced
 from opmatrix.probe.learn.inquiry import Inquiry
 from opmatrix.probe.learn.lines import Line, Reach, Test
+from opmatrix.probe.learn.multiples import round_configs
 from opmatrix.probe.learn.observations import Observation
 
 # Past these, what is left stays unexplained: a library that needs more follows no simple rules.
@@ -68,7 +69,9 @@ class Explainer:
             seed = self._seeds[clause]
             if clause in inquiry.clauses and inquiry.eligible() >> seed.index & 1 and not self.is_spent:
                 rival = induced(self._seen, seed, inquiry.eligible())
-                if (rival != clause or self._sharper(clause, seed)) and clause in inquiry.clauses:
+                # A clause that has gone since may have hidden the values that refute this one.
+                is_doubted = rival != clause or self._sharper(clause, seed) or self._is_too_wide(clause, seed)
+                if is_doubted and clause in inquiry.clauses:
                     inquiry.clauses.remove(clause)
                     self._explain(seed)
         self._prune()
@@ -91,6 +94,8 @@ class Explainer:
                 # A rule that was found earns back what it usually takes.
                 self._guesses_left += 2
                 return True
+            if self._is_too_wide(clause, seed):
+                continue
             asked = len(self._seen)
             seed = self._sharper(clause, seed) or seed
             if len(self._seen) == asked and self._survives(clause, seed):
@@ -136,6 +141,11 @@ class Explainer:
                 floor = line.last(gets, floor, [value, *(each + 1 for each in self._reach.hints(knob, True))])
             config = line.at(floor) or config
         return inquiry.ask(config) or observation
+
+    def _is_too_wide(self, clause: Clause, seed: Observation) -> bool:
+        """Whether a round value gets a better answer than the clause says. Bisection would step over those."""
+        answers = map(self._inquiry.ask, round_configs(self._inquiry, clause, seed.config))
+        return any(each and self._seen.better_than(clause.label) >> each.index & 1 for each in answers)
 
     def _sharper(self, clause: Clause, seed: Observation) -> Observation | None:
         """Narrows the gap between a bound and the nearest better answer. Gives a new seed if it finds one."""

@@ -16,7 +16,7 @@ MOST_ATOMS = 4
 _ATOM_COST = 1.0
 # Two tests of one term are more often a roundabout way to single out a value.
 _REPEAT_COST = 3.0
-_STEPS = (2, 3, 4, 5, 7, 8, 16, 32, 64)
+STEPS = (2, 3, 4, 5, 7, 8, 16, 32, 64)
 # A single value may be singled out only up to here, or clauses would turn into a table of cases.
 _SMALL = 16
 _MOST_PAIRED = 24
@@ -119,7 +119,7 @@ def _atoms(term: Term, value: float) -> Iterator[tuple[Atom, float]]:
         if abs(value) <= _SMALL:
             yield Atom(term, "==", value), 0.3 if term.kind == "rank" else 1.0
         if term.kind == "int":
-            yield from ((Atom(term, "%", step), 0.7) for step in _STEPS if value % step)
+            yield from ((Atom(term, "%", step), 0.7) for step in STEPS if value % step)
             yield from [(Atom(term, "even", 2), 0.9)] * (value % 2 == 0)
 
 

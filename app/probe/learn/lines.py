@@ -28,7 +28,7 @@ class Line:
         self._inquiry, self.config, self.knob, self._alone = inquiry, config, knob, alone
         self.value = inquiry.value_of(config, knob)
         self._is_float = isinstance(self.value, float)
-        self._step, self._partner = 1, ()
+        self.step, self._partner = 1, ()
         if keeps and not self._is_float:
             self._fit(keeps)
         self.start = self.point(self.value)
@@ -37,10 +37,10 @@ class Line:
         """Rounded toward the start."""
         if self._is_float:
             return ordinal(float(value))
-        return int(self.value // self._step + int((value - self.value) / self._step))
+        return int(self.value // self.step + int((value - self.value) / self.step))
 
     def value_at(self, point: int) -> Any:
-        return from_ordinal(point) if self._is_float else point * self._step + self.value % self._step
+        return from_ordinal(point) if self._is_float else point * self.step + self.value % self.step
 
     def at(self, point: int) -> Config | None:
         return self.moved(self.config, self.value_at(point))
@@ -96,15 +96,15 @@ class Line:
         others = (each for each in inquiry.knobs(self.config, numeric=True) if each != self.knob and each[1] in related)
         partners = [each for each in others if inquiry.value_of(self.config, each) == self.value]
         for self._partner in ((), *partners):
-            for self._step in dict.fromkeys((1, *moduli, lcm(*moduli))):
+            for self.step in dict.fromkeys((1, *moduli, lcm(*moduli))):
                 if self._goes_on(keeps):
                     return
-        self._step, self._partner = 1, ()
+        self.step, self._partner = 1, ()
 
     def _goes_on(self, keeps: Test) -> bool | None:
         """For two steps in either direction. None if it is malformed both ways."""
         found = None
-        for step in (self._step, -self._step):
+        for step in (self.step, -self.step):
             if (near := self.moved(self.config, self.value + step)) is not None:
                 if keeps(near) and (far := self.moved(self.config, self.value + 2 * step)) and keeps(far):
                     return True

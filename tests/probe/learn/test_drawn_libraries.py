@@ -5,7 +5,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from hypothesis import assume
+from hypothesis import Phase
 from hypothesis import strategies as st
 
 from opmatrix.matrix.lint import lint
@@ -85,19 +85,19 @@ def check_library(folder, types, drawn, seed):
     st.integers(0, 9),
     sample=1,
     rest=12,
+    phases=[Phase.generate],  # A draw takes seconds, so to shrink one would take many minutes.
 )
 def test_the_exact_limits_come_back(tmp_path_factory, types, drawn, seed):
-    assume(len({number for *_, sign, number in drawn if sign == "%"}) < 2)  # The next test has those.
     check_library(tmp_path_factory.mktemp("library"), types, drawn, seed)
 
 
 @pytest.mark.exhaustive
-@pytest.mark.xfail(raises=AssertionError, strict=True, reason="it is learnt as a minimum or as a larger multiple")
-def test_a_multiple_of_16_in_one_setting_comes_back_beside_a_multiple_of_4_in_all(tmp_path):
+@pytest.mark.parametrize("seed", range(2))
+def test_a_multiple_of_16_in_one_setting_comes_back_beside_a_multiple_of_4_in_all(tmp_path, seed):
     drawn = [
         ("src['dtype'] in ('F16', 'F32') and a['exact']", NUMBERS["down"], "<=", 2),
         ("bias is None", NUMBERS["across"], "<=", 2),
         ("True", NUMBERS["channels"], "%", 4),
         ("a['exact'] and bias is None", NUMBERS["channels"], "%", 16),
     ]
-    check_library(tmp_path, ["F16", "F32", "S16", "U8"], drawn, 0)
+    check_library(tmp_path, ["F16", "F32", "S16", "U8"], drawn, seed)
