@@ -110,7 +110,8 @@ def _chosen_run(arguments: Namespace) -> Run:
     target, like = _chosen_target(root, arguments, ours)
     validator = root.library(like or target)[0]
     matrix = validator.matrix
-    known = (op for op in matrix.operators if matrix.newest(op, like or target))
+    # A new release may have operators that the one it is like lacks.
+    known = (op for op in matrix.operators if (like and matrix.dialect) or matrix.newest(op, like or target))
     ops = tuple(dict.fromkeys(validator.operator(op).name for op in arguments.op or known))
     capabilities = None if arguments.capabilities is None else tuple(arguments.capabilities)
     limits = arguments.timeout, arguments.sample, arguments.max_elements, capabilities

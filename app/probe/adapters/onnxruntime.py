@@ -1,7 +1,9 @@
 """Asks the installed onnxruntime about configs: each becomes a model of one node, which is loaded and run."""
 
 import json
+import os
 import re
+import signal
 import sys
 import warnings
 from math import prod
@@ -62,10 +64,11 @@ class Runtime:
             except MalformedError as error:
                 # This release's own schema may lack an operand that a later one has.
                 return _invalid(str(error)) if standard else {"supported": False, "reason": str(error)}
+            feeds = _taken_out(model)
             content, session = model.SerializeToString(), None
             try:
                 session = self._session(content, onnxruntime.SessionOptions())
-                session.run_with_ort_values(None, {})
+                session.run_with_ort_values(None, feeds)
             except Exception as error:  # The library's errors share no base of their own.
                 reasons.append(str(error))
                 if session is None:
@@ -98,6 +101,18 @@ class Runtime:
             return "native"
         ops = [node.op_type for node in onnx.ModelProto.FromString(self._saved.read_bytes()).graph.node]
         return "native" if op in ops and ops.count("Cast") == (op == "Cast") else "emulated"
+
+
+def _taken_out(model: onnx.ModelProto) -> dict[str, Any]:
+    """The inputs' defaults that NumPy can feed. Release 1.24 crashes on a default of float16."""
+    graph, feeds = model.graph, {}
+    inputs = {each.name for each in graph.input}
+    for at, tensor in reversed(list(enumerate(graph.initializer))):
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)
+        if tensor.name in inputs and dtype.kind in "biuf" and dtype.type.__module__ == "numpy":
+            feeds[tensor.name] = onnxruntime.OrtValue.ortvalue_from_numpy(onnx.numpy_helper.to_array(tensor).copy())
+            del graph.initializer[at]
+    return feeds
 
 
 def _is_well_formed(config: Config, schema: onnx.defs.OpSchema) -> bool:
@@ -133,7 +148,7 @@ def main(provider: str, *flags: str) -> None:
         sys.exit(f"this onnxruntime has no provider {provider}; it has {', '.join(available)}")
     onnxruntime.set_default_logger_severity(4)
     warnings.simplefilter("ignore")
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         runtime = Runtime(chosen, Path(folder))
         if "--version" in flags:
             # A provider may be listed although its libraries or its device are missing.
@@ -142,5 +157,11 @@ def main(provider: str, *flags: str) -> None:
                 sys.exit(f"{chosen} does not run a float32 Relu: {answer['reason']}")
             print(onnxruntime.__version__)
             return
+        # Starting again after a crash takes a second, and a fork a hundredth of that.
+        while hasattr(os, "fork") and (child := os.fork()):
+            if not os.WIFSIGNALED(status := os.waitpid(child, 0)[1]):
+                sys.exit(os.waitstatus_to_exitcode(status))
+            reason = f"The library crashes: {signal.strsignal(os.WTERMSIG(status))}."
+            print(json.dumps({"supported": False, "reason": reason}), flush=True)
         for line in sys.stdin:
             print(json.dumps(runtime.answer(json.loads(line))), flush=True)

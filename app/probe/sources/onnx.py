@@ -11,19 +11,19 @@ from opmatrix.matrix.dialects.signature import Formal, Signature
 from opmatrix.matrix.model import Operator
 from opmatrix.probe.adapters.onnx_model import MalformedError, inferred, one_node_model, standard_schema
 from opmatrix.probe.sources.onnx_samples import Sample, node_cases, own_cases
-from opmatrix.probe.sources.onnx_sizes import SIZES_MATCH
+from opmatrix.probe.sources.onnx_sizes import SIZES_MATCH, TIED_TO_VALUES
 
 Config = dict[str, Any]
 
 MOST_ELEMENTS = 1 << 14
 _USUAL_RANK = 4
-# A larger one may take so long that it looks like a hang.
-_LARGEST_WINDOW = 256
+# Past these, a case takes so long that it looks like a hang, or has too many sizes to vary.
+_LARGEST_WINDOW, _MOST_INPUTS = 256, 20
 _COMMON_TYPES = ("float32", "int64", "int32", "uint8", "bool", "string")
 # The attributes that became inputs under another name.
 _FORMER_NAMES = {"constant_value": "value", "K": "k"}
-# By operator and first operator set: the starts that were handed out.
-_started: dict[str, dict[int, list[Config]]] = {}
+# By operator: the geometries and the settings of the starts that were handed out.
+_started: dict[str, tuple[set[frozenset[str]], set[str]]] = {}
 
 
 def starts(operator: Operator) -> list[Config]:
@@ -52,7 +52,9 @@ def starts(operator: Operator) -> list[Config]:
         if not (features := set(_features(config))) <= shown:
             chosen.append(config)
             shown |= features
-    _started.setdefault(op, {})[opset] = chosen
+    geometries, settings = _started.setdefault(op, (set(), set()))
+    geometries.update(map(_geometry, chosen))
+    settings.update(*map(_settings, chosen))
     return chosen
 
 
@@ -63,7 +65,7 @@ def completed(config: Config) -> Config | None:
     if op in SIZES_MATCH:
         is_valid = SIZES_MATCH[op](shapes, attrs)
     else:
-        is_tied = len(shapes) > 1 or ":" in op or op == "TfIdfVectorizer"
+        is_tied = len(shapes) > 1 or ":" in op or op in TIED_TO_VALUES
         is_valid = not is_tied or _is_like_a_start(config)
     return _inferred(config) if is_valid and not _misleads(config, attrs) else None
 
@@ -74,7 +76,7 @@ def _misleads(config: Config, attrs: Config) -> bool:
     tensors = list(_tensors(inputs.values()))
     is_folded = all(each.get("constant") for each in tensors) and not all("data" in each for each in tensors)
     is_endless = config["op"] == "Loop" and "cond" not in inputs and "M" not in inputs
-    is_slow = prod(attrs.get("kernel_shape") or ()) > _LARGEST_WINDOW
+    is_slow = prod(attrs.get("kernel_shape") or [attrs.get("size", 1)]) > _LARGEST_WINDOW or len(tensors) > _MOST_INPUTS
     # Inference lets a negative pad take away more than there is, if the other side adds enough.
     crops = min(attrs.get("pads") or inputs.get("pads", {}).get("data") or [0]) < 0
     return is_folded or is_endless or is_slow or crops
@@ -82,14 +84,18 @@ def _misleads(config: Config, attrs: Config) -> bool:
 
 def _is_like_a_start(config: Config) -> bool:
     """In its shapes and data. Its attributes may come from several."""
+    geometries, settings = _started.get(config["op"], (set(), set()))
+    geometry = _geometry(config)
+    return _settings(config) <= settings and any(geometry <= each for each in geometries)
 
-    def geometry(inputs: Config) -> set[str]:
-        return {f"{name} {[(x['shape'], x.get('data')) for x in _tensors([inputs[name]])]}" for name in inputs}
 
-    known = [each for group in _started.get(config["op"], {}).values() for each in group]
-    numbers = {name: value for name, value in config["attrs"].items() if isinstance(value, int | list)}
-    is_usual = all(any(each["attrs"].get(name) == value for each in known) for name, value in numbers.items())
-    return is_usual and any(geometry(config["inputs"]) <= geometry(each["inputs"]) for each in known)
+def _geometry(config: Config) -> frozenset[str]:
+    inputs = config["inputs"]
+    return frozenset(f"{name} {[(x['shape'], x.get('data')) for x in _tensors([inputs[name]])]}" for name in inputs)
+
+
+def _settings(config: Config) -> set[str]:
+    return {f"{name} {value}" for name, value in config["attrs"].items() if isinstance(value, int | list)}
 
 
 def _inferred(config: Config) -> Config | None:

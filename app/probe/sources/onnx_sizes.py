@@ -8,6 +8,8 @@ Attributes = Mapping[str, Any]
 
 _CHECKED_BY_ONNX = """Add And BitShift BitwiseAnd BitwiseOr BitwiseXor CastLike Concat Div Equal Gather Greater
     GreaterOrEqual Less LessOrEqual MatMul Max Mean Min Mod Mul Or Pow Sub Sum Where Xor"""
+# Their one input must fit values or attributes, and so they too are tried only in the shapes of their samples.
+TIED_TO_VALUES = ("AffineGrid", "CenterCropPad", "Col2Im", "MelWeightMatrix", "Scan", "STFT", "TfIdfVectorizer")
 
 
 def _convolution(shapes: Shapes, attrs: Attributes, is_transposed: bool) -> bool:
