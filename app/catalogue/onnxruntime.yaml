@@ -54,8 +54,11 @@ rule_sets:
   recurrence:
     - {id: time-first, opsets: 14+, require: "layout == 0", instead: Transpose the batch and time axes around it.}
   scattering:
-    - {id: no-reduction-of-bfloat16, opsets: 16+, when: "data.dtype == bfloat16", require: "reduction == 'none'"}
-    - {id: strings-only-add, opsets: 16+, when: "data.dtype == string", require: "reduction in ['none', 'add']"}
+    - id: no-reduction-of-bfloat16
+      opsets: 16+
+      when: "data.dtype == bfloat16"
+      require: "reduction not in ['add', 'mul', 'max', 'min']"
+    - {id: strings-only-add, opsets: 16+, when: "data.dtype == string", require: "reduction not in ['mul', 'max', 'min']"}
     - {id: no-order-of-bools, opsets: 16+, when: "data.dtype == bool", require: "reduction not in ['max', 'min']"}
   interpolation:
     - {id: linear-rank, when: "mode == 'linear'", require: "2 <= X.rank <= 5"}
@@ -1059,7 +1062,10 @@ operators:
     types: [{T: Plain}]
     rules:
       - scattering
-      - {id: no-reduction-of-float16, opsets: 16+, when: "data.dtype == float16", require: "reduction == 'none'"}
+      - id: no-reduction-of-float16
+        opsets: 16+
+        when: "data.dtype == float16"
+        require: "reduction not in ['add', 'mul', 'max', 'min']"
   Selu:
     types: [{T: float32}, {T: float16, outcome: emulated}, {T: float64, opsets: 18, outcome: emulated}]
     doc_faults:
