@@ -111,8 +111,11 @@ def test_drawn_expressions_have_the_same_values(tmp_path, sizes):
     matrix = drawn_matrix(seed=1 + len(sizes), operators=8, rules=50, sizes=sizes)
     calls, both = calls_of(matrix, drawn_configs(matrix, "default", 150)), BothLanguages(matrix, "default", tmp_path)
     assert {"", "shows-49", "each", "late", "unknown"} <= set(both.assert_same(calls))
-    outcomes = {text for answer in both.python(calls) for text in answer[3::4]}
-    assert {"emulated", "composed"} <= outcomes and ("undecided" in outcomes) == ("symbolic" in sizes)
+    found = {pair for answer in both.python(calls) for pair in zip(answer[3::4], answer[1::4], strict=False)}
+    assert {"emulated", "composed"} <= {outcome for outcome, _ in found}
+    # Values that a config leaves out make a rule undecided too.
+    by_sizes = [text for outcome, text in found if outcome == "undecided" and "depends on the values of" not in text]
+    assert bool(by_sizes) == ("symbolic" in sizes)
 
 
 def test_every_lower_case_macro_of_the_compiler_can_be_a_name(tmp_path):
