@@ -79,6 +79,7 @@ def test_a_limit_by_name(tmp_path, kept, expected):
     assert conditions(learnt_rules(tmp_path, WINDOW, f"{WINDOW_ROWS}return {kept}")) == expected
 
 
+@pytest.mark.exhaustive
 def test_a_fixed_scale_and_zero_point(tmp_path):
     body = """
     if not src['dtype'] == dst['dtype'] in ('F32', 'QASYMM8_SIGNED'): return False
@@ -91,12 +92,14 @@ def test_a_fixed_scale_and_zero_point(tmp_path):
     )
 
 
+@pytest.mark.exhaustive
 def test_a_general_reason_is_kept_and_one_about_the_config_is_not(tmp_path):
     body = "if len(s) > 4: return 'the loops are four deep'\nreturn math.prod(s) < 100 or f'{s} is too large'"
     rules = {rule["id"]: rule.get("because") for rule in learnt_rules(tmp_path, SCALE, ROWS + body)}
     assert rules == {"src-rank-limit": "the loops are four deep", "src-size-limit": None}
 
 
+@pytest.mark.exhaustive
 def test_an_outcome_is_learnt_for_rows_and_rules(tmp_path):
     body = "return {'supported': True, 'outcome': 'emulated' if src['dtype'] == 'F16' or len(s) > 4 else 'native'}"
     library = Library(tmp_path, SCALE, ROWS + body)
@@ -105,6 +108,7 @@ def test_an_outcome_is_learnt_for_rows_and_rules(tmp_path):
     assert scale["rules"] == [{"id": "src-rank-limit", "require": "src.rank <= 4", "outcome": "emulated"}]
 
 
+@pytest.mark.exhaustive
 def test_a_crash_becomes_a_refusal(tmp_path):
     rules = learnt_rules(tmp_path, SCALE, ROWS + "return len(s) < 8 or src['dtype'] == 'F32' or os._exit(3)")
     assert [(rule["when"], rule["require"], rule["because"]) for rule in rules] == [
@@ -112,12 +116,14 @@ def test_a_crash_becomes_a_refusal(tmp_path):
     ]
 
 
+@pytest.mark.exhaustive
 def test_a_type_that_always_crashes_becomes_a_refused_row(tmp_path):
     library = Library(tmp_path, SCALE, ROWS + "return src['dtype'] == 'F32' or os._exit(3)")
     assert "- {src: F16, dst: same, outcome: refused}" in library.learn()
     assert library.findings(seed=5) == []
 
 
+@pytest.mark.exhaustive
 def test_wrong_values_become_a_warning(tmp_path):
     matrix = "format: 1\noperators:\n  abs: {inputs: [src], outputs: {dst: {shape: src.shape}}, types: [{src: [F32, F16], dst: same}]}\n"  # noqa: E501
     body = """
