@@ -169,6 +169,7 @@ class DocFaults:
     missing_from_table: tuple[Types, ...]
     accepted_only_count: int
     accepted_only_example: Types
+    undocumented: tuple[Types, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -165,14 +165,14 @@ def build_doc_faults(
     for target, (path, entry) in lineage.merged("doc_faults").items():
         if target not in (known := vocabulary.targets if lineage.version else targets):
             raise vocabulary.error(path, unknown("target", target, known))
-        promised, missing = (
+        promised, missing, undocumented = (
             tuple(
                 types
                 for cells in rows
                 if "opsets" in columns or lineage.holds(cells.get("opsets"), path)
                 for types in expanded_row(cells, path, operands, lineage, vocabulary)
             )
-            for rows in (entry.documented_only, entry.missing_from_table)
+            for rows in (entry.documented_only, entry.missing_from_table, entry.undocumented)
         )
         count, examples = 0, []
         if accepted := entry.accepted_only:
@@ -180,6 +180,6 @@ def build_doc_faults(
                 raise vocabulary.error(path, f"the example needs one type for each of {len(operands)} tensors")
             example: Cells = dict(zip(columns, accepted.example, strict=False))
             count, examples = accepted.count, expanded_row(example, path, operands, lineage, vocabulary)
-        if target in targets and (promised or missing or count or not lineage.version):
-            faults[target] = DocFaults(promised, missing, count, examples[0] if examples else ())
+        if target in targets and (promised or missing or undocumented or count or not lineage.version):
+            faults[target] = DocFaults(promised, missing, count, examples[0] if examples else (), undocumented)
     return faults

@@ -143,6 +143,7 @@ class DocFaultsSpec(Section, frozen=True):
 
     documented_only: list[Cells] = []
     missing_from_table: list[Cells] = []
+    undocumented: Annotated[list[Cells], Meta(description="Sensible rows that it takes and no table names.")] = []
     accepted_only: AcceptedOnlySpec | None = None
 
 
