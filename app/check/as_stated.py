@@ -163,7 +163,7 @@ class _Judge:
         return self._verdicts[key]
 
     def _folds(self, node: FileNode, inputs: Iterable[Known]) -> bool:
-        is_folded = self._handling.folds_constants and node.full_op not in self._handling.never_folds
+        is_folded = self._handling.folds(node.full_op)
         return is_folded and all(each.is_constant for each in inputs) and not _graphs_of(node)
 
     def _bodies(self, node: FileNode, inputs: Mapping[str, Known]) -> Iterable[FileGraph]:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from opmatrix.matrix.document import Place
 from opmatrix.matrix.dtypes import DataType
+from opmatrix.matrix.graph_handling import GraphHandling
 from opmatrix.matrix.opsets import EVERY_OPSET
 from opmatrix.matrix.tree import Expr, Named, Type
 from opmatrix.spelling import unknown
@@ -47,18 +48,12 @@ class Evidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
     note: str = ""
 
 
-class GraphHandling(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """What a target in a dialect does with a whole model, beside running its nodes."""
-
-    newest_ir_version: int | None = None
-    folds_constants: bool = False
-    never_folds: tuple[str, ...] = ()
-    drops_dead_nodes: bool = False
-
-
 @dataclass(frozen=True, slots=True)
 class Target:
-    """`opsets` are those with data, by domain, and all if it is empty. `otherwise` is the outcome of a refusal."""
+    """`opsets` are those with data, by domain, and all if it is empty. `otherwise` is the outcome of a refusal.
+
+    `unlisted` is the outcome of an operator that the file does not list for it.
+    """
 
     name: str
     summary: str
@@ -68,6 +63,8 @@ class Target:
     otherwise: Outcome = "refused"
     evidence: Evidence | None = None
     graph: GraphHandling = field(default_factory=GraphHandling)
+    falls_back_to: str | None = None
+    unlisted: Outcome = "unknown"
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,8 @@ from msgspec import Meta
 
 from opmatrix.matrix.document import Document
 from opmatrix.matrix.dtypes import Encoding, Quantization
-from opmatrix.matrix.model import Evidence, GraphHandling, Kind, Role, RuleOutcome, SizeKind, Trait
+from opmatrix.matrix.graph_handling import GraphHandling
+from opmatrix.matrix.model import Evidence, Kind, Role, RuleOutcome, SizeKind, Trait
 from opmatrix.matrix.structure import StructureError, convert
 
 FORMAT = 1
@@ -16,6 +17,7 @@ Names = str | list[str]
 Opsets = Annotated[int | str, Meta(description="Operator sets of a dialect: 7, 7-12 or 13+.")]
 # A row: the types of tensors, and the keys that rows.ROW_KEYS lists.
 Cells = dict[str, Names | int]
+_Unlisted = Literal["unknown", "refused", "fallback"]
 Expression = Annotated[str, Meta(description="An expression in the rule language.")]
 
 
@@ -48,6 +50,8 @@ class TargetSpec(Section, frozen=True):
     opsets: Annotated[dict[str, Opsets], Meta(description="By domain, where there is data.")] | None = None
     refused_opsets: Annotated[dict[str, Opsets], Meta(description="By domain, what it does not load.")] | None = None
     otherwise: Annotated[Literal["refused", "fallback"], Meta(description="The outcome of a refusal.")] | None = None
+    falls_back_to: Annotated[str, Meta(description="The target that runs what this one does not take.")] | None = None
+    unlisted: Annotated[_Unlisted, Meta(description="The outcome of an operator that is not listed.")] | None = None
     evidence: Evidence | None = None
     graph: GraphHandling | None = None
 

@@ -8,14 +8,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from msgspec import to_builtins
-
 from opmatrix.matrix import tree
 from opmatrix.matrix.dialects import dialect
 from opmatrix.matrix.document import LimitError, MatrixError, Path
 from opmatrix.matrix.dtypes import KNOWN_TYPES, SPELLINGS, STANDARD_TYPES, DataType
 from opmatrix.matrix.files import MatrixFiles
-from opmatrix.matrix.model import GraphHandling, Outcome, Row, Target
+from opmatrix.matrix.graph_handling import GraphHandling
+from opmatrix.matrix.model import Outcome, Row, Target
 from opmatrix.matrix.opsets import EVERY_OPSET, read_opsets
 from opmatrix.matrix.spec import Names, OperatorSpec, TargetSpec, as_list
 from opmatrix.matrix.structure import StructureError, convert
@@ -209,10 +208,18 @@ class Vocabulary:
             return {domain: self.opsets(each, (*path, key)) for domain, each in (inherited(key) or {}).items()}
 
         opsets = by_domain("opsets"), by_domain("refused_opsets")
-        otherwise: Outcome = inherited("otherwise") or "refused"
-        stated = (to_builtins(specs[each][1].graph) or {} for each in chain)
-        graph = GraphHandling(**ChainMap(*stated))
-        self.targets[name] = Target(name, own.summary, own.like, *opsets, otherwise, own.evidence, graph)
+        fallback, unlisted = inherited("falls_back_to"), inherited("unlisted") or "unknown"
+        if not self.dialect and (own.falls_back_to or own.unlisted):
+            raise self.error(path, "only a file with a `dialect` has `falls_back_to` and `unlisted`")
+        otherwise: Outcome = inherited("otherwise") or ("fallback" if fallback else "refused")
+        # From the text, where a key that restates its default still replaces an inherited one.
+        written = (
+            self.files[int(specs[each][0][0])].document.data["targets"][each] for each in chain if specs[each][1].graph
+        )
+        graph = convert(dict(ChainMap(*(each["graph"] for each in written))), GraphHandling)
+        self.targets[name] = Target(
+            name, own.summary, own.like, *opsets, otherwise, own.evidence, graph, fallback, unlisted
+        )
         self.capabilities[name] = {
             dtype: self.checked_name(capability, LABEL, path)
             for each in reversed(chain)

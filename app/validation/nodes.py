@@ -13,7 +13,7 @@ from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError, converted
 from opmatrix.validation.tensor import UNSTATED
 
-FORMAT_RULE, OPSET_RULE = "format", "opset"
+FORMAT_RULE, OPSET_RULE, UNLISTED_RULE = "format", "opset", "operator"
 # Attributes of early operator sets that change no result, and that later sets dropped.
 _DROPPED = ("is_test", "consumed_inputs")
 _SECTIONS = {"inputs": "an input", "outputs": "an output", "attrs": "an attribute"}
@@ -67,6 +67,12 @@ class Nodes:
         ):
             problem = f"{dialect.title} has no {op} before {word} {since}, so no runtime takes it in {opset}."
             raise SettledError("refused", FORMAT_RULE, problem, "opset")
+        is_listed = any(target in each.rows for each in versions.values())
+        # A name that the format lacks is a misspelling, unless it has a domain of its own.
+        is_real = signatures or domain != dialect.main_domain
+        if (outcome := self._matrix.targets[target].unlisted) != "unknown" and is_real and not is_listed:
+            named = op if signatures else f"the custom operator {op.rpartition(':')[2]}"
+            raise SettledError(outcome, UNLISTED_RULE, f"{target} does not have {named}.", "op")
         if not versions and not signatures:
             problem = unknown("operator", op, {**self._matrix.operators, **dict.fromkeys(dialect.names)})
             raise SettledError("unknown", "no-data", no_data_on(problem), "op")

@@ -14,6 +14,7 @@ from opmatrix.matrix.model import Matrix, Operator, Outcome, Row, Types
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.fallback import asks_fallback, dynamic_cause, dynamic_refusal, fallen_back
 from opmatrix.validation.nodes import FORMAT_RULE, Nodes, SettledError, no_data_on
 from opmatrix.validation.python import load_prelude, operator_source, rows_name
 from opmatrix.validation.python_prelude import Failure, Result
@@ -41,8 +42,9 @@ class _Compiled(NamedTuple):
 class Validator:
     """Safe to share between threads. An operator is compiled when first asked for, or by `compile_all`."""
 
-    def __init__(self, matrix: Matrix) -> None:
-        self.matrix, dialect = matrix, matrix.dialect
+    def __init__(self, matrix: Matrix, includer: "Validator | None" = None) -> None:
+        self.matrix, self._includer, dialect = matrix, includer, matrix.dialect
+        self._fallbacks: dict[str, tuple[Validator, str]] = {}
         self._names = DataTypeNames(matrix.data_types, dialect.type_codes if dialect else None)
         self._nodes = Nodes(matrix, dialect) if dialect else None
         self._prelude = load_prelude(matrix)
@@ -67,12 +69,25 @@ class Validator:
             except LookupError as error:
                 raise ConfigError("target", error.args[0]) from None
             made = (each for each, _ in [(self, ""), *self._libraries.values()] if each.matrix is matrix)
-            self._libraries[name] = next(made, None) or Validator(matrix), full_name
+            self._libraries[name] = next(made, None) or Validator(matrix, self), full_name
         return self._libraries[name]
 
     def target(self, target: object) -> str:
         """The full name of a target, or of the matrix's first for None."""
         return self.library(target)[1]
+
+    def fallback(self, target: str) -> "tuple[Validator, str] | None":
+        """The library and full name of the target that one of this matrix's own falls back to. Raises ConfigError."""
+        if (name := self.matrix.targets[target].falls_back_to) and target not in self._fallbacks:
+            try:
+                library, found = (self._includer or self).library(name)
+            except ConfigError:
+                library, found = builtin_validator().library(name)
+            if library.matrix.dialect is not self.matrix.dialect or library.matrix.targets[found].falls_back_to:
+                problem = f"{target} cannot fall back to {found}, which is in another dialect or itself falls back"
+                raise ConfigError("target", problem)
+            self._fallbacks[target] = library, found
+        return self._fallbacks.get(target)
 
     def operator(self, op: object) -> Operator:
         if op is None:
@@ -81,9 +96,12 @@ class Validator:
             raise ConfigError("op", unknown("operator", str(op), self.matrix.operators), "operator")
         return self.matrix.operators[op]
 
-    def validate(self, config: object, *, suggestions: bool = True) -> Verdict:
-        """The verdict on a config, as decoded from JSON. Raises ConfigError if it is none."""
-        verdict = self._judged(config, suggestions)
+    def validate(self, config: object, *, suggestions: bool = True, falls_back: bool = True) -> Verdict:
+        """The verdict on a config, as decoded from JSON. Raises ConfigError if it is none.
+
+        Unless it `falls_back`, the target that would run the config in this one's place is not asked.
+        """
+        verdict = self._judged(config, suggestions, falls_back)
         return _with_plain_suggestions(verdict) if verdict.suggestions else verdict
 
     def validate_to_json(self, config: object, *, suggestions: bool = True) -> bytes:
@@ -134,11 +152,15 @@ class Validator:
         library, target = self.library(target)
         try:
             operator = library._nodes.version(op, opset, target) if library._nodes else library.operator(op)
-            return library._types_verdict(operator, target, types, capabilities)
+            verdict = library._types_verdict(operator, target, types, capabilities)
         except SettledError as settled:
-            return library._settled(op, target, settled)
+            verdict = library._settled(op, target, settled)
         except ConfigError as error:
             return library._unknown_name(op, target, error)
+        handling = library.matrix.targets[target].graph
+        if asks_fallback(handling, verdict.outcome, op) and (fallback := library.fallback(target)):
+            return fallen_back(verdict, fallback[0].check_types(op, fallback[1], types, None, opset), fallback[1])
+        return verdict
 
     def _types_verdict(
         self, operator: Operator, target: str, types: Mapping[str, str], capabilities: Collection[str] | None
@@ -160,14 +182,15 @@ class Validator:
             matching = [row for row in matching if not rows.lacking(row.types, capabilities)]
         return Verdict.of(max((row.outcome for row in matching), key=_PRECEDENCE.index), op, target, [])
 
-    def _judged(self, config: object, suggestions: bool) -> Verdict:
+    def _judged(self, config: object, suggestions: bool, falls_back: bool = True) -> Verdict:
         config = _mapping(config)
         try:
             library, target, operator, reader = self._resolved[config["op"], config.get("target")]
         except (KeyError, TypeError):
             library, target = self.library(config.get("target"))
             if library._nodes:
-                return library._node_verdict(library._nodes, config, target, suggestions)
+                verdict = library._node_verdict(library._nodes, config, target, suggestions)
+                return library._after_fallback(verdict, config) if falls_back else verdict
             reader = library._reader(operator := library.operator(config.get("op")))
             self._resolved[config["op"], config.get("target")] = library, target, operator, reader
         try:
@@ -175,6 +198,24 @@ class Validator:
         except ConfigError as error:
             return library._unknown_name(operator.name, target, error)
         return library._verdict(operator, target, arguments, suggestions)
+
+    def _after_fallback(self, verdict: Verdict, config: dict[str, Any]) -> Verdict:
+        handling = self.matrix.targets[verdict.target].graph
+        if not (fallback := self.fallback(verdict.target)):
+            return verdict
+        library, target = fallback
+        if asks_fallback(handling, verdict.outcome, verdict.op):
+            try:
+                theirs = library._judged(config | {"target": target}, False)
+            except ConfigError as error:
+                theirs = library._settled(verdict.op, target, SettledError("unknown", "no-data", f"{error}.", ""))
+            verdict = fallen_back(verdict, theirs, target)
+        if handling.refuses_dynamic_tensors and verdict.supported is not None and verdict.outcome != "refused":
+            inputs = {name: _is_constant(each) for name, each in config.get("inputs", {}).items() if each}
+            if cause := dynamic_cause(library.matrix.targets[target].graph, verdict.op, inputs):
+                failure = dynamic_refusal(verdict.target, cause, page_of(self.matrix, verdict.op, verdict.target))
+                return replace(verdict, supported=False, outcome="refused", failures=[failure, *verdict.failures])
+        return verdict
 
     def _node_verdict(self, nodes: Nodes, config: dict[str, Any], target: str, suggestions: bool) -> Verdict:
         (op, opset), operator = nodes.head(config), None
@@ -300,6 +341,11 @@ def _mapping(config: object) -> dict[str, Any]:
     if not isinstance(config, dict):
         raise ConfigError("", "a config is a JSON object with `op` and `inputs`")
     return config
+
+
+def _is_constant(operand: Any) -> bool:
+    tensors = operand if isinstance(operand, list | tuple) else [operand]
+    return all(isinstance(each, dict) and each.get("constant") for each in tensors)
 
 
 def _deciding(outcomes: Collection[str]) -> Outcome:

@@ -1,0 +1,75 @@
+"""What a target in a dialect does with a whole model, beside running its nodes. docs/dialects.md defines each key."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+_Count = Annotated[int, Meta(ge=1)]
+
+
+class _Keys(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Absorption(_Keys, frozen=True, omit_defaults=True):
+    """A node that unpacks a constant of one of `types`, or of any. Its readers take its result as a constant.
+
+    It is left to the fall-back if any of its readers is, or any node at all.
+    """
+
+    op: str
+    types: tuple[str, ...] = ()
+    leaves_with: Literal["reader", "node"] = "reader"
+
+
+class Merge(_Keys, frozen=True, omit_defaults=True):
+    """A node of one of `ops`, judged as if it read what `before` reads and wrote what `after` writes.
+
+    `attrs` replace its own; "block_shape[0]" there is a value of a neighbour's constant operand. One that
+    `keeps_tensors` is judged as it stands. Nodes that the target does not take as one are judged apart.
+    """
+
+    ops: Annotated[tuple[str, ...], Meta(min_length=1)]
+    before: str = ""
+    after: str = ""
+    through: tuple[str, ...] = ()
+    attrs: dict[str, int | float | bool | str] = {}
+    keeps_tensors: bool = False
+
+
+class HostValues(_Keys, frozen=True, omit_defaults=True):
+    """The results of `ops` lie on the CPU, and a node that reads only such values and small constants stays there."""
+
+    ops: tuple[str, ...]
+    small: int = 0
+    unless_types: tuple[str, ...] = ()
+
+
+class Partitions(_Keys, frozen=True, omit_defaults=True):
+    """Of the partitions that it could run, it takes the `most` largest that have `least_nodes`."""
+
+    most: _Count | None = None
+    least_nodes: _Count = 1
+
+
+class GraphHandling(_Keys, frozen=True, omit_defaults=True):
+    """What a target in a dialect does with a whole model, beside running its nodes."""
+
+    newest_ir_version: int | None = None
+    drops_dead_nodes: bool = False
+    folds_constants: bool | tuple[str, ...] = False
+    never_folds: tuple[str, ...] = ()
+    folds_shapes: tuple[str, ...] = ()
+    absorbs: tuple[Absorption, ...] = ()
+    merges: tuple[Merge, ...] = ()
+    partitions: Partitions | None = None
+    dynamic_unless_constant: dict[str, tuple[str, ...]] = {}
+    refuses_dynamic_tensors: bool = False
+    refuses_variables: bool = False
+    needs_fallback: bool = False
+    fixes_varying: Literal["none", "first", "all"] = "none"
+    keeps_on_host: HostValues | None = None
+
+    def folds(self, op: str) -> bool:
+        listed = self.folds_constants
+        return op not in self.never_folds and (listed if isinstance(listed, bool) else op in listed)

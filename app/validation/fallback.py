@@ -1,0 +1,52 @@
+"""What becomes of a node that a delegate leaves to another target."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from msgspec.structs import replace
+
+from opmatrix.matrix.graph_handling import GraphHandling
+from opmatrix.matrix.model import Outcome
+from opmatrix.validation.verdict import Finding
+
+if TYPE_CHECKING:
+    from msgspec import Struct
+
+DYNAMIC_TENSOR = "dynamic-tensor"
+
+_Verdict = TypeVar("_Verdict", bound="Struct")
+
+
+def asks_fallback(handling: GraphHandling, outcome: Outcome, op: str) -> bool:
+    """A delegate that `needs_fallback` brings the kernels of its own custom operators, which have a domain."""
+    return outcome == "fallback" or (handling.needs_fallback and outcome != "refused" and ":" not in op)
+
+
+def fallen_back(verdict: _Verdict, theirs: Any, fallback: str) -> _Verdict:
+    """A config's or a node's verdict, given that of the target which must run it or prepare it."""
+    own: Any = verdict
+    if own.outcome != "fallback" and theirs.supported is not False:
+        return verdict
+    role = "where it falls back" if own.outcome == "fallback" else "which prepares it first"
+    said = {each.message for each in (*own.failures, *own.warnings)}
+    failures, warnings = (
+        [replace(each, message=f"On {fallback}, {role}: {each.message}") for each in found if each.message not in said]
+        for found in (theirs.failures, theirs.warnings)
+    )
+    outcome = "refused" if theirs.supported is False else "fallback"
+    findings = {"failures": own.failures + failures, "warnings": own.warnings + warnings}
+    return replace(verdict, supported=False, outcome=outcome, **findings)
+
+
+def dynamic_cause(handling: GraphHandling, op: str, is_constant: Mapping[str, bool]) -> str:
+    """Why the size of a node's result is known only when it runs, if so. `is_constant` has its present inputs."""
+    if (deciding := handling.dynamic_unless_constant.get(op)) is None:
+        return ""
+    if not deciding:
+        return f"the size of what {op} gives depends on the values that it reads"
+    computed = [name for name in deciding if not is_constant.get(name, True)]
+    return f"the {computed[0]} of this {op} is not a constant" if computed else ""
+
+
+def dynamic_refusal(target: str, cause: str, docs: str) -> Finding:
+    return Finding(DYNAMIC_TENSOR, f"{target} loads no model with a tensor of dynamic size, and {cause}.", docs)
