@@ -1,18 +1,19 @@
-"""A model as its file states it, in either format."""
+"""A model as its file states it, in either format. Adapters import this, so it needs only NumPy."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
-from opmatrix.formats.arrays import Array
+from numpy.typing import NDArray
+
 from opmatrix.formats.errors import ModelError
 
 
 class FileQuantization(NamedTuple):
     """One that `is_custom` has more to it than these fields, as a blockwise one does."""
 
-    scales: Array
-    zero_points: Array
+    scales: NDArray[Any]
+    zero_points: NDArray[Any]
     axis: int
     is_custom: bool
 
@@ -25,7 +26,7 @@ class FileTensor(NamedTuple):
 
     dtype: str
     shape: tuple[int | str | None, ...] | None
-    data: Array | None = None
+    data: NDArray[Any] | None = None
     form: str = "dense"
     quantization: FileQuantization | None = None
     varying: tuple[int, ...] = ()

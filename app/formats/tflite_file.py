@@ -14,10 +14,8 @@ from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileQuantization, FileTensor, in_running_order
 from opmatrix.formats.limits import OPERAND_BYTES, Allowance, checked_shape
-from opmatrix.matrix.dialects.tflite_schema import CHOICES, TYPES, accessors, names_of
+from opmatrix.matrix.dialects.tflite_tables import CHOICES, OPERATORS, TYPES, UNIONS, accessors
 
-_OPERATORS = names_of(tflite.BuiltinOperator)
-_OPTIONS = names_of(tflite.BuiltinOptions)
 _BUILTIN_CODE_SLOT = 10
 
 
@@ -122,7 +120,7 @@ class _Reader:
         code = self._model.OperatorCodes(index)
         # A writer may set either field alone, and the package's accessor reads only the old one for a code under 127.
         number = max(code._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, Int32Flags), code.DeprecatedBuiltinCode())
-        op = _OPERATORS.get(number, f"BUILTIN_{number}")
+        op = OPERATORS.get(number, f"BUILTIN_{number}")
         return (self._text(code.CustomCode()), op, code.Version()) if op == "CUSTOM" else (op, "", code.Version())
 
     def _node(self, index: int, table: Any, codes: Callable[[int], tuple[str, str, int]]) -> FileNode:
@@ -134,8 +132,9 @@ class _Reader:
         return FileNode(name, op, domain, version, inputs, outputs, self._options(table), table)
 
     def _options(self, table: Any) -> dict[str, Any]:
-        kind = getattr(tflite, _OPTIONS.get(table.BuiltinOptionsType(), ""), None)
-        if kind is None or (union := table.BuiltinOptions()) is None:
+        field = "BuiltinOptions" if table.BuiltinOptionsType() else "BuiltinOptions2"
+        kind = getattr(tflite, UNIONS[field].get(getattr(table, f"{field}Type")(), ""), None)
+        if kind is None or (union := getattr(table, field)()) is None:
             return {}
         options, attrs = kind(), {}
         options.Init(union.Bytes, union.Pos)

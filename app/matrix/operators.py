@@ -53,7 +53,8 @@ class OperatorBuilder:
             )
             outputs = tuple(replace(each, mixed=formals[each.name].mixed) for each in outputs)
         operands: tuple[InputOperand | OutputOperand, ...] = (*inputs, *outputs)
-        if not (version or (inputs and outputs)) or len(operands) > MAX_OPERANDS:
+        is_in_schema = version and not version.signature.is_stated
+        if not (version or (inputs and outputs)) or (len(operands) > MAX_OPERANDS and not is_in_schema):
             raise self._error(lineage.path, f"expected `inputs` and `outputs`, {MAX_OPERANDS} tensors at most")
         if not version and not any(entry.states("types") for entry in lineage.entries):
             raise self._error(lineage.path, "expected at least one row under `types`")

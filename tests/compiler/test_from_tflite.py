@@ -284,9 +284,10 @@ def test_a_float_graphs_uint8_weights_are_signed_as_litert_reads_them():
 
 
 def test_int4_weights_are_unpacked_low_half_first():
-    packed = T((1, 3), "int4", 1.0, data=np.array([0xF1, 0x08], np.uint8))
-    graph = graph_of(tflite_file(one("FULLY_CONNECTED", [T((3, 3), name="x"), packed, None], dst=T(name="y"))))
-    assert run(graph, {"x": np.eye(3)})["y"].ravel().tolist() == [1, -1, -8]
+    packed = T((1, 3), "int4", 1.0, data=np.array([1, -1, -8], np.int8))
+    content = tflite_file(one("FULLY_CONNECTED", [T((3, 3), name="x"), packed, None], dst=T(name="y")))
+    assert b"\x02\0\0\0\xf1\x08" in content
+    assert run(graph_of(content), {"x": np.eye(3)})["y"].ravel().tolist() == [1, -1, -8]
 
 
 def test_a_bias_may_name_an_axis_that_it_does_not_have():
@@ -307,9 +308,10 @@ def test_a_given_shape_resizes_the_whole_graph():
 
 
 @pytest.mark.parametrize("field", ["BuiltinCode", "DeprecatedBuiltinCode"])
-def test_either_field_alone_names_the_operator(field):
+def test_either_field_alone_names_the_operator(field, monkeypatch):
+    monkeypatch.setattr(f"tflite.OperatorCodeAdd{field}", lambda builder, number: None)
     op = one("MUL", [T((3,), name="x"), const(10, "float32")], dst=T(name="y"))
-    assert run(graph_of(tflite_file(op, code_fields=[field])), {"x": [1, 2, 3]})["y"].tolist() == [10, 20, 30]
+    assert run(graph_of(tflite_file(op)), {"x": [1, 2, 3]})["y"].tolist() == [10, 20, 30]
 
 
 @settings(max_examples=80)

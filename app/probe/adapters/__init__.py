@@ -11,7 +11,21 @@ _START = (
     "import importlib, sys; sys.path.append(sys.argv[1]); "
     "importlib.import_module('opmatrix.probe.adapters.' + sys.argv[2]).main(*sys.argv[3:])"
 )
-_DEFAULT_VARIANTS = {"onnxruntime": "CPU"}
+
+
+class _Library(NamedTuple):
+    """`variants` gives the target of each, less its release; the first is the default. An `open` one has any others."""
+
+    variants: dict[str, str]
+    open: bool = False
+
+
+# Each is a module here, whose `main(variant, *flags)` serves, or with `--version` prints the release.
+LIBRARIES = {
+    "onnxruntime": _Library({"CPU": "onnxruntime", "WebGPU": "onnxruntime-webgpu"}, open=True),
+    "litert": _Library({"cpu": "litert", "xnnpack": "litert-xnnpack", "gpu": "litert-gpu"}),
+    "vela": _Library({name: name for name in ("ethos-u55", "ethos-u65", "ethos-u85")}),
+}
 
 
 class Shipped(NamedTuple):
@@ -28,10 +42,13 @@ def shipped(name: str, python: str) -> Shipped | None:
     from opmatrix.probe.adapter import AdapterError
 
     library, _, variant = name.partition(":")
-    if library not in _DEFAULT_VARIANTS:
+    if library not in LIBRARIES:
         return None
-    usual = _DEFAULT_VARIANTS[library]
-    command = (python, "-P", "-c", _START, str(Path(opmatrix.__file__).parent.parent), library, variant or usual)
+    variants, is_open = LIBRARIES[library]
+    variant = next((each for each in variants if variant.lower() in ("", each.lower())), variant)
+    if variant not in variants and not is_open:
+        raise AdapterError(f"the adapter {library} has no variant {variant!r}; it has {', '.join(variants)}")
+    command = (python, "-P", "-c", _START, str(Path(opmatrix.__file__).parent.parent), library, variant)
     try:
         answer = subprocess.run([*command, "--version"], capture_output=True, text=True, stdin=subprocess.DEVNULL)
     except OSError as error:
@@ -42,5 +59,5 @@ def shipped(name: str, python: str) -> Shipped | None:
         raise AdapterError(f"the adapter {name} does not start in {python}: {cause}{advice}")
     version = answer.stdout.split()[-1]
     release = ".".join(version.split(".")[:2])
-    prefix = library if variant.lower() in ("", usual.lower()) else f"{library}-{variant.lower()}"
-    return Shipped(command, f"{prefix}-{release}", library, version)
+    family = variants.get(variant, f"{library}-{variant.lower()}")
+    return Shipped(command, f"{family}-{release}", variants.get(variant, library), version)

@@ -1,9 +1,6 @@
 """Asks the installed onnxruntime about configs: each becomes a model of one node, which is loaded and run."""
 
-import json
-import os
 import re
-import signal
 import sys
 import warnings
 from math import prod
@@ -23,6 +20,7 @@ from opmatrix.probe.adapters.onnx_model import (
     one_node_model,
     standard_schema,
 )
+from opmatrix.probe.adapters.serving import serve
 
 _CPU = "CPUExecutionProvider"
 # Ones are safe to divide by, and zeros to index with.
@@ -157,11 +155,4 @@ def main(provider: str, *flags: str) -> None:
                 sys.exit(f"{chosen} does not run a float32 Relu: {answer['reason']}")
             print(onnxruntime.__version__)
             return
-        # Starting again after a crash takes a second, and a fork a hundredth of that.
-        while hasattr(os, "fork") and (child := os.fork()):
-            if not os.WIFSIGNALED(status := os.waitpid(child, 0)[1]):
-                sys.exit(os.waitstatus_to_exitcode(status))
-            reason = f"The library crashes: {signal.strsignal(os.WTERMSIG(status))}."
-            print(json.dumps({"supported": False, "reason": reason}), flush=True)
-        for line in sys.stdin:
-            print(json.dumps(runtime.answer(json.loads(line))), flush=True)
+        serve(runtime.answer)

@@ -8,7 +8,7 @@ import pytest
 import tflite
 
 from opmatrix.matrix.dialects import dialect
-from opmatrix.matrix.dialects.tflite_schema import accessors, names_of
+from opmatrix.matrix.dialects.tflite_tables import accessors, names_of
 from opmatrix.matrix.loader import parse_matrix
 from opmatrix.validation.validator import Validator
 
