@@ -177,7 +177,14 @@ def _state(check: Check, earlier: list[Check], operator: Operator, target: str) 
         if not other.subject and set(other.guards) & set(check.needs) and set(other.given) <= set(check.given)
     ]
     subject = check.subject.name if check.subject else None
+    # On types that no row has, a rule about types can still turn a fall-back into a refusal.
+    if operator.signature and check.rule.outcome == "refused" and any(map(_reads_type, tree.walk(check.broken))):
+        return _ALIVE
     if can_hold([check.broken, *assumed], operator, rows, subject):
         return _ALIVE
     applies = can_hold([*filter(None, [check.rule.when]), *assumed], operator, rows, subject)
     return _NEVER_FAILS if applies else _NEVER_APPLIES
+
+
+def _reads_type(node: tree.Expr) -> bool:
+    return isinstance(node, tree.Field) and node.name in ("dtype", "bits")

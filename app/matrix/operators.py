@@ -41,9 +41,11 @@ class OperatorBuilder:
         vocabulary.checked_name(self._name, OPERATOR_NAME if version else IDENTIFIER, lineage.path)
         attrs = declare_attributes(lineage.declared("attrs"), self._namespace)
         inputs = self._inputs()
-        lets = tuple(self._lets())
-        outputs = self._outputs()
-        if version:
+        if not version:
+            lets, outputs = tuple(self._lets()), self._outputs()
+        else:
+            # A dialect infers no output from a let, so there a let may read one.
+            outputs, lets = self._outputs(), tuple(self._lets())
             formals = {each.name: each for each in version.signature.operands}
             inputs = tuple(
                 replace(

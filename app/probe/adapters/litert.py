@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any
 
 import tflite
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileTensor
 from opmatrix.matrix.dialects.tflite_tables import TYPES
-from opmatrix.probe.adapters.serving import serve
+from opmatrix.probe.adapters.serving import ModelAnswer, serve
 from opmatrix.probe.adapters.tflite_model import Config, one_node_model, values_of
 
 Feeds = Mapping[str, NDArray[Any]]
@@ -26,14 +26,6 @@ _FILLS = (1, 0)
 _LONGEST_REASON = 200
 # A place in the library's source, and what it says after each cause.
 _NOISE = re.compile(r"\S*\.(cc|h):\d+ |Node number \d+ \(\w+\) failed to \w+\.")
-
-
-class ModelAnswer(NamedTuple):
-    """`taken` has the places in the main graph of the nodes that the variant runs itself; None if it does not say."""
-
-    loads: bool
-    taken: frozenset[int] | None = frozenset()
-    reason: str = ""
 
 
 def ask_model(content: bytes, variant: str = "cpu", feeds: Feeds | None = None) -> ModelAnswer:

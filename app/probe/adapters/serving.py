@@ -8,9 +8,17 @@ import sys
 from collections.abc import Callable
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 Result = TypeVar("Result")
+
+
+class ModelAnswer(NamedTuple):
+    """`taken` has the places in the main graph of the nodes that the variant runs itself; None if it does not say."""
+
+    loads: bool
+    taken: frozenset[int] | None = frozenset()
+    reason: str = ""
 
 
 class CrashError(Exception):
