@@ -1,4 +1,4 @@
-"""Asks the installed Vela which nodes it puts on an Ethos-U: of a whole model, or of a config as a model of one node."""
+"""Asks the installed Vela which nodes it puts on an Ethos-U, of a whole model or of a config as a model of one node."""
 
 import re
 from collections.abc import Sequence
