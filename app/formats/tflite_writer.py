@@ -109,12 +109,12 @@ class _Writer:
         )
 
     def _options(self, node: FileNode) -> dict[str, int]:
-        """A node without attributes has no table."""
+        """A node without attributes has no table. One that is None keeps its default."""
         kind, fields = options_table(node.full_op), {}
         for name, value in node.attrs.items():
             if not (accessor := kind and accessors(kind).get(name)):
                 raise ModelError(f"{node.full_op} has no option {name}")
-            if accessor.endswith("AsNumpy"):
+            if accessor.endswith("AsNumpy") and value is not None:
                 value = np.asarray(value, element_type(kind, accessor)) if np.size(value) else None
             elif isinstance(value, str):
                 value = _number(CHOICES.get(name, {}), value.upper(), name)

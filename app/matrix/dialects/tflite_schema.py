@@ -5,7 +5,15 @@ from functools import cached_property
 from typing import Any
 
 from opmatrix.matrix.dialects.signature import Dialect, Signature, Typing
-from opmatrix.matrix.dialects.tflite_tables import CHOICES, TYPES, accessors, element_type, operands, options_table
+from opmatrix.matrix.dialects.tflite_tables import (
+    CHOICES,
+    TYPES,
+    accessors,
+    element_type,
+    first_version,
+    operands,
+    options_table,
+)
 from opmatrix.matrix.spec import OPAQUE, AttributeSpec
 
 # A table with no field set, from which each accessor reads its default.
@@ -42,7 +50,7 @@ class Schema(Dialect):
         attrs = {name: _attribute(kind, name, accessor) for name, accessor in fields.items()}
         attrs |= {typing.attribute: OPAQUE for typing in typed_by.values()}
         allowed = dict.fromkeys((each.name for each in (*inputs, *outputs)), tuple(self.data_types))
-        return Signature(1, inputs, outputs, attrs, allowed, typed_by)
+        return Signature(first_version(op), inputs, outputs, attrs, allowed, typed_by)
 
 
 def _attribute(kind: Any, name: str, accessor: str) -> AttributeSpec:

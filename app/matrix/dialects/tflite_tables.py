@@ -72,7 +72,7 @@ def accessors(kind: type) -> dict[str, str]:
 
 def element_type(kind: type, accessor: str) -> str:
     """NumPy's name for the elements of a vector."""
-    flags = next(name for name in getattr(kind, accessor).__code__.co_names if re.fullmatch(r"\w+(\d|Bool)Flags", name))
+    flags = next(name for name in getattr(kind, accessor).__code__.co_names if re.fullmatch(r"(\w+\d|Bool)Flags", name))
     return str(flags.removesuffix("Flags").lower())
 
 

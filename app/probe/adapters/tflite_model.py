@@ -35,7 +35,8 @@ class OneNode(NamedTuple):
 def one_node_model(config: Config, fill: int = 1) -> OneNode:
     """Plain integers without data are all `fill`: 1 is safe to divide by, and 0 to index with. Raises ModelError.
 
-    An output has the first input's type unless the config states one. A size that is left open varies in the file.
+    An output has the first input's type unless the config states one. A size that is left open varies in the file,
+    and a scale of 0 stands for no quantization.
     """
     op = config["op"]
     if op not in operands():
@@ -112,7 +113,7 @@ def _placed(formals: Sequence[Formal], given: Mapping[str, Any]) -> Iterator[tup
 
 def _tensor(operand: Operand) -> FileTensor:
     sizes, quantization = operand.get("shape") or (), None
-    if operand.get("scale") is not None:
+    if operand.get("scale"):
         scales, zero_points = np.atleast_1d(operand["scale"]), np.atleast_1d(operand.get("zero_point") or 0)
         zero_points = np.resize(zero_points, scales.shape) if zero_points.size == 1 else zero_points
         quantization = FileQuantization(scales, zero_points, operand.get("axis") or 0, False)

@@ -47,7 +47,7 @@ assert onnx.defs.get_schema("Relu").name == "Relu"
 
 def test_every_builtin_tflite_operator_has_operands_and_every_option_table_an_operator():
     lacking = set(names_of(tflite.BuiltinOperator).values()) - set(TFLITE.names)
-    assert {op for op in lacking if "STABLEHLO" not in op} == {"CUSTOM", "DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES"}
+    assert lacking == {"CUSTOM", "DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES"}
     ours = {frozenset(TFLITE.signatures(op)[0].attrs) for op in TFLITE.names}
     tables = [name for name in names_of(tflite.BuiltinOptions).values() if name != "NONE"]
     assert [name for name in tables if frozenset(accessors(getattr(tflite, name))) not in ours] == []

@@ -1,0 +1,70 @@
+"""Gives a TFLite node's tensors the quantization that a converter would, where a case does not choose another."""
+
+from typing import Any
+
+from opmatrix.matrix.dtypes import type_named
+from opmatrix.probe.knobs import Config, tensors_of, with_item
+
+_QUANTIZED = ("int8", "uint8", "int16", "int4", "uint4", "int2")
+_FIELDS = ("scale", "zero_point", "axis")
+_USUAL = 0.05, 0
+# Beyond these a scale is no model's, and only shows where a library's arithmetic overflows.
+_LEAST_SCALE, _GREATEST_SCALE = 1e-7, 1e3
+_UNIT = {"int8": (1 / 256, -128), "uint8": (1 / 256, 0), "int16": (1 / 32768, 0)}
+_SIGNED_UNIT = {"int8": (1 / 128, 0), "uint8": (1 / 128, 128), "int16": (1 / 32768, 0)}
+# The scale and zero point, by type, that the format's specification fixes for an output.
+_FIXED = {
+    "LOGISTIC": _UNIT,
+    "SOFTMAX": _UNIT,
+    "TANH": _SIGNED_UNIT,
+    "L2_NORMALIZATION": _SIGNED_UNIT,
+    "LOG_SOFTMAX": {"int8": (1 / 16, 127), "uint8": (1 / 16, 255)},
+}
+_CELL_STATE = {"int16": (1 / 2048, 0)}
+_ON_PLAIN_INTEGERS = ("BITCAST", "BITWISE_XOR", "CAST", "FLOOR_DIV", "FLOOR_MOD", "RIGHT_SHIFT", "HASHTABLE_LOOKUP")
+
+
+def with_quantization(config: Config) -> Config | None:
+    """None if what it has is malformed. A scale of 0 stands for none, and one with an `axis` for one on each index."""
+    op = config["op"]
+    for path, tensor in list(tensors_of(config)):
+        plain = {name: value for name, value in tensor.items() if name not in _FIELDS}
+        fields: dict[str, Any] | None = {}
+        if path[1] == "bias" and "filter" in config["inputs"]:
+            fields = _of_bias(config["inputs"]) if tensor["dtype"] in ("int16", "int32", "int64") else {}
+        elif tensor["dtype"] in _QUANTIZED and "data" not in tensor and op not in _ON_PLAIN_INTEGERS:
+            fixed = _FIXED.get(op, {}) if path[0] == "outputs" else _CELL_STATE if "cell_state" in path else {}
+            fields = _of_values(tensor, fixed)
+        if fields is None:
+            return None
+        config = with_item(config, path, plain | fields)
+    return config
+
+
+def _of_values(tensor: dict[str, Any], fixed: dict[str, tuple[float, int]]) -> dict[str, Any] | None:
+    stated, dtype = (_first(tensor.get("scale")), tensor.get("zero_point", 0)), type_named(tensor["dtype"])
+    # Those of another type were left by a change of type.
+    is_unchosen = stated[0] is None or stated in fixed.values()
+    scale, zero_point = fixed.get(tensor["dtype"], _USUAL) if is_unchosen else stated
+    assert dtype
+    if not (scale == 0 or _LEAST_SCALE <= scale <= _GREATEST_SCALE) or not dtype.lowest <= zero_point <= dtype.highest:
+        return None
+    if not scale or "axis" not in tensor:
+        return {"scale": scale, "zero_point": zero_point if scale else 0}
+    if not 0 <= (axis := tensor["axis"]) < len(tensor["shape"]) or tensor["shape"][axis] > 512:
+        return None
+    scales = [scale * (1 + at % 2) for at in range(tensor["shape"][axis])]
+    return {"scale": scales, "zero_point": zero_point, "axis": axis}
+
+
+def _of_bias(inputs: dict[str, Any]) -> dict[str, Any]:
+    of_input, of_filter = _first(inputs["input"].get("scale")), inputs["filter"].get("scale")
+    if not of_input or not of_filter:
+        return {}
+    if isinstance(of_filter, list):
+        return {"scale": [of_input * each for each in of_filter], "zero_point": 0, "axis": 0}
+    return {"scale": of_input * of_filter, "zero_point": 0}
+
+
+def _first(scale: Any) -> Any:
+    return scale[0] if isinstance(scale, list) else scale
