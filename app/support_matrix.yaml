@@ -529,6 +529,34 @@ operators:
       - least-output-scale
     example: {shapes: {src0: [2, 3], src1: [3, 4]}}
 
+  attention:
+    kind: product
+    traits: [strided]
+    summary: Averages values, weighed by how well their keys match each query. Several heads of queries may share one of keys.
+    formula: dst = softmax(scale * query @ key.T + mask) @ value, for each head; scale is 1 / sqrt(query.depth) unless given; if causal, query i sees only the keys up to i + past; a query whose scores are all -inf gives if_masked
+    inputs:
+      query: &heads {dims: [batch, heads, length, depth]}
+      key: *heads
+      value: *heads
+      mask: {optional: true}
+    attrs:
+      scale: {type: float, optional: true}
+      causal: {type: bool, default: false}
+      past: {type: int, default: 0, min: 0}
+      if_masked: {one_of: [zero, nan]}
+    let:
+      scores: "[query.batch, query.heads, query.length, key.length]"
+    outputs: {dst: {shape: "[query.batch, query.heads, query.length, value.depth]"}}
+    types:
+      - {query: Real, key: same, value: same, mask: same, dst: same}
+    rules:
+      - {id: batches-match, require: "key.batch == query.batch and value.batch == query.batch"}
+      - {id: depths-match, require: "key.depth == query.depth"}
+      - {id: value-for-each-key, require: "value.heads == key.heads and value.length == key.length"}
+      - {id: heads-divide, require: "query.heads % key.heads == 0"}
+      - {id: mask-broadcasts, require: "broadcastable(mask.shape, scores) and broadcast(mask.shape, scores) == scores"}
+    example: {shapes: {query: [1, 2, 3, 8], key: [1, 2, 5, 8], value: [1, 2, 5, 8]}}
+
   pool2d:
     family: window
     summary: Reduces each window of an image to its maximum, its average or its root mean square.

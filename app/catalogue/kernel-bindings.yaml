@@ -8,6 +8,7 @@ bindings:
       # Every element-wise operator runs on this kernel, and cast has all their types.
       - {names: elementwise, files: elementwise.cl, operators: cast, rows: all, parameters: {src: src0}}
       - {names: gemm, files: gemm.cl, operators: [conv2d, transpose_conv2d, fully_connected, matmul], rows: all, parameters: {src: src, src0: src, weights: weights, src1: weights}}
+      - {names: attention, files: attention.cl, operators: attention, rows: all}
       - {names: depthwise, files: depthwise.cl, operators: depthwise_conv2d, rows: all}
       - {names: pool, files: pool.cl, operators: pool2d, rows: all}
       - {names: resize, files: resize.cl, operators: resize, rows: all}

@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from itertools import count
 
 import numpy as np
+from msgspec.structs import replace
 
 from opmatrix.compiler.importer import Lowered
 from opmatrix.compiler.operation import ALIAS, Operation, Value, obstacle
+from opmatrix.compiler.passes.attention import use_attention
 from opmatrix.compiler.passes.fusion import fuse
 from opmatrix.compiler.passes.layout import use_channels_last
+from opmatrix.compiler.passes.strides import use_strides
 from opmatrix.compiler.passes.views import resolved, simplify_views
 from opmatrix.compiler.program import Program
 from opmatrix.compiler.steps import Graph, Step
@@ -27,9 +30,12 @@ def build_graph(model: Lowered) -> Graph:
     program, outputs = model.program, [model.tensors[name] for name in model.source.outputs]
     program.allowance.spent = 0  # The passes may make as much again as lowering did.
     simplify_views(program, outputs)
+    use_attention(program, outputs)
     use_channels_last(program, outputs)
     simplify_views(program, list(model.tensors.values()))
-    fuse(program, [resolved(program, value) for value in outputs])
+    outputs = [resolved(program, value) for value in outputs]
+    fuse(program, outputs)
+    use_strides(program, outputs)
 
     writer = _StepWriter(program, model)
     # Only its type or shape can be read of an input that no config describes, so a run need not give it.
@@ -77,7 +83,7 @@ class _StepWriter:
             values = {
                 operand: self._name(value) for side in operation.by_operand() for operand, value in flat_items(side)
             }
-            self.steps.append(Step(call, {**values, **named}))
+            self.steps.append(Step(replace(call, views=operation.views), {**values, **named}))
 
     def _name(self, value: Value) -> str:
         value = resolved(self._program, value)

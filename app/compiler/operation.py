@@ -15,6 +15,7 @@ from opmatrix.matrix.model import Kind, Operator, Trait
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor, flat_items
 from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
+from opmatrix.validation.views import View
 
 # Not an operator: the output is the input's bytes under another description.
 ALIAS = "alias"
@@ -67,6 +68,7 @@ class Operation:
     outputs: tuple[Value, ...]
     attrs: Mapping[str, Any]
     node: int
+    views: tuple[tuple[str, View], ...] = ()
 
     @property
     def operands(self) -> list[Value]:

@@ -9,9 +9,10 @@ from typing import Any
 from opmatrix.kernels.plan import CHUNK_BYTES, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.source import source_constant
 from opmatrix.kernels.values import as_float32, bits_token, same_meaning, scale_of, stored_zero, zero_point_of
-from opmatrix.kernels.views import Strided, coalesced, dense, view
+from opmatrix.kernels.views import view
 from opmatrix.matrix.bounds import MAX_DIMENSION
 from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.views import Strided, coalesced, dense
 
 # Below this, most of a tile would be idle.
 _LEAST_TRANSPOSED = 16

@@ -11,11 +11,12 @@ from opmatrix.kernels.copies import copy_programs, copy_strided
 from opmatrix.kernels.plan import Job, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.source import source_constant, source_text
 from opmatrix.kernels.values import has_wide_range, reading, stored_token, with_tanh, writing
-from opmatrix.kernels.views import broadcast, coalesced, view
+from opmatrix.kernels.views import broadcast, view
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.matrix.model import Operator, Trait
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import EXECUTED_TARGET
+from opmatrix.validation.views import coalesced
 
 _FILE = "elementwise.cl"
 _OUTCOMES = {

@@ -14,8 +14,9 @@ from opmatrix.kernels.source import source_constant
 from opmatrix.kernels.tiles import Tile, tiles_for
 from opmatrix.kernels.tiling import Size, best_tiling
 from opmatrix.kernels.values import has_wide_range, stored_token, stored_zero, with_tanh, writing, zero_point_of
-from opmatrix.kernels.views import Strided, coalesced, view
+from opmatrix.kernels.views import view
 from opmatrix.matrix.bounds import MAX_DIMENSION
+from opmatrix.validation.views import Strided, coalesced
 
 _FILE = "gemm.cl"
 # A sum leaves one bit for the bias, which is added to it exactly.
@@ -184,12 +185,18 @@ def _sum_token(src: Operand, terms: int) -> str:
     return "int" if src.type.bits == 8 and terms * 255 * 255 <= _INT_ROOM else "long"
 
 
+def mma_types(plan: Plan, left: Operand, right: Operand) -> str | None:
+    """What cl/mma.h calls their types, if the device's tensor cores multiply them."""
+    a, b = (_MMA_TYPES.get(stored_token(each.type)) for each in (left, right))
+    return f"{a}.{b}" if a and plan.traits.has_ptx and plan.traits.largest_group >= TEAM else None
+
+
 def _programs(
     plan: Plan, src: Operand, weights: Operand, sums: str, activation: str, may_turn: bool
 ) -> dict[Tile, Program]:
     a, b = stored_token(src.type), stored_token(weights.type)
-    on_tensor_cores = plan.traits.has_ptx and plan.traits.largest_group >= TEAM and sums != "long" and a in _MMA_TYPES
-    tiles = tiles_for(plan.traits, on_tensor_cores)
+    types = None if sums == "long" else mma_types(plan, src, weights)
+    tiles = tiles_for(plan.traits, on_tensor_cores=bool(types))
     if may_turn and src.type.is_float:
         tiles += tuple(tile._replace(turns=1) for tile in tiles if tile.can_turn)
     return {
@@ -198,7 +205,7 @@ def _programs(
             STORED=a,
             WEIGHTS=b,
             SUM=sums,
-            MMA_TYPES=f"{_MMA_TYPES[a]}.{_MMA_TYPES[b]}" if on_tensor_cores else None,
+            MMA_TYPES=types,
             ALWAYS_UNROLLS=a == "float",
             QUANTIZED=src.type.is_quantized,
             WIDE_RANGE=has_wide_range(src.type),

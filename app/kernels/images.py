@@ -7,7 +7,8 @@ from typing import Any
 
 from opmatrix.kernels.plan import Job, Plan, Program
 from opmatrix.kernels.values import stored_token
-from opmatrix.kernels.views import by_name, dense
+from opmatrix.kernels.views import by_name
+from opmatrix.validation.views import dense
 
 
 def window_program(plan: Plan, job: Job, file: str, lanes: int, **defines: object) -> tuple[Program, int]:

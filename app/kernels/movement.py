@@ -6,7 +6,8 @@ from math import prod
 from opmatrix.kernels.copies import Axis, copy_programs, copy_strided, join, launch_move, plain_axes, remap, transpose
 from opmatrix.kernels.plan import Job, Plan
 from opmatrix.kernels.values import same_meaning
-from opmatrix.kernels.views import by_name, dense, in_layout
+from opmatrix.kernels.views import by_name, in_layout
+from opmatrix.validation.views import dense
 
 
 def plan_reshape(plan: Plan, job: Job) -> None:

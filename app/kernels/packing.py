@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from opmatrix.kernels.copies import copy_padded, copy_programs
 from opmatrix.kernels.elementwise import apply, as_stored
 from opmatrix.kernels.plan import SECTOR_CHUNKS, Operand, Plan, round_up
-from opmatrix.kernels.views import Strided, coalesced, dense
 from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.views import Strided, coalesced, dense
 
 
 class Slide(NamedTuple):

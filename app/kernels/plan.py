@@ -10,6 +10,7 @@ from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.matrix.model import Operator
 from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.views import View
 
 GROUP_SIZE, LINK_GROUP_SIZE, LEAST_GROUP_SIZE = 256, 128, 32
 CHUNK_BYTES = 16
@@ -80,10 +81,15 @@ class Launch(NamedTuple):
 
 
 class Operand(NamedTuple):
-    """A tensor, and the name of the buffer that holds it."""
+    """A tensor, and the name of the buffer that holds it. Only a `strided` operator's may have a `view`."""
 
     buffer: str
     tensor: Tensor
+    view: View | None = None
+
+    @property
+    def elements(self) -> View:
+        return self.view or View.whole(self.tensor.size)
 
     @property
     def type(self) -> DataType:

@@ -1,12 +1,12 @@
 """From a validated call to its plan."""
 
-from opmatrix.kernels import channel_scales, depthwise, elementwise, movement, products, reductions, windows
+from opmatrix.kernels import attention, channel_scales, depthwise, elementwise, movement, products, reductions, windows
 from opmatrix.kernels.channel_scales import Planner, through_reals
 from opmatrix.kernels.plan import Job, Operand, Plan, Traits
 from opmatrix.matrix.model import Operator
 from opmatrix.validation.tensor import Call
 
-_FAMILIES = (channel_scales, depthwise, elementwise, movement, products, reductions, windows)
+_FAMILIES = (attention, channel_scales, depthwise, elementwise, movement, products, reductions, windows)
 _FUNCTIONS = {name: function for family in _FAMILIES for name, function in vars(family).items()}
 _MANY_UNITS = 4096
 
@@ -18,7 +18,11 @@ def planner_of(operator: Operator) -> Planner | None:
 
 def plan_call(call: Call, traits: Traits) -> Plan:
     """Raises PlanTooLargeError."""
-    sides = ({name: Operand(name, each) for name, each in side.items()} for side in (call.inputs, call.outputs))
+    views = dict(call.views)
+    sides = (
+        {name: Operand(name, each, views.get(name)) for name, each in side.items()}
+        for side in (call.inputs, call.outputs)
+    )
     plan, job = Plan(traits), Job(call, *sides)
     planner = planner_of(job.operator)
     assert planner, f"{call.op} has no kernel, as `opmatrix lint` would say"

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from opmatrix.kernels.gemm import Product, multiply
 from opmatrix.kernels.packing import Slide, by_rows, channels_last, packed
 from opmatrix.kernels.plan import SECTOR_CHUNKS, Job, Operand, Plan, ceil_div
-from opmatrix.kernels.views import Strided, broadcast, by_name, dense
+from opmatrix.kernels.views import broadcast, by_name
+from opmatrix.validation.views import Strided, dense
 
 _ONE_PIXEL = Slide(1, 1)
 

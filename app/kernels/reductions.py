@@ -9,9 +9,10 @@ from typing import Any
 from opmatrix.kernels.copies import copy_strided
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Job, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.values import as_float32, has_wide_range, reading, scale_of, stored_token, writing
-from opmatrix.kernels.views import by_name, dense
+from opmatrix.kernels.views import by_name
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.views import dense
 
 _FILE = "reduce.cl"
 _MOST_LANES_ACROSS, _MOST_LANES_ALONG = 4, 8

@@ -1,31 +1,15 @@
-"""The host's side of view.h: strided views, outermost axis first, as (size, stride) pairs."""
+"""The host's side of view.h: strided views as kernels take them."""
 
 from collections.abc import Iterable, Sequence
-from math import prod
 from typing import Any
 
-Strided = tuple[int, int]
-
-
-def dense(shape: Sequence[int]) -> list[Strided]:
-    return [(size, prod(shape[axis + 1 :])) for axis, size in enumerate(shape)]
+from opmatrix.validation.views import Strided, coalesced, dense
 
 
 def broadcast(shape: Sequence[int], onto: Sequence[int], unit: int = 1) -> list[Strided]:
     """A dense tensor whose elements lie `unit` apart, seen in the larger shape `onto`."""
     padded = dense((1,) * (len(onto) - len(shape)) + tuple(shape))
     return [(size, stride * unit if own > 1 else 0) for size, (own, stride) in zip(onto, padded, strict=True)]
-
-
-def coalesced(axes: Iterable[Strided]) -> list[Strided]:
-    """The same walk over the fewest axes, and at least one."""
-    merged: list[Strided] = []
-    for size, stride in axes:
-        if merged and merged[-1][1] == size * stride:
-            merged[-1] = (merged[-1][0] * size, stride)
-        elif size > 1:
-            merged.append((size, stride))
-    return merged or [(1, 1)]
 
 
 def view(axes: Iterable[Strided], base: int = 0) -> dict[str, Any]:

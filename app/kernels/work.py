@@ -19,6 +19,8 @@ def estimated_work(call: Call) -> int:
         return touched + results * prod(map(min, attrs["window"], by_name(inputs["src"].shape, attrs["layout"])[1:3]))
     if builtin_matrix().operators[call.op].kind != "product":
         return touched
+    if "key" in inputs:
+        return touched + (inputs["query"].size + results) * inputs["key"].shape[2]
     if "weights" not in inputs:
         return touched + results * inputs["src0"].shape[-2 if attrs["transpose0"] else -1]
     filters = call.outputs["dst"].shape[1 if attrs.get("layout") == "NCHW" else -1]

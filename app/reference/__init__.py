@@ -12,6 +12,7 @@ from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.reference import elementwise, movement, products, reductions, windows
 from opmatrix.reference.numbers import Formula, meaning, stored
 from opmatrix.validation.tensor import Call
+from opmatrix.validation.views import View
 
 FORMULAS: dict[str, Formula] = {
     **elementwise.FORMULAS,
@@ -26,15 +27,29 @@ def reference(call: Call, inputs: Mapping[str, Array]) -> dict[str, Array]:
     """The stored values of each output, from the stored values of each input."""
     wrap = call.attrs.get("overflow") == "wrap"
     results = zip(call.outputs.items(), exact_results(call, inputs), strict=True)
-    return {name: stored(tensor, result, wrap=wrap) for (name, tensor), result in results}
+    outputs = {name: stored(tensor, result, wrap=wrap) for (name, tensor), result in results}
+    for name, view in call.views:
+        if name in outputs:
+            np.put(outputs[name], _places(view), outputs[name].copy())
+    return outputs
+
+
+def own_elements(call: Call, buffers: Mapping[str, Array]) -> dict[str, Array]:
+    """Each input in its own shape, out of all that its buffer holds."""
+    viewed = {name: np.take(buffers[name], _places(view)) for name, view in call.views if name in call.inputs}
+    return {name: np.reshape(viewed.get(name, buffers[name]), tensor.shape) for name, tensor in call.inputs.items()}
+
+
+def _places(view: View) -> Array:
+    return np.asarray(view.base + sum(np.ix_(*(np.arange(size) * stride for size, stride in view.axes))))
 
 
 def exact_results(call: Call, inputs: Mapping[str, Array]) -> list[Array]:
     """The outputs before they are rounded into their types. Of `call.outputs`, only the types are read."""
     with np.errstate(all="ignore"):
         operands = {}
-        for name, tensor in call.inputs.items():
-            array = np.reshape(inputs[name], tensor.shape)
+        for name, array in own_elements(call, inputs).items():
+            tensor = call.inputs[name]
             operands[name] = array if _reads_stored(call, tensor.dtype) else meaning(tensor, array)
         result = FORMULAS[call.op](call, operands)
         if isinstance(result, list):

@@ -61,10 +61,27 @@ def _matmul(call: Call, operands: Operands) -> Array:
     return left @ right
 
 
+def _attention(call: Call, operands: Operands) -> Array:
+    query, attrs = operands["query"], call.attrs
+    key, value = (operands[name].repeat(query.shape[1] // operands[name].shape[1], 1) for name in ("key", "value"))
+    scale = query.shape[3] ** -0.5 if attrs.get("scale") is None else attrs["scale"]
+    scores = query @ key.mT * scale + operands.get("mask", 0)
+    if attrs["causal"]:
+        scores = np.where(np.tri(*scores.shape[2:], min(attrs["past"], key.shape[2])), scores, -np.inf)
+    greatest = scores.max(3, keepdims=True)
+    weights = np.exp(scores - greatest)
+    return np.where(
+        greatest == -np.inf,
+        {"zero": 0, "nan": np.nan}[attrs["if_masked"]],
+        weights / weights.sum(3, keepdims=True) @ value,
+    )
+
+
 FORMULAS: dict[str, Formula] = {
     "conv2d": on_images(_conv2d),
     "depthwise_conv2d": on_images(_depthwise_conv2d),
     "transpose_conv2d": on_images(_transpose_conv2d),
     "fully_connected": lambda call, operands: _biased(call, operands, operands["src"] @ operands["weights"].T),
     "matmul": _matmul,
+    "attention": _attention,
 }

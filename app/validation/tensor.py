@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, defstruct
 
 from opmatrix.matrix.attributes import FLOAT32_MAX, Int32
 from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
+from opmatrix.validation.views import View
 
 FLOAT32_LEAST_NORMAL = 1.1754944e-38
 
@@ -83,15 +84,17 @@ class Call(Struct, frozen=True):
     """A supported config without its data, with outputs inferred and defaults filled in. Equal calls share a plan.
 
     Tensors go by flat names: a variadic operand's are `src.0`, `src.1`, ... Absent ones are left out.
+    In a model, `views` place the tensors of a `strided` operator that do not fill their buffers in order.
     """
 
     op: str
     inputs: Mapping[str, Tensor]
     outputs: Mapping[str, Tensor]
     attrs: Mapping[str, Any]
+    views: tuple[tuple[str, View], ...] = ()
 
     def __hash__(self) -> int:
-        return hash((self.op, *self.inputs.values(), *self.outputs.values(), *self.attrs.values()))
+        return hash((self.op, *self.inputs.values(), *self.outputs.values(), *self.attrs.values(), self.views))
 
 
 def flat_items(operands: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

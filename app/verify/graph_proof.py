@@ -9,7 +9,7 @@ from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
 from opmatrix.probe.values.comparison import compare
 from opmatrix.probe.values.patterns import Values
-from opmatrix.reference import reference
+from opmatrix.reference import own_elements, reference
 from opmatrix.runtime.engine import Engine, LoadedGraph
 from opmatrix.site.report import GraphProof
 from opmatrix.verify.networks import NETWORKS
@@ -55,9 +55,8 @@ def wrong_steps(graph: Graph, computed: Mapping[str, Array]) -> Iterator[str]:
     """A step is judged on the inputs that the device gave it, so that rounding does not add up along the graph."""
     values = {**graph.constants, **computed}
     for position, step in enumerate(graph.steps):
-        given, found = (
-            {name: values[step.values[name]].reshape(each.shape) for name, each in side.items()}
-            for side in (step.call.inputs, step.call.outputs)
-        )
-        if mismatch := compare(step.call, found, reference(step.call, given), given).mismatch:
+        call = step.call
+        given = {name: values[step.values[name]] for name in call.inputs}
+        found = {name: values[step.values[name]].reshape(each.shape) for name, each in call.outputs.items()}
+        if mismatch := compare(call, found, reference(call, given), own_elements(call, given)).mismatch:
             yield f"step {position + 1} ({step.call.op}): {mismatch}"

@@ -1,19 +1,9 @@
 // The inner product of gemm.cl, by dialect: tensor cores with MMA_TYPES defined, else the same sums a chunk at a time.
 // A stage is worked off in SLICES: read_slice() takes one from local memory, and multiply_slice() adds its products.
-#include "async_copies.h"
 #include "gemm_params.h"
+#include "mma.h"
 
 #define SLICES (DEPTH / 2)
-
-#define TEXT_(words) #words
-#define TEXT(words) TEXT_(words)
-#ifdef QUANTIZED
-#define SUM_REGISTER "+r"
-#define MMA "m16n8k32.row.col.s32." TEXT(MMA_TYPES) ".s32"
-#else
-#define SUM_REGISTER "+f"
-#define MMA "m16n8k16.row.col.f32." TEXT(MMA_TYPES) ".f32"
-#endif
 
 #if TEAM > 1
 #include "warpgroups.h"
@@ -24,27 +14,11 @@ typedef struct {
     uint4 columns[COLUMN_BLOCKS / 2];
 } Slice;
 
-// Four blocks of 8 rows x 16 bytes; each work-item names one row.
-INLINE uint4 load_blocks(local const uint4 *row) {
-    uint x, y, z, w;
-    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
-                     : "r"(local_address(row))
-                     : "memory");
-    return (uint4)(x, y, z, w);
-}
-
 INLINE void read_slice(Slice *slice, local const uint4 *rows, local const uint4 *columns, uint lane, int at) {
     rows += tile_index(lane % 16, 2 * at + lane / 16);
     columns += tile_index(lane % 8 + lane / 16 * 8, 2 * at + lane / 8 % 2);
-    UNROLL for (int i = 0; i < ROW_BLOCKS; i++) slice->rows[i] = load_blocks(rows + i * 16 * DEPTH);
-    UNROLL for (int j = 0; j < COLUMN_BLOCKS / 2; j++) slice->columns[j] = load_blocks(columns + j * 16 * DEPTH);
-}
-
-INLINE void multiply_blocks(SUM *sums, uint4 a, uint2 b) {
-    __asm__("mma.sync.aligned." MMA " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-            : SUM_REGISTER(sums[0]), SUM_REGISTER(sums[1]), SUM_REGISTER(sums[2]), SUM_REGISTER(sums[3])
-            : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+    UNROLL for (int i = 0; i < ROW_BLOCKS; i++) slice->rows[i] = load_blocks(rows + i * 16 * DEPTH, false);
+    UNROLL for (int j = 0; j < COLUMN_BLOCKS / 2; j++) slice->columns[j] = load_blocks(columns + j * 16 * DEPTH, false);
 }
 
 INLINE void multiply_slice(Sums *into, const Slice *slice) {

@@ -64,6 +64,8 @@ def _largest_term(call: Call, inputs: Mapping[str, Array]) -> float:
     with np.errstate(invalid="ignore"):
         largest = {name: _largest(meaning(call.inputs[name], array)) for name, array in inputs.items()}
     first, *others = (largest[name] for name in call.inputs)
+    if "value" in largest:
+        return largest["value"] / call.inputs["value"].shape[2]
     if call.op in products.FORMULAS:
         return max(first * others[0], largest.get("bias", 0.0))
     if call.op == "reduce_mean":

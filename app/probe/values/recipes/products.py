@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import frexp, prod, sqrt
+from math import frexp, inf, nan, prod, sqrt
 from typing import Any
 
 from opmatrix.probe.values.patterns import Values, among, greatest, high, non_finite, spread, uniform
@@ -133,10 +133,36 @@ def _matmul(setting: Setting) -> Iterator[Outline]:
     yield from _overflowing(setting, outline((2, 19, 16), (2, 16, 72), (False, False), Values()))
 
 
+def _attention(setting: Setting) -> Iterator[Outline]:
+    def outline(query: Shape, value: Shape, mask: Shape | None = None, hidden: float = -inf, **attrs: Any) -> Outline:
+        shapes = {"query": query, "key": (*value[:3], query[3]), "value": value}
+        values = dict.fromkeys(("query", "key"), Values(uniform(-2, 2))) | {"mask": Values(among(0, -1.5, hidden))}
+        return Outline(shapes | ({} if mask is None else {"mask": mask}), attrs, values)
+
+    yield outline((1, 1, 1, 1), (1, 1, 1, 1))
+    # With so few keys, some queries see none.
+    yield outline((2, 2, 9, 3), (2, 1, 2, 5), (9, 2), scale=-0.7)
+    if setting.choices["if_masked"] == "nan":
+        return
+    yield outline((2, 3, 17, 32), (2, 3, 33, 32), (2, 1, 1, 33), -greatest(setting.first))
+    yield outline((1, 6, 1, 64), (1, 2, 300, 64), (1, 6, 1, 300))
+    yield outline((1, 2, 131, 64), (1, 2, 131, 64), causal=True)
+    yield outline((2, 4, 70, 80), (2, 2, 139, 128), (2, 1, 70, 139), causal=True, past=69)
+    yield outline((1, 1, 67, 40), (1, 1, 65, 23), (67, 1), -9.0, scale=1.0)
+    yield outline((1, 2, 5, 136), (1, 2, 37, 150))
+    small = outline((1, 2, 19, 16), (1, 2, 21, 24))
+    yield replace(small, values={**small.values, "value": _NON_FINITE})
+    yield replace(small, values={**small.values, "query": Values(among(*[1, -1] * 20, nan))})
+    far = Values(among(-1, 0, 1), gain=2.0 ** frexp(greatest(setting.first))[1] / 4)
+    yield replace(small, attrs={"scale": 1.0}, values={"query": far, "key": Values(among(-3, -1, 0, 1, 3))})
+    yield replace(small, values={"query": Values(among(0)), "value": far})
+
+
 RECIPES: dict[str, Recipe] = {
     "conv2d": _conv2d,
     "depthwise_conv2d": _depthwise_conv2d,
     "transpose_conv2d": _transpose_conv2d,
     "fully_connected": _fully_connected,
     "matmul": _matmul,
+    "attention": _attention,
 }
