@@ -13,6 +13,7 @@ def main() -> None:
     for module, *options in (
         ("gpu", "--out", arguments.out),
         ("models", arguments.models),
+        ("architectures",),
         ("http_run",),
         ("http_validate",),
         ("validate_in_process",),

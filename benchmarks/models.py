@@ -115,13 +115,12 @@ def litert_run(threads: int, case: Case) -> Run:
 
 
 def torch_run(setting: str, case: Case) -> Run:
-    """On a GPU, one CUDA graph holds the copy from pinned memory, the network, and the copy back."""
     import torch
 
+    from benchmarks.cuda_graphs import from_host_to_host
     from benchmarks.torch_network import Network
 
-    on_gpu = torch.cuda.is_available()
-    device = "cuda" if on_gpu else "cpu"
+    device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.backends.cudnn.benchmark = True
     network: Any = Network(case.graph, device, fused="fused" in setting)
     network.check(case.computed)
@@ -129,47 +128,7 @@ def torch_run(setting: str, case: Case) -> Run:
         tune_afresh()
         network = network.compiled({name: torch.from_numpy(array).to(device) for name, array in case.inputs.items()})
 
-    def on_host(tensor: Any) -> Any:
-        return torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=on_gpu).copy_(tensor)
-
-    def forward() -> Any:
-        return network({name: tensor.to(device, non_blocking=True) for name, tensor in inputs.items()})
-
-    def copying_back() -> None:
-        for name, tensor in forward().items():
-            outputs[name].copy_(tensor, non_blocking=True)
-
-    inputs = {name: on_host(torch.from_numpy(array)) for name, array in case.inputs.items()}
-    outputs = {name: on_host(tensor) for name, tensor in forward().items()}
-    launch = _captured(copying_back) if on_gpu else copying_back
-    sources, results = ({name: each.numpy() for name, each in side.items()} for side in (inputs, outputs))
-
-    def run() -> Arrays:
-        for name, array in case.inputs.items():
-            np.copyto(sources[name], array)
-        launch()
-        return {name: array.copy() for name, array in results.items()}
-
-    return run
-
-
-def _captured(work: Callable[[], None]) -> Callable[[], None]:
-    import torch
-
-    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-    torch.cuda.synchronize()
-    with torch.cuda.stream(stream):
-        work()
-    torch.cuda.synchronize()
-    with torch.cuda.graph(graph, stream=stream):
-        work()
-
-    # The default keeps the weights alive, which a CUDA graph does not.
-    def replay(_kept: object = work) -> None:
-        graph.replay()
-        torch.cuda.synchronize()
-
-    return replay
+    return partial(from_host_to_host(network, case.inputs), case.inputs)
 
 
 def deviation(case: Case, outputs: Arrays, gives_real: bool) -> float:
