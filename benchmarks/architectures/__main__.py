@@ -1,8 +1,8 @@
 """python -m benchmarks.architectures [NAME...]
 
 Exports each architecture as PyTorch does by default, and loads it once. At several shapes its outputs are held against
-PyTorch's in F32. Then it is timed in F16, from arrays on the host to arrays on the host, beside compiled PyTorch under a
-CUDA graph. It needs an NVIDIA card, PyTorch, timm, transformers and onnxscript.
+PyTorch's in F32. Then it is timed in F16, from arrays on the host to arrays on the host, beside compiled PyTorch under
+a CUDA graph. It needs an NVIDIA card, PyTorch, timm, transformers and onnxscript.
 """
 
 import sys
