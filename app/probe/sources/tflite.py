@@ -31,6 +31,17 @@ _PER_AXIS = {
     "DYNAMIC_UPDATE_SLICE": {"start_indices": [0]},
     "REDUCE_WINDOW": {"window_shape": [1], "window_strides": [1], "window_dilations": [1]},
 }
+_INTEGERS = ("int8", "uint8", "int16", "int32")
+# The types that may meet among a node's values. In other operators all have one.
+_OTHER_TYPES = {
+    **dict.fromkeys(("ADD", "MUL", "SUB", "MEAN", "SOFTMAX", "LEAKY_RELU"), _INTEGERS),
+    **dict.fromkeys(
+        ("BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "EMBEDDING_LOOKUP", "FULLY_CONNECTED", "TRANSPOSE_CONV"),
+        (*_INTEGERS, "int64", "int4", "int2", "float16", "float32"),
+    ),
+}
+_CONVERSIONS = ("CAST", "QUANTIZE")
+_POSITIONS = ("indices", "lookup", "condition")
 # Options that repeat what the tensors say, or that only an old layout of the weights needs.
 _LEFT_AT_DEFAULT = {"in_data_type": "FLOAT32", "out_data_type": "FLOAT32", "quantized_bias_type": "FLOAT32"}
 _LEFT_AT_DEFAULT["weights_format"] = "DEFAULT"
@@ -38,22 +49,10 @@ _LEFT_AT_DEFAULT["weights_format"] = "DEFAULT"
 
 def starts(operator: Operator) -> Iterator[Config]:
     """They state every option that is a number or a truth value, since only those are varied."""
-    op = operator.name
     numbers = {x.name: x.default for x in operator.attrs.values() if isinstance(x.default, int | float)}
-    for written in _starts().get(op, ()):
-        takes, gives = operands()[op]
-        if "units" in written:
-            written = _recurrent_operands(op, written["units"]) | written
-        inputs: dict[str, Any] = {
-            x.name: [*map(_tensor, written[x.name])] if x.variadic else _tensor(written[x.name])
-            for x in takes
-            if x.name in written
-        }
-        dtypes = (each["dtype"] for _, each in tensors_of({"inputs": inputs}) if "data" not in each)
-        usual = {"dtype": next(dtypes, "float32")}
-        outputs = {x.name: [usual] if x.variadic else written.get(x.name, usual) for x in gives}
+    for written in _starts().get(operator.name, ()):
         attrs = {name: value for name, value in written.items() if name in operator.attrs}
-        yield {"op": op, "inputs": inputs, "attrs": numbers | attrs, "outputs": outputs}
+        yield _start(operator.name, written) | {"attrs": numbers | attrs}
 
 
 def completed(config: Config) -> Config | None:
@@ -63,7 +62,7 @@ def completed(config: Config) -> Config | None:
         return None
     # A runtime may fold such a node, and its answer would say nothing of the operator.
     is_folded = all(each.get("constant") for each in tensors) and not all("data" in each for each in tensors)
-    if is_folded or len(tensors) > _MOST_INPUTS or not all(map(_is_sound, tensors)):
+    if is_folded or len(tensors) > _MOST_INPUTS or not all(map(_is_sound, tensors)) or not _is_well_typed(config):
         return None
     config = config | {"inputs": config["inputs"] | _fitted_inputs(config)}
     if (shapes := output_shapes(config)) is None:
@@ -72,6 +71,36 @@ def completed(config: Config) -> Config | None:
     if not all(_is_sound(each) for _, each in tensors_of(config, "outputs")) or _work(config) > _MOST_WORK:
         return None
     return with_quantization(_with_derived(config))
+
+
+def _is_well_typed(config: Config) -> bool:
+    """The format allows any type for any tensor, and kernels that do not check theirs read one type as another."""
+    op, groups = config["op"], dict[str, set[str]]()
+    for path, tensor in tensors_of(config):
+        groups.setdefault(_roles(op).get(path[1], "value"), set()).add(tensor["dtype"])
+    if any(name.endswith("state") for name in config["inputs"]):
+        return _is_recurrence_well_typed(config)
+    values, others = groups.pop("value", set()), _OTHER_TYPES.get(op, ())
+    if not values.isdisjoint(("resource", "variant")):
+        return False
+    is_fixed = all(dtypes <= ({"int32", "int64"} if role == "int32" else {role}) for role, dtypes in groups.items())
+    return op in _CONVERSIONS or (is_fixed and (len(values) < 2 or values <= {*others}))
+
+
+def _is_recurrence_well_typed(config: Config) -> bool:
+    """All weights have one type, and so has the rest. Those of integers need tensors that are no operands."""
+    weights, rest = ({x["dtype"] for path, x in tensors_of(config) if ("weights" in path[1]) == is_so} for is_so in (1, 0))
+    return len(weights) == len(rest) == 1 and "float" in rest.pop()
+
+
+@cache
+def _roles(op: str) -> dict[str, str]:
+    """The type of each operand that has one of its own in the first start. The others hold values."""
+    start = _start(op, _starts()[op][0])
+    tensors = {path[1]: tensor for path, tensor in tensors_of(start)}
+    usual = next((x["dtype"] for name, x in tensors.items() if name not in _POSITIONS and "data" not in x), None)
+    is_typed = op in ("RANGE", "BROADCAST_ARGS")
+    return {k: x["dtype"] for k, x in tensors.items() if not is_typed and (x["dtype"] != usual or "data" in x)}
 
 
 def _is_sound(tensor: dict[str, Any]) -> bool:
@@ -135,6 +164,21 @@ def _holding(tensor: dict[str, Any], data: list[int]) -> dict[str, Any]:
     return tensor | {"shape": [len(data)], "data": data}
 
 
+def _start(op: str, written: dict[str, Any]) -> Config:
+    takes, gives = operands()[op]
+    if "units" in written:
+        written = _recurrent_operands(op, written["units"]) | written
+    inputs: dict[str, Any] = {
+        x.name: [*map(_tensor, written[x.name])] if x.variadic else _tensor(written[x.name])
+        for x in takes
+        if x.name in written
+    }
+    dtypes = (each["dtype"] for _, each in tensors_of({"inputs": inputs}) if "data" not in each)
+    usual = {"dtype": next(dtypes, "float32")}
+    outputs = {x.name: [usual] if x.variadic else written.get(x.name, usual) for x in gives}
+    return {"op": op, "inputs": inputs, "outputs": outputs}
+
+
 def _recurrent_shapes(op: str, units: int, batch: int, depth: int) -> dict[str, list[int]]:
     """By the operands' names. SVDF has rank 1, and remembers one step."""
 
@@ -152,8 +196,7 @@ def _recurrent_operands(op: str, units: int) -> dict[str, Any]:
     """Without peepholes, projections, layer norms and auxiliary inputs."""
     shapes = _recurrent_shapes(op, units, 1, 1).items()
     plain = {name: x for name, x in shapes if not any(part in name for part in ("cell_to", "proj", "norm", "aux"))}
-    options = {"rank": 1} if op == "SVDF" else {"fused_activation_function": "TANH"}
-    return {name: shape if name.endswith("state") else {"weights": shape} for name, shape in plain.items()} | options
+    return {name: shape if name.endswith("state") else {"weights": shape} for name, shape in plain.items()}
 
 
 def _tensor(written: Any) -> dict[str, Any]:

@@ -125,9 +125,10 @@ NON_MAX_SUPPRESSION_V4:
 NON_MAX_SUPPRESSION_V5: [{<<: *suppression, soft_nms_sigma: {data: 0.5}}]
 
 # The other operands of these follow from their `units`.
-RNN SVDF LSTM: [{input: [2, 3], units: 4}]
+RNN LSTM: [{input: [2, 3], units: 4, fused_activation_function: TANH}]
+SVDF: [{input: [2, 3], units: 4, rank: 1}]
 ? UNIDIRECTIONAL_SEQUENCE_RNN BIDIRECTIONAL_SEQUENCE_RNN UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM
-: [{input: [2, 2, 3], units: 4}]
+: [{input: [2, 2, 3], units: 4, fused_activation_function: TANH}]
 
 ? STABLEHLO_ABS STABLEHLO_CBRT STABLEHLO_CONVERT STABLEHLO_COSINE STABLEHLO_EXPONENTIAL STABLEHLO_FLOOR STABLEHLO_LOG
   STABLEHLO_LOGISTIC STABLEHLO_NEGATE STABLEHLO_RESHAPE STABLEHLO_RSQRT STABLEHLO_TANH
