@@ -9,8 +9,6 @@ targets:
     graph:
       drops_dead_nodes: true
       fixes_varying: all
-      merges:
-        - &dilated {before: SPACE_TO_BATCH_ND, ops: [CONV_2D, DEPTHWISE_CONV_2D], after: BATCH_TO_SPACE_ND, keeps_tensors: true}
   ethos-u65-4.5:
     summary: Vela 4.5 puts it on an ethos-u65-256.
     like: ethos-u55-4.5
@@ -21,7 +19,8 @@ targets:
     graph: &regor
       drops_dead_nodes: true
       fixes_varying: first
-      merges: [*dilated]
+      merges:
+        - {before: SPACE_TO_BATCH_ND, ops: [CONV_2D, DEPTHWISE_CONV_2D], after: BATCH_TO_SPACE_ND, through: [RESHAPE, SQUEEZE, EXPAND_DIMS], keeps_tensors: true}
   ethos-u55-5.2:
     summary: Vela 5.2 puts it on an ethos-u55-128.
     otherwise: fallback
@@ -52,8 +51,20 @@ type_sets:
   Index: [int32, int64]
   Integer: [Narrow, Index]
   Held: [Integer, bool]
+  Wide: [Index, bool]
+  Operand: [Word, bool]
   Signed: [int4, int8, int16, Index]
   Unsigned: [uint8, uint16, uint32, uint64]
+
+common_rules:
+  - id: whole-bytes
+    each: inputs
+    when: "tensor.constant"
+    require: "tensor.dtype != int4"
+    outcome: refused
+    because: &unreadable Vela crashes as it reads the file.
+    instead: Quantize the weights to 8 bits.
+  - {id: no-empty-constant, only: Regor, each: inputs, when: "tensor.constant", require: "tensor.size > 0", outcome: refused, because: &gives-up Vela gives up on the whole file.}
 
 rule_sets:
   tensors:
@@ -76,7 +87,7 @@ rule_sets:
     - id: has-scale
       each: tensors
       when: "tensor.dtype in Narrow and tensor.rank >= 0"
-      require: "tensor.scale_count >= 1"
+      require: "tensor.scale > 0"
       instead: Quantize the model, with a representative data set.
   one-scale: [{id: one-scale, each: tensors, require: "tensor.scale_count <= 1"}]
   zero-points:
@@ -95,12 +106,14 @@ rule_sets:
   one-image: [{id: batch-of-one, only: Python, when: "input.rank == 4", require: "input.shape[0] == 1"}]
   no-constant-scalars: [{id: no-constant-scalars, only: Python, each: inputs, require: "tensor.rank >= 1"}]
   same-type:
-    - {id: same-type, only: Regor, require: "output.dtype == input.dtype", outcome: refused, because: &gives-up Vela gives up on the whole file.}
+    - {id: same-type, only: Regor, require: "output.dtype == input.dtype", outcome: refused, because: *gives-up}
   activation:
-    - {id: fused-activation, require: "fused_activation_function != 'SIGN_BIT'"}
+    - {id: no-sign-bit, only: Python, require: "fused_activation_function != 'SIGN_BIT'"}
+    - {id: known-activation, only: Regor, require: "fused_activation_function != 'SIGN_BIT'", outcome: refused, because: *gives-up}
     - {id: narrow-activation, except: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype in Narrow"}
   weights:
-    - {id: constant-bias, only: Regor, require: "bias.constant"}
+    - {id: constant-bias, only: Regor, require: "bias.constant", instead: Add it with an ADD.}
+    - {id: stored-bias, only: Python, require: "bias.constant", once_accepted: true, because: *crashes}
     - {id: flat-bias, require: "bias.rank == 1"}
     - {id: bias-of-40-bits, except: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 40"}
     - {id: bias-of-48-bits, only: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 48"}
@@ -123,17 +136,29 @@ rule_sets:
   long-strides:
     - id: long-stride-unpadded
       only: U55
-      when: "(stride_h > 3 and output.shape[1] > 1) or (stride_w > 3 and output.shape[2] > 1)"
+      when: "(stride_h > 3 and has_rows) or (stride_w > 3 and has_columns)"
       require: "not is_padded"
       because: A stride past 3 is unrolled into one operation for each position.
       instead: Put a PAD before it, and use VALID padding.
   folded-strides:
-    - {id: stride-height, only: Python, when: "output.shape[1] > 1", require: "stride_h <= 3"}
+    - {id: stride-height, only: Python, when: "has_rows", require: "stride_h <= 3"}
     - id: stride-width
       only: Python
-      when: "output.shape[2] > 1 and stride_w > 3"
+      when: "has_columns and stride_w > 3"
       require: "any(stride_w % step == 0 and input.shape[2] % (stride_w // step) == 0 for step in [1, 2, 3])"
       because: Columns are folded into channels until the stride is at most 3.
+  wide-activation:
+    - {id: wide-activation, only: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype not in Index", once_accepted: true, because: &crashes Vela accepts the node and then crashes.}
+  constant-axis: [{id: constant-axis, only: Regor, require: "axis.constant", outcome: refused, because: *unreadable}]
+  eight-bits: [{id: eight-bits, only: Regor, require: "input.dtype in Byte", outcome: refused, because: *gives-up}]
+  wide-scales:
+    - {id: wide-scales, only: U85, each: tensors, when: "tensor.rank >= 0", require: "tensor.scale > 0", once_accepted: true, because: *crashes}
+  output-scale:
+    - {id: output-scale, only: U85, when: "output.rank >= 0", require: "output.scale > 0", once_accepted: true, because: *crashes}
+  stored-filter:
+    - {id: stored-filter, only: U55, require: "filter.constant", once_accepted: true, because: &no-kernel Vela accepts the node and then gives up on the whole file.}
+  scalar-axis:
+    - {id: scalar-axis, only: Python, require: "axis.rank == 0", once_accepted: true, because: "With NumPy 2.4 or later, Vela crashes."}
 
 families:
   moved: {rules: [tensors, one-scale, zero-points]}
@@ -141,7 +166,10 @@ families:
   unary: {family: computed, rules: [one-image, no-constant-scalars]}
   activation:
     family: unary
-    types: [{input: Narrow, output: Narrow, except: U85}, {input: Held, output: Held, only: U85}]
+    types:
+      - {input: Narrow, output: Narrow, except: U85}
+      - {input: [Narrow, bool], output: Held, only: U85}
+      - {input: Index, output: Held, outcome: refused, only: U85}
   binary:
     family: computed
     rules:
@@ -151,9 +179,12 @@ families:
     family: binary
     types:
       - {input1: Word, input2: same, output: Word, except: U85}
-      - {input1: Held, input2: same, output: Held, only: U85}
+      - {input1: Operand, input2: same, output: Held, only: U85}
+      - {input1: int64, input2: same, output: Held, outcome: refused, only: U85}
     rules:
       - activation
+      - {id: int32-scale, only: Python, each: tensors, when: "tensor.dtype == int32 and tensor.rank >= 0", require: "tensor.scale > 0", instead: Give it the scale 1.}
+      - {id: same-signedness, only: Python, require: "output.dtype == int32 or (output.dtype == uint8) == (input1.dtype == uint8)"}
       - {id: inputs-of-one-type, only: Regor, require: "input1.dtype == input2.dtype", outcome: refused, because: *gives-up}
       - {id: signed-output, only: Regor, when: "input1.dtype in Signed", require: "output.dtype in Signed", outcome: refused, because: *gives-up}
       - {id: unsigned-output, only: Regor, when: "input1.dtype in Unsigned", require: "output.dtype in [input1.dtype, int32]", outcome: refused, because: *gives-up}
@@ -161,31 +192,20 @@ families:
     family: binary
     types:
       - {input1: Narrow, input2: same, output: same, except: U85}
-      - {input1: Held, input2: same, output: same, only: U85}
+      - {input1: Operand, input2: same, output: same, only: U85}
+      - {input1: int64, input2: same, output: same, outcome: refused, only: U85}
     rules:
       - {id: same-type, only: Regor, require: "output.dtype == input1.dtype", outcome: refused, because: *gives-up}
       - {id: same-quantization, require: "same_quantization(input1, output) and same_quantization(input2, output)"}
   comparison:
     family: computed
-    types: [{input1: Held, input2: same, output: bool, only: U85}]
-  convolution:
-    let:
-      kernel_height: "(filter.shape[1] - 1) * dilation_h_factor + 1"
-      kernel_width: "(filter.shape[2] - 1) * dilation_w_factor + 1"
-      is_padded: "padding == 'SAME' and (kernel_height > (input.shape[1] - 1) % stride_h + 1 or kernel_width > (input.shape[2] - 1) % stride_w + 1)"
     types:
-      - {input: Narrow, filter: Byte, bias: Index, output: Narrow}
-      - {input: Narrow, filter: Byte, bias: Index, output: Index, only: U85}
-    rules: [tensors, quantized, zero-points, one-image, activation, weights, dilated-kernel]
-  pooling:
-    let:
-      is_padded: "padding == 'SAME' and (filter_height > (input.shape[1] - 1) % stride_h + 1 or filter_width > (input.shape[2] - 1) % stride_w + 1)"
-    types: [{input: Narrow, output: same}]
-    rules: [tensors, quantized, one-scale, one-image, same-type, activation, long-strides]
+      - {input1: Operand, input2: same, output: bool, only: U85}
+      - {input1: int64, input2: same, output: bool, outcome: refused, only: U85}
   reduction:
     family: computed
     rules:
-      - {id: constant-axis, only: Regor, require: "axis.constant", outcome: refused, because: &crashes Vela crashes.}
+      - constant-axis
   reshaping:
     rules:
       - {id: same-scale, only: Regor, when: "input.scale_count > 0 and output.scale_count > 0", require: "output.scale == input.scale", outcome: refused, because: *gives-up}
@@ -195,18 +215,25 @@ families:
       - zero-points
   padding:
     family: moved
-    rules: [one-image, {id: constant-paddings, require: "paddings.constant"}]
+    rules:
+      - one-image
+      - {id: constant-paddings, require: "paddings.constant"}
+      - {id: three-or-four-axes, only: Python, require: "input.rank >= 3"}
+      - {id: no-batch-padding, only: Python, when: "paddings.constant and input.rank == 4", require: "paddings.values[:2] == [0, 0]"}
   resizing:
     let:
       height: "input.shape[1]"
       width: "input.shape[2]"
-      new_height: "size.values[0] if size.constant else output.shape[1]"
-      new_width: "size.values[1] if size.constant else output.shape[2]"
+      new_height: "output.shape[1]"
+      new_width: "output.shape[2]"
       rows: "height - 1 if align_corners and height > 1 else height"
       columns: "width - 1 if align_corners and width > 1 else width"
       new_rows: "new_height - 1 if align_corners and height > 1 else new_height"
       new_columns: "new_width - 1 if align_corners and width > 1 else new_width"
-    types: [{input: Narrow, size: Index, output: Narrow}]
+    types:
+      - {input: Narrow, size: Index, output: Narrow}
+      - {input: Narrow, size: Index, output: Index, only: U85}
+      - {input: Wide, size: Index, output: Held, outcome: refused, only: U85}
     rules:
       - tensors
       - quantized
@@ -217,46 +244,127 @@ families:
         when: "[height, width] != [1, 1] and [new_height, new_width] != [height, width]"
         require: "any((new_rows == factor * rows and (height > 1 or not align_corners) or new_height == height == 1) and (new_columns == factor * columns and (width > 1 or not align_corners) or new_width == width == 1) for factor in [2, 4, 8])"
         instead: Resize in several steps.
+      - id: resized-batch
+        only: U55
+        when: "[height, width] != [1, 1] and [new_height, new_width] != [height, width]"
+        require: "input.shape[0] == 1"
+        once_accepted: true
+        because: *no-kernel
       - {id: corners-or-centers, except: U55, require: "not (align_corners and half_pixel_centers)"}
       - {id: constant-size, only: Python, require: "size.constant"}
       - {id: more-than-one-pixel, only: U85, require: "new_rows >= 1 and new_columns >= 1"}
   selection:
     family: moved
-    types: [{condition: bool, input1: Held, input2: same as input1, output: same as input1, only: U85}]
+    types:
+      - {condition: bool, input1: [Operand, -uint8], input2: same as input1, output: same as input1, only: U85}
+      - {condition: bool, input1: [uint8, int64], input2: same as input1, output: same as input1, outcome: refused, only: U85}
+  curve:
+    family: unary
+    types: [{input: Narrow, output: same}, {input: Wide, output: same, outcome: refused, only: U85}]
+  signless:
+    family: computed
+    types: [{input: Operand, output: same, only: U85}, {input: int64, output: same, outcome: refused, only: U85}]
+  logical:
+    family: computed
+    types:
+      - {input1: Operand, input2: same, output: same, only: U85}
+      - {input1: int64, input2: same, output: same, outcome: refused, only: U85}
+  convolution:
+    let:
+      kernel_height: "(filter.shape[1] - 1) * dilation_h_factor + 1"
+      kernel_width: "(filter.shape[2] - 1) * dilation_w_factor + 1"
+      has_rows: &has-rows "input.shape[1] >= stride_h + (1 if padding == 'SAME' else kernel_height)"
+      has_columns: &has-columns "input.shape[2] >= stride_w + (1 if padding == 'SAME' else kernel_width)"
+      is_padded: &is-padded "padding == 'SAME' and (kernel_height > (input.shape[1] - 1) % stride_h + 1 or kernel_width > (input.shape[2] - 1) % stride_w + 1)"
+    types: 
+      - {input: Narrow, filter: Byte, bias: Index, output: Narrow}
+      - {input: Narrow, filter: Byte, bias: Index, output: Index, only: U85}
+      - {input: Wide, filter: [Byte, bool], bias: Index, output: same, outcome: refused, only: U85}
+    rules:
+      - tensors
+      - quantized
+      - zero-points
+      - one-image
+      - activation
+      - wide-activation
+      - weights
+      - stored-filter
+      - dilated-kernel
+      - {id: dilated-filter, only: U85, when: "not filter.constant", require: "max(dilation_h_factor, dilation_w_factor) <= 2", once_accepted: true, because: *crashes}
+  pooling:
+    let: {kernel_height: filter_height, kernel_width: filter_width, has_rows: *has-rows, has_columns: *has-columns, is_padded: *is-padded}
+    types: [{input: Narrow, output: same}, {input: bool, output: same, only: U85}, {input: Index, output: same, outcome: refused, only: U85}]
+    rules:
+      - tensors
+      - quantized
+      - one-scale
+      - one-image
+      - same-type
+      - activation
+      - long-strides
+      - {id: window-height, require: "filter_height <= 256"}
+      - {id: window-area, require: "filter_height * filter_width <= 65536"}
+  extreme-reduction:
+    family: reduction
+    types:
+      - {input: Narrow, axis: Index, output: same, only: U55}
+      - {input: Operand, axis: Index, output: same, only: U85}
+      - {input: int64, axis: Index, output: same, outcome: refused, only: U85}
+  logical-reduction:
+    family: moved
+    types:
+      - {input: Operand, axis: Index, output: same, only: U85}
+      - {input: int64, axis: Index, output: same, outcome: refused, only: U85}
+    rules: [constant-axis]
 
 operators:
-  ABS: {family: activation, rules: [same-type]}
+  ABS:
+    family: signless
+    types: [{input: Narrow, output: same, except: U85}]
+    rules: [same-type, one-image, no-constant-scalars]
   ADD: {family: arithmetic}
   ARG_MAX:
     family: moved
     types: [{input: Byte, axis: Index, output: Index}]
     rules:
       - one-image
-      - {id: eight-bits, only: Regor, require: "input.dtype in Byte", outcome: refused, because: *gives-up}
-      - {id: constant-axis, only: Regor, require: "axis.constant", outcome: refused, because: *crashes}
-      - {id: last-axis, except: U85, require: "axis.constant and axis.values[0] in [-1, input.rank - 1]"}
+      - eight-bits
+      - constant-axis
+      - {id: last-axis, except: U85, require: "axis.constant and axis.values[0] in [-1, input.rank - 1]", instead: Transpose that axis to the end.}
       - {id: channel-limit, except: U85, require: "input.shape[-1] <= 127"}
+      - {id: three-axes, only: U55, require: "product(input.shape[:-3]) == 1", once_accepted: true, because: *no-kernel}
   ASSIGN_VARIABLE: {types: [{resource: resource, value: Held, only: NewU85}]}
   AVERAGE_POOL_2D:
     family: pooling
+    let: {is_global: &is-global "[filter_height, filter_width] == [stride_h, stride_w] and [stride_h, stride_w] == input.shape[1:3]"}
     rules:
       - folded-strides
-      - {id: padded-window, when: "is_padded", require: "filter_height <= 8 and filter_width <= 8"}
-      - {id: window-height, require: "filter_height <= 256"}
-      - {id: window-area, require: "filter_height * filter_width <= 65536"}
+      - {id: padded-window, only: Regor, when: "is_padded", require: "filter_height <= 8 and filter_width <= 8", instead: Use VALID padding.}
+      - {id: same-window, only: Python, when: "padding == 'SAME' and not is_global", require: "filter_height <= 8 and filter_width <= 8 and stride_w <= 3"}
   BATCH_MATMUL:
     family: computed
     types:
       - {input1: int8, input2: Word, output: Word, only: U55}
       - {input1: Narrow, input2: Narrow, output: Integer, only: U85}
+      - {input1: Wide, input2: same, output: Held, outcome: refused, only: U85}
     rules:
       - {id: depth-limit, only: U55, require: "input1.shape[-2 if adj_x else -1] <= 65536"}
       - {id: column-limit, only: U55, require: "input2.shape[-2 if adj_y else -1] <= 65536"}
-  CAST: {family: computed, types: [{input: Held, output: Held, only: U85}]}
+  CAST:
+    family: computed
+    types:
+      - {input: Word, output: Held, only: U85}
+      - {input: bool, output: Integer, only: U85}
+      - {input: int64, output: Held, outcome: refused, only: U85}
+      - {input: bool, output: bool, outcome: refused, only: U85}
   CONCATENATION:
     family: computed
     types: [{inputs: Narrow, output: Narrow, except: U85}, {inputs: Held, output: Held, only: U85}]
-    rules: [activation]
+    rules:
+      - activation
+      - wide-activation
+      - {id: batch-of-one, only: Python, when: "inputs[0].rank == 4", require: "all(each.shape[0] == 1 for each in inputs[1:3])"}
+      - {id: no-activation, only: Python, require: "fused_activation_function == 'NONE'", once_accepted: true, because: *crashes}
   CONV_2D:
     family: convolution
     rules:
@@ -265,7 +373,7 @@ operators:
       - folded-strides
       - id: long-stride-undilated
         only: U55
-        when: "(stride_h > 3 and output.shape[1] > 1) or (stride_w > 3 and output.shape[2] > 1)"
+        when: "(stride_h > 3 and has_rows) or (stride_w > 3 and has_columns)"
         require: "dilation_h_factor == 1 and dilation_w_factor == 1"
   DEPTHWISE_CONV_2D:
     family: convolution
@@ -273,24 +381,42 @@ operators:
       - {id: stride-limit, except: U85, require: "stride_h <= 3 and stride_w <= 3"}
       - {id: stated-multiplier, only: Regor, require: "input.shape[3] * depth_multiplier == filter.shape[3]", outcome: refused, because: *gives-up}
       - {id: multiplier-of-one-channel, only: Python, when: "depth_multiplier > 1", require: "input.shape[3] == 1"}
-  DIV: {family: computed, types: [{input1: Held, input2: same, output: Held, only: U85}], rules: [activation]}
+  DIV:
+    types:
+      - {input1: Operand, input2: same, output: Held, only: U85}
+      - {input1: int64, input2: same, output: Held, outcome: refused, only: U85}
+    rules: [tensors, quantized, one-scale, activation, wide-activation]
   ELU: {family: unary, types: [{input: int8, output: same, only: New}], rules: [same-type]}
   EQUAL: {family: comparison}
-  EXP: {family: unary, types: [{input: [int8, int16], output: same}, {input: uint8, output: same, only: Regor}], rules: [same-type]}
+  EXP:
+    family: unary
+    types:
+      - {input: [int8, int16], output: same}
+      - {input: uint8, output: same, only: Regor}
+      - {input: Wide, output: same, outcome: refused, only: U85}
+    rules:
+      - same-type
+      - {id: finite-table, only: Python, require: "input.scale * (input.highest - input.zero_point) <= 709", once_accepted: true, because: *crashes}
   EXPAND_DIMS:
     family: reshaping
-    types: [{input: Narrow, axis: Index, output: same, except: U85}, {input: int32, axis: Index, output: same, only: U55}, {input: Held, axis: Index, output: same, only: U85}]
+    types:
+      - {input: Narrow, axis: Index, output: same, only: Python}
+      - {input: Word, axis: int32, output: same, only: U55}
+      - {input: Held, axis: Index, output: same, only: U85}
   FULLY_CONNECTED:
     types:
       - {input: Narrow, filter: Byte, bias: Index, output: Narrow}
       - {input: Narrow, filter: Byte, bias: Index, output: int32, only: U55}
       - {input: Narrow, filter: Byte, bias: Index, output: Index, only: U85}
+      - {input: Wide, filter: [Byte, bool], bias: Index, output: same, outcome: refused, only: U85}
     rules:
       - tensors
       - quantized
       - zero-points
       - activation
+      - output-scale
       - weights
+      - {id: two-axes, only: Python, require: "input.rank >= 2"}
       - weight-sum
       - {id: varying-filter, only: U55, when: "not filter.constant", require: "input.dtype == int8 and input.shape[-1] <= 65536 and filter.shape[0] <= 65536"}
   GATHER:
@@ -299,65 +425,97 @@ operators:
     rules:
       - same-type
       - {id: axis-after-batch, only: U85, require: "axis % input.rank == batch_dims"}
-  GELU: {family: unary, types: [{input: Byte, output: same, only: [Python, New]}], rules: [same-type]}
+  GELU: {family: unary, types: [{input: Byte, output: same, only: New}], rules: [same-type]}
   GREATER: {family: comparison}
   GREATER_EQUAL: {family: comparison}
-  HARD_SWISH:
-    family: unary
-    types: [{input: Byte, output: same}]
-    rules: [same-type, {id: eight-bits, only: Regor, require: "input.dtype in Byte", outcome: refused, because: *gives-up}]
-  LEAKY_RELU: {family: activation, rules: [same-type]}
-  LESS: {family: computed, types: [{input1: Held, input2: same, output: bool, only: NewU85}]}
+  HARD_SWISH: {family: unary, types: [{input: Byte, output: same}], rules: [same-type, eight-bits]}
+  LEAKY_RELU: {family: curve, rules: [same-type]}
+  LESS:
+    family: computed
+    types:
+      - {input1: Operand, input2: same, output: bool, only: NewU85}
+      - {input1: int64, input2: same, output: bool, outcome: refused, only: NewU85}
   LESS_EQUAL: {family: comparison}
-  LOG: {family: unary, types: [{input: [int8, int16], output: same}]}
-  LOGICAL_AND: {family: comparison}
-  LOGICAL_NOT: {family: computed, types: [{input: Held, output: Held, only: U85}]}
-  LOGICAL_OR: {family: comparison}
-  LOGISTIC: {family: activation}
+  LOG: {family: unary, types: [{input: [int8, int16], output: same, only: Regor}]}
+  LOGICAL_AND: {family: logical}
+  LOGICAL_NOT: {family: signless}
+  LOGICAL_OR: {family: logical}
+  LOGISTIC: {family: curve}
   MAXIMUM: {family: extreme}
   MAX_POOL_2D:
     family: pooling
-    rules:
-      - zero-points
-      - {id: stride-limit, only: Python, require: "stride_h <= 3 and stride_w <= 3"}
-      - {id: window-height, require: "filter_height <= 256"}
-      - {id: window-area, require: "filter_height * filter_width <= 65536"}
+    let: {is_global: *is-global}
+    rules: [zero-points, {id: stride-limit, only: Python, when: "not is_global", require: "stride_h <= 3 and stride_w <= 3"}]
   MEAN:
     family: reduction
     let: {reduced: "[input.shape[at] for at in axis.values]"}
-    types: [{input: Narrow, axis: Index, output: Narrow}]
+    types: [{input: Narrow, axis: Index, output: Narrow}, {input: Narrow, axis: Index, output: Index, only: U85}]
     rules:
       - {id: batch-of-one, when: "input.rank >= 4", require: "input.shape[-4] == 1"}
       - id: channels-of-a-line
         when: "axis.constant and input.rank >= 3 and any(at in [-1, input.rank - 1] for at in axis.values)"
         require: "1 in input.shape[-3:]"
-      - {id: axis-limit, when: "axis.constant", require: "all(size <= 4096 for size in reduced)"}
+        instead: Reshape it so that the height or the width is 1.
+      - {id: axis-limit, only: Regor, when: "axis.constant", require: "all(size <= 4096 for size in reduced)", instead: Reshape the long axis into two.}
       - id: element-limit
         when: "axis.constant"
         require: "product(reduced) <= (1 << 16 if input.dtype == int16 else 1 << 23 if input.dtype == uint8 else 1 << 24)"
         because: The sum must fit in 32 bits.
+      - {id: width-limit, only: Python, require: "input.rank >= 2 and input.shape[2 if input.rank == 4 else 1] <= 4096"}
+      - {id: channel-limit, only: Python, when: "axis.constant and input.rank - 1 in axis.values", require: "input.shape[-1] <= 4096"}
+      - {id: axes-from-front, only: Python, when: "axis.constant", require: "min(axis.values) >= 0"}
+      - {id: stored-axis, only: Python, when: "axis.rank > 0", require: "axis.constant", once_accepted: true, because: *crashes}
   MINIMUM: {family: extreme}
   MIRROR_PAD:
     family: padding
     types: [{input: Word, paddings: Index, output: same, except: U85}, {input: Held, paddings: Index, output: same, only: U85}]
+    rules: [{id: no-channel-padding, only: Python, when: "paddings.constant", require: "paddings.values[-2:] == [0, 0]"}]
   MUL: {family: arithmetic}
-  NEG: {family: unary, types: [{input: Word, output: Word, only: U55}, {input: Held, output: Held, only: NewU85}]}
+  NEG:
+    family: computed
+    types:
+      - {input: Word, output: Word, only: U55}
+      - {input: Word, output: Held, only: NewU85}
+      - {input: [int64, bool], output: Held, outcome: refused, only: NewU85}
   NOT_EQUAL: {family: comparison}
   PACK: {family: computed, types: [{inputs: Narrow, output: Narrow, except: U85}, {inputs: Held, output: Held, only: U85}]}
   PAD:
     family: padding
     types: [{input: Narrow, paddings: Index, constant_values: none, output: Narrow, except: U85}, {input: Held, paddings: Index, constant_values: none, output: Held, only: U85}]
+    rules: [{id: stored-paddings, only: Regor, require: "paddings.constant", outcome: refused, because: *gives-up}]
   PADV2:
     family: padding
     types: [{input: Narrow, paddings: Index, constant_values: same, output: Narrow, only: U55}, {input: Held, paddings: Index, constant_values: same, output: Held, only: U85}]
     rules: [{id: constant-value, require: "constant_values.constant"}]
-  PRELU: {family: computed, types: [{input: Narrow, alpha: same, output: Narrow, except: U85}, {input: Held, alpha: same, output: Held, only: U85}], rules: [one-image]}
-  QUANTIZE: {family: moved, types: [{input: Narrow, output: Narrow, except: U85}, {input: Held, output: Held, only: U85}], rules: [one-image]}
+  PRELU:
+    family: computed
+    types:
+      - {input: Narrow, alpha: same, output: Narrow}
+      - {input: int32, alpha: same, output: same, only: U85}
+      - {input: [int64, bool], alpha: same, output: same, outcome: refused, only: U85}
+    rules:
+      - one-image
+      - no-constant-scalars
+      - wide-scales
+      - id: unsigned-rescale
+        only: Regor
+        when: "input.dtype == uint8 and alpha.constant and alpha.least < alpha.greatest and (alpha.greatest - alpha.zero_point) * alpha.scale <= 1"
+        require: "same_quantization(input, output)"
+        once_accepted: true
+        because: *no-kernel
+        instead: Use int8.
+  QUANTIZE:
+    family: moved
+    types:
+      - {input: Narrow, output: Narrow, except: U85}
+      - {input: [Narrow, bool], output: Held, only: U85}
+      - {input: Index, output: Held, outcome: refused, only: U85}
+    rules: [one-image]
   READ_VARIABLE: {types: [{resource: resource, output: Held, only: NewU85}]}
-  REDUCE_ALL: {family: reduction, types: [{input: bool, axis: Index, output: same, only: U85}]}
-  REDUCE_ANY: {family: reduction, types: [{input: bool, axis: Index, output: same, only: U85}]}
-  REDUCE_MAX: {family: reduction, types: [{input: Narrow, axis: Index, output: same, only: U55}, {input: [Word, bool], axis: Index, output: same, only: U85}]}
-  REDUCE_MIN: {family: reduction, types: [{input: Narrow, axis: Index, output: same, only: U55}, {input: [Word, bool], axis: Index, output: same, only: U85}]}
+  REDUCE_ALL: {family: logical-reduction}
+  REDUCE_ANY: {family: logical-reduction}
+  REDUCE_MAX: {family: extreme-reduction}
+  REDUCE_MIN: {family: extreme-reduction}
   RELU: {family: activation}
   RELU6: {family: activation}
   RELU_0_TO_1: {family: activation}
@@ -378,7 +536,10 @@ operators:
   RESIZE_NEAREST_NEIGHBOR:
     family: resizing
     rules: [{id: factor-limit, only: U85, require: "max(new_rows // rows, new_columns // columns) <= (2048 if align_corners else 1024)"}]
-  REVERSE_V2: {family: computed, types: [{input: Held, axis: Index, output: same, only: U85}]}
+  REVERSE_V2:
+    family: computed
+    types: [{input: Held, axis: Index, output: same, only: U85}]
+    rules: [{id: constant-axis, only: Regor, when: "input.dtype in Held", require: "axis.constant", outcome: refused, because: *gives-up}]
   RSQRT: {family: unary, types: [{input: int8, output: same}, {input: int16, output: same, only: Regor}], rules: [same-type]}
   SCATTER_ND:
     family: moved
@@ -389,28 +550,40 @@ operators:
       - {id: distinct-indices, only: U85, require: "indices.constant and distinct(indices.values)"}
   SELECT: {family: selection}
   SELECT_V2: {family: selection}
+  SHAPE:
+    types: [{input: [Held, float32, float16], output: int32, outcome: emulated, only: Python}]
+    rules:
+      - {id: one-to-four-axes, only: Python, require: "1 <= input.rank <= 4"}
+      - {id: int32-result, only: Python, require: "output.dtype != int64", outcome: refused, because: *crashes}
   SLICE:
     family: computed
     types: [{input: Narrow, begin: Index, size: Index, output: Narrow, except: U85}, {input: Held, begin: Index, size: Index, output: Held, only: U85}]
-    rules: [{id: constant-bounds, require: "begin.constant and size.constant"}]
+    rules: [{id: constant-bounds, require: "begin.constant and size.constant"}, {id: stated-sizes, only: Python, when: "size.constant", require: "min(size.values) >= 0", once_accepted: true, because: *crashes}]
   SOFTMAX:
     family: computed
-    types: [{input: Narrow, output: same}, {input: int8, output: int16, only: Regor}]
+    types: [{input: Narrow, output: same}, {input: int8, output: int16, only: Regor}, {input: Wide, output: same, outcome: refused, only: U85}]
     rules:
       - {id: output-type, only: Regor, require: "output.dtype == input.dtype or (input.dtype == int8 and output.dtype == int16)", outcome: refused, because: *gives-up}
       - {id: positive-beta, only: Regor, require: "beta >= 0", outcome: refused, because: *gives-up}
-      - {id: row-limit, require: "product(input.shape[-3:-1]) <= 65536"}
+      - {id: row-limit, only: Regor, require: "product(input.shape[-3:-1]) <= 65536"}
+      - {id: beta-and-rows, only: Python, require: "beta >= 0 and product(input.shape[-3:-1]) <= 65535"}
   SPLIT:
     family: computed
     types: [{axis: Index, input: Narrow, outputs: same as input, except: U85}, {axis: Index, input: Held, outputs: same as input, only: U85}]
     rules:
-      - {id: constant-axis, require: "axis.constant", outcome: refused, because: *gives-up}
+      - scalar-axis
+      - {id: constant-axis, only: Regor, require: "axis.constant", outcome: refused, because: *gives-up}
       - {id: first-axis-from-front, only: Regor, when: "axis.constant", require: "axis.values[0] > -input.rank", outcome: refused, because: *gives-up}
   SPLIT_V:
     family: computed
     types: [{input: Narrow, size_splits: Index, axis: Index, outputs: same, except: U85}, {input: Held, size_splits: Index, axis: Index, outputs: same, only: U85}]
-    rules: [{id: constant-sizes, only: Regor, require: "size_splits.constant", outcome: refused, because: *gives-up}]
-  SQUARED_DIFFERENCE: {family: binary, types: [{input1: Narrow, input2: Narrow, output: Narrow, except: U85}, {input1: Word, input2: Word, output: Integer, only: U85}]}
+    rules:
+      - scalar-axis
+      - {id: constant-sizes, require: "size_splits.constant", outcome: refused, because: *gives-up}
+  SQUARED_DIFFERENCE:
+    family: binary
+    types: [{input1: Narrow, input2: Narrow, output: Narrow, except: U85}, {input1: Held, input2: Held, output: Held, only: U85}]
+    rules: [wide-scales, no-constant-scalars]
   SQUEEZE:
     family: reshaping
     types: [{input: Narrow, output: same, except: U85}, {input: int32, output: same, only: U55}, {input: Held, output: same, only: U85}]
@@ -426,22 +599,51 @@ operators:
       - id: steps-in-height-and-width
         when: "strides.constant"
         require: "all(strides.values[at] == 1 or input.rank - at in [2, 3] for at in range(len(strides.values)))"
+      - {id: plain-masks, only: Python, require: "ellipsis_mask == 0 and (new_axis_mask == 0 or shrink_axis_mask == 0) and not offset"}
   SUB: {family: arithmetic}
-  SUM: {family: reduction, types: [{input: Word, axis: Index, output: Word, only: Regor}]}
-  TANH: {family: activation}
-  TILE: {family: computed, types: [{input: Narrow, multiples: Index, output: same, only: U55}, {input: Held, multiples: Index, output: same, only: U85}]}
+  SUM:
+    family: reduction
+    types:
+      - {input: Word, axis: Index, output: Word, only: U55}
+      - {input: Word, axis: Index, output: Integer, only: U85}
+      - {input: [int64, bool], axis: Index, output: Held, outcome: refused, only: U85}
+  TANH: {family: curve}
+  TILE: {family: computed, types: [{input: Narrow, multiples: Index, output: same, only: U55}, {input: Held, multiples: Index, output: same, only: U85}], rules: [{id: constant-multiples, require: "multiples.constant", once_accepted: true, because: *crashes}]}
   TRANSPOSE:
     family: moved
+    let:
+      order: "[at for at in [-4, -3, -2, -1] if at < -input.rank] + [at % input.rank - input.rank for at in perm.values]"
+      sizes: "[1, 1, 1, 1][input.rank:] + input.shape"
+      is_identity: "perm.values == range(input.rank)"
+      others: "remove(sizes, index(sizes, min(sizes)))"
+      is_one_image: "product(sizes[:-3]) == 1 and min(order[-3:]) == -3"
     types: [{input: Word, perm: int32, output: same, except: U85}, {input: Held, perm: int32, output: same, only: U85}]
     rules:
       - one-image
       - {id: perm-of-32-bits, only: Regor, require: "perm.bits == 32", outcome: refused, because: *gives-up}
       - {id: constant-perm, require: "perm.constant"}
+      - {id: eight-axes, only: Regor, require: "input.rank <= 8"}
+      - {id: axis-limit, only: U55, when: "perm.constant and not is_identity", require: "max(sizes) <= 65536"}
+      - id: all-but-two-axes
+        only: U55
+        when: "perm.constant and input.rank >= 4 and not is_identity and not is_one_image and input.dtype != int32"
+        require: "product(others) // min(others) <= 65536"
+        because: All axes but two are merged for each step.
+      - id: int32-order
+        only: U55
+        when: "perm.constant and input.dtype == int32"
+        require: "input.rank <= 4 and ((is_identity and sizes[3] <= 32768) or (order == [-4, -2, -3, -1] and sizes[0] == 1 and sizes[3] <= 16384) or (order == [-4, -3, -1, -2] and sizes[0] * sizes[1] <= 65536))"
+      - id: one-swap
+        only: Python
+        when: "perm.constant and input.rank != 2"
+        require: "min(perm.values) >= 0 and (order == [-4, -2, -3, -1] or (order == [-4, -3, -1, -2] and sizes[1] == 1) or (order == [-4, -1, -2, -3] and sizes[2] == 1))"
+      - {id: has-scale, only: Python, require: "input.scale > 0", once_accepted: true, because: *crashes}
   TRANSPOSE_CONV:
     let: {kernel_height: "filter.shape[1]", kernel_width: "filter.shape[2]"}
     types:
       - {output_shape: Index, input: Narrow, filter: Byte, bias: Index, output: Narrow}
       - {output_shape: Index, input: Narrow, filter: Byte, bias: Index, output: Index, only: U85}
+      - {output_shape: Index, input: Wide, filter: [Byte, bool], bias: Index, output: same as input, outcome: refused, only: U85}
     rules:
       - tensors
       - quantized
@@ -451,9 +653,15 @@ operators:
       - weights
       - weight-sum
       - dilated-kernel
+      - wide-activation
+      - output-scale
+      - {id: stored-filter, only: Regor, require: "filter.constant", once_accepted: true, because: *no-kernel}
       - id: stride-of-1-or-2
         except: U85
         require: "stride_h == stride_w <= 2 or ([stride_h, stride_w] == [1, 2] and input.shape[1] == kernel_height == 1) or ([stride_h, stride_w] == [2, 1] and input.shape[2] == kernel_width == 1)"
+      - {id: no-taller-stride, only: Python, require: "stride_h <= stride_w"}
       - id: whole-output
         require: "output.shape[1] == input.shape[1] * stride_h + (0 if padding == 'SAME' else max(kernel_height - stride_h, 0)) and output.shape[2] == input.shape[2] * stride_w + (0 if padding == 'SAME' else max(kernel_width - stride_w, 0))"
-  UNPACK: {family: computed, types: [{input: Narrow, outputs: same, except: U85}, {input: Held, outputs: same, only: U85}]}
+  UNPACK:
+    family: computed
+    types: [{input: Narrow, outputs: same, except: U85}, {input: Held, outputs: same, only: U85}]

@@ -142,6 +142,7 @@ class Rule:
     outcome: RuleOutcome | None = None
     because: str = ""
     instead: str = ""
+    once_accepted: bool = False
 
     @property
     def refuses(self) -> bool:

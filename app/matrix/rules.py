@@ -110,7 +110,11 @@ class RuleBuilder:
         targets, place = self._scoped(stated, path, within), self._vocabulary.files.place(path)
         because, instead = (" ".join(text.split()) for text in (stated.because, stated.instead))
         namespace.terms += len(because + instead) * (len(each) or 1)
-        rule = Rule(stated.id, when, require, each, guards, targets, place, stated.outcome, because, instead)
+        is_late = stated.once_accepted
+        outcome = stated.outcome or ("refused" if is_late else None)
+        rule = Rule(stated.id, when, require, each, guards, targets, place, outcome, because, instead, is_late)
+        if is_late and (guards or not rule.refuses or not self._vocabulary.dialect):
+            raise namespace.error(path, "`once_accepted` is for a dialect's rule that refuses and has no `guards`")
         if guards and not rule.refuses:
             raise namespace.error(path, f"a config that is {rule.outcome} must meet every other rule; remove `guards`")
         return rule

@@ -115,6 +115,7 @@ class RuleSpec(Scoped, kw_only=True, frozen=True):
     each: Annotated[Literal["inputs", "outputs", "tensors"], Meta(description="Binds `tensor` to each.")] | None = None
     guards: Annotated[Names, Meta(description="What later rules may not read once this one is broken.")] = []
     outcome: Annotated[RuleOutcome, Meta(description="What becomes of a config that breaks it.")] | None = None
+    once_accepted: Annotated[bool, Meta(description="It counts only if the types and all other rules hold.")] = False
     because: Annotated[str, Meta(description="Why the rule holds.")] = ""
     instead: Annotated[str, Meta(description="What to do about a config that breaks it.")] = ""
 

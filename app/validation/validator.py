@@ -283,6 +283,8 @@ class Validator:
         self, operator: Operator, target: str, types: Mapping[str, tuple[str, ...]], failures: list[Failure]
     ) -> Verdict:
         op, otherwise = operator.name, self.matrix.targets[target].otherwise
+        late = {rule.id for rule in operator.rules if rule.once_accepted} if self._nodes else ()
+        failures = [each for each in failures if each.rule not in late] or failures
         outcomes = [each.outcome or otherwise for each in failures]
         findings = self._findings(op, target, failures)
         if failures[0].rule == "types":

@@ -1,7 +1,6 @@
 """Asks the installed Vela which nodes it puts on an Ethos-U, of a whole model or of a config as a model of one node."""
 
 import re
-from collections.abc import Sequence
 from contextlib import closing, redirect_stderr, redirect_stdout
 from functools import partial
 from importlib.metadata import version
@@ -11,19 +10,19 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ethosu.vela import vela
+from ethosu.vela.tflite.Model import Model
 
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileNode
-from opmatrix.formats.tflite_file import read_tflite
 from opmatrix.probe.adapters.serving import CrashError, Isolated, ModelAnswer, serve
 from opmatrix.probe.adapters.tflite_model import Config, one_node_model
 
 ACCELERATORS = {"ethos-u55": "ethos-u55-128", "ethos-u65": "ethos-u65-256", "ethos-u85": "ethos-u85-256"}
 
-_NPU_NODE = "CUSTOM:ethos-u"
 _LONGEST_REASON = 200
 # How each of Vela's two cores tells why it gave up, or left a node on the CPU.
 _CAUSE = re.compile(r"^(?:Reason: | - |Info: \S+ '.*' is )(.+)", re.MULTILINE)
+
+_Node = tuple[object, ...]
 
 
 def ask_model(content: bytes, variant: str = "ethos-u55", feeds: object = None) -> ModelAnswer:
@@ -38,7 +37,7 @@ def ask_model(content: bytes, variant: str = "ethos-u55", feeds: object = None) 
             compiled, reason = None, str(error)
     if compiled is None:
         return ModelAnswer(False, reason=reason)
-    return ModelAnswer(True, _taken(read_tflite(content).graphs[0], read_tflite(compiled).graphs[0]), reason)
+    return ModelAnswer(True, _taken(content, compiled), reason)
 
 
 def answer(config: Config, variant: str = "ethos-u55") -> dict[str, Any]:
@@ -67,32 +66,35 @@ def _cause(log: str) -> str:
     return found[1][:_LONGEST_REASON] if (found := _CAUSE.search(log)) else ""
 
 
-def _taken(source: FileGraph, compiled: FileGraph) -> frozenset[int]:
-    """Vela reorders nodes and renames a few tensors, so what no name matches is matched by its outputs' shapes."""
-
-    def by_name(node: FileNode, _: FileGraph) -> tuple[object, ...]:
-        return node.full_op, node.outputs
-
-    def by_shape(node: FileNode, graph: FileGraph) -> tuple[object, ...]:
-        return node.full_op, *(graph.tensors[name].shape for name in node.outputs if name)
-
-    def by_operator(node: FileNode, _: FileGraph) -> tuple[object, ...]:
-        return (node.full_op,)
-
-    taken = set(range(len(source.nodes)))
-    left: Sequence[FileNode] = [node for node in compiled.nodes if node.full_op != _NPU_NODE]
-    for key in (by_name, by_shape, by_operator):
-        places: dict[object, list[int]] = {}
+def _taken(source: bytes, compiled: bytes) -> frozenset[int]:
+    """Vela reorders nodes and renames a few tensors, so each node that is left is matched on as much as still fits."""
+    nodes, left = _nodes(source), _nodes(compiled)
+    taken = set(range(len(nodes)))
+    for length in (3, 2, 1):
+        places: dict[_Node, list[int]] = {}
         for at in sorted(taken, reverse=True):
-            places.setdefault(key(source.nodes[at], source), []).append(at)
+            places.setdefault(nodes[at][:length], []).append(at)
         unmatched = []
         for node in left:
-            if same := places.get(key(node, compiled)):
+            if same := places.get(node[:length]):
                 taken.remove(same.pop())
             else:
                 unmatched.append(node)
         left = unmatched
     return frozenset(taken)
+
+
+def _nodes(content: bytes) -> list[_Node]:
+    """Each one's operator, and the shapes and names of its outputs. Vela's own reader needs no other package."""
+    model = Model.GetRootAs(content)
+    graph, nodes = model.Subgraphs(0), []
+    for node in map(graph.Operators, range(graph.OperatorsLength())):
+        code = model.OperatorCodes(node.OpcodeIndex())
+        operator = max(code.BuiltinCode(), code.DeprecatedBuiltinCode()), code.CustomCode() or b""
+        outputs = [graph.Tensors(at) for at in map(node.Outputs, range(node.OutputsLength())) if at >= 0]
+        shapes = tuple(tuple(map(each.Shape, range(each.ShapeLength()))) for each in outputs)
+        nodes.append((operator, shapes, tuple(each.Name() for each in outputs)))
+    return nodes
 
 
 def main(variant: str, *flags: str) -> None:
