@@ -113,7 +113,7 @@ rule_sets:
     - {id: narrow-activation, except: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype in Narrow"}
   weights:
     - {id: constant-bias, only: Regor, require: "bias.constant", instead: Add it with an ADD.}
-    - {id: stored-bias, only: Python, require: "bias.constant", once_accepted: true, because: *crashes}
+    - {id: stored-bias, only: Python, require: "bias.constant", once_accepted: true, because: &crashes Vela accepts the node and then crashes.}
     - {id: flat-bias, require: "bias.rank == 1"}
     - {id: bias-of-40-bits, except: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 40"}
     - {id: bias-of-48-bits, only: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 48"}
@@ -148,7 +148,7 @@ rule_sets:
       require: "any(stride_w % step == 0 and input.shape[2] % (stride_w // step) == 0 for step in [1, 2, 3])"
       because: Columns are folded into channels until the stride is at most 3.
   wide-activation:
-    - {id: wide-activation, only: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype not in Index", once_accepted: true, because: &crashes Vela accepts the node and then crashes.}
+    - {id: wide-activation, only: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype not in Index", once_accepted: true, because: *crashes}
   constant-axis: [{id: constant-axis, only: Regor, require: "axis.constant", outcome: refused, because: *unreadable}]
   eight-bits: [{id: eight-bits, only: Regor, require: "input.dtype in Byte", outcome: refused, because: *gives-up}]
   wide-scales:
@@ -323,6 +323,7 @@ operators:
     types: [{input: Narrow, output: same, except: U85}]
     rules: [same-type, one-image, no-constant-scalars]
   ADD: {family: arithmetic}
+  ADD_N: {types: []}
   ARG_MAX:
     family: moved
     types: [{input: Byte, axis: Index, output: Index}]
@@ -333,7 +334,9 @@ operators:
       - {id: last-axis, except: U85, require: "axis.constant and axis.values[0] in [-1, input.rank - 1]", instead: Transpose that axis to the end.}
       - {id: channel-limit, except: U85, require: "input.shape[-1] <= 127"}
       - {id: three-axes, only: U55, require: "product(input.shape[:-3]) == 1", once_accepted: true, because: *no-kernel}
+  ARG_MIN: {types: []}
   ASSIGN_VARIABLE: {types: [{resource: resource, value: Held, only: NewU85}]}
+  ATAN2: {types: []}
   AVERAGE_POOL_2D:
     family: pooling
     let: {is_global: &is-global "[filter_height, filter_width] == [stride_h, stride_w] and [stride_h, stride_w] == input.shape[1:3]"}
@@ -350,6 +353,16 @@ operators:
     rules:
       - {id: depth-limit, only: U55, require: "input1.shape[-2 if adj_x else -1] <= 65536"}
       - {id: column-limit, only: U55, require: "input2.shape[-2 if adj_y else -1] <= 65536"}
+  BATCH_TO_SPACE_ND: {types: []}
+  BIDIRECTIONAL_SEQUENCE_LSTM: {types: []}
+  BIDIRECTIONAL_SEQUENCE_RNN: {types: []}
+  BITCAST: {types: []}
+  BITWISE_XOR: {types: []}
+  BROADCAST_ARGS: {types: []}
+  BROADCAST_TO: {types: []}
+  BUCKETIZE: {types: []}
+  CALL: {types: []}
+  CALL_ONCE: {types: []}
   CAST:
     family: computed
     types:
@@ -357,14 +370,17 @@ operators:
       - {input: bool, output: Integer, only: U85}
       - {input: int64, output: Held, outcome: refused, only: U85}
       - {input: bool, output: bool, outcome: refused, only: U85}
+  CEIL: {types: []}
+  COMPLEX_ABS: {types: []}
   CONCATENATION:
     family: computed
     types: [{inputs: Narrow, output: Narrow, except: U85}, {inputs: Held, output: Held, only: U85}]
     rules:
       - activation
       - wide-activation
-      - {id: batch-of-one, only: Python, when: "inputs[0].rank == 4", require: "all(each.shape[0] == 1 for each in inputs[1:3])"}
+      - {id: batch-of-one, only: Python, when: "inputs[0].rank == 4", require: "all(inputs[at].shape[0] == 1 for at in range(min(len(inputs), 3)) if at > 0)"}
       - {id: no-activation, only: Python, require: "fused_activation_function == 'NONE'", once_accepted: true, because: *crashes}
+  CONCAT_EMBEDDINGS: {types: []}
   CONV_2D:
     family: convolution
     rules:
@@ -375,18 +391,29 @@ operators:
         only: U55
         when: "(stride_h > 3 and has_rows) or (stride_w > 3 and has_columns)"
         require: "dilation_h_factor == 1 and dilation_w_factor == 1"
+  CONV_3D: {types: []}
+  CONV_3D_TRANSPOSE: {types: []}
+  COS: {types: []}
+  CUMSUM: {types: []}
+  DENSIFY: {types: []}
   DEPTHWISE_CONV_2D:
     family: convolution
     rules:
       - {id: stride-limit, except: U85, require: "stride_h <= 3 and stride_w <= 3"}
       - {id: stated-multiplier, only: Regor, require: "input.shape[3] * depth_multiplier == filter.shape[3]", outcome: refused, because: *gives-up}
       - {id: multiplier-of-one-channel, only: Python, when: "depth_multiplier > 1", require: "input.shape[3] == 1"}
+  DEPTH_TO_SPACE: {types: []}
+  DEQUANTIZE: {types: []}
+  DILATE: {types: []}
   DIV:
     types:
       - {input1: Operand, input2: same, output: Held, only: U85}
       - {input1: int64, input2: same, output: Held, outcome: refused, only: U85}
     rules: [tensors, quantized, one-scale, activation, wide-activation]
+  DYNAMIC_UPDATE_SLICE: {types: []}
   ELU: {family: unary, types: [{input: int8, output: same, only: New}], rules: [same-type]}
+  EMBEDDING_LOOKUP: {types: []}
+  EMBEDDING_LOOKUP_SPARSE: {types: []}
   EQUAL: {family: comparison}
   EXP:
     family: unary
@@ -403,6 +430,11 @@ operators:
       - {input: Narrow, axis: Index, output: same, only: Python}
       - {input: Word, axis: int32, output: same, only: U55}
       - {input: Held, axis: Index, output: same, only: U85}
+  FAKE_QUANT: {types: []}
+  FILL: {types: []}
+  FLOOR: {types: []}
+  FLOOR_DIV: {types: []}
+  FLOOR_MOD: {types: []}
   FULLY_CONNECTED:
     types:
       - {input: Narrow, filter: Byte, bias: Index, output: Narrow}
@@ -425,10 +457,20 @@ operators:
     rules:
       - same-type
       - {id: axis-after-batch, only: U85, require: "axis % input.rank == batch_dims"}
+  GATHER_ND: {types: []}
   GELU: {family: unary, types: [{input: Byte, output: same, only: New}], rules: [same-type]}
   GREATER: {family: comparison}
   GREATER_EQUAL: {family: comparison}
   HARD_SWISH: {family: unary, types: [{input: Byte, output: same}], rules: [same-type, eight-bits]}
+  HASHTABLE: {types: []}
+  HASHTABLE_FIND: {types: []}
+  HASHTABLE_IMPORT: {types: []}
+  HASHTABLE_LOOKUP: {types: []}
+  HASHTABLE_SIZE: {types: []}
+  IF: {types: []}
+  IMAG: {types: []}
+  L2_NORMALIZATION: {types: []}
+  L2_POOL_2D: {types: []}
   LEAKY_RELU: {family: curve, rules: [same-type]}
   LESS:
     family: computed
@@ -436,11 +478,17 @@ operators:
       - {input1: Operand, input2: same, output: bool, only: NewU85}
       - {input1: int64, input2: same, output: bool, outcome: refused, only: NewU85}
   LESS_EQUAL: {family: comparison}
+  LOCAL_RESPONSE_NORMALIZATION: {types: []}
   LOG: {family: unary, types: [{input: [int8, int16], output: same, only: Regor}]}
   LOGICAL_AND: {family: logical}
   LOGICAL_NOT: {family: signless}
   LOGICAL_OR: {family: logical}
   LOGISTIC: {family: curve}
+  LOG_SOFTMAX: {types: []}
+  LSH_PROJECTION: {types: []}
+  LSTM: {types: []}
+  MATRIX_DIAG: {types: []}
+  MATRIX_SET_DIAG: {types: []}
   MAXIMUM: {family: extreme}
   MAX_POOL_2D:
     family: pooling
@@ -471,13 +519,17 @@ operators:
     types: [{input: Word, paddings: Index, output: same, except: U85}, {input: Held, paddings: Index, output: same, only: U85}]
     rules: [{id: no-channel-padding, only: Python, when: "paddings.constant", require: "paddings.values[-2:] == [0, 0]"}]
   MUL: {family: arithmetic}
+  MULTINOMIAL: {types: []}
   NEG:
     family: computed
     types:
       - {input: Word, output: Word, only: U55}
       - {input: Word, output: Held, only: NewU85}
       - {input: [int64, bool], output: Held, outcome: refused, only: NewU85}
+  NON_MAX_SUPPRESSION_V4: {types: []}
+  NON_MAX_SUPPRESSION_V5: {types: []}
   NOT_EQUAL: {family: comparison}
+  ONE_HOT: {types: []}
   PACK: {family: computed, types: [{inputs: Narrow, output: Narrow, except: U85}, {inputs: Held, output: Held, only: U85}]}
   PAD:
     family: padding
@@ -487,6 +539,7 @@ operators:
     family: padding
     types: [{input: Narrow, paddings: Index, constant_values: same, output: Narrow, only: U55}, {input: Held, paddings: Index, constant_values: same, output: Held, only: U85}]
     rules: [{id: constant-value, require: "constant_values.constant"}]
+  POW: {types: []}
   PRELU:
     family: computed
     types:
@@ -511,11 +564,18 @@ operators:
       - {input: [Narrow, bool], output: Held, only: U85}
       - {input: Index, output: Held, outcome: refused, only: U85}
     rules: [one-image]
+  RANDOM_STANDARD_NORMAL: {types: []}
+  RANDOM_UNIFORM: {types: []}
+  RANGE: {types: []}
+  RANK: {types: []}
   READ_VARIABLE: {types: [{resource: resource, output: Held, only: NewU85}]}
+  REAL: {types: []}
   REDUCE_ALL: {family: logical-reduction}
   REDUCE_ANY: {family: logical-reduction}
   REDUCE_MAX: {family: extreme-reduction}
   REDUCE_MIN: {family: extreme-reduction}
+  REDUCE_PROD: {types: [], rules: [constant-axis]}
+  REDUCE_WINDOW: {types: []}
   RELU: {family: activation}
   RELU6: {family: activation}
   RELU_0_TO_1: {family: activation}
@@ -536,10 +596,15 @@ operators:
   RESIZE_NEAREST_NEIGHBOR:
     family: resizing
     rules: [{id: factor-limit, only: U85, require: "max(new_rows // rows, new_columns // columns) <= (2048 if align_corners else 1024)"}]
+  REVERSE_SEQUENCE: {types: []}
   REVERSE_V2:
     family: computed
     types: [{input: Held, axis: Index, output: same, only: U85}]
     rules: [{id: constant-axis, only: Regor, when: "input.dtype in Held", require: "axis.constant", outcome: refused, because: *gives-up}]
+  RFFT2D: {types: []}
+  RIGHT_SHIFT: {types: []}
+  RNN: {types: []}
+  ROUND: {types: []}
   RSQRT: {family: unary, types: [{input: int8, output: same}, {input: int16, output: same, only: Regor}], rules: [same-type]}
   SCATTER_ND:
     family: moved
@@ -548,6 +613,7 @@ operators:
       - {id: constant-shape, only: U85, require: "shape.constant"}
       - {id: first-axis, only: U85, require: "indices.shape[-1] == 1"}
       - {id: distinct-indices, only: U85, require: "indices.constant and distinct(indices.values)"}
+  SEGMENT_SUM: {types: []}
   SELECT: {family: selection}
   SELECT_V2: {family: selection}
   SHAPE:
@@ -555,6 +621,9 @@ operators:
     rules:
       - {id: one-to-four-axes, only: Python, require: "1 <= input.rank <= 4"}
       - {id: int32-result, only: Python, require: "output.dtype != int64", outcome: refused, because: *crashes}
+  SIGN: {types: []}
+  SIN: {types: []}
+  SKIP_GRAM: {types: []}
   SLICE:
     family: computed
     types: [{input: Narrow, begin: Index, size: Index, output: Narrow, except: U85}, {input: Held, begin: Index, size: Index, output: Held, only: U85}]
@@ -567,6 +636,9 @@ operators:
       - {id: positive-beta, only: Regor, require: "beta >= 0", outcome: refused, because: *gives-up}
       - {id: row-limit, only: Regor, require: "product(input.shape[-3:-1]) <= 65536"}
       - {id: beta-and-rows, only: Python, require: "beta >= 0 and product(input.shape[-3:-1]) <= 65535"}
+  SPACE_TO_BATCH_ND: {types: []}
+  SPACE_TO_DEPTH: {types: []}
+  SPARSE_TO_DENSE: {types: []}
   SPLIT:
     family: computed
     types: [{axis: Index, input: Narrow, outputs: same as input, except: U85}, {axis: Index, input: Held, outputs: same as input, only: U85}]
@@ -580,6 +652,8 @@ operators:
     rules:
       - scalar-axis
       - {id: constant-sizes, require: "size_splits.constant", outcome: refused, because: *gives-up}
+  SQRT: {types: []}
+  SQUARE: {types: []}
   SQUARED_DIFFERENCE:
     family: binary
     types: [{input1: Narrow, input2: Narrow, output: Narrow, except: U85}, {input1: Held, input2: Held, output: Held, only: U85}]
@@ -588,6 +662,52 @@ operators:
     family: reshaping
     types: [{input: Narrow, output: same, except: U85}, {input: int32, output: same, only: U55}, {input: Held, output: same, only: U85}]
     rules: [quantized]
+  STABLEHLO_ABS: {types: []}
+  STABLEHLO_ADD: {types: []}
+  STABLEHLO_AND: {types: []}
+  STABLEHLO_BROADCAST_IN_DIM: {types: []}
+  STABLEHLO_CASE: {types: []}
+  STABLEHLO_CBRT: {types: []}
+  STABLEHLO_CLAMP: {types: []}
+  STABLEHLO_COMPARE: {types: []}
+  STABLEHLO_COMPOSITE: {types: []}
+  STABLEHLO_CONCATENATE: {types: []}
+  STABLEHLO_CONVERT: {types: []}
+  STABLEHLO_CONVOLUTION: {types: []}
+  STABLEHLO_COSINE: {types: []}
+  STABLEHLO_CUSTOM_CALL: {types: []}
+  STABLEHLO_DIVIDE: {types: []}
+  STABLEHLO_DOT_GENERAL: {types: []}
+  STABLEHLO_DYNAMIC_SLICE: {types: []}
+  STABLEHLO_DYNAMIC_UPDATE_SLICE: {types: []}
+  STABLEHLO_EXPONENTIAL: {types: []}
+  STABLEHLO_FLOOR: {types: []}
+  STABLEHLO_GATHER: {types: []}
+  STABLEHLO_IOTA: {types: []}
+  STABLEHLO_LOG: {types: []}
+  STABLEHLO_LOGISTIC: {types: []}
+  STABLEHLO_MAXIMUM: {types: []}
+  STABLEHLO_MINIMUM: {types: []}
+  STABLEHLO_MULTIPLY: {types: []}
+  STABLEHLO_NEGATE: {types: []}
+  STABLEHLO_OR: {types: []}
+  STABLEHLO_PAD: {types: []}
+  STABLEHLO_POWER: {types: []}
+  STABLEHLO_REDUCE: {types: []}
+  STABLEHLO_REDUCE_WINDOW: {types: []}
+  STABLEHLO_REMAINDER: {types: []}
+  STABLEHLO_RESHAPE: {types: []}
+  STABLEHLO_RNG_BIT_GENERATOR: {types: []}
+  STABLEHLO_RSQRT: {types: []}
+  STABLEHLO_SCATTER: {types: []}
+  STABLEHLO_SELECT: {types: []}
+  STABLEHLO_SHIFT_LEFT: {types: []}
+  STABLEHLO_SLICE: {types: []}
+  STABLEHLO_SORT: {types: []}
+  STABLEHLO_SUBTRACT: {types: []}
+  STABLEHLO_TANH: {types: []}
+  STABLEHLO_TRANSPOSE: {types: []}
+  STABLEHLO_WHILE: {types: []}
   STRIDED_SLICE:
     family: computed
     types:
@@ -607,8 +727,10 @@ operators:
       - {input: Word, axis: Index, output: Word, only: U55}
       - {input: Word, axis: Index, output: Integer, only: U85}
       - {input: [int64, bool], axis: Index, output: Held, outcome: refused, only: U85}
+  SVDF: {types: []}
   TANH: {family: curve}
   TILE: {family: computed, types: [{input: Narrow, multiples: Index, output: same, only: U55}, {input: Held, multiples: Index, output: same, only: U85}], rules: [{id: constant-multiples, require: "multiples.constant", once_accepted: true, because: *crashes}]}
+  TOPK_V2: {types: []}
   TRANSPOSE:
     family: moved
     let:
@@ -662,6 +784,49 @@ operators:
       - {id: no-taller-stride, only: Python, require: "stride_h <= stride_w"}
       - id: whole-output
         require: "output.shape[1] == input.shape[1] * stride_h + (0 if padding == 'SAME' else max(kernel_height - stride_h, 0)) and output.shape[2] == input.shape[2] * stride_w + (0 if padding == 'SAME' else max(kernel_width - stride_w, 0))"
+  UNIDIRECTIONAL_SEQUENCE_LSTM:
+    types:
+      - input: [int8, int16]
+        input_to_input_weights: int8
+        input_to_forget_weights: int8
+        input_to_cell_weights: int8
+        input_to_output_weights: int8
+        recurrent_to_input_weights: int8
+        recurrent_to_forget_weights: int8
+        recurrent_to_cell_weights: int8
+        recurrent_to_output_weights: int8
+        input_gate_bias: Index
+        forget_gate_bias: same as input_gate_bias
+        cell_gate_bias: same as input_gate_bias
+        output_gate_bias: same as input_gate_bias
+        cell_to_input_weights: none
+        cell_to_forget_weights: none
+        cell_to_output_weights: none
+        projection_weights: none
+        projection_bias: none
+        input_layer_norm: none
+        forget_layer_norm: none
+        cell_layer_norm: none
+        output_layer_norm: none
+        output_state: same
+        cell_state: int16
+        output: same
+    rules:
+      - tensors
+      - quantized
+      - one-scale
+      - {id: quantized-input, only: Regor, require: "input.dtype in [int8, int16]", outcome: refused, because: *gives-up, instead: "Quantize the model, or compile it with Vela 4.5 for a U55 or U65."}
+      - {id: input-gate, require: "present(input_to_input_weights) and present(recurrent_to_input_weights)"}
+  UNIDIRECTIONAL_SEQUENCE_RNN: {types: []}
+  UNIQUE: {types: []}
   UNPACK:
     family: computed
     types: [{input: Narrow, outputs: same, except: U85}, {input: Held, outputs: same, only: U85}]
+  UNSORTED_SEGMENT_MAX: {types: []}
+  UNSORTED_SEGMENT_MIN: {types: []}
+  UNSORTED_SEGMENT_PROD: {types: []}
+  UNSORTED_SEGMENT_SUM: {types: []}
+  VAR_HANDLE: {types: []}
+  WHERE: {types: []}
+  WHILE: {types: []}
+  ZEROS_LIKE: {types: []}

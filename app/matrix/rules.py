@@ -44,7 +44,8 @@ class RuleBuilder:
                 raise self._vocabulary.error(next(iter(places.values())), unknown("rule", rule_id, ids))
         for path, stated, within in self._stated_rules():
             with self._vocabulary.recovering():
-                if self._lineage.holds(stated.opsets, path):
+                has_subject = not stated.each or self._groups[stated.each]
+                if self._lineage.holds(stated.opsets, path) and has_subject:
                     rules.append(self._rule(stated, path, within))
         return tuple(rules)
 
