@@ -3,7 +3,7 @@
   description: Fails when a "Data types supported" phrase or a table of types has drifted.
   entry: opmatrix doxygen --check --quiet --allow-empty
   language: python
-  files: &sources (?i)\.([ch](pp|xx|\+\+)?|hh|cc|inl|[it]pp|clh?|cuh?|hip)$
+  files: &sources (?i)\.([ch](pp|xx|\+\+)?|hh|cc|inl|[it]pp|clh?|cuh?|hip|dox)$
   require_serial: true
 
 - id: opmatrix-doxygen-write

@@ -1,9 +1,10 @@
 # Ties the comments of ACL's OpenCL back end, under the names of all three releases.
-# A .cl kernel takes the types that it is built for.
+# A .cl kernel takes the types that it is built for, and one that ACL never builds is unbound.
 format: 1
 
 bindings:
   acl:
+    folders: [core/CL, runtime/CL, gpu/cl]
     parameters:
       src: ["@note", input, input_ptr, in_ptr, src_ptr, input_info, inputs_vector, src_vector, src1, src2, src3, src4, input1, input2, input3, input4, src1_ptr, src2_ptr, src3_ptr, src4_ptr, weights_info, sum, sum_ptr, max, max_ptr, maxo_ptr]
       src0: [input1, src1, in1_ptr, lhs, lhs_ptr, x, x_ptr]
@@ -37,7 +38,7 @@ bindings:
       - {operators: mul, rows: {dst: Integer}, names: pixelwise_mul_int, parameters: {S32: scale}}
       - {operators: mul, rows: {dst: Quantized}, names: pixelwise_mul_quantized, parameters: {F32: scale}}
       - {operators: compare, rows: {src0: Quantized}, files: comparisons.cl, names: DEFINE_KERNEL_QUANTIZED}
-      - {operators: compare, rows: all, files: comparisons.cl}
+      - {operators: compare, rows: {src0: [All, -Quantized]}, files: comparisons.cl}
       - {operators: compare, rows: all, names: CLComparison*}
       - {operators: logical_and, rows: all, names: [CLLogicalAnd, ClLogicalAnd]}
       - {operators: logical_or, rows: all, names: [CLLogicalOr, ClLogicalOr]}
@@ -50,7 +51,8 @@ bindings:
       - {operators: log, rows: all, names: [CLLogLayer, ClLog]}
       - {operators: abs, rows: all, names: [CLAbsLayer, ClAbs]}
       - {operators: round, rows: all, names: [CLRoundLayer, ClRound]}
-      - {operators: [rsqrt, exp, neg, sin, log, abs, round, logical_not], rows: all, names: [ClElementWiseUnaryKernel, CLElementWiseUnaryLayerKernel, elementwise_unary]}
+      - {operators: [rsqrt, exp, neg, sin, log, abs, round, logical_not], rows: all, names: [ClElementWiseUnaryKernel, CLElementWiseUnaryLayerKernel]}
+      - {operators: [neg, logical_not], rows: all, names: elementwise_unary}
       - {operators: floor, rows: all, names: [CLFloor*, ClFloor*, floor_layer]}
       - {operators: activation, rows: all, names: [CLActivationLayer*, ClActivation*]}
       - {operators: activation, rows: {src: Float}, names: activation_layer}
@@ -58,7 +60,9 @@ bindings:
       - {operators: activation, rows: {src: QASYMM8}, names: activation_layer_*qa8}
       - {operators: prelu, rows: all, names: [CLPReluLayer, ClPRelu]}
       - {operators: select, rows: all, names: [CLSelect*, select_*_rank*]}
-      - {operators: cast, rows: all, names: [CLCast, ClCast*, CLDepthConvertLayer*, cast_down, convert_depth_down]}
+      # ClCast refuses this row, and the convolutions call its kernel with it.
+      - {operators: cast, rows: all, also: [{src: QSYMM8_PER_CHANNEL, dst: QASYMM8}], names: [ClCastKernel, cast_down]}
+      - {operators: cast, rows: all, names: [CLCast, ClCast, CLDepthConvertLayer*, convert_depth_down]}
       - {operators: cast, rows: {src: [All, -F32, -U32, -S32, -U64, -S64], dst: [All, -U8, -S8, -Weights8]}, names: [cast_up, convert_depth_up]}
       - {operators: quantize, rows: all, names: [CLQuantizationLayer*, ClQuantize*, quantization_layer]}
       - {operators: dequantize, rows: all, names: [CLDequantizationLayer*, ClDequantize*]}
@@ -103,6 +107,7 @@ bindings:
       - {operators: l2_normalize, rows: all, names: [CLL2NormalizeLayer*, l2_normalize_*]}
       - {operators: resize, rows: {src: Quantized}, names: scale_bilinear_quantized_*}
       - {operators: resize, rows: all, names: [CLScale, CLScaleKernel, ClScale*, scale_nearest_neighbour_*, scale_bilinear_*]}
+      - {operators: reduce, rows: {src: [All, -Quantized]}, names: reduction_operation_x}
       - {operators: reduce, rows: all, names: [CLReductionOperation*, reduction_operation_*]}
       - {operators: reduce_mean, rows: all, names: CLReduceMean}
       - {operators: [arg_max, arg_min], rows: all, names: [CLArgMinMaxLayer*, arg_min_max_*]}

@@ -5,8 +5,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from opmatrix.cli.common import Status, add_options, chosen_target, print_json
+from opmatrix.cli.common import Status, UsageError, add_options, chosen_target, print_json
 from opmatrix.generate.doxygen import report
+from opmatrix.generate.doxygen.baseline import Baseline
 from opmatrix.generate.doxygen.patch import patch
 from opmatrix.generate.doxygen.review import Reviewer
 from opmatrix.generate.doxygen.sources import SUFFIXES, replace_source
@@ -22,6 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--check", action="store_true", help="report drift and change nothing (the default)")
     mode.add_argument("--write", action="store_true", help="correct the comments that have drifted")
+    parser.add_argument("--write-baseline", type=Path, metavar="FILE", help="record what is wrong today as known")
+    parser.add_argument(
+        "--baseline", type=Path, metavar="FILE", help="what is known: it neither fails nor is corrected"
+    )
     parser.add_argument("--diff", action="store_true", help="print the corrections as a patch")
     parser.add_argument("--strict", action="store_true", help="also fail on a comment that could not be checked")
     parser.add_argument("--allow-empty", action="store_true", help="pass even if there is nothing to check")
@@ -33,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Status:
     matrix = load_matrix(arguments.matrix)
     target = chosen_target(matrix, arguments.target)
-    found = survey(arguments.paths, Reviewer(matrix, target))
+    found = _surveyed(arguments, Reviewer(matrix, target), target)
     if arguments.write:
         for path, review in found.drifted_files.items():
             replace_source(path, review.corrected())
@@ -47,9 +52,30 @@ def run(arguments: Namespace) -> Status:
         return Status.NO
     if not counts.checked and not arguments.allow_empty:
         cause = "no phrase or table is bound and readable" if counts.found else "found no phrase or table of types"
+        if found.foreign_files:
+            cause += f" for {target} ({found.foreign_files[0]} belongs to another target's back end)"
         print(f"opmatrix doxygen: {cause}, so nothing was checked; --allow-empty lets that pass", file=sys.stderr)
         return Status.NO_DATA
     return Status.YES
+
+
+def _surveyed(arguments: Namespace, reviewer: Reviewer, target: str) -> Survey:
+    if path := arguments.write_baseline:
+        if arguments.write:
+            raise UsageError("--write-baseline records the drift and --write corrects it; give one of them")
+        if path.is_dir() or not path.parent.is_dir():
+            raise UsageError(f"--write-baseline {path}: expected a file in a folder that exists")
+        baseline = Baseline.read(path, target) if path.exists() else Baseline(path, target)
+        found = survey(arguments.paths, reviewer, lambda _: True)
+        baseline.write(found.statements, found.files)
+        return found
+    if not arguments.baseline:
+        return survey(arguments.paths, reviewer)
+    baseline = Baseline.read(arguments.baseline, target)
+    found = survey(arguments.paths, reviewer, baseline.knows)
+    if outdated := baseline.outdated(found.files):
+        print(f"{arguments.baseline}: {outdated} no longer found; --write-baseline drops them", file=sys.stderr)
+    return found
 
 
 def _diff(found: Survey) -> bytes:
@@ -68,6 +94,7 @@ def _print_as_json(found: Survey, target: str, arguments: Namespace) -> None:
         "target": target,
         "counts": found.counts(),
         "findings": found.findings,
+        "offers": found.offers,
         "unchecked": found.unchecked,
         "written": [review.file for review in found.drifted_files.values() if arguments.write],
     }
@@ -78,7 +105,8 @@ def _print_as_text(found: Survey, target: str, arguments: Namespace) -> None:
     # With --diff, standard output holds only the patch, so that it can be piped.
     stream = sys.stderr if arguments.diff else sys.stdout
     annotate = arguments.github or os.environ.get("GITHUB_ACTIONS") == "true"
-    listed = ([] if arguments.quiet else found.unchecked, arguments.strict), (found.findings, not arguments.write)
+    unchecked = [] if arguments.quiet else found.unchecked
+    listed = (unchecked, arguments.strict), (found.offers, False), (found.findings, not arguments.write)
     for statements, fails in listed:
         for statement in statements:
             print(report.text_line(statement), file=stream)

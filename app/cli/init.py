@@ -1,4 +1,4 @@
-"""opmatrix init: write a starter matrix, or draft one from the tables in a library's comments."""
+"""opmatrix init: write a starter matrix, or draft one from a library's comments."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -7,8 +7,7 @@ from pathlib import Path
 
 from opmatrix.cli.common import Status, UsageError, add_options, print_json
 from opmatrix.generate.doxygen.sources import find_sources, read_source
-from opmatrix.generate.doxygen.tables import read_tables
-from opmatrix.generate.draft import Draft, draft_matrix
+from opmatrix.generate.draft.text import Draft, draft_matrix
 from opmatrix.matrix.loader import parse_matrix
 
 DEFAULT_PATH = Path("support_matrix.yaml")
@@ -20,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     where.add_argument("-o", "--output", type=Path, metavar="FILE", help="the same as FILE")
     parser.add_argument(
         "--from", dest="sources", action="append", type=Path, metavar="PATH",
-        help="draft it from the tables of data types in this header or folder; may be repeated",
+        help="draft it from the types that the comments name in this source or folder; may be repeated",
     )  # fmt: skip
     parser.add_argument("--force", action="store_true", help="replace the file if it exists")
     add_options(parser, "json")
@@ -29,14 +28,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Status:
     path: Path = arguments.file or arguments.output or DEFAULT_PATH
     if arguments.sources:
-        sources = find_sources(arguments.sources)
-        draft = draft_matrix((str(source), table) for source in sources for table in read_tables(read_source(source)))
+        draft = draft_matrix((str(source), read_source(source)) for source in find_sources(arguments.sources))
     else:
         draft = Draft((files("opmatrix.generate") / "starter.yaml").read_text(encoding="utf-8"), [])
     for note in draft.skipped:
         print(f"{note}; left out", file=sys.stderr)
     if not draft.text:
-        print('opmatrix init: found no usable "Valid data type configurations" table', file=sys.stderr)
+        print("opmatrix init: found no usable phrase or table of types", file=sys.stderr)
         return Status.NO_DATA
     operators = list(parse_matrix(draft.text.encode(), "the draft").operators)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,14 @@
 """Builds the bindings, which tie the classes and kernels in a library's sources to operators and tensors."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from opmatrix.matrix import spec
 from opmatrix.matrix.attributes import value_type
 from opmatrix.matrix.document import Path
 from opmatrix.matrix.model import Binding, Operator
+from opmatrix.matrix.rows import plain_rows
 from opmatrix.matrix.vocabulary import Vocabulary
 from opmatrix.spelling import unknown
 
@@ -18,7 +20,8 @@ def build_bindings(operators: Mapping[str, Operator], vocabulary: Vocabulary) ->
         targets = vocabulary.scoped(vocabulary.targets, group.only, group.except_, path)
         shared = _parameters(group.parameters, every_tensor, vocabulary, path)
         for index, entry in enumerate(group.entries):
-            bindings.append(_binding(entry, shared, targets, operators, vocabulary, (*path, "entries", index)))
+            binding = _binding(entry, shared, targets, operators, vocabulary, (*path, "entries", index))
+            bindings.append(replace(binding, folders=tuple(spec.as_list(group.folders))))
     return tuple(bindings)
 
 
@@ -54,6 +57,7 @@ def _binding(
         attrs={name: _fixed_value(name, value, bound, vocabulary, path) for name, value in entry.attrs.items()},
         parameters=(_parameters(entry.parameters, tensors, vocabulary, path), shared),
         targets=vocabulary.scoped(targets, entry.only, entry.except_, path),
+        also=tuple(types for cells in entry.also for types in plain_rows(cells, path, bound[0].operands, vocabulary)),
     )
 
 

@@ -239,6 +239,7 @@ class Binding:
     """Classes or kernels that take the rows of `operators` that `kept` and the fixed `attrs` leave.
 
     `parameters` gives a parameter's tensors or data types: the binding's own entries, then its group's.
+    `also` has more rows, of the first operator's tensors. `folders` are those of its group's back end.
     """
 
     names: tuple[str, ...]
@@ -248,6 +249,8 @@ class Binding:
     attrs: Mapping[str, Any]
     parameters: tuple[Mapping[str, tuple[str, ...]], ...]
     targets: tuple[str, ...]
+    also: tuple[Types, ...] = ()
+    folders: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

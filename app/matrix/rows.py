@@ -104,6 +104,18 @@ def expanded_row(cells: Cells, path: Path, operands: Operands, lineage: Lineage,
     return [tuple([types[at] for at in positions]) for types in product(*free.values())]
 
 
+def plain_rows(cells: Cells, path: Path, operands: Operands, vocabulary: Vocabulary) -> list[Types]:
+    """A row that stands outside any operator's entry, and so has only its tensors' cells."""
+    columns = [operand.name for operand in operands]
+    for key in cells:
+        if key not in columns:
+            raise vocabulary.error(path, unknown("tensor", key, columns))
+    free, follows = _choices(cells, path, operands, vocabulary)
+    vocabulary.reading.spend(_ROW_COST + 3 * prod(map(len, free.values())), path)
+    positions = [list(free).index(follows[column]) for column in columns]
+    return [tuple(types[at] for at in positions) for types in product(*free.values())]
+
+
 def _leader(cell: object, first: str) -> str | None:
     """What a cell says that it is the same as."""
     if isinstance(cell, str) and (cell == "same" or cell.startswith("same as ")):

@@ -184,6 +184,7 @@ class BindingSpec(Scoped, kw_only=True, frozen=True):
     files: Annotated[Names, Meta(description="File names, without folders; * stands for any text.")] = []
     rows: Annotated[Literal["all"] | dict[str, Names], Meta(description="The types kept, by tensor.")] | None = None
     attrs: Annotated[dict[str, Any], Meta(description="Fixed values, whose rules drop rows.")] = {}
+    also: Annotated[list[Cells], Meta(description="Rows that it takes beyond those of its first operator.")] = []
     parameters: Parameters = {}
 
 
@@ -191,6 +192,7 @@ class BindingGroupSpec(Scoped, kw_only=True, frozen=True):
     """Bindings that share their names for parameters. The first entry that matches a comment is used."""
 
     entries: list[BindingSpec]
+    folders: Annotated[Names, Meta(description="Where this back end's sources are. Other targets skip them.")] = []
     parameters: Parameters = {}
 
 

@@ -52,7 +52,11 @@ def test_unchecked_phrases_are_listed_and_fail_only_a_strict_run(capsys):
     assert "a.h:15: unbound: CLOther input: no binding names CLOther" in capsys.readouterr().out
     assert doxygen("a.h", "--strict", "--json") == 1
     result = json.loads(capsys.readouterr().out)
-    assert result["counts"] == {"found": 2, "checked": 1, "drifted": 0, "unbound": 1, "unreadable": 0, "no_data": 0}
+    assert {name: count for name, count in result["counts"].items() if count} == {
+        "found": 2,
+        "checked": 1,
+        "unbound": 1,
+    }
     assert [each["owner"] for each in result["unchecked"]] == ["CLOther"]
 
 
@@ -182,3 +186,87 @@ def test_the_patch_applies_whatever_the_files_are_called(tool, capsysbinary):
     assert doxygen(str(Path.cwd()), "--diff") == 1
     subprocess.run(tool, input=capsysbinary.readouterr().out, check=True)
     assert [file.read_text() for file in files] == [RIGHT] * len(files)
+
+
+def test_a_baseline_lets_strict_pass_until_something_new_is_wrong(capsys, monkeypatch):
+    Path("src").mkdir()
+    Path("src/a.h").write_text(WRONG + UNBOUND)
+    assert doxygen("src", "--strict", "--write-baseline", "known.json") == 0
+    Path("src/a.h").write_text("// Every line moves.\n" + WRONG + UNBOUND)
+    monkeypatch.chdir("src")
+    strictly = [".", "--strict", "--baseline", "../known.json"]
+    assert doxygen(*strictly, "--write") == 0 and WRONG in Path("a.h").read_text()
+    assert capsys.readouterr().out.endswith("2 in the baseline.\n")
+    for text in (WRONG + WRONG, WRONG.replace("U8", "S8"), WRONG + UNBOUND.replace("Other", "New")):
+        Path("a.h").write_text(text)
+        assert doxygen(*strictly) == 1
+    capsys.readouterr()
+    Path("a.h").write_text(RIGHT + UNBOUND)
+    assert doxygen(*strictly) == 0 and "1 no longer found" in capsys.readouterr().err
+
+
+def test_writing_a_baseline_keeps_other_files_and_targets():
+    for name in ("a.h", "b.h"):
+        Path(name).write_text(WRONG)
+        assert doxygen(name, "--write-baseline", "known.json") == 0
+    assert doxygen(".", "--baseline", "known.json", target="default") == 1
+    assert doxygen(".", "--write-baseline", "known.json", target="default") == 0
+    assert doxygen(".", "--baseline", "known.json") == 0
+
+
+@pytest.mark.parametrize("option", ["--baseline", "--write-baseline"])
+def test_a_file_that_is_no_baseline_is_refused_and_kept(option, capsys):
+    Path("a.h").write_text(WRONG)
+    assert doxygen("a.h", option, "a.h") == 2
+    assert "is no baseline" in capsys.readouterr().err and Path("a.h").read_text() == WRONG
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("Sets it up.", "Sets it up. <!-- opmatrix: ignore -->"), ("/**", "// opmatrix: ignore, see above\n/**")],
+)
+def test_one_comment_can_be_exempt(old, new):
+    exempt = WRONG.replace(old, new) + UNBOUND.replace(old, new)
+    Path("a.h").write_text(exempt + WRONG)
+    assert doxygen("a.h", "--strict") == 1
+    assert doxygen("a.h", "--strict", "--write") == 0
+    assert Path("a.h").read_text() == exempt + RIGHT
+
+
+BACK_ENDS = """\
+format: 1
+targets: {gpu: , cpu: }
+operators:
+  pick:
+    inputs: [src]
+    outputs: [dst]
+    types: [{src: F32, dst: S32}]
+    doc_faults: {gpu: {undocumented: [{src: F32, dst: S64}]}}
+bindings:
+  gpu: {only: gpu, folders: src/gpu, entries: [{names: GpuPick, operators: pick, rows: all}]}
+  cpu: {only: cpu, folders: src/cpu, entries: [{names: CpuPick, operators: pick, rows: all}]}
+"""
+
+
+def test_what_the_library_takes_undocumented_is_offered_and_fails_nothing(capsys):
+    Path("m.yaml").write_text(BACK_ENDS)
+    Path("a.h").write_text(header("GpuPick", parameter("dst", "S32.")))
+    assert doxygen("a.h", "--matrix", "m.yaml", "--strict", target="gpu") == 0
+    assert "GpuPick dst (pick): could also name: S64" in capsys.readouterr().out
+    assert doxygen("a.h", "--matrix", "m.yaml", "--write", target="gpu") == 0
+    assert Path("a.h").read_text() == header("GpuPick", parameter("dst", "S32/S64."))
+
+
+def test_a_target_looks_only_at_its_own_back_end(capsys):
+    Path("m.yaml").write_text(BACK_ENDS)
+    Path("src/cpu").mkdir(parents=True)
+    Path("src/cpu/a.h").write_text(UNBOUND)
+    Path("src/both.h").write_text(
+        header("GpuPick", parameter("src", "F32")) + header("CpuPick", parameter("src", "U8"))
+    )
+    assert doxygen("src", "--matrix", "m.yaml", "--strict", target="gpu") == 0
+    assert "1 of 1 phrases" in capsys.readouterr().out
+    assert doxygen("src/cpu", "--matrix", "m.yaml", target="gpu") == 3
+    assert "another target's back end" in capsys.readouterr().err
+    assert doxygen("src", "--matrix", "m.yaml", target="cpu") == 1
+    assert "1 of 2 phrases and tables checked, 1 drifted; 1 unbound" in capsys.readouterr().out

@@ -1,80 +1,154 @@
-"""Corrects a claim with as little change as will do."""
+"""Corrects a phrase. Small changes are tried first, and each is read back and held against the rows again."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 
-from opmatrix.generate.doxygen.claims import Claim, types_in
-from opmatrix.generate.doxygen.type_names import Item, TypeNames
+from opmatrix.generate.doxygen.claims import Claim, UnreadableError, read_claim, types_in
+from opmatrix.generate.doxygen.comments import Comment, undecorated
+from opmatrix.generate.doxygen.drift import Case, cases, drift_of, uncovered
+from opmatrix.generate.doxygen.edits import Edit, applied
+from opmatrix.generate.doxygen.list_edits import corrected_items, corrected_list
+from opmatrix.generate.doxygen.phrases import Phrase, parameters_in
+from opmatrix.generate.doxygen.support import Support, UnboundError
+from opmatrix.generate.doxygen.type_names import TypeNames
 
-_PLAIN_SEPARATOR = re.compile(r" ?[/,] ?")
+_MENTION = re.compile(r"[@\\][pa](?=\s)")
+_NAME = re.compile(r"(?<=[@\\][pa] )\w++|\b\w++(?= is )")
+# A relation with more exceptions than this says less than the list of its types.
+_MOST_EXCEPTIONS = 3
 
 
-class Edit(NamedTuple):
-    start: int
-    end: int
+@dataclass(frozen=True, slots=True)
+class _Wording:
+    """A claim's text, as it stands or after some edits, and how that reads."""
+
     text: str
+    claim: Claim
 
 
-def applied(text: str, edits: Iterable[Edit], offset: int = 0) -> str:
-    """`text` starts at `offset` of the source that the edits were made for."""
-    parts, position = [], 0
-    for start, end, replacement in sorted(edits):
-        parts += [text[position : start - offset], replacement]
-        position = end - offset
-    return "".join([*parts, text[position:]])
+class PhraseCorrector:
+    def __init__(self, phrase: Phrase, claim: Claim, comment: Comment, support: Support, names: TypeNames) -> None:
+        self._phrase, self._claim, self._comment, self._support, self._names = phrase, claim, comment, support, names
+        self._text = comment.raw[claim.start : claim.end]
+        self._projection = partial(support.projection, phrase.parameter)
+        self._wanted = support.types(phrase.parameter)
+        self._mention = found[0] if (found := _MENTION.search(self._text)) else "@p"
 
+    def edit(self) -> Edit:
+        start, end = self._claim.start, self._claim.end
+        text = next((each.text for each in self._attempts() if not drift_of(each.claim, self._projection)), "")
+        text = text or self._as_list()
+        if self._phrase.bare:
+            text = f"Data types supported: {text}"
+        return Edit(start, end, " " * (self._comment.raw[start - 1] == ":" and text[:4] != self._text[:4]) + text)
 
-def corrected_list(claim: Claim, raw: str, wanted: frozenset[str], names: TypeNames, separator: str = "/") -> str:
-    """The text of a claim without references, whose right names keep their order, spelling and notes."""
-    items = [item for term in claim.terms for item in term.items]
-    if len(items) > 1 and _PLAIN_SEPARATOR.fullmatch(last := raw[items[-2].end : items[-1].start]):
-        separator = last
-    plain = [term for term in claim.terms if term.end == term.core_end]
-    if len(plain) == len(claim.terms) and wanted == names.all:
-        return names.spelled(wanted, separator)
-    # New names go where no note would cover them: after their namesake, as QASYMM8_SIGNED after QASYMM8, or last.
-    hosts = [item for term in plain for item in term.items if item.types & wanted]
-    added: dict[Item | None, list[str]] = {}
-    for name in names.in_order(wanted - types_in(*items)):
-        namesakes = (item for item in hosts if item.types == {name.partition("_")[0]})
-        added.setdefault(next(namesakes, hosts[-1] if hosts else None), []).append(name)
+    def _attempts(self) -> Iterator[_Wording]:
+        wording = self._read(self._text)
+        wording = wording and self._edited(wording, self._with_declared_names)
+        if wording is None:
+            return
+        leader = next((term for term in wording.claim.terms if term.reference), None)
+        if leader and not self._is_worth_stating(leader.reference):
+            return
+        for steps in ([self._with_right_conditions], [self._with_right_lists, self._with_right_conditions]):
+            attempt: _Wording | None = wording
+            for step in (*steps, self._with_exceptions):
+                if attempt := attempt and self._edited(attempt, step):
+                    yield attempt
+        plain = leader and self._read(wording.text[leader.start : leader.core_end])
+        if plain and (relation := self._edited(plain, self._with_exceptions)):
+            yield relation
 
-    def kept(item: Item) -> tuple[int, int, str]:
-        is_right = item.types <= wanted and not item.clipped
-        spelled = [raw[item.start : item.end]] if is_right else names.in_order(item.types & wanted)
-        return item.start, item.end, separator.join([*spelled, *added.get(item, [])])
+    def _read(self, text: str) -> _Wording | None:
+        """With what follows it in the comment, which could otherwise run into it."""
+        body = undecorated(text) + self._comment.body[self._claim.end : self._phrase.end]
+        try:
+            claim = read_claim(body, 0, len(body), self._names)
+            if claim is None or claim.end != len(text):
+                return None
+            self._projection(claim.mentioned)
+        except (UnreadableError, UnboundError):
+            return None
+        return _Wording(text, claim)
 
-    pieces = [(claim.start, claim.start, separator.join(added.get(None, [])))]
-    for term in claim.terms:
-        listed = _joined(raw, map(kept, term.items))
-        pieces.append((term.start, term.end, listed and listed + raw[term.core_end : term.end]))
-    return _joined(raw, pieces)
+    def _edited(self, wording: _Wording, step: Callable[[_Wording], Iterable[Edit]]) -> _Wording | None:
+        return self._read(applied(wording.text, step(wording)))
 
+    def _cases(self, claim: Claim) -> list[Case]:
+        return list(cases(claim.mentioned, self._projection))
 
-def corrected_condition(
-    claim: Claim, wanted: frozenset[str], types_of: Callable[[str], frozenset[str]], names: TypeNames
-) -> Edit | None:
-    """Mends "Same as @p x, or S32 if @p x is QASYMM8" by naming more types in its condition, where that is enough."""
-    if len(claim.terms) != 2 or not claim.terms[0].reference or not (condition := claim.terms[1].condition):
-        return None
-    leader, exception = claim.terms
-    end = condition[-1].end
-    extra = types_of(leader.reference) - wanted - types_in(*condition)
-    widened = replace(exception, condition=(*condition, Item(end, end, extra)))
-    surely, possibly = replace(claim, terms=(leader, widened)).promised(types_of)
-    if not extra or not surely <= wanted <= possibly or condition[-1].clipped or len(condition[-1].types) > 1:
-        return None
-    return Edit(end, end, "/" + "/".join(names.in_order(extra)))
+    def _is_worth_stating(self, leader: str) -> bool:
+        """Whether the parameter has the leader's type at all, and is never barred by it."""
+        found = list(cases([leader], self._projection))
+        return any(case.context[leader] in case.taken for case in found) and all(case.taken for case in found)
 
+    def _declared(self, name: str) -> str:
+        """Comments often refer to `input` where the parameter has been renamed."""
+        declared, tensors = parameters_in(self._comment), self._support.subject(name)
+        same = (each for each in declared if each != self._phrase.parameter and self._support.tensors(each) == tensors)
+        return name if name in declared else next(same, name)
 
-def _joined(raw: str, pieces: Iterable[tuple[int, int, str]]) -> str:
-    """The new texts of consecutive spans, each after the separator that stood before it. Empty ones drop out."""
-    parts: list[str] = []
-    previous_end = 0
-    for start, end, text in pieces:
-        if text:
-            parts += [raw[previous_end:start] or ", ", text] if parts else [text]
-        previous_end = end
-    return "".join(parts)
+    def _with_declared_names(self, wording: _Wording) -> Iterator[Edit]:
+        for word in _NAME.finditer(wording.text):
+            if word[0] in wording.claim.mentioned:
+                yield Edit(*word.span(), self._declared(word[0]))
+
+    def _with_right_lists(self, wording: _Wording) -> Iterator[Edit]:
+        text, claim = wording.text, wording.claim
+        if not claim.references:
+            yield Edit(0, len(text), corrected_list(claim, text, self._wanted, self._names))
+            return
+        for term in claim.terms:
+            if kept := types_in(*term.items) & self._wanted:
+                yield Edit(term.start, term.core_end, corrected_items(term.items, text, kept, self._names))
+
+    def _with_right_conditions(self, wording: _Wording) -> Iterator[Edit]:
+        found = self._cases(wording.claim)
+        for term in wording.claim.terms:
+            if not (condition := term.condition) or len(condition.subjects) > 1 or condition.negated:
+                continue
+            named, holds, needed = types_in(*condition.items), set(), set()
+            for case in found:
+                dtype, types = case.context[condition.subjects[0]], term.types(case.context)
+                holds |= {dtype} if types & case.taken else set()
+                needed |= {dtype} if types & uncovered(wording.claim, case) else set()
+            has = {case.context[condition.subjects[0]] for case in found}
+            right = (named & holds) | needed if (named & has) - holds else named | needed
+            if right and right != named:
+                text = corrected_items(condition.items, wording.text, frozenset(filter(None, right)), self._names)
+                yield Edit(condition.items[0].start, condition.items[-1].end, text)
+
+    def _with_exceptions(self, wording: _Wording) -> Iterator[Edit]:
+        """Adds ", S32 when @p src is QASYMM8" for what is left over."""
+        claim = wording.claim
+        if not claim.references or len(set(map(self._support.subject, claim.mentioned))) > 1:
+            return
+        leader, found = claim.references[0], self._cases(claim)
+        groups: dict[tuple[frozenset[str], bool], list[str]] = {}
+        for case in found:
+            if (missing := uncovered(claim, case)) and (dtype := case.context[leader]):
+                groups.setdefault((missing, case.taken != missing), []).append(dtype)
+        if len(groups) > _MOST_EXCEPTIONS:
+            return
+        text, is_plain = "", not any(term.is_conditional for term in claim.terms)
+        for (missing, is_addition), types in groups.items():
+            text += "," * (not (is_addition and is_plain)) + " or" * is_addition + f" {self._names.spelled(missing)}"
+            if not (is_addition and is_plain and len(types) == len(found)):
+                text += f" when {self._mention} {leader} is {self._names.spelled(types)}"
+            is_plain = False
+        yield Edit(claim.end, claim.end, text)
+
+    def _as_list(self) -> str:
+        text = self._names.spelled(self._wanted)
+        if not self._claim.references:
+            return text
+        name = self._claim.references[0]
+        leader, found = f"{self._mention} {self._declared(name)}", list(cases([name], self._projection))
+        if self._phrase.shared:
+            return f"{text} (the rest as for {leader})"
+        if all(case.taken for case in found):
+            return text
+        is_linked = all(case.taken <= {case.context[name]} for case in found)
+        return text + f" (matching {leader})" * is_linked + f", for other types of {leader} this must be absent"

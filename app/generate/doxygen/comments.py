@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 NEWLINE = r"(?:\r\n|\r|\n)"
 # Lower-case words, one of which is in every phrase and table heading.
-_CLUES = ("supported", "same", "valid", "type:", "types:")
+_CLUES = ("supported", "same", "valid", "type:", "types:", "<th>", "opmatrix:")
+EXEMPTION = re.compile(r"\bopmatrix:[ \t]*+ignore\b")
 # How far past a comment its declaration is looked for.
 _REACH = 2000
 
@@ -33,7 +34,10 @@ _METHOD = re.compile(r"\b([A-Z]\w*+)(?:<[^<>]*+>)?::(\w++)\Z")
 
 @dataclass(frozen=True, slots=True)
 class Comment:
-    """`body` is `raw` with its slashes and stars blanked, so an offset means the same in both."""
+    """`body` is `raw` with its slashes and stars blanked, so an offset means the same in both.
+
+    It is `exempt` if it, or a comment just before it, says `opmatrix: ignore`.
+    """
 
     start: int
     line: int
@@ -42,6 +46,7 @@ class Comment:
     class_name: str
     function: str
     breaks: tuple[int, ...]
+    exempt: bool
 
     @property
     def owner(self) -> str:
@@ -62,15 +67,23 @@ def read_comments(text: str) -> Iterator[Comment]:
 
     code = _LEXEME.sub(blank_lexeme, text)
     scopes: list[str] = []
-    line, position = 1, 0
+    line, position, marked = 1, 0, None
     for start, end in spans:
+        follows_mark = marked is not None and not code[marked:start].strip()
         _follow_scopes(code, position, start, scopes)
         line += sum(text.count(mark, position, start) * sign for mark, sign in (("\n", 1), ("\r", 1), ("\r\n", -1)))
         position, raw = start, text[start:end]
         class_name, function = _declared(code[end : end + _REACH])
         breaks = tuple(each.end() for each in re.finditer(NEWLINE, raw))
         enclosing = scopes[-1] if scopes else ""
-        yield Comment(start, line, raw, _DECORATION.sub(_blank, raw), class_name or enclosing, function, breaks)
+        is_marked = "opmatrix:" in raw and bool(EXEMPTION.search(raw))
+        marked = end if is_marked else None
+        owner = class_name or enclosing
+        yield Comment(start, line, raw, undecorated(raw), owner, function, breaks, is_marked or follows_mark)
+
+
+def undecorated(raw: str) -> str:
+    return _DECORATION.sub(_blank, raw)
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from opmatrix.generate.doxygen.claim_edits import Edit, applied
+from opmatrix.generate.doxygen.edits import Edit, applied
 
 _CONTEXT = 3
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -57,7 +57,7 @@ def _header_name(path: str) -> str:
 
 def _hunks(edits: list[Edit], starts: list[int]) -> list[list[_Change]]:
     hunks: list[list[_Change]] = []
-    for edit in sorted(edits):
+    for edit in sorted(edits, key=lambda edit: edit[:2]):
         change = _Change(bisect_right(starts, edit.start) - 1, bisect_right(starts, edit.end), [edit])
         if not hunks or change.first > hunks[-1][-1].stop + 2 * _CONTEXT:
             hunks.append([change])

@@ -1,38 +1,26 @@
 """Compares the phrases and tables of one source with the matrix, and corrects those that have drifted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import partial
 
-from opmatrix.generate.doxygen.claim_edits import Edit, applied, corrected_condition, corrected_list
-from opmatrix.generate.doxygen.claims import Claim, UnreadableError
+from opmatrix.generate.doxygen.binder import Binder
+from opmatrix.generate.doxygen.claim_edits import PhraseCorrector
+from opmatrix.generate.doxygen.claims import INPUTS, UnreadableError
 from opmatrix.generate.doxygen.comments import Comment, read_comments
+from opmatrix.generate.doxygen.drift import Case, drift_of
+from opmatrix.generate.doxygen.edits import Edit, applied
 from opmatrix.generate.doxygen.phrases import Phrase, phrases_in
+from opmatrix.generate.doxygen.statement import Statement, Status
 from opmatrix.generate.doxygen.support import NoDataError, Support, UnboundError
 from opmatrix.generate.doxygen.table_edits import table_edits, uncovered
 from opmatrix.generate.doxygen.tables import DocTable, tables_in
 from opmatrix.generate.doxygen.type_names import TypeNames
-from opmatrix.matrix.model import Matrix, Types
+from opmatrix.generate.doxygen.wrapping import wrapped
+from opmatrix.matrix.model import Matrix
 
-Kind = Literal["phrase", "table"]
-Status = Literal["right", "drifted", "unbound", "unreadable", "no_data"]
 _SKIPS: dict[type[Exception], Status] = {UnboundError: "unbound", UnreadableError: "unreadable", NoDataError: "no_data"}
-
-
-@dataclass(slots=True)
-class Statement:
-    """A phrase or a table, and what became of it. A phrase's drift is in types, and a table's in rows."""
-
-    file: str
-    line: int
-    kind: Kind
-    owner: str
-    parameter: str = ""
-    status: Status = "right"
-    operators: tuple[str, ...] = ()
-    promised_but_refused: tuple[str, ...] | tuple[Types, ...] = ()
-    supported_but_missing: tuple[str, ...] | tuple[Types, ...] = ()
-    reason: str = ""
+_INPUT_WORDS = dict(zip(INPUTS, ("the first input", "the second input"), strict=True))
 
 
 @dataclass(slots=True)
@@ -48,72 +36,88 @@ class Review:
 
 class Reviewer:
     def __init__(self, matrix: Matrix, target: str) -> None:
-        self._names = TypeNames(matrix.data_types)
-        self._supports = [Support(matrix, binding, target) for binding in matrix.bindings if target in binding.targets]
+        self._names = TypeNames(matrix.data_types, matrix.type_sets["All"])
+        self.binder = Binder(matrix, target)
 
-    def review(self, text: str, path: str) -> Review:
+    def review(self, text: str, path: str, is_known: Callable[[Statement], bool] = lambda _: False) -> Review:
+        """What `is_known` is reported as that, and left as it is."""
         review = Review(path, text)
+
+        def judged(subject: Phrase | DocTable, statement: Statement, comment: Comment) -> list[Edit]:
+            if (edits := self._judge(subject, statement, comment)) is None:
+                return []
+            statement.known = statement.status not in ("right", "exempt") and is_known(statement)
+            review.statements.append(statement)
+            return [] if statement.known else edits
+
         for comment in read_comments(text):
+            edits: list[Edit] = []
             for phrase in phrases_in(comment, self._names):
                 line = comment.line_at(phrase.offset)
-                self._judge(phrase, Statement(path, line, "phrase", comment.owner, phrase.parameter), comment, review)
+                edits += judged(phrase, Statement(path, line, "phrase", comment.owner, phrase.parameter), comment)
+            edits = edits and list(wrapped(comment, edits, self._names))
             for table in tables_in(comment, self._names):
-                self._judge(table, Statement(path, table.line, "table", comment.owner), comment, review)
+                edits += judged(table, Statement(path, table.line, "table", table.owner), comment)
+            review.edits += [edit.moved(comment.start) for edit in edits]
         review.statements.sort(key=lambda statement: statement.line)
         return review
 
-    def _judge(self, subject: Phrase | DocTable, statement: Statement, comment: Comment, review: Review) -> None:
-        edits: Iterable[Edit] = ()
+    def _judge(self, subject: Phrase | DocTable, statement: Statement, comment: Comment) -> list[Edit] | None:
+        """None if it is no statement about this target's types."""
+        owner = statement.owner
+        place = (comment.class_name, comment.function) if comment.owner else (owner, "")
+        support = self.binder.support(*place, statement.file)
+        if support is None and self.binder.is_foreign(*place, statement.file):
+            return None
+        if support and isinstance(subject, Phrase) and _is_about_a_setting(subject, support):
+            return None
+        if subject.exempt if isinstance(subject, DocTable) else comment.exempt:
+            statement.status = "exempt"
+            return []
         try:
-            if not (support := next((each for each in self._supports if each.binds(comment, statement.file)), None)):
-                owner = comment.owner
+            if support is None:
                 raise UnboundError(f"no binding names {owner}" if owner else "it documents no class or function")
             statement.operators = support.operators
             if isinstance(subject, DocTable):
                 edits = self._table(subject, statement, comment, support)
-            elif _is_about_a_setting(subject, support):
-                return
             else:
                 edits = self._phrase(subject, statement, comment, support)
         except (UnboundError, UnreadableError, NoDataError) as error:
             statement.status, statement.reason = _SKIPS[type(error)], str(error)
-        if statement.promised_but_refused or statement.supported_but_missing:
-            statement.status = "drifted"
-        review.statements.append(statement)
-        review.edits += [Edit(comment.start + start, comment.start + end, text) for start, end, text in edits]
+            return []
+        if edits:
+            has_drift = statement.promised_but_refused or statement.supported_but_missing
+            statement.status = "drifted" if has_drift else "offered"
+        return edits
 
-    def _table(self, table: DocTable, statement: Statement, comment: Comment, support: Support) -> Iterable[Edit]:
+    def _table(self, table: DocTable, statement: Statement, comment: Comment, support: Support) -> list[Edit]:
         if table.problem:
             raise UnreadableError(table.problem)
-        supported, rows = support.combinations(table.columns), table.rows
-        statement.promised_but_refused = tuple(uncovered(rows, supported))
-        statement.supported_but_missing = tuple(uncovered(supported, rows))
-        return list(table_edits(table, comment.raw, supported, self._names))
+        taken, rows = support.combinations(table.columns), table.rows
+        missing = uncovered(taken, rows)
+        statement.promised_but_refused = tuple(uncovered(rows, taken))
+        statement.supported_but_missing = tuple(types for types in missing if taken[types])
+        statement.undocumented = tuple(types for types in missing if not taken[types])
+        is_right = not missing and not statement.promised_but_refused
+        return [] if is_right else table_edits(table, comment.raw, list(taken), self._names)
 
-    def _phrase(self, phrase: Phrase, statement: Statement, comment: Comment, support: Support) -> Iterable[Edit]:
-        wanted = support.types(phrase.parameter)
+    def _phrase(self, phrase: Phrase, statement: Statement, comment: Comment, support: Support) -> list[Edit]:
+        support.types(phrase.parameter)
         if phrase.claim is None:
             raise UnreadableError(phrase.problem)
         # "Same as @p x" means what x supports: were it what x's comment says, one mistake would be reported twice.
-        surely, possibly = phrase.claim.promised(support.types)
-        if surely <= wanted <= possibly:
-            return ()
-        statement.promised_but_refused = self._names.in_order(surely - wanted)
-        statement.supported_but_missing = self._names.in_order(wanted - possibly)
-        return [self._corrected(phrase, phrase.claim, comment.raw, wanted, support)]
+        if not (drift := drift_of(phrase.claim, partial(support.projection, phrase.parameter))):
+            return []
+        statement.promised_but_refused = self._names.in_order(drift.promised)
+        statement.supported_but_missing = self._names.in_order(drift.missing)
+        statement.undocumented = self._names.in_order(drift.offered)
+        if drift.contexts and phrase.claim.mentioned:
+            statement.reason = self._example(drift.contexts[0])
+        return [PhraseCorrector(phrase, phrase.claim, comment, support, self._names).edit()]
 
-    def _corrected(self, phrase: Phrase, claim: Claim, raw: str, wanted: frozenset[str], support: Support) -> Edit:
-        if not claim.references:
-            return Edit(claim.start, claim.end, corrected_list(claim, raw, wanted, self._names))
-        if edit := corrected_condition(claim, wanted, support.types, self._names):
-            return edit
-        leader = claim.references[0]
-        text = "Data types supported: " * phrase.bare + self._names.spelled(wanted)
-        if phrase.shared:
-            text += f" (the rest as for @p {leader})"
-        elif support.is_sometimes_barred(phrase.parameter, leader):
-            text += f", for other types of @p {leader} this must be absent"
-        return Edit(claim.start, claim.end, text)
+    def _example(self, case: Case) -> str:
+        where = " and ".join(f"{_INPUT_WORDS.get(name, name)} is {dtype}" for name, dtype in case.context.items())
+        return f"when {where}, it is {self._names.spelled(case.taken) or 'absent'}"
 
 
 def _is_about_a_setting(phrase: Phrase, support: Support) -> bool:

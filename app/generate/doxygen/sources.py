@@ -8,7 +8,7 @@ from pathlib import Path
 
 SUFFIXES = (
     ".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".c", ".cc", ".cpp", ".cxx", ".c++",
-    ".cl", ".clh", ".cu", ".cuh", ".hip",
+    ".cl", ".clh", ".cu", ".cuh", ".hip", ".dox",
 )  # fmt: skip
 MAX_BYTES = 32 << 20
 

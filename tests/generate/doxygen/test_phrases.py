@@ -72,7 +72,9 @@ def test_conditions_are_understood(name, claim):
         "depends on the subclass",
         "F16/QS8",
         "F16, QS8",
-        "All except F16",
+        "All except wide ones",
+        "F16 unless @p output is F32",
+        "F16 if @p output is wider than U8",
         "All integer types",
         "quantized types",
         "F16, but never F32",
@@ -117,7 +119,11 @@ def test_other_prose_is_no_phrase(line):
     ("owner", "name", "before", "after"),
     [
         ("CLFloor", "input", "F32/U8/F16. Must be 2D.", "F32/F16. Must be 2D."),
-        ("CLFloor", "input", "U8, FP32 (kept in place)", "FP32, F16 (kept in place)"),
+        ("CLFloor", "input", "U8, FP32 (kept in place)", "FP32, FP16 (kept in place)"),
+        ("CLFloor", "input", "float.", "float/half."),
+        ("CLFloor", "input", "All except F16", "F16/F32"),
+        ("CLCast", "input", "All.", "All except BFLOAT16."),
+        ("CLScale", "input", f"U8/{QUANTIZED}/F16/F32", f"U8/S16/{QUANTIZED}/F16/F32"),
         ("CLFloor", "input", "All.", "F16/F32."),
         ("CLFloor", "input", "U8", "F16/F32"),
         ("CLNegLayer", "input", "F16/32", "F16/F32/S32"),
@@ -125,7 +131,6 @@ def test_other_prose_is_no_phrase(line):
         ("CLReduceMean", "input", "QASYMM8/F16/F32", f"{QUANTIZED}/F16/F32"),
         ("CLNegLayer", "output", "U8 (only if input is U8), S32 (if wide), F16", "S32 (if wide), F16/F32"),
         ("CLNegLayer", "output", "F16/F32 for NCHW", "S32, F16/F32 for NCHW"),
-        ("ClFullyConnected", "biases", "Same as @p src. Optional.", "S32/F16/F32. Optional."),
         (
             "ClFullyConnected",
             "biases",
@@ -171,7 +176,8 @@ NINE = "U8/S8/QASYMM8/U16/S16/F16/U32/S32/F32"
             kernel(
                 "reshape_to_columns",
                 parameter("src_ptr", "All"),
-                parameter("bias_ptr", "F16/F32, for other types of @p src_ptr this must be absent"),
+                parameter("bias_ptr", "F16/F32 (matching @p src_ptr),"),
+                " " * 20 + "for other types of @p src_ptr this must be absent",
             ),
         ),
         (

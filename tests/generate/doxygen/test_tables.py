@@ -1,6 +1,8 @@
 import pytest
 
-from opmatrix.generate.doxygen.tables import read_tables
+from opmatrix.generate.doxygen.comments import read_comments
+from opmatrix.generate.doxygen.tables import tables_in
+from opmatrix.generate.doxygen.type_names import TypeNames
 from tests.acl_data import measured_types
 from tests.generate.doxygen.sources import header, review, table
 
@@ -16,6 +18,10 @@ CLASSES = {
     "arg_max": "CLArgMinMaxLayer",
     "arg_min": "CLArgMinMaxLayer",
 }
+
+
+def read_tables(text):
+    return [table for comment in read_comments(text) for table in tables_in(comment, TypeNames())]
 
 
 def test_a_table_is_read_as_single_combinations():
@@ -69,7 +75,7 @@ def test_columns_that_fit_nothing_are_not_guessed():
         ("CLFloor", ["F32|F32", "U8|U8", "F16|F16"], ["F32|F32", "F16|F16"]),
         ("CLFloor", ["F16|F32", "F32|F32"], ["F16|F16", "F32|F32"]),
         ("CLFloor", ["F32|F32"], ["F32|F32", "F16|F16"]),
-        ("CLFloor", ["All|All"], ["F32|F32", "F16|F16"]),
+        ("CLFloor", ["All|All"], ["F16|F16", "F32|F32"]),
         ("dequantization_layer_per_channel_nchw", ["QSYMM8_PER_CHANNEL |F32, U8"], ["QSYMM8_PER_CHANNEL |F32, F16"]),
     ],
 )
@@ -101,3 +107,60 @@ def test_every_measured_fault_of_acls_tables_is_reported():
         assert set(found.promised_but_refused) == set(map(tuple, promised)), name
         assert set(found.supported_but_missing) == set(map(tuple, missing)), name
         assert [each.status for each in review(result.corrected()).statements] == ["right"], name
+
+
+def arrows(owner, *rows):
+    return header(owner, "Valid conversions src -> dst :", "", *(f"  - {row}" for row in rows))
+
+
+def test_a_kernel_keeps_a_row_that_its_operator_refuses_and_the_note_stays_with_that_row():
+    noted = "QSYMM8_PER_CHANNEL -> QASYMM8 (ATTENTION: mind the scales)"
+    lines = review(arrows("ClCastKernel", noted, "U8 -> S8, U16")).corrected().splitlines()
+    assert [line for line in lines if "ATTENTION" in line] == [f"     *   - {noted}"]
+    assert "QSYMM8_PER_CHANNEL -> U8, U16" in lines[lines.index(f"     *   - {noted}") + 1]
+    assert "ATTENTION" not in review(arrows("ClCast", noted, "U8 -> S8, U16")).corrected()
+
+
+def test_a_noted_row_loses_only_what_is_wrong():
+    owner = "dequantization_layer_per_channel_nchw"
+    after = arrows(owner, "QSYMM8_PER_CHANNEL -> F32 (exact)", "QSYMM8_PER_CHANNEL -> F16")
+    assert review(arrows(owner, "QSYMM8_PER_CHANNEL -> F32, U8 (exact)")).corrected() == after
+
+
+def test_all_stands_for_many_new_rows_and_says_what_it_leaves_out():
+    assert review(header("CLPermute", *table("src|dst", "F32|F32"))).corrected() == header(
+        "CLPermute", *table("src|dst", "All|All")
+    )
+
+
+def test_a_column_grows_in_every_line_when_a_new_name_overflows_it():
+    rows = table("src|dst", *(f"{name}|F16, F32" for name in ("QASYMM8", "QASYMM8_SIGNED", "QSYMM8", "QSYMM16")))
+    lines = [line for line in review(header("ClDequantize", *rows)).corrected().splitlines() if "|" in line]
+    assert len(lines) == 7 and len({tuple(map(len, line.split("|"))) for line in lines}) == 1
+    assert lines[1].endswith(f"|:{'-' * 18}|:{'-' * 14}|")
+
+
+def page(*entries):
+    def entry(owner, *rows):
+        cells = "".join(f"    <tr><td>{'<td>'.join(row.split('|'))}\n" for row in rows)
+        return f"<tr>\n  <td>{owner}\n  <td>\n    <table>\n    <tr><th>src<th>dst\n{cells}    </table>\n"
+
+    listed = "".join(entry(*each) for each in entries)
+    return f"/**\n@page list Operators\n<table>\n<tr><th>Name<th>Types\n{listed}</table>\n*/"
+
+
+def test_a_page_has_a_table_for_each_class():
+    result = review(page(["CLFloor", "F32|F32", "U8|U8"], ["CLExpLayer", "F16|F16", "F32|F32"], ["Other", "U8|U8"]))
+    assert [(each.owner, each.status) for each in result.statements] == [
+        ("CLFloor", "drifted"),
+        ("CLExpLayer", "right"),
+        ("Other", "unbound"),
+    ]
+    assert result.corrected() == page(
+        ["CLFloor", "F32|F32", "F16|F16"], ["CLExpLayer", "F16|F16", "F32|F32"], ["Other", "U8|U8"]
+    )
+
+
+def test_one_table_of_a_page_can_be_exempt():
+    marked = page(["CLFloor\n<!-- opmatrix: ignore -->", "U8|U8"], ["CLExpLayer", "U8|U8"])
+    assert [each.status for each in review(marked).statements] == ["exempt", "drifted"]

@@ -1,0 +1,1 @@
+"""Drafts a matrix from the phrases and tables of types in a library's comments."""
