@@ -125,7 +125,7 @@ class Side:
 
     def refused_opsets(self, op: str) -> range:
         dialect, target = self.matrix.dialect, self.matrix.targets.get(self.target)
-        return target.refused_opsets.get(dialect.domain_of(op), range(0)) if dialect and target else range(0)
+        return target.refused_of(op, dialect.domain_of(op)) if dialect and target else range(0)
 
 
 def side_of(matrix: Matrix, target: str, file: str = "") -> Side:

@@ -66,6 +66,10 @@ class Target:
     falls_back_to: str | None = None
     unlisted: Outcome = "unknown"
 
+    def refused_of(self, op: str, domain: str) -> range:
+        """The operator's own entry in `refused_opsets`, or else its domain's."""
+        return self.refused_opsets.get(op) or self.refused_opsets.get(domain, range(0))
+
 
 @dataclass(frozen=True, slots=True)
 class InputOperand:

@@ -49,11 +49,11 @@ class Nodes:
     def version(self, op: str, opset: int | None, target: str) -> Operator:
         """Without an operator set, in the newest that the target has data on. Raises SettledError."""
         dialect, word, domain = self._dialect, self._dialect.opset_word, self._dialect.domain_of(op)
-        refused = self._matrix.targets[target].refused_opsets.get(domain, range(0))
+        refused = self._matrix.targets[target].refused_of(op, domain)
         if opset and opset in refused:
-            raise SettledError(
-                "refused", OPSET_RULE, f"{target} loads no {word} {spelled(refused)} of {domain}.", "opset"
-            )
+            # TFLite counts the versions of each operator, and none of a domain.
+            of = domain if dialect.newest_opset(dialect.main_domain) else op
+            raise SettledError("refused", OPSET_RULE, f"{target} loads no {word} {spelled(refused)} of {of}.", "opset")
         versions = self._matrix.versioned.get(op, {})
         for opsets in reversed([*versions]):
             if (opset is None or opset in opsets) and target in versions[opsets].rows:
@@ -167,7 +167,7 @@ class Nodes:
         """The later ones, or else the last that the target loads."""
         measured, versions = self._matrix.targets[target], self._matrix.versioned.get(op, {})
         others = [opsets.start for opsets in versions if opsets.start > opset]
-        if opset in (refused := measured.refused_opsets.get(self._dialect.domain_of(op), range(0))):
+        if opset in (refused := measured.refused_of(op, self._dialect.domain_of(op))):
             others += [refused.start - 1] * (refused.start > 1)
         attrs = config.get("attrs")
         kept = {"attrs": {k: v for k, v in attrs.items() if k not in _DROPPED}} if isinstance(attrs, dict) else {}
