@@ -17,6 +17,7 @@ __all__ = [
     "Model",
     "ModelError",
     "ModelReport",
+    "ModelReports",
     "NoDeviceError",
     "NodeVerdict",
     "OpmatrixError",
@@ -31,17 +32,18 @@ __all__ = [
     "check",
     "load",
     "run",
+    "targets",
     "validate",
 ]
 
 if TYPE_CHECKING:
-    from opmatrix.check.report import ModelReport, NodeVerdict, UnsupportedModelError
+    from opmatrix.check.report import ModelReport, ModelReports, NodeVerdict, UnsupportedModelError
     from opmatrix.errors import OpmatrixError
     from opmatrix.formats.errors import ModelError
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.client import Client
     from opmatrix.interface.errors import ServerError
-    from opmatrix.interface.local import check, load, run, validate
+    from opmatrix.interface.local import check, load, run, targets, validate
     from opmatrix.interface.model import Model
     from opmatrix.matrix.document import MatrixError
     from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
@@ -50,13 +52,13 @@ if TYPE_CHECKING:
     from opmatrix.validation.verdict import Finding, Suggestion, Verdict
 else:
     _NAMES = {
-        "check.report": ("ModelReport", "NodeVerdict", "UnsupportedModelError"),
+        "check.report": ("ModelReport", "ModelReports", "NodeVerdict", "UnsupportedModelError"),
         "errors": ("OpmatrixError",),
         "formats.errors": ("ModelError",),
         "formats.tensors.outputs": ("Outputs",),
         "interface.client": ("Client",),
         "interface.errors": ("ServerError",),
-        "interface.local": ("check", "load", "run", "validate"),
+        "interface.local": ("check", "load", "run", "targets", "validate"),
         "interface.model": ("Model",),
         "matrix.document": ("MatrixError",),
         "runtime.errors": ("DeviceError", "DeviceMemoryError", "NoDeviceError"),

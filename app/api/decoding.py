@@ -12,7 +12,7 @@ from opmatrix.api.answers import Problem, problem_of
 from opmatrix.api.inference_messages import InferenceRequest, read_inputs
 from opmatrix.api.settings import Settings, check_limit, check_run
 from opmatrix.api.worker.wire import LoadedModel
-from opmatrix.compiler.pipeline import check_model, compile_model
+from opmatrix.compiler.pipeline import check_on_targets, compile_model
 from opmatrix.compiler.steps import chosen_tensors
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.json_text import decode_json
@@ -20,6 +20,7 @@ from opmatrix.formats.tensors.safetensors import read_safetensors
 from opmatrix.interface.inputs import embedded_config, model_inputs, operator_run
 from opmatrix.kernels.work import estimated_work
 from opmatrix.matrix.model import SUPPORTED, Outcome
+from opmatrix.site.model_report import written_report
 from opmatrix.validation.errors import ConfigError, converted
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import Validator
@@ -55,13 +56,14 @@ class ModelRun(msgspec.Struct, forbid_unknown_fields=True):
 class ModelFile(NamedTuple):
     content: bytes
     shapes: Mapping[str, tuple[int, ...]]
+    outputs: Sequence[str] = ()
 
     def id(self) -> str:
-        """The file's SHA-256. Given shapes make another graph of the same file, so they are hashed with that."""
+        """The file's SHA-256. Shapes and outputs make another graph of the same file, so they are hashed with that."""
         digest = hashlib.sha256(self.content).hexdigest()
-        if not self.shapes:
+        if not self.shapes and not self.outputs:
             return digest
-        return hashlib.sha256(msgspec.json.encode([digest, self.shapes], order="sorted")).hexdigest()
+        return hashlib.sha256(msgspec.json.encode([digest, self.shapes, *self.outputs], order="sorted")).hexdigest()
 
 
 class Run(NamedTuple):
@@ -123,12 +125,15 @@ class Decoder:
             run = run._replace(outputs=chosen_tensors(outputs, wanted) or outputs)
         return run, asked.id, asked.in_json(run.outputs)
 
-    def model_report(self, file: ModelFile, target: str) -> bytes:
-        return msgspec.json.encode(check_model(file.content, self._validator, target, file.shapes))
+    def model_report(self, file: ModelFile, targets: str, format_: str, title: str) -> bytes:
+        answer = check_on_targets(file.content, self._validator, targets, file.shapes)
+        if format_ == "json":
+            return msgspec.json.encode(answer)
+        return written_report(title, answer, format_).encode()
 
     def model_graph(self, file: ModelFile, target: str) -> tuple[str, bytes]:
         """The model's id, and its graph as a pickle."""
-        graph = compile_model(file.content, self._validator, target, file.shapes)
+        graph = compile_model(file.content, self._validator, target, file.shapes, file.outputs)
         for step in graph.steps:
             check_run(self._settings, (*step.call.inputs.values(), *step.call.outputs.values()))
         check_run(self._settings, (), sum(estimated_work(step.call) for step in graph.giving(graph.outputs).steps))

@@ -1,238 +1,228 @@
 """Judges a model's nodes as they stand, for a target in the dialect of its format."""
 
-from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from opmatrix.check.configs import Known, config_of, known, names_by_formal
-from opmatrix.check.report import NOT_CHECKED, WHOLE_FILE, ModelReport, NodeVerdict, all_supported, report_on
-from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
-from opmatrix.formats.reading import Shapes, with_shapes
+from opmatrix.check.configs import by_formal, config_of
+from opmatrix.check.merges import merged_nodes
+from opmatrix.check.placement import absorbed_left, kept_on_host, partitions_left
+from opmatrix.check.report import NOT_CHECKED, WHOLE_FILE, NodeVerdict, all_supported
+from opmatrix.check.suggestions import in_later_release
+from opmatrix.check.trace import Site, Traced, graphs_of
+from opmatrix.check.traced_model import TracedModel, signature_of
 from opmatrix.matrix.dialects.signature import Signature
 from opmatrix.matrix.model import SUPPORTED, Outcome
+from opmatrix.matrix.schedule import UNDECIDED
 from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.validator import Validator
-from opmatrix.validation.verdict import Finding, Verdict
-
-MAX_NESTING = 64
-_NO_TYPE = FileTensor("", None)
-
-Scope = MutableMapping[str, Known]
+from opmatrix.validation.fallback import asks_fallback, dynamic_cause, dynamic_refusal, edge_refusal, fallen_back
+from opmatrix.validation.validator import Validator, page_of
+from opmatrix.validation.verdict import Finding, Suggestion, Verdict
 
 
-def judge_as_stated(model: FileModel, validator: Validator, target: str, shapes: Shapes) -> ModelReport:
-    """`validator` is that of the target's own library. Nodes of inner graphs come last. Raises ModelError."""
-    judge = _Judge(model, validator, target)
-    nodes = [
-        verdict
-        for place, graph in enumerate(with_shapes(model.graphs, shapes))
-        for verdict in judge.graph(graph, graph.name if place else "", ChainMap(), 0)
-    ]
-    return report_on(nodes + judge.inner, target, model.format)
+class Judgement:
+    """The verdicts of one target, by position. `validator` is that of its own library.
 
+    `fallback` is the judgement of the target that it falls back to. `made_once` says which nodes it drops, or
+    turns into constants.
+    """
 
-class _Judge:
-    def __init__(self, model: FileModel, validator: Validator, target: str) -> None:
+    def __init__(self, model: TracedModel, validator: Validator, target: str, fallback: "Judgement | None") -> None:
         assert validator.matrix.dialect
         self._model, self._validator, self._dialect = model, validator, validator.matrix.dialect
-        self._target = validator.matrix.targets[target]
+        self._target, self._fallback = validator.matrix.targets[target], fallback
         self._handling = self._target.graph
-        self._whole_file = next(self._objections(), None)
+        self._trace = model.trace(self._handling.fixes_varying)
+        self._signatures: dict[tuple[str, int], Signature | None] = {}
         self._verdicts: dict[bytes, Verdict] = {}
-        self.inner: list[NodeVerdict] = []
+        self._suggested: dict[bytes, list[Suggestion]] = {}
+        self._constants: set[Traced] = set()
+        self._objection: tuple[Outcome, Finding] | None = next(self._objections(), fallback and fallback._objection)
+        self.made_once = [False] * len(self._trace.listed)
+        if objection := self._objection:
+            self.nodes = [_noted(site, *objection) for site in self._trace.listed]
+        else:
+            self.nodes = self._judged()
 
-    def graph(self, graph: FileGraph, title: str, scope: Scope, depth: int) -> list[NodeVerdict]:
-        """`scope` has what is known from outside the graph, and gains its tensors."""
-        if depth > MAX_NESTING:
-            raise ModelError(f"graphs and functions nest more than {MAX_NESTING} deep at {title!r}, or without end")
-        written = {name for node in graph.nodes for name in node.outputs}
-        given = {*graph.inputs}
-        for name, tensor in graph.tensors.items():
-            is_own = name in given or tensor.data is not None or tensor.form == "external"
-            if name not in written and (is_own or name not in scope):
-                scope[name] = known(tensor)
-        read = _read(graph) if self._handling.drops_dead_nodes else written
-        verdicts = []
-        for node in graph.nodes:
-            if self._whole_file:
-                verdict = self._noted(node, *self._whole_file)
-            elif node.outputs and read.isdisjoint(node.outputs):
-                verdict = self._noted(node, "emulated")
-            else:
-                verdict = self._node(node, graph, scope, depth)
-            verdicts.append(replace(verdict, graph=title))
-        return verdicts
+    def suggestions(self, position: int) -> list[Suggestion]:
+        """They are slow to find, and layers repeat."""
+        site, node = self._trace.listed[position], self.nodes[position]
+        if not node.ops or node.follows is not None or site.body is not None:
+            return []
+        config = config_of(site, self._signature(site), self._constants) | {"target": self._target.name}
+        if (key := msgspec.json.encode(config)) not in self._suggested:
+            found = self._validator.validate(config, falls_back=False, other_targets=in_later_release).suggestions
+            self._suggested[key] = found
+        return self._suggested[key]
 
     def _objections(self) -> Iterator[tuple[Outcome, Finding]]:
-        model, name, dialect = self._model, self._target.name, self._dialect
-        if model.format != dialect.name:
-            said = f"{name} reads .{dialect.name} files, and this is a .{model.format} file."
-            yield "unknown", Finding(WHOLE_FILE, said, "/")
+        model, name = self._model, self._target.name
         if (newest := self._handling.newest_ir_version) and model.version > newest:
             said = f"The file has IR version {model.version}; {name} loads none past {newest}."
             yield "refused", Finding(WHOLE_FILE, said, "/")
-        for domain, version in model.opsets.items():
-            if version in (
-                refused := self._target.refused_opsets.get(domain := domain or dialect.main_domain, range(0))
-            ):
+        for written, version in model.opsets.items():
+            domain = written or self._dialect.main_domain
+            if version in (refused := self._target.refused_opsets.get(domain, range(0))):
                 said = f"The file has operator set {version} of {domain}; {name} loads none past {refused.start - 1}."
                 yield "refused", Finding(WHOLE_FILE, said, "/")
 
-    def _node(self, node: FileNode, graph: FileGraph, scope: Scope, depth: int) -> NodeVerdict:
-        if missing := [name for name in node.inputs if name and name not in scope]:
-            raise ModelError(f"node {node.name!r} reads {missing[0]!r}, which nothing gives a value")
-        inputs = {name: scope[name] for name in node.inputs if name}
-        stated = {name: graph.tensors.get(name, _NO_TYPE) for name in node.outputs if name}
-        if node.full_op in self._model.functions:
-            verdict, results = self._call(node, scope, depth)
-            scope.update({name: results.get(name) or known(tensor) for name, tensor in stated.items()})
-            return verdict
-        signature, fault = self._signature(node), ""
+    def _judged(self) -> list[NodeVerdict]:
+        handling, sites, name = self._handling, self._trace.listed, self._target.name
+        by_position: dict[int, NodeVerdict] = {}
+        gone: set[Site] = set()
+        absorbed: dict[Site, bool] = {}
+        for site in self._trace.running:
+            node = self._own(site)
+            if self._is_dropped(site, node) or self._is_folded(site, node):
+                node, self.made_once[site.position] = _noted(site, "emulated"), True
+                gone.add(site)
+            elif absorption := next((each for each in handling.absorbs if self._fits(site, each.op, each.types)), None):
+                node, self.made_once[site.position] = _noted(site, "emulated"), True
+                self._constants.update(site.written)
+                absorbed[site] = absorption.leaves_with == "node"
+            by_position[site.position] = node
+        nodes = [by_position[position] for position in range(len(sites))]
+        placed = [site for site in self._trace.running if site not in gone and site.body is None]
+        for judged, others in merged_nodes(placed, handling.merges, self._signature):
+            if (node := self._own(judged)).supported:
+                nodes[judged.position] = node
+                for site in others:
+                    nodes[site.position] = _noted(site, "emulated")
+        for leaving in (
+            kept_on_host(placed, nodes, handling.keeps_on_host, self._constants, name),
+            partitions_left(placed, nodes, handling.partitions, absorbed, name),
+            absorbed_left(placed, nodes, absorbed, name),
+        ):
+            # Each is a generator, so it sees what the earlier ones have done.
+            for site, finding, cause in leaving:
+                left = _noted(site, self._target.otherwise, finding)
+                nodes[site.position] = replace(left, ops=[site.op], follows=cause and cause.position)
+                self.made_once[site.position] &= site in absorbed
+        for site in placed:
+            nodes[site.position] = self._with_whole_model(site, nodes[site.position])
+        for site in self._trace.running:
+            if site.body is not None and site not in gone:
+                nodes[site.position] = _call(site, [nodes[each.position] for each in site.body], site.body)
+        return nodes
+
+    def _is_dropped(self, site: Site, node: NodeVerdict) -> bool:
+        """A delegate's own refusal, as against its leaving a node, is of the file, and comes first."""
+        if site.is_dead and self._handling.drops_dead_nodes:
+            return node.outcome != "refused" or self._target.otherwise == "refused"
+        return bool(self._handling.folds_constants) and any(map(self._is_constant, site.untaken_by))
+
+    def _is_folded(self, site: Site, node: NodeVerdict) -> bool:
+        """Folding needs a kernel, of the target's or of its fall-back's."""
+        by_shape = site.op in self._handling.folds_shapes and all(each.is_static for each in site.read)
+        if not by_shape and not (self._handling.folds(site.op) and all(map(self._is_constant, site.read))):
+            return False
+        if site.body is not None or graphs_of(site.node):
+            return False
+        self._constants.update(site.written)
+        return bool(node.supported or (self._fallback and self._fallback.nodes[site.position].supported))
+
+    def _fits(self, site: Site, op: str, types: tuple[str, ...]) -> bool:
+        if site.op != op or any(each.is_output or not each.readers for each in site.written):
+            return False
+        is_typed = not types or any(self._dialect.type_name(x.tensor.dtype) in types for x in site.read[:1])
+        return is_typed and all(map(self._is_constant, site.read))
+
+    def _is_constant(self, traced: Traced) -> bool:
+        return traced.is_constant or traced in self._constants
+
+    def _with_whole_model(self, site: Site, node: NodeVerdict) -> NodeVerdict:
+        handling, fallback, name = self._handling, self._fallback, self._target.name
+        if fallback and asks_fallback(handling, node.outcome, site.op):
+            node = fallen_back(node, fallback.nodes[site.position], fallback._target.name)
+        failure = edge_refusal(handling, name, self._edges(site))
+        if fallback and handling.refuses_dynamic_tensors and (cause := fallback._dynamic_cause(site.position)):
+            failure = dynamic_refusal(name, cause, page_of(self._validator.matrix, site.op, name))
+        elif handling.refuses_variables and any(each.tensor.form == "variable" for each in site.read):
+            said = f"{name} loads no model with a variable tensor, and this {site.op} keeps its state in one."
+            failure = Finding("variable-tensor", said, page_of(self._validator.matrix, site.op, name))
+        if failure:
+            node = replace(node, supported=False, outcome="refused", failures=[failure, *node.failures])
+        return replace(node, follows=None) if node.outcome == "refused" and node.follows is not None else node
+
+    def _edges(self, site: Site) -> Iterator[tuple[str | None, int]]:
+        given = (each for each in site.read if not each.writer and not each.is_constant)
+        for each in (*given, *(each for each in site.written if each.is_output)):
+            shape = each.tensor.shape
+            yield self._dialect.type_name(each.tensor.dtype), 1 if shape is None else len(shape)
+
+    def _dynamic_cause(self, position: int) -> str:
+        site = self._trace.listed[position]
+        if site.op not in self._handling.dynamic_unless_constant or self.made_once[position]:
+            return ""
+        signature = self._signature(site)
         try:
-            found = self._inferred(node, signature, inputs)
-        except ValueError as error:
-            found, fault = {}, " ".join(str(error).split())
-        for body in self._bodies(node, inputs):
-            found |= self._body(node, body, scope, depth)
-        for name in found.keys() & stated.keys():
-            if len(types := {found[name].dtype, stated[name].dtype}) > 1 and all(map(self._dialect.type_name, types)):
-                fault = f"it gives {found[name].dtype}, but the file says that {name!r} is {stated[name].dtype}"
-        outputs = {name: _merged(found.get(name, _NO_TYPE), tensor) for name, tensor in stated.items()}
-        verdict = self._judged(node, signature, inputs, outputs)
-        if fault and verdict.supported is not False:
-            verdict = self._malformed(node, fault)
-        is_folded = self._folds(node, inputs.values())
-        scope.update({name: known(tensor, is_folded) for name, tensor in outputs.items()})
-        return replace(verdict, outcome="emulated", ops=[]) if is_folded and verdict.supported else verdict
-
-    def _signature(self, node: FileNode) -> Signature | None:
-        matrix = self._validator.matrix
-        operator = matrix.version(node.full_op, node.version) if node.full_op in matrix.operators else None
-        earlier = [each for each in self._dialect.signatures(node.full_op) if each.since <= node.version]
-        return operator.signature if operator else earlier[-1] if earlier else None
-
-    def _inferred(
-        self, node: FileNode, signature: Signature | None, inputs: Mapping[str, Known]
-    ) -> dict[str, FileTensor]:
-        """TFLite's files state every tensor. Raises ValueError for a malformed node."""
-        if self._model.format != "onnx" or not signature or signature.deprecated:
-            return {}
-        from opmatrix.formats.onnx_schema import inferred_outputs, require_well_formed
-
-        if not signature.is_stated and not _graphs_of(node):
-            require_well_formed(node)
-        tensors = {name: each.tensor for name, each in inputs.items()}
-        try:
-            return inferred_outputs(node, tensors) if all(each.dtype for each in tensors.values()) else {}
+            operands = [*by_formal(signature.inputs, site.inputs)] if signature else []
         except ValueError:
-            if signature.is_stated:
-                return {}
-            raise
+            return ""
+        is_constant = {formal.name: all(map(self._is_constant, tensors)) for formal, tensors in operands}
+        return dynamic_cause(self._handling, site.op, is_constant)
 
-    def _judged(
-        self, node: FileNode, signature: Signature | None, inputs: Mapping[str, Known], outputs: dict[str, FileTensor]
-    ) -> NodeVerdict:
-        """Gives `outputs` the types and shapes that only the matrix knows."""
-        for name, each in inputs.items():
-            if signature and not self._dialect.type_name(each.tensor.dtype):
+    def _signature(self, site: Site) -> Signature | None:
+        if (key := (site.op, site.node.version)) not in self._signatures:
+            self._signatures[key] = signature_of(self._validator.matrix, site)
+        return self._signatures[key]
+
+    def _own(self, site: Site) -> NodeVerdict:
+        """By the target's rows and rules alone."""
+        if site.body is not None:
+            return _noted(site, "emulated")
+        signature = self._signature(site)
+        node = self._by_rows(site, signature)
+        is_defined = signature and not signature.is_stated and not signature.deprecated
+        return _malformed(site, site.fault) if site.fault and is_defined and node.outcome != "refused" else node
+
+    def _by_rows(self, site: Site, signature: Signature | None) -> NodeVerdict:
+        for each in site.read if signature else ():
+            if each.tensor.dtype not in self._dialect.data_types and not self._dialect.type_name(each.tensor.dtype):
                 is_tensor = each.tensor.form in ("dense", "untyped")
-                said = f"the type of {name!r} is not known" if is_tensor else f"{name!r} is a {each.tensor.form}"
-                return self._unchecked(node, said)
+                said = (
+                    f"the type of {each.name!r} is not known" if is_tensor else f"{each.name!r} is a {each.tensor.form}"
+                )
+                return _unchecked(site, said, each.writer)
         try:
-            bare = {"op": node.full_op, "opset": node.version, "inputs": {}}
-            verdict = self._verdict(config_of(node, signature, inputs, outputs) if signature else bare)
+            verdict = self._verdict(config_of(site, signature, self._constants))
         except ConfigError as error:
-            return self._unchecked(node, str(error))
+            return _unchecked(site, str(error))
         except ValueError as error:
-            return self._malformed(node, str(error))
-        for formal, names in names_by_formal(signature.outputs, node.outputs) if signature else ():
-            results = verdict.outputs.get(formal.name, [])
-            for name, result in zip(names, results if isinstance(results, list) else [results], strict=False):
-                outputs[name] = _merged(outputs[name], FileTensor(result.dtype, result.shape))
-        findings = verdict.failures, verdict.warnings, verdict.suggestions
-        return NodeVerdict(node.name, node.full_op, verdict.supported, verdict.outcome, *findings, [node.full_op], "")
+            return _malformed(site, str(error))
+        is_open = any(each.outcome == UNDECIDED for each in verdict.warnings)
+        findings = verdict.failures, verdict.warnings
+        head = site.node.name, site.op, verdict.supported, verdict.outcome
+        return NodeVerdict(*head, *findings, [], [site.op], site.graph, depends_on=site.symbols if is_open else [])
 
     def _verdict(self, config: dict[str, Any]) -> Verdict:
-        """Layers repeat, and suggestions are slow to find."""
         if (key := msgspec.json.encode(config)) not in self._verdicts:
-            self._verdicts[key] = self._validator.validate(config | {"target": self._target.name})
+            config["target"] = self._target.name
+            self._verdicts[key] = self._validator.validate(config, suggestions=False, falls_back=False)
         return self._verdicts[key]
 
-    def _folds(self, node: FileNode, inputs: Iterable[Known]) -> bool:
-        is_folded = self._handling.folds(node.full_op)
-        return is_folded and all(each.is_constant for each in inputs) and not _graphs_of(node)
 
-    def _bodies(self, node: FileNode, inputs: Mapping[str, Known]) -> Iterable[FileGraph]:
-        """Folding leaves an If on a constant with the branch that is taken."""
-        graphs = _graphs_of(node)
-        if self._handling.folds_constants and graphs.keys() == {"then_branch", "else_branch"}:
-            match [each.stated.get("data") for each in inputs.values()]:
-                case [[condition]]:
-                    return [graphs["then_branch" if condition else "else_branch"]]
-        return graphs.values()
-
-    def _body(self, node: FileNode, body: FileGraph, outer: Scope, depth: int) -> dict[str, FileTensor]:
-        """The types that it gives the node's outputs. Counted from the last, its operands match the node's."""
-        tensors = dict(body.tensors)
-        for name, theirs in zip(reversed(body.inputs), reversed(node.inputs), strict=False):
-            if theirs and not tensors[name].dtype:
-                tensors[name] = FileTensor(outer[theirs].tensor.dtype, None)
-        scope = ChainMap({}, outer)
-        self._add_inner(body._replace(tensors=tensors), body.name or node.name, scope, depth)
-        pairs = zip(reversed(node.outputs), reversed(body.outputs), strict=False)
-        return {name: FileTensor(scope[own].tensor.dtype, None) for name, own in pairs if own in scope}
-
-    def _call(self, node: FileNode, outer: Scope, depth: int) -> tuple[NodeVerdict, dict[str, Known]]:
-        """A local function is expanded at each call, whose verdict is that of its body."""
-        body = self._model.functions[node.full_op](node)
-        scope = {name: outer[theirs] for name, theirs in zip(body.inputs, node.inputs, strict=False) if theirs}
-        verdicts = self._add_inner(body, node.name, scope, depth)
-        results = {name: scope[own] for name, own in zip(node.outputs, body.outputs, strict=False) if own in scope}
-        supported = all_supported([each.supported for each in verdicts])
-        if supported:
-            return self._noted(node, "emulated"), results
-        cause = next(each for each in verdicts if each.supported is supported)
-        return replace(cause, name=node.name, source_op=node.full_op, ops=[]), results
-
-    def _add_inner(self, graph: FileGraph, title: str, scope: Scope, depth: int) -> Sequence[NodeVerdict]:
-        verdicts = self.graph(graph, title, scope, depth + 1)
-        self.inner += verdicts
-        return verdicts
-
-    def _unchecked(self, node: FileNode, cause: str) -> NodeVerdict:
-        return self._noted(node, "unknown", Finding(NOT_CHECKED, f"Not checked: {cause.rstrip('.')}.", "/operators"))
-
-    def _malformed(self, node: FileNode, fault: str) -> NodeVerdict:
-        said = f"This {node.full_op} is ill formed: {fault.removesuffix('.')}."
-        return self._noted(node, "refused", Finding("ill-formed", said, "/operators"))
-
-    def _noted(self, node: FileNode, outcome: Outcome, *findings: Finding) -> NodeVerdict:
-        failures, notes = (list(findings), []) if SUPPORTED[outcome] is False else ([], list(findings))
-        return NodeVerdict(node.name, node.full_op, SUPPORTED[outcome], outcome, failures, notes, [], [], "")
+def _call(site: Site, verdicts: list[NodeVerdict], body: Sequence[Site]) -> NodeVerdict:
+    """A call of a local function fares as its body does."""
+    if supported := all_supported([each.supported for each in verdicts]):
+        return _noted(site, "emulated")
+    pairs = [(each, inner) for each, inner in zip(verdicts, body, strict=True) if each.supported is supported]
+    cause, inner = min(pairs, key=lambda pair: pair[0].outcome != "refused")
+    return replace(cause, name=site.node.name, source_op=site.op, ops=[], graph=site.graph, follows=inner.position)
 
 
-def _merged(first: FileTensor, second: FileTensor) -> FileTensor:
-    """The second fills in what the first leaves open."""
-    if not first.dtype:
-        return second if first.form in ("dense", "untyped") else first
-    if first.shape is None or second.shape is None or len(first.shape) != len(second.shape):
-        return first._replace(shape=second.shape) if first.shape is None else first
-    sizes = zip(first.shape, second.shape, strict=True)
-    return first._replace(shape=tuple(own if isinstance(own, int) or other is None else other for own, other in sizes))
+def _unchecked(site: Site, cause: str, writer: Site | None = None) -> NodeVerdict:
+    node = _noted(site, "unknown", Finding(NOT_CHECKED, f"Not checked: {cause.rstrip('.')}.", "/operators"))
+    return replace(node, follows=writer and writer.position)
 
 
-def _graphs_of(node: FileNode) -> dict[str, FileGraph]:
-    return {name: value for name, value in node.attrs.items() if isinstance(value, FileGraph)}
+def _malformed(site: Site, fault: str) -> NodeVerdict:
+    said = f"This {site.op} is ill formed: {fault.removesuffix('.')}."
+    return _noted(site, "refused", Finding("ill-formed", said, "/operators"))
 
 
-def _read(graph: FileGraph) -> set[str]:
-    """The tensors that the graph's outputs depend on, its inner graphs' among them."""
-    names = {*graph.outputs}
-    for node in reversed(graph.nodes):
-        if not names.isdisjoint(node.outputs):
-            names.update(filter(None, node.inputs), *map(_read, _graphs_of(node).values()))
-    return names
+def _noted(site: Site, outcome: Outcome, *findings: Finding) -> NodeVerdict:
+    failures, notes = (list(findings), []) if SUPPORTED[outcome] is False else ([], list(findings))
+    return NodeVerdict(site.node.name, site.op, SUPPORTED[outcome], outcome, failures, notes, [], [], site.graph)

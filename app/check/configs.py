@@ -1,66 +1,59 @@
 """A file's node as a config in the dialect of its format."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
-from opmatrix.formats.graph import FileGraph, FileNode, FileTensor
+from opmatrix.check.trace import Site, Traced
+from opmatrix.formats.graph import FileGraph, FileTensor
+from opmatrix.formats.shape_arithmetic import LONGEST
 from opmatrix.matrix.dialects.signature import Formal, Signature
 
-# Longer constants are weights, and decide no shape.
-_LONGEST_DATA = 256
+_T = TypeVar("_T")
 
 
-class Known(NamedTuple):
-    """What is known of a tensor: for inference, and as a config states it."""
-
-    tensor: FileTensor
-    stated: Mapping[str, Any]
-
-    @property
-    def is_constant(self) -> bool:
-        return "constant" in self.stated
-
-
-def known(tensor: FileTensor, is_folded: bool = False) -> Known:
-    stated = _described(tensor)
-    if is_folded or tensor.data is not None or tensor.form == "external":
-        stated["constant"] = True
-    data = tensor.data
-    if data is not None and data.dtype.kind in "biuf":
-        if data.size <= _LONGEST_DATA and np.isfinite(data).all():
-            return Known(tensor, stated | {"data": data.ravel().tolist()})
-        if data.dtype.kind in "iu":
-            stated |= {"least": int(data.min()), "greatest": int(data.max())}
-    return Known(tensor._replace(data=None), stated)
+def config_of(site: Site, signature: Signature | None, constants: Container[Traced] = ()) -> dict[str, Any]:
+    """`constants` are those that the target has made so. Raises ValueError."""
+    config: dict[str, Any] = {"op": site.op, "opset": site.node.version, "inputs": {}}
+    if signature:
+        for section, formals, tensors in (
+            (
+                "inputs",
+                signature.inputs,
+                [each and _read(each, each.is_constant or each in constants) for each in site.inputs],
+            ),
+            ("outputs", signature.outputs, [each and _written(each) for each in site.outputs]),
+        ):
+            present = by_formal(formals, tensors)
+            config[section] = {formal.name: each if formal.variadic else each[0] for formal, each in present}
+        config["attrs"] = {name: _attribute(value) for name, value in site.node.attrs.items()}
+    return config
 
 
-def config_of(
-    node: FileNode, signature: Signature, inputs: Mapping[str, Known], outputs: Mapping[str, FileTensor]
-) -> dict[str, Any]:
-    """`outputs` are those of which something is known. Raises ValueError."""
-    written = {name: _described(each) for name, each in outputs.items() if each.dtype and each.form == "dense"}
-    return {
-        "op": node.full_op,
-        "opset": node.version,
-        "inputs": dict(_operands(signature.inputs, node.inputs, {name: x.stated for name, x in inputs.items()})),
-        "attrs": {name: _attribute(value) for name, value in node.attrs.items()},
-        "outputs": dict(_operands(signature.outputs, node.outputs, written)),
-    }
-
-
-def names_by_formal(formals: Sequence[Formal], names: Sequence[str]) -> Iterator[tuple[Formal, Sequence[str]]]:
+def by_formal(formals: Sequence[Formal], operands: Sequence[_T | None]) -> Iterator[tuple[Formal, list[_T]]]:
     """Those that are present. A variadic operand takes all that the others leave."""
-    rest = len(names) - len(formals) + 1
-    if any(names[len(formals) :]) and not any(each.variadic for each in formals):
-        raise ValueError(f"it has {len(names)} operands where the operator takes {len(formals)}")
+    rest = len(operands) - len(formals) + 1
+    if any(each is not None for each in operands[len(formals) :]) and not any(each.variadic for each in formals):
+        raise ValueError(f"it has {len(operands)} operands where the operator takes {len(formals)}")
     start = 0
     for formal in formals:
         end = start + (max(rest, 0) if formal.variadic else 1)
-        if present := [name for name in names[start:end] if name]:
+        if present := [each for each in operands[start:end] if each is not None]:
             yield formal, present
         start = end
+
+
+def _written(traced: Traced) -> dict[str, Any]:
+    return _read(traced, False) if traced.tensor.dtype and traced.tensor.form == "dense" else {}
+
+
+def _read(traced: Traced, is_constant: bool) -> dict[str, Any]:
+    if not traced.tensor.dtype:
+        return {}
+    if is_constant not in traced.stated:
+        traced.stated[is_constant] = _described(traced.tensor) | (_constant(traced) if is_constant else {})
+    return traced.stated[is_constant]
 
 
 def _described(tensor: FileTensor) -> dict[str, Any]:
@@ -74,10 +67,25 @@ def _described(tensor: FileTensor) -> dict[str, Any]:
     return stated
 
 
-def _operands(formals: Sequence[Formal], names: Sequence[str], stated: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for formal, present in names_by_formal(formals, names):
-        tensors = [stated.get(name, {}) for name in present]
-        yield formal.name, tensors if formal.variadic else tensors[0]
+def _constant(traced: Traced) -> dict[str, Any]:
+    """Its few values, or else what rules read of integer ones."""
+    tensor, stated = traced.tensor, dict[str, Any](constant=True)
+    data = tensor.data if traced.is_constant else traced.with_data.data
+    if data is None or data.dtype.kind not in "biuf":
+        return stated
+    if data.size <= LONGEST:
+        return stated | {"data": data.ravel().tolist()} if np.isfinite(data).all() else stated
+    if data.dtype.kind in "iu":
+        stated |= {"least": int(data.min()), "greatest": int(data.max())}
+        quantization = tensor.quantization
+        axis = quantization.axis if quantization and quantization.scales.size > 1 else 0
+        zero_points = quantization.zero_points if quantization and quantization.zero_points.size else np.zeros(1)
+        if quantization and 0 <= axis < data.ndim and zero_points.size in (1, data.shape[axis]):
+            channels = np.moveaxis(data, axis, 0).reshape(data.shape[axis], -1)
+            kind = np.int32 if data.itemsize <= 2 else np.float64
+            sums = np.abs(channels - zero_points.astype(kind)[:, None]).sum(axis=1, dtype=np.float64)
+            stated["channel_sum"] = float(sums.max())
+    return stated
 
 
 def _attribute(value: Any) -> Any:

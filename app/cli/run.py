@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--shape", action="append", default=[], metavar="NAME=1,3,320,320", help="a model input's sizes"
     )
     parser.add_argument(
-        "--tensor", action="append", default=[], metavar="NAME", help="a tensor of the model, instead of its outputs"
+        "--tensor", action="append", default=[], metavar="NAME", help="run only as far as this tensor, and give it"
     )
     add_options(parser, "device", "matrix", "url", "api-key", "json")
 
@@ -58,7 +58,8 @@ def run(arguments: Namespace) -> Status:
             config, embedded = request
             outputs = calls.run(config, embedded | arrays, target=target, **choices)
         else:
-            with calls.load(content, target, shapes=parse_shapes(arguments.shape), **choices) as model:
+            shapes = parse_shapes(arguments.shape)
+            with calls.load(content, target, shapes=shapes, outputs=arguments.tensor, **choices) as model:
                 outputs = model.run(named_for(arrays, model.inputs), arguments.tensor)
     except UnsupportedError as error:
         return show_verdict(error.verdict, arguments.json)

@@ -14,6 +14,7 @@ from opmatrix.compiler.folding import can_fold
 from opmatrix.compiler.operation import EMPTY, Operation, Value, fixed_types, obstacle
 from opmatrix.compiler.program import Program
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.graph import FileNode
 from opmatrix.validation.tensor import Tensor, flat_items
 from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
 from opmatrix.validation.verdict import Finding
@@ -29,6 +30,12 @@ class RefusedNodeError(Exception):
 
 def no_mapping(what: str) -> RefusedNodeError:
     return RefusedNodeError(Finding(NO_MAPPING, f"There is no mapping for {what}.", "/operators"))
+
+
+def unknown_operator(node: FileNode) -> RefusedNodeError:
+    if not node.domain:
+        return no_mapping(node.op)
+    return no_mapping(f"the custom operator {node.op}" + f" of {node.domain}" * (node.domain != "CUSTOM"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from opmatrix.check.report import NO_MAPPING, NOT_CHECKED
 from opmatrix.compiler.builder import Builder, RefusedNodeError, require_expressible
-from opmatrix.compiler.operation import Value
+from opmatrix.compiler.operation import Value, type_name
 from opmatrix.compiler.program import Program
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileNode
+from opmatrix.formats.graph import FileGraph, FileNode, FileTensor
 from opmatrix.formats.reading import Shapes
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
@@ -58,11 +58,13 @@ class Importer(ABC):
     def inputs_of(self, node: FileNode) -> list[Value | None]:
         for name in node.inputs:
             if name and self.values[name] is None:
-                message = f"Not checked: the shape of {name[:200]!r} is unknown, as an earlier node was refused."
+                message = f"Not checked: nothing is known of {name[:200]!r}, as an earlier node was refused."
                 raise RefusedNodeError(Finding(NOT_CHECKED, message, "/operators"))
         return [self.values[name] if name else None for name in node.inputs]
 
-    def lowered(self, shapes: Shapes) -> Lowered:
+    def lowered(self, shapes: Shapes, assumed: Mapping[str, FileTensor]) -> Lowered:
+        """`assumed` stands in for what cannot be known of the outputs of a node that is refused."""
+        self._assumed = assumed
         self.values |= {name: self.program.value(tensor) for name, tensor in self.given(shapes).items()}
         nodes, outputs, results = self.graph.nodes, self.graph.outputs, set(self.graph.outputs)
         refusals = [self._refusals(position, node, results) for position, node in enumerate(nodes)]
@@ -95,7 +97,10 @@ class Importer(ABC):
         except _ILL_FORMED as error:
             said = f"{error} is missing" if isinstance(error, KeyError) else str(error).partition("\n")[0].rstrip(".")
             findings = (Finding("ill-formed", f"This {node.full_op} is ill formed: {said}.", "/operators"),)
-        declared = self.declared_outputs(node, findings[0].rule == NO_MAPPING)
+        declared = dict(self.declared_outputs(node, findings[0].rule == NO_MAPPING))
         for name in filter(None, node.outputs):
+            if name not in declared and (assumed := self._assumed.get(name)):
+                declared[name] = Tensor(type_name(assumed.dtype), cast(tuple[int, ...], assumed.shape))
+                self.booleans.update([name] * (assumed.dtype == "bool"))
             self.values[name] = self.program.value(declared[name]) if name in declared else None
         return findings

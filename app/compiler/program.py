@@ -21,6 +21,13 @@ class Program:
         self._constants: dict[int, Array] = {}
         self._count = 0
 
+    def copy(self, allowance: Allowance) -> "Program":
+        """One that can be rewritten apart."""
+        other = Program(allowance)
+        other._producers, other._outputs = dict(self._producers), dict(self._outputs)
+        other._constants, other._count = dict(self._constants), self._count
+        return other
+
     def value(self, tensor: Tensor, constant: bool = False) -> Value:
         self._count += 1
         return Value(self._count, tensor, constant)

@@ -1,12 +1,13 @@
 """Reads a model file of either format. Needs no device, and opens no path."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel
 from opmatrix.matrix.bounds import MAX_DIMENSION
 from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -54,6 +55,19 @@ def with_shapes(graphs: Sequence[FileGraph], shapes: Shapes) -> Iterator[FileGra
         for name, each in tensors.items() if symbols else ():
             tensors[name] = each._replace(shape=each.shape and tuple(symbols.get(size, size) for size in each.shape))
         yield graph._replace(tensors=tensors)
+
+
+def giving(graph: FileGraph, outputs: Collection[str]) -> FileGraph:
+    """The part of the graph that these tensors need, with them as its outputs and all of its inputs."""
+    known = [*graph.inputs, *(name for node in graph.nodes for name in node.outputs if name)]
+    if stray := sorted({*outputs} - {*known}):
+        raise ConfigError("outputs", unknown("tensor", stray[0], known))
+    needed, nodes = {*outputs}, []
+    for node in reversed(graph.nodes):
+        if not needed.isdisjoint(node.outputs):
+            nodes.append(node)
+            needed.update(filter(None, node.inputs))
+    return graph._replace(nodes=nodes[::-1], outputs=[*dict.fromkeys(outputs)])
 
 
 def parse_shapes(texts: Iterable[str]) -> dict[str, tuple[int, ...]]:

@@ -1,20 +1,21 @@
-"""The four calls. A subclass does the work that they have prepared, in this process or on a server."""
+"""The public calls. A subclass does the work that they have prepared, in this process or on a server."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from opmatrix.interface.arguments import File, Sizes, content_of, plain, plain_config, shape_texts
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.verdict import Verdict
 
 if TYPE_CHECKING:
-    from opmatrix.check.report import ModelReport
+    from opmatrix.check.report import ModelReport, ModelReports
     from opmatrix.formats.arrays import Array
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.model import Model, TensorLike
+    from opmatrix.matrix.targets import TargetSummary
 
     Operand = TensorLike | Sequence[TensorLike] | None
 
@@ -35,14 +36,42 @@ class Calls(ABC):
             stated["target"] = target
         return self._validate(stated, matrix)
 
+    @overload
+    def check(
+        self,
+        model: File,
+        target: Literal["all"] | list[str] | tuple[str, ...],
+        *,
+        shapes: Sizes | None = None,
+        matrix: File | None = None,
+    ) -> ModelReports: ...
+
+    @overload
     def check(
         self, model: File, target: str | None = None, *, shapes: Sizes | None = None, matrix: File | None = None
-    ) -> ModelReport:
+    ) -> ModelReport: ...
+
+    def check(
+        self,
+        model: File,
+        target: str | list[str] | tuple[str, ...] | None = None,
+        *,
+        shapes: Sizes | None = None,
+        matrix: File | None = None,
+    ) -> ModelReport | ModelReports:
         """Gives a verdict on each node of a .tflite or .onnx file, from its path or its bytes. Needs no device.
 
-        `shapes` gives symbolic inputs their sizes. What is no model raises ModelError.
+        For a list of targets, or "all", it gives a report on each. `shapes` gives inputs their sizes. What is no model
+        raises ModelError.
         """
-        return self._check(content_of(model, "model"), target, shape_texts(shapes), matrix)
+        named = "".join(f"{each}," for each in target) or "," if isinstance(target, list | tuple) else target
+        return self._check(
+            content_of(model, "model"), None if named is None else str(named), shape_texts(shapes), matrix
+        )
+
+    def targets(self, *, matrix: File | None = None) -> list[TargetSummary]:
+        """Lists what can be asked about, with what "supported" means there and how that was measured."""
+        return self._targets(matrix)
 
     def run(
         self,
@@ -81,20 +110,28 @@ class Calls(ABC):
         target: str | None = None,
         *,
         shapes: Sizes | None = None,
+        outputs: Iterable[str] = (),
         matrix: File | None = None,
         device: Device = None,
     ) -> Model:
         """Puts a .tflite or .onnx file on the device, from its path or its bytes.
 
-        Raises UnsupportedModelError unless both `target` and our kernels support it.
+        Raises UnsupportedModelError unless both `target` and our kernels support it. With `outputs`, it is only the
+        part that computes those tensors, such as the nodes before a custom operator.
         """
-        return self._load(content_of(model, "model"), target, shape_texts(shapes), matrix, device)
+        names = [outputs] if isinstance(outputs, str) else [*map(str, outputs)]
+        return self._load(content_of(model, "model"), target, shape_texts(shapes), names, matrix, device)
 
     @abstractmethod
     def _validate(self, config: dict[str, Any], matrix: File | None) -> Verdict: ...
 
     @abstractmethod
-    def _check(self, content: bytes, target: str | None, shapes: list[str], matrix: File | None) -> ModelReport: ...
+    def _check(
+        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None
+    ) -> ModelReport | ModelReports: ...
+
+    @abstractmethod
+    def _targets(self, matrix: File | None) -> list[TargetSummary]: ...
 
     @abstractmethod
     def _run(
@@ -103,5 +140,11 @@ class Calls(ABC):
 
     @abstractmethod
     def _load(
-        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None, device: Device
+        self,
+        content: bytes,
+        target: str | None,
+        shapes: list[str],
+        outputs: list[str],
+        matrix: File | None,
+        device: Device,
     ) -> Model: ...

@@ -1,4 +1,4 @@
-"""The four calls on a server."""
+"""The public calls on a server."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import Struct
 
-from opmatrix.check.report import ModelReport
+from opmatrix.check.report import EVERY_TARGET, ModelReport, ModelReports
 from opmatrix.interface.arguments import File
 from opmatrix.interface.calls import Calls, Device
 from opmatrix.interface.errors import ServerError
 from opmatrix.interface.transport import Transport
+from opmatrix.matrix.targets import Targets, TargetSummary
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.verdict import Verdict
@@ -31,7 +32,7 @@ _UNLOAD_SECONDS = 5.0
 
 
 class Client(Calls):
-    """`validate`, `check`, `run` and `load` on the server at `url`, which chooses the matrix and the device.
+    """`validate`, `check`, `targets`, `run` and `load` on the server at `url`, which chooses the matrix and the device.
 
     `api_key` is $OPMATRIX_API_KEY if left out, and `timeout` is in seconds. Threads and processes may share a client.
     """
@@ -57,21 +58,35 @@ class Client(Calls):
         # Not msgspec, which would write a NaN as null.
         return self._transport.verdict(json.dumps(config).encode())
 
-    def _check(self, content: bytes, target: str | None, shapes: list[str], matrix: File | None) -> ModelReport:
+    def _check(
+        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None
+    ) -> ModelReport | ModelReports:
         _refuse_choices(matrix)
-        return self._transport.ask(ModelReport, "POST", "/v1/models/check", content, _query(target, shapes))
+        is_several = "," in (target or "") or (target or "").strip() == EVERY_TARGET
+        answer = ModelReports if is_several else ModelReport
+        return self._transport.ask(answer, "POST", "/v1/models/check", content, _query(target, shapes))  # type: ignore[return-value]
+
+    def _targets(self, matrix: File | None) -> list[TargetSummary]:
+        _refuse_choices(matrix)
+        return self._transport.ask(Targets, "GET", "/v1/targets").targets
 
     def _run(self, config: dict[str, Any], arrays: Mapping[str, Array], matrix: File | None, device: Device) -> Outputs:
         _refuse_choices(matrix, device)
         return self._transport.run("/v1/run", arrays, {"config": json.dumps(config)})
 
     def _load(
-        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None, device: Device
+        self,
+        content: bytes,
+        target: str | None,
+        shapes: list[str],
+        outputs: list[str],
+        matrix: File | None,
+        device: Device,
     ) -> Model:
         from opmatrix.interface.model import Model
 
         _refuse_choices(matrix, device)
-        resident = _Resident(self._transport, content, _query(target, shapes))
+        resident = _Resident(self._transport, content, _query(target, shapes) | {"output": outputs})
         described = self._transport.ask(_Description, "GET", resident.path)
         return Model(resident, described.inputs, described.outputs, described.tensors)
 

@@ -1,4 +1,4 @@
-"""The four calls in this process. Each imports what only it needs, so that a verdict is quick to get."""
+"""The public calls in this process. Each imports what only it needs, so that a verdict is quick to get."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ from opmatrix.interface.arguments import File, content_of
 from opmatrix.interface.calls import Calls, Device
 from opmatrix.matrix.files import read_file
 from opmatrix.matrix.loader import parse_matrix
+from opmatrix.matrix.targets import TargetSummary, target_summary
 from opmatrix.validation.validator import Validator, builtin_validator
 from opmatrix.validation.verdict import Verdict
 
 if TYPE_CHECKING:
-    from opmatrix.check.report import ModelReport
+    from opmatrix.check.report import ModelReport, ModelReports
     from opmatrix.formats.arrays import Array
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.model import Model
@@ -26,11 +27,17 @@ class Local(Calls):
     def _validate(self, config: dict[str, Any], matrix: File | None) -> Verdict:
         return _validator(matrix).validate(config)
 
-    def _check(self, content: bytes, target: str | None, shapes: list[str], matrix: File | None) -> ModelReport:
-        from opmatrix.compiler.pipeline import check_model
+    def _check(
+        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None
+    ) -> ModelReport | ModelReports:
+        from opmatrix.compiler.pipeline import check_on_targets
         from opmatrix.formats.reading import parse_shapes
 
-        return check_model(content, _validator(matrix), target, parse_shapes(shapes))
+        return check_on_targets(content, _validator(matrix), target, parse_shapes(shapes))
+
+    def _targets(self, matrix: File | None) -> list[TargetSummary]:
+        root = _validator(matrix).matrix
+        return [target_summary(root, name) for name in root.target_names]
 
     def _run(self, config: dict[str, Any], arrays: Mapping[str, Array], matrix: File | None, device: Device) -> Outputs:
         from opmatrix.interface.engines import run_operator
@@ -38,13 +45,19 @@ class Local(Calls):
         return run_operator(_validator(matrix), config, arrays, device)
 
     def _load(
-        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None, device: Device
+        self,
+        content: bytes,
+        target: str | None,
+        shapes: list[str],
+        outputs: list[str],
+        matrix: File | None,
+        device: Device,
     ) -> Model:
         from opmatrix.compiler.pipeline import compile_model
         from opmatrix.formats.reading import parse_shapes
         from opmatrix.interface.engines import load_graph
 
-        return load_graph(compile_model(content, _validator(matrix), target, parse_shapes(shapes)), device)
+        return load_graph(compile_model(content, _validator(matrix), target, parse_shapes(shapes), outputs), device)
 
 
 def _validator(matrix: File | None) -> Validator:
@@ -70,5 +83,6 @@ def _parsed(content: bytes, source: str, location: Path | None) -> tuple[Validat
 _local = Local()
 validate = _local.validate
 check = _local.check
+targets = _local.targets
 run = _local.run
 load = _local.load

@@ -2,7 +2,7 @@
 
 import hashlib
 import pathlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from opmatrix.matrix.document import MAX_BYTES, Document, MatrixError, Path, Place, read_document
@@ -33,6 +33,7 @@ class LibraryFile:
     above: tuple[pathlib.Path, ...]
     targets: tuple[str, ...]
     path: Path
+    head: MatrixSpec = field(compare=False)
 
     @property
     def is_shipped(self) -> bool:
@@ -116,9 +117,9 @@ class MatrixFiles(list[File]):
                 continue
             if spec.dialect:
                 raise self.error(at, f"a file in the dialect {spec.dialect} can include only others in it")
-            if not (targets := read_spec(included, True).targets):
+            if not (head := read_spec(included, True)).targets:
                 raise included.error((), "a file in another dialect than its includer's needs `targets`")
-            self.libraries.append(LibraryFile(found, content, above, tuple(targets), at))
+            self.libraries.append(LibraryFile(found, content, above, tuple(head.targets), at, head))
 
     def _is_library(self, document: Document) -> bool:
         return isinstance(document.data, dict) and document.data.get("dialect") != self[0].spec.dialect

@@ -66,6 +66,7 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     dynamic_unless_constant: dict[str, tuple[str, ...]] = {}
     refuses_dynamic_tensors: bool = False
     refuses_variables: bool = False
+    refuses_at_edges: tuple[str, ...] = ()
     needs_fallback: bool = False
     fixes_varying: Literal["none", "first", "all"] = "none"
     keeps_on_host: HostValues | None = None

@@ -1,6 +1,6 @@
 """Loads a matrix."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
 
@@ -8,10 +8,11 @@ from opmatrix.matrix.bindings import build_bindings
 from opmatrix.matrix.document import MatrixError, read_document
 from opmatrix.matrix.files import LibraryFile, MatrixFiles, read_file
 from opmatrix.matrix.lineage import Version
-from opmatrix.matrix.model import Matrix, Operator
+from opmatrix.matrix.model import Matrix, Operator, Outline
 from opmatrix.matrix.on_demand import OnDemand
 from opmatrix.matrix.operators import OperatorBuilder
 from opmatrix.matrix.opsets import EVERY_OPSET
+from opmatrix.matrix.spec import TargetSpec
 from opmatrix.matrix.versions import versions_of
 from opmatrix.matrix.vocabulary import Vocabulary
 
@@ -59,6 +60,7 @@ def build_matrix(vocabulary: Vocabulary, lazy: bool = False) -> Matrix:
         operators=operators,
         versioned=versioned,
         libraries=OnDemand(by_target, partial(_library_of, libraries, by_target)),
+        outlines=dict(_outlines(vocabulary)),
         read_bindings=partial(build_bindings, operators, vocabulary),
     )
     if not lazy and not vocabulary.mistakes:
@@ -67,6 +69,20 @@ def build_matrix(vocabulary: Vocabulary, lazy: bool = False) -> Matrix:
             if not file.is_shipped and vocabulary.mistakes is None:
                 libraries[file]
     return matrix
+
+
+def _outlines(vocabulary: Vocabulary) -> Iterator[tuple[str, Outline]]:
+    dialect = vocabulary.dialect.name if vocabulary.dialect else None
+    for name, target in vocabulary.targets.items():
+        yield name, Outline(name, dialect, target.summary, target.falls_back_to, target.evidence)
+    for file in vocabulary.files.libraries:
+        specs = {name: each or TargetSpec() for name, each in file.head.targets.items()}
+        for name, own in specs.items():
+            # Through at most as many as there are, since a cycle is found only when the file is read.
+            like = own
+            for _ in specs:
+                like = like if like.falls_back_to else specs.get(like.like or "", like)
+            yield name, Outline(name, file.head.dialect, own.summary, like.falls_back_to, own.evidence)
 
 
 def _versions(vocabulary: Vocabulary, name: str) -> Mapping[range, Operator]:

@@ -1,7 +1,7 @@
 """A loaded matrix: families, sets and rows expanded, and every expression a typed tree."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -69,6 +69,16 @@ class Target:
     def refused_of(self, op: str, domain: str) -> range:
         """The operator's own entry in `refused_opsets`, or else its domain's."""
         return self.refused_opsets.get(op) or self.refused_opsets.get(domain, range(0))
+
+
+class Outline(Struct, frozen=True):
+    """What is known of a target before its file is read to the end. `dialect` is None for our own."""
+
+    name: str
+    dialect: str | None
+    summary: str
+    falls_back_to: str | None
+    evidence: Evidence | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -262,7 +272,7 @@ class Matrix:
     """`digest` is a SHA-256 of all its files, which ties a report to the matrix that it was made for.
 
     `operators` has the newest of each operator's versions. `libraries` has, by target, the matrices of included files
-    in another dialect. Any of the three mappings may build a value only when it is asked for.
+    in another dialect, and `outlines` has those targets and its own. A mapping may build a value only when asked.
     """
 
     source: str
@@ -275,6 +285,7 @@ class Matrix:
     operators: Mapping[str, Operator]
     versioned: Mapping[str, Mapping[range, Operator]]
     libraries: Mapping[str, "Matrix"]
+    outlines: Mapping[str, Outline]
     read_bindings: Callable[[], tuple[Binding, ...]]
 
     @property
@@ -288,16 +299,15 @@ class Matrix:
 
     def library(self, target: str | None) -> tuple["Matrix", str]:
         """The matrix that has a target, and its full name: one without a version is the newest. Raises LookupError."""
-        if (name := self.default_target if target is None else target) not in self.targets:
-            if name not in self.libraries:
-                matches = filter(None, map(_RELEASE.fullmatch, self.target_names))
-                releases = [([*map(int, each[2].split("."))], each[0]) for each in matches if each[1] == name]
-                if not releases:
-                    raise LookupError(unknown("target", name, self.target_names))
-                name = max(releases)[1]
-            if name in self.libraries:
-                return self.libraries[name], name
-        return self, name
+        name = self.full_name(target)
+        return self if name in self.targets else self.libraries[name], name
+
+    def full_name(self, target: str | None) -> str:
+        """Reads no library. Raises LookupError."""
+        name = self.default_target if target is None else target
+        if not (found := name if name in self.targets else newest_release(name, self.target_names)):
+            raise LookupError(unknown("target", name, self.target_names))
+        return found
 
     def versions(self, op: str, target: str | None = None) -> list[Operator]:
         """Oldest first: all, or those that a target has data on. Outside a dialect there is one."""
@@ -315,3 +325,17 @@ class Matrix:
     @property
     def default_target(self) -> str:
         return next(iter(self.targets))
+
+
+def release_of(target: str) -> tuple[str, list[int]] | None:
+    """Its family and its version, if its name ends in one."""
+    found = _RELEASE.fullmatch(target)
+    return (found[1], [*map(int, found[2].split("."))]) if found else None
+
+
+def newest_release(name: str, targets: Collection[str]) -> str | None:
+    """The target of that name, or else the last of that family."""
+    if name in targets:
+        return name
+    releases = [(release[1], each) for each in targets if (release := release_of(each)) and release[0] == name]
+    return max(releases)[1] if releases else None

@@ -1,6 +1,6 @@
 """What becomes of a node that a delegate leaves to another target."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
@@ -50,3 +50,12 @@ def dynamic_cause(handling: GraphHandling, op: str, is_constant: Mapping[str, bo
 
 def dynamic_refusal(target: str, cause: str, docs: str) -> Finding:
     return Finding(DYNAMIC_TENSOR, f"{target} loads no model with a tensor of dynamic size, and {cause}.", docs)
+
+
+def edge_refusal(handling: GraphHandling, target: str, edges: Iterable[tuple[str | None, int]]) -> Finding | None:
+    """`edges` are the types and ranks of those of a node's tensors that are inputs or outputs of its model."""
+    for dtype, rank in edges if handling.refuses_at_edges else ():
+        if rank and dtype in handling.refuses_at_edges:
+            said = f"{target} loads no model with an input or output of {dtype}, unless it is a scalar."
+            return Finding("model-edge", said, f"/?target={target}")
+    return None

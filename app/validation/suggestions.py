@@ -13,10 +13,22 @@ _MOST_CHANGES = 4
 _MOST_ATTEMPTS = 40
 
 Evaluate = Callable[[str, Mapping[str, Any]], Result]
+# Whether, for a config on the first target, the second may be suggested.
+Offers = Callable[[str, str], bool]
+
+
+def any_target(target: str, other: str) -> bool:
+    return True
 
 
 def suggest(
-    repairs: Repairs, operator: Operator, target: str, arguments: Arguments, failures: list[Failure], evaluate: Evaluate
+    repairs: Repairs,
+    operator: Operator,
+    target: str,
+    arguments: Arguments,
+    failures: list[Failure],
+    evaluate: Evaluate,
+    offers: Offers,
 ) -> list[Suggestion]:
     """Repairs the first failure in each known way, and then whatever is left.
 
@@ -48,7 +60,7 @@ def suggest(
         # A later release is a smaller step than another back end, and the first target is this service's own.
         names = list(operator.rows)
         for other in [*names[names.index(target) + 1 :], *names[: min(1, names.index(target))]]:
-            if not evaluate(other, arguments).failures:
+            if offers(target, other) and not evaluate(other, arguments).failures:
                 return [Suggestion(f"Use the target {other}.", _config(operator, other, arguments))]
     return found
 

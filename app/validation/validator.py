@@ -1,8 +1,9 @@
 """Verdicts from a matrix."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +15,12 @@ from opmatrix.matrix.model import Matrix, Operator, Outcome, Row, Types
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError, UnsupportedError
-from opmatrix.validation.fallback import asks_fallback, dynamic_cause, dynamic_refusal, fallen_back
+from opmatrix.validation.fallback import asks_fallback, dynamic_cause, dynamic_refusal, edge_refusal, fallen_back
 from opmatrix.validation.nodes import FORMAT_RULE, Nodes, SettledError, no_data_on
 from opmatrix.validation.python import load_prelude, operator_source, rows_name
 from opmatrix.validation.python_prelude import Failure, Result
 from opmatrix.validation.repairs import Repairs, stated_types
-from opmatrix.validation.suggestions import MOST_SUGGESTIONS, suggest
+from opmatrix.validation.suggestions import MOST_SUGGESTIONS, Offers, any_target, suggest
 from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.verdict import Finding, Suggestion, Verdict
 
@@ -64,17 +65,17 @@ class Validator:
         """The validator for the matrix that has a target, and the target's full name. None is the first target."""
         name = target if target is None or isinstance(target, str) else repr(target)
         if name not in self._libraries:
-            try:
-                matrix, full_name = self.matrix.library(name)
-            except LookupError as error:
-                raise ConfigError("target", error.args[0]) from None
+            matrix, full_name = self.matrix.library(self.target(name))
             made = (each for each, _ in [(self, ""), *self._libraries.values()] if each.matrix is matrix)
             self._libraries[name] = next(made, None) or Validator(matrix, self), full_name
         return self._libraries[name]
 
     def target(self, target: object) -> str:
         """The full name of a target, or of the matrix's first for None."""
-        return self.library(target)[1]
+        try:
+            return self.matrix.full_name(target if target is None or isinstance(target, str) else repr(target))
+        except LookupError as error:
+            raise ConfigError("target", error.args[0]) from None
 
     def fallback(self, target: str) -> "tuple[Validator, str] | None":
         """The library and full name of the target that one of this matrix's own falls back to. Raises ConfigError."""
@@ -96,17 +97,20 @@ class Validator:
             raise ConfigError("op", unknown("operator", str(op), self.matrix.operators), "operator")
         return self.matrix.operators[op]
 
-    def validate(self, config: object, *, suggestions: bool = True, falls_back: bool = True) -> Verdict:
+    def validate(
+        self, config: object, *, suggestions: bool = True, falls_back: bool = True, other_targets: Offers = any_target
+    ) -> Verdict:
         """The verdict on a config, as decoded from JSON. Raises ConfigError if it is none.
 
-        Unless it `falls_back`, the target that would run the config in this one's place is not asked.
+        Unless it `falls_back`, the target that would run the config in this one's place is not asked. `other_targets`
+        says which may be suggested.
         """
-        verdict = self._judged(config, suggestions, falls_back)
+        verdict = self._judged(config, other_targets if suggestions else None, falls_back)
         return _with_plain_suggestions(verdict) if verdict.suggestions else verdict
 
     def validate_to_json(self, config: object, *, suggestions: bool = True) -> bytes:
         """The verdict of `validate` as JSON, which is quicker than to encode that."""
-        return _encode(self._judged(config, suggestions))
+        return _encode(self._judged(config, any_target if suggestions else None))
 
     def require_kernels(self, target: object) -> None:
         """Raises ConfigError for a target in a dialect: its operators are the format's, and ours have the kernels."""
@@ -122,7 +126,7 @@ class Validator:
         library, target = self.library(config.get("target"))
         operator = library.operator(config.get("op"))
         arguments = library._reader(operator).read(config)
-        verdict = library._verdict(operator, target, arguments, True)
+        verdict = library._verdict(operator, target, arguments, any_target)
         if not verdict.supported:
             raise UnsupportedError(_with_plain_suggestions(verdict))
         op, builtin = operator.name, builtin_validator()
@@ -182,7 +186,7 @@ class Validator:
             matching = [row for row in matching if not rows.lacking(row.types, capabilities)]
         return Verdict.of(max((row.outcome for row in matching), key=_PRECEDENCE.index), op, target, [])
 
-    def _judged(self, config: object, suggestions: bool, falls_back: bool = True) -> Verdict:
+    def _judged(self, config: object, suggestions: Offers | None, falls_back: bool = True) -> Verdict:
         config = _mapping(config)
         try:
             library, target, operator, reader = self._resolved[config["op"], config.get("target")]
@@ -201,12 +205,14 @@ class Validator:
 
     def _after_fallback(self, verdict: Verdict, config: dict[str, Any]) -> Verdict:
         handling = self.matrix.targets[verdict.target].graph
+        if failure := edge_refusal(handling, verdict.target, self._edges(config)):
+            return replace(verdict, supported=False, outcome="refused", failures=[failure, *verdict.failures])
         if not (fallback := self.fallback(verdict.target)):
             return verdict
         library, target = fallback
         if asks_fallback(handling, verdict.outcome, verdict.op):
             try:
-                theirs = library._judged(config | {"target": target}, False)
+                theirs = library._judged(config | {"target": target}, None)
             except ConfigError as error:
                 theirs = library._settled(verdict.op, target, SettledError("unknown", "no-data", f"{error}.", ""))
             verdict = fallen_back(verdict, theirs, target)
@@ -217,7 +223,16 @@ class Validator:
                 return replace(verdict, supported=False, outcome="refused", failures=[failure, *verdict.failures])
         return verdict
 
-    def _node_verdict(self, nodes: Nodes, config: dict[str, Any], target: str, suggestions: bool) -> Verdict:
+    def _edges(self, config: dict[str, Any]) -> Iterator[tuple[str | None, int]]:
+        """A lone config is a model of one node."""
+        assert self.matrix.dialect
+        sections = (each for name in ("inputs", "outputs") if isinstance(each := config.get(name), dict))
+        for _, tensor in chain.from_iterable(map(flat_items, sections)):
+            if isinstance(tensor, dict) and not tensor.get("constant"):
+                shape = tensor.get("shape")
+                yield self.matrix.dialect.type_name(tensor.get("dtype")), len(shape) if isinstance(shape, list) else 1
+
+    def _node_verdict(self, nodes: Nodes, config: dict[str, Any], target: str, suggestions: Offers | None) -> Verdict:
         (op, opset), operator = nodes.head(config), None
         try:
             operator = nodes.version(op, opset, target)
@@ -233,13 +248,13 @@ class Validator:
         found = []
         for change, other in nodes.in_other_opsets(config, op, opset, target) if opset else ():
             with suppress(ConfigError):
-                if self._judged(other, False).supported:
+                if self._judged(other, None).supported:
                     found.append(Suggestion(change, other))
                     break
         for each in _with_plain_suggestions(verdict).suggestions if operator else ():
             assert operator
             # Retyping an input may change the type that the format gives an output.
-            if self._judged(restated := nodes.restated(each.config, config, operator), False).supported:
+            if self._judged(restated := nodes.restated(each.config, config, operator), None).supported:
                 found.append(Suggestion(each.change, restated))
         return replace(verdict, suggestions=found[:MOST_SUGGESTIONS])
 
@@ -260,7 +275,9 @@ class Validator:
     def _evaluate(self, operator: Operator, target: str, arguments: Mapping[str, Any]) -> Result:
         return self._compile(operator, target).validate(**arguments)
 
-    def _verdict(self, operator: Operator, target: str, arguments: dict[str, Any], suggestions: bool) -> Verdict:
+    def _verdict(
+        self, operator: Operator, target: str, arguments: dict[str, Any], suggestions: Offers | None
+    ) -> Verdict:
         if target not in operator.rows:
             return self._no_data(operator, target)
         compiled = self._compile(operator, target)
@@ -277,7 +294,8 @@ class Validator:
         if not suggestions or verdict.supported is None:
             return verdict
         evaluate = partial(self._evaluate, operator)
-        return replace(verdict, suggestions=suggest(compiled.repairs, operator, target, arguments, failures, evaluate))
+        found = suggest(compiled.repairs, operator, target, arguments, failures, evaluate, suggestions)
+        return replace(verdict, suggestions=found)
 
     def _refusal(
         self, operator: Operator, target: str, types: Mapping[str, tuple[str, ...]], failures: list[Failure]

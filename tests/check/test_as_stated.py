@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 import opmatrix
-from opmatrix.check.tables import reports_text
+from opmatrix.check.text import reports_text
 from opmatrix.formats.errors import ModelError
 from tests.formats.onnx_files import floats, node, onnx_file, onnx_model
 from tests.formats.tflite_files import Op, T, tflite_file

@@ -58,7 +58,7 @@ def test_check_is_both_the_function_and_the_subpackage_in_any_order(step, tmp_pa
     lines = [
         "from opmatrix import check",
         "import opmatrix; report = opmatrix.check('model.tflite')",
-        "import opmatrix.check.tables as tables",
+        "import opmatrix.check.text as tables",
         "from opmatrix.check.report import ModelReport",
         "import opmatrix.check",
     ]

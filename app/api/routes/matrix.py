@@ -13,8 +13,9 @@ from opmatrix.api.openapi import Schemas, documented
 from opmatrix.matrix.diff import DialectsDifferError, diff_targets
 from opmatrix.matrix.diff_text import as_markdown, as_text
 from opmatrix.matrix.english import sentences, warning_sentence
-from opmatrix.matrix.model import Attribute, Evidence, Matrix, Operator, Outcome
+from opmatrix.matrix.model import Attribute, Matrix, Operator, Outcome
 from opmatrix.matrix.opsets import ENDLESS, spelled, spelled_together
+from opmatrix.matrix.targets import Targets, TargetSummary, target_summary
 from opmatrix.matrix.type_lines import type_lines
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
@@ -25,22 +26,6 @@ from opmatrix.validation.verdict import Verdict
 TargetQuery = Annotated[str, Query(description="One of /v1/targets; the first if left out.")]
 OpsetQuery = Annotated[int | None, Query(ge=1, lt=ENDLESS, description="In a dialect; the newest if left out.")]
 _MEDIA_TYPES = {"json": "application/json", "text": "text/plain", "markdown": "text/markdown"}
-
-
-class TargetSummary(Struct):
-    """`operators` are those that the matrix has data on, and `opsets` the operator sets, by domain."""
-
-    name: str
-    summary: str
-    operators: list[str]
-    dialect: str
-    like: str | None
-    opsets: dict[str, str]
-    evidence: Evidence | None
-
-
-class Targets(Struct):
-    targets: list[TargetSummary]
 
 
 class OperatorSummary(Struct):
@@ -120,11 +105,7 @@ def matrix_router(validator: Validator, schemas: Schemas) -> APIRouter:
 
     @cache
     def summary(name: str) -> TargetSummary:
-        library = matrix.library(name)[0]
-        target, covered = library.targets[name], [op for op in library.operators if library.newest(op, name)]
-        opsets = {domain: spelled(each) for domain, each in target.opsets.items()}
-        dialect = library.dialect.name if library.dialect else "opmatrix"
-        return TargetSummary(name, target.summary, covered, dialect, target.like, opsets, target.evidence)
+        return target_summary(matrix, name)
 
     # These three are not async: the first request for a dialect builds its operators, off the event loop.
     @router.get("/v1/targets", **documented("List the targets", schemas.json(Targets)))

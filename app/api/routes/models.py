@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 from msgspec import Struct
 
-from opmatrix.api.answers import JSON, Answer, json_answer
+from opmatrix.api.answers import Answer, json_answer
 from opmatrix.api.bodies import receive_shared, while_connected
 from opmatrix.api.decoding import ModelFile
 from opmatrix.api.openapi import BINARY, Schemas, documented
@@ -14,10 +14,19 @@ from opmatrix.api.service import Service
 from opmatrix.api.worker.client import Lease
 from opmatrix.api.worker.wire import LoadedModel, ModelSummary
 from opmatrix.check.report import ModelReport
+from opmatrix.compiler.pipeline import named_targets
 from opmatrix.formats.reading import parse_shapes
+from opmatrix.spelling import unknown
+from opmatrix.validation.errors import ConfigError
 
 ModelId = Annotated[str, Path(alias="id", description="The id that loading the model gave.")]
 Shapes = Annotated[list[str], Query(default_factory=list, description="An input's shape, as `name=1,3,320,320`.")]
+Outputs = Annotated[list[str], Query(default_factory=list, description="Load only what computes this tensor.")]
+_SEVERAL_TARGETS = "One of /v1/targets. With several, or `all`, the answer is `{supported, results: [report, ...]}`."
+_MEDIA_TYPES = {
+    "json": "application/json",
+    **{name: f"text/{kind}; charset=utf-8" for name, kind in (("text", "plain"), ("markdown",) * 2, ("html",) * 2)},
+}
 
 
 class Models(Struct):
@@ -35,24 +44,35 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
         lease.take_place()
         return ModelFile(content.tobytes(), given)
 
-    @router.post("/v1/models/check", **documented("Give a verdict on each node of a model", report, file_body))
-    async def check_model(request: Request, shape: Shapes, target: TargetQuery = "") -> Response:
+    answers = schemas.json(ModelReport) | {media_type: {} for media_type in [*_MEDIA_TYPES.values()][1:]}
+
+    @router.post("/v1/models/check", **documented("Give a verdict on each node of a model", answers, file_body))
+    async def check_model(
+        request: Request,
+        shape: Shapes,
+        target: Annotated[list[str], Query(default_factory=list, description=_SEVERAL_TARGETS)],
+        format_: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*_MEDIA_TYPES]})] = "json",
+        name: Annotated[str, Query(max_length=256, description="The model's, for a written report.")] = "model",
+    ) -> Response:
         """Send a .tflite or .onnx file as the body. No device is needed."""
-        target = service.validator.target(target or None)
+        if format_ not in _MEDIA_TYPES:
+            raise ConfigError("format", unknown("format", format_, _MEDIA_TYPES))
+        named_targets(service.validator, targets := ",".join(target))
         with service.worker.lease() as lease:
             file = await receive_file(request, lease, shape)
             async with while_connected(request):
-                text = await library.readers.call(len(file.content), service.decoder.model_report, file, target)
-        return Answer([text], JSON)
+                asked = file, targets, format_, name
+                text = await library.readers.call(len(file.content), service.decoder.model_report, *asked)
+        return Answer([text], _MEDIA_TYPES[format_].encode())
 
     @router.post("/v1/models", **documented("Load a model", schemas.json(ModelSummary), file_body, report))
-    async def load_model(request: Request, shape: Shapes, target: TargetQuery = "") -> Response:
+    async def load_model(request: Request, shape: Shapes, output: Outputs, target: TargetQuery = "") -> Response:
         """Send a .tflite or .onnx file as the body. Its id is the hash of its content."""
         target = service.validator.target(target or None)
         with service.worker.lease() as lease:
             file = await receive_file(request, lease, shape)
             async with while_connected(request):
-                return json_answer((await library.load(lease, file, target)).summary())
+                return json_answer((await library.load(lease, file._replace(outputs=output), target)).summary())
 
     @router.get("/v1/models", **documented("List the loaded models", schemas.json(Models)))
     async def list_models() -> Response:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from onnx import TensorProto, defs
 
 from opmatrix.check.report import NEWER_OPSET
-from opmatrix.compiler.builder import LONGEST_LIST, Builder, Operands, RefusedNodeError, no_mapping
+from opmatrix.compiler.builder import LONGEST_LIST, Builder, Operands, RefusedNodeError, unknown_operator
 from opmatrix.compiler.from_onnx.operators import COPYING, LOWERINGS
 from opmatrix.compiler.importer import Importer
 from opmatrix.compiler.lowering.movement import position
@@ -37,7 +37,7 @@ class OnnxImporter(Importer):
             said = f"operator set {node.version} of {node.domain or 'ONNX'} is newer than {newest}, the newest known"
             raise RefusedNodeError(Finding(NEWER_OPSET, f"Not checked: {said}.", "/operators"))
         if node.full_op not in LOWERINGS:
-            raise no_mapping(node.full_op)
+            raise unknown_operator(node)
         inputs, attrs = self.inputs_of(node), dict(node.attrs)
         require_well_formed(node)
         parts = [value.tensor for value in inputs[: None if node.op == "Concat" else 1] if value]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from opmatrix.compiler.builder import Builder, Operands, no_mapping
+from opmatrix.compiler.builder import Builder, Operands, no_mapping, unknown_operator
 from opmatrix.compiler.from_tflite.operators import LOWERINGS
 from opmatrix.compiler.importer import Importer
 from opmatrix.compiler.lowering.elementwise import cast
@@ -61,7 +61,7 @@ class TfliteImporter(Importer):
 
     def lower(self, builder: Builder, node: FileNode) -> Sequence[Value]:
         if node.full_op not in LOWERINGS:
-            raise no_mapping(node.full_op)
+            raise unknown_operator(node)
         for name in filter(None, node.inputs + node.outputs):
             if oddity := _oddity(self.graph.tensors[name]):
                 raise no_mapping(oddity)

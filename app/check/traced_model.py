@@ -1,0 +1,92 @@
+"""A model that is to be judged on several targets, with all that they can share."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from opmatrix.check.configs import by_formal, config_of
+from opmatrix.check.figures import Work, work_of
+from opmatrix.check.trace import Site, Trace, trace
+from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
+from opmatrix.formats.reading import Shapes, with_shapes
+from opmatrix.matrix.dialects.signature import Signature
+from opmatrix.matrix.model import Matrix
+from opmatrix.validation.errors import ConfigError
+from opmatrix.validation.validator import Validator
+
+
+class TracedModel:
+    """`validator` is that of the whole matrix. Its targets give the types of operators that the format lacks."""
+
+    def __init__(self, model: FileModel, shapes: Shapes, validator: Validator) -> None:
+        functions = {name: _remembering(body_of) for name, body_of in model.functions.items()}
+        self._model = model._replace(graphs=list(with_shapes(model.graphs, shapes)), functions=functions)
+        self._validator, self._traces = validator, dict[frozenset[int], Trace]()
+        self._varying = {axis for graph in self._model.graphs for x in graph.tensors.values() for axis in x.varying}
+        self.format, self.version, self.opsets = model.format, model.version, model.opsets
+
+    def trace(self, fixes_varying: str = "none") -> Trace:
+        """With the sizes that the file states for the `first` or for `all` of the axes that it lets vary."""
+        varying = frozenset(
+            () if fixes_varying == "all" else self._varying - ({0} if fixes_varying == "first" else {*()})
+        )
+        if varying not in self._traces:
+            graphs = self._model.graphs
+            if varying != self._varying:
+                graphs = [_varying_only(graph, varying) for graph in graphs]
+            self._traces[varying] = trace(self._model._replace(graphs=graphs), self._types)
+        return self._traces[varying]
+
+    @cached_property
+    def sized(self) -> Trace:
+        """The trace in which every size has a number."""
+        own = self.trace()
+        is_open = any(not each.is_static for site in own.running for each in (*site.read, *site.written))
+        return trace(self._model, self._types, own) if is_open else own
+
+    @cached_property
+    def work(self) -> list[Work]:
+        """By position."""
+        return [work_of(site, self.format) for site in self.sized.listed]
+
+    def _types(self, site: Site) -> Mapping[str, FileTensor]:
+        for library, target in self._targets() if all(each.tensor.dtype for each in site.read) else ():
+            if (signature := signature_of(library.matrix, site)) and site.op in library.matrix.operators:
+                with suppress(ConfigError, ValueError):
+                    config = config_of(site, signature) | {"target": target}
+                    if outputs := library.validate(config, suggestions=False, falls_back=False).outputs:
+                        return {
+                            each.name: FileTensor(result.dtype, result.shape)
+                            for formal, tensors in by_formal(signature.outputs, site.outputs)
+                            for results in [outputs.get(formal.name, [])]
+                            for each, result in zip(
+                                tensors, results if isinstance(results, list) else [results], strict=False
+                            )
+                        }
+        return {}
+
+    def _targets(self) -> Iterator[tuple[Validator, str]]:
+        outlines = self._validator.matrix.outlines.values()
+        named = (each.name for each in outlines if each.dialect == self.format and not each.falls_back_to)
+        return map(self._validator.library, reversed([*named]))
+
+
+def signature_of(matrix: Matrix, site: Site) -> Signature | None:
+    """The matrix's own, or else the format's."""
+    assert matrix.dialect
+    if site.op in matrix.operators and (operator := matrix.version(site.op, site.node.version)):
+        return operator.signature
+    earlier = [each for each in matrix.dialect.signatures(site.op) if each.since <= site.node.version]
+    return earlier[-1] if earlier else None
+
+
+def _remembering(body_of: Callable[[FileNode], FileGraph]) -> Callable[[FileNode], FileGraph]:
+    """Each expansion counts against the file's limits, so a second trace must find the first one's."""
+    bodies: dict[int, FileGraph] = {}
+    return lambda call: bodies.get(id(call)) or bodies.setdefault(id(call), body_of(call))
+
+
+def _varying_only(graph: FileGraph, axes: frozenset[int]) -> FileGraph:
+    varied = ((name, each) for name, each in graph.tensors.items() if each.varying)
+    fixed = {name: each._replace(varying=tuple(sorted(axes.intersection(each.varying)))) for name, each in varied}
+    return graph._replace(tensors={**graph.tensors, **fixed})
