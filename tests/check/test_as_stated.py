@@ -111,7 +111,7 @@ def test_the_nodes_of_branches_are_judged_unless_folding_drops_them():
     assert {(each.graph, each.source_op, each.outcome) for each in report.nodes} == {
         ("", "If", "native"), ("", "Abs", "native"), ("yes", "Neg", "native"), ("no", "Relu", "refused"),
     }  # fmt: skip
-    assert "no: b" in reports_text("model", [check(open_choice, "default"), report])
+    assert "no: b" in reports_text("model", [check(open_choice, "default"), report], every_node=True)
     for taken in (True, False):
         model = onnx_model(nodes, {"x": LONG}, {"c": taken}, opset=14)
         assert check(model).supported is loads(model) is taken

@@ -31,10 +31,10 @@ def test_json_is_the_report(check):
 
 
 def test_targets_are_compared_side_by_side(check):
-    status, out, _ = check(residual_blocks(), "--target", "default", "--target", "acl-52.3,acl-21.02")
+    status, out, _ = check(residual_blocks(), "--target", "default", "--target", "acl-52.3,acl-21.02", "--all")
     rows = [line.split() for line in out.splitlines()]
     assert status == 1
-    assert ["acl-52.3", "no", "3", "of", "5", "2"] in rows
+    assert ["acl-52.3", "no", "60%"] in [row[:3] for row in rows]
     assert ["1", "c", "ADD", "yes", "no", "(activation-needs-float)", "no"] in [row[:7] for row in rows]
     assert "Set activation to none." in out
 
@@ -44,11 +44,12 @@ def test_several_targets_in_json_are_several_reports(check):
     assert (answer["supported"], [each["supported"] for each in answer["results"]]) == (False, [True, False])
 
 
-def test_a_symbolic_input_needs_a_shape(check):
+def test_a_symbolic_input_needs_no_shape_and_the_report_says_what_depends_on_it(check):
     content = onnx_file([node("Relu", "x")], {"x": ("n", 3)})
-    status, _, err = check(content)
-    assert (status, "--shape x=N,3" in err) == (2, True)
-    assert check(content, "--shape", "x=2,3")[0] == 0
+    status, out, _ = check(content)
+    assert (status, "1 node depend on open sizes: n (taken as 1)" in out) == (0, True)
+    status, out, _ = check(content, "--shape", "x=2,3")
+    assert (status, "open sizes" in out) == (0, False)
 
 
 def test_a_name_is_shown_as_text(check):
