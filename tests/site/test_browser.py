@@ -131,10 +131,10 @@ def test_a_model_is_shown_by_cause_with_its_names_as_text(page, site, model):
     page.get_by_role("checkbox", name="acl-19.05").check()
     page.locator("[type=file]").set_input_files(model)
     expect(page.get_by_role("status")).to_have_text("Checked chain.onnx on default, acl-19.05.")
-    ours, old = page.locator(".card").all()
-    expect(ours.locator(".status")).to_contain_text("3 of 4 nodes supported")
-    assert [bar.get_attribute("class") for bar in ours.locator("rect").all()] == ["yes", "no", "yes"]
-    expect(old.locator(".status")).to_contain_text("with no data")
+    ours, old = page.locator(".report-target").all()
+    expect(ours).to_contain_text("It takes 3 of 4 nodes")
+    assert [bar.get_attribute("class") for bar in ours.locator("rect").all()] == ["is-yes", "is-no", "is-yes"]
+    expect(old.get_by_role("heading")).to_contain_text("no data on")
     ours.get_by_text("Show 1 node").click()
     expect(ours.get_by_role("listitem")).to_have_text(MARKUP)
 
@@ -156,7 +156,7 @@ def test_a_key_is_asked_for_until_it_is_right(page, own_site, model):
         expect(page.get_by_label("API key")).to_be_focused()
         expect(page.locator("#_key [role=alert]")).to_have_text(note)
         page.keyboard.type(f"{key}\n")
-    expect(page.locator(".card .status")).to_contain_text("of 4 nodes")
+    expect(page.locator(".card")).to_contain_text("of 4 nodes")
     assert ["401" in page.faults.pop() for _ in range(2)] == [True, True]
 
 
