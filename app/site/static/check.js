@@ -5,9 +5,9 @@ const [form, progress, reports] = ["_model", "_progress", "_reports"].map((id) =
 const boxes = [...form.querySelectorAll("[name=on]")];
 let checks = 0;
 
-// The server's own document, whose template has escaped every name in it.
+// The server's own document, whose template has escaped every name, less its styles, which the page may not inline.
 function shown(text) {
-  const report = new DOMParser().parseFromString(text, "text/html").querySelector("article.report");
+  const report = new DOMParser().parseFromString(text.slice(text.indexOf("<article")), "text/html").querySelector("article.report");
   for (const rule of report.querySelectorAll("a[data-docs]")) {
     rule.replaceWith(ruleLink({ rule: rule.textContent, docs: rule.dataset.docs }, rule.closest("section").dataset.target));
   }
