@@ -1,6 +1,13 @@
 # What opmatrix computes. Other libraries are in catalogue/, and the format is described in docs/matrix.md.
 format: 1
-include: [catalogue/kernel-bindings.yaml, catalogue/acl.yaml, catalogue/onnxruntime.yaml, catalogue/litert.yaml, catalogue/ethos-u.yaml]
+include:
+  - catalogue/kernel-bindings.yaml
+  - catalogue/acl.yaml
+  - catalogue/onnxruntime.yaml
+  - catalogue/litert.yaml
+  - catalogue/litert-xnnpack.yaml
+  - catalogue/litert-gpu.yaml
+  - catalogue/ethos-u.yaml
 
 targets:
   default: {summary: What this service executes.}

@@ -1,0 +1,308 @@
+# What XNNPACK takes as LiteRT's default delegate. docs/litert.md has the method.
+# A row's versions end where LiteRT's do. A rule with `outcome: refused` is one that XNNPACK notices only after it has
+# taken the node, and then the model does not load.
+format: 1
+dialect: tflite
+targets:
+  litert-xnnpack-2.5:
+    summary: XNNPACK, the default delegate of LiteRT 2.5, takes it.
+    falls_back_to: litert-2.5
+    unlisted: fallback
+    graph:
+      fixes_varying: all
+      absorbs:
+        - {op: DEQUANTIZE, types: [float16, int8]}
+        - {op: DENSIFY, types: [float32, float16, int8]}
+        - {op: VAR_HANDLE}
+
+type_sets:
+  XnnFloat: [float32, float16]
+  XnnByte: [int8, uint8]
+  XnnValue: [XnnFloat, XnnByte]
+  XnnIndex: [int32, int64]
+
+rule_sets:
+  xnn-shape:
+    - {id: six-axes, each: tensors, require: "tensor.rank <= 6"}
+    - {id: not-empty, each: inputs, require: "tensor.size > 0"}
+  xnn-unchecked-rank:
+    - id: six-axes
+      each: tensors
+      require: "tensor.rank <= 6"
+      outcome: refused
+      because: XNNPACK takes the node and then cannot define its tensors
+  xnn-one-scale:
+    - {id: one-scale, each: tensors, when: "tensor.dtype in XnnByte", require: "tensor.scale_count == 1"}
+  xnn-same-quantization:
+    - id: same-quantization
+      when: "input.dtype in XnnByte and input.scale_count == 1 and output.scale_count == 1"
+      require: "same_quantization(input, output)"
+      outcome: refused
+      because: XNNPACK takes the node and then finds that it cannot requantize
+  xnn-activation:
+    - id: clamping-activation
+      require: "fused_activation_function in ['NONE', 'RELU', 'RELU6', 'RELU_N1_TO_1']"
+      instead: Make the activation a node of its own.
+  xnn-sum-scales:
+    - id: scale-ratios
+      when: "output.dtype in XnnByte and output.scale > 0"
+      require: "2 ** -10 <= input1.scale / output.scale < 256 and 2 ** -10 <= input2.scale / output.scale < 256"
+  xnn-pooling:
+    - {id: stride-within-filter, require: "stride_h <= filter_height and stride_w <= filter_width"}
+  xnn-weights:
+    - {id: input-one-scale, when: "input.dtype in XnnByte", require: "input.scale_count == 1 and output.scale_count == 1"}
+    - {id: filter-scale, when: "filter.dtype not in XnnFloat", require: "filter.scale_count >= 1"}
+    - {id: unsigned-one-scale, when: "filter.dtype == uint8", require: "filter.scale_count == 1"}
+    - {id: bias-scale, when: "bias.dtype == int32", require: "bias.scale_count >= 1"}
+  xnn-convolution:
+    - {id: constant-filter, require: "filter.constant"}
+    - {id: constant-bias, require: "bias.constant"}
+    - {id: images, require: "input.rank == 4 and filter.rank == 4 and input.size > 0 and output.size > 0"}
+  xnn-requantization:
+    - id: requantization-scale
+      when: "input.dtype in XnnByte and filter.scale_count >= 1 and output.scale > 0"
+      require: "input.scale * max(filter.scales) / output.scale < 256"
+      outcome: refused
+      because: XNNPACK takes the node and then cannot make its kernel
+
+families:
+  xnn-unary:
+    rules: [xnn-shape]
+  xnn-quantized-unary:
+    rules: [xnn-shape, xnn-one-scale]
+  xnn-reduction:
+    rules:
+      - xnn-one-scale
+      - {id: constant-axis, require: "axis.constant and axis.rank <= 1"}
+      - {id: some-axes, require: "1 <= axis.size <= 6 and input.rank >= 1"}
+      - {id: six-axes, when: "axis.constant and 1 <= axis.size <= 6", require: "input.rank <= 6", outcome: refused}
+
+operators:
+  ABS: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-5}]}
+  ADD:
+    types: [{input1: XnnValue, input2: same, output: same, opsets: 1-6}]
+    rules: [xnn-shape, xnn-one-scale, xnn-activation, xnn-sum-scales]
+  ASSIGN_VARIABLE:
+    types: [{resource: resource, value: XnnValue, opsets: 1}]
+    rules: [xnn-one-scale]
+  AVERAGE_POOL_2D:
+    types: [{input: XnnFloat, output: same, opsets: 1-3}]
+    rules: [xnn-activation, xnn-pooling]
+  BATCH_MATMUL:
+    types:
+      - {input1: [XnnFloat, int8], input2: same, output: same, opsets: 1-6}
+      - {input1: float32, input2: int8, output: float32, opsets: 1-6}
+    rules:
+      - xnn-unchecked-rank
+      - {id: matrices, require: "input1.rank >= 2 and input2.rank >= 2"}
+      - id: one-scale
+        when: "input1.dtype == int8"
+        require: "input1.scale_count == 1 and input2.scale_count == 1 and output.scale_count == 1"
+      - {id: symmetric-input2, when: "input1.dtype == int8", require: "input2.zero_point == 0"}
+      - {id: input2-scale, when: "input2.dtype == int8", require: "input2.scale_count >= 1"}
+      - {id: scale-per-column, when: "input2.scale_count > 1", require: "input2.axis == input2.rank - (2 if adj_y else 1)"}
+  CAST:
+    types: [{input: XnnFloat, output: XnnFloat, opsets: 1-10}]
+    rules: [xnn-shape]
+  CEIL: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  CONCATENATION:
+    types: [{inputs: XnnValue, output: same, opsets: 1-7}]
+    rules:
+      - xnn-one-scale
+      - xnn-unchecked-rank
+      - {id: input-count, require: "2 <= len(inputs) <= 5", instead: Join them in several steps.}
+      - {id: same-quantization, when: "output.dtype == uint8", require: "all(same_quantization(x, output) for x in inputs)"}
+  CONV_2D:
+    types:
+      - {input: float32, filter: float32, bias: float32, output: same, opsets: 1-8}
+      - {input: float16, filter: float16, bias: XnnFloat, output: same, opsets: 1-8}
+      - {input: float32, filter: int8, bias: float32, output: same, opsets: 1-8}
+      - {input: XnnByte, filter: same, bias: int32, output: same, opsets: 1-8}
+    rules:
+      - xnn-weights
+      - xnn-convolution
+      - xnn-activation
+      - xnn-requantization
+      - {id: bias-needed, require: "present(bias)", instead: Give it a bias of zeros.}
+      - {id: scale-per-filter, when: "filter.scale_count > 1", require: "filter.axis == 0"}
+  COS: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
+  DEPTH_TO_SPACE:
+    types: [{input: XnnValue, output: same, opsets: 1-2}]
+    rules: [xnn-one-scale, xnn-same-quantization, {id: real-blocks, require: "block_size >= 2"}]
+  DEPTHWISE_CONV_2D:
+    types:
+      - {input: float32, filter: float32, bias: float32, output: same, opsets: 1-7}
+      - {input: float16, filter: float16, bias: XnnFloat, output: same, opsets: 1-7}
+      - {input: XnnByte, filter: same, bias: int32, output: same, opsets: 1-7}
+    rules:
+      - xnn-weights
+      - xnn-convolution
+      - xnn-activation
+      - xnn-requantization
+      - {id: bias-needed, require: "present(bias)", instead: Give it a bias of zeros.}
+      - {id: scale-per-channel, when: "filter.scale_count > 1", require: "filter.axis == 3"}
+      - {id: stated-multiplier, require: "depth_multiplier >= 1 and filter.shape[-1] % depth_multiplier == 0"}
+  DEQUANTIZE:
+    types: [{input: XnnByte, output: XnnFloat, opsets: 1-10}]
+    rules: [xnn-shape, xnn-one-scale]
+  DIV:
+    types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-2}]
+    rules: [xnn-shape, xnn-activation]
+  ELU: {family: xnn-quantized-unary, types: [{input: [XnnFloat, int8], output: same, opsets: 1}]}
+  EXP: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
+  FLOOR: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  FULLY_CONNECTED:
+    types:
+      - {input: float32, filter: float32, bias: float32, output: same, opsets: 1-18}
+      - {input: float16, filter: float16, bias: XnnFloat, output: same, opsets: 1-18}
+      - {input: XnnFloat, filter: [int8, int4, int2], bias: XnnFloat, output: same, opsets: 1-18}
+      - {input: int8, filter: [int8, int4, int2], bias: int32, output: same, opsets: 1-18}
+      - {input: uint8, filter: uint8, bias: int32, output: same, opsets: 1-18}
+    rules:
+      - xnn-weights
+      - xnn-activation
+      - xnn-requantization
+      - {id: plain-weights, require: "weights_format == 'DEFAULT' and filter.rank == 2 and filter.size > 0"}
+      - {id: constant-filter, when: "filter.dtype != float32", require: "filter.constant"}
+      - {id: constant-bias, when: "bias.dtype != float32", require: "bias.constant"}
+      - {id: scale-per-unit, when: "filter.scale_count > 1", require: "filter.axis == 0"}
+      - {id: symmetric-filter, when: "input.dtype == int8 and filter.dtype == int8", require: "filter.zero_point == 0"}
+      - {id: whole-bytes, when: "filter.bits < 8", require: "filter.shape[-1] * filter.bits % 8 == 0"}
+      - {id: two-bit-scales, when: "filter.dtype == int2", require: "filter.scale_count == filter.shape[0]"}
+      - {id: six-axes, require: "input.rank <= 6", outcome: refused}
+  GELU: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
+  HARD_SWISH: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  LEAKY_RELU:
+    family: xnn-quantized-unary
+    types: [{input: XnnValue, output: same, opsets: 1-2}]
+    rules:
+      - {id: some-slope, require: "alpha != 0", instead: Use RELU.}
+      - id: scale-ratios
+        when: "input.dtype in XnnByte and output.scale > 0"
+        require: "2 ** -8 <= input.scale / output.scale <= 128 and 2 ** -8 <= abs(alpha) * input.scale / output.scale <= 128"
+  LOG: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
+  LOGISTIC: {family: xnn-quantized-unary, types: [{input: XnnValue, output: same, opsets: 1-3}]}
+  MAX_POOL_2D:
+    types: [{input: [float32, XnnByte], output: same, opsets: 1-3}]
+    rules: [xnn-one-scale, xnn-activation, xnn-pooling, xnn-same-quantization]
+  MAXIMUM:
+    types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-4}]
+    rules: [xnn-shape]
+  MEAN: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same, opsets: 1-3}]}
+  MINIMUM:
+    types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-4}]
+    rules: [xnn-shape]
+  MUL:
+    types: [{input1: XnnValue, input2: same, output: same, opsets: 1-8}]
+    rules:
+      - xnn-shape
+      - xnn-one-scale
+      - xnn-activation
+      - id: scale-ratio
+        when: "output.dtype in XnnByte and output.scale > 0"
+        require: "2 ** -16 <= input1.scale * input2.scale / output.scale < 256"
+  NEG: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  PAD:
+    types: [{input: XnnValue, paddings: int32, constant_values: none, output: same, opsets: 1-6}]
+    rules:
+      - xnn-shape
+      - xnn-one-scale
+      - xnn-same-quantization
+      - {id: constant-paddings, require: "paddings.constant"}
+      - {id: no-cropping, when: "paddings.constant", require: "all(x >= 0 for x in paddings.values)"}
+  PRELU:
+    types: [{input: XnnFloat, alpha: same, output: same, opsets: 1}]
+    rules: [xnn-shape, {id: constant-alpha, require: "alpha.constant"}]
+  QUANTIZE:
+    family: xnn-quantized-unary
+    types:
+      - {input: XnnFloat, output: XnnByte, opsets: 1-6}
+      - {input: XnnByte, output: same, opsets: 1-6}
+    rules:
+      - id: scale-ratio
+        when: "input.dtype in XnnByte and output.scale > 0"
+        require: "2 ** -8 <= input.scale / output.scale <= 128"
+  READ_VARIABLE:
+    types: [{resource: resource, output: XnnValue, opsets: 1}]
+    rules: [xnn-one-scale, {id: no-scalar, require: "output.rank >= 1"}]
+  REDUCE_MAX: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same, opsets: 1-3}], rules: [xnn-same-quantization]}
+  REDUCE_MIN: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same, opsets: 1-3}], rules: [xnn-same-quantization]}
+  RELU: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
+  RELU6: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
+  RELU_N1_TO_1: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  RESHAPE:
+    types: [{input: XnnValue, shape: int32, output: same, opsets: 1}]
+    rules:
+      - xnn-one-scale
+      - {id: six-axes, require: "input.rank <= 6 and output.rank <= 6"}
+      - {id: not-empty, require: "input.size > 0"}
+      - {id: same-quantization, require: "input.dtype in XnnFloat or same_quantization(input, output)"}
+      - {id: constant-shape, require: "shape.constant"}
+      - {id: no-bare-flattening, when: "shape.constant", require: "shape.values != [-1]", instead: State the length.}
+      - {id: no-bare-new-shape, when: "not present(shape) and present(new_shape)", require: "new_shape != [-1]", instead: State the length.}
+  RESIZE_BILINEAR:
+    types: [{input: [float32, XnnByte], size: int32, output: same, opsets: 1-4}]
+    rules:
+      - xnn-one-scale
+      - xnn-same-quantization
+      - {id: images, require: "input.rank == 4 and input.size > 0"}
+      - {id: constant-size, require: "size.constant"}
+  ROUND: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  RSQRT: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
+  SIN: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
+  SLICE:
+    types: [{input: XnnValue, begin: XnnIndex, size: XnnIndex, output: same, opsets: 1-8}]
+    rules:
+      - xnn-one-scale
+      - xnn-same-quantization
+      - xnn-unchecked-rank
+      - {id: constant-bounds, require: "begin.constant and size.constant"}
+      - {id: stated-sizes, when: "size.constant", require: "all(x >= 1 for x in size.values)", instead: Write out each size of -1.}
+  SOFTMAX:
+    types: [{input: XnnFloat, output: same, opsets: 1-4}]
+    rules: [xnn-unchecked-rank, {id: unit-beta, require: "beta == 1", instead: Multiply the input by beta.}]
+  SPACE_TO_DEPTH:
+    types: [{input: [float32, XnnByte], output: same, opsets: 1-2}]
+    rules: [xnn-one-scale, xnn-same-quantization, {id: real-blocks, require: "block_size >= 2"}]
+  SPLIT:
+    types: [{axis: int32, input: XnnValue, outputs: same as input, opsets: 1-5}]
+    rules:
+      - xnn-one-scale
+      - xnn-unchecked-rank
+      - {id: constant-axis, require: "axis.constant"}
+      - {id: output-count, require: "2 <= num_splits <= 4", instead: Split it in several steps.}
+  SQRT: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
+  SQUARE: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  SQUARED_DIFFERENCE:
+    types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-2}]
+    rules: [xnn-shape]
+  STRIDED_SLICE:
+    types: [{input: XnnValue, begin: int32, end: int32, strides: int32, output: same, opsets: 1-8}]
+    rules:
+      - xnn-one-scale
+      - xnn-same-quantization
+      - xnn-unchecked-rank
+      - {id: constant-bounds, require: "begin.constant and end.constant and strides.constant"}
+      - {id: every-axis, require: "begin.size == input.rank"}
+      - {id: unit-strides, when: "strides.constant", require: "all(x == 1 for x in strides.values)"}
+      - {id: same-rank, require: "ellipsis_mask == 0 and new_axis_mask == 0 and shrink_axis_mask == 0", instead: Follow it by a RESHAPE.}
+  SUB:
+    types: [{input1: XnnValue, input2: same, output: same, opsets: 1-5}]
+    rules: [xnn-shape, xnn-one-scale, xnn-activation, xnn-sum-scales]
+  SUM: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same, opsets: 1-3}]}
+  TANH: {family: xnn-quantized-unary, types: [{input: XnnValue, output: same, opsets: 1-3}]}
+  TRANSPOSE:
+    types: [{input: XnnValue, perm: int32, output: same, opsets: 1-9}]
+    rules: [xnn-shape, xnn-one-scale, {id: constant-perm, require: "perm.constant"}]
+  TRANSPOSE_CONV:
+    types:
+      - {output_shape: int32, filter: [XnnFloat, int8], input: float32, bias: XnnFloat, output: float32, opsets: 1-5}
+      - {output_shape: int32, filter: XnnByte, input: same as filter, bias: int32, output: same as filter, opsets: 1-5}
+    rules:
+      - xnn-weights
+      - xnn-convolution
+      - xnn-activation
+      - xnn-requantization
+      - {id: constant-output-shape, require: "output_shape.constant"}
+      - {id: scale-per-filter, when: "filter.scale_count > 1", require: "filter.axis == 0"}
+      - {id: stride-within-filter, when: "padding == 'SAME'", require: "stride_h <= filter.shape[1] and stride_w <= filter.shape[2]"}
