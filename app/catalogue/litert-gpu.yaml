@@ -1,5 +1,5 @@
 # What LiteRT's GPU accelerator takes, as measured with its WebGPU back end on a software device.
-# docs/litert.md has the method. A rule with `outcome: refused` is one that the accelerator notices only after it has
+# docs/litert.md has the method. A rule with `once_accepted: true` is one that the accelerator notices only after it has
 # taken the node: the model then does not load, or the process ends.
 format: 1
 dialect: tflite
@@ -25,16 +25,55 @@ type_sets:
   GpuInteger: [GpuByte, int16, int32]
   GpuNumber: [GpuAnyFloat, GpuInteger]
   GpuAny: [GpuNumber, uint16, uint32, bool]
-  # The types in which it can hold a constant operand.
-  GpuConstant: [GpuReal, int32, bool]
+  # A constant operand has one of these types, or is a quantized GpuByte.
+  GpuPlain: [GpuFloat, int32, bool]
   GpuIndex: [int32, int64]
 
 common_rules:
-  - {id: four-axes, each: tensors, require: "tensor.rank <= 4", instead: Merge or drop axes around it.}
+  - {id: four-axes, each: inputs, require: "tensor.rank <= 4", instead: Merge or drop axes around it.}
 
 rule_sets:
   gpu-computed-input:
     - {id: computed-input, require: "not input.constant", instead: Fold the node into a constant.}
+  gpu-unchecked-input:
+    - id: computed-input
+      require: "not input.constant"
+      once_accepted: true
+      because: &crash the accelerator takes the node and then ends the process
+      instead: Fold the node into a constant.
+  gpu-constants:
+    - id: constant-type
+      each: inputs
+      when: "tensor.constant"
+      require: "tensor.dtype in GpuPlain or (tensor.dtype in GpuByte and tensor.scale > 0)"
+  gpu-unchecked-constants:
+    - id: constant-type
+      each: inputs
+      when: "tensor.constant"
+      require: "tensor.dtype in GpuPlain or (tensor.dtype in GpuByte and tensor.scale > 0)"
+      once_accepted: true
+      because: *crash
+  gpu-weights:
+    - {id: filter-one-scale, when: "not filter.constant", require: "filter.scale_count <= 1"}
+    - {id: two-computed-inputs, require: "input.constant or filter.constant or bias.constant"}
+    - {id: constant-integer-bias, when: "bias.dtype == int32", require: "bias.constant"}
+    - id: bias-scale
+      when: "bias.dtype == int32"
+      require: "bias.scale > 0"
+      once_accepted: true
+      because: *crash
+  gpu-more-axes:
+    - {id: four-output-axes, require: "output.rank <= 4"}
+  gpu-constant-input:
+    - id: constant-input-type
+      when: "input.constant"
+      require: "input.dtype in GpuPlain or (input.dtype in GpuByte and input.scale > 0)"
+  gpu-convolution:
+    - id: constant-bias
+      when: "filter.constant and not input.constant"
+      require: "bias.constant"
+      once_accepted: true
+      because: *crash
   gpu-activation:
     - {id: no-sign-activation, require: "fused_activation_function != 'SIGN_BIT'"}
   gpu-constant-axis:
@@ -48,13 +87,8 @@ families:
       - id: constant-scalar-type
         each: inputs
         when: "tensor.constant and tensor.size == 1 and input1.constant != input2.constant"
-        require: "tensor.dtype in [float32, float16, int32] or (tensor.dtype in GpuByte and tensor.scale_count >= 1)"
-      - id: constant-type
-        each: inputs
-        when: "tensor.constant and tensor.size > 1 and input1.constant != input2.constant and output.rank <= 4"
-        require: "tensor.dtype in GpuConstant"
-        outcome: refused
-        because: the accelerator takes the node and then ends the process
+        require: "tensor.dtype in [float32, float16, int32] or (tensor.dtype in GpuByte and tensor.scale > 0)"
+      - gpu-unchecked-constants
       - id: no-computed-scalar
         when: "not input1.constant and not input2.constant and input1.rank != input2.rank"
         require: "input1.rank >= 1 and input2.rank >= 1"
@@ -64,13 +98,39 @@ families:
         require: "input1.rank == input2.rank"
       - id: constants-type
         when: "input1.constant and input2.constant"
-        require: "input1.dtype in GpuConstant"
+        require: "input1.dtype in GpuPlain or (input1.dtype in GpuByte and input1.scale > 0)"
+    warnings:
+      - id: broadcast-last-axis
+        when: "not input2.constant and not input1.constant and input1.rank != input2.rank and input2.shape[-1] == 1 and input1.shape[-1] > 1"
+        effect: Its shader does not compile, and the output is never written.
+      - id: integer-broadcast
+        when: "input1.constant != input2.constant and input1.rank != input2.rank and input1.dtype in [int32, bool] and min(input1.size, input2.size) > 1"
+        effect: The constant is broadcast along the wrong axes.
+  gpu-arithmetic:
+    family: gpu-binary
+    rules: [gpu-activation]
+    warnings:
+      - id: integer-activation
+        when: "fused_activation_function != 'NONE' and (input1.dtype in [int16, int32] or (input1.dtype in GpuByte and input1.scale == 0))"
+        effect: Its shader does not compile, and the output is never written.
+      - id: sixteen-bit-scales
+        when: "input1.dtype == int16 and input1.scale > 0"
+        effect: It computes on the stored integers, and ignores their scales.
   gpu-reduction:
-    rules: [gpu-constant-axis]
+    rules: [gpu-constant-axis, gpu-constant-input]
   gpu-padding:
     rules:
       - {id: constant-paddings, require: "paddings.constant"}
       - {id: three-axes, require: "input.rank >= 3"}
+      - {id: no-cropping, when: "paddings.constant", require: "all(x >= 0 for x in paddings.values)"}
+      - gpu-constant-input
+    warnings:
+      - id: three-axes-shifted
+        when: "input.rank == 3 and paddings.constant and (input.shape[0] > 1 or paddings.values[:2] != [0, 0])"
+        effect: It pads the wrong axes, and the values are wrong.
+      - id: plain-integers
+        when: "input.dtype not in GpuAnyFloat and not (input.dtype in GpuByte and input.scale > 0)"
+        effect: Its shader does not compile, and the output is never written.
   gpu-pooling:
     rules: [gpu-computed-input, gpu-activation]
   gpu-selection:
@@ -79,75 +139,157 @@ families:
         require: >-
           (input1.shape == output.shape or (input1.rank <= 1 and input1.size == 1))
           and (input2.shape == output.shape or (input2.rank <= 1 and input2.size == 1))
+      - gpu-unchecked-constants
+      - id: condition-rows
+        when: "condition.rank == 2 and input1.rank > 2"
+        require: "condition.shape[0] == 1 or input1.shape[0] > 1"
+        instead: Give the condition as many axes as the output.
+        once_accepted: true
+        because: &shader the accelerator takes the node and then cannot make its shader
 
 operators:
   ABS: {family: gpu-unary, types: [{input: [float32, int8, int16, int32], output: same, opsets: 1-5}]}
-  ADD:
-    family: gpu-binary
-    types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-6}]
-    rules: [gpu-activation]
+  ADD: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-6}]}
   ADD_N:
     types: [{inputs: GpuReal, output: same, opsets: 1}]
     rules: [{id: two-inputs, require: "len(inputs) == 2", instead: Use a chain of ADD.}]
   ARG_MAX:
-    types: [{input: [float32, GpuByte], axis: int32, output: int32, opsets: 1-3}]
+    types: [{input: [float32, GpuByte, int32, bool], axis: int32, output: int32, opsets: 1-3}]
     rules: [gpu-computed-input, gpu-constant-axis]
-  ATAN2: {family: gpu-binary, types: [{input1: GpuAnyFloat, input2: same, output: same, opsets: 1}]}
+  ATAN2:
+    family: gpu-binary
+    types: [{input1: GpuAnyFloat, input2: same, output: same, opsets: 1}]
+    warnings:
+      - id: unlike-operands
+        when: "input1.shape != input2.shape"
+        effect: The values are wrong, or the run fails.
   AVERAGE_POOL_2D: {family: gpu-pooling, types: [{input: GpuReal, output: same, opsets: 1-2}]}
   BATCH_MATMUL:
     types:
       - {input1: [float32, int8], input2: same, output: same, opsets: 1-6}
       - {input1: float32, input2: int8, output: float32, opsets: 1-6}
+    rules:
+      - {id: computed-input1, require: "not input1.constant"}
+      - {id: input2-one-scale, when: "not input2.constant", require: "input2.scale_count <= 1"}
+      - id: same-batches
+        when: "not (input2.constant and input2.rank == 2)"
+        require: "product(input1.shape[:-2]) == product(input2.shape[:-2]) == product(broadcast(input1.shape[:-2], input2.shape[:-2]))"
+        instead: Tile the smaller operand.
+    warnings:
+      - id: batched-scales
+        when: "input2.scale_count > 1 and input2.rank > 2"
+        effect: The values are wrong.
   BITCAST:
+    warnings: [{id: other-width, when: "input.bits != output.bits", effect: "The values are wrong, or the run fails."}]
     family: gpu-unary
     types: [{input: GpuAny, output: GpuAny, opsets: 1}]
+    rules:
+      - gpu-more-axes
+      - id: no-byte-to-byte
+        require: "input.bits > 8 or output.bits > 8"
+        once_accepted: true
+        because: *shader
   CAST: {family: gpu-unary, types: [{input: GpuAny, output: GpuAny, opsets: 1-10}]}
   CEIL: {family: gpu-unary, types: [{input: float32, output: same, opsets: 1}]}
   CONCATENATION:
     types: [{inputs: [GpuNumber, uint32, bool], output: same, opsets: 1-6}]
-    rules:
-      - {id: constant-type, each: inputs, when: "tensor.constant", require: "tensor.dtype in GpuConstant"}
+    rules: [gpu-constants]
+    warnings:
+      - id: one-input
+        when: "len(inputs) == 1"
+        effect: Its shader does not compile, and the output is never written.
   CONV_2D:
     types:
-      - {input: float32, filter: [float32, GpuByte, int4], bias: float32, output: same, opsets: 1-6}
+      - {input: float32, filter: [GpuReal, int4], bias: float32, output: same, opsets: 1-6}
       - {input: int8, filter: [int8, int4], bias: int32, output: same, opsets: 1-6}
       - {input: uint8, filter: uint8, bias: int32, output: same, opsets: 1-6}
-    rules: [gpu-computed-input, gpu-activation]
+    rules: [gpu-computed-input, gpu-activation, gpu-weights, gpu-convolution]
+    warnings:
+      - id: quantized-one-by-one
+        when: >-
+          filter.constant and filter.dtype in [int8, int4] and filter.shape[1:3] == [1, 1]
+          and (stride_h > 1 or stride_w > 1 or filter.shape[3] != input.shape[3])
+        effect: It is computed as a FULLY_CONNECTED, without its strides and groups.
   COS: {family: gpu-unary, types: [{input: GpuFloat, output: same, opsets: 1-2}]}
   CUMSUM:
     types: [{input: float32, axis: int32, output: same, opsets: 1}]
-    rules: [gpu-constant-axis]
+    rules:
+      - gpu-constant-axis
+      - gpu-unchecked-input
+      - id: axis-from-front
+        when: "axis.constant"
+        require: "axis.values[0] >= input.rank - 4"
+        instead: Count the axis from the front.
+        once_accepted: true
+        because: *crash
+    warnings:
+      - id: options-ignored
+        when: "exclusive or reverse"
+        effect: It always sums forwards, and includes each value itself.
+      - id: wrong-axis
+        when: "axis.constant and (axis.values[0] < 0 or (axis.values[0] == 0 and (input.rank < 4 or input.shape[0] == 1)))"
+        effect: It sums along another axis, or not at all.
   DEPTH_TO_SPACE:
     family: gpu-unary
     types: [{input: [float32, GpuByte], output: same, opsets: 1-2}]
     rules: [{id: real-blocks, require: "block_size >= 2"}]
   DEPTHWISE_CONV_2D:
     types:
-      - {input: float32, filter: [float32, int8], bias: float32, output: same, opsets: 1-6}
+      - {input: float32, filter: [GpuReal, int4], bias: GpuFloat, output: same, opsets: 1-6}
       - {input: int8, filter: [int8, int4], bias: int32, output: same, opsets: 1-6}
       - {input: uint8, filter: uint8, bias: int32, output: same, opsets: 1-6}
     rules:
       - gpu-activation
       - {id: stated-multiplier, require: "filter.shape[-1] == input.shape[-1] * depth_multiplier"}
+      - gpu-computed-input
+      - gpu-weights
+      - gpu-convolution
+      - id: computed-filter-multiplier
+        when: "not filter.constant"
+        require: "depth_multiplier == 1"
+        once_accepted: true
+        because: *crash
+    warnings:
+      - id: one-by-one-multiplier
+        when: "filter.shape[1] * filter.shape[2] == 1 and depth_multiplier > 1 and input.shape[-1] > 1"
+        effect: The weights are read in the wrong order.
   DEQUANTIZE:
-    types: [{input: GpuByte, output: float32, opsets: 1-6}]
+    types: [{input: GpuByte, output: GpuFloat, opsets: 1-6}]
     rules:
-      - {id: one-scale, when: "not input.constant", require: "input.scale_count == 1"}
-      - {id: constant-weights, when: "input.constant", require: "input.scale_count >= 1 and input.rank >= 2"}
-  DIV:
-    family: gpu-binary
-    types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-2}]
-    rules: [gpu-activation]
+      - {id: one-scale, when: "not input.constant", require: "input.scale_count == 1 and input.scale > 0"}
+      - {id: constant-weights, when: "input.constant", require: "input.scale > 0 and input.rank >= 2"}
+  DIV: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-2}]}
   DYNAMIC_UPDATE_SLICE:
     types: [{input: GpuAny, update: same, start_indices: int32, output: same, opsets: 1-6}]
     rules:
       - {id: computed-start, require: "not start_indices.constant"}
       - {id: no-scalar, require: "input.rank >= 1"}
+      - id: computed-operands
+        require: "not input.constant and not update.constant"
+        once_accepted: true
+        because: *crash
+    warnings:
+      - id: fewer-axes
+        when: "input.rank < 4 and update.shape[0] < input.shape[0]"
+        effect: The start along the first axis is taken as 0.
   ELU: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1}]}
   EMBEDDING_LOOKUP:
     types:
       - {lookup: int32, value: [float32, int8, int4, int2], output: float32, opsets: 1-6}
-      - {lookup: int32, value: int8, output: int8, opsets: 1-6}
+      - {lookup: int32, value: [int8, int4, int2], output: int8, opsets: 1-6}
+    rules:
+      - {id: constant-floats, when: "value.dtype == float32", require: "value.constant"}
+      - id: quantized-table
+        when: "value.dtype != float32"
+        require: "value.scale > 0 and (value.rank == 2 or (value.rank == 4 and value.shape[1:3] == [1, 1]))"
+      - id: constant-table
+        require: "value.constant and value.rank == 2 and not lookup.constant"
+        once_accepted: true
+        because: *crash
+    warnings:
+      - id: one-scale
+        when: "value.scale_count == 1 and value.shape[0] > 1"
+        effect: Every row but the first is read as zeros.
   EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
   EXP: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same, opsets: 1-2}]}
   FLOOR: {family: gpu-unary, types: [{input: GpuAnyFloat, output: same, opsets: 1}]}
@@ -161,16 +303,49 @@ operators:
       - gpu-computed-input
       - gpu-activation
       - {id: plain-weights, require: "weights_format == 'DEFAULT'"}
+      - {id: two-computed-inputs, require: "filter.constant or bias.constant"}
+      - {id: constant-integer-bias, when: "bias.dtype == int32", require: "bias.constant"}
+      - id: bias-scale
+        when: "bias.dtype == int32 and filter.constant"
+        require: "bias.scale > 0"
+        once_accepted: true
+        because: *crash
+      - id: filter-one-scale
+        when: "not filter.constant"
+        require: "filter.scale_count <= 1"
+        once_accepted: true
+        because: *crash
+      - gpu-convolution
+    warnings:
+      - id: bias-ignored
+        when: "not filter.constant and present(bias)"
+        effect: The bias is not added.
+      - id: quantized-flattening
+        when: "filter.dtype not in GpuFloat and input.rank > 2 and not keep_num_dims and input.size != input.shape[0] * input.shape[-1]"
+        effect: The values are wrong, or the model does not load. Reshape the input to two axes first.
+      - id: one-axis
+        when: "input.rank == 1 and input.size > 1"
+        effect: It takes the axis for the batch, and the values are wrong.
+      - id: flattening
+        when: "input.shape[-1] != filter.shape[-1]"
+        effect: The values are wrong. Reshape the input to two axes first.
   GATHER:
     types: [{input: [GpuNumber, bool], indices: int32, output: same, opsets: 1-8}]
     rules:
       - {id: list-of-indices, require: "indices.rank == 1", instead: "Flatten the indices, and reshape the result."}
       - {id: computed-operand, require: "not (input.constant and indices.constant)"}
+      - gpu-unchecked-constants
   GELU: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1-3}]}
   GREATER: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-3}]}
   GREATER_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
   HARD_SWISH: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1}]}
-  LEAKY_RELU: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1-2}]}
+  LEAKY_RELU:
+    family: gpu-unary
+    types: [{input: GpuReal, output: same, opsets: 1-2}]
+    warnings:
+      - id: steep-slope
+        when: "alpha > 1"
+        effect: Negative values are left as they are.
   LESS: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
   LESS_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
   LOG: {family: gpu-unary, types: [{input: [float32, int8], output: same, opsets: 1-2}]}
@@ -186,33 +361,57 @@ operators:
     family: gpu-padding
     types: [{input: GpuReal, paddings: int32, output: same, opsets: 1-3}]
     rules: [{id: reflection, require: "mode == 'REFLECT'"}]
-  MUL:
-    family: gpu-binary
-    types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-8}]
-    rules: [gpu-activation]
+  MUL: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-8}]}
   NEG: {family: gpu-unary, types: [{input: GpuNumber, output: same, opsets: 1}]}
   NOT_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
   ONE_HOT:
     types: [{indices: int32, depth: int32, on_value: [float32, GpuByte], off_value: same as on_value, output: same as on_value, opsets: 1}]
     rules:
+      - gpu-more-axes
       - {id: last-axis, require: "axis == -1 or (indices.rank >= 1 and axis == indices.shape[-1])"}
+      - id: constant-values
+        require: "on_value.constant and off_value.constant and not indices.constant"
+        once_accepted: true
+        because: *crash
+    warnings:
+      - id: bytes-as-floats
+        when: "on_value.dtype in GpuByte"
+        effect: It reads on_value and off_value as float32, and the values are wrong.
   PACK:
     types: [{inputs: GpuAny, output: same, opsets: 1-5}]
+    rules: [gpu-more-axes, gpu-unchecked-constants]
   PAD: {family: gpu-padding, types: [{input: GpuAny, paddings: int32, constant_values: none, output: same, opsets: 1-5}]}
   PADV2:
     family: gpu-padding
     types: [{input: GpuAny, paddings: int32, constant_values: same, output: same, opsets: 1-5}]
     rules:
       - {id: constant-filling, require: "constant_values.constant and constant_values.dtype in [float32, float16, int8, uint8, int32]"}
+      - id: filling-scale
+        when: "constant_values.dtype not in GpuFloat"
+        require: "constant_values.scale > 0"
+        once_accepted: true
+        because: *crash
   POW: {family: gpu-binary, types: [{input1: float32, input2: same, output: same, opsets: 1}]}
   PRELU:
+    # The accelerator's first axis is always the batch.
+    let:
+      height: "input.shape[1] if input.rank == 4 else 1"
+      width: "input.shape[-2] if input.rank >= 3 else 1"
+      channels: "input.shape[-1] if input.rank >= 2 else 1"
     types: [{input: GpuReal, alpha: same, output: same, opsets: 1}]
     rules:
       - {id: constant-alpha, require: "alpha.constant"}
+      - id: alpha-shape
+        require: >-
+          alpha.size == channels if alpha.rank >= 1 and alpha.size == alpha.shape[-1]
+          else alpha.rank >= 3 and alpha.size == product(alpha.shape[-3:]) and alpha.shape[-3:] == [height, width, channels]
+        instead: Give alpha one value for each channel.
+      - gpu-unchecked-input
+      - gpu-unchecked-constants
   QUANTIZE:
     family: gpu-unary
     types: [{input: GpuReal, output: GpuByte, opsets: 1-4}]
-    rules: [{id: one-scale, require: "output.scale_count == 1"}]
+    rules: [{id: one-scale, require: "output.scale_count == 1 and output.scale > 0"}]
   REDUCE_ALL: {family: gpu-reduction, types: [{input: bool, axis: int32, output: same, opsets: 1}]}
   REDUCE_ANY: {family: gpu-reduction, types: [{input: bool, axis: int32, output: same, opsets: 1}]}
   REDUCE_MAX: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same, opsets: 1-3}]}
@@ -223,8 +422,9 @@ operators:
   RELU_0_TO_1: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1}]}
   RELU_N1_TO_1: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1}]}
   RESHAPE:
+    family: gpu-unary
     types: [{input: GpuAny, shape: GpuIndex, output: same, opsets: 1}]
-    rules: [{id: constant-shape, require: "shape.constant"}]
+    rules: [gpu-more-axes, {id: constant-shape, require: "shape.constant"}]
   RESIZE_BILINEAR:
     family: gpu-unary
     types: [{input: GpuReal, size: int32, output: same, opsets: 1-3}]
@@ -236,7 +436,13 @@ operators:
   REVERSE_V2:
     types: [{input: [GpuNumber, bool], axis: int32, output: same, opsets: 1-4}]
     rules: [gpu-computed-input, gpu-constant-axis]
-  RIGHT_SHIFT: {family: gpu-binary, types: [{input1: [GpuFloat, GpuInteger], input2: same, output: same, opsets: 1}]}
+  RIGHT_SHIFT:
+    family: gpu-binary
+    types: [{input1: [GpuFloat, GpuInteger], input2: same, output: same, opsets: 1}]
+    warnings:
+      - id: quantized
+        when: "input1.dtype in GpuByte and input1.scale > 0"
+        effect: Its shader does not compile, and the output is never written.
   ROUND: {family: gpu-unary, types: [{input: GpuAnyFloat, output: same, opsets: 1}]}
   RSQRT: {family: gpu-unary, types: [{input: [float32, int8], output: same, opsets: 1-2}]}
   SELECT: {family: gpu-selection, types: [{condition: bool, input1: GpuAny, input2: same as input1, output: same as input1, opsets: 1}]}
@@ -251,13 +457,17 @@ operators:
     family: gpu-unary
     types: [{input: GpuReal, output: same, opsets: 1-4}]
     rules: [{id: unit-beta, require: "beta == 1", instead: Multiply the input by beta.}]
+    warnings:
+      - id: one-axis
+        when: "input.rank == 1 and input.size > 1"
+        effect: It takes the axis for the batch, and every value is 1.
   SPACE_TO_DEPTH:
     family: gpu-unary
     types: [{input: [float32, GpuByte], output: same, opsets: 1-2}]
     rules: [{id: real-blocks, require: "block_size >= 2"}]
   SPLIT:
     types: [{axis: int32, input: [float32, GpuByte], outputs: same as input, opsets: 1-5}]
-    rules: [gpu-constant-axis]
+    rules: [gpu-constant-axis, gpu-unchecked-input]
   SPLIT_V:
     family: gpu-unary
     types: [{input: [float32, GpuByte], size_splits: GpuIndex, axis: int32, outputs: same, opsets: 1-3}]
@@ -266,15 +476,28 @@ operators:
   SQUARE: {family: gpu-unary, types: [{input: float32, output: same, opsets: 1}]}
   SQUARED_DIFFERENCE: {family: gpu-binary, types: [{input1: GpuReal, input2: same, output: same, opsets: 1-2}]}
   STRIDED_SLICE:
+    let:
+      same_rank: "ellipsis_mask == 0 and new_axis_mask == 0 and shrink_axis_mask == 0"
+      left_out: "input.rank - begin.size"
+      starts: >-
+        [0 if i < left_out or begin_mask & 1 << i != 0
+        else begin.values[i - left_out] + (input.shape[i] if begin.values[i - left_out] < 0 else 0) for i in range(input.rank)]
+      stops: >-
+        [input.shape[i] if i < left_out or end_mask & 1 << i != 0
+        else end.values[i - left_out] + (input.shape[i] if end.values[i - left_out] < 0 else 0) for i in range(input.rank)]
+      steps: "[1 if i < left_out else strides.values[i - left_out] for i in range(input.rank)]"
     types: [{input: GpuAny, begin: int32, end: int32, strides: int32, output: same, opsets: 1-2}]
     rules:
       - {id: constant-bounds, require: "begin.constant and end.constant and strides.constant"}
+      - {id: every-axis, require: "begin.size >= input.rank - 1"}
       - {id: forwards, when: "strides.constant", require: "all(x >= 1 for x in strides.values)"}
-      - {id: same-rank, require: "ellipsis_mask == 0 and new_axis_mask == 0 and shrink_axis_mask == 0", instead: Follow it by a RESHAPE.}
-  SUB:
-    family: gpu-binary
-    types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-2}]
-    rules: [gpu-activation]
+      - {id: same-rank, require: "same_rank", instead: Follow it by a RESHAPE.}
+      - id: bounds-within-input
+        when: "begin.constant and end.constant and strides.constant and same_rank and 0 <= left_out <= 1 and min(steps) >= 1"
+        require: "[(stops[i] - starts[i] + steps[i] - 1) // steps[i] for i in range(input.rank)] == output.shape"
+        because: it does not clip the bounds, and applies a list that is one short to the last axes
+        instead: State a bound within the input for every axis.
+  SUB: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-2}]}
   SUM: {family: gpu-reduction, types: [{input: [GpuFloat, GpuInteger], axis: int32, output: same, opsets: 1-3}]}
   TANH: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same, opsets: 1-2}]}
   TILE:
@@ -284,15 +507,47 @@ operators:
   TOPK_V2:
     family: gpu-unary
     types: [{input: GpuReal, k: int32, values: same, indices: int32, opsets: 1}]
-    rules: [{id: constant-k, require: "k.constant"}]
+    rules:
+      - {id: constant-k, require: "k.constant"}
+      - id: four-values
+        require: "input.shape[-1] >= 4"
+        once_accepted: true
+        because: *crash
+    warnings:
+      - id: multiple-of-four
+        when: "input.shape[-1] % 4 != 0"
+        effect: The values are wrong.
+      - id: plain-integers
+        when: "input.dtype in GpuByte and input.scale == 0"
+        effect: Its shader does not compile, and the output is never written.
   TRANSPOSE:
+    family: gpu-unary
     types: [{input: GpuAny, perm: int32, output: same, opsets: 1-9}]
-    rules: [{id: constant-perm, require: "perm.constant"}, {id: two-axes, require: "input.rank >= 2"}]
+    rules:
+      - {id: constant-perm, require: "perm.constant"}
+      - {id: two-axes, require: "input.rank >= 2"}
+      - id: axes-from-front
+        when: "perm.constant"
+        require: "all(x >= 0 for x in perm.values)"
+        instead: Count the axes from the front.
+        once_accepted: true
+        because: *crash
   TRANSPOSE_CONV:
     types:
       - {output_shape: int32, filter: [float32, int8], input: float32, bias: float32, output: float32, opsets: 1-3}
       - {output_shape: int32, filter: GpuByte, input: same as filter, bias: int32, output: same as filter, opsets: 1-3}
     rules:
+      - gpu-weights
+      - gpu-computed-input
       - {id: constant-bias, require: "bias.constant"}
+      - {id: computed-filter-type, when: "not filter.constant", require: "filter.dtype == input.dtype"}
+    warnings:
+      - id: activation-ignored
+        when: "fused_activation_function != 'NONE'"
+        effect: The activation is not applied.
+      - id: odd-output
+        when: "output.shape[1:3] != ([input.shape[1] * stride_h, input.shape[2] * stride_w] if padding == 'SAME' else [(input.shape[1] - 1) * stride_h + filter.shape[1], (input.shape[2] - 1) * stride_w + filter.shape[2]])"
+        effect: It computes an output of another size, and the values are wrong.
   UNPACK:
     types: [{input: GpuReal, outputs: same, opsets: 1-6}]
+    rules: [gpu-unchecked-input]

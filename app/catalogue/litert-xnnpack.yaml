@@ -1,5 +1,5 @@
 # What XNNPACK takes as LiteRT's default delegate. docs/litert.md has the method.
-# A row's versions end where LiteRT's do. A rule with `outcome: refused` is one that XNNPACK notices only after it has
+# A row's versions end where LiteRT's do. A rule with `once_accepted: true` is one that XNNPACK notices only after it has
 # taken the node, and then the model does not load.
 format: 1
 dialect: tflite
@@ -23,21 +23,21 @@ type_sets:
 
 rule_sets:
   xnn-shape:
-    - {id: six-axes, each: tensors, require: "tensor.rank <= 6"}
+    - {id: six-axes, each: inputs, require: "tensor.rank <= 6"}
     - {id: not-empty, each: inputs, require: "tensor.size > 0"}
   xnn-unchecked-rank:
     - id: six-axes
-      each: tensors
+      each: inputs
       require: "tensor.rank <= 6"
-      outcome: refused
+      once_accepted: true
       because: XNNPACK takes the node and then cannot define its tensors
   xnn-one-scale:
-    - {id: one-scale, each: tensors, when: "tensor.dtype in XnnByte", require: "tensor.scale_count == 1"}
+    - {id: one-scale, each: tensors, when: "tensor.dtype in XnnByte", require: "tensor.scale_count == 1 and tensor.scale > 0"}
   xnn-same-quantization:
     - id: same-quantization
-      when: "input.dtype in XnnByte and input.scale_count == 1 and output.scale_count == 1"
+      when: "input.dtype in XnnByte"
       require: "same_quantization(input, output)"
-      outcome: refused
+      once_accepted: true
       because: XNNPACK takes the node and then finds that it cannot requantize
   xnn-activation:
     - id: clamping-activation
@@ -50,19 +50,24 @@ rule_sets:
   xnn-pooling:
     - {id: stride-within-filter, require: "stride_h <= filter_height and stride_w <= filter_width"}
   xnn-weights:
-    - {id: input-one-scale, when: "input.dtype in XnnByte", require: "input.scale_count == 1 and output.scale_count == 1"}
-    - {id: filter-scale, when: "filter.dtype not in XnnFloat", require: "filter.scale_count >= 1"}
+    - {id: one-scale, when: "input.dtype in XnnByte", require: "input.scale_count == 1 and output.scale_count == 1"}
+    - {id: scales, each: tensors, when: "tensor.dtype in [int8, uint8, int4, int2]", require: "tensor.scale > 0"}
     - {id: unsigned-one-scale, when: "filter.dtype == uint8", require: "filter.scale_count == 1"}
-    - {id: bias-scale, when: "bias.dtype == int32", require: "bias.scale_count >= 1"}
+    - {id: bias-scale, when: "bias.dtype == int32", require: "bias.scale > 0"}
   xnn-convolution:
     - {id: constant-filter, require: "filter.constant"}
     - {id: constant-bias, require: "bias.constant"}
-    - {id: images, require: "input.rank == 4 and filter.rank == 4 and input.size > 0 and output.size > 0"}
+    - id: symmetric-filter
+      when: "input.dtype == int8"
+      require: "filter.zero_point == 0"
+      once_accepted: true
+      because: XNNPACK takes the node and then cannot make its kernel
+    - {id: images, require: "input.rank == 4 and filter.rank == 4 and input.size > 0"}
   xnn-requantization:
     - id: requantization-scale
-      when: "input.dtype in XnnByte and filter.scale_count >= 1 and output.scale > 0"
+      when: "input.dtype in XnnByte and filter.scale > 0 and output.scale > 0"
       require: "input.scale * max(filter.scales) / output.scale < 256"
-      outcome: refused
+      once_accepted: true
       because: XNNPACK takes the node and then cannot make its kernel
 
 families:
@@ -75,7 +80,7 @@ families:
       - xnn-one-scale
       - {id: constant-axis, require: "axis.constant and axis.rank <= 1"}
       - {id: some-axes, require: "1 <= axis.size <= 6 and input.rank >= 1"}
-      - {id: six-axes, when: "axis.constant and 1 <= axis.size <= 6", require: "input.rank <= 6", outcome: refused}
+      - xnn-unchecked-rank
 
 operators:
   ABS: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-5}]}
@@ -98,8 +103,8 @@ operators:
       - id: one-scale
         when: "input1.dtype == int8"
         require: "input1.scale_count == 1 and input2.scale_count == 1 and output.scale_count == 1"
-      - {id: symmetric-input2, when: "input1.dtype == int8", require: "input2.zero_point == 0"}
-      - {id: input2-scale, when: "input2.dtype == int8", require: "input2.scale_count >= 1"}
+      - {id: scales, each: tensors, when: "tensor.dtype == int8", require: "tensor.scale > 0"}
+      - {id: symmetric-input2, require: "input2.zero_point == 0"}
       - {id: scale-per-column, when: "input2.scale_count > 1", require: "input2.axis == input2.rank - (2 if adj_y else 1)"}
   CAST:
     types: [{input: XnnFloat, output: XnnFloat, opsets: 1-10}]
@@ -112,6 +117,11 @@ operators:
       - xnn-unchecked-rank
       - {id: input-count, require: "2 <= len(inputs) <= 5", instead: Join them in several steps.}
       - {id: same-quantization, when: "output.dtype == uint8", require: "all(same_quantization(x, output) for x in inputs)"}
+      - id: signed-same-quantization
+        when: "output.dtype == int8"
+        require: "all(same_quantization(x, output) for x in inputs)"
+        once_accepted: true
+        because: XNNPACK takes the node and then finds that it cannot requantize
   CONV_2D:
     types:
       - {input: float32, filter: float32, bias: float32, output: same, opsets: 1-8}
@@ -162,14 +172,14 @@ operators:
       - xnn-weights
       - xnn-activation
       - xnn-requantization
+      - xnn-unchecked-rank
       - {id: plain-weights, require: "weights_format == 'DEFAULT' and filter.rank == 2 and filter.size > 0"}
-      - {id: constant-filter, when: "filter.dtype != float32", require: "filter.constant"}
-      - {id: constant-bias, when: "bias.dtype != float32", require: "bias.constant"}
+      - {id: constant-filter, require: "filter.constant"}
+      - {id: constant-bias, require: "bias.constant"}
       - {id: scale-per-unit, when: "filter.scale_count > 1", require: "filter.axis == 0"}
       - {id: symmetric-filter, when: "input.dtype == int8 and filter.dtype == int8", require: "filter.zero_point == 0"}
       - {id: whole-bytes, when: "filter.bits < 8", require: "filter.shape[-1] * filter.bits % 8 == 0"}
       - {id: two-bit-scales, when: "filter.dtype == int2", require: "filter.scale_count == filter.shape[0]"}
-      - {id: six-axes, require: "input.rank <= 6", outcome: refused}
   GELU: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
   HARD_SWISH: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
   LEAKY_RELU:
@@ -257,10 +267,13 @@ operators:
       - xnn-same-quantization
       - xnn-unchecked-rank
       - {id: constant-bounds, require: "begin.constant and size.constant"}
-      - {id: stated-sizes, when: "size.constant", require: "all(x >= 1 for x in size.values)", instead: Write out each size of -1.}
+      - {id: some-values, when: "size.constant", require: "all(x >= 1 or x == -1 for x in size.values)"}
   SOFTMAX:
     types: [{input: XnnFloat, output: same, opsets: 1-4}]
-    rules: [xnn-unchecked-rank, {id: unit-beta, require: "beta == 1", instead: Multiply the input by beta.}]
+    rules:
+      - xnn-unchecked-rank
+      - {id: unit-beta, require: "beta == 1", instead: Multiply the input by beta.}
+      - {id: no-scalar, require: "input.rank >= 1", once_accepted: true}
   SPACE_TO_DEPTH:
     types: [{input: [float32, XnnByte], output: same, opsets: 1-2}]
     rules: [xnn-one-scale, xnn-same-quantization, {id: real-blocks, require: "block_size >= 2"}]
@@ -271,6 +284,11 @@ operators:
       - xnn-unchecked-rank
       - {id: constant-axis, require: "axis.constant"}
       - {id: output-count, require: "2 <= num_splits <= 4", instead: Split it in several steps.}
+      - id: same-quantization
+        when: "input.dtype in XnnByte"
+        require: "all(same_quantization(x, input) for x in outputs)"
+        once_accepted: true
+        because: XNNPACK takes the node and then finds that it cannot requantize
   SQRT: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
   SQUARE: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
   SQUARED_DIFFERENCE:
@@ -293,7 +311,7 @@ operators:
   TANH: {family: xnn-quantized-unary, types: [{input: XnnValue, output: same, opsets: 1-3}]}
   TRANSPOSE:
     types: [{input: XnnValue, perm: int32, output: same, opsets: 1-9}]
-    rules: [xnn-shape, xnn-one-scale, {id: constant-perm, require: "perm.constant"}]
+    rules: [xnn-shape, xnn-one-scale, xnn-same-quantization, {id: constant-perm, require: "perm.constant"}]
   TRANSPOSE_CONV:
     types:
       - {output_shape: int32, filter: [XnnFloat, int8], input: float32, bias: XnnFloat, output: float32, opsets: 1-5}
