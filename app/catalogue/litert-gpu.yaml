@@ -13,7 +13,9 @@ targets:
       fixes_varying: all
       absorbs: [{op: DEQUANTIZE, types: [float16], leaves_with: node}]
       partitions: {most: 1}
+      # Each node is first prepared by its CPU kernel, which notices these only when it runs.
       needs_fallback: true
+      despite: [types]
       refuses_dynamic_tensors: true
       refuses_variables: true
 

@@ -135,7 +135,7 @@ class Judgement:
     def _with_whole_model(self, site: Site, node: NodeVerdict) -> NodeVerdict:
         handling, fallback, name = self._handling, self._fallback, self._target.name
         if fallback and asks_fallback(handling, node.outcome, site.op):
-            node = fallen_back(node, fallback.nodes[site.position], fallback._target.name)
+            node = fallen_back(node, fallback.nodes[site.position], fallback._target.name, handling.excused(site.op))
         failure = edge_refusal(handling, name, self._edges(site))
         if fallback and handling.refuses_dynamic_tensors and (cause := fallback._dynamic_cause(site.position)):
             failure = dynamic_refusal(name, cause, page_of(self._validator.matrix, site.op, name))

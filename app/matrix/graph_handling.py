@@ -68,8 +68,13 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     refuses_variables: bool = False
     refuses_at_edges: tuple[str, ...] = ()
     needs_fallback: bool = False
+    despite: tuple[str, ...] = ()
     fixes_varying: Literal["none", "first", "all"] = "none"
     keeps_on_host: HostValues | None = None
+
+    def excused(self, op: str) -> set[str]:
+        """The fall-back's rules that a node of `op` may break and still be taken."""
+        return {rule for scope, _, rule in (each.rpartition("/") for each in self.despite) if scope in ("", op)}
 
     def folds(self, op: str) -> bool:
         listed = self.folds_constants

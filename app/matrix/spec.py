@@ -48,7 +48,9 @@ class TargetSpec(Section, frozen=True):
     like: Annotated[str, Meta(description="What holds for that target holds for this one.")] | None = None
     without: Annotated[Names, Meta(description="Operators, and OPERATOR/RULE, that it does not inherit.")] = []
     opsets: Annotated[dict[str, Opsets], Meta(description="By domain, where there is data.")] | None = None
-    refused_opsets: Annotated[dict[str, Opsets], Meta(description="By domain or operator, what it refuses.")] | None = None
+    refused_opsets: Annotated[dict[str, Opsets], Meta(description="By domain or operator, what it refuses.")] | None = (
+        None
+    )
     otherwise: Annotated[Literal["refused", "fallback"], Meta(description="The outcome of a refusal.")] | None = None
     falls_back_to: Annotated[str, Meta(description="The target that runs what this one does not take.")] | None = None
     unlisted: Annotated[_Unlisted, Meta(description="The outcome of an operator that is not listed.")] | None = None

@@ -1,6 +1,6 @@
 """What becomes of a node that a delegate leaves to another target."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
@@ -22,10 +22,11 @@ def asks_fallback(handling: GraphHandling, outcome: Outcome, op: str) -> bool:
     return outcome == "fallback" or (handling.needs_fallback and outcome != "refused" and ":" not in op)
 
 
-def fallen_back(verdict: _Verdict, theirs: Any, fallback: str) -> _Verdict:
+def fallen_back(verdict: _Verdict, theirs: Any, fallback: str, excused: Set[str]) -> _Verdict:
     """A config's or a node's verdict, given that of the target which must run it or prepare it."""
     own: Any = verdict
-    if own.outcome != "fallback" and theirs.supported is not False:
+    is_prepared = theirs.supported is not False or all(each.rule in excused for each in theirs.failures)
+    if own.outcome != "fallback" and is_prepared:
         return verdict
     role = "where it falls back" if own.outcome == "fallback" else "which prepares it first"
     said = {each.message for each in (*own.failures, *own.warnings)}

@@ -163,7 +163,8 @@ class Validator:
             return library._unknown_name(op, target, error)
         handling = library.matrix.targets[target].graph
         if asks_fallback(handling, verdict.outcome, op) and (fallback := library.fallback(target)):
-            return fallen_back(verdict, fallback[0].check_types(op, fallback[1], types, None, opset), fallback[1])
+            theirs = fallback[0].check_types(op, fallback[1], types, None, opset)
+            return fallen_back(verdict, theirs, fallback[1], handling.excused(op))
         return verdict
 
     def _types_verdict(
@@ -215,7 +216,7 @@ class Validator:
                 theirs = library._judged(config | {"target": target}, None)
             except ConfigError as error:
                 theirs = library._settled(verdict.op, target, SettledError("unknown", "no-data", f"{error}.", ""))
-            verdict = fallen_back(verdict, theirs, target)
+            verdict = fallen_back(verdict, theirs, target, handling.excused(verdict.op))
         if handling.refuses_dynamic_tensors and verdict.supported is not None and verdict.outcome != "refused":
             inputs = {name: _is_constant(each) for name, each in config.get("inputs", {}).items() if each}
             if cause := dynamic_cause(library.matrix.targets[target].graph, verdict.op, inputs):

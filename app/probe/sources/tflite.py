@@ -89,7 +89,9 @@ def _is_well_typed(config: Config) -> bool:
 
 def _is_recurrence_well_typed(config: Config) -> bool:
     """All weights have one type, and so has the rest. Those of integers need tensors that are no operands."""
-    weights, rest = ({x["dtype"] for path, x in tensors_of(config) if ("weights" in path[1]) == is_so} for is_so in (1, 0))
+    weights, rest = (
+        {x["dtype"] for path, x in tensors_of(config) if ("weights" in path[1]) == is_so} for is_so in (1, 0)
+    )
     return len(weights) == len(rest) == 1 and "float" in rest.pop()
 
 
