@@ -107,7 +107,6 @@ bindings:
       - {operators: l2_normalize, rows: all, names: [CLL2NormalizeLayer*, l2_normalize_*]}
       - {operators: resize, rows: {src: Quantized}, names: scale_bilinear_quantized_*}
       - {operators: resize, rows: all, names: [CLScale, CLScaleKernel, ClScale*, scale_nearest_neighbour_*, scale_bilinear_*]}
-      - {operators: reduce, rows: {src: [All, -Quantized]}, names: reduction_operation_x}
       - {operators: reduce, rows: all, names: [CLReductionOperation*, reduction_operation_*]}
       - {operators: reduce_mean, rows: all, names: CLReduceMean}
       - {operators: [arg_max, arg_min], rows: all, names: [CLArgMinMaxLayer*, arg_min_max_*]}

@@ -183,7 +183,7 @@ class BindingSpec(Scoped, kw_only=True, frozen=True):
 
     operators: Names
     names: Annotated[Names, Meta(description="Classes, kernels or Class::method; * stands for any text.")] = []
-    files: Annotated[Names, Meta(description="File names, without folders; * stands for any text.")] = []
+    files: Annotated[Names, Meta(description="File names, or the ends of paths; * stands for any text.")] = []
     rows: Annotated[Literal["all"] | dict[str, Names], Meta(description="The types kept, by tensor.")] | None = None
     attrs: Annotated[dict[str, Any], Meta(description="Fixed values, whose rules drop rows.")] = {}
     also: Annotated[list[Cells], Meta(description="Rows that it takes beyond those of its first operator.")] = []

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from fnmatch import translate
 from functools import cache, lru_cache
-from os.path import basename
 from pathlib import Path
 
 from opmatrix.generate.doxygen.support import Support
@@ -23,12 +22,12 @@ class Binder:
         self._index = lru_cache(4096)(self._first)
 
     def support(self, class_name: str, function: str, path: str) -> Support | None:
-        index = self._index(class_name, function, basename(path))
+        index = self._index(class_name, function, path)
         return None if index is None else self._support(index)
 
     def is_foreign(self, class_name: str, function: str, path: str) -> bool:
         """Whether another back end binds it, as it does half of a page that lists both."""
-        return any(_binds(each, class_name, function, basename(path)) for each in self._foreign)
+        return any(_binds(each, class_name, function, path) for each in self._foreign)
 
     def is_foreign_file(self, path: Path) -> bool:
         place = path.resolve().as_posix()
@@ -43,7 +42,7 @@ def _binds(binding: Binding, class_name: str, function: str, file: str) -> bool:
     is_named = names.match(class_name or function) or (
         "::" in names.pattern and names.match(f"{class_name}::{function}")
     )
-    return bool(is_named and _any_of(binding.files).match(file))
+    return bool(is_named) and (not binding.files or any(map(Path(file).absolute().match, binding.files)))
 
 
 @lru_cache(4096)

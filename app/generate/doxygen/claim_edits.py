@@ -115,7 +115,7 @@ class PhraseCorrector:
                 holds |= {dtype} if types & case.taken else set()
                 needed |= {dtype} if types & uncovered(wording.claim, case) else set()
             has = {case.context[condition.subjects[0]] for case in found}
-            right = (named & holds) | needed if (named & has) - holds else named | needed
+            right = ((named & holds) | needed or holds) if (named & has) - holds else named | needed
             if right and right != named:
                 text = corrected_items(condition.items, wording.text, frozenset(filter(None, right)), self._names)
                 yield Edit(condition.items[0].start, condition.items[-1].end, text)

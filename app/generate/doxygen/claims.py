@@ -35,6 +35,7 @@ _CONDITION = _words(
 )
 _SUBJECT_AFTER = _words(rf" (?:{_MENTION}(\w++)|(input|src|weights)\b|inputs\b)")
 _CLAUSE_END = _words(r"(?=\s*+(?:[.,;)]|\Z)|[\t\x20]*+[\r\n]| (?:or|and|otherwise|else)\b)")
+_ASIDE = _words(r"(?:\s*+(?P<bracket>\()|\. )(?P<beside>(?:or|also) )?")
 _CLOSING = _words(r"\s*+\)")
 _EXCEPT = _words(rf",? except for {_MENTION}?(\w++) of ")
 _INSTEAD = _words(r" types? where \w++ should be of ")
@@ -163,7 +164,7 @@ class _Reader:
             terms.append(term)
             if len(terms) > MAX_TERMS:
                 raise UnreadableError(f"expected {MAX_TERMS} alternatives at most")
-            term = self._exception(term.end) or self._next_term(terms)
+            term = self._exception(term.end) or self._aside(term.end) or self._next_term(terms)
         if not terms:
             return None
         last = terms[-1]
@@ -188,6 +189,16 @@ class _Reader:
         # After a condition that is not about types, "otherwise" says nothing that can be checked.
         is_rest = bool(joiner[1] or trailing) and all(each.condition for each in earlier)
         return replace(term, otherwise=is_rest, beside=bool(_BESIDE.search(joiner[0])))
+
+    def _aside(self, position: int) -> Term | None:
+        """Types with a condition on types, in brackets or as the next sentence: "(S32 if quantized)"."""
+        if not (opening := self._match(_ASIDE, position)) or not (items := self._items(opening.end(), _SLASH)):
+            return None
+        term = self._with_condition(Term(items[0].start, items[-1].end, items[-1].end, items))
+        closing = term and self._match(_CLOSING if opening["bracket"] else _CLAUSE_END, term.end)
+        if term is None or closing is None or any(item.vague for item in items):
+            return None
+        return replace(term, end=closing.end(), beside=bool(opening["beside"]))
 
     def _items(self, position: int, separator: re.Pattern[str], of_condition: bool = False) -> tuple[Item, ...]:
         items: list[Item] = []
@@ -249,7 +260,8 @@ class _Reader:
         return items
 
     def _with_note(self, term: Term) -> Term | None:
-        if not (note := self._match(_PARENTHESES, term.end) or self._match(_PROSE, term.end)):
+        note = self._match(_PARENTHESES, term.end) or self._match(_PROSE, term.end)
+        if note is None or self._aside(term.end):
             return None
         if _CONDITIONAL_NOTE.match(note[0]) and (self.names.named_in(note[0]) or _KIND_WORD.search(note[0])):
             raise UnreadableError(f"cannot read the condition {_quoted(note[0])}")

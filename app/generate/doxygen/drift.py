@@ -53,7 +53,7 @@ def drift_of(claim: Claim, projection: Projection) -> Drift:
     drift = Drift()
     met: dict[int, set[str]] = {term.start: set() for term in claim.terms}
     for case in cases(claim.mentioned, projection):
-        holding, promised = claim.holding(case.context), set()
+        holding, promised = claim.holding(case.context), set[str]()
         for term in holding:
             types = term.types(case.context)
             met[term.start] |= types & case.taken

@@ -31,7 +31,9 @@ def corrected_list(claim: Claim, raw: str, wanted: frozenset[str], names: TypeNa
         if in_table:
             added[hosts[-1] if hosts else None] = names.in_groups(missing)
             break
-        for name in names.in_order(missing):
+        # Of the names that follow one host, its own kind comes first.
+        ordered = names.in_order(missing)
+        for name in sorted(ordered, key=lambda name: not any(names.are_kin(name, each) for each in usual & wanted)):
             host = _host(name, hosts, names)
             model = host or items[0]
             added.setdefault(host, []).append(names.spelled_like(name, raw[model.start : model.end]))
@@ -55,10 +57,11 @@ def corrected_items(items: Sequence[Item], raw: str, wanted: frozenset[str], nam
 
 
 def _host(name: str, items: list[Item], names: TypeNames) -> Item | None:
-    """The name to follow: a namesake, as QASYMM8 is of QASYMM8_SIGNED, or the last of its kind, or the last."""
+    """The name to follow: a namesake, as QASYMM8 is of QASYMM8_SIGNED, or a lesser one of its kind, or the last."""
     namesakes = [item for item in items if item.types == {name.partition("_")[0]}]
     kin = [item for item in items if all(names.are_kin(name, other) for other in item.types)]
-    return next(reversed(namesakes or kin or items), None)
+    lesser = [item for item in kin if names.in_order({name, *item.types})[-1] == name]
+    return next(reversed(namesakes or lesser or kin or items), None)
 
 
 def _joined(raw: str, pieces: Iterable[tuple[int, int, str]]) -> str:

@@ -13,6 +13,7 @@ WIDTH = 120
 # A comment that has longer lines follows no limit, so a line may outgrow those by a name or so.
 _SLACK = 10
 _CONDITION_AHEAD = re.compile(r"[\w/]++ (?:when|if|for)\b")
+_RANKS = {"sentence": 4, "clause": 3, "alternative": 1}
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
 _HEAD = re.compile(
     r"(?P<margin>[ \t]*+(?:\*|//[/!]*+))[ \t]*+"
@@ -20,7 +21,8 @@ _HEAD = re.compile(
 )
 # Only where the reader takes a line break for a space: notes end with their line.
 _BREAK = re.compile(
-    r"\([^()]*+\)|(?P<sentence>(?<=\.) ++(?=[A-Z][a-z]++ (?!as )))|(?P<clause>(?<=,) ++| (?=or ))|(?<=/)(?=\w)"
+    r"\([^()]*+\)|(?P<sentence>(?<=\.) ++(?=[A-Z][a-z]++ (?!as )))"
+    r"|(?P<clause>(?<=,) ++)|(?P<alternative> (?=or ))|(?<=/)(?=\w)"
 )
 
 
@@ -49,12 +51,12 @@ def _lines(line: str, indent: str, first_change: int, width: int, names: TypeNam
 
 
 def _cut(line: str, margin: int, first_change: int, width: int, names: TypeNames) -> tuple[int, int] | None:
-    """The last place that fits: after the sentence, between its clauses, before its label, or within a list."""
+    """The last place that fits: after the sentence, between its clauses, before its label, or else within it."""
     labels = (label.start() for label in LABEL.finditer(line, margin + 1))
-    places = [(1, start, start) for start in labels if start <= first_change and line[margin:start].strip()]
+    places = [(2, start, start) for start in labels if start <= first_change and line[margin:start].strip()]
     for gap in _BREAK.finditer(line, first_change):
         in_list = names.item_at(line, gap.end()) and not _CONDITION_AHEAD.match(line, gap.end())
         if gap.lastgroup or (in_list and not gap[0]):
-            places.append((3 if gap["sentence"] else 0 if in_list else 2, *gap.span()))
+            places.append((_RANKS[gap.lastgroup or ""] if gap["sentence"] or not in_list else 0, *gap.span()))
     best = max((place for place in places if place[1] <= width), default=None)
     return best and best[1:]

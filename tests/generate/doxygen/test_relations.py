@@ -31,6 +31,8 @@ def fully_connected(claim):
         "Same as @p src, except for input of {} type where biases should be of S32 type",
         "Same as @p src if @p src is not {}, S32 otherwise",
         "S32 (if {}), same as @p src",
+        "Same as @p src (S32 for {} inputs)",
+        "Same as @p src. S32 when @p src is {}.",
     ],
 )
 @pytest.mark.parametrize(
