@@ -1,192 +1,232 @@
-"""Writes a target's checks as one C++17 header that needs only the standard library."""
+"""Writes a target's checks as one C++14 header: owning types and a wrapper for each operator, over the checks in C."""
 
 import re
-import textwrap
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
-from opmatrix.generate.cpp_expressions import cpp_type, cpp_value, prelude
-from opmatrix.generate.cpp_function import FunctionWriter, is_held_as_optional, public_names
-from opmatrix.generate.cpp_names import HeaderNames, comment_text, string_literal
-from opmatrix.matrix import bounds, english
-from opmatrix.matrix.attributes import FLOAT32_MAX, MAX_LIST_LENGTH
-from opmatrix.matrix.facts import lists_zero_points
-from opmatrix.matrix.model import Attribute, InputOperand, Matrix, Operator, Types
-from opmatrix.matrix.schedule import rows_elsewhere
-from opmatrix.matrix.type_lines import grouped_rows, type_lines
-from opmatrix.validation.source import LINE_WIDTH, Lines
+from opmatrix.generate.c.definitions import prefixed
+from opmatrix.generate.c.doc_block import doc_block
+from opmatrix.generate.c.function import CheckFunction, attribute_summary, may_be_unset
+from opmatrix.generate.c.header import DEFAULT_PREFIX
+from opmatrix.generate.c.memory import TENSOR_CELLS, VIEW_CELLS
+from opmatrix.generate.c.names import Names, string_literal
+from opmatrix.generate.c.vocabulary import CLOSING, OPENING, Vocabulary, number_literal
+from opmatrix.matrix import tree
+from opmatrix.matrix.model import Attribute, InputOperand, Matrix, OutputOperand
+from opmatrix.matrix.operands import axis_names
+from opmatrix.validation.source import Lines
 
-DEFAULT_NAMESPACE = "opmatrix"
-
+_FOLDER = Path(__file__).parent
 _INCLUDES = (
-    "array cstddef cstdint cstdio initializer_list memory optional string string_view type_traits utility vector"
+    "array cstddef cstdint cstdio initializer_list memory new stddef.h stdint.h string type_traits utility vector"
 )
-_OPENING = """\
-#if defined(__GNUC__)
-#define OPMATRIX_COLD __attribute__((cold, noinline))
-#pragma GCC diagnostic push
-// A rule may be true for every value, as one that compares a tensor with itself is.
-#pragma GCC diagnostic ignored "-Wtautological-compare"
+_STANDARD = """\
+#if __cplusplus >= 201703L || (defined(_MSVC_LANG) && _MSVC_LANG >= 201703L)
+#include <optional>
+#include <string_view>
+#define OPMATRIX_HAS_CPP17 1
+#define OPMATRIX_STANDARD cpp17
 #else
-#define OPMATRIX_COLD
+#define OPMATRIX_HAS_CPP17 0
+#define OPMATRIX_STANDARD cpp14
 #endif
 """
-_CLOSING = """\
-#if defined(__GNUC__)
-#pragma GCC diagnostic pop
-#endif
-#undef OPMATRIX_COLD
-"""
+_TYPES = {
+    tree.INT: "Int", tree.FLOAT: "double", tree.BOOL: "bool", tree.CHOICE: "Choice", tree.DTYPE: "DataType",
+    tree.INTS: "Ints", tree.STRING: "StringView", tree.OPAQUE: "StringView",
+}  # fmt: skip
+_VIEWED_BY_ITEM = (tree.STRINGS, tree.INT_LISTS)
+# As many items as a List holds in place, and the most cells that a call keeps on the stack.
+_IN_PLACE, _MOST_CELLS = 32, 4096
 
 
-def header_source(matrix: Matrix, target: str, namespace: str = DEFAULT_NAMESPACE) -> str:
-    """The inline namespace lets one program include the headers of several targets."""
-    header = HeaderNames(matrix)
-    operators = [operator for operator in matrix.operators.values() if target in operator.rows]
+class CppNames:
+    """The names that a whole header shares. Enumerators start with `k`, which no macro does."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        attributes = (attribute for operator in matrix.operators.values() for attribute in operator.attrs.values())
+        choices = dict.fromkeys(choice for attribute in attributes for choice in attribute.choices)
+        enumerator, title = Names(), Names()
+        self.data_types = {name: f"k{name}" for name in matrix.data_types}
+        self.choices = {choice: enumerator(f"k{_camel_case(choice)}", choice) for choice in choices}
+        self.titles = {name: title(_camel_case(name), name) for name in matrix.operators}
+
+    def value(self, type_: tree.Type, value: object) -> str:
+        if isinstance(value, tuple) and type_.item:
+            # `{{1, 2}}` alone could also be read as a copy of a list.
+            return f"{{{', '.join('Ints' * bool(type_.item.item) + self.value(type_.item, item) for item in value)}}}"
+        if not isinstance(value, str):
+            return number_literal(value)
+        if type_ == tree.STRING:
+            return f"StringView({string_literal(value)}, {len(value.encode())})"
+        return f"Choice::{self.choices[value]}" if type_ == tree.CHOICE else f"DataType::{self.data_types[value]}"
+
+
+def header_source(matrix: Matrix, target: str, namespace: str = DEFAULT_PREFIX) -> str:
+    """The inline namespaces let one program hold the headers of several targets, in several standards."""
+    names, core = CppNames(matrix), Vocabulary(matrix, target, _FOLDER / "cpp_platform.hpp", DEFAULT_PREFIX, True)
+    checks = [CheckFunction(operator, core) for operator in core.operators]
+    core.finish()
+    wrappers = "\n".join(part for check in checks for part in _declarations(check, core, names))
+    standard, types, views = (
+        (_FOLDER / f"cpp_{name}.hpp").read_text(encoding="utf-8") for name in ("standard", "types", "views")
+    )
+    roots = [*re.findall(r"\$\w+", views), *re.findall(r"detail::(\$\w+)", wrappers), "$dtype_name", "$choice_name"]
     inner = f"target_{re.sub(r'[_.-]+', '_', target)}"
     guard = f"{namespace.replace('::', '_')}_{inner}_hpp".upper()
+    spaces = [*(f"namespace {part}" for part in namespace.split("::")), f"inline namespace {inner}"]
     parts = [
         f"// Support checks for {target}. Generated by opmatrix: edit the matrix, not this file.",
         f"#ifndef {guard}\n#define {guard}\n",
-        "".join(f"#include <{name}>\n" for name in _INCLUDES.split()),
-        _OPENING,
-        f"namespace {namespace} {{\ninline namespace {inner} {{\n",
-        f'inline constexpr const char* kTarget = "{target}";\n',
-        _enumeration("DataType", {"": "kNone", **header.data_types}, "kNone is the type of an absent tensor."),
+        "".join(f"#include <{name}>\n" for name in _INCLUDES.split()) + _STANDARD,
+        OPENING,
+        "".join(f"{space} {{\n" for space in [*spaces, "inline namespace OPMATRIX_STANDARD"]),
+        f'constexpr const char* kTarget = "{target}";\n',
+        _enumeration("DataType", ["kNone", *names.data_types.values()], "kNone is the type of an absent tensor."),
         "/** What an adapter gives for a type that the matrix does not list. */\n"
-        f"inline constexpr DataType kUnlistedType{{{len(matrix.data_types) + 1}}};\n",
-        _enumeration("Choice", header.choices, "The values of all attributes that name a choice."),
-        prelude("prelude"),
-        "namespace detail {\n",
-        _constants(matrix, header),
-        prelude("language"),
-        prelude("checker"),
-        _type_sets(matrix, header),
-        *(_table(matrix, operator, target, header) for operator in operators),
+        f"constexpr DataType kUnlistedType = static_cast<DataType>({len(matrix.data_types) + 1});\n",
+        _enumeration("Choice", _from_one(names.choices), "The values of all attributes that name a choice."),
+        standard,
+        types,
+        f"namespace detail {{\n\nconstexpr Choice kLastChoice = static_cast<Choice>({len(names.choices)});\n",
+        re.sub(r"^static inline", "inline", core.source(roots, DEFAULT_PREFIX), flags=re.MULTILINE),
+        views,
         "}  // namespace detail\n",
-        *(part for each in operators for part in _declarations(matrix, each, target, header)),
-        f"}}  // namespace {inner}\n}}  // namespace {namespace}\n",
-        _CLOSING,
+        "/** The matrix's own spelling. */\n"
+        "inline const char* name_of(DataType value) { return detail::$dtype_name(detail::view(value)); }\n",
+        "inline const char* name_of(Choice value) { return detail::$choice_name(detail::view(value)); }\n",
+        wrappers,
+        "}" * (len(spaces) + 1) + f"  // namespace {namespace}\n",
+        CLOSING + "#undef OPMATRIX_HAS_CPP17\n#undef OPMATRIX_STANDARD\n",
         f"#endif  // {guard}\n",
     ]
-    return "\n".join(parts)
+    return prefixed("\n".join(parts), DEFAULT_PREFIX)
 
 
-def _enumeration(name: str, enumerators: Mapping[str, str], summary: str) -> str:
+def _camel_case(name: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in re.split(r"[_.-]", name))
+
+
+def _from_one(enumerators: Mapping[str, str]) -> list[str]:
+    """Each has the number that it has in C."""
+    return [f"{name} = 1" if at == 0 else name for at, name in enumerate(enumerators.values())]
+
+
+def _enumeration(name: str, enumerators: list[str], summary: str) -> str:
     out = Lines(" {", "}")
     out.add(f"/** {summary} */")
-    out.add_call(f"enum class {name} : std::uint32_t {{", [*enumerators.values()] or [""], "};")
-    out.add("", "/** The matrix's own spelling. */")
-    with out.block(f"inline const char* name_of({name} value)"):
-        out.add_call("static constexpr const char* kNames[] = {", [*map(string_literal, [*enumerators, ""])], "};")
-        out.add(f"return kNames[value < {name}{{{len(enumerators)}}} ? static_cast<int>(value) : {len(enumerators)}];")
+    out.add_call(f"enum class {name} : std::uint32_t {{", enumerators or [""], "};")
     return str(out)
 
 
-def _constants(matrix: Matrix, header: HeaderNames) -> str:
-    ranges = bounds.stored_ranges(matrix.data_types.values())
-    limits = {
-        "Int kMaxInteger": bounds.MAX_INTEGER,
-        "Int kMaxRank": bounds.MAX_RANK,
-        "Int kMaxDimension": bounds.MAX_DIMENSION,
-        "Int kMaxListLength": MAX_LIST_LENGTH,
-        "double kMaxElements": float(bounds.MAX_ELEMENTS),
-        "double kMaxFloat": FLOAT32_MAX,
-        "int kMostOperands": max((len(operator.operands) for operator in matrix.operators.values()), default=1),
-    }
-    out = Lines(" {", "};")
-    out.add(*(f"inline constexpr {declared} = {value};" for declared, value in limits.items()), "")
-    out.suite("struct StoredRange", ["Int lowest;", "Int highest;", "Int bits;"])
-    widths = {"none": 0} | {name: dtype.bits for name, dtype in matrix.data_types.items()}
-    entries = [f"{cpp_value((*ranges.get(name, (0, 0)), bits), header)},  // {name}" for name, bits in widths.items()]
-    out.suite("inline constexpr StoredRange kDataTypes[] =", entries)
-    return str(out)
+def _cpp_type(type_: tree.Type) -> str:
+    return _TYPES.get(type_) or f"List<{_cpp_type(type_.item or tree.INT)}>"
 
 
-def _type_sets(matrix: Matrix, header: HeaderNames) -> str:
-    out = Lines(" {", "}")
-    for name, members in matrix.type_sets.items():
-        with out.block(f"inline bool is_{name}(DataType dtype)"):
-            out.add_call("return is_one_of(", ["dtype", *map(header.data_type, members)], ");")
-    return str(out)
+def _is_held_as_optional(attribute: Attribute) -> bool:
+    """A required attribute is, too, so that one that was never set is noticed."""
+    return attribute.required or may_be_unset(attribute)
 
 
-def _table(matrix: Matrix, operator: Operator, target: str, header: HeaderNames) -> str:
-    out, title = Lines(" {{", "}};"), header.titles[operator.name]
-    own: dict[Types, str] = {row.types: " ".join(row.requires) for row in operator.rows[target]}
-    for kind, rows in (("Rows", own), ("Elsewhere", rows_elsewhere(matrix, operator, target))):
-        declared = f"inline constexpr std::array<Row, {len(rows)}> k{title}{kind}"
-        lines = [f'{{{{{", ".join(map(header.data_type, types))}}}, "{note}"}},' for types, note in rows.items()]
-        if lines:
-            out.suite(f"{declared} =", lines)
-        else:
-            out.add(f"{declared}{{}};")
-    columns = f"{{{', '.join(map(string_literal, operator.columns))}}}"
-    fields = [f'"{operator.name}"', columns, f"k{title}Rows", f"k{title}Elsewhere"]
-    takes = ("empty" in operator.sizes, operator.is_symbolic, lists_zero_points(operator))
-    fields += [cpp_value(flag, header) for flag in takes]
-    out.add_call(f"inline constexpr Table k{title}Table = {{", fields, "};")
-    return str(out)
-
-
-def _declarations(matrix: Matrix, operator: Operator, target: str, header: HeaderNames) -> Iterator[str]:
-    names, title = public_names(operator), header.titles[operator.name]
+def _declarations(check: CheckFunction, core: Vocabulary, names: CppNames) -> Iterator[str]:
+    operator, title = check.operator, names.titles[check.operator.name]
     if operator.attrs:
-        yield _attributes(operator, header, names)
+        out = Lines(" {", "};")
+        with out.block(f"struct {title}Attributes"):
+            for each in operator.attrs.values():
+                kind, member = _cpp_type(each.type), check.member(each.name)
+                out.add(f"/** {attribute_summary(each)} */")
+                if _is_held_as_optional(each):
+                    out.add(f"Optional<{kind}> {member}{{}};")
+                else:
+                    out.add(f"{kind} {member} = {names.value(each.type, each.default)};")
+        yield str(out)
     out = Lines(" {", "};")
-    members = [f"{'List<Tensor>' if each.variadic else 'Tensor'} {names[each.name]};" for each in operator.outputs]
+    members = [f"{_owning_type('Tensor', each)} {check.member(each.name)}{{}};" for each in operator.outputs]
     out.suite(f"struct {title}Result : Verdict", members)
     yield str(out)
-    yield _doxygen(matrix, operator, target, names) + FunctionWriter(operator, target, header).source()
+    block = doc_block(core.matrix, operator, core.target, check.local, "Every broken rule, or else the outputs.")
+    out = Lines(" {", "}")
+    out.add_call(f"inline {title}Result validate_{operator.name}(", _parameters(check, title), ") {")
+    with out.indented():
+        out.add(f"{title}Result result;")
+        _restore_axes(check, out)
+        _call_check(check, core, out)
+        out.add("return result;")
+    yield f"{block}{out}}}\n"
 
 
-def _attributes(operator: Operator, header: HeaderNames, names: Mapping[str, str]) -> str:
-    out = Lines(" {", "};")
-    with out.block(f"struct {header.titles[operator.name]}Attributes"):
-        for each in operator.attrs.values():
-            about = f"Takes {english.attribute_values(each)}; {'by default ' * (each.default is not None)}"
-            about += f"{english.attribute_default(each)}."
-            out.add(f"/** {comment_text(about)} */")
-            if is_held_as_optional(each):
-                out.add(f"std::optional<{cpp_type(each.type)}> {names[each.name]}{{}};")
-            else:
-                out.add(f"{cpp_type(each.type)} {names[each.name]} = {_initializer(each, header)};")
-    return str(out)
+def _owning_type(kind: str, operand: InputOperand | OutputOperand) -> str:
+    return f"List<{kind}>" if operand.variadic else kind
 
 
-def _initializer(attribute: Attribute, header: HeaderNames) -> str:
-    value = attribute.default
-    # `{{1, 2}}` alone could also be read as a copy of a list.
-    if isinstance(value, tuple) and value and isinstance(value[0], tuple):
-        return f"{{{', '.join('Ints' + cpp_value(pair, header) for pair in value)}}}"
-    return cpp_value(value, header, attribute.type)
+def _parameters(check: CheckFunction, title: str) -> list[str]:
+    operator = check.operator
+    # Each is a declaration, and the default that it has if all later ones have theirs.
+    parameters: list[tuple[str, str]] = []
+    for each in operator.operands:
+        is_output = isinstance(each, OutputOperand)
+        declared = f"const {_owning_type('Output' if is_output else 'Tensor', each)}& {check.local(each.name)}"
+        parameters.append((declared, "{}" if is_output or each.optional else ""))
+    if operator.attrs:
+        required = any(each.required for each in operator.attrs.values())
+        parameters.append((f"const {title}Attributes& attrs", "" if required else "{}"))
+    parameters.append(("const Capabilities& capabilities", "Capabilities::all()"))
+    last = max((at for at, (_, default) in enumerate(parameters) if not default), default=-1)
+    return [f"{each} = {default}" if at > last else each for at, (each, default) in enumerate(parameters)]
 
 
-def _doxygen(matrix: Matrix, operator: Operator, target: str, names: Mapping[str, str]) -> str:
-    rows, columns = [row.types for row in operator.rows[target]], [names[name] for name in operator.columns]
-    lines = [comment_text(operator.summary) or f"Checks a config of {operator.name}.", ""]
-    if operator.formula:
-        lines += [comment_text(operator.formula), ""]
-    lines += ["Rows of types:", *(f"- {group}" for group in grouped_rows(matrix, columns, rows))]
-    lines += ["", "Rules:"]
-    lines += [
-        f"- {each.id}: {comment_text(each.text)}" for each in english.sentences(operator) if target in each.targets
-    ]
-    lines += [""]
-    for operand, (name, types) in zip(
-        operator.operands, type_lines(matrix, columns, rows, "@p {}").items(), strict=True
-    ):
-        about = english.operand_kind(operand).capitalize() + (
-            "" if isinstance(operand, InputOperand) else ", as far as known"
-        )
-        lines += [f"@param[in] {name} {about}. Data types supported: {types}"]
-    lines += ["@param[in] attrs The attributes."] * bool(operator.attrs)
-    lines += ["@param[in] capabilities What the device can do.", "", "@return Every broken rule, or else the outputs."]
-    wrapped = [part for line in lines for part in _wrapped(line)]
-    return "/** " + "\n".join([wrapped[0], *(f" * {line}".rstrip() for line in wrapped[1:])]) + "\n */\n"
+def _restore_axes(check: CheckFunction, out: Lines) -> None:
+    operator = check.operator
+    arguments, lacking = {name: check.local(name) for name in operator.columns}, []
+    for each in operator.inputs:
+        if each.dims or each.variadic:
+            name = arguments[each.name]
+            ranked = f"{name}, {len(axis_names(each.dims)) if each.dims else f'detail::greatest_rank({name})'}"
+            lacking.append(f"detail::lacks_axes({ranked})")
+            arguments[each.name] = f"detail::restored({ranked})"
+    if lacking:
+        with out.block(f"if ({' || '.join(lacking)})"):
+            passed = [*arguments.values(), *["attrs"] * bool(operator.attrs), "capabilities"]
+            out.add_call(f"result = validate_{operator.name}(", passed, ");")
+            out.add("return result;")
 
 
-def _wrapped(line: str) -> list[str]:
-    if not line or line[0] in "|@":
-        return [line]
-    indent = "  " * line.startswith("- ")
-    return textwrap.wrap(line, LINE_WIDTH - 4, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+def _call_check(check: CheckFunction, core: Vocabulary, out: Lines) -> None:
+    operator = check.operator
+    cells = sum(count * _IN_PLACE**power for power, count in check.cells.items())
+    cells += _IN_PLACE * TENSOR_CELLS * sum(each.variadic for each in operator.operands)
+    cells += _IN_PLACE * VIEW_CELLS * sum(each.type in _VIEWED_BY_ITEM for each in operator.attrs.values())
+    out.add(
+        f"detail::$cell memory[{min(cells, _MOST_CELLS) or 1}];", "detail::$call call(result, capabilities, memory);"
+    )
+    arguments = ["&call"]
+    for each in operator.operands:
+        name, viewed = check.local(each.name), check.local(f"{each.name}_view", "view")
+        if each.variadic:
+            arguments.append(f"detail::view_each<detail::$tensors>(call, {name})")
+            continue
+        out.add(f"const detail::$tensor {viewed} = detail::view({name});")
+        may_be_unwanted = each.optional and isinstance(each, OutputOperand)
+        arguments.append(f"detail::is_wanted({name}) ? &{viewed} : nullptr" if may_be_unwanted else f"&{viewed}")
+    if operator.attrs:
+        _view_attributes(check, core, out)
+        arguments.append("&viewed")
+    inferred = {each.name: check.local(f"inferred_{each.name}", "inferred") for each in operator.outputs}
+    out.add(*(f"detail::$tensor{'s' * each.variadic} {inferred[each.name]};" for each in operator.outputs))
+    arguments += [f"&{name}" for name in inferred.values()]
+    out.add_call(f"if (detail::{check.name}(", arguments, ") != detail::$OK) return result;")
+    out.add(*(f"detail::store(result.{check.member(name)}, {local});" for name, local in inferred.items()))
+
+
+def _view_attributes(check: CheckFunction, core: Vocabulary, out: Lines) -> None:
+    out.add(f"detail::{check.attributes} viewed{{}};")
+    for each in check.operator.attrs.values():
+        member, held = check.member(each.name), _is_held_as_optional(each)
+        value = f"{'*' * held}attrs.{member}"
+        by_item = f"view_each<detail::{core.c_type(each.type)}>(call, " if each.type in _VIEWED_BY_ITEM else "view("
+        if each.required:
+            out.add(f'detail::$expect(&call, attrs.{member}.has_value(), "attrs.{each.name}", "a value");')
+        elif held:
+            out.add(f"viewed.{check.flag(each)} = attrs.{member}.has_value();")
+        out.add(f"if (attrs.{member}) " * held + f"viewed.{member} = detail::{by_item}{value});")

@@ -47,7 +47,7 @@ def test_a_current_file_is_not_touched_even_with_other_line_ends(own, tmp_path, 
 
 def test_without_a_path_it_prints(own, capsys):
     assert generate("cpp", "--matrix", own, "--namespace", "my::lib") == 0
-    assert "\nnamespace my::lib {\ninline namespace target_new {" in capsys.readouterr().out
+    assert "\nnamespace my {\nnamespace lib {\ninline namespace target_new {" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,9 @@ void* operator new(std::size_t size) {
     ++allocations;
     return std::malloc(size);
 }
+void* operator new[](std::size_t size) { return operator new(size); }
+void operator delete[](void* memory) noexcept { std::free(memory); }
+void operator delete[](void* memory, std::size_t) noexcept { std::free(memory); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
@@ -18,22 +21,23 @@ std::deque<std::vector<double>> scale_lists;
 
 const std::string& word() {
     char text[80] = "";
-    return words.emplace_back(std::scanf("%79s", text) == 1 ? text : "");
+    words.emplace_back(std::scanf("%79s", text) == 1 ? text : "");
+    return words.back();
 }
 
 void get(Int& value) { value = std::atoll(word().c_str()); }
 void get(double& value) { value = std::atof(word().c_str()); }
 void get(bool& value) { value = word() == "1"; }
-void get(std::string_view& value) { value = word(); }
+void get(StringView& value) { value = word(); }
 void get(Tensor& tensor);
 void get(Output& output);
 
-template <typename Enum, typename = std::enable_if_t<std::is_enum_v<Enum>>>
+template <typename Enum, typename = std::enable_if_t<std::is_enum<Enum>::value>>
 void get(Enum& value) {
     const std::string& name = word();
     unsigned at = 0;
-    while (name != "-" && name != name_of(Enum{at})) ++at;
-    value = Enum{at};
+    while (name != "-" && name != name_of(Enum(at))) ++at;
+    value = Enum(at);
 }
 
 template <typename T>
@@ -46,7 +50,7 @@ void get(List<T>& items) {
 }
 
 template <typename T>
-void get(std::optional<T>& value) {
+void get(Optional<T>& value) {
     if (next<bool>()) value = next<T>();
 }
 
@@ -57,7 +61,7 @@ void maybe(T& value) {
 }
 
 template <typename T>
-void maybe(std::optional<T>& value) { get(value); }
+void maybe(Optional<T>& value) { get(value); }
 
 template <typename T>
 T next() {
@@ -69,7 +73,8 @@ T next() {
 void get(Scales& scales) {
     const bool listed = next<bool>();
     const auto values = next<List<double>>();
-    const auto& kept = scale_lists.emplace_back(values.begin(), values.end());
+    scale_lists.emplace_back(values.begin(), values.end());
+    const auto& kept = scale_lists.back();
     scales = listed ? Scales(kept.data(), kept.size()) : values.empty() ? Scales() : Scales(values[0]);
 }
 
@@ -93,7 +98,8 @@ void put(const Tensor& tensor) {
     std::printf(" /");
     for (Int at = 0; at < tensor.scale.size(); ++at) std::printf(" %.17g", tensor.scale[at]);
     std::printf(" /");
-    for (Int zero : detail::zero_points_of(tensor)) std::printf(" %lld", static_cast<long long>(zero));
+    for (Int zero : tensor.zero_points.empty() ? Ints{tensor.zero_point} : tensor.zero_points)
+        std::printf(" %lld", static_cast<long long>(zero));
     std::printf(" %lld\x1f", static_cast<long long>(tensor.axis));
 }
 
@@ -114,7 +120,7 @@ bool dispatch(const std::string& op, const Capabilities& capabilities);
 int main() {
     using namespace driver;
     while (true) {
-        const auto names = next<std::optional<List<std::string_view>>>();
+        const auto names = next<Optional<List<StringView>>>();
         if (!dispatch(word(), names ? Capabilities::only(*names) : Capabilities::all())) return 0;
         std::printf("\x1e");
         words.clear();

@@ -3,16 +3,15 @@
 import subprocess
 from pathlib import Path
 
-from opmatrix.generate.cpp import header_source
-from opmatrix.generate.cpp_function import public_names
-from opmatrix.generate.cpp_names import HeaderNames
+from opmatrix.generate.c.names import member_names
+from opmatrix.generate.cpp import CppNames, header_source
 from opmatrix.matrix.model import InputOperand
 from opmatrix.matrix.tree import VALUE_FACTS
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.python import module_source
 
-WARNINGS = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+WARNINGS = ["-std=c++14", "-Wall", "-Wextra", "-pedantic", "-Weffc++", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 # The same checks, as calls and traps in place of inline code with messages, build in two thirds of the time.
 QUICK = ["--param=asan-instrumentation-with-call-threshold=0", "-fsanitize-undefined-trap-on-error", "-fno-exceptions"]
@@ -50,13 +49,19 @@ def calls_of(matrix, configs):
     return calls
 
 
+def answers_of(program, matrix, calls):
+    words = "\n".join(" ".join(_call_words(matrix.operators[op], arguments)) for op, arguments in calls)
+    lines = [line.split("\x1f")[:-1] for line in run([program], words).split("\x1e")[:-1]]
+    return [line[1:] for line in lines], [int(line[0]) for line in lines]
+
+
 class BothLanguages:
     """An answer is a flat list of texts: failures, warnings and, if there are no failures, outputs."""
 
     def __init__(self, matrix, target, folder, flags=(*SANITIZERS, *QUICK)):
         self.matrix, self.module = matrix, load_module(matrix, target)
         operators = [operator for operator in matrix.operators.values() if target in operator.rows]
-        titles = HeaderNames(matrix).titles
+        titles = CppNames(matrix).titles
         source = (Path(__file__).parent / "cpp_driver.hpp").read_text()
         source += "".join(_caller(operator, titles[operator.name]) for operator in operators)
         source += "bool driver::dispatch(const std::string& op, const Capabilities& capabilities) {\n"
@@ -64,13 +69,11 @@ class BothLanguages:
         self.program = compile_program(folder, header_source(matrix, target), source + "return false;\n}\n", flags)
 
     def python(self, calls):
-        return [_answer(self.module["VALIDATORS"][op](**arguments)) for op, arguments in calls]
+        return [python_answer(self.module["VALIDATORS"][op](**arguments)) for op, arguments in calls]
 
     def cpp(self, calls):
         """The answers, and the number of allocations that each took."""
-        words = "\n".join(" ".join(_call_words(self.matrix.operators[op], arguments)) for op, arguments in calls)
-        lines = [line.split("\x1f")[:-1] for line in run([self.program], words).split("\x1e")[:-1]]
-        return [line[1:] for line in lines], [int(line[0]) for line in lines]
+        return answers_of(self.program, self.matrix, calls)
 
     def assert_same(self, calls):
         """Gives the rules that were broken, with "" for a supported call."""
@@ -85,15 +88,15 @@ class BothLanguages:
 
 
 def _caller(operator, title):
-    names, lines = public_names(operator), []
+    names, lines = member_names(operator, "opmatrix"), []
     for at, operand in enumerate(operator.operands):
         kind = "Tensor" if isinstance(operand, InputOperand) else "Output"
         lines.append(f"{f'List<{kind}>' if operand.variadic else kind} t{at}; maybe(t{at});")
     arguments = [f"t{at}" for at in range(len(operator.operands))]
     if operator.attrs:
-        lines += [f"{title}Attributes attrs;", *(f"maybe(attrs.{names[name]});" for name in operator.attrs)]
+        lines += [f"{title}Attributes attrs;", *(f"maybe(attrs.{names(name)});" for name in operator.attrs)]
         arguments.append("attrs")
-    outputs = ", ".join(f"put(result.{names[output.name]})" for output in operator.outputs)
+    outputs = ", ".join(f"put(result.{names(output.name)})" for output in operator.outputs)
     return f"""namespace driver {{ void call_{operator.name}(const Capabilities& capabilities) {{
         {" ".join(lines)}
         const long before = allocations;
@@ -132,8 +135,9 @@ def _scales(tensor):
     return tensor.scale if isinstance(tensor.scale, tuple) else (tensor.scale,) * (tensor.scale is not None)
 
 
-def _answer(result):
-    texts = [text for finding in (*result.failures, *result.warnings) for text in finding]
+def python_answer(result, messages=True):
+    findings = (each if messages else (each.rule, each.outcome) for each in (*result.failures, *result.warnings))
+    texts = [text for finding in findings for text in finding]
     for output in result.outputs.values():
         for tensor in output if isinstance(output, list) else [output]:
             scales = [f"{scale:.17g}" for scale in _scales(tensor)]

@@ -11,7 +11,7 @@ from opmatrix.validation.tensor import Output, Tensor
 from opmatrix.validation.validator import Validator
 from tests.acl_data import ACL_TARGETS, measured_verdicts
 from tests.generate.drawn_configs import drawn_configs
-from tests.generate.generated import SANITIZERS, BothLanguages, calls_of, compile_program, run
+from tests.generate.generated import SANITIZERS, WARNINGS, BothLanguages, calls_of, compile_program, run
 from tests.matrix.drawn_expressions import drawn_matrix
 from tests.matrix.small_matrices import FOLDER, loaded
 from tests.sampling import marked
@@ -54,17 +54,17 @@ def test_drawn_configs_with_extreme_sizes_get_the_same_answers(built, matrix, ta
     assert {"", "types", "size-limit", "dst-shape", "window-fits-width", "zero-point-range"} <= set(rules)
 
 
-def test_yes_allocates_nothing_until_a_computed_list_has_over_32_items(built):
+def test_yes_allocates_nothing_until_a_list_has_over_32_items(built):
     def split(pieces):
         return "split", {"src": Tensor("F32", (pieces,)), "axis": 0, "sizes": (1,) * pieces}
 
-    joined = "concatenate", {"src": [Tensor("QASYMM8", (2, 3), 0.5)] * 500, "axis": 0}
+    joined = "concatenate", {"src": [Tensor("QASYMM8", (2, 3), 0.5)] * 32, "axis": 0}
     warned = "compare", {"src0": Tensor("F32", (2,)), "src1": Tensor("F32", (2,))}
-    calls = [joined, warned, split(32), split(100)]
+    calls = [joined, warned, split(32), split(300), (joined[0], joined[1] | {"src": joined[1]["src"] * 20})]
     answers, allocations = built("acl-52.3").cpp(calls)
     assert answers == built("acl-52.3").python(calls)
     assert answers[1][0] == "true-is-255"
-    assert allocations[:3] == [0, 0, 0] and allocations[3] > 0
+    assert allocations[:3] == [0, 0, 0] and min(allocations[3:]) > 0
 
 
 IMAGE = Tensor("F32", (1, 4, 4, 1))
@@ -149,7 +149,8 @@ def test_the_examples_of_the_docs_run(matrix, tmp_path):
     usage, adapter = re.findall(r"```cpp\n(.*?)```", DOCS.read_text(), re.DOTALL)
     stand_in, calls = (Path(__file__).parent / name for name in ("acl_stand_in.hpp", "acl_calls.hpp"))
     source = f'#include "{stand_in}"\n{adapter}\n#include "{calls}"\nint main() {{ check_acl_calls();\n{usage}}}'
-    printed = run([compile_program(tmp_path, header_source(matrix, "acl-52.3"), source, SANITIZERS)])
+    flags = [*SANITIZERS, "-Wno-effc++"]
+    printed = run([compile_program(tmp_path, header_source(matrix, "acl-52.3"), source, flags)])
     assert printed.startswith("capabilities: conv2d takes") and printed in DOCS.read_text()
 
 
@@ -246,3 +247,36 @@ def test_a_negative_inferred_size_is_refused_everywhere(answers, margin, answer)
 @pytest.mark.parametrize(("scale", "answer"), [((0.5, 1.0), (2,)), ((0.5, 2.0), ["small"]), (None, ["small"])])
 def test_the_greatest_scale_is_that_of_any_channel(answers, scale, answer):
     assert answers("scaled", {"src": Tensor("QSYMM8_PER_CHANNEL", (2,), scale, axis=0)}) == answer
+
+
+STANDARD_CALLS = """
+int main() {
+    using namespace opmatrix;
+    DenseAttributes attrs;
+    attrs.mode = "cubic";
+    attrs.body = "graph";
+    attrs.names = {"a", "b"};
+#if __cplusplus >= 201703L
+    const std::optional<std::string_view>& standard = attrs.body;
+    attrs.body = standard ? std::nullopt : standard;
+#endif
+    Tensor weights{DataType::kS8, {4, 3}};
+    weights.least = 1;
+    const Output dst{DataType::kS32, nullopt};
+    return validate_dense({DataType::kS8, {2, 3}}, weights, dst, {}, {}, attrs, Capabilities::only({"wide"})) ? 0 : 1;
+}"""
+# What ACL's build adds to WARNINGS, and some that other libraries do.
+STRICTER = """-Wdisabled-optimization -Wformat=2 -Winit-self -Wstrict-overflow=2 -Wswitch-default -Woverloaded-virtual
+    -Wctor-dtor-privacy -Wsign-promo -Wshadow -Wconversion -Wold-style-cast -Wundef"""
+
+
+@pytest.mark.parametrize(
+    ("compiler", "standard"), [("g++", 14), ("g++", 20), ("clang++", 14), ("clang++", 17)]
+)
+def test_no_compiler_warns_in_any_standard(tmp_path, compiler, standard):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    path = tmp_path / "main.cpp"
+    (tmp_path / "support.hpp").write_text(header_source(load_matrix(FOLDER / "open.yaml"), "default"))
+    path.write_text(f'#include "support.hpp"\n{STANDARD_CALLS}\n')
+    run([compiler, *WARNINGS, *STRICTER.split(), f"-std=c++{standard}", "-fsyntax-only", path])

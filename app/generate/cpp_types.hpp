@@ -44,8 +44,7 @@ public:
     }
 
     void clear() {
-        std::destroy(items_, items_ + size_);
-        size_ = 0;
+        for (; size_ > 0; --size_) items_[size_ - 1].~T();
     }
 
     friend bool operator==(const List& left, const List& right) {
@@ -58,7 +57,7 @@ public:
 private:
     static constexpr int kInPlace = 32;
 
-    OPMATRIX_COLD void grow(const T& next) {
+    $COLD void grow(const T& next) {
         T* larger = std::allocator<T>().allocate(static_cast<std::size_t>(2 * capacity_));
         new (std::uninitialized_copy(begin(), end(), larger)) T(next);
         release();
@@ -67,7 +66,7 @@ private:
     }
 
     void release() {
-        std::destroy(items_, items_ + size_);
+        for (Int at = 0; at < size_; ++at) items_[at].~T();
         if (capacity_ > kInPlace) std::allocator<T>().deallocate(items_, static_cast<std::size_t>(capacity_));
     }
 
@@ -91,6 +90,10 @@ public:
         : size_(static_cast<Int>(count)), floats_(scales), owner_(std::move(owner)) {}
     Scales(const double* scales, std::size_t count, std::shared_ptr<const void> owner = nullptr) noexcept
         : size_(static_cast<Int>(count)), doubles_(scales), owner_(std::move(owner)) {}
+    Scales(const Scales&) = default;
+    Scales(Scales&&) = default;
+    Scales& operator=(const Scales&) = default;
+    Scales& operator=(Scales&&) = default;
 
     Int size() const { return size_; }
     bool is_list() const { return size_ > 0 && (floats_ || doubles_); }
@@ -101,7 +104,7 @@ private:
     double single_ = 0;
     const float* floats_ = nullptr;
     const double* doubles_ = nullptr;
-    std::shared_ptr<const void> owner_;
+    std::shared_ptr<const void> owner_{};
 };
 
 /** A tensor's description. A default-constructed one, like a null pointer, stands for an absent tensor.
@@ -111,18 +114,18 @@ private:
  */
 struct Tensor {
     DataType dtype = DataType::kNone;
-    Shape shape;
-    Scales scale;
+    Shape shape{};
+    Scales scale{};
     Int zero_point = 0;
     /** The axis that a list of scales lies along. */
     Int axis = 0;
     /** One for each scale, in place of `zero_point`, for operators whose rules read them all. */
-    Ints zero_points;
+    Ints zero_points{};
     /** The tensor's values, only where rules read them. */
-    Ints values;
+    Ints values{};
     bool constant = false;
     /** Facts about a constant's values. A rule that needs one that is not set is undecided, and gives a warning. */
-    std::optional<double> least, greatest, channel_sum;
+    Optional<double> least{}, greatest{}, channel_sum{};
     /** False for a shape that is not known, where the matrix allows symbolic sizes. */
     bool has_shape = true;
     /** For a library that leaves out outermost sizes of 1. They are put back for an input with named axes, among the
@@ -155,22 +158,22 @@ inline Tensor with_rank(Tensor tensor, Int rank) {
 /** What is stated of an output. The rest is inferred, and all of it for an absent tensor. */
 struct Output {
     DataType dtype = DataType::kNone;
-    std::optional<Shape> shape;
-    Scales scale;
-    std::optional<Int> zero_point;
-    std::optional<Int> axis;
-    Ints zero_points;
+    Optional<Shape> shape{};
+    Scales scale{};
+    Optional<Int> zero_point{};
+    Optional<Int> axis{};
+    Ints zero_points{};
     bool drops_outer_ones = false;
     /** Asks for an optional output without stating its type. */
     bool wanted = false;
 
     Output() noexcept {}
-    Output(DataType type, std::nullopt_t = std::nullopt, Scales scales = {}, std::optional<Int> zero = {})
+    Output(DataType type, Nullopt = nullopt, Scales scales = {}, Optional<Int> zero = {})
         : dtype(type), scale(std::move(scales)), zero_point(zero) {}
-    Output(DataType type, const Shape& sizes, Scales scales = {}, std::optional<Int> zero = {})
+    Output(DataType type, const Shape& sizes, Scales scales = {}, Optional<Int> zero = {})
         : dtype(type), shape(sizes), scale(std::move(scales)), zero_point(zero) {}
 
-    template <typename Info, typename = std::enable_if_t<std::is_convertible_v<const Info&, Tensor>>>
+    template <typename Info, typename = std::enable_if_t<std::is_convertible<const Info&, Tensor>::value>>
     Output(const Info& info) {
         const Tensor& tensor = info;
         if (tensor.dtype == DataType::kNone) return;
@@ -189,20 +192,20 @@ struct Output {
 class Capabilities {
 public:
     static Capabilities all() { return Capabilities(true, {}); }
-    static Capabilities only(const List<std::string_view>& names) { return Capabilities(false, names); }
+    static Capabilities only(const List<StringView>& names) { return Capabilities(false, names); }
 
-    bool has(std::string_view name) const {
-        for (std::string_view each : names_) {
+    bool has(StringView name) const {
+        for (StringView each : names_) {
             if (each == name) return true;
         }
         return all_;
     }
 
 private:
-    Capabilities(bool all, const List<std::string_view>& names) : all_(all), names_(names) {}
+    Capabilities(bool all, const List<StringView>& names) : all_(all), names_(names) {}
 
     bool all_;
-    List<std::string_view> names_;
+    List<StringView> names_;
 };
 
 /** A broken rule. `field` is its place in a config. The rule "config" means that an argument is malformed. */
@@ -225,8 +228,8 @@ struct Warning {
 
 /** Every operator's result adds its outputs, which like `warnings` are complete only when it is supported. */
 struct Verdict {
-    std::vector<Failure> failures;
-    List<Warning> warnings;
+    std::vector<Failure> failures{};
+    List<Warning> warnings{};
 
     bool supported() const { return failures.empty(); }
     explicit operator bool() const { return supported(); }

@@ -1,9 +1,9 @@
-"""Spells a matrix's names and texts in C++, where a name may be a keyword or a macro, and a text end a comment."""
+"""Spells a matrix's names and texts in C and C++, where a name may be a keyword or macro, and a text end a comment."""
 
 import re
 from collections.abc import Hashable, Iterable
 
-from opmatrix.matrix.model import Matrix
+from opmatrix.matrix.model import Operator
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class compl
@@ -13,6 +13,7 @@ _KEYWORDS = """
     register reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct
     switch template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void
     volatile wchar_t while xor xor_eq
+    int32_t int64_t size_t uint16_t uint32_t uint64_t
 """
 # The lower-case macros of C libraries, compilers and windows.h. Upper-case names get a prefix, so they need no list.
 _MACROS = """
@@ -24,16 +25,19 @@ _RESERVED = frozenset((_KEYWORDS + _MACROS).split())
 
 
 class Names:
-    """Gives each thing in one scope its own name: the wanted one, with `_` added until it is free."""
+    """Gives each thing in one scope its own name: the wanted one, with `_` added until it is free.
 
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = set(taken)
+    A name that starts with `prefix` may be one of the header's own, which end in no `_`.
+    """
+
+    def __init__(self, taken: Iterable[str] = (), prefix: str = "") -> None:
+        self._taken, self._prefix = set(taken), prefix
         self._given: dict[Hashable, str] = {}
 
     def __call__(self, wanted: str, thing: Hashable = None) -> str:
         key = (wanted, thing)
         if key not in self._given:
-            name = wanted
+            name = wanted + "_" * bool(self._prefix and wanted.startswith(f"{self._prefix}_"))
             while name in self._taken or name in _RESERVED or _MACRO_FAMILIES.fullmatch(name):
                 name += "_"
             self._taken.add(name)
@@ -41,26 +45,12 @@ class Names:
         return self._given[key]
 
 
-class HeaderNames:
-    """The names that a whole header shares. Enumerators start with `k`, which no macro does."""
-
-    def __init__(self, matrix: Matrix) -> None:
-        attributes = (attribute for operator in matrix.operators.values() for attribute in operator.attrs.values())
-        choices = dict.fromkeys(choice for attribute in attributes for choice in attribute.choices)
-        enumerator, title = Names(), Names()
-        self.data_types = {name: f"k{name}" for name in matrix.data_types}
-        self.choices = {choice: enumerator(f"k{_camel_case(choice)}", choice) for choice in choices}
-        self.titles = {name: title(_camel_case(name), name) for name in matrix.operators}
-
-    def data_type(self, name: str | None) -> str:
-        return f"DataType::{self.data_types[name] if name else 'kNone'}"
-
-    def choice(self, name: str) -> str:
-        return f"Choice::{self.choices[name]}"
-
-
-def _camel_case(name: str) -> str:
-    return "".join(word[:1].upper() + word[1:] for word in re.split(r"[_.-]", name))
+def member_names(operator: Operator, prefix: str) -> Names:
+    """What a caller sees of each operand and attribute, in either language."""
+    names = Names(("failures", "supported", "warnings"), prefix)
+    for name in (*operator.columns, *operator.attrs):
+        names(name)
+    return names
 
 
 def is_namespace(text: str) -> bool:
@@ -68,9 +58,10 @@ def is_namespace(text: str) -> bool:
 
 
 def string_literal(text: str) -> str:
-    """`?` is escaped because of trigraphs, and anything but printable ASCII is written as its UTF-8 bytes."""
+    """`?` is escaped because of trigraphs, and `$` and anything but printable ASCII is written as its UTF-8 bytes."""
     escaped = re.sub(r'[\\"?]', r"\\\g<0>", text)
-    return '"' + "".join(chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}" for byte in escaped.encode()) + '"'
+    spelled = (chr(byte) if 32 <= byte < 127 and chr(byte) != "$" else f"\\{byte:03o}" for byte in escaped.encode())
+    return f'"{"".join(spelled)}"'
 
 
 def comment_text(text: str) -> str:
