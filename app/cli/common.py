@@ -3,10 +3,13 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from enum import IntEnum
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+
+from opmatrix.errors import OpmatrixError
 
 if TYPE_CHECKING:
     from opmatrix.interface.calls import Calls
@@ -35,6 +38,17 @@ class Status(IntEnum):
 
 class UsageError(Exception):
     """Wrong usage or unreadable input. The message is printed, and the status is 2."""
+
+
+def reported(command: str, arguments: Namespace) -> int:
+    """Runs a command, and turns an error that is the user's to mend into a line and a status."""
+    try:
+        return int(import_module(f"opmatrix.cli.{command}").run(arguments))
+    except (UsageError, OpmatrixError, OSError) as error:
+        print(f"opmatrix {command}: {error}", file=sys.stderr)
+        return Status.BAD_INPUT
+    except KeyboardInterrupt:
+        return 130
 
 
 def add_options(parser: ArgumentParser, *names: str) -> None:

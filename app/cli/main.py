@@ -7,10 +7,10 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from opmatrix import __version__
-from opmatrix.cli.common import Status, UsageError
-from opmatrix.errors import OpmatrixError
+from opmatrix.cli.common import reported
 
 COMMANDS = {
     "serve": "serve the HTTP API and the pages",
@@ -22,12 +22,19 @@ COMMANDS = {
     "probe": "measure a library against its matrix, or learn the matrix from it",
     "diff": "list what differs between two targets or two matrix files",
     "docs": "write the pages as a static site or as Markdown",
-    "generate": "write validate() as C++ or Python, or the matrix format's JSON Schema",
+    "generate": "write validate() as C, C++ or Python, or the matrix format's JSON Schema",
     "doxygen": "check or rewrite the type comments in C++ and OpenCL sources",
     "init": "write a starter matrix",
     "lint": "find duplicate rows, unused definitions and dead rules in a matrix",
+    "drift": "run all of a project's checks: lint, generated files, doc comments and probe",
     "devices": "list the OpenCL devices",
 }
+
+
+class _PrintCmakeFolder(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(Path(__file__).parents[1] / "generate" / "cmake")
+        parser.exit()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,16 +45,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog="Exit status: 0 yes, 1 no, 2 wrong usage or unreadable input, 3 no data.",
     )
     parser.add_argument("--version", action="version", version=f"opmatrix {__version__}")
+    parser.add_argument("--cmake-dir", action=_PrintCmakeFolder, nargs=0, help="print the folder of the CMake package")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if words[:1] == [name]:
             import_module(f"opmatrix.cli.{name}").add_arguments(command)
     arguments = parser.parse_args(words)
-    try:
-        return int(import_module(f"opmatrix.cli.{arguments.command}").run(arguments))
-    except (UsageError, OpmatrixError, OSError) as error:
-        print(f"opmatrix {arguments.command}: {error}", file=sys.stderr)
-        return Status.BAD_INPUT
-    except KeyboardInterrupt:
-        return 130
+    return reported(arguments.command, arguments)

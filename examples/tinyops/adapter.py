@@ -31,7 +31,9 @@ def answer(library, config):
         return {"supported": False, "reason": "tinyops_type has no such type"}
     kernel, dst = library[f"tinyops_{config['op']}"], Tensor(output)
     kernel.restype = ctypes.c_char_p
-    if refusal := kernel(*(ctypes.byref(Tensor(each)) for each in inputs), *config["attrs"].values(), ctypes.byref(dst)):
+    if refusal := kernel(
+        *(ctypes.byref(Tensor(each)) for each in inputs), *config["attrs"].values(), ctypes.byref(dst)
+    ):
         return {"supported": False, "reason": refusal.decode()}
     has_data = all("data" in each for each in inputs)
     return {"supported": True} | ({"outputs": {"dst": {"data": dst.values[:]}}} if has_data else {})

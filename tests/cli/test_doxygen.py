@@ -129,10 +129,14 @@ def test_bad_input_is_named_and_nothing_is_written(words, target, problem, capsy
     assert Path("a.h").read_text() == WRONG
 
 
+def doxygen_hooks():
+    return [hook for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()) if "doxygen" in hook["id"]]
+
+
 def test_the_pre_commit_hooks_check_and_then_correct():
     Path("a.cl").write_text(WRONG)
     statuses = []
-    for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
+    for hook in doxygen_hooks():
         assert all(re.search(hook["files"], f"a{suffix}") for suffix in sources.SUFFIXES)
         statuses.append(main([*shlex.split(hook["entry"])[1:], "--target=acl-52.3", "a.cl"]))
     assert (statuses, Path("a.cl").read_text()) == ([1, 0], RIGHT)
@@ -156,7 +160,7 @@ def test_checking_nothing_is_no_pass_unless_asked_for(text, capsys):
 
 def test_the_pre_commit_hooks_pass_a_commit_without_phrases():
     Path("a.cpp").write_text("int main();")
-    for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
+    for hook in doxygen_hooks():
         assert main([*shlex.split(hook["entry"])[1:], "a.cpp"]) == 0
 
 

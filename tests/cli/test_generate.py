@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -23,7 +24,7 @@ def generate(*words):
     return main(["generate", *map(str, words)])
 
 
-@pytest.mark.parametrize("language", ["cpp", "python"])
+@pytest.mark.parametrize("language", ["c", "cpp", "python"])
 def test_check_fails_until_the_file_agrees_with_the_matrix(language, own, tmp_path):
     path = tmp_path / "new" / "support"
     words = [language, "--matrix", own, "-o", path]
@@ -56,6 +57,10 @@ def test_without_a_path_it_prints(own, capsys):
         (["cpp", "--target", "olde"], "did you mean 'old'"),
         (["cpp", "--namespace", "a{"], "cannot name a C++ namespace"),
         (["cpp", "--namespace", "my::new"], "cannot name a C++ namespace"),
+        (["c", "--namespace", "my::lib"], "cannot start the names in C"),
+        (["c", "--op", "nothing"], "operator 'nothing'"),
+        (["schema", "--op", "op"], "takes no --op"),
+        (["c", "-o", "a.h", "--depfile", "m.yaml"], "the matrix itself"),
         (["python", "--check"], "need -o"),
         (["python", "-o", "m.yaml"], "the matrix itself"),
     ],
@@ -64,6 +69,17 @@ def test_wrong_usage_says_why(words, message, own, capsys, monkeypatch):
     monkeypatch.chdir(own.parent)
     assert generate(*words, "--matrix", own) == 2
     assert message in capsys.readouterr().err and own.read_text() == SMALL
+
+
+@pytest.mark.parametrize("language", ["c", "cpp", "python"])
+def test_op_keeps_only_those_operators_in_whatever_order(language, capsys):
+    sources = []
+    for words in (["--op", "neg", "add"], ["--op", "add", "--op", "neg", "add"]):
+        assert generate(language, *words) == 0
+        sources.append(capsys.readouterr().out)
+    assert sources[0] == sources[1] and set(re.findall(r"validate_(\w+)\(", sources[0])) == {"add", "neg"}
+    assert generate(language, "--op", "atan2", "--target", "acl-19.05") == 2
+    assert "acl-19.05 has no data on atan2" in capsys.readouterr().err
 
 
 def test_the_committed_schema_is_current():

@@ -11,7 +11,7 @@ from opmatrix.generate.c.function import CheckFunction, may_be_unset
 from opmatrix.generate.c.header import header_source
 from opmatrix.generate.c.vocabulary import Vocabulary
 from opmatrix.matrix.model import InputOperand
-from tests.generate.generated import QUICK, SANITIZERS, answers_of, python_answer, load_module, run
+from tests.generate.generated import QUICK, SANITIZERS, answers_of, load_module, python_answer, run
 
 C_WARNINGS = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Werror"]
 # The readers of the types that a header has only where an operator uses them.

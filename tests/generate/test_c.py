@@ -88,7 +88,11 @@ def test_a_malformed_argument_is_refused_before_any_arithmetic(plain, op, argume
 @pytest.fixture(scope="module")
 def shows(tmp_path_factory):
     """Its one rule is always broken, and shows the numbers that it is given."""
-    attrs = {"reals": {"type": "floats", "bits": 64}, "a": {"type": "int", "bits": 64}, "b": {"type": "int", "bits": 64}}
+    attrs = {
+        "reals": {"type": "floats", "bits": 64},
+        "a": {"type": "int", "bits": 64},
+        "b": {"type": "int", "bits": 64},
+    }
     rules = [{"id": "reals", "require": "len(reals) < 0"}, {"id": "product", "require": "a * b != a * b"}]
     operator = {"inputs": ["x"], "outputs": {"y": {"shape": "x.shape"}}, "attrs": attrs, "rules": rules}
     matrix = loaded({"format": 1, "operators": {"op": operator | {"types": [{"x": "F32", "y": "F32"}]}}})

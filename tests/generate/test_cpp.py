@@ -270,9 +270,7 @@ STRICTER = """-Wdisabled-optimization -Wformat=2 -Winit-self -Wstrict-overflow=2
     -Wctor-dtor-privacy -Wsign-promo -Wshadow -Wconversion -Wold-style-cast -Wundef"""
 
 
-@pytest.mark.parametrize(
-    ("compiler", "standard"), [("g++", 14), ("g++", 20), ("clang++", 14), ("clang++", 17)]
-)
+@pytest.mark.parametrize(("compiler", "standard"), [("g++", 14), ("g++", 20), ("clang++", 14), ("clang++", 17)])
 def test_no_compiler_warns_in_any_standard(tmp_path, compiler, standard):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from opmatrix.generate.c.definitions import OWN_NAME, function_text
 from opmatrix.generate.c.memory import FOLDS, cells_taken, is_written_out
@@ -41,7 +41,7 @@ _FIELDS = {
 }
 _OPERATORS = {"/": "divide", "//": "floor_divide", "%": "modulo"}
 _SIGNS = {"and": "&&", "or": "||"}
-_WORD = re.compile(r'"(?:\\.|[^"\\])*"|(?:->|[.$])?\w+')
+_WORD = re.compile(r'"(?:\\.|[^"\\])*"|/\*.*?\*/|(?:->|[.$])?\w+')
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class CRenderer(Renderer):
     scope: Mapping[str, str]
     subject: str = ""
     given: Sequence[str] = ()
-    loops: Sequence[tuple[str, str]] = field(default_factory=tuple)
+    loops: Sequence[tuple[str, str]] = ()
 
     def inferred(self, output: str) -> str:
         """The pointer to a completed output."""
@@ -77,7 +77,7 @@ class CRenderer(Renderer):
 
     def lifted(self, hint: str, result: str, body: Sequence[str]) -> str:
         """The call of a function with this body, which takes the names that it reads."""
-        words = set(_WORD.findall("\n".join(body)))
+        words = names_in("\n".join(body))
         passed = [name for name in self.scope if name in words]
         text = function_text(result, OWN_NAME, [self.scope[name] for name in passed], body)
         return f"{self.header.shared(hint, text)}({', '.join(passed)})"
@@ -256,7 +256,7 @@ class CRenderer(Renderer):
         declared = self.header.declaration(variable.type, name)
         inner = replace(self, scope={**self.scope, name: declared}, loops=(*self.loops, (variable.name, name)))
         step = (f"if ({inner(node.condition)}) " if node.condition else "") + turn.format(inner(node.element))
-        lines = [f"{declared} = {item};"] * (name in _WORD.findall(step)) + [step]
+        lines = [f"{declared} = {item};"] * (name in names_in(step)) + [step]
         if cells_taken(node.condition, node.element) and not node.element.type.item:
             lines = ["const size_t mark = call->used;", *lines, "call->used = mark;"]
         return start, ["for (size_t at = 0; at < count; ++at) {", *(f"    {line}" for line in lines), "}"]
@@ -269,6 +269,11 @@ class CRenderer(Renderer):
             "if (!items) return made;",
         ]
         return self.lifted("list", result, [*start, *allocation, *filling, "return made;"])
+
+
+def names_in(code: str) -> set[str]:
+    """A member, and a word of a text or of a comment, is not among them."""
+    return set(_WORD.findall(code))
 
 
 def _is_view(type_: tree.Type) -> bool:

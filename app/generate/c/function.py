@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from opmatrix.generate.c.definitions import OWN_NAME
-from opmatrix.generate.c.expressions import OWN_NAMES, CRenderer
+from opmatrix.generate.c.expressions import OWN_NAMES, CRenderer, names_in
 from opmatrix.generate.c.memory import TENSOR_CELLS, VIEW_CELLS, Cells, cells_taken
 from opmatrix.generate.c.names import Names, comment_text, member_names, string_literal
 from opmatrix.generate.c.vocabulary import Vocabulary
@@ -77,11 +77,16 @@ class CheckFunction(StepWriter):
                 for attribute in operator.attrs.values():
                     self._read_attribute(attribute)
             out.add("if (call->broken != $OK) return call->broken;")
-            out.add(*(f"bool {self._known(fact)} = true;" for fact in self._tested))
+            values = dict(map(self._attribute_value, operator.attrs.values()))
+            # The declarations come first in the text, but only the steps tell which of them are used.
+            self._out = Lines(" {", "}")
             self._write_steps()
-            with out.block("if (call->broken == $OK)" * self._may_warn()):
+            with self._out.block("if (call->broken == $OK)" * self._may_warn()):
                 self._write_warnings()
-            out.add("return call->broken;")
+            used = names_in(str(self._out))
+            out.add(*(declaration for name, declaration in values.items() if name in used))
+            out.add(*(f"bool {self._known(fact)} = true;" for fact in self._tested))
+            out.add(*str(self._out).splitlines(), "return call->broken;")
         self._header.add(f"{out}}}")
 
     def _may_warn(self) -> bool:
@@ -124,7 +129,7 @@ class CheckFunction(StepWriter):
                 out.add(f"if (!{present}) {name} = &$absent;")
 
     def _read_attribute(self, attribute: Attribute) -> None:
-        header, name, field = self._header, self.local(attribute.name), f"attrs.{attribute.name}"
+        header, field = self._header, f"attrs.{attribute.name}"
         value, flag = f"attrs->{self.member(attribute.name)}", f"attrs->{self.flag(attribute)}"
         with self._out.block(f"if ({flag})" * may_be_unset(attribute)):
             if attribute.choices:
@@ -138,10 +143,14 @@ class CheckFunction(StepWriter):
                 self._call("expect", [f"{value}.count == {len(fields)}"], field, f"[{', '.join(fields)}]")
             if attribute.type == tree.INT_LISTS:
                 self._call("expect", [f"$are_pairs({value})"], field, "pairs")
+
+    def _attribute_value(self, attribute: Attribute) -> tuple[str, str]:
+        """The name that rules read it by, and its declaration."""
+        header, name = self._header, self.local(attribute.name)
+        value, flag = f"attrs->{self.member(attribute.name)}", f"attrs->{self.flag(attribute)}"
         if attribute.optional:
             self._scope[name] = f"const {header.c_type(attribute.type)} *{name}"
-            self._out.add(f"{self._scope[name]} = {flag} ? &{value} : NULL;")
-            return
+            return name, f"{self._scope[name]} = {flag} ? &{value} : NULL;"
         if attribute.default_when:
             cases = "".join(
                 f"attrs->{self.member(by)} == {header.choices[choice]} ? {default!r} : "
@@ -149,7 +158,7 @@ class CheckFunction(StepWriter):
             )
             value = f"{flag} ? {value} : {cases}{attribute.default!r}"
         self._scope[name] = header.declaration(attribute.type, name)
-        self._out.add(f"const {self._scope[name]} = {value};")
+        return name, f"const {self._scope[name]} = {value};"
 
     def _known(self, fact: str) -> str:
         return self.local(f"{fact.replace('.', '_')}_known", fact)
