@@ -1,7 +1,6 @@
 """Judges a model's nodes as they stand, for a target in the dialect of its format."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -19,7 +18,7 @@ from opmatrix.matrix.schedule import UNDECIDED
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.fallback import asks_fallback, dynamic_cause, dynamic_refusal, edge_refusal, fallen_back
 from opmatrix.validation.validator import Validator, page_of
-from opmatrix.validation.verdict import Finding, Suggestion, Verdict
+from opmatrix.validation.verdict import Finding, Suggestion
 
 
 class Judgement:
@@ -36,7 +35,6 @@ class Judgement:
         self._handling = self._target.graph
         self._trace = model.trace(self._handling.fixes_varying)
         self._signatures: dict[tuple[str, int], Signature | None] = {}
-        self._verdicts: dict[bytes, Verdict] = {}
         self._suggested: dict[bytes, list[Suggestion]] = {}
         self._constants: set[Traced] = set()
         self._objection: tuple[Outcome, Finding] | None = next(self._objections(), fallback and fallback._objection)
@@ -187,7 +185,8 @@ class Judgement:
                 )
                 return _unchecked(site, said, each.writer)
         try:
-            verdict = self._verdict(config_of(site, signature, self._constants))
+            config, memo = self._model.config(site, signature, self._constants)
+            verdict = self._validator.own_verdict(config, self._target.name, memo)
         except ConfigError as error:
             return _unchecked(site, str(error))
         except ValueError as error:
@@ -196,12 +195,6 @@ class Judgement:
         findings = verdict.failures, verdict.warnings
         head = site.node.name, site.op, verdict.supported, verdict.outcome
         return NodeVerdict(*head, *findings, [], [site.op], site.graph, depends_on=site.symbols if is_open else [])
-
-    def _verdict(self, config: dict[str, Any]) -> Verdict:
-        if (key := msgspec.json.encode(config)) not in self._verdicts:
-            config["target"] = self._target.name
-            self._verdicts[key] = self._validator.validate(config, suggestions=False, falls_back=False)
-        return self._verdicts[key]
 
 
 def _call(site: Site, verdicts: list[NodeVerdict], body: Sequence[Site]) -> NodeVerdict:

@@ -6,11 +6,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from opmatrix.check.trace import Site, Traced
-from opmatrix.formats.graph import FileGraph, FileTensor
+from opmatrix.formats.arrays import Array
+from opmatrix.formats.graph import FileGraph, FileQuantization, FileTensor
 from opmatrix.formats.shape_arithmetic import LONGEST
 from opmatrix.matrix.dialects.signature import Formal, Signature
 
 _T = TypeVar("_T")
+# Longer quantized constants are weights or biases, of which rules read only the range.
+_LONGEST_QUANTIZED = 8
 
 
 def config_of(site: Site, signature: Signature | None, constants: Container[Traced] = ()) -> dict[str, Any]:
@@ -73,19 +76,22 @@ def _constant(traced: Traced) -> dict[str, Any]:
     data = tensor.data if traced.is_constant else traced.with_data.data
     if data is None or data.dtype.kind not in "biuf":
         return stated
-    if data.size <= LONGEST:
+    quantization = tensor.quantization if tensor.quantization and tensor.quantization.scales.size else None
+    if data.size <= (_LONGEST_QUANTIZED if quantization else LONGEST):
         return stated | {"data": data.ravel().tolist()} if np.isfinite(data).all() else stated
     if data.dtype.kind in "iu":
         stated |= {"least": int(data.min()), "greatest": int(data.max())}
-        quantization = tensor.quantization
-        axis = quantization.axis if quantization and quantization.scales.size > 1 else 0
-        zero_points = quantization.zero_points if quantization and quantization.zero_points.size else np.zeros(1)
-        if quantization and 0 <= axis < data.ndim and zero_points.size in (1, data.shape[axis]):
-            channels = np.moveaxis(data, axis, 0).reshape(data.shape[axis], -1)
-            kind = np.int32 if data.itemsize <= 2 else np.float64
-            sums = np.abs(channels - zero_points.astype(kind)[:, None]).sum(axis=1, dtype=np.float64)
-            stated["channel_sum"] = float(sums.max())
+        stated |= _channel_sum(data, quantization) if quantization else {}
     return stated
+
+
+def _channel_sum(data: Array, quantization: FileQuantization) -> dict[str, float]:
+    axis, zero_points = quantization.axis if quantization.scales.size > 1 else 0, quantization.zero_points
+    if not 0 <= axis < data.ndim or zero_points.size not in (1, data.shape[axis]):
+        return {}
+    channels = data.swapaxes(0, axis).reshape(data.shape[axis], -1)
+    steps = channels - zero_points.astype(np.int32 if data.itemsize <= 2 else np.float64)[:, None]
+    return {"channel_sum": float(np.abs(steps, out=steps).sum(axis=1).max())}
 
 
 def _attribute(value: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
-from opmatrix.formats.shape_arithmetic import Shape, as_numbers, is_short, shape_from, values_of
+from opmatrix.formats.shape_arithmetic import LONGEST, Shape, as_numbers, shape_from, values_of
 from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
 
 MAX_NESTING = 64
@@ -185,7 +185,7 @@ class _Tracer:
         if self._assuming and not is_static:
             traced.tensor, is_static = self._with_numbers(traced), True
         data = traced.tensor.data
-        if is_constant and data is not None and data.dtype.kind in "biuf" and is_short(traced.tensor):
+        if is_constant and data is not None and data.dtype.kind in "biuf" and data.size <= LONGEST:
             traced.values = data.astype(object)
         elif site and len(site.outputs) == 1 and is_static:
             tensors, values = _operands(site)

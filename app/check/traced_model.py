@@ -1,18 +1,21 @@
 """A model that is to be judged on several targets, with all that they can share."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
+
+import msgspec
 
 from opmatrix.check.configs import by_formal, config_of
 from opmatrix.check.figures import Work, work_of
-from opmatrix.check.trace import Site, Trace, trace
+from opmatrix.check.trace import Site, Trace, Traced, trace
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
 from opmatrix.formats.reading import Shapes, with_shapes
 from opmatrix.matrix.dialects.signature import Signature
 from opmatrix.matrix.model import Matrix
 from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.validator import Validator
+from opmatrix.validation.validator import Memo, Validator
 
 
 class TracedModel:
@@ -23,6 +26,8 @@ class TracedModel:
         self._model = model._replace(graphs=list(with_shapes(model.graphs, shapes)), functions=functions)
         self._validator, self._traces = validator, dict[frozenset[int], Trace]()
         self._varying = {axis for graph in self._model.graphs for x in graph.tensors.values() for axis in x.varying}
+        self._configs: dict[tuple[object, ...], tuple[dict[str, Any], Memo]] = {}
+        self._memos: dict[bytes, Memo] = {}
         self.format, self.version, self.opsets = model.format, model.version, model.opsets
 
     def trace(self, fixes_varying: str = "none") -> Trace:
@@ -48,6 +53,20 @@ class TracedModel:
     def work(self) -> list[Work]:
         """By position."""
         return [work_of(site, self.format) for site in self.sized.listed]
+
+    def config(
+        self, site: Site, signature: Signature | None, constants: Container[Traced]
+    ) -> tuple[dict[str, Any], Memo]:
+        """The node's, and what its verdicts share with those on other targets and on layers that repeat it."""
+        key = (
+            site,
+            signature and (signature.inputs, signature.outputs),
+            *(filter(constants.__contains__, site.inputs) if constants else ()),
+        )
+        if key not in self._configs:
+            config = config_of(site, signature, constants)
+            self._configs[key] = config, self._memos.setdefault(msgspec.json.encode(config), {})
+        return self._configs[key]
 
     def _types(self, site: Site) -> Mapping[str, FileTensor]:
         for library, target in self._targets() if all(each.tensor.dtype for each in site.read) else ():

@@ -1,5 +1,6 @@
 """`opmatrix check`: a verdict on each node of a model, for one target or several."""
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -10,6 +11,7 @@ from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, j
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.reading import parse_shapes
 
+_YOUNG_OBJECTS = 1_000_000
 _BY_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"}
 
 
@@ -28,6 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Status:
+    # A report makes many objects and few cycles.
+    gc.set_threshold(_YOUNG_OBJECTS)
     output: Path | None = arguments.output
     format_ = arguments.format or (
         "json" if arguments.json else _BY_SUFFIX.get(output.suffix.lower() if output else "")

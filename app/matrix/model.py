@@ -195,7 +195,8 @@ class Operator:
     """`rows` has a key for each target that has data, and keeps the file's order, duplicates left out.
 
     They are all supported; `declined` has those with another outcome. In a dialect, this is one version of the
-    operator: it holds in `opsets`, and has the format's `signature`.
+    operator: it holds in `opsets`, and has the format's `signature`. One that `is_sized` is a copy for the configs
+    that state every size as a number, whose code is far shorter.
     """
 
     name: str
@@ -218,6 +219,7 @@ class Operator:
     declined: Mapping[str, tuple[Row, ...]] = field(default_factory=dict)
     opsets: range = EVERY_OPSET
     signature: "Signature | None" = None
+    is_sized: bool = False
 
     @property
     def identifier(self) -> str:
@@ -243,6 +245,11 @@ class Operator:
     def is_symbolic(self) -> bool:
         """Whether a config may leave sizes, shapes and `.values` open."""
         return "symbolic" in self.sizes
+
+    @property
+    def may_lack(self) -> frozenset[str]:
+        """Which of a tensor's "shape" and "values" a config may leave open."""
+        return frozenset(() if not self.is_symbolic else ("values",) if self.is_sized else ("shape", "values"))
 
     def rules_for(self, target: str) -> list[Rule]:
         return [rule for rule in self.rules if target in rule.targets]

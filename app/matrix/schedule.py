@@ -74,14 +74,18 @@ class Alert:
     sentence: str
 
 
-def schedule(operator: Operator, target: str) -> list[Check | Inference]:
-    """The steps that follow the lookup of the type row: checks of inputs, inference, of outputs, then warnings."""
+def schedule(operator: Operator, target: str, made: dict[str, list[Check]] | None = None) -> list[Check | Inference]:
+    """The steps that follow the lookup of the type row: checks of inputs, inference, of outputs, then warnings.
+
+    `made` keeps the checks of each rule for the operator's other targets.
+    """
+    made = {} if made is None else made
     outputs = {output.name for output in operator.outputs}
     early: list[Check] = []
     late: list[Check] = []
     warning: list[Check] = []
     for rule in (*operator.rules_for(target), *_size_rules(operator)):
-        for check in _checks(rule, operator):
+        for check in made.get(rule.id) or made.setdefault(rule.id, [*_checks(rule, operator)]):
             reads_output = any(fact.partition(".")[0] in outputs for fact in check.needs)
             is_late = reads_output or isinstance(check.subject, OutputOperand)
             (warning if check.warns else late if is_late else early).append(check)
@@ -115,7 +119,7 @@ def alerts(operator: Operator, target: str) -> list[Alert]:
             fault.id,
             tuple(optionals_assumed(fault.when)),
             unknowns.surely(
-                with_one_meaning(fault.when, _unbounded(operator), operator.with_values), operator.is_symbolic
+                with_one_meaning(fault.when, _unbounded(operator), operator.with_values), operator.may_lack
             ),
             english.warning_sentence(fault),
         )
@@ -159,7 +163,7 @@ def _inference(output: OutputOperand, operator: Operator, losable: Collection[st
     kept: list[str] = []
     if keeps := output.keeps:
         kept = facts_read(keeps.when, keeps.channel_axis, tree.Field(FLOAT, keeps.source, "scale"))
-        when = keeps.when and unknowns.surely(settled(keeps.when), operator.is_symbolic)
+        when = keeps.when and unknowns.surely(settled(keeps.when), operator.may_lack)
         keeps = KeptQuantization(settled(keeps.source), when, settled(keeps.channel_axis))
     shape = output.shape and settled(output.shape)
     return Inference(
@@ -167,7 +171,7 @@ def _inference(output: OutputOperand, operator: Operator, losable: Collection[st
         shape_needs=lost([*facts_read(output.shape), f"{output.name}.shape"]),
         quantization_needs=lost(kept),
         shape=shape,
-        inferable=unknowns.all_known(shape, True) if shape and operator.is_symbolic else None,
+        inferable=unknowns.all_known(shape, operator.may_lack) if shape and operator.is_symbolic else None,
         keeps=keeps,
         id=f"{output.name}-shape",
         sentence=f"{operator.name}: {english.shape_requirement(output)}",
@@ -177,7 +181,7 @@ def _inference(output: OutputOperand, operator: Operator, losable: Collection[st
 
 def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
     facts, given = facts_read(rule.require, rule.when), optionals_assumed(rule.when, rule.require)
-    symbolic, named = operator.is_symbolic, {fact.partition(".")[0] for fact in facts}
+    named = {fact.partition(".")[0] for fact in facts}
     unbounded, with_values = (named.intersection(names) for names in (_unbounded(operator), operator.with_values))
     for subject in [operand for operand in operator.operands if operand.name in rule.each] or (None,):
         name = subject.name if subject else "tensor"
@@ -188,14 +192,13 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
         )
         pronoun = english.called(rule, called) if subject else called
         optional_subject = [name] if subject and subject.optional else []
-        left_open, plain, terms = _rewritten(
+        left_open, condition, possibly, partial, terms = _rewritten(
             rule.when,
             rule.require,
             frozenset([*unbounded, *["tensor"] * isinstance(subject, OutputOperand)]),
             frozenset([*with_values, *["tensor"] * (name in operator.with_values)]),
-            symbolic,
+            operator.may_lack,
         )
-        condition = unknowns.surely(plain, symbolic) if left_open else plain
         check = Check(
             rule=rule,
             subject=subject,
@@ -203,7 +206,7 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
             needs=needs,
             guards=guards,
             broken=condition,
-            partial=can_be_undefined(condition),
+            partial=partial,
             sentence=f"{operator.name}: {english.requirement(rule, called)}",
             seen=tuple((english.label(term, pronoun), value) for term, value in terms),
             field=config_field(operator, needs[0]) if needs else "",
@@ -214,21 +217,26 @@ def _checks(rule: Rule, operator: Operator) -> Iterator[Check]:
         yield check
         # A rule without targets is built in, and says only that a size is not negative.
         if left_open and rule.targets:
-            yield _undecided(check, unknowns.possibly(plain, symbolic), left_open, operator)
+            yield _undecided(check, possibly, left_open, operator)
 
 
 @lru_cache(_RULES_KEPT)
 def _rewritten(
-    when: Expr | None, require: Expr, unbounded: frozenset[str], with_values: frozenset[str], symbolic: bool
-) -> tuple[Mapping[str, list[str]], Expr, list[tuple[Expr, Expr]]]:
-    """What a rule reads that may be left open, where it is broken, and each term to show with the tree for its value.
+    when: Expr | None, require: Expr, unbounded: frozenset[str], with_values: frozenset[str], may_lack: frozenset[str]
+) -> tuple[Mapping[str, list[str]], Expr, Expr, bool, list[tuple[Expr, Expr]]]:
+    """What a rule reads that may be left open, where it is surely broken, where it may be, whether the first can be
+    undefined, and each term to show with the tree for its value.
 
     Kept, since the common rules come up for every operator and target.
     """
     broken = tree.Binary(BOOL, "and", when, negated(require)) if when else negated(require)
     settled = with_one_meaning(broken, unbounded, with_values)
     terms = [(term, with_one_meaning(term, unbounded, with_values)) for term in values_seen(when, require)]
-    return unknowns.open_operands(settled, symbolic), settled, terms
+    left_open = unknowns.open_operands(settled, may_lack)
+    surely, possibly = (
+        bound(settled, may_lack) if left_open else settled for bound in (unknowns.surely, unknowns.possibly)
+    )
+    return left_open, surely, possibly, can_be_undefined(surely), terms
 
 
 def _undecided(check: Check, possibly: Expr, left_open: Mapping[str, list[str]], operator: Operator) -> Check:

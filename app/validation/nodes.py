@@ -1,6 +1,7 @@
 """What a dialect adds to a config: domains, operator sets, and the format's own word on a node."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -16,6 +17,7 @@ from opmatrix.validation.tensor import UNSTATED
 FORMAT_RULE, OPSET_RULE, UNLISTED_RULE = "format", "opset", "operator"
 # Attributes of early operator sets that change no result, and that later sets dropped.
 _DROPPED = ("is_test", "consumed_inputs")
+_VERSIONS_KEPT = 4096
 _SECTIONS = {"inputs": "an input", "outputs": "an output", "attrs": "an attribute"}
 
 Config = dict[str, Any]
@@ -40,13 +42,14 @@ class Nodes:
 
     def __init__(self, matrix: Matrix, dialect: Dialect) -> None:
         self._matrix, self._dialect = matrix, dialect
+        self.version = lru_cache(_VERSIONS_KEPT)(self._version)
 
     def head(self, config: Mapping[str, Any]) -> tuple[str, int | None]:
         """The operator's full name, and the operator set."""
         head = converted(config, Head)
         return self._dialect.full_name(head.domain or "", head.op), head.opset
 
-    def version(self, op: str, opset: int | None, target: str) -> Operator:
+    def _version(self, op: str, opset: int | None, target: str) -> Operator:
         """Without an operator set, in the newest that the target has data on. Raises SettledError."""
         dialect, word, domain = self._dialect, self._dialect.opset_word, self._dialect.domain_of(op)
         refused = self._matrix.targets[target].refused_of(op, domain)
@@ -85,8 +88,7 @@ class Nodes:
         plain = {"inputs": {}, **config, "op": operator.name}
         plain.pop("domain", None), plain.pop("opset", None)
         for section in _SECTIONS:
-            own = _names(operator.signature, section)
-            if isinstance(stated := plain.get(section), dict) and not all(name in own for name in stated):
+            if isinstance(stated := plain.get(section), dict) and stated.keys() - _names(operator.signature, section):
                 plain[section] = {self._own_name(operator, section, name): value for name, value in stated.items()}
         return plain
 

@@ -73,14 +73,26 @@ def rows_name(operator: Operator) -> str:
 
 
 def operator_source(matrix: Matrix, operator: Operator, target: str) -> str:
-    return f"{_rows_source(matrix, operator, target)}\n\n{_FunctionWriter(operator, target).source()}"
+    return f"{_rows_source(matrix, operator, target)}\n\n{function_source(operator, target)}"
+
+
+def function_source(operator: Operator, target: str, made: dict[str, list[Check]] | None = None) -> str:
+    """The same for targets with the same rules and warnings. `made` is as for `schedule`."""
+    return _FunctionWriter(operator, target, made).source()
+
+
+def rows_arguments(matrix: Matrix, operator: Operator, target: str) -> tuple[Any, ...]:
+    """Those of the prelude's `_Rows`."""
+    omittable = [each.name for each in operator.inputs if each.optional or each.may_be_empty]
+    omittable += [each.name for each in operator.outputs]
+    needs = {row.types: row.requires for row in operator.rows[target]}
+    return operator.name, target, operator.columns, omittable, needs, rows_elsewhere(matrix, operator, target)
 
 
 def _rows_source(matrix: Matrix, operator: Operator, target: str) -> str:
-    omittable = [each.name for each in operator.inputs if each.optional or each.may_be_empty]
-    omittable += [each.name for each in operator.outputs]
-    lines = [f"{rows_name(operator)} = _Rows(", f"    {operator.name!r}, {target!r}, {operator.columns}, {omittable},"]
-    for table in ({row.types: row.requires for row in operator.rows[target]}, rows_elsewhere(matrix, operator, target)):
+    *head, needs, elsewhere = rows_arguments(matrix, operator, target)
+    lines = [f"{rows_name(operator)} = _Rows(", f"    {', '.join(map(repr, head))},"]
+    for table in (needs, elsewhere):
         lines += ["    {", *(f"        {types!r}: {value!r}," for types, value in table.items()), "    },"]
     return "\n".join([*lines, ")\n"])
 
@@ -137,11 +149,16 @@ def _output_entry(output: OutputOperand) -> str:
 
 
 class _FunctionWriter(StepWriter):
-    def __init__(self, operator: Operator, target: str) -> None:
-        super().__init__(operator, target, Lines(":", ""))
+    def __init__(self, operator: Operator, target: str, made: dict[str, list[Check]] | None) -> None:
+        super().__init__(operator, target, Lines(":", ""), made)
         self._outputs = [output.name for output in operator.outputs]
         self._counted: list[str] = []
-        self._code = PythonRenderer(self._outputs, sizes=operator.sizes, lists_zero_points=lists_zero_points(operator))
+        self._code = PythonRenderer(
+            self._outputs,
+            sizes=operator.sizes,
+            lists_zero_points=lists_zero_points(operator),
+            is_sized=operator.is_sized,
+        )
 
     def source(self) -> str:
         out, operator = self._out, self._operator

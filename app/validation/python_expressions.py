@@ -40,7 +40,7 @@ _CHECKED = {"checked_add": "+", "checked_subtract": "-", "checked_multiply": "*"
 class PythonRenderer(Renderer):
     """`subject` is the code for `tensor`. `given` holds the optional names that are known to be present, and
     `decided` the conditions that an enclosing `if` has tested. `counted` are the tensors whose scales are counted.
-    `sizes` are the operator's, and `lists_zero_points` says that a tensor may have several."""
+    `sizes` and `is_sized` are the operator's, and `lists_zero_points` says that a tensor may have several."""
 
     outputs: Collection[str]
     counted: Collection[str] = ()
@@ -49,6 +49,7 @@ class PythonRenderer(Renderer):
     decided: Mapping[Expr, bool] = field(default_factory=dict)
     sizes: Collection[str] = ()
     lists_zero_points: bool = False
+    is_sized: bool = False
 
     def render(self, node: Expr) -> Code:
         match node:
@@ -64,7 +65,7 @@ class PythonRenderer(Renderer):
                 return f"-{self(node.operand, Precedence.ATOM)}", Precedence.SIGN
             case tree.Binary(operator="in" | "not in", right=right) if tree.is_type_set(right):
                 return f"{self(node.left)} {node.operator} {type_set_name(right.name)}", Precedence.COMPARISON
-            case tree.Binary(operator="==" | "!=") if self.sizes and node.left.type == tree.INTS:
+            case tree.Binary(operator="==" | "!=") if self.sizes and not self.is_sized and node.left.type == tree.INTS:
                 same = f"_same_sizes({self(node.left)}, {self(node.right)})"
                 return (same, Precedence.ATOM) if node.operator == "==" else (f"not {same}", Precedence.NOT)
             case tree.Binary():
@@ -92,7 +93,7 @@ class PythonRenderer(Renderer):
                 return scale_count_name(self(node.tensor))
             case tree.Field(name="zero_point") if self.lists_zero_points:
                 return f"_zero_points({self(node.tensor)})[0]"
-            case tree.Field() if "symbolic" in self.sizes:
+            case tree.Field() if "symbolic" in self.sizes and (not self.is_sized or node.name == "values"):
                 form, tensor = _SYMBOLIC_FIELDS.get(node.name, _FIELDS[node.name]), self(node.tensor)
                 return form.format(tensor, shape=f"_sizes({tensor})")
             case tree.Field():

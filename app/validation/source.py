@@ -109,9 +109,9 @@ class Lines:
 class StepWriter(ABC):
     """`_tested` holds the facts that take a flag."""
 
-    def __init__(self, operator: Operator, target: str, out: Lines) -> None:
+    def __init__(self, operator: Operator, target: str, out: Lines, made: dict[str, list[Check]] | None = None) -> None:
         self._operator, self._target, self._out = operator, target, out
-        self._steps = schedule(operator, target)
+        self._steps = schedule(operator, target, made)
         self._tested = facts_tested(self._steps)
 
     def _write_steps(self) -> None:

@@ -1,27 +1,27 @@
 """Verdicts from a matrix."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from opmatrix.matrix.loader import builtin_matrix, load_matrix
-from opmatrix.matrix.model import Matrix, Operator, Outcome, Row, Types
+from opmatrix.matrix.model import Matrix, Operator, Outcome, Row
 from opmatrix.spelling import unknown
+from opmatrix.validation.compiling import Compiler
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.validation.fallback import asks_fallback, dynamic_cause, dynamic_refusal, edge_refusal, fallen_back
-from opmatrix.validation.nodes import FORMAT_RULE, Nodes, SettledError, no_data_on
-from opmatrix.validation.python import load_prelude, operator_source, rows_name
+from opmatrix.validation.nodes import FORMAT_RULE, Head, Nodes, SettledError, no_data_on
 from opmatrix.validation.python_prelude import Failure, Result
-from opmatrix.validation.repairs import Repairs, stated_types
+from opmatrix.validation.repairs import stated_types
 from opmatrix.validation.suggestions import MOST_SUGGESTIONS, Offers, any_target, suggest
-from opmatrix.validation.tensor import Call, Tensor, flat_items
+from opmatrix.validation.tensor import UNSTATED, Call, Tensor, flat_items
 from opmatrix.validation.verdict import Finding, Suggestion, Verdict
 
 EXECUTED_TARGET = "default"
@@ -31,13 +31,8 @@ _encode, _decode_suggestions = msgspec.json.Encoder().encode, msgspec.json.Decod
 _PRECEDENCE: tuple[Outcome, ...] = ("refused", "fallback", "unknown", "composed", "emulated", "native")
 
 
-class _Compiled(NamedTuple):
-    """`outcomes` has the supported rows that are not native."""
-
-    validate: Callable[..., Result]
-    rows: Any
-    repairs: Repairs
-    outcomes: Mapping[Types, Outcome]
+# What the verdicts on one config share, for as long as the caller keeps it.
+Memo = dict[object, Any]
 
 
 class Validator:
@@ -48,11 +43,10 @@ class Validator:
         self._fallbacks: dict[str, tuple[Validator, str]] = {}
         self._names = DataTypeNames(matrix.data_types, dialect.type_codes if dialect else None)
         self._nodes = Nodes(matrix, dialect) if dialect else None
-        self._prelude = load_prelude(matrix)
+        self._compile = Compiler(matrix).compiled
         self._libraries: dict[str | None, tuple[Validator, str]] = {}
         self._resolved: dict[tuple[str, str | None], tuple[Validator, str, Operator, ConfigReader]] = {}
         self._readers: dict[tuple[str, range], ConfigReader] = {}
-        self._compiled: dict[tuple[str, range, str], _Compiled] = {}
 
     def compile_all(self) -> None:
         """A dialect has too many versions of too many operators for that, and takes a millisecond for each."""
@@ -107,6 +101,11 @@ class Validator:
         """
         verdict = self._judged(config, other_targets if suggestions else None, falls_back)
         return _with_plain_suggestions(verdict) if verdict.suggestions else verdict
+
+    def own_verdict(self, config: dict[str, Any], target: str, memo: Memo) -> Verdict:
+        """By the rows and rules of one of this matrix's own targets in a dialect. Raises ConfigError."""
+        assert self._nodes
+        return memo.get(target) or memo.setdefault(target, self._node_verdict(self._nodes, config, target, None, memo))
 
     def validate_to_json(self, config: object, *, suggestions: bool = True) -> bytes:
         """The verdict of `validate` as JSON, which is quicker than to encode that."""
@@ -194,7 +193,7 @@ class Validator:
         except (KeyError, TypeError):
             library, target = self.library(config.get("target"))
             if library._nodes:
-                verdict = library._node_verdict(library._nodes, config, target, suggestions)
+                verdict = library._node_verdict(library._nodes, config, target, suggestions, {})
                 return library._after_fallback(verdict, config) if falls_back else verdict
             reader = library._reader(operator := library.operator(config.get("op")))
             self._resolved[config["op"], config.get("target")] = library, target, operator, reader
@@ -233,13 +232,17 @@ class Validator:
                 shape = tensor.get("shape")
                 yield self.matrix.dialect.type_name(tensor.get("dtype")), len(shape) if isinstance(shape, list) else 1
 
-    def _node_verdict(self, nodes: Nodes, config: dict[str, Any], target: str, suggestions: Offers | None) -> Verdict:
-        (op, opset), operator = nodes.head(config), None
+    def _node_verdict(
+        self, nodes: Nodes, config: dict[str, Any], target: str, suggestions: Offers | None, memo: Memo
+    ) -> Verdict:
+        (op, opset), operator = memo.get(Head) or memo.setdefault(Head, nodes.head(config)), None
         try:
             operator = nodes.version(op, opset, target)
-            arguments = self._reader(operator).read(nodes.plain(config, operator))
-            nodes.type_outputs(operator, arguments)
-            verdict = self._verdict(operator, target, arguments, suggestions)
+            if id(operator) not in memo:
+                arguments = self._reader(operator).read(nodes.plain(config, operator))
+                nodes.type_outputs(operator, arguments)
+                memo[id(operator)] = arguments, self._is_sized(operator, arguments)
+            verdict = self._verdict(operator, target, memo[id(operator)][0], suggestions, memo)
         except SettledError as settled:
             verdict = self._settled(op, target, settled)
         except ConfigError as error:
@@ -263,26 +266,38 @@ class Validator:
         key = operator.name, operator.opsets
         return self._readers.get(key) or self._readers.setdefault(key, ConfigReader(self.matrix, operator, self._names))
 
-    def _compile(self, operator: Operator, target: str) -> _Compiled:
-        if compiled := self._compiled.get(key := (operator.name, operator.opsets, target)):
-            return compiled
-        names, source = dict(self._prelude), operator_source(self.matrix, operator, target)
-        # Rendered from type-checked trees, with every text as a literal: nothing runs as the file wrote it.
-        exec(compile(source, f"<{operator.name} on {target}>", "exec"), names)
-        outcomes = {row.types: row.outcome for row in operator.rows[target] if row.outcome != "native"}
-        validate, repairs = names[f"validate_{operator.identifier}"], Repairs(self.matrix, operator, target)
-        return self._compiled.setdefault(key, _Compiled(validate, names[rows_name(operator)], repairs, outcomes))
-
     def _evaluate(self, operator: Operator, target: str, arguments: Mapping[str, Any]) -> Result:
-        return self._compile(operator, target).validate(**arguments)
+        return self._compile(operator, target, self._is_sized(operator, arguments)).validate(**arguments)
+
+    def _is_sized(self, operator: Operator, arguments: Mapping[str, Any]) -> bool:
+        if not self._nodes:
+            return False
+        for operand in operator.operands:
+            stated = arguments.get(operand.name, None if operand.optional or operand.variadic else UNSTATED)
+            for tensor in stated if isinstance(stated, list | tuple) else [stated] if stated else ():
+                if tensor.shape is None or not {int}.issuperset(map(type, tensor.shape)):
+                    return False
+        return all(arguments.get(each.name) for each in operator.outputs if each.variadic)
 
     def _verdict(
-        self, operator: Operator, target: str, arguments: dict[str, Any], suggestions: Offers | None
+        self,
+        operator: Operator,
+        target: str,
+        arguments: dict[str, Any],
+        suggestions: Offers | None,
+        memo: Memo | None = None,
     ) -> Verdict:
         if target not in operator.rows:
             return self._no_data(operator, target)
-        compiled = self._compile(operator, target)
-        failures, warnings, outputs = compiled.validate(**arguments)
+        if memo is None:
+            compiled = self._compile(operator, target)
+            failures, warnings, outputs = compiled.validate(**arguments)
+        else:
+            compiled = self._compile(operator, target, memo[id(operator)][1])
+            failures, warnings, outputs = result = memo.get(compiled.likeness) or compiled.validate(**arguments)
+            # Only a refusal by the rows names its target.
+            if not failures or failures[0].rule not in ("types", "capabilities"):
+                memo[compiled.likeness] = result
         if not (failures or warnings or compiled.outcomes):
             return Verdict(True, operator.name, target, outputs, [], [], [], "native")
         types = {name: stated_types(outputs.get(name) or arguments.get(name)) for name in operator.columns}
