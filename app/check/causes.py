@@ -18,6 +18,7 @@ from opmatrix.check.report import (
     all_supported,
 )
 from opmatrix.check.traced_model import TracedModel
+from opmatrix.matrix.english import without_advice
 from opmatrix.matrix.schedule import UNDECIDED
 from opmatrix.validation.verdict import Finding, Suggestion
 
@@ -134,8 +135,9 @@ def _causes(nodes: Sequence[NodeVerdict], work: Sequence[Work]) -> list[Cause]:
 
 
 def _suggestion(cause: Cause, node: NodeVerdict, model: TracedModel) -> str:
-    if cause.kind == "unsupported" and node.suggestions:
-        return node.suggestions[0].change
+    if cause.kind == "unsupported":
+        found = [without_advice(cause.message)[2], *(each.change for each in node.suggestions[:1])]
+        return " Or: ".join(filter(None, found))
     site = model.sized.listed[cause.nodes[0]]
     if cause.rule == NO_MAPPING and site.node.domain and not site.graph:
         computed = dict.fromkeys(each.name for each in site.read if each.writer and not each.is_constant)

@@ -72,11 +72,15 @@ class Judge:
                 "unknown", op, target, [Finding("no-data", f"The matrix has no operator {op}.", "/operators")]
             )
         try:
-            return self._validator.validate(config, suggestions=suggestions, other_targets=in_later_release)
+            verdict = self._validator.validate(config, suggestions=suggestions, other_targets=in_later_release)
         except ConfigError as error:
             said = f"The matrix cannot read this {op}: {error}."
             failure = Finding("config", said, f"/operators/{op}", error.field)
             return Verdict.of("unknown" if error.unknown else "refused", op, target, [failure])
+        # That our own kernels take it is of no use to a model on another target.
+        aside = f"; it does in {EXECUTED_TARGET}"
+        failures = [replace(each, message=each.message.replace(f"{aside}.", ".")) for each in verdict.failures]
+        return replace(verdict, failures=failures) if failures else verdict
 
     def _judged(self, stated: StatedNode) -> NodeVerdict:
         verdicts = [self.verdict(part.config) for part in stated.parts]

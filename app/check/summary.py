@@ -6,12 +6,14 @@ from math import floor
 from typing import NamedTuple
 
 from opmatrix.check.report import NO_MAPPING, Cause, ModelReport, NodeVerdict
+from opmatrix.matrix.english import without_advice
 from opmatrix.matrix.schedule import UNDECIDED
 
 HEADINGS = ("Target", "Loads", "Nodes", "Multiply-adds", "Hand-overs", "First cause")
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
 _LABELS = {"unknown": "no data", "fallback": "falls back", UNDECIDED: "undecided"}
 _MOST_NAMED = 4
+_LONGEST_IN_A_ROW = 130
 
 
 class Entry(NamedTuple):
@@ -24,7 +26,7 @@ class Entry(NamedTuple):
 
     @property
     def suggestion(self) -> str:
-        return self.causes[0].suggestion
+        return next((cause.suggestion for cause in self.causes if cause.suggestion), "")
 
 
 def entries(report: ModelReport) -> list[Entry]:
@@ -40,6 +42,14 @@ def label(cause: Cause) -> str:
 
 def subject(cause: Cause) -> str:
     return f"{len(cause.nodes):,} {cause.source_op}" if cause.source_op else "the whole file"
+
+
+def reason(cause: Cause, longest: int | None = None) -> str:
+    """Its message, less what is suggested. A rule's sentence that is over the `longest` gives way to its summary."""
+    sentence, because, instead = without_advice(cause.message)
+    if longest and len(sentence) > longest and cause.docs.endswith(f"#{cause.rule}") and cause.rule != "types":
+        return f"It breaks the rule {cause.rule}{':' if because else '.'} {because}".rstrip()
+    return " ".join(filter(None, (sentence, because, "" if cause.suggestion else instead)))
 
 
 def headline(report: ModelReport) -> str:
@@ -77,7 +87,8 @@ def open_sizes(report: ModelReport, remedy: str = "Give the inputs' shapes to se
         [f"{name} (taken as {sizes[name]})" if name in sizes else name for name, _ in names.most_common()], 3
     )
     advice = f" {remedy}" if names.keys() & sizes.keys() else ""
-    return f"The verdicts on {counted(len(nodes), 'node')} depend on open sizes: {named}.{advice}"
+    verdicts = f"The verdicts on {len(nodes):,} nodes depend" if nodes[1:] else "The verdict on 1 node depends"
+    return f"{verdicts} on open sizes: {named}.{advice}"
 
 
 def row(report: ModelReport) -> tuple[str, ...]:
@@ -86,7 +97,11 @@ def row(report: ModelReport) -> tuple[str, ...]:
     handed = f"{report.handovers:,}, {_scaled(report.handover_bytes, 'B')}" if report.handovers else "0"
     first = ""
     if cause and cause.outcome not in (UNDECIDED, "emulated"):
-        first = f"{subject(cause)}: " * bool(cause.source_op) + "warning: " * (cause.kind == "warning") + cause.message
+        first = (
+            f"{subject(cause)}: " * bool(cause.source_op)
+            + "warning: " * (cause.kind == "warning")
+            + reason(cause, _LONGEST_IN_A_ROW).removeprefix(f"{cause.source_op}: ")
+        )
     return (
         report.target,
         ANSWERS[report.loads],

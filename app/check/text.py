@@ -10,7 +10,7 @@ from opmatrix.check.report import ModelReport
 from opmatrix.spelling import printable
 
 _WIDTH_WHEN_PIPED, _LEAST_WIDTH, _LINES = 120, 60, 23
-_LONGEST_NAME, _MOST_SIDE_BY_SIDE = 48, 4
+_LONGEST_NAME, _LONGEST_REASON, _MOST_SIDE_BY_SIDE = 48, 240, 4
 _REMEDY = "--all marks them, and --shape sets an input's."
 _GREEN, _RED, _YELLOW, _BOLD = 32, 31, 33, 1
 _COLOURS = {"yes": _GREEN, "no": _RED, "refused": _RED}
@@ -89,7 +89,7 @@ class _Page:
         what = _cut(printable(f"{entry.subject} ({entry.extent})" if entry.extent else entry.subject), self._width - 12)
         yield f"{self._styled(entry.label, _COLOURS.get(entry.label, _YELLOW))}: {what}"
         for cause in entry.causes[: None if self._is_whole else 2]:
-            yield from self.wrapped(cause.message, "  ", 3)
+            yield from self.wrapped(summary.reason(cause, None if self._is_whole else _LONGEST_REASON), "  ", 3)
         # A command must survive being copied, so it is not broken.
         if "`" in entry.suggestion:
             yield f"  Try: {printable(entry.suggestion)}"

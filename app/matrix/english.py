@@ -80,6 +80,13 @@ def advice(rule: Rule) -> str:
     return " ".join(f"{lead}: {text}{'.' * (text[-1] not in '.!?')}" for lead, text in parts if text)
 
 
+def without_advice(message: str) -> tuple[str, str, str]:
+    """A failure's own sentence, and the two parts of its rule's `advice`."""
+    rest, _, instead = message.partition(" Instead: ")
+    sentence, _, because = rest.partition(" Why: ")
+    return sentence, because, instead
+
+
 def dependence(operands: Mapping[str, list[str]]) -> str:
     """Why a rule is not decided, from the operands whose "shape" or "values" it reads."""
     parts = [f"the {part} of {listed(names, 'and')}" for part, names in operands.items()]

@@ -47,7 +47,7 @@ def test_several_targets_in_json_are_several_reports(check):
 def test_a_symbolic_input_needs_no_shape_and_the_report_says_what_depends_on_it(check):
     content = onnx_file([node("Relu", "x")], {"x": ("n", 3)})
     status, out, _ = check(content)
-    assert (status, "1 node depend on open sizes: n (taken as 1)" in out) == (0, True)
+    assert (status, "1 node depends on open sizes: n (taken as 1)" in out) == (0, True)
     status, out, _ = check(content, "--shape", "x=2,3")
     assert (status, "open sizes" in out) == (0, False)
 
