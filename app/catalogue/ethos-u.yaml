@@ -110,6 +110,7 @@ rule_sets:
   activation:
     - {id: no-sign-bit, only: Python, require: "fused_activation_function != 'SIGN_BIT'"}
     - {id: known-activation, only: Regor, require: "fused_activation_function != 'SIGN_BIT'", outcome: refused, because: *gives-up}
+    - {id: activation-zero-point, only: U85, when: "fused_activation_function != 'NONE' and output.dtype not in Byte", require: "output.zero_point == 0"}
     - {id: narrow-activation, except: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype in Narrow"}
   weights:
     - {id: constant-bias, only: Regor, require: "bias.constant", instead: Add it with an ADD.}
@@ -117,6 +118,8 @@ rule_sets:
     - {id: flat-bias, require: "bias.rank == 1"}
     - {id: bias-of-40-bits, except: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 40"}
     - {id: bias-of-48-bits, only: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 48"}
+    - {id: bias-of-32-bits, only: U85, when: "input.dtype in Byte", require: "bias.dtype == int32", once_accepted: true, because: *crashes}
+    - {id: depth-limit, only: Regor, when: "filter.constant", require: "filter.shape[-1] <= 65536", once_accepted: true, because: &no-kernel Vela accepts the node and then gives up on the whole file.}
     - {id: constant-filter, only: Python, require: "filter.constant"}
   weight-sum:
     - id: weight-sum
@@ -136,7 +139,7 @@ rule_sets:
   long-strides:
     - id: long-stride-unpadded
       only: U55
-      when: "(stride_h > 3 and has_rows) or (stride_w > 3 and has_columns)"
+      when: "has_long_stride"
       require: "not is_padded"
       because: A stride past 3 is unrolled into one operation for each position.
       instead: Put a PAD before it, and use VALID padding.
@@ -156,9 +159,9 @@ rule_sets:
   output-scale:
     - {id: output-scale, only: U85, when: "output.rank >= 0", require: "output.scale > 0", once_accepted: true, because: *crashes}
   stored-filter:
-    - {id: stored-filter, only: U55, require: "filter.constant", once_accepted: true, because: &no-kernel Vela accepts the node and then gives up on the whole file.}
+    - {id: stored-filter, only: U55, require: "filter.constant", once_accepted: true, because: *no-kernel}
   scalar-axis:
-    - {id: scalar-axis, only: Python, require: "axis.rank == 0", once_accepted: true, because: "With NumPy 2.4 or later, Vela crashes."}
+    - {id: scalar-axis, only: Python, require: "axis.rank == 0", once_accepted: true, because: &numpy "With NumPy 2.4, Vela crashes."}
 
 families:
   moved: {rules: [tensors, one-scale, zero-points]}
@@ -261,20 +264,18 @@ families:
   curve:
     family: unary
     types: [{input: Narrow, output: same}, {input: Wide, output: same, outcome: refused, only: U85}]
-  signless:
-    family: computed
-    types: [{input: Operand, output: same, only: U85}, {input: int64, output: same, outcome: refused, only: U85}]
   logical:
     family: computed
     types:
-      - {input1: Operand, input2: same, output: same, only: U85}
-      - {input1: int64, input2: same, output: same, outcome: refused, only: U85}
+      - {input1: Operand, input2: same, output: Held, only: U85}
+      - {input1: int64, input2: same, output: Held, outcome: refused, only: U85}
   convolution:
     let:
       kernel_height: "(filter.shape[1] - 1) * dilation_h_factor + 1"
       kernel_width: "(filter.shape[2] - 1) * dilation_w_factor + 1"
       has_rows: &has-rows "input.shape[1] >= stride_h + (1 if padding == 'SAME' else kernel_height)"
       has_columns: &has-columns "input.shape[2] >= stride_w + (1 if padding == 'SAME' else kernel_width)"
+      has_long_stride: &has-long-stride "(stride_h > 3 and has_rows) or (stride_w > 3 and has_columns)"
       is_padded: &is-padded "padding == 'SAME' and (kernel_height > (input.shape[1] - 1) % stride_h + 1 or kernel_width > (input.shape[2] - 1) % stride_w + 1)"
     types: 
       - {input: Narrow, filter: Byte, bias: Index, output: Narrow}
@@ -292,7 +293,7 @@ families:
       - dilated-kernel
       - {id: dilated-filter, only: U85, when: "not filter.constant", require: "max(dilation_h_factor, dilation_w_factor) <= 2", once_accepted: true, because: *crashes}
   pooling:
-    let: {kernel_height: filter_height, kernel_width: filter_width, has_rows: *has-rows, has_columns: *has-columns, is_padded: *is-padded}
+    let: {kernel_height: filter_height, kernel_width: filter_width, has_rows: *has-rows, has_columns: *has-columns, has_long_stride: *has-long-stride, is_padded: *is-padded}
     types: [{input: Narrow, output: same}, {input: bool, output: same, only: U85}, {input: Index, output: same, outcome: refused, only: U85}]
     rules:
       - tensors
@@ -307,21 +308,21 @@ families:
   extreme-reduction:
     family: reduction
     types:
-      - {input: Narrow, axis: Index, output: same, only: U55}
-      - {input: Operand, axis: Index, output: same, only: U85}
+      - {input: Narrow, axis: Index, output: Narrow, only: U55}
+      - {input: Operand, axis: Index, output: Operand, only: U85}
       - {input: int64, axis: Index, output: same, outcome: refused, only: U85}
   logical-reduction:
     family: moved
     types:
-      - {input: Operand, axis: Index, output: same, only: U85}
+      - {input: Operand, axis: Index, output: Operand, only: U85}
       - {input: int64, axis: Index, output: same, outcome: refused, only: U85}
     rules: [constant-axis]
 
 operators:
   ABS:
-    family: signless
-    types: [{input: Narrow, output: same, except: U85}]
-    rules: [same-type, one-image, no-constant-scalars]
+    family: unary
+    types: [{input: Narrow, output: same}, {input: [int32, bool], output: same, only: U85}, {input: int64, output: same, outcome: refused, only: U85}]
+    rules: [same-type]
   ADD: {family: arithmetic}
   ADD_N: {types: []}
   ARG_MAX:
@@ -383,14 +384,15 @@ operators:
   CONCAT_EMBEDDINGS: {types: []}
   CONV_2D:
     family: convolution
+    let: {is_grouped: "input.shape[3] != filter.shape[3]"}
     rules:
       - weight-sum
       - long-strides
       - folded-strides
-      - id: long-stride-undilated
-        only: U55
-        when: "(stride_h > 3 and has_rows) or (stride_w > 3 and has_columns)"
-        require: "dilation_h_factor == 1 and dilation_w_factor == 1"
+      - {id: long-stride-undilated, only: U55, when: "has_long_stride", require: "dilation_h_factor == 1 and dilation_w_factor == 1"}
+      - {id: long-stride-ungrouped, only: U55, when: "has_long_stride", require: "not is_grouped", once_accepted: true, because: *no-kernel}
+      - {id: grouped-filter, only: U85, when: "is_grouped", require: "filter.constant", once_accepted: true, because: *crashes}
+      - {id: one-group, only: Python, require: "not is_grouped", once_accepted: true, because: *numpy}
   CONV_3D: {types: []}
   CONV_3D_TRANSPOSE: {types: []}
   COS: {types: []}
@@ -401,7 +403,7 @@ operators:
     rules:
       - {id: stride-limit, except: U85, require: "stride_h <= 3 and stride_w <= 3"}
       - {id: stated-multiplier, only: Regor, require: "input.shape[3] * depth_multiplier == filter.shape[3]", outcome: refused, because: *gives-up}
-      - {id: multiplier-of-one-channel, only: Python, when: "depth_multiplier > 1", require: "input.shape[3] == 1"}
+      - {id: multiplier-of-one-channel, only: Python, when: "filter.shape[3] > input.shape[3]", require: "input.shape[3] == 1"}
   DEPTH_TO_SPACE: {types: []}
   DEQUANTIZE: {types: []}
   DILATE: {types: []}
@@ -409,7 +411,17 @@ operators:
     types:
       - {input1: Operand, input2: same, output: Held, only: U85}
       - {input1: int64, input2: same, output: Held, outcome: refused, only: U85}
-    rules: [tensors, quantized, one-scale, activation, wide-activation]
+    rules:
+      - tensors
+      - quantized
+      - one-scale
+      - activation
+      - id: int32-activation
+        only: U85
+        when: "fused_activation_function != 'NONE' and output.dtype == int32"
+        require: "output.scale == 0 and product(output.shape[:-3]) == 1"
+        once_accepted: true
+        because: *crashes
   DYNAMIC_UPDATE_SLICE: {types: []}
   ELU: {family: unary, types: [{input: int8, output: same, only: New}], rules: [same-type]}
   EMBEDDING_LOOKUP: {types: []}
@@ -481,7 +493,9 @@ operators:
   LOCAL_RESPONSE_NORMALIZATION: {types: []}
   LOG: {family: unary, types: [{input: [int8, int16], output: same, only: Regor}]}
   LOGICAL_AND: {family: logical}
-  LOGICAL_NOT: {family: signless}
+  LOGICAL_NOT:
+    family: computed
+    types: [{input: Operand, output: Held, only: U85}, {input: int64, output: Held, outcome: refused, only: U85}]
   LOGICAL_OR: {family: logical}
   LOGISTIC: {family: curve}
   LOG_SOFTMAX: {types: []}
@@ -517,7 +531,10 @@ operators:
   MIRROR_PAD:
     family: padding
     types: [{input: Word, paddings: Index, output: same, except: U85}, {input: Held, paddings: Index, output: same, only: U85}]
-    rules: [{id: no-channel-padding, only: Python, when: "paddings.constant", require: "paddings.values[-2:] == [0, 0]"}]
+    rules:
+      - {id: int32-paddings, only: Python, require: "paddings.dtype == int32"}
+      - {id: no-channel-padding, only: Python, when: "paddings.constant", require: "paddings.values[-2:] == [0, 0]"}
+      - {id: has-scale, only: Python, require: "input.scale > 0", once_accepted: true, because: *crashes}
   MUL: {family: arithmetic}
   MULTINOMIAL: {types: []}
   NEG:
@@ -563,7 +580,7 @@ operators:
       - {input: Narrow, output: Narrow, except: U85}
       - {input: [Narrow, bool], output: Held, only: U85}
       - {input: Index, output: Held, outcome: refused, only: U85}
-    rules: [one-image]
+    rules: [one-image, {id: has-scale, only: Python, each: tensors, when: "tensor.rank >= 0", require: "tensor.scale > 0"}]
   RANDOM_STANDARD_NORMAL: {types: []}
   RANDOM_UNIFORM: {types: []}
   RANGE: {types: []}
@@ -620,14 +637,20 @@ operators:
     types: [{input: [Held, float32, float16], output: int32, outcome: emulated, only: Python}]
     rules:
       - {id: one-to-four-axes, only: Python, require: "1 <= input.rank <= 4"}
-      - {id: int32-result, only: Python, require: "output.dtype != int64", outcome: refused, because: *crashes}
+      - {id: int32-result, only: Python, when: "1 <= input.rank <= 4", require: "output.dtype != int64", outcome: refused, because: *crashes}
   SIGN: {types: []}
   SIN: {types: []}
   SKIP_GRAM: {types: []}
   SLICE:
     family: computed
-    types: [{input: Narrow, begin: Index, size: Index, output: Narrow, except: U85}, {input: Held, begin: Index, size: Index, output: Held, only: U85}]
-    rules: [{id: constant-bounds, require: "begin.constant and size.constant"}, {id: stated-sizes, only: Python, when: "size.constant", require: "min(size.values) >= 0", once_accepted: true, because: *crashes}]
+    types:
+      - {input: Narrow, begin: Index, size: Index, output: Narrow, except: U85}
+      - {input: Held, begin: Index, size: Index, output: Held, only: U85}
+    rules:
+      - {id: constant-bounds, require: "begin.constant and size.constant"}
+      - {id: part-of-a-vector, only: Python, when: "input.rank == 1 and size.constant", require: "size.values[0] in [-1, input.size]", once_accepted: true, because: *crashes}
+    warnings:
+      - {id: open-size, only: Python, when: "-1 in size.values", effect: "Vela takes -1 for a length, and crashes on some such nodes."}
   SOFTMAX:
     family: computed
     types: [{input: Narrow, output: same}, {input: int8, output: int16, only: Regor}, {input: Wide, output: same, outcome: refused, only: U85}]
@@ -641,14 +664,14 @@ operators:
   SPARSE_TO_DENSE: {types: []}
   SPLIT:
     family: computed
-    types: [{axis: Index, input: Narrow, outputs: same as input, except: U85}, {axis: Index, input: Held, outputs: same as input, only: U85}]
+    types: [{axis: Index, input: Narrow, outputs: Narrow, except: U85}, {axis: Index, input: Held, outputs: Held, only: U85}]
     rules:
       - scalar-axis
       - {id: constant-axis, only: Regor, require: "axis.constant", outcome: refused, because: *gives-up}
       - {id: first-axis-from-front, only: Regor, when: "axis.constant", require: "axis.values[0] > -input.rank", outcome: refused, because: *gives-up}
   SPLIT_V:
     family: computed
-    types: [{input: Narrow, size_splits: Index, axis: Index, outputs: same, except: U85}, {input: Held, size_splits: Index, axis: Index, outputs: same, only: U85}]
+    types: [{input: Narrow, size_splits: Index, axis: Index, outputs: Narrow, except: U85}, {input: Held, size_splits: Index, axis: Index, outputs: Held, only: U85}]
     rules:
       - scalar-axis
       - {id: constant-sizes, require: "size_splits.constant", outcome: refused, because: *gives-up}
@@ -739,7 +762,7 @@ operators:
       is_identity: "perm.values == range(input.rank)"
       others: "remove(sizes, index(sizes, min(sizes)))"
       is_one_image: "product(sizes[:-3]) == 1 and min(order[-3:]) == -3"
-    types: [{input: Word, perm: int32, output: same, except: U85}, {input: Held, perm: int32, output: same, only: U85}]
+    types: [{input: Word, perm: int32, output: Word, except: U85}, {input: Held, perm: int32, output: Held, only: U85}]
     rules:
       - one-image
       - {id: perm-of-32-bits, only: Regor, require: "perm.bits == 32", outcome: refused, because: *gives-up}
@@ -821,7 +844,8 @@ operators:
   UNIQUE: {types: []}
   UNPACK:
     family: computed
-    types: [{input: Narrow, outputs: same, except: U85}, {input: Held, outputs: same, only: U85}]
+    types: [{input: Narrow, outputs: Narrow, except: U85}, {input: Held, outputs: Held, only: U85}]
+    rules: [{id: last-axis-from-front, only: Python, require: "axis != -1", once_accepted: true, because: *crashes}]
   UNSORTED_SEGMENT_MAX: {types: []}
   UNSORTED_SEGMENT_MIN: {types: []}
   UNSORTED_SEGMENT_PROD: {types: []}
