@@ -16,16 +16,20 @@ targets:
     summary: Vela 4.5 puts it on an ethos-u85-256.
     otherwise: fallback
     unlisted: fallback
-    graph: &regor
+    graph:
       drops_dead_nodes: true
       fixes_varying: first
-      merges:
+      merges: &dilation
         - {before: SPACE_TO_BATCH_ND, ops: [CONV_2D, DEPTHWISE_CONV_2D], after: BATCH_TO_SPACE_ND, through: [RESHAPE, SQUEEZE, EXPAND_DIMS], keeps_tensors: true}
   ethos-u55-5.2:
     summary: Vela 5.2 puts it on an ethos-u55-128.
     otherwise: fallback
     unlisted: fallback
-    graph: *regor
+    graph:
+      drops_dead_nodes: true
+      fixes_varying: first
+      merges: *dilation
+      refuses_at_edges: [bool]
   ethos-u65-5.2:
     summary: Vela 5.2 puts it on an ethos-u65-256.
     like: ethos-u55-5.2
@@ -89,6 +93,13 @@ rule_sets:
       when: "tensor.dtype in Narrow and tensor.rank >= 0"
       require: "tensor.scale > 0"
       instead: Quantize the model, with a representative data set.
+    - id: output-has-scale
+      only: U85
+      except: NewU85
+      each: outputs
+      when: "tensor.dtype in Wide and tensor.rank >= 0"
+      require: "tensor.scale > 0"
+      because: Release 4.5 asks a scale of every type.
   one-scale: [{id: one-scale, each: tensors, require: "tensor.scale_count <= 1"}]
   zero-points:
     - {id: int32-zero-point, only: U55, each: tensors, when: "tensor.dtype == int32", require: "tensor.zero_point == 0"}
@@ -118,7 +129,7 @@ rule_sets:
     - {id: flat-bias, require: "bias.rank == 1"}
     - {id: bias-of-40-bits, except: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 40"}
     - {id: bias-of-48-bits, only: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 48"}
-    - {id: bias-of-32-bits, only: U85, when: "input.dtype in Byte", require: "bias.dtype == int32", once_accepted: true, because: *crashes}
+    - {id: bias-of-32-bits, only: U85, when: "input.dtype in Byte and filter.constant", require: "bias.dtype == int32", once_accepted: true, because: *crashes}
     - {id: depth-limit, only: Regor, when: "filter.constant", require: "filter.shape[-1] <= 65536", once_accepted: true, because: &no-kernel Vela accepts the node and then gives up on the whole file.}
     - {id: constant-filter, only: Python, require: "filter.constant"}
   weight-sum:
@@ -172,7 +183,7 @@ families:
     types:
       - {input: Narrow, output: Narrow, except: U85}
       - {input: [Narrow, bool], output: Held, only: U85}
-      - {input: Index, output: Held, outcome: refused, only: U85}
+      - {input: Index, output: Held, once_accepted: true, only: U85}
   binary:
     family: computed
     rules:
@@ -183,7 +194,7 @@ families:
     types:
       - {input1: Word, input2: same, output: Word, except: U85}
       - {input1: Operand, input2: same, output: Held, only: U85}
-      - {input1: int64, input2: same, output: Held, outcome: refused, only: U85}
+      - {input1: int64, input2: same, output: Held, once_accepted: true, only: U85}
     rules:
       - activation
       - {id: int32-scale, only: Python, each: tensors, when: "tensor.dtype == int32 and tensor.rank >= 0", require: "tensor.scale > 0", instead: Give it the scale 1.}
@@ -196,7 +207,7 @@ families:
     types:
       - {input1: Narrow, input2: same, output: same, except: U85}
       - {input1: Operand, input2: same, output: same, only: U85}
-      - {input1: int64, input2: same, output: same, outcome: refused, only: U85}
+      - {input1: int64, input2: same, output: same, once_accepted: true, only: U85}
     rules:
       - {id: same-type, only: Regor, require: "output.dtype == input1.dtype", outcome: refused, because: *gives-up}
       - {id: same-quantization, require: "same_quantization(input1, output) and same_quantization(input2, output)"}
@@ -204,7 +215,7 @@ families:
     family: computed
     types:
       - {input1: Operand, input2: same, output: bool, only: U85}
-      - {input1: int64, input2: same, output: bool, outcome: refused, only: U85}
+      - {input1: int64, input2: same, output: bool, once_accepted: true, only: U85}
   reduction:
     family: computed
     rules:
@@ -236,7 +247,7 @@ families:
     types:
       - {input: Narrow, size: Index, output: Narrow}
       - {input: Narrow, size: Index, output: Index, only: U85}
-      - {input: Wide, size: Index, output: Held, outcome: refused, only: U85}
+      - {input: Wide, size: Index, output: Held, once_accepted: true, only: U85}
     rules:
       - tensors
       - quantized
@@ -260,15 +271,17 @@ families:
     family: moved
     types:
       - {condition: bool, input1: [Operand, -uint8], input2: same as input1, output: same as input1, only: U85}
-      - {condition: bool, input1: [uint8, int64], input2: same as input1, output: same as input1, outcome: refused, only: U85}
+      - {condition: bool, input1: uint8, input2: same as input1, output: same as input1, only: U85, except: NewU85}
+      - {condition: bool, input1: uint8, input2: same as input1, output: same as input1, once_accepted: true, only: NewU85}
+      - {condition: bool, input1: int64, input2: same as input1, output: same as input1, once_accepted: true, only: U85}
   curve:
     family: unary
-    types: [{input: Narrow, output: same}, {input: Wide, output: same, outcome: refused, only: U85}]
+    types: [{input: Narrow, output: same}, {input: Wide, output: same, once_accepted: true, only: U85}]
   logical:
     family: computed
     types:
       - {input1: Operand, input2: same, output: Held, only: U85}
-      - {input1: int64, input2: same, output: Held, outcome: refused, only: U85}
+      - {input1: int64, input2: same, output: Held, once_accepted: true, only: U85}
   convolution:
     let:
       kernel_height: "(filter.shape[1] - 1) * dilation_h_factor + 1"
@@ -280,7 +293,7 @@ families:
     types: 
       - {input: Narrow, filter: Byte, bias: Index, output: Narrow}
       - {input: Narrow, filter: Byte, bias: Index, output: Index, only: U85}
-      - {input: Wide, filter: [Byte, bool], bias: Index, output: same, outcome: refused, only: U85}
+      - {input: Wide, filter: [Byte, bool], bias: Index, output: same, once_accepted: true, only: U85}
     rules:
       - tensors
       - quantized
@@ -294,7 +307,7 @@ families:
       - {id: dilated-filter, only: U85, when: "not filter.constant", require: "max(dilation_h_factor, dilation_w_factor) <= 2", once_accepted: true, because: *crashes}
   pooling:
     let: {kernel_height: filter_height, kernel_width: filter_width, has_rows: *has-rows, has_columns: *has-columns, has_long_stride: *has-long-stride, is_padded: *is-padded}
-    types: [{input: Narrow, output: same}, {input: bool, output: same, only: U85}, {input: Index, output: same, outcome: refused, only: U85}]
+    types: [{input: Narrow, output: same}, {input: bool, output: same, only: U85}, {input: Index, output: same, once_accepted: true, only: U85}]
     rules:
       - tensors
       - quantized
@@ -310,18 +323,18 @@ families:
     types:
       - {input: Narrow, axis: Index, output: Narrow, only: U55}
       - {input: Operand, axis: Index, output: Operand, only: U85}
-      - {input: int64, axis: Index, output: same, outcome: refused, only: U85}
+      - {input: int64, axis: Index, output: same, once_accepted: true, only: U85}
   logical-reduction:
     family: moved
     types:
       - {input: Operand, axis: Index, output: Operand, only: U85}
-      - {input: int64, axis: Index, output: same, outcome: refused, only: U85}
+      - {input: int64, axis: Index, output: same, once_accepted: true, only: U85}
     rules: [constant-axis]
 
 operators:
   ABS:
     family: unary
-    types: [{input: Narrow, output: same}, {input: [int32, bool], output: same, only: U85}, {input: int64, output: same, outcome: refused, only: U85}]
+    types: [{input: Narrow, output: same}, {input: [int32, bool], output: same, only: U85}, {input: int64, output: same, once_accepted: true, only: U85}]
     rules: [same-type]
   ADD: {family: arithmetic}
   ADD_N: {types: []}
@@ -350,7 +363,7 @@ operators:
     types:
       - {input1: int8, input2: Word, output: Word, only: U55}
       - {input1: Narrow, input2: Narrow, output: Integer, only: U85}
-      - {input1: Wide, input2: same, output: Held, outcome: refused, only: U85}
+      - {input1: Wide, input2: same, output: Held, once_accepted: true, only: U85}
     rules:
       - {id: depth-limit, only: U55, require: "input1.shape[-2 if adj_x else -1] <= 65536"}
       - {id: column-limit, only: U55, require: "input2.shape[-2 if adj_y else -1] <= 65536"}
@@ -369,8 +382,9 @@ operators:
     types:
       - {input: Word, output: Held, only: U85}
       - {input: bool, output: Integer, only: U85}
-      - {input: int64, output: Held, outcome: refused, only: U85}
-      - {input: bool, output: bool, outcome: refused, only: U85}
+      - {input: int64, output: Held, once_accepted: true, only: U85}
+      - {input: bool, output: bool, once_accepted: true, only: U85}
+    rules: [{id: input-has-scale, only: U85, except: NewU85, require: "input.scale > 0"}]
   CEIL: {types: []}
   COMPLEX_ABS: {types: []}
   CONCATENATION:
@@ -392,6 +406,7 @@ operators:
       - {id: long-stride-undilated, only: U55, when: "has_long_stride", require: "dilation_h_factor == 1 and dilation_w_factor == 1"}
       - {id: long-stride-ungrouped, only: U55, when: "has_long_stride", require: "not is_grouped", once_accepted: true, because: *no-kernel}
       - {id: grouped-filter, only: U85, when: "is_grouped", require: "filter.constant", once_accepted: true, because: *crashes}
+      - {id: grouped-bias, only: U85, except: NewU85, when: "is_grouped", require: "present(bias)", once_accepted: true, because: *crashes}
       - {id: one-group, only: Python, require: "not is_grouped", once_accepted: true, because: *numpy}
   CONV_3D: {types: []}
   CONV_3D_TRANSPOSE: {types: []}
@@ -410,7 +425,7 @@ operators:
   DIV:
     types:
       - {input1: Operand, input2: same, output: Held, only: U85}
-      - {input1: int64, input2: same, output: Held, outcome: refused, only: U85}
+      - {input1: int64, input2: same, output: Held, once_accepted: true, only: U85}
     rules:
       - tensors
       - quantized
@@ -432,7 +447,7 @@ operators:
     types:
       - {input: [int8, int16], output: same}
       - {input: uint8, output: same, only: Regor}
-      - {input: Wide, output: same, outcome: refused, only: U85}
+      - {input: Wide, output: same, once_accepted: true, only: U85}
     rules:
       - same-type
       - {id: finite-table, only: Python, require: "input.scale * (input.highest - input.zero_point) <= 709", once_accepted: true, because: *crashes}
@@ -452,7 +467,7 @@ operators:
       - {input: Narrow, filter: Byte, bias: Index, output: Narrow}
       - {input: Narrow, filter: Byte, bias: Index, output: int32, only: U55}
       - {input: Narrow, filter: Byte, bias: Index, output: Index, only: U85}
-      - {input: Wide, filter: [Byte, bool], bias: Index, output: same, outcome: refused, only: U85}
+      - {input: Wide, filter: [Byte, bool], bias: Index, output: same, once_accepted: true, only: U85}
     rules:
       - tensors
       - quantized
@@ -488,14 +503,14 @@ operators:
     family: computed
     types:
       - {input1: Operand, input2: same, output: bool, only: NewU85}
-      - {input1: int64, input2: same, output: bool, outcome: refused, only: NewU85}
+      - {input1: int64, input2: same, output: bool, once_accepted: true, only: NewU85}
   LESS_EQUAL: {family: comparison}
   LOCAL_RESPONSE_NORMALIZATION: {types: []}
   LOG: {family: unary, types: [{input: [int8, int16], output: same, only: Regor}]}
   LOGICAL_AND: {family: logical}
   LOGICAL_NOT:
     family: computed
-    types: [{input: Operand, output: Held, only: U85}, {input: int64, output: Held, outcome: refused, only: U85}]
+    types: [{input: Operand, output: Held, only: U85}, {input: int64, output: Held, once_accepted: true, only: U85}]
   LOGICAL_OR: {family: logical}
   LOGISTIC: {family: curve}
   LOG_SOFTMAX: {types: []}
@@ -542,7 +557,7 @@ operators:
     types:
       - {input: Word, output: Word, only: U55}
       - {input: Word, output: Held, only: NewU85}
-      - {input: [int64, bool], output: Held, outcome: refused, only: NewU85}
+      - {input: [int64, bool], output: Held, once_accepted: true, only: NewU85}
   NON_MAX_SUPPRESSION_V4: {types: []}
   NON_MAX_SUPPRESSION_V5: {types: []}
   NOT_EQUAL: {family: comparison}
@@ -562,13 +577,13 @@ operators:
     types:
       - {input: Narrow, alpha: same, output: Narrow}
       - {input: int32, alpha: same, output: same, only: U85}
-      - {input: [int64, bool], alpha: same, output: same, outcome: refused, only: U85}
+      - {input: [int64, bool], alpha: same, output: same, once_accepted: true, only: U85}
     rules:
       - one-image
       - no-constant-scalars
       - wide-scales
       - id: unsigned-rescale
-        only: Regor
+        only: New
         when: "input.dtype == uint8 and alpha.constant and alpha.least < alpha.greatest and (alpha.greatest - alpha.zero_point) * alpha.scale <= 1"
         require: "same_quantization(input, output)"
         once_accepted: true
@@ -579,7 +594,7 @@ operators:
     types:
       - {input: Narrow, output: Narrow, except: U85}
       - {input: [Narrow, bool], output: Held, only: U85}
-      - {input: Index, output: Held, outcome: refused, only: U85}
+      - {input: Index, output: Held, once_accepted: true, only: U85}
     rules: [one-image, {id: has-scale, only: Python, each: tensors, when: "tensor.rank >= 0", require: "tensor.scale > 0"}]
   RANDOM_STANDARD_NORMAL: {types: []}
   RANDOM_UNIFORM: {types: []}
@@ -653,7 +668,7 @@ operators:
       - {id: open-size, only: Python, when: "-1 in size.values", effect: "Vela takes -1 for a length, and crashes on some such nodes."}
   SOFTMAX:
     family: computed
-    types: [{input: Narrow, output: same}, {input: int8, output: int16, only: Regor}, {input: Wide, output: same, outcome: refused, only: U85}]
+    types: [{input: Narrow, output: same}, {input: int8, output: int16, only: Regor}, {input: Wide, output: same, once_accepted: true, only: U85}]
     rules:
       - {id: output-type, only: Regor, require: "output.dtype == input.dtype or (input.dtype == int8 and output.dtype == int16)", outcome: refused, because: *gives-up}
       - {id: positive-beta, only: Regor, require: "beta >= 0", outcome: refused, because: *gives-up}
@@ -749,7 +764,7 @@ operators:
     types:
       - {input: Word, axis: Index, output: Word, only: U55}
       - {input: Word, axis: Index, output: Integer, only: U85}
-      - {input: [int64, bool], axis: Index, output: Held, outcome: refused, only: U85}
+      - {input: [int64, bool], axis: Index, output: Held, once_accepted: true, only: U85}
   SVDF: {types: []}
   TANH: {family: curve}
   TILE: {family: computed, types: [{input: Narrow, multiples: Index, output: same, only: U55}, {input: Held, multiples: Index, output: same, only: U85}], rules: [{id: constant-multiples, require: "multiples.constant", once_accepted: true, because: *crashes}]}
@@ -788,7 +803,7 @@ operators:
     types:
       - {output_shape: Index, input: Narrow, filter: Byte, bias: Index, output: Narrow}
       - {output_shape: Index, input: Narrow, filter: Byte, bias: Index, output: Index, only: U85}
-      - {output_shape: Index, input: Wide, filter: [Byte, bool], bias: Index, output: same as input, outcome: refused, only: U85}
+      - {output_shape: Index, input: Wide, filter: [Byte, bool], bias: Index, output: same as input, once_accepted: true, only: U85}
     rules:
       - tensors
       - quantized

@@ -37,6 +37,7 @@ class FileNode(NamedTuple):
 
     `version` is that of the domain's operator set in ONNX, and of the operator in TFLite, whose custom operators have
     the domain CUSTOM. An attribute that is a graph is a FileGraph in ONNX, and a place among the `graphs` in TFLite.
+    `intermediates` are the tensors by which TFLite states the scales inside a quantized LSTM.
     """
 
     name: str
@@ -47,6 +48,7 @@ class FileNode(NamedTuple):
     outputs: tuple[str, ...]
     attrs: Mapping[str, Any]
     record: Any
+    intermediates: tuple[str, ...] = ()
 
     @property
     def full_op(self) -> str:

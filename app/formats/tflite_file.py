@@ -129,7 +129,8 @@ class _Reader:
         inputs, outputs = self._named(table.InputsAsNumpy()), self._named(table.OutputsAsNumpy())
         name = next(filter(None, outputs), f"#{index}")
         self._charge(len(op) + len(name))
-        return FileNode(name, op, domain, version, inputs, outputs, self._options(table), table)
+        intermediates = self._named(table.IntermediatesAsNumpy())
+        return FileNode(name, op, domain, version, inputs, outputs, self._options(table), table, intermediates)
 
     def _options(self, table: Any) -> dict[str, Any]:
         field = "BuiltinOptions" if table.BuiltinOptionsType() else "BuiltinOptions2"

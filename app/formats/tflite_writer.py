@@ -105,6 +105,7 @@ class _Writer:
             OpcodeIndex=self._codes.setdefault((node.op, node.domain, node.version), len(self._codes)),
             Inputs=_indices(node.inputs, places),
             Outputs=_indices(node.outputs, places),
+            Intermediates=_indices(node.intermediates, places) if node.intermediates else None,
             **self._options(node),
         )
 

@@ -140,6 +140,7 @@ class Row:
     requires: tuple[str, ...]
     place: Place
     outcome: Outcome = "native"
+    once_accepted: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from opmatrix.spelling import invalid_choice, unknown
 MAX_OPERATOR_ROWS = 10_000
 # What reading a written row takes, beside a term of an expression.
 _ROW_COST = 20
-ROW_KEYS = ("only", "except", "requires", "outcome", "opsets")
+ROW_KEYS = ("only", "except", "requires", "outcome", "opsets", "once_accepted")
 
 Operands = Sequence[InputOperand | OutputOperand]
 RowsByTarget = dict[str, tuple[Row, ...]]
@@ -72,12 +72,14 @@ def _rows(
 ) -> list[Row]:
     stated = {vocabulary.checked_name(name, LABEL, path) for name in as_list(options.get("requires", []))}
     vocabulary.reading.spend(len(stated), path)
-    written = options.get("outcome", "native")
+    is_late = options.get("once_accepted") is True
+    written = options.get("outcome", "refused" if is_late else "native")
     outcome: Outcome | None = next((each for each in SUPPORTED if each == written), None)
     if outcome is None:
         raise vocabulary.error(path, invalid_choice("outcome", str(written), SUPPORTED))
     requires, place = tuple(sorted(stated)), vocabulary.files.place(path)
-    return [Row(types, requires, place, outcome) for types in expanded_row(cells, path, operands, lineage, vocabulary)]
+    expanded = expanded_row(cells, path, operands, lineage, vocabulary)
+    return [Row(types, requires, place, outcome, is_late) for types in expanded]
 
 
 def _with_needs(row: Row, by_type: Mapping[str, str]) -> Row:

@@ -16,7 +16,7 @@ FORMAT = 1
 Names = str | list[str]
 Opsets = Annotated[int | str, Meta(description="Operator sets of a dialect: 7, 7-12 or 13+.")]
 # A row: the types of tensors, and the keys that rows.ROW_KEYS lists.
-Cells = dict[str, Names | int]
+Cells = dict[str, Names | int | bool]
 _Unlisted = Literal["unknown", "refused", "fallback"]
 Expression = Annotated[str, Meta(description="An expression in the rule language.")]
 

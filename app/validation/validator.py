@@ -326,7 +326,8 @@ class Validator:
                 finding = Finding(FORMAT_RULE, fault[0], f"{page_of(self.matrix, op, target)}#types", fault[1])
                 return Verdict.of("refused", op, target, [finding])
             if declined := _matching(operator.declined.get(target, ()), operator.columns, types):
-                outcomes[0] = declined[0].outcome
+                is_moot = declined[0].once_accepted and len(failures) > 1
+                outcomes[0] = otherwise if is_moot else declined[0].outcome
             if outcomes[0] == "unknown":
                 stated = ", ".join(f"{name}={'/'.join(each)}" for name, each in types.items() if each)
                 findings[0] = replace(findings[0], message=f"The matrix has no data on {op} of {stated} for {target}.")

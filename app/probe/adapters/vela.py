@@ -1,10 +1,10 @@
 """Asks the installed Vela which nodes it puts on an Ethos-U, of a whole model or of a config as a model of one node."""
 
+import os
 import re
-from contextlib import closing, redirect_stderr, redirect_stdout
+from contextlib import closing, redirect_stdout
 from functools import partial
 from importlib.metadata import version
-from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,12 +13,15 @@ from ethosu.vela import vela
 from ethosu.vela.tflite.Model import Model
 
 from opmatrix.formats.errors import ModelError
+from opmatrix.formats.graph import FileModel, FileTensor
+from opmatrix.formats.tflite_writer import write_tflite
 from opmatrix.probe.adapters.serving import CrashError, Isolated, ModelAnswer, serve
 from opmatrix.probe.adapters.tflite_model import Config, one_node_model
 
 ACCELERATORS = {"ethos-u55": "ethos-u55-128", "ethos-u65": "ethos-u65-256", "ethos-u85": "ethos-u85-256"}
 
 _LONGEST_REASON = 200
+_LSTM_INTERMEDIATES = 5
 # How each of Vela's two cores tells why it gave up, or left a node on the CPU.
 _CAUSE = re.compile(r"^(?:Reason: | - |Info: \S+ '.*' is )(.+)", re.MULTILINE)
 
@@ -42,7 +45,7 @@ def ask_model(content: bytes, variant: str = "ethos-u55", feeds: object = None) 
 
 def answer(config: Config, variant: str = "ethos-u55") -> dict[str, Any]:
     try:
-        found = ask_model(one_node_model(config).content, variant)
+        found = ask_model(_model_of(config), variant)
     except ModelError as error:
         return {"supported": None, "reason": str(error)}
     if found.taken:
@@ -50,16 +53,30 @@ def answer(config: Config, variant: str = "ethos-u55") -> dict[str, Any]:
     return {"supported": False, "outcome": "fallback" if found.loads else "refused", "reason": found.reason}
 
 
+def _model_of(config: Config) -> bytes:
+    """A config cannot state the scales inside an LSTM, which every converter writes and Vela insists on."""
+    content, _, graph = one_node_model(config)
+    if config["op"] != "UNIDIRECTIONAL_SEQUENCE_LSTM":
+        return content
+    scale = graph.tensors["output"].quantization
+    inner = {f"intermediate.{at}": FileTensor("int16", (0,), quantization=scale) for at in range(_LSTM_INTERMEDIATES)}
+    nodes = [graph.nodes[0]._replace(intermediates=tuple(inner))]
+    return write_tflite(FileModel("tflite", b"", [graph._replace(nodes=nodes, tensors={**graph.tensors, **inner})], {}))
+
+
 def _compiled(content: bytes, accelerator: str, folder: Path) -> tuple[bytes | None, str]:
     """The compiled file if there is one, and the first cause that Vela gave."""
-    source, result, log = folder / "model.tflite", folder / "model_vela.tflite", StringIO()
+    source, result, log = folder / "model.tflite", folder / "model_vela.tflite", folder / "log"
     source.write_bytes(content)
     try:
-        with redirect_stdout(log), redirect_stderr(log):
+        with log.open("w", buffering=1) as stream, redirect_stdout(stream):
+            # Regor writes to the descriptors themselves. This process does nothing else.
+            for descriptor in (1, 2):
+                os.dup2(stream.fileno(), descriptor)
             failed = vela.main([str(source), "--accelerator-config", accelerator, "--output-dir", str(folder)])
     except (Exception, SystemExit) as error:  # On an odd model its Python core fails in any way that Python can.
         return None, _cause(str(error)) or f"{type(error).__name__}: {error}"[:_LONGEST_REASON]
-    return None if failed or not result.exists() else result.read_bytes(), _cause(log.getvalue())
+    return None if failed or not result.exists() else result.read_bytes(), _cause(log.read_text(errors="replace"))
 
 
 def _cause(log: str) -> str:
