@@ -69,7 +69,7 @@ def test_as_it_is_nothing_has_drifted(library, capsys):
 
 def test_a_lost_kernel_and_a_wrong_result_are_caught(library, capsys):
     library.edit("src/tinyops.c", "case TINYOPS_F32: arg_max_f32", "case TINYOPS_S16: arg_max_f32")
-    library.edit("src/tinyops.c", "sum > INT8_MAX ? INT8_MAX : ", "")
+    library.edit("src/tinyops.c", "sums[at] = a[at] + b[at]", "sums[at] = a[at] + b[0]")
     [(check, output)] = library.drift(capsys).items()
     assert check == "probe" and "arg_max: claimed but refused" in output and "add: wrong values" in output
 
