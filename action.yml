@@ -46,5 +46,5 @@ runs:
         CONFIG: ${{ inputs.config }}
         CHECKS: ${{ inputs.checks }}
       run: |
-        read -ra checks <<< "${CHECKS//$'\n'/ }"
-        opmatrix drift "${checks[@]}" ${CONFIG:+"--config=$CONFIG"}
+        read -ra chosen <<< "${CHECKS//$'\n'/ }"
+        opmatrix drift "${chosen[@]}" ${CONFIG:+"--config=$CONFIG"}

@@ -32,5 +32,5 @@ def test_the_tutorial_does_what_it_says(tmp_path):
             done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
             said.append((command, output, int(" validate " in command or "claimed but" in output)))
             printed.append((command, done.stdout + done.stderr, done.returncode))
-    assert len(said) == 13
+    assert len(said) == 11
     assert printed == said

@@ -2,11 +2,13 @@
 template <typename T>
 using Optional = std::optional<T>;
 using Nullopt = std::nullopt_t;
+using std::nullopt;
 using StringView = std::string_view;
 #else
 struct Nullopt {
     explicit constexpr Nullopt(int) {}
 };
+constexpr Nullopt nullopt{0};
 
 /** As much of std::optional as the arguments need. */
 template <typename T>
@@ -50,11 +52,4 @@ private:
     const char* data_ = "";
     std::size_t size_ = 0;
 };
-#endif
-
-/** No value, in either standard. */
-#if OPMATRIX_HAS_CPP17
-constexpr Nullopt nullopt = std::nullopt;
-#else
-constexpr Nullopt nullopt{0};
 #endif
