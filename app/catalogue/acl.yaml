@@ -1,6 +1,6 @@
 # Arm Compute Library's OpenCL back end: what its validate() accepts and its docs name, for our operators that it has.
 format: 1
-include: acl-bindings.yaml
+include: [acl-cpu.yaml, acl-functions.yaml, acl-bindings.yaml]
 
 targets:
   acl-19.05: {summary: "Arm Compute Library v19.05, OpenCL back end.", requires: {F16: fp16}}
@@ -61,7 +61,7 @@ families:
     types: [{src: [Float, Asymmetric8, S32], dst: S32}]
     rules: [four-innermost-axes]
     doc_faults:
-      acl-52.3: {documented_only: [{src: [Float, Asymmetric8, S32], dst: U32}], accepted_only: {count: 5, example: [F32, S64]}}
+      acl-52.3: {documented_only: [{src: [Float, Asymmetric8, S32], dst: U32}], undocumented: [{src: [Float, Asymmetric8, S32], dst: S64}], accepted_only: {count: 5, example: [F32, S64]}}
 
 operators:
   # Element-wise.
@@ -85,7 +85,7 @@ operators:
     family: acl-arithmetic
     except: early
     rules: [{id: no-rounding-down, require: "rounding != 'down'"}]
-    doc_faults: {acl-52.3: {accepted_only: {count: 1, example: [S32, S32, S32]}}}
+    doc_faults: {acl-52.3: {undocumented: &s32-row [{src0: S32, src1: same, dst: same}], accepted_only: {count: 1, example: [S32, S32, S32]}}}
   max: {family: acl-extremum}
   min: {family: acl-extremum}
   squared_diff:
@@ -95,7 +95,7 @@ operators:
     warnings:
       - {id: integers-wrap, when: "dst.dtype in Integer and overflow == 'saturate'", effect: "ACL's kernel wraps a result that should saturate"}
     doc_faults:
-      acl-52.3: {documented_only: [*qsymm16-misprint], missing_from_table: *qsymm16-row, accepted_only: {count: 1, example: [S32, S32, S32]}}
+      acl-52.3: {documented_only: [*qsymm16-misprint], missing_from_table: *qsymm16-row, undocumented: *s32-row, accepted_only: {count: 1, example: [S32, S32, S32]}}
   pow: {family: acl-arithmetic, except: early}
   compare:
     except: early
@@ -104,7 +104,7 @@ operators:
   logical_and: {family: acl-logical}
   logical_or: {family: acl-logical}
   logical_not: {except: early, types: [{src: U8, dst: U8}]}
-  rsqrt: {family: acl-float-function, doc_faults: {acl-52.3: {accepted_only: {count: 2, example: [QASYMM8, QASYMM8]}}}}
+  rsqrt: {family: acl-float-function, doc_faults: {acl-52.3: {undocumented: [{src: Asymmetric8, dst: same}], accepted_only: {count: 2, example: [QASYMM8, QASYMM8]}}}}
   exp: {family: acl-float-function}
   sin: {family: acl-float-function}
   log: {family: acl-float-function}
@@ -125,7 +125,7 @@ operators:
   prelu:
     except: early
     types: [{src: [Float, Asymmetric8], alpha: same, dst: same}]
-    doc_faults: {acl-52.3: {accepted_only: {count: 4, example: [U8, U8, U8]}}}
+    doc_faults: {acl-52.3: {undocumented: [{src: [U8, S16, S32, QSYMM16], alpha: same, dst: same}], accepted_only: {count: 4, example: [U8, U8, U8]}}}
   select:
     except: early
     types: [{condition: U8, src0: All, src1: same as src0, dst: same as src0}]
@@ -146,7 +146,7 @@ operators:
       - {src: S32, dst: [All, -BFLOAT16, -U64, -S64, -S32]}
       - {src: [U64, S64], dst: [All, -BFLOAT16, -U64, -S64]}
     doc_faults:
-      acl-52.3: {documented_only: [{src: QASYMM16, dst: U16}], accepted_only: {count: 1, example: [QASYMM16, S16]}}
+      acl-52.3: {documented_only: [{src: QASYMM16, dst: U16}], undocumented: [{src: QASYMM16, dst: S16}], accepted_only: {count: 1, example: [QASYMM16, S16]}}
   quantize: {except: early, types: [{src: [Float, Asymmetric8], dst: Asymmetric}]}
   dequantize: {except: early, types: [{src: [Quantized, -QASYMM16], dst: Float}]}
 

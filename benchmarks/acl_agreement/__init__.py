@@ -1,0 +1,1 @@
+"""How often an ACL target agrees with the real library."""
