@@ -10,6 +10,8 @@ from hypothesis import given, seed, settings
 from opmatrix.matrix.loader import builtin_matrix
 
 _ROWS_PER_FURTHER_SAMPLE = 25
+# Those that we run. The shipped matrix also has some that only ACL has.
+OWN_OPERATORS = {name: each for name, each in builtin_matrix().operators.items() if "default" in each.rows}
 
 
 def in_two_parts(items, is_sampled, *before):
@@ -47,8 +49,7 @@ def sampled_rows(op):
 
 def every_row(test):
     """Runs a test that takes `op` and `rows` on all the rows of each shipped operator."""
-    ops = builtin_matrix().operators
-    parts = [part for op in ops for part in in_two_parts(rows_of(op), sampled_rows(op).__contains__, op)]
+    parts = [part for op in OWN_OPERATORS for part in in_two_parts(rows_of(op), sampled_rows(op).__contains__, op)]
     return pytest.mark.parametrize(("op", "rows"), parts)(test)
 
 

@@ -87,7 +87,7 @@ class Readiness:
 def _common_configs() -> Iterator[dict[str, Any]]:
     """Each operator's example, in its first row for each common type."""
     matrix = builtin_validator().matrix
-    for operator in matrix.operators.values():
+    for operator in (each for each in matrix.operators.values() if EXECUTED_TARGET in each.rows):
         rows = [row.types for row in operator.rows[EXECUTED_TARGET]]
         firsts = {next((types for types in rows if dtype in types), rows[0]): None for dtype in _COMMON_TYPES}
         yield from filter(None, (example_config(matrix, operator, EXECUTED_TARGET, types) for types in firsts))

@@ -23,7 +23,7 @@ families:
   neon-logical: {types: [{src0: U8, src1: U8, dst: U8}]}
   neon-float-function: {types: [{src: Float, dst: same}]}
   neon-signal: {types: [{src: [Float, Asymmetric8], dst: same}]}
-  neon-movement: {types: [{src: All, dst: same}]}
+  neon-movement: {types: [{src: All, dst: same, waives: fp16}]}
   neon-unary:
     family: neon-float-function
     doc_faults: {acl-cpu-52.3: {undocumented: [{src: Asymmetric8, dst: same}], accepted_only: {count: 2, example: [QASYMM8, QASYMM8]}}}
@@ -132,7 +132,7 @@ operators:
     rules: [&no-groups {id: no-groups, require: "groups == 1"}, neon-fused-tanh]
     doc_faults: {acl-cpu-52.3: {undocumented: [{src: BFLOAT16, weights: same, bias: F32, dst: F32}], accepted_only: {count: 74, example: [F32, F32, F32, U8]}}}
   weights_reshape:
-    types: [{weights: Float, bias: same, dst: same}, {weights: All, bias: none, dst: same}]
+    types: [{weights: Float, bias: same, dst: same, waives: fp16}, {weights: All, bias: none, dst: same, waives: fp16}]
     rules: [*no-groups, {id: keeps-quantization, require: "same_quantization(dst, weights)"}]
     doc_faults: {acl-cpu-52.3: {accepted_only: {count: 12, example: [U8, U8, U8]}}}
   depthwise_conv2d: {family: neon-convolution, rules: [neon-fused-tanh]}
@@ -155,7 +155,7 @@ operators:
     rules:
       - {id: quantized-kinds, when: "src.dtype in Asymmetric8", require: "kind != 'l2'"}
       - {id: quantized-window-reaches-src, when: "src.dtype in Asymmetric8 and not exclude_padding", require: "window.height > max(padding.top, padding.bottom) and window.width > max(padding.left, padding.right)"}
-      - {id: unsigned-average-skips-padding, when: "src.dtype == QASYMM8 and kind == 'average' and layout == 'NHWC' and same_quantization(dst, src)", require: "exclude_padding or sum(padding) == 0"}
+      - {id: quantized-average-skips-padding, when: "src.dtype in Asymmetric8 and kind == 'average' and layout == 'NHWC' and sum(padding) > 0", require: "exclude_padding or (src.dtype == QASYMM8_SIGNED and same_quantization(dst, src))"}
   resize:
     family: neon-signal
     types: [{src: [U8, S8, S16], dst: same}]
@@ -193,13 +193,13 @@ operators:
 
   # Movement.
   concatenate:
-    family: neon-signal
+    types: [{src: [Float, Asymmetric8], dst: same, waives: fp16}]
     rules:
       - {id: several-inputs, require: "len(src) >= 2"}
       - {id: axis-among-last-four, require: "axis % src[0].rank >= src[0].rank - 4"}
     doc_faults: {acl-cpu-52.3: {undocumented: [{src: [All, -Float, -Asymmetric8], dst: same}], accepted_only: {count: 13, example: [U8, U8]}}}
   batch_to_space:
-    types: [{src: All, block_shape: S32, dst: same}]
+    types: [{src: All, block_shape: S32, dst: same, waives: fp16}]
     rules: [{id: crops-need-block-attribute, when: "present(block_shape)", require: "crops == [0, 0, 0, 0]"}]
   space_to_batch: {family: neon-movement, rules: [neon-same-quantization]}
   depth_to_space: {family: neon-movement, rules: [{id: block-moves-something, require: "block >= 2"}]}
@@ -224,6 +224,6 @@ operators:
     rules: [{id: at-most-four-axes, when: "mode == 'constant'", require: "src.rank <= 4"}]
   strided_slice: {family: neon-movement, rules: [neon-four-dimensions]}
   gather:
-    types: [{src: All, indices: [S32, U32], dst: same}]
+    types: [{src: All, indices: [S32, U32], dst: same, waives: fp16}]
     rules: [neon-four-dimensions, neon-four-innermost-axes, neon-same-quantization]
   tile: {family: neon-movement, rules: [{id: at-most-four-axes, require: "len(multiples) <= 4"}]}

@@ -158,7 +158,7 @@ operators:
     types:
       - {input: Float, weights: same, biases: same, output: same, only: acl-cpu-52.3}
       - {input: Asymmetric8, weights: same, biases: S32, output: same, only: acl-cpu-52.3}
-      - {input: QASYMM8, weights: QASYMM8_SIGNED, biases: S32, output: same, only: acl-cpu-52.3}
+      - {input: QASYMM8, weights: QASYMM8_SIGNED, biases: S32, output: same, only: acl-cpu-52.3, requires: i8mm}
       - {input: QASYMM8_SIGNED, weights: QSYMM8_PER_CHANNEL, biases: S32, output: same, only: acl-cpu-52.3}
       - {input: All, weights: same, biases: same, output: same, only: acl-52.3, outcome: refused}
     doc_faults:

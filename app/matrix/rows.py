@@ -17,7 +17,7 @@ from opmatrix.spelling import invalid_choice, unknown
 MAX_OPERATOR_ROWS = 10_000
 # What reading a written row takes, beside a term of an expression.
 _ROW_COST = 20
-ROW_KEYS = ("only", "except", "requires", "outcome", "opsets", "once_accepted")
+ROW_KEYS = ("only", "except", "requires", "waives", "outcome", "opsets", "once_accepted")
 
 Operands = Sequence[InputOperand | OutputOperand]
 RowsByTarget = dict[str, tuple[Row, ...]]
@@ -46,9 +46,11 @@ def rows_by_target(lineage: Lineage, operands: Operands, vocabulary: Vocabulary)
             if (expanded := expanded + len(rows)) > MAX_OPERATOR_ROWS:
                 raise vocabulary.error(path, f"the rows expand past the limit of {MAX_OPERATOR_ROWS}")
             targets = vocabulary.scoped(within, options.get("only"), options.get("except"), path, lineage.name)
+            waived = {vocabulary.checked_name(name, LABEL, path) for name in as_list(options.get("waives", []))}
             for target in (each for each in targets if each in found or not version):
                 vocabulary.rows.spend(len(rows) * (1 + len(as_list(options.get("requires", [])))), path)
-                by_type, kept = vocabulary.capabilities[target], found.setdefault(target, {})
+                by_type = {dtype: need for dtype, need in vocabulary.capabilities[target].items() if need not in waived}
+                kept = found.setdefault(target, {})
                 inherited = sum(each in targets for each in vocabulary.likeness[target])
                 for row in rows:
                     if (earlier := kept.get(row.types)) is None or inherited < earlier[0]:

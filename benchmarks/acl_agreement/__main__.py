@@ -1,4 +1,4 @@
-"""python -m benchmarks.acl_agreement "ADAPTER COMMAND" [--target T] [--capabilities ...] [--seed N] [--count N]
+"""python -m benchmarks.acl_agreement "ADAPTER COMMAND" [--target T] [--op ...] [--seed N] [--count N]
 
 Holds an ACL target against the real library, through adapters/acl, on drawn configs. docs/acl.md says how they count.
 """
@@ -28,12 +28,14 @@ def main() -> int:
     parser.add_argument("adapter")
     parser.add_argument("--target", default="acl-cpu-52.3")
     parser.add_argument("--capabilities", nargs="*")
+    parser.add_argument("--op", nargs="+")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=10_000)
     arguments = parser.parse_args()
     validator, target = load_validator(None), arguments.target
     operators = validator.matrix.operators
     names = [name for name, operator in operators.items() if operator.rows.get(target) and "default" in operator.rows]
+    names = arguments.op or names
     device = {} if arguments.capabilities is None else {"capabilities": arguments.capabilities}
     counts, accepted = Counter[str](), 0
     with Adapter(shlex.split(arguments.adapter)) as adapter:

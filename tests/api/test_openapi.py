@@ -44,7 +44,7 @@ def test_generated_requests_get_documented_answers_and_no_server_error(server, m
 def test_the_config_schema_takes_every_example_and_refuses_a_misspelling(document, matrix):
     schema = jsonschema.Draft202012Validator({"$ref": "#/components/schemas/Config", **document})
     for operator in matrix.operators.values():
-        config = example_config(matrix, operator, "default")
+        config = example_config(matrix, operator, next(filter(operator.rows.get, operator.rows)))
         schema.validate(config)
     assert not schema.is_valid(config | {"atrs": {}})
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.probe.values.cases import cases
 from tests.acl_data import ACL_TARGETS, measured_verdicts
+from tests.sampling import OWN_OPERATORS
 
 MATRIX = builtin_matrix()
 JUNK = st.sampled_from([None, True, -1, 0, 2**31, 2**64, 0.0, 1e300, float("nan"), "", "F33", [], [[]], [0], {}])
@@ -84,7 +85,7 @@ def _spoil(draw, config):
 
 @st.composite
 def configs(draw):
-    op = draw(st.sampled_from(list(MATRIX.operators)))
+    op = draw(st.sampled_from(list(OWN_OPERATORS)))
     row = draw(st.sampled_from(MATRIX.operators[op].rows["default"]))
     known = _measured(op) if draw(st.booleans()) and _measured(op) else _proven(op, row.types)
     config = copy.deepcopy(draw(st.sampled_from(known)))

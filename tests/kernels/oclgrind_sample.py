@@ -16,6 +16,7 @@ from opmatrix.runtime import programs
 from opmatrix.runtime.devices import candidates
 from opmatrix.runtime.engine import Engine
 from opmatrix.validation.validator import builtin_validator
+from tests.sampling import OWN_OPERATORS
 
 # Past these, the simulator takes many seconds for a case.
 MOST_WORK, MOST_LAUNCHES = 80_000, 4
@@ -26,7 +27,7 @@ VARIED_KERNELS = ("reduce", "remap")
 def sample(traits):
     """Of the cases that end in the same kernels, in F32 and in QASYMM8, the middle one in size."""
     validator, alike = builtin_validator(), defaultdict(list)
-    for operator in validator.matrix.operators.values():
+    for operator in OWN_OPERATORS.values():
         for dtype in ("F32", "QASYMM8"):
             types = next((row.types for row in operator.rows["default"] if dtype in row.types), None)
             for case in cases(operator, types, 0) if types else ():

@@ -4,14 +4,11 @@ import random
 
 import pytest
 
-from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.probe.values.cases import cases
 from opmatrix.validation.errors import UnsupportedError
 from opmatrix.verify.proof import prove_row
 from tests.runtime.guarded_buffers import guarded_buffers
-from tests.sampling import every_row
-
-OPERATORS = builtin_matrix().operators
+from tests.sampling import OWN_OPERATORS, every_row
 
 
 @every_row
@@ -30,9 +27,9 @@ def retyped(tensors, dtype):
     return {"dtype": dtype} | ({"shape": tensors["shape"]} if "shape" in tensors else {})
 
 
-@pytest.mark.parametrize("op", [op for op in OPERATORS if op != "cast"])  # Every pair of types casts.
+@pytest.mark.parametrize("op", [op for op in OWN_OPERATORS if op != "cast"])  # Every pair of types casts.
 def test_types_one_change_away_from_a_row_are_refused_unless_they_are_a_row(matrix, validator, op):
-    operator = OPERATORS[op]
+    operator = OWN_OPERATORS[op]
     rows = [row.types for row in operator.rows["default"]]
     refused = 0
     for types in random.Random(op).sample(rows, min(len(rows), 3)):

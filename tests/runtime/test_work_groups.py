@@ -5,7 +5,6 @@ import pytest
 
 from opmatrix.kernels.plan import Traits
 from opmatrix.kernels.planner import plan_call
-from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.probe.values.cases import cases
 from opmatrix.runtime import executable
 from opmatrix.runtime.engine import Engine
@@ -16,17 +15,17 @@ from opmatrix.verify.proof import prove_row
 from tests.kernels.running import config, run, tensor
 from tests.runtime.guarded_buffers import guarded_buffers
 from tests.runtime.other_devices import engine_with
+from tests.sampling import OWN_OPERATORS
 
-OPERATORS = builtin_matrix().operators
 GPU = Traits(is_gpu=True, has_ptx=False, compute_units=14)
 HOPPER = Traits(is_gpu=True, has_ptx=True, compute_units=132, has_warpgroups=True, chains=True)
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("op", OWN_OPERATORS)
 def test_no_plan_passes_the_limit(validator, op):
-    rows = [row.types for row in OPERATORS[op].rows["default"]]
+    rows = [row.types for row in OWN_OPERATORS[op].rows["default"]]
     for types in {next((each for each in rows if dtype in each), rows[0]) for dtype in ("F16", "QASYMM8")}:
-        for case in list(cases(OPERATORS[op], types, 0))[::3]:
+        for case in list(cases(OWN_OPERATORS[op], types, 0))[::3]:
             call, _ = validator.accept(case.config)
             for traits, limit in ((HOPPER, 192), (HOPPER, 64), (GPU, 32)):
                 assert all(launch.group_size <= limit for launch in plan_call(call, traits.within(limit)).launches)
@@ -38,7 +37,7 @@ def test_no_plan_passes_the_limit(validator, op):
 )
 def test_plans_for_small_work_groups_give_the_reference_result(validator, op, dtype, limit):
     engine = engine_with(GPU.within(limit))
-    types = next(row.types for row in OPERATORS[op].rows["default"] if row.types[0] == dtype)
+    types = next(row.types for row in OWN_OPERATORS[op].rows["default"] if row.types[0] == dtype)
     with guarded_buffers(engine):
         assert prove_row(validator, engine.run_every_way, op, types, 0).failure is None
 

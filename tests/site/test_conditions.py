@@ -1,10 +1,10 @@
 from opmatrix.site.conditions import common_rule_ids, row_conditions
-from tests.acl_data import measured_verdicts
+from tests.acl_data import ACL_TARGETS, measured_verdicts
 
 
 def test_a_rule_that_refuses_a_config_is_a_condition_of_its_row_unless_every_row_shares_it(matrix, validator):
     common, seen = common_rule_ids(matrix), 0
-    for target in list(matrix.targets)[1:]:
+    for target in ACL_TARGETS:
         conditions = {op: row_conditions(matrix, each, target, common) for op, each in matrix.operators.items()}
         for case in measured_verdicts(target):
             config = case["config"] | {"target": target}

@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from tests.acl_data import measured_verdicts
+from tests.sampling import OWN_OPERATORS
 from tests.site.reading import ReadPage
 
 
@@ -54,17 +55,17 @@ def test_the_link_of_every_verdict_finds_its_rule(site, validator):
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-def test_every_operators_example_runs_as_curl_and_as_python(site, matrix, capsys):
-    for op in matrix.operators:
+def test_every_operators_example_runs_as_curl_and_as_python(site, capsys):
+    for op in OWN_OPERATORS:
         curl, python = read(f"{site}operators/{op}").blocks
         outputs = json.loads(subprocess.run(["sh", "-c", curl], capture_output=True, check=True).stdout)["outputs"]
         assert "'data': [" in str(outputs), op
         assert printed_by_python(python, capsys) == f"{outputs}\n"
 
 
-def test_every_other_targets_example_is_a_run_too(site, matrix, capsys):
-    for op, operator in matrix.operators.items():
-        for target in list(operator.rows)[1:]:
+def test_every_other_targets_example_is_a_run_too(site, capsys):
+    for op, operator in OWN_OPERATORS.items():
+        for target in list(filter(operator.rows.get, operator.rows))[1:]:
             assert "'data': [" in printed_by_python(read(f"{site}operators/{op}?target={target}").blocks[1], capsys)
 
 

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from opmatrix.matrix.loader import BUILTIN_PATH, builtin_matrix, parse_matrix
 from opmatrix.site.links import Page
 from opmatrix.site.report import Report, RowProof
+from tests.sampling import OWN_OPERATORS
 from tests.site.own_matrix import MARKUP, own_matrix
 from tests.site.reading import ReadPage, site_of
 
@@ -50,7 +51,9 @@ def test_no_link_or_anchor_is_broken_and_none_leaves_the_folder(matrix, extensio
 def test_the_first_targets_page_has_the_anchor_of_every_targets_findings(matrix, extension):
     for op, operator in matrix.operators.items():
         ids = {each.id for each in (*operator.rules, *operator.warnings) if each.targets}
-        assert ids | {"types", "capabilities", "dst-shape"} <= set(page(f"operators/{op}{extension}").ids)
+        assert ids | {"types", "capabilities", f"{operator.columns[-1]}-shape"} <= set(
+            page(f"operators/{op}{extension}").ids
+        )
 
 
 def test_a_rule_names_the_targets_that_it_holds_for():
@@ -159,7 +162,7 @@ def test_a_row_shows_each_device_and_its_worst_error(matrix):
 
 
 def test_the_overview_counts_what_each_report_proves(matrix):
-    rows = sum(len(operator.rows["default"]) for operator in matrix.operators.values())
+    rows = sum(len(operator.rows["default"]) for operator in OWN_OPERATORS.values())
     assert proof_page(matrix, report(matrix.digest), kind="overview").row("Card <A>")[-3:] == ["1", "1", str(rows - 2)]
 
 

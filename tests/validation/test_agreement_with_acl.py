@@ -5,6 +5,7 @@ import pytest
 
 from opmatrix.validation.tensor import flat_items
 from tests.acl_data import ACL_TARGETS, measured_types, measured_verdicts
+from tests.sampling import OWN_OPERATORS
 
 pytestmark = pytest.mark.parametrize("target", ACL_TARGETS)
 
@@ -15,7 +16,7 @@ def over(columns, operator, rows):
 
 def test_a_target_has_exactly_the_measured_rows(matrix, target):
     measured = measured_types(target)
-    assert {name for name, operator in matrix.operators.items() if target in operator.rows} == set(measured)
+    assert {name for name, operator in OWN_OPERATORS.items() if target in operator.rows} == set(measured)
     for name, entry in measured.items():
         operator = matrix.operators[name]
         rows = over(entry["columns"], operator, [row.types for row in operator.rows[target]])

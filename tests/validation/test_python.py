@@ -12,6 +12,7 @@ from tests.generate.drawn_configs import drawn_configs
 from tests.generate.generated import calls_of, load_module, run
 from tests.matrix.drawn_expressions import drawn_matrix
 from tests.matrix.small_matrices import FOLDER
+from tests.sampling import OWN_OPERATORS
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +51,7 @@ def test_the_example_of_the_docs_runs_with_no_packages(modules):
 
 def test_the_module_holds_the_code_that_the_service_runs_and_answers_alike(matrix, validator):
     source, module = module_source(matrix, "default"), load_module(matrix, "default")
-    assert all(operator_source(matrix, operator, "default") in source for operator in matrix.operators.values())
+    assert all(operator_source(matrix, operator, "default") in source for operator in OWN_OPERATORS.values())
     configs = [case["config"] | {"target": "default"} for case in measured_verdicts("acl-52.3")]
     for config, (op, arguments) in zip(configs, calls_of(matrix, configs), strict=True):
         served = validator.validate(config, suggestions=False).failures

@@ -23,7 +23,7 @@ def rules(verdict):
 
 def test_every_example_is_supported_on_every_target_that_has_its_operator(matrix, validator):
     for operator in matrix.operators.values():
-        for target in operator.rows:
+        for target in filter(operator.rows.get, operator.rows):
             assert validator.validate(example_config(matrix, operator, target)).supported, (operator.name, target)
 
 

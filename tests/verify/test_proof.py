@@ -18,7 +18,7 @@ from opmatrix.reference.numbers import stored
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.site.report import RowProof
 from opmatrix.verify.proof import prove_row, rows_to_prove
-from tests.sampling import in_two_parts, sampled_rows, shuffled
+from tests.sampling import OWN_OPERATORS, in_two_parts, sampled_rows, shuffled
 from tests.verify.stand_ins import device
 
 MATRIX = builtin_matrix()
@@ -197,7 +197,7 @@ def test_a_sum_that_overflows_on_the_way_is_caught(validator, op):
     assert survivors(validator, overflowing, rows_where(lambda op, types: types[0].name == "F32", [op])) == []
 
 
-OPTIONAL = [(op.name, each.name) for op in MATRIX.operators.values() for each in op.inputs if each.optional]
+OPTIONAL = [(op.name, each.name) for op in OWN_OPERATORS.values() for each in op.inputs if each.optional]
 
 
 @pytest.mark.parametrize(("op", "name"), [each for each in OPTIONAL if each[1] != "block_shape"])
@@ -229,7 +229,7 @@ def one_row_and_the_rest(op, name, choice):
 
 CHOICES = [
     part
-    for op in MATRIX.operators.values()
+    for op in OWN_OPERATORS.values()
     for name, each in op.attrs.items()
     for choice in each.choices[1:]
     # A square is never negative, so relu does nothing to it.
@@ -251,7 +251,7 @@ def test_a_choice_that_is_taken_for_the_default_is_caught(validator, op, name, c
 
 NUMBERS = [
     (op.name, name)
-    for op in MATRIX.operators.values()
+    for op in OWN_OPERATORS.values()
     for name, each in op.attrs.items()
     if isinstance(each.default, float) or name == "exclude_padding"
 ]

@@ -9,6 +9,7 @@ from opmatrix.api import readiness
 from opmatrix.api.app import create_app
 from opmatrix.api.settings import Settings
 from tests.api.samples import addition, client_for, offset_model, output, problem
+from tests.sampling import OWN_OPERATORS
 
 
 def test_a_run_says_where_its_time_went(client):
@@ -68,9 +69,9 @@ def test_with_no_device_runs_say_what_to_install_and_the_rest_works(monkeypatch,
         assert client.get("/").status_code == client.get("/healthz").status_code == 200
 
 
-def test_a_warm_server_builds_nothing_for_a_common_run(monkeypatch, matrix):
+def test_a_warm_server_builds_nothing_for_a_common_run(monkeypatch):
     configs = list(readiness._common_configs())
-    assert {each["op"] for each in configs} == set(matrix.operators)
+    assert {each["op"] for each in configs} == set(OWN_OPERATORS)
     monkeypatch.setattr(readiness, "_common_configs", lambda: (each for each in configs if each["op"] == "add"))
     with client_for(warm=True) as client:
         while client.get("/readyz").status_code == 503:
