@@ -152,10 +152,13 @@ operators:
   # Windows, normalization and reductions.
   pool2d:
     family: neon-signal
+    let: {averages_padding: "kind == 'average' and not exclude_padding and sum(padding) > 0"}
     rules:
       - {id: quantized-kinds, when: "src.dtype in Asymmetric8", require: "kind != 'l2'"}
-      - {id: quantized-window-reaches-src, when: "src.dtype in Asymmetric8 and not exclude_padding", require: "window.height > max(padding.top, padding.bottom) and window.width > max(padding.left, padding.right)"}
-      - {id: quantized-average-skips-padding, when: "src.dtype in Asymmetric8 and kind == 'average' and layout == 'NHWC' and sum(padding) > 0", require: "exclude_padding or (src.dtype == QASYMM8_SIGNED and same_quantization(dst, src))"}
+      - {id: quantized-window-height, when: "src.dtype in Asymmetric8 and not exclude_padding", require: "window.height > max(padding.top, padding.bottom)"}
+      - {id: quantized-window-width, when: "src.dtype in Asymmetric8 and not exclude_padding", require: "window.width > max(padding.left, padding.right)"}
+      - {id: unsigned-average-skips-padding, when: "src.dtype == QASYMM8 and averages_padding", require: "layout == 'NCHW'"}
+      - {id: signed-average-keeps-quantization, when: "src.dtype == QASYMM8_SIGNED and averages_padding and layout == 'NHWC'", require: "same_quantization(dst, src)"}
   resize:
     family: neon-signal
     types: [{src: [U8, S8, S16], dst: same}]

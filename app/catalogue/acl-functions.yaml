@@ -64,13 +64,14 @@ families:
     inputs: {input: {dims: image}, rois: {dims: [count, fields]}}
     attrs: {layout: {one_of: [NCHW, NHWC]}, size: &size {fields: [height, width], min: 1}}
     outputs: {output: {dims: image, shape: {batch: rois.count, height: size.height, width: size.width, channels: input.channels}}}
-    example: {shapes: {input: [1, 2, 4, 4], rois: [3, 5]}, attrs: {size: [2, 2]}}
+    example: {shapes: {input: [1, 2, 4, 4], rois: [3, 5]}, attrs: {size: [2, 2]}, quantization: &eighths-of-pixels {QASYMM16: [0.125, 0], QSYMM16: [0.125, 0]}}
   acl-lstm:
     family: acl-function
     inputs: [input, input_to_forget_weights, input_to_cell_weights, input_to_output_weights, recurrent_to_forget_weights, recurrent_to_cell_weights, recurrent_to_output_weights, forget_gate_bias, cell_bias, output_gate_bias, cell_state_in, output_state_in]
     outputs: {cell_state_out: {shape: cell_state_in.shape}, output_state_out: &state {shape: output_state_in.shape}}
     example:
       shapes: {input: [2, 4], input_to_forget_weights: [4, 4], input_to_cell_weights: [4, 4], input_to_output_weights: [4, 4], recurrent_to_forget_weights: [4, 4], recurrent_to_cell_weights: [4, 4], recurrent_to_output_weights: [4, 4], forget_gate_bias: [4], cell_bias: [4], output_gate_bias: [4], cell_state_in: [2, 4], output_state_in: [2, 4]}
+      quantization: &state-scales {QASYMM8: [0.0078125, 128], QSYMM16: [0.00048828125, 0]}
   acl-sums:
     family: acl-function
     inputs: {input: {dims: [rows, columns]}}
@@ -151,7 +152,7 @@ operators:
       acl-cpu-52.3:
         documented_only: &bfloat16 [{input: BFLOAT16, weights: same, biases: same, output: same}]
         missing_from_table: [{input: QASYMM8, weights: QASYMM8_SIGNED, biases: S32, output: same}]
-        undocumented: [{input: BFLOAT16, weights: same, biases: F32, output: F32}]
+        undocumented: [{input: BFLOAT16, weights: same, biases: F32, output: [BFLOAT16, F32]}]
   gemm_direct_conv2d:
     family: acl-conv2d
     summary: "NEGEMMConv2d: a convolution as a matrix product with no im2col."
@@ -248,6 +249,7 @@ operators:
       - {id: output-scale, require: "output_state_in.scale == 0.0078125 and output_state_in.zero_point == 128 and same_quantization(output_state_in, output_state_out)"}
     example:
       shapes: {input: [2, 4], input_to_input_weights: [4, 4], input_to_forget_weights: [4, 4], input_to_cell_weights: [4, 4], input_to_output_weights: [4, 4], recurrent_to_input_weights: [4, 4], recurrent_to_forget_weights: [4, 4], recurrent_to_cell_weights: [4, 4], recurrent_to_output_weights: [4, 4], input_gate_bias: [4], forget_gate_bias: [4], cell_bias: [4], output_gate_bias: [4], cell_state_in: [2, 4], output_state_in: [2, 4]}
+      quantization: *state-scales
   qlstm_normalization:
     family: acl-mapping
     summary: "QLSTMLayerNormalizationKernel: normalizes each row of a gate."
@@ -344,7 +346,7 @@ operators:
     types: [{boxes: Float, deltas: same, pred_boxes: same}, {boxes: QASYMM16, deltas: QASYMM8, pred_boxes: same, only: acl-52.3}]
     rules: [*eighths]
     doc_faults: {acl-cpu-52.3: {documented_only: [{boxes: QASYMM16, deltas: QASYMM8, pred_boxes: same}]}}
-    example: {shapes: {boxes: [2, 4], deltas: [2, 8]}}
+    example: {shapes: {boxes: [2, 4], deltas: [2, 8]}, quantization: *eighths-of-pixels}
   compute_anchors:
     family: acl-function
     summary: "ComputeAllAnchorsKernel: repeats anchors at each position of a feature map."
@@ -362,7 +364,7 @@ operators:
       - {scores: Float, deltas: same, anchors: same, proposals: same, scores_out: same, num_valid_proposals: U32}
       - {scores: QASYMM8, deltas: same, anchors: QSYMM16, proposals: QASYMM16, scores_out: same, num_valid_proposals: U32}
     rules: [*eighths]
-    example: {shapes: {scores: [2, 2, 3], deltas: [2, 2, 12], anchors: [3, 4]}}
+    example: {shapes: {scores: [2, 2, 3], deltas: [2, 2, 12], anchors: [3, 4]}, quantization: *eighths-of-pixels}
   prior_box:
     family: acl-function
     summary: "PriorBoxLayer: a default box, with its variances, for each position of a feature map."
@@ -479,6 +481,7 @@ operators:
       acl-52.3: {missing_from_table: [{input: S8, output: [Float, U8, U16, S16, U32, S32]}]}
       acl-cpu-52.3:
         documented_only: [{input: BFLOAT16, output: F32}, {input: F32, output: BFLOAT16}]
+        undocumented: [{input: QASYMM8_SIGNED, output: [Float, S16, S32]}, {input: [Float, S16], output: QASYMM8_SIGNED}, {input: S32, output: [Float, Asymmetric8, U8, S64]}, {input: [U64, S64], output: F32}]
         missing_from_table: [{input: QASYMM8, output: [U16, S16, S32]}, {input: U8, output: Float}, {input: Float, output: [U8, S32]}]
   range:
     family: acl-mapping

@@ -189,6 +189,7 @@ class DocFaults:
 class Example:
     shapes: Mapping[str, Any]
     attrs: Mapping[str, Any]
+    quantization: Mapping[str, tuple[float, int]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -141,4 +141,7 @@ class OperatorBuilder:
                 self._vocabulary.reading.spend(len(tensors), path)
                 if sum(map(prod, tensors)) > MAX_EXAMPLE_ELEMENTS:
                     raise self._error(path, f"the example is over the limit of {MAX_EXAMPLE_ELEMENTS} elements")
-        return Example(stated.shapes, stated.attrs)
+        for name in stated.quantization:
+            if name not in self._vocabulary.data_types:
+                raise self._error(path, unknown("data type", name, self._vocabulary.data_types))
+        return Example(stated.shapes, stated.attrs, stated.quantization)

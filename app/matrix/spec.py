@@ -136,6 +136,7 @@ class ExampleSpec(Section, frozen=True):
 
     shapes: dict[str, list[Any]]
     attrs: dict[str, Any] = {}
+    quantization: Annotated[dict[str, tuple[float, int]], Meta(description="By type, a scale and a zero point.")] = {}
 
 
 class AcceptedOnlySpec(Section, frozen=True):

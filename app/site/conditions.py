@@ -23,6 +23,7 @@ def common_rule_ids(matrix: Matrix) -> frozenset[str]:
     ids = [
         {rule.id for rule in operator.rules if rule.each and rule.targets[:1] == tuple(operator.rows)[:1]}
         for operator in matrix.operators.values()
+        if matrix.default_target in operator.rows
     ]
     return frozenset(set.intersection(*ids)) if len(ids) > 1 else frozenset()
 

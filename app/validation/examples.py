@@ -16,18 +16,23 @@ def example_config(
     if operator.example is None or not operator.rows.get(target):
         return None
     row = dict(zip(operator.columns, types or operator.rows[target][0].types, strict=True))
+    stated = {
+        name: {"scale": scale, "zero_point": zero_point}
+        for name, (scale, zero_point) in operator.example.quantization.items()
+    }
     inputs: dict[str, Any] = {}
     for operand in operator.inputs:
         shape, name = operator.example.shapes.get(operand.name), row[operand.name]
         if shape is not None and name is not None:
-            tensors = [_tensor(matrix.data_types[name], each) for each in (shape if operand.variadic else [shape])]
+            shapes = shape if operand.variadic else [shape]
+            tensors = [_tensor(matrix.data_types[name], each) | stated.get(name, {}) for each in shapes]
             inputs[operand.name] = tensors if operand.variadic else tensors[0]
     outputs: dict[str, Any] = {}
     for output in operator.outputs:
         if (name := row[output.name]) and not output.variadic:
             dtype = matrix.data_types[name]
             scaled = dtype.quantization in ("asymmetric", "symmetric")
-            outputs[output.name] = {"dtype": dtype.name} | ({"scale": _SCALE} if scaled else {})
+            outputs[output.name] = {"dtype": dtype.name} | (stated.get(name, {"scale": _SCALE}) if scaled else {})
     attrs = dict(operator.example.attrs)
     return {"op": operator.name, "target": target, "inputs": inputs, "outputs": outputs, "attrs": attrs}
 

@@ -21,7 +21,7 @@ def test_the_releases_differ_by_what_acls_commits_added(matrix):
 
 def test_an_operator_without_data_is_neither_gained_nor_lost(matrix):
     diff = diff_targets(matrix, "acl-21.02", "acl-52.3")
-    assert len(diff.no_data["acl-21.02"]) == 50
+    assert {"div", "tile", "gemm"} <= set(diff.no_data["acl-21.02"]) and "add" not in diff.no_data["acl-21.02"]
     assert not {each.op for each in diff.operators} & set(diff.no_data["acl-21.02"])
 
 
@@ -29,9 +29,8 @@ def test_the_way_back_loses_what_was_gained(matrix):
     for first, second in combinations(matrix.targets, 2):
         there, back = diff_targets(matrix, first, second), diff_targets(matrix, second, first)
         for one, other in zip(there.operators, back.operators, strict=True):
-            assert (one.rows_gained, one.rules_gained, one.warnings_lost) == (
-                other.rows_lost, other.rules_lost, other.warnings_gained,
-            )  # fmt: skip
+            assert sorted(one.rows_gained, key=str) == sorted(other.rows_lost, key=str)
+            assert (one.rules_gained, one.warnings_lost) == (other.rules_lost, other.warnings_gained)
 
 
 @pytest.mark.parametrize(

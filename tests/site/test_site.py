@@ -51,9 +51,8 @@ def test_no_link_or_anchor_is_broken_and_none_leaves_the_folder(matrix, extensio
 def test_the_first_targets_page_has_the_anchor_of_every_targets_findings(matrix, extension):
     for op, operator in matrix.operators.items():
         ids = {each.id for each in (*operator.rules, *operator.warnings) if each.targets}
-        assert ids | {"types", "capabilities", f"{operator.columns[-1]}-shape"} <= set(
-            page(f"operators/{op}{extension}").ids
-        )
+        ids.add(f"{operator.columns[-1]}-shape")
+        assert ids | {"types", "capabilities"} <= set(page(f"operators/{op}{extension}").ids)
 
 
 def test_a_rule_names_the_targets_that_it_holds_for():
