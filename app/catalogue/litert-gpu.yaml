@@ -15,7 +15,9 @@ targets:
       partitions: {most: 1}
       # Each node is first prepared by its CPU kernel, which notices these only when it runs.
       needs_fallback: true
-      despite: [types]
+      despite:
+        [types, usable-scale, SQUARED_DIFFERENCE/has-scale, AVERAGE_POOL_2D/activation-needs-scale, value-quantization,
+         REDUCE_MAX/same-quantization, REDUCE_MIN/same-quantization, REVERSE_V2/neighbouring-axes]
       refuses_dynamic_tensors: true
       refuses_variables: true
 
@@ -237,7 +239,7 @@ operators:
     rules: [{id: real-blocks, require: "block_size >= 2"}]
   DEPTHWISE_CONV_2D:
     types:
-      - {input: float32, filter: [GpuReal, int4], bias: GpuFloat, output: same, opsets: 1-6}
+      - {input: float32, filter: [float32, int8, int4], bias: float32, output: same, opsets: 1-6}
       - {input: int8, filter: [int8, int4], bias: int32, output: same, opsets: 1-6}
       - {input: uint8, filter: uint8, bias: int32, output: same, opsets: 1-6}
     rules:
@@ -256,10 +258,10 @@ operators:
         when: "filter.shape[1] * filter.shape[2] == 1 and depth_multiplier > 1 and input.shape[-1] > 1"
         effect: The weights are read in the wrong order.
   DEQUANTIZE:
-    types: [{input: GpuByte, output: GpuFloat, opsets: 1-6}]
+    types: [{input: [GpuByte, float16], output: GpuFloat, opsets: 1-6}]
     rules:
       - {id: one-scale, when: "not input.constant", require: "input.scale_count == 1 and input.scale > 0"}
-      - {id: constant-weights, when: "input.constant", require: "input.scale > 0 and input.rank >= 2"}
+      - {id: constant-weights, when: "input.constant and input.dtype != float16", require: "input.scale > 0 and input.rank >= 2"}
   DIV: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-2}]}
   DYNAMIC_UPDATE_SLICE:
     types: [{input: GpuAny, update: same, start_indices: int32, output: same, opsets: 1-6}]
@@ -299,7 +301,7 @@ operators:
   FLOOR_MOD: {family: gpu-binary, types: [{input1: [float32, int8, int16, int32], input2: same, output: same, opsets: 1-2}]}
   FULLY_CONNECTED:
     types:
-      - {input: float32, filter: [GpuFloat, int8, int4, int2], bias: float32, output: same, opsets: 1-17}
+      - {input: float32, filter: [float32, int8, int4, int2], bias: float32, output: same, opsets: 1-17}
       - {input: int8, filter: [int8, int4, int2], bias: int32, output: same, opsets: 1-17}
     rules:
       - gpu-computed-input
@@ -380,7 +382,7 @@ operators:
         when: "on_value.dtype in GpuByte"
         effect: It reads on_value and off_value as float32, and the values are wrong.
   PACK:
-    types: [{inputs: GpuAny, output: same, opsets: 1-5}]
+    types: [{inputs: [GpuAny, -float16, -bfloat16, -uint16, -bool], output: same, opsets: 1-5}]
     rules: [gpu-more-axes, gpu-unchecked-constants]
   PAD: {family: gpu-padding, types: [{input: GpuAny, paddings: int32, constant_values: none, output: same, opsets: 1-5}]}
   PADV2:

@@ -106,6 +106,10 @@ operators:
       - {id: scales, each: tensors, when: "tensor.dtype == int8", require: "tensor.scale > 0"}
       - {id: symmetric-input2, require: "input2.zero_point == 0"}
       - {id: scale-per-column, when: "input2.scale_count > 1", require: "input2.axis == input2.rank - (2 if adj_y else 1)"}
+    warnings:
+      - id: computed-weights
+        when: "input1.dtype == float32 and input2.dtype == int8 and not input2.constant"
+        effect: It does not read the values of input2, and the result is wrong.
   CAST:
     types: [{input: XnnFloat, output: XnnFloat, opsets: 1-10}]
     rules: [xnn-shape]
@@ -154,7 +158,14 @@ operators:
       - {id: stated-multiplier, require: "depth_multiplier >= 1 and filter.shape[-1] % depth_multiplier == 0"}
   DEQUANTIZE:
     types: [{input: XnnByte, output: XnnFloat, opsets: 1-10}]
-    rules: [xnn-shape, xnn-one-scale]
+    rules:
+      - xnn-shape
+      - xnn-one-scale
+      - id: read-constant
+        when: "input.dtype == int8 and output.dtype == float32"
+        require: "not input.constant"
+        once_accepted: true
+        because: XNNPACK unpacks a constant only for the nodes that read it, and the run fails if it is a model's output
   DIV:
     types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-2}]
     rules: [xnn-shape, xnn-activation]

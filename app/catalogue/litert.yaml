@@ -52,7 +52,7 @@ targets:
         TILE: [multiples]
         TOPK_V2: [k]
         TRANSPOSE: [perm]
-        TRANSPOSE_CONV: [output_shape, filter]
+        TRANSPOSE_CONV: [output_shape]
         UNIQUE: []
         UNSORTED_SEGMENT_MAX: [segment_ids, num_segments]
         UNSORTED_SEGMENT_MIN: [segment_ids, num_segments]

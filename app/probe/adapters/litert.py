@@ -45,6 +45,9 @@ def answer(config: Config, variant: str = "cpu") -> dict[str, Any]:
         except ModelError as error:
             return {"supported": None, "reason": str(error)}
         found = ask_model(model.content, variant, model.feeds)
+        if found.taken and variant == "gpu":
+            mismatch = import_module(f"{__name__}_delegates").gpu_mismatch(model.content, model.feeds)
+            return {"supported": True, "mismatch": mismatch}
         if found.loads:
             return {"supported": True} if found.taken else _no("fallback", found.reason)
         refusals.append(found.reason)

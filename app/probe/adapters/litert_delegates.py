@@ -1,15 +1,25 @@
-"""Which of a model's nodes XNNPACK and the GPU accelerator take."""
+"""Which of a model's nodes XNNPACK and the GPU accelerator take, and whether the GPU computes them as the CPU does."""
 
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+import numpy as np
 from ai_edge_litert.interpreter import OpResolverType
 
-from opmatrix.probe.adapters.litert import Feeds, ModelAnswer, invoked, main_graph, short
+from opmatrix.probe.adapters.litert import Feeds, invoked, main_graph, short
+from opmatrix.probe.adapters.serving import ModelAnswer
+
+# The accelerator logs each node that it would have taken and that this setting names.
+_EXCLUDED = "LITERT_GPU_DEBUG_EXCLUDE_NODES"
+# Of the largest value. A GPU may compute in F16.
+_TOLERANCE = 0.02
+_REFUSALS = re.compile(r"GPU delegate:(.*)\n\w+ operations will run on the GPU", re.DOTALL)
+_SHADER_ERROR = re.compile(r"Error while parsing WGSL: [\d:]* ?(.*)")
 
 
 def on_xnnpack(content: bytes, feeds: Feeds) -> ModelAnswer:
@@ -30,7 +40,69 @@ def on_xnnpack(content: bytes, feeds: Feeds) -> ModelAnswer:
 
 
 def on_gpu(content: bytes, feeds: Feeds) -> ModelAnswer:
-    """The model is compiled and not run."""
+    """What the GPU takes is compiled and not run, since a software device may lack F16."""
+    model, log = _compiled(content)
+    if model is None:
+        return ModelAnswer(False, reason=short(log.partition("ERROR: ")[2] or log))
+    count = main_graph(content).OperatorsLength()
+    if model.is_non_cpu_fully_accelerated():
+        return ModelAnswer(True, frozenset(range(count)))
+    reason = short(found[1]) if (found := _REFUSALS.search(log)) else ""
+    if taken := _nodes_on_gpu(content, count) if count > 1 else frozenset():
+        return ModelAnswer(True, taken, reason)
+    try:
+        invoked(content, feeds)
+    except (RuntimeError, ValueError) as error:
+        return ModelAnswer(False, reason=short(error))
+    return ModelAnswer(True, reason=reason)
+
+
+def gpu_mismatch(content: bytes, feeds: Feeds) -> str | None:
+    """For a model that the GPU takes: what is wrong with its results, "" if nothing, or None if there is no telling.
+
+    Only float32 is compared, since the CPU's kernels for other types leave out steps that the GPU's take.
+    """
+    model, log = _compiled(content)
+    if error := _SHADER_ERROR.search(log):
+        return f"its shader does not compile: {short(error[1])}"
+    with suppress(RuntimeError, ValueError):
+        cpu = invoked(content, feeds)
+        inputs, expected = (
+            [cpu.get_tensor(each["index"]) for each in side]
+            for side in (cpu.get_input_details(), cpu.get_output_details())
+        )
+        if all(each.dtype == np.float32 and each.size for each in (*inputs, *expected)):
+            return _difference(model, inputs, expected)
+    return None
+
+
+def _difference(model: Any, inputs: list[Any], expected: list[Any]) -> str:
+    try:
+        given, results = model.create_input_buffers(0), model.create_output_buffers(0)
+        for buffer, values in zip(given, inputs, strict=True):
+            buffer.write(values.ravel())
+        model.run_by_index(0, given, results)
+        found = [buffer.read(each.size, np.float32) for buffer, each in zip(results, expected, strict=True)]
+    except RuntimeError as error:
+        return f"the run fails: {short(error)}"
+    for actual, wanted in zip(found, (each.ravel() for each in expected), strict=True):
+        actual, wanted = actual[np.isfinite(wanted)], wanted[np.isfinite(wanted)]
+        tolerance = _TOLERANCE * np.abs(wanted).max(initial=_TOLERANCE)
+        if (wrong := np.flatnonzero(~(np.abs(actual - wanted) <= tolerance))).size:
+            return f"it gives {actual[wrong[0]]:g} where the CPU gives {wanted[wrong[0]]:g}"
+    return ""
+
+
+def _nodes_on_gpu(content: bytes, count: int) -> frozenset[int]:
+    os.environ[_EXCLUDED] = ",".join(map(str, range(count)))
+    try:
+        return frozenset(map(int, re.findall(r"Excluding node (\d+)", _compiled(content)[1])))
+    finally:
+        del os.environ[_EXCLUDED]
+
+
+def _compiled(content: bytes) -> tuple[Any, str]:
+    """The model, or None if it does not load, and what the library said."""
     from ai_edge_litert.compiled_model import CompiledModel
     from ai_edge_litert.hardware_accelerator import HardwareAccelerator
 
@@ -39,15 +111,10 @@ def on_gpu(content: bytes, feeds: Feeds) -> ModelAnswer:
             both = HardwareAccelerator.GPU | HardwareAccelerator.CPU
             model, failure = CompiledModel.from_buffer(content, both, _environment()), ""
         except RuntimeError as error:
-            failure = str(error)
+            model, failure = None, str(error)
         log.seek(0)
-        said = log.read().decode(errors="replace")
-    if failure:
-        return ModelAnswer(False, reason=short(said.partition("ERROR: ")[2] or failure))
-    count = main_graph(content).OperatorsLength()
-    if model.is_non_cpu_fully_accelerated():
-        return ModelAnswer(True, frozenset(range(count)))
-    return ModelAnswer(True, frozenset() if count == 1 else None, short(said.partition("GPU delegate:")[2]))
+        lines = log.read().decode(errors="replace").splitlines(keepends=True)
+    return model, "".join(line for line in lines if not line.startswith("INFO: ")) + failure
 
 
 @cache
