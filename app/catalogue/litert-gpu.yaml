@@ -555,3 +555,24 @@ operators:
   UNPACK:
     types: [{input: GpuReal, outputs: same, opsets: 1-6}]
     rules: [gpu-unchecked-input]
+  # MediaPipe's operators. Their options are opaque bytes, and are not checked.
+  CUSTOM:Convolution2DTransposeBias:
+    inputs: {input: T, filter: T, bias: T}
+    outputs: {output: T}
+    types: [{T: float32}]
+    rules: [{id: constant-weights, require: "filter.constant and bias.constant"}]
+  CUSTOM:MaxPoolingWithArgmax2D:
+    inputs: {input: T}
+    outputs: {output: T, indices: I}
+    types: [{T: float32, I: float32}]
+  CUSTOM:MaxUnpooling2D:
+    inputs: {input: T, indices: I}
+    outputs: {output: T}
+    types: [{T: float32, I: float32}]
+  CUSTOM:Resampler:
+    inputs: {input: T, warp: T}
+    outputs: {output: T}
+    types: [{T: float32}]
+    rules: [{id: images, require: "input.rank == 4 and warp.rank == 4"}]
+  # It depends on a name and options that a config cannot state.
+  STABLEHLO_COMPOSITE: {types: [{inputs: GpuAny, outputs: GpuAny, outcome: unknown}]}

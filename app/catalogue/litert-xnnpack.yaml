@@ -335,3 +335,19 @@ operators:
       - {id: constant-output-shape, require: "output_shape.constant"}
       - {id: scale-per-filter, when: "filter.scale_count > 1", require: "filter.axis == 0"}
       - {id: stride-within-filter, when: "padding == 'SAME'", require: "stride_h <= filter.shape[1] and stride_w <= filter.shape[2]"}
+  # MediaPipe's operators. Their options are opaque bytes, and are not checked.
+  CUSTOM:Convolution2DTransposeBias:
+    inputs: {input: T, filter: T, bias: T}
+    outputs: {output: T}
+    types: [{T: float32}]
+    rules: [xnn-convolution]
+  CUSTOM:MaxPoolingWithArgmax2D:
+    inputs: {input: T}
+    outputs: {output: T, indices: I}
+    types: [{T: float32, I: float32}]
+  CUSTOM:MaxUnpooling2D:
+    inputs: {input: T, indices: I}
+    outputs: {output: T}
+    types: [{T: float32, I: float32}]
+  # It depends on a name and options that a config cannot state.
+  STABLEHLO_COMPOSITE: {types: [{inputs: XnnFloat, outputs: XnnFloat, outcome: unknown}]}
