@@ -11,6 +11,7 @@ targets:
       # These compute as the model loads, so that a shape made by them is as good as a constant.
       folds_shapes: [RANK, SHAPE]
       folds_constants: [BROADCAST_ARGS, CONCATENATION, GATHER, MUL, RANGE, REDUCE_PROD, RESHAPE, STRIDED_SLICE, TILE]
+      dynamic_if_varying: [SLICE, TOPK_V2]
       dynamic_unless_constant:
         ARG_MAX: [axis]
         ARG_MIN: [axis]

@@ -152,6 +152,10 @@ class Judgement:
 
     def _dynamic_cause(self, position: int) -> str:
         site = self._trace.listed[position]
+        if site.op in self._handling.dynamic_if_varying:
+            stated = self._model.trace().listed[position]
+            if all(any(each.tensor.varying for each in side) for side in (stated.read, stated.written)):
+                return f"this {site.op} reads and writes tensors with a size that the file leaves open"
         if site.op not in self._handling.dynamic_unless_constant or self.made_once[position]:
             return ""
         signature = self._signature(site)

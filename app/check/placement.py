@@ -68,7 +68,11 @@ def partitions_left(
         earliest = max((stage_of.get(each.writer, start) for each in site.read), default=start)
         stage_of[site] = stage = earliest + (earliest % 2 != is_taken)
         stages[site.graph][stage].append(site)
-    for graph in stages.values():
+    # What it absorbs cuts nothing in a graph that it takes whole.
+    split = {site.graph for site in sites if nodes[site.position].supported is False}
+    for name, graph in stages.items():
+        if name not in split and sum(map(len, graph.values())) >= limits.least_nodes:
+            continue
         largest = sorted((stage for stage in graph if stage % 2), key=lambda stage: (-len(graph[stage]), stage))
         kept = {stage for stage in largest[: limits.most] if len(graph[stage]) >= limits.least_nodes}
         for stage in (each for each in largest if each not in kept):

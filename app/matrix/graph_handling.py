@@ -64,6 +64,7 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     merges: tuple[Merge, ...] = ()
     partitions: Partitions | None = None
     dynamic_unless_constant: dict[str, tuple[str, ...]] = {}
+    dynamic_if_varying: tuple[str, ...] = ()
     refuses_dynamic_tensors: bool = False
     refuses_variables: bool = False
     refuses_at_edges: tuple[str, ...] = ()
