@@ -40,13 +40,17 @@ class AdapterError(OpmatrixError):
 
 
 class Answer(msgspec.Struct, frozen=True):
-    """`supported` is None with a `fault`, and where the adapter holds the config for malformed or cannot tell."""
+    """`supported` is None with a `fault`, and where the adapter holds the config for malformed or cannot tell.
+
+    `mismatch` is what differs, if anything, where the adapter itself compared the values with a reference.
+    """
 
     supported: bool | None
     outcome: str | None = None
     reason: str = ""
     outputs: Any = None
     fault: Fault | None = None
+    mismatch: str | None = None
 
 
 class _Line(msgspec.Struct):
@@ -54,6 +58,7 @@ class _Line(msgspec.Struct):
     outcome: Outcome | None = None
     reason: Any = None
     outputs: dict[str, Any] | None = None
+    mismatch: str | None = None
 
 
 def read_answer(line: bytes) -> Answer:
@@ -62,7 +67,8 @@ def read_answer(line: bytes) -> Answer:
     except (ConfigError, msgspec.ValidationError) as error:
         why = error if isinstance(error, msgspec.ValidationError) else "it is not JSON, and logs belong on stderr"
         return Answer(None, reason=f"printed {_quoted(line)}, which is no answer: {why}", fault="junk")
-    return Answer(read.supported, read.outcome, str(read.reason or "")[:_QUOTED], read.outputs)
+    mismatch = read.mismatch and read.mismatch[:_QUOTED]
+    return Answer(read.supported, read.outcome, str(read.reason or "")[:_QUOTED], read.outputs, mismatch=mismatch)
 
 
 class Adapter:

@@ -32,7 +32,7 @@ class Judgement(NamedTuple):
 
 def judge(space: Space, config: Config, answer: Answer) -> Judgement:
     """A crash or a wrong value of which the matrix warns is no disagreement."""
-    verdict = space.verdict(config)
+    verdict = space.final_verdict(config)
     is_warned = not space.warnings.isdisjoint(each.rule for each in verdict.warnings)
     if answer.fault:
         is_known = answer.fault != "junk" and (is_warned or _states_refusal(space, config, verdict))
@@ -44,15 +44,21 @@ def judge(space: Space, config: Config, answer: Answer) -> Judgement:
     if verdict.supported and not answer.supported:
         return Judgement("refused", "", answer.reason, True)
     if answer.supported and not verdict.supported:
-        broken = {each.rule: each.message for each in verdict.failures}
+        broken = {each.rule: each.message for each in space.verdict(config).failures or verdict.failures}
         broken = {"types": broken["types"]} if "types" in broken else broken
         return Judgement("unclaimed", ", ".join(broken), " ".join(broken.values()))
     if answer.outcome not in (None, verdict.outcome):
         return Judgement("outcome", f"{answer.outcome}, not {verdict.outcome}", answer.reason, bool(verdict))
-    is_checked = verdict.supported and answer.outputs is not None and not is_warned
-    if is_checked and (mismatch := wrong_values(space, config, answer.outputs)):
+    if verdict.supported and not is_warned and (mismatch := mismatch_in(space, config, answer)):
         return Judgement("values", "", mismatch, True)
     return Judgement("agreed", is_claimed=bool(verdict))
+
+
+def mismatch_in(space: Space, config: Config, answer: Answer) -> str | None:
+    """What is wrong with the values, if anything. None where they were not compared."""
+    if answer.outputs is None or not space.has_data(config):
+        return answer.mismatch
+    return answer.mismatch or wrong_values(space, config, answer.outputs) or ""
 
 
 def _states_refusal(space: Space, config: Config, verdict: Verdict) -> bool:

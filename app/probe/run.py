@@ -4,7 +4,7 @@ import atexit
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,6 +37,8 @@ class Run:
     capabilities: tuple[str, ...] | None = None
     version: str | None = None
     like: str | None = None
+    # Shared with each run that is made from this one.
+    _interruptions: list[str] = field(default_factory=list, compare=False)
 
     @cached_property
     def validator(self) -> Validator:
@@ -45,7 +47,7 @@ class Run:
 
     @property
     def interrupted(self) -> bool:
-        return "_interrupted" in self.__dict__
+        return bool(self._interruptions)
 
     def spaces(self, op: str) -> list[Space]:
         """One for each version of the operator."""
@@ -69,7 +71,7 @@ class Run:
             except BrokenProcessPool:
                 raise AdapterError("one of the processes of --jobs died; try again with --jobs 1") from None
             if is_stopping():
-                self.__dict__["_interrupted"] = True
+                self._interruptions.append(label)
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

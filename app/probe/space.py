@@ -52,6 +52,7 @@ class Space:
         self.warnings = frozenset(each.id for each in operator.warnings)
         self._forming = Mender(operator, defining, self.knobs)
         self._claiming = Mender(operator, operator.rules_for(target), self.knobs)
+        self._fallback = validator.fallback(target)
         self._judged: tuple[Any, Any] = None, None
         self._completions: dict[bytes, Config | None] = {}
         self._formed: dict[tuple[bytes, Knob, Any], Edits | None] = {}
@@ -101,10 +102,25 @@ class Space:
         return first + (rest if len(rest) <= len(first) else Random(0).sample(rest, len(first)))
 
     def verdict(self, config: Config) -> Verdict:
+        """By the target's own rows and rules."""
         if config is not self._judged[0]:
-            self._judged = config, self.validator.validate(config, suggestions=False)
+            self._judged = config, self.validator.validate(config, suggestions=False, falls_back=False)
         verdict: Verdict = self._judged[1]
         return verdict
+
+    def final_verdict(self, config: Config) -> Verdict:
+        """With the say of the target that it falls back to."""
+        return self.validator.validate(config, suggestions=False) if self._fallback else self.verdict(config)
+
+    def is_refused_by_fallback(self, config: Config) -> bool:
+        if not self._fallback:
+            return False
+        library, target = self._fallback
+        return library.validate(config | {"target": target}, suggestions=False).supported is False
+
+    def has_data(self, config: Config) -> bool:
+        """Whether it has values for our reference to compute with, which keep it small."""
+        return not self.is_dialect and all("data" in tensor for _, tensor in tensors_of(config, "inputs"))
 
     def types_of(self, config: Config) -> Types:
         stated = {path[1]: tensor.get("dtype") for path, tensor in tensors_of(config)}

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import prod
-from typing import Any
+from typing import Any, Literal
+from zlib import crc32
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import AttributeProto, TensorProto, checker, defs, helper, numpy_helper, shape_inference
 
 from opmatrix.matrix.dtypes import type_named
 
 Config = Mapping[str, Any]
 Operand = Mapping[str, Any]
+# What stands in for missing data: one number, or values that differ.
+Fill = int | Literal["varied"]
 
 _SYMBOL_SIZE = 2
 _USUAL_OPSET = 17
@@ -63,7 +67,7 @@ def placed(names: Sequence[str], operands: Mapping[str, Any]) -> Iterator[tuple[
             yield "" if operand is None else name, operand
 
 
-def one_node_model(config: Config, schema: Any, fill: int | None) -> onnx.ModelProto:
+def one_node_model(config: Config, schema: Any, fill: Fill | None) -> onnx.ModelProto:
     """`schema` is ONNX's or a runtime's. Raises MalformedError.
 
     With a `fill` for the tensors that have no data, the model runs unfed: each input has an initializer, which serves
@@ -130,14 +134,24 @@ def _declared(name: str, operand: Operand | None, shape: Sequence[Any] | None = 
     return helper.make_tensor_value_info(name, type_code(operand["dtype"]), shape)
 
 
-def _tensor(name: str, operand: Operand, fill: int) -> TensorProto:
+def _tensor(name: str, operand: Operand, fill: Fill) -> TensorProto:
     code, data = type_code(operand["dtype"]), operand.get("data")
     shape = [size if isinstance(size, int) else _SYMBOL_SIZE for size in operand.get("shape") or ()]
-    values = np.full(shape, fill, np.int8) if data is None else np.asarray(data)
+    values = _made_up(name, code, shape, fill) if data is None else np.asarray(data)
     if values.size != prod(shape):
         raise MalformedError(f"{name} has {values.size} values for the shape {shape}")
     typed = values.astype(str) if code == TensorProto.STRING else values.astype(helper.tensor_dtype_to_np_dtype(code))
     return numpy_helper.from_array(typed.reshape(shape), name)
+
+
+def _made_up(name: str, code: int, shape: Sequence[int], fill: Fill) -> NDArray[Any]:
+    """Varied floats have either sign, and stay clear of 0. Integers are small, and indices 0."""
+    if fill != "varied":
+        return np.full(shape, fill, np.int8)
+    rng = np.random.default_rng(crc32(name.encode()))
+    if helper.tensor_dtype_to_np_dtype(code).kind == "f":
+        return np.asarray(rng.uniform(0.25, 2, shape) * rng.choice((-1, 1, 1), shape))
+    return np.zeros(shape) if "indices" in name else np.asarray(rng.integers(code != TensorProto.BOOL, 4, shape))
 
 
 def _body(

@@ -87,21 +87,18 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         missed: dict[str, list[Config]] = {op: [] for op in run.ops}
         questions, ops = 0, run.ops
         for turn in range(1, (_DIALECT_ROUNDS if is_dialect else _MOST_ROUNDS) + 1):
-            learning = replace(asking, ops=ops)
-            for each in learning.each(partial(_lesson, missed, turn), "learning"):
+            for each in replace(asking, ops=ops).each(partial(_lesson, missed, turn), "learning"):
                 lessons[each.op], questions = each, questions + each.questions
             draft, result = first.copy(), pathlib.Path(folder, f"round-{turn}.yaml")
             changes = _revise(draft, start, run.target, lessons)
             removed, problems = tidy(draft, result, known)
             checking = replace(asking, matrix=result, seed=run.seed + turn * _FRESH_SEEDS, sample=sample)
-            report = None if learning.interrupted else probe(checking)
+            report = None if run.interrupted else probe(checking)
             if report is None or not report.complete or not report.findings:
                 break
             for finding in report.findings:
                 missed[finding.op].append(finding.config)
             ops = tuple(dict.fromkeys(finding.op for finding in report.findings))
-    if learning.interrupted or checking.interrupted:
-        run.__dict__["_interrupted"] = True
     if is_complete := bool(report and report.complete):
         _record(draft, run, report)
     elif is_new:

@@ -57,10 +57,8 @@ class Explainer:
                 # Its neighbours show how far what is unknown reaches.
                 for config, _ in self._variations(seed.config, Clause(seed.label, ())):
                     self._inquiry.ask(config)
-                alike = (each.index for each in self._seen if each.reason and each.reason == seed.reason)
-                self._passed_over |= sum(
-                    1 << index for index in {observation.index, *alike, *range(before, len(self._seen))}
-                )
+                since = (1 << len(self._seen)) - (1 << before)
+                self._passed_over |= 1 << observation.index | since | self._seen.alike(seed) * bool(seed.reason)
 
     def reconsider(self) -> None:
         """A clause that was guessed from few answers may have a better rival by now."""

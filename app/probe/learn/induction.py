@@ -37,8 +37,11 @@ class _Candidate(NamedTuple):
 
 
 def induced(seen: Observations, seed: Observation, eligible: int) -> Clause | None:
-    """`eligible` holds the observations that no row explains."""
-    like, better = seen.labelled[seed.label] & eligible, seen.better_than(seed.label)
+    """`eligible` holds the observations that no row explains.
+
+    Answers with another reason have another cause, so a clause gains nothing by covering them too.
+    """
+    like, better = seen.alike(seed) & eligible, seen.better_than(seed.label)
     candidates = _candidates(seen, seed, like, better)
     found = _search(candidates, better, MOST_ATOMS) if better else []
     wide = [(widened(seen, Clause(seed.label, _ordered(each.atoms)), eligible), each.cost) for each in found]

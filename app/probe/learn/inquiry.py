@@ -11,14 +11,15 @@ from cachetools import LRUCache
 from opmatrix.matrix import tree
 from opmatrix.matrix.model import Types
 from opmatrix.probe.adapter import Answer
-from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, key_of, tensors_of
+from opmatrix.probe.judging import mismatch_in
+from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, key_of
 from opmatrix.probe.learn.clauses import LABELS, UNKNOWN, WRONG, Atom, Clause, is_supported, is_worse
 from opmatrix.probe.learn.observations import Observation, Observations
 from opmatrix.probe.learn.row_table import Form, RowTable
 from opmatrix.probe.learn.stated import StatedTerms
 from opmatrix.probe.learn.terms import Facts, facts_of
 from opmatrix.probe.space import Space
-from opmatrix.probe.values.exchange import wrong_values
+from opmatrix.validation.fallback import asks_fallback
 
 Ask = Callable[[Config], Answer]
 _FAULTS = {"crash": "The library crashes on it.", "hang": "The library hangs on it."}
@@ -29,7 +30,8 @@ class Inquiry:
 
     def __init__(self, spaces: Sequence[Space], ask: Ask) -> None:
         self.spaces, self._ask = spaces, ask
-        self.otherwise: str = spaces[0].validator.matrix.targets[spaces[0].target].otherwise
+        self._target = spaces[0].validator.matrix.targets[spaces[0].target]
+        self.otherwise: str = self._target.otherwise
         self.seen = Observations()
         self.tables: list[RowTable] = []
         self._by_opset: dict[int, tuple[Space, RowTable]] = {}
@@ -155,7 +157,7 @@ class Inquiry:
 
     def _observed(self, config: Config, answer: Answer) -> Observation | None:
         self.hangs += answer.fault == "hang"
-        facts, space = self.facts(config), self.space(config)
+        facts, space, row = self.facts(config), self.space(config), (self.key(config), config.get("opset", 0))
         if answer.fault in _FAULTS:
             is_warned = any(clause.rule and clause.label == WRONG and clause.holds(facts) for clause in self.clauses)
             label, reason = WRONG if is_warned else "refused", _FAULTS[answer.fault]
@@ -163,14 +165,18 @@ class Inquiry:
             return None
         else:
             label, reason = answer.outcome or (LABELS[0] if answer.supported else self.otherwise), answer.reason
-            if answer.supported and answer.outputs is not None and _has_data(space, config):
+            if answer.supported and (mismatch := mismatch_in(space, config, answer)) is not None:
                 self.seen.compared |= 1 << len(self.seen)
-                if mismatch := wrong_values(space, config, answer.outputs):
-                    label, reason = WRONG, mismatch
+                label, reason = (WRONG, mismatch) if mismatch else (label, reason)
+        if label == "refused" and space.is_refused_by_fallback(config):
+            # The fall-back's own data says that, so the answer tells at most that the target does not take it.
+            if asks_fallback(self._target.graph, "native", config["op"]):
+                return None
+            is_stated = any(clause.label == label and clause.holds(facts) for clause in self.clauses)
+            label = label if is_stated and self.table(config).takes(*row) else self.otherwise
         observation = self.seen.add(config, facts, label, reason)
         self.faults |= bool(answer.fault) << observation.index
-        self.seen.with_data |= _has_data(space, config) << observation.index
-        row = self.key(config), config.get("opset", 0)
+        self.seen.with_data |= space.has_data(config) << observation.index
         self._by_row[row] = self._by_row.get(row, 0) | 1 << observation.index
         if is_supported(label):
             if not self.table(config).takes(*row):
@@ -198,8 +204,3 @@ class Inquiry:
         config = msgspec.json.decode(text)
         space = self.space(config)
         return facts_of(space.operator, config) | self.stated.facts(space, config)
-
-
-def _has_data(space: Space, config: Config) -> bool:
-    """Whether it has values to compute with, which keep it small."""
-    return not space.is_dialect and all("data" in tensor for _, tensor in tensors_of(config, "inputs"))

@@ -1,5 +1,6 @@
 """The library's answers on one operator. A set of them is an integer with a bit for each, so that guesses are cheap."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -28,13 +29,19 @@ class Observations(list[Observation]):
         super().__init__()
         self.labelled = dict.fromkeys(LABELS, 0)
         self.with_data = self.compared = 0
+        self._by_cause: dict[tuple[str, str], int] = {}
         self._columns: dict[Term, Column] = {}
         self._codes: dict[Any, int] = {False: 0, True: 1}
 
     def add(self, config: Config, facts: Facts, label: str, reason: str) -> Observation:
         self.labelled[label] |= 1 << len(self)
+        self._by_cause[cause] = self._by_cause.get(cause := _cause(label, reason), 0) | 1 << len(self)
         self.append(Observation(config, facts, label, reason, len(self)))
         return self[-1]
+
+    def alike(self, observation: Observation) -> int:
+        """Those with its label, for which the library gave the same reason."""
+        return self._by_cause[_cause(observation.label, observation.reason)]
 
     def better_than(self, label: str) -> int:
         """Only an answer whose values were compared is better than wrong values."""
@@ -77,6 +84,11 @@ class Observations(list[Observation]):
 
     def _number(self, value: Any) -> Any:
         return self._codes.setdefault(value, len(self._codes)) if isinstance(value, str) else value
+
+
+def _cause(label: str, reason: str) -> tuple[str, str]:
+    """A reason may quote the config's numbers, shapes and types."""
+    return label, " ".join(re.findall(r"\b[A-Za-z]+\b", reason))
 
 
 def as_mask(truths: NDArray[np.bool_]) -> int:
