@@ -20,11 +20,14 @@ targets:
     refused_opsets: {ai.onnx: 26+}
     graph: {newest_ir_version: 13}
     evidence: {version: "1.24.4", seed: 7291, cases: 1500, agreement: 0.9926, note: *files}
-  onnxruntime-1.28:
-    summary: The CPU provider of onnxruntime 1.28 loads and runs it.
+  onnxruntime-1.27:
+    summary: The CPU provider of onnxruntime 1.27 loads and runs it.
     like: onnxruntime-1.24
     opsets: {ai.onnx: 7-26, com.microsoft: 1, com.microsoft.nchwc: 1}
     refused_opsets: {ai.onnx: 27+}
+  onnxruntime-1.28:
+    summary: The CPU provider of onnxruntime 1.28 loads and runs it.
+    like: onnxruntime-1.27
     evidence: {version: "1.28.0", seed: 7291, cases: 1500, agreement: 0.9953, note: *files}
   onnxruntime-1.32:
     summary: The CPU provider of onnxruntime 1.32 loads and runs it.
@@ -33,6 +36,8 @@ targets:
     refused_opsets: {ai.onnx: 29+}
     graph: {newest_ir_version: 14}
     evidence: {version: "1.32.0", seed: 7291, cases: 1500, agreement: 0.9973, note: *files}
+
+include: catalogue/onnxruntime-signatures.yaml
 
 type_sets:
   Float: [float32, float64]
@@ -180,10 +185,10 @@ operators:
       onnxruntime-1.32: {missing_from_table: [{T1: [Float, float16], T2: [Number, Half, bool], opsets: 15-21}]}
   BitCast:
     types:
-      - {T1: [Half, int16, uint16], T2: [Half, int16, uint16], only: onnxruntime-1.28}
-      - {T1: [float32, int32, uint32], T2: [float32, int32, uint32], only: onnxruntime-1.28}
-      - {T1: [float64, int64, uint64], T2: [float64, int64, uint64], only: onnxruntime-1.28}
-      - {T1: [int8, uint8], T2: [int8, uint8], only: onnxruntime-1.28}
+      - {T1: [Half, int16, uint16], T2: [Half, int16, uint16], only: onnxruntime-1.27}
+      - {T1: [float32, int32, uint32], T2: [float32, int32, uint32], only: onnxruntime-1.27}
+      - {T1: [float64, int64, uint64], T2: [float64, int64, uint64], only: onnxruntime-1.27}
+      - {T1: [int8, uint8], T2: [int8, uint8], only: onnxruntime-1.27}
   BitShift:
     types: [{T: [uint8, uint32, uint64]}, {T: [Signed, uint16], only: onnxruntime-1.32}]
   BitwiseAnd:
@@ -202,8 +207,8 @@ operators:
       - {T1: [Plain, Float8], T2: [Plain, Float8]}
       - {T1: [Plain, Float8, uint4, int4, uint2, int2], T2: [uint4, int4, uint2, int2], only: onnxruntime-1.24}
       - {T1: [uint4, int4, uint2, int2], T2: [Plain, Float8], only: onnxruntime-1.24}
-      - {T1: [Plain, Float8, uint4, int4, float8e8m0, uint2, int2], T2: float8e8m0, only: onnxruntime-1.28}
-      - {T1: float8e8m0, T2: [Plain, Float8, uint4, int4, uint2, int2], only: onnxruntime-1.28}
+      - {T1: [Plain, Float8, uint4, int4, float8e8m0, uint2, int2], T2: float8e8m0, only: onnxruntime-1.27}
+      - {T1: float8e8m0, T2: [Plain, Float8, uint4, int4, uint2, int2], only: onnxruntime-1.27}
     rules:
       - id: saturate-only-float8
         opsets: 19+
@@ -214,8 +219,8 @@ operators:
       - {T1: [Plain, Float8], T2: [Plain, Float8], outcome: emulated}
       - {T1: [Plain, Float8, uint4, int4, uint2, int2], T2: [uint4, int4, uint2, int2], outcome: emulated, only: onnxruntime-1.24}
       - {T1: [uint4, int4, uint2, int2], T2: [Plain, Float8], outcome: emulated, only: onnxruntime-1.24}
-      - {T1: [Plain, Float8, uint4, int4, float8e8m0, uint2, int2], T2: float8e8m0, outcome: emulated, only: onnxruntime-1.28}
-      - {T1: float8e8m0, T2: [Plain, Float8, uint4, int4, uint2, int2], outcome: emulated, only: onnxruntime-1.28}
+      - {T1: [Plain, Float8, uint4, int4, float8e8m0, uint2, int2], T2: float8e8m0, outcome: emulated, only: onnxruntime-1.27}
+      - {T1: float8e8m0, T2: [Plain, Float8, uint4, int4, uint2, int2], outcome: emulated, only: onnxruntime-1.27}
     rules:
       - id: saturate-only-float8
         opsets: 19+
@@ -268,7 +273,7 @@ operators:
     types:
       - {T: [Plain, Float8, uint4, int4], outcome: emulated}
       - {T: [float4e2m1, uint2, int2], outcome: emulated, only: onnxruntime-1.24}
-      - {T: float8e8m0, outcome: emulated, only: onnxruntime-1.28}
+      - {T: float8e8m0, outcome: emulated, only: onnxruntime-1.27}
     doc_faults:
       onnxruntime-1.32:
         missing_from_table:
@@ -285,7 +290,8 @@ operators:
     doc_faults:
       onnxruntime-1.20: {documented_only: [{T2: Float8, opsets: 20-21}]}
       onnxruntime-1.24: {documented_only: [{T2: Float8, opsets: 20-25}]}
-      onnxruntime-1.28: {documented_only: [{T2: Float8, opsets: 20-26}]}
+      onnxruntime-1.27: &constantofshape {documented_only: [{T2: Float8, opsets: 20-26}]}
+      onnxruntime-1.28: *constantofshape
       onnxruntime-1.32: {documented_only: [{T2: Float8, opsets: 20-28}]}
   Conv:
     types: [{T: float32}, {T: float16, outcome: emulated}]
@@ -315,8 +321,8 @@ operators:
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   CumProd:
     types:
-      - {T: [Float, int32, int64, uint32, uint64], T2: [int32, int64], only: onnxruntime-1.28}
-      - {T: float16, T2: [int32, int64], outcome: emulated, only: onnxruntime-1.28}
+      - {T: [Float, int32, int64, uint32, uint64], T2: [int32, int64], only: onnxruntime-1.27}
+      - {T: float16, T2: [int32, int64], outcome: emulated, only: onnxruntime-1.27}
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16, T2: [int32, int64]}]}}
   CumSum:
     types: [{T: [Float, int32, int64], T2: [int32, int64]}, {T: float16, T2: [int32, int64], outcome: emulated}]
@@ -327,7 +333,7 @@ operators:
     rules: [{id: real-or-complex, when: "input.rank >= 3", require: "1 <= input.shape[-1] <= 2"}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T1: float16, T2: [int32, int64]}]}}
   DeformConv:
-    types: [{T: Float, only: onnxruntime-1.28}, {T: float16, outcome: emulated, only: onnxruntime-1.28}]
+    types: [{T: Float, only: onnxruntime-1.27}, {T: float16, outcome: emulated, only: onnxruntime-1.27}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   DepthToSpace:
     types:
@@ -363,10 +369,11 @@ operators:
         documented_only:
           - {T1: [uint2, int2], T2: float16, T3: [float32, bfloat16], opsets: 25}
           - {T1: [uint2, int2], T2: float32, T3: Half, opsets: 25}
-      onnxruntime-1.28:
+      onnxruntime-1.27: &dequantizelinear
         documented_only:
           - {T1: [uint2, int2], T2: float16, T3: [float32, bfloat16], opsets: 25-26}
           - {T1: [uint2, int2], T2: float32, T3: Half, opsets: 25-26}
+      onnxruntime-1.28: *dequantizelinear
       onnxruntime-1.32:
         documented_only:
           - {T1: [Float8, int8, int16, int32, uint8, uint16, uint4, int4, uint2, int2], T2: [float16, float32], T3: [float16, float32], opsets: 28}
@@ -437,7 +444,8 @@ operators:
     doc_faults:
       onnxruntime-1.20: {documented_only: [{T: float64}]}
       onnxruntime-1.24: {documented_only: [{T: float64}]}
-      onnxruntime-1.28: {documented_only: [{T: float64}]}
+      onnxruntime-1.27: &gru {documented_only: [{T: float64}]}
+      onnxruntime-1.28: *gru
       onnxruntime-1.32: {documented_only: [{T: float64}], missing_from_table: [{T: float16}]}
   Gather:
     types: [{T: Plain, Tind: [int32, int64]}]
@@ -452,8 +460,8 @@ operators:
       - {T: float32}
       - {T: [float16, float64], outcome: emulated}
       - {T: float64, opsets: 21-24, outcome: refused, only: onnxruntime-1.24}
-      - {T: float64, opsets: 24, outcome: emulated, only: onnxruntime-1.28}
-      - {T: float64, opsets: 25, outcome: refused, only: onnxruntime-1.28}
+      - {T: float64, opsets: 24, outcome: emulated, only: onnxruntime-1.27}
+      - {T: float64, opsets: 25, outcome: refused, only: onnxruntime-1.27}
       - {T: float64, opsets: 26, outcome: refused, only: onnxruntime-1.32}
     rules: [{id: float64-only-tanh, when: "X.dtype == float64", require: "approximate == 'tanh'"}]
     doc_faults:
@@ -479,7 +487,8 @@ operators:
     rules: [pooling]
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T: float32, opsets: 22-25}]}
-      onnxruntime-1.28: {documented_only: [{T: float32, opsets: 22-26}]}
+      onnxruntime-1.27: &globallppool {documented_only: [{T: float32, opsets: 22-26}]}
+      onnxruntime-1.28: *globallppool
       onnxruntime-1.32:
         documented_only:
           - {T: float32, opsets: 22-28}
@@ -566,13 +575,10 @@ operators:
     doc_faults:
       onnxruntime-1.20: {documented_only: [{T: float64}]}
       onnxruntime-1.24: {documented_only: [{T: float64}]}
-      onnxruntime-1.28: {documented_only: [{T: float64}]}
+      onnxruntime-1.27: &lstm {documented_only: [{T: float64}]}
+      onnxruntime-1.28: *lstm
       onnxruntime-1.32: {documented_only: [{T: float64}], missing_from_table: [{T: float16}]}
   LayerNormalization:
-    inputs: {X: T, Scale: V, B: optional V}
-    outputs: {Y: V, Mean: optional U, InvStdDev: optional U}
-    allowed: {T: [float16, float32, float64, bfloat16], U: [float32, float64], V: [float16, float32, float64, bfloat16]}
-    attrs: {axis: &int {type: int, optional: true}, epsilon: &float {type: float, optional: true}, stash_type: *int}
     types:
       - {T: float32, V: float32, U: float32, opsets: 7-16}
       - {T: [Float, float16], V: [float16, float64], U: float32, opsets: 12-16, outcome: emulated}
@@ -590,7 +596,8 @@ operators:
     doc_faults:
       onnxruntime-1.20: {documented_only: [{T: float64, U: same, V: same, opsets: 7-16}]}
       onnxruntime-1.24: {documented_only: [{T: float64, U: same, V: same, opsets: 7-16}]}
-      onnxruntime-1.28: {documented_only: [{T: float64, U: same, V: same, opsets: 7-16}]}
+      onnxruntime-1.27: &layernormalization {documented_only: [{T: float64, U: same, V: same, opsets: 7-16}]}
+      onnxruntime-1.28: *layernormalization
       onnxruntime-1.32:
         missing_from_table:
           - {T: float32, U: same, V: float16, opsets: 11}
@@ -642,8 +649,8 @@ operators:
       - {T: Float}
       - {T: float16, outcome: emulated}
       - {T: [Float, float16], opsets: 22+, outcome: refused, only: onnxruntime-1.24}
-      - {T: Float, opsets: 22+, only: onnxruntime-1.28}
-      - {T: float16, opsets: 22+, outcome: emulated, only: onnxruntime-1.28}
+      - {T: Float, opsets: 22+, only: onnxruntime-1.27}
+      - {T: float16, opsets: 22+, outcome: emulated, only: onnxruntime-1.27}
     rules: [{id: p-values, require: "p in [1, 2]"}]
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T: Float, opsets: 22-25}]}
@@ -677,7 +684,8 @@ operators:
       - {T: [float16, float32], opsets: 22+, outcome: refused, only: onnxruntime-1.24}
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T: float32, opsets: 22-25}]}
-      onnxruntime-1.28: {documented_only: [{T: float32, opsets: 22-26}]}
+      onnxruntime-1.27: &maxroipool {documented_only: [{T: float32, opsets: 22-26}]}
+      onnxruntime-1.28: *maxroipool
       onnxruntime-1.32:
         documented_only:
           - {T: float32, opsets: 22-28}
@@ -729,7 +737,8 @@ operators:
       - {T1: [float16, float32], T2: [int32, int64], opsets: 22+, outcome: refused, only: onnxruntime-1.24}
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T1: float32, T2: [int32, int64], opsets: 22-25}]}
-      onnxruntime-1.28: {documented_only: [{T1: float32, T2: [int32, int64], opsets: 22-26}]}
+      onnxruntime-1.27: &multinomial {documented_only: [{T1: float32, T2: [int32, int64], opsets: 22-26}]}
+      onnxruntime-1.28: *multinomial
       onnxruntime-1.32:
         documented_only:
           - {T1: float32, T2: [int32, int64], opsets: 22-28}
@@ -853,12 +862,13 @@ operators:
           - {T1: float32, T2: float16, T3: [Float8, int8, int16, uint8, uint16, uint4, int4], opsets: 23-24}
           - {T1: float16, T2: float32, T3: [Float8, int8, int16, uint8, uint16, uint4, int4, uint2, int2], opsets: 25}
           - {T1: float32, T2: float16, T3: [Float8, int8, int16, uint8, uint16, uint4, int4, uint2, int2], opsets: 25}
-      onnxruntime-1.28:
+      onnxruntime-1.27: &quantizelinear
         documented_only:
           - {T1: float16, T2: float32, T3: [Float8, int8, int16, uint8, uint16, uint4, int4], opsets: 23-24}
           - {T1: float32, T2: float16, T3: [Float8, int8, int16, uint8, uint16, uint4, int4], opsets: 23-24}
           - {T1: float16, T2: float32, T3: [Float8, int8, int16, uint8, uint16, uint4, int4, uint2, int2], opsets: 25-26}
           - {T1: float32, T2: float16, T3: [Float8, int8, int16, uint8, uint16, uint4, int4, uint2, int2], opsets: 25-26}
+      onnxruntime-1.28: *quantizelinear
       onnxruntime-1.32:
         documented_only:
           - {T1: [float16, float32], T2: [float16, float32], T3: [Float8, int8, int16, uint8, uint16, uint4, int4, uint2, int2], opsets: 28}
@@ -875,7 +885,8 @@ operators:
     types: [{T: Float}, {T: Float, opsets: 22+, outcome: refused, only: onnxruntime-1.24}]
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T: Float, opsets: 22-25}]}
-      onnxruntime-1.28: {documented_only: [{T: Float, opsets: 22-26}]}
+      onnxruntime-1.27: &randomnormal {documented_only: [{T: Float, opsets: 22-26}]}
+      onnxruntime-1.28: *randomnormal
       onnxruntime-1.32: {documented_only: [{T: Float, opsets: 22-28}]}
   RandomNormalLike:
     types:
@@ -885,7 +896,8 @@ operators:
       - {T1: [Number, bool, string], T2: Float, opsets: 22+, outcome: refused, only: onnxruntime-1.24}
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T1: Plain, T2: Float, opsets: 22-25}]}
-      onnxruntime-1.28: {documented_only: [{T1: Plain, T2: Float, opsets: 22-26}]}
+      onnxruntime-1.27: &randomnormallike {documented_only: [{T1: Plain, T2: Float, opsets: 22-26}]}
+      onnxruntime-1.28: *randomnormallike
       onnxruntime-1.32:
         documented_only:
           - {T1: Plain, T2: Float, opsets: 22-28}
@@ -895,7 +907,8 @@ operators:
     types: [{T: Float}, {T: Float, opsets: 22+, outcome: refused, only: onnxruntime-1.24}]
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T: Float, opsets: 22-25}]}
-      onnxruntime-1.28: {documented_only: [{T: Float, opsets: 22-26}]}
+      onnxruntime-1.27: &randomuniform {documented_only: [{T: Float, opsets: 22-26}]}
+      onnxruntime-1.28: *randomuniform
       onnxruntime-1.32: {documented_only: [{T: Float, opsets: 22-28}]}
   RandomUniformLike:
     types:
@@ -905,7 +918,8 @@ operators:
       - {T1: [Number, bool, string], T2: Float, opsets: 22+, outcome: refused, only: onnxruntime-1.24}
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T1: Plain, T2: Float, opsets: 22-25}]}
-      onnxruntime-1.28: {documented_only: [{T1: Plain, T2: Float, opsets: 22-26}]}
+      onnxruntime-1.27: &randomuniformlike {documented_only: [{T1: Plain, T2: Float, opsets: 22-26}]}
+      onnxruntime-1.28: *randomuniformlike
       onnxruntime-1.32:
         documented_only:
           - {T1: Plain, T2: Float, opsets: 22-28}
@@ -1036,7 +1050,8 @@ operators:
       - {T1: [Float, float16], opsets: 22+, outcome: refused, only: onnxruntime-1.24}
     doc_faults:
       onnxruntime-1.24: {documented_only: [{T1: Float, opsets: 22-25}]}
-      onnxruntime-1.28: {documented_only: [{T1: Float, opsets: 22-26}]}
+      onnxruntime-1.27: &roialign {documented_only: [{T1: Float, opsets: 22-26}]}
+      onnxruntime-1.28: *roialign
       onnxruntime-1.32:
         documented_only:
           - {T1: Float, opsets: 22-28}
@@ -1081,7 +1096,7 @@ operators:
       - {T: [uint4, int4], outcome: emulated}
       - {T: Float8, opsets: 7-20, outcome: emulated}
       - {T: [float4e2m1, uint2, int2], outcome: emulated, only: onnxruntime-1.24}
-      - {T: float8e8m0, outcome: emulated, only: onnxruntime-1.28}
+      - {T: float8e8m0, outcome: emulated, only: onnxruntime-1.27}
     doc_faults:
       onnxruntime-1.32:
         missing_from_table:
@@ -1179,8 +1194,10 @@ operators:
     types: [{T: Float}, {T: float16, outcome: emulated}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   TensorScatter:
-    types: [{T: [Number, Half, bool], only: onnxruntime-1.28}]
-    doc_faults: {onnxruntime-1.28: {documented_only: [{T: string}]}}
+    types: [{T: [Number, Half, bool], only: onnxruntime-1.27}]
+    doc_faults:
+      onnxruntime-1.27: &tensorscatter {documented_only: [{T: string}]}
+      onnxruntime-1.28: *tensorscatter
   TfIdfVectorizer:
     types: [{T: [int32, int64, string]}]
   ThresholdedRelu:
@@ -1198,7 +1215,7 @@ operators:
     types:
       - {T: [Float, int32, int64]}
       - {T: float16, outcome: emulated}
-      - {T: [int8, int16, uint8], only: onnxruntime-1.28}
+      - {T: [int8, int16, uint8], only: onnxruntime-1.27}
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   Transpose:
     types: [{T: [Plain, Float8, uint4, int4]}, {T: [uint2, int2], only: onnxruntime-1.24}]
@@ -1225,10 +1242,6 @@ operators:
   Xor:
     types: [{T: bool, T1: bool}]
   SimplifiedLayerNormalization:
-    inputs: {X: T, scale: V}
-    outputs: {Y: V, inv_std_var: optional U}
-    allowed: {T: [float16, float32, float64, bfloat16], U: [float32, float64], V: [float16, float32, float64, bfloat16]}
-    attrs: {axis: *int, epsilon: *float, stash_type: *int}
     types:
       - {T: float32, V: float32, U: float32}
       - {T: [float16, float32], V: float16, U: float32, outcome: emulated}
@@ -1244,128 +1257,52 @@ operators:
           - {T: float16, U: float32, V: same as U}
           - {T: float32, U: same, V: float16}
   com.microsoft:Attention:
-    inputs:
-      {input: T, weights: T, bias: optional T, mask_index: optional M, past: optional T, attention_bias: optional T,
-       past_sequence_length: optional M}
-    outputs: {output: T, present: optional T}
-    allowed: {T: [float32, float16, bfloat16], M: int32}
-    attrs:
-      {do_rotary: *int, mask_filter_value: *float, num_heads: {type: int}, past_present_share_buffer: *int,
-       qkv_hidden_sizes: &ints {type: ints, optional: true}, rotary_embedding_dim: *int, scale: *float,
-       unidirectional: *int}
     types: [{T: float32}, {T: float16, outcome: emulated}]
     rules: [{id: bias, require: present(bias), because: The library crashes without it., except: onnxruntime-1.32}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   com.microsoft:BiasGelu:
-    inputs: {A: T, B: T}
-    outputs: {C: T}
-    allowed: {T: [float16, float32, float64, bfloat16]}
     types: [{T: float32}, {T: float16, outcome: emulated}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   com.microsoft:DequantizeLinear:
-    inputs: {x: T1, x_scale: T2, x_zero_point: optional T1}
-    outputs: {y: T2}
-    allowed: {T1: [int8, uint8, int16, uint16, int32, int4, uint4], T2: [float16, float32]}
-    attrs: {axis: *int}
     types:
       - {T1: [int8, int16, int32, uint8, uint16, uint4, int4], T2: float32}
       - {T1: [int8, int16, int32, uint8, uint16, uint4, int4], T2: float16, outcome: emulated}
     doc_faults:
       onnxruntime-1.32: {missing_from_table: [{T1: [int8, int16, int32, uint8, uint16, uint4, int4], T2: float16}]}
   com.microsoft:DynamicQuantizeLSTM:
-    inputs:
-      {X: T, W: T2, R: T2, B: optional T, sequence_lens: optional T1, initial_h: optional T, initial_c: optional T,
-       P: optional T, W_scale: T, W_zero_point: T2, R_scale: T, R_zero_point: T2}
-    outputs: {Y: optional T, Y_h: optional T, Y_c: optional T}
-    allowed: {T: float32, T1: int32, T2: [uint8, int8]}
-    attrs:
-      {activation_alpha: &floats {type: floats, optional: true}, activation_beta: *floats,
-       activations: &strings {type: strings, optional: true}, clip: *float,
-       direction: &string {type: string, optional: true}, hidden_size: *int, input_forget: *int}
     types: [{T2: [int8, uint8]}]
   com.microsoft:DynamicQuantizeMatMul:
-    inputs: {A: T1, B: T2, b_scale: T1, b_zero_point: optional T2, bias: optional T1}
-    outputs: {Y: T1}
-    allowed: {T1: float32, T2: [int8, uint8]}
     types: [{T2: [int8, uint8]}]
   com.microsoft:EmbedLayerNormalization:
-    inputs:
-      {input_ids: T1, segment_ids: optional T1, word_embedding: T, position_embedding: T,
-       segment_embedding: optional T, gamma: T, beta: T, mask: optional T1, position_ids: optional T1}
-    outputs: {output: T, mask_index: optional T1, embedding_sum: optional T}
-    allowed: {T1: int32, T: [float32, float16]}
-    attrs: {epsilon: *float, mask_index_type: *int}
     types: [{T: float32}, {T: float16, outcome: emulated}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   com.microsoft:FastGelu:
-    inputs: {X: T, bias: optional T}
-    outputs: {Y: T}
-    allowed: {T: [float32, float64, float16, bfloat16]}
     types: [{T: float32}, {T: float16, outcome: emulated}, {T: float64, outcome: emulated, only: onnxruntime-1.24}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: [float16, float64]}]}}
   com.microsoft:FusedConv:
-    inputs: {X: T, W: T, B: optional T, Z: optional T}
-    outputs: {Y: T}
-    allowed: {T: [float16, float32, float64]}
-    attrs:
-      {activation: *string, activation_params: *floats, auto_pad: *string, dilations: *ints, group: *int,
-       kernel_shape: *ints, pads: *ints, strides: *ints}
     types: [{T: float32}, {T: float16, outcome: emulated}]
     rules: [convolution]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   com.microsoft:FusedGemm:
-    inputs: {A: T, B: T, C: optional T}
-    outputs: {Y: T}
-    allowed: {T: [float16, float32, float64, uint32, uint64, int32, int64]}
-    attrs:
-      {activation: *string, activation_alpha: *float, activation_beta: *float, activation_gamma: *float,
-       alpha: *float, beta: *float, transA: *int, transB: *int}
     types: [{T: float32}, {T: float16, outcome: emulated}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   com.microsoft:FusedMatMul:
-    inputs: {A: T, B: T}
-    outputs: {Y: T}
-    allowed: {T: [float16, float32, float64, bfloat16]}
-    attrs: {alpha: *float, transA: *int, transB: *int, transBatchA: *int, transBatchB: *int}
-    types: [{T: float32}, {T: float16, outcome: emulated}, {T: float64, only: onnxruntime-1.28}]
+    types: [{T: float32}, {T: float16, outcome: emulated}, {T: float64, only: onnxruntime-1.27}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   com.microsoft:GatherBlockQuantized:
-    inputs: {data: T1, indices: Tind, scales: T2, zero_points: optional T1}
-    outputs: {output: T2}
-    allowed:
-      {T1: [int4, uint4, uint8, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float4e2m1],
-       T2: [float32, float16, bfloat16], Tind: [int32, int64]}
-    attrs: {bits: *int, block_size: *int, gather_axis: *int, quantize_axis: *int}
     types:
       - {T1: [uint4, int4], Tind: [int32, int64], T2: [float16, float32]}
       - {T1: uint8, Tind: [int32, int64], T2: [float16, float32], only: onnxruntime-1.24}
       - {T1: [Float8, float4e2m1], Tind: [int32, int64], T2: [float16, float32], only: onnxruntime-1.32}
   com.microsoft:Gelu:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: [float16, float32, float64, bfloat16]}
     types: [{T: float32}, {T: float16, outcome: emulated}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: float16}]}}
   com.microsoft:GroupQueryAttention:
-    inputs:
-      {query: T, key: optional T, value: optional T, past_key: optional T_CACHE, past_value: optional T_CACHE,
-       seqlens_k: M, total_sequence_length: M, cos_cache: optional T, sin_cache: optional T,
-       position_ids: optional int64, attention_bias: optional T, head_sink: optional T, k_scale: optional T_KV_SCALE,
-       v_scale: optional T_KV_SCALE, q_norm_weight: optional T, k_norm_weight: optional T, query_seqlens: optional M}
-    outputs: {output: T, present_key: optional T_CACHE, present_value: optional T_CACHE, output_qk: optional T}
-    allowed:
-      {T: [float16, bfloat16, float32], T_CACHE: [float32, float16, bfloat16, uint8, int8, float8e4m3fn],
-       T_KV_SCALE: float32, M: int32}
-    attrs:
-      {causal: *int, do_rotary: *int, k_norm_epsilon: *float, k_quant_type: *string, kv_cache_bit_width: *int,
-       kv_num_heads: {type: int}, local_window_size: *int, num_heads: {type: int}, q_norm_epsilon: *float,
-       qk_norm_epsilon: *float, qk_output: *int, rotary_interleaved: *int, scale: *float, sliding_window_cache: *int,
-       smooth_softmax: *int, softcap: *float, v_quant_type: *string}
     types:
       - {T: float16, T_CACHE: float16}
       - {T: float32, T_CACHE: float32}
-      - {T: float16, T_CACHE: float32, outcome: emulated, only: onnxruntime-1.28}
-      - {T: float32, T_CACHE: float16, outcome: emulated, only: onnxruntime-1.28}
+      - {T: float16, T_CACHE: float32, outcome: emulated, only: onnxruntime-1.27}
+      - {T: float32, T_CACHE: float16, outcome: emulated, only: onnxruntime-1.27}
     rules:
       - {id: cache-type, when: not present(past_key), require: "present_key.dtype == query.dtype", outcome: refused}
     doc_faults:
@@ -1377,7 +1314,8 @@ operators:
         documented_only:
           - {T: float16, T_CACHE: [float32, bfloat16, int8, uint8, float8e4m3fn]}
           - {T: float32, T_CACHE: [Half, int8, uint8, float8e4m3fn]}
-      onnxruntime-1.28: {documented_only: [{T: [float16, float32], T_CACHE: [int8, uint8]}]}
+      onnxruntime-1.27: &groupqueryattention {documented_only: [{T: [float16, float32], T_CACHE: [int8, uint8]}]}
+      onnxruntime-1.28: *groupqueryattention
       onnxruntime-1.32:
         documented_only:
           - {T: [float16, float32], T_CACHE: [int8, uint8]}
@@ -1385,20 +1323,9 @@ operators:
           - {T: float16, T_CACHE: float32}
           - {T: float32, T_CACHE: float16}
   com.microsoft:MatMulBnb4:
-    inputs: {A: T1, B: T2, absmax: T1}
-    outputs: {Y: T1}
-    allowed: {T1: [float32, float16, bfloat16], T2: uint8}
-    attrs:
-      {K: {type: int}, N: {type: int}, block_size: {type: int}, quant_type: {type: int}, training_mode: *int,
-       transB: *int}
     types: [{T1: float32}, {T1: float16, outcome: emulated}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T1: float16}]}}
   com.microsoft:MatMulIntegerToFloat:
-    inputs:
-      {A: T1, B: T2, a_scale: T3, b_scale: T3, a_zero_point: optional T1, b_zero_point: optional T2,
-       bias: optional T3}
-    outputs: {Y: T3}
-    allowed: {T1: [int8, uint8], T2: [int8, uint8], T3: [float32, float16]}
     types:
       - {T1: [int8, uint8], T2: int8, T3: float32}
       - {T1: uint8, T2: uint8, T3: float32}
@@ -1410,25 +1337,12 @@ operators:
           - {T1: [int8, uint8], T2: same, T3: float16}
           - {T1: uint8, T2: int8, T3: float16}
   com.microsoft:MatMulNBits:
-    inputs: {A: T1, B: T2, scales: T1, zero_points: optional T3, g_idx: optional T4, bias: optional T1}
-    outputs: {Y: T1}
-    allowed: {T1: [float32, float16, bfloat16], T2: uint8, T3: [uint8, float16, float32, bfloat16], T4: int32}
-    attrs:
-      {K: {type: int}, N: {type: int}, accuracy_level: *int, bits: {type: int, default: 4}, block_size: {type: int},
-       weight_prepacked: *int}
     types:
       - {T1: [float16, float32], T3: [float16, float32, uint8]}
       - {T1: float16, T3: float32, outcome: emulated, only: onnxruntime-1.24}
       - {T1: float32, T3: float16, outcome: emulated, only: onnxruntime-1.24}
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T1: float16, T3: float32}, {T1: float32, T3: float16}]}}
   com.microsoft:MultiHeadAttention:
-    inputs:
-      {query: T, key: optional T, value: optional T, bias: optional T, key_padding_mask: optional M,
-       attention_bias: optional T, past_key: optional T, past_value: optional T, past_sequence_length: optional M,
-       cache_indirection: optional M}
-    outputs: {output: T, present_key: optional T, present_value: optional T, qk: optional QK}
-    allowed: {T: [float32, float16, bfloat16], QK: [float32, float16, bfloat16], M: int32}
-    attrs: {mask_filter_value: *float, num_heads: {type: int}, scale: *float, unidirectional: *int}
     types:
       - {T: float32, qk: none}
       - {T: float16, qk: none, outcome: emulated}
@@ -1437,42 +1351,13 @@ operators:
     rules: [{id: key, when: "query.rank == 3", require: present(key)}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{QK: [Half, float32], T: float16}]}}
   com.microsoft:NhwcMaxPool:
-    inputs: {x: T}
-    outputs: {y: T}
-    allowed: {T: [int8, uint8]}
-    attrs:
-      {auto_pad: *string, ceil_mode: *int, dilations: *ints, kernel_shape: {type: ints}, pads: *ints, strides: *ints}
     types: [{T: [int8, uint8]}]
   com.microsoft:QAttention:
-    inputs:
-      {input: T1, weight: T2, bias: T3, input_scale: T3, weight_scale: T3, mask_index: optional T4,
-       input_zero_point: optional T1, weight_zero_point: optional T2, past: optional T3}
-    outputs: {output: T3, present: optional T3}
-    allowed: {T1: [int8, uint8], T2: [int8, uint8], T3: [float32, float16], T4: int32}
-    attrs:
-      {do_rotary: *int, mask_filter_value: *float, num_heads: {type: int}, past_present_share_buffer: *int,
-       scale: *float, unidirectional: *int}
     types: [{T1: uint8, T2: [int8, uint8], T3: float32}, {T1: uint8, T2: [int8, uint8], T3: float16, outcome: emulated}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T1: uint8, T2: [int8, uint8], T3: float16}]}}
   com.microsoft:QEmbedLayerNormalization:
-    inputs:
-      {input_ids: T1, segment_ids: optional T1, word_embedding_quant: T2, position_embedding_quant: T2,
-       segment_embedding: optional T2, gamma_quant: T2, beta_quant: T2, mask: optional T1, word_embedding_scale: T,
-       position_embedding_scale: T, segment_embedding_scale: optional T, gamma_scale: T, beta_scale: T,
-       word_embedding_zero_point: T2, position_embedding_zero_point: T2, segment_embedding_zero_point: optional T2,
-       gamma_zero_point: T2, beta_zero_point: T2}
-    outputs: {layernorm_out: T, mask_index_out: T1}
-    allowed: {T1: int32, T2: [int8, uint8], T: float32}
-    attrs: {epsilon: *float}
     types: [{T2: [int8, uint8]}]
   com.microsoft:QGemm:
-    inputs:
-      {A: TA, a_scale: T, a_zero_point: TA, B: TB, b_scale: T, b_zero_point: TB, C: optional TC, y_scale: optional T,
-       y_zero_point: optional TYZ}
-    outputs: {Y: TY}
-    allowed:
-      {T: float32, TA: [uint8, int8], TB: [uint8, int8], TC: int32, TYZ: [uint8, int8], TY: [float32, uint8, int8]}
-    attrs: {alpha: *float, transA: *int, transB: *int}
     types:
       - {TA: int8, TB: int8, TYZ: int8, TY: int8}
       - {TA: uint8, TB: [int8, uint8], TYZ: uint8, TY: uint8}
@@ -1485,75 +1370,27 @@ operators:
           - {TA: int8, TB: same, TY: float32, TYZ: uint8}
           - {TA: uint8, TB: [int8, uint8], TY: float32, TYZ: int8}
   com.microsoft:QLinearAdd:
-    inputs:
-      {A: T, A_scale: float32, A_zero_point: optional T, B: T, B_scale: float32, B_zero_point: optional T,
-       C_scale: float32, C_zero_point: optional T}
-    outputs: {C: T}
-    allowed: {T: [uint8, int8]}
     types: [{T: [int8, uint8]}]
   com.microsoft:QLinearAveragePool:
-    inputs: {X: T, x_scale: float32, x_zero_point: optional T, y_scale: float32, y_zero_point: optional T}
-    outputs: {Y: T}
-    allowed: {T: [uint8, int8]}
-    attrs:
-      {auto_pad: *string, ceil_mode: *int, channels_last: *int, count_include_pad: *int, kernel_shape: {type: ints},
-       pads: *ints, strides: *ints}
     types: [{T: [int8, uint8]}]
   com.microsoft:QLinearConcat:
-    inputs: {Y_scale: TF, Y_zero_point: T8, inputs: mixed TV}
-    outputs: {Y: T8}
-    allowed: {T8: [uint8, int8], TF: float32, inputs: [uint8, int8, float32]}
-    attrs: {axis: {type: int}}
     types: [{T8: [int8, uint8]}]
   com.microsoft:QLinearConv:
-    inputs:
-      {x: T1, x_scale: float32, x_zero_point: T1, w: T2, w_scale: float32, w_zero_point: T2, y_scale: float32,
-       y_zero_point: T3, B: optional T4}
-    outputs: {y: T3}
-    allowed: {T1: [int8, uint8], T2: [int8, uint8], T3: [int8, uint8], T4: int32}
-    attrs:
-      {auto_pad: *string, channels_last: *int, dilations: *ints, group: *int, kernel_shape: *ints, pads: *ints,
-       strides: *ints}
     types: [{T1: int8, T2: int8, T3: int8}, {T1: uint8, T2: [int8, uint8], T3: uint8}]
     rules: [convolution]
   com.microsoft:QLinearGlobalAveragePool:
-    inputs: {X: T, x_scale: float32, x_zero_point: T, y_scale: float32, y_zero_point: T}
-    outputs: {Y: T}
-    allowed: {T: [uint8, int8]}
-    attrs: {channels_last: *int}
     types: [{T: [int8, uint8]}]
   com.microsoft:QLinearLeakyRelu:
-    inputs: {X: T, X_scale: float32, X_zero_point: optional T, Y_scale: float32, Y_zero_point: optional T}
-    outputs: {Y: T}
-    allowed: {T: [uint8, int8]}
-    attrs: {alpha: *float}
     types: [{T: [int8, uint8]}]
     rules: [{id: y-zero-point, require: present(Y_zero_point), because: The library crashes without it.}]
   com.microsoft:QLinearMul:
-    inputs:
-      {A: T, A_scale: float32, A_zero_point: optional T, B: T, B_scale: float32, B_zero_point: optional T,
-       C_scale: float32, C_zero_point: optional T}
-    outputs: {C: T}
-    allowed: {T: [uint8, int8]}
     types: [{T: [int8, uint8]}]
   com.microsoft:QLinearSigmoid:
-    inputs: {X: T, X_scale: float32, X_zero_point: optional T, Y_scale: float32, Y_zero_point: optional T}
-    outputs: {Y: T}
-    allowed: {T: [uint8, int8]}
     types: [{T: [int8, uint8]}]
     rules: [{id: y-zero-point, require: present(Y_zero_point), because: The library crashes without it.}]
   com.microsoft:QLinearSoftmax:
-    inputs: {X: T, X_scale: float32, x_zero_point: optional T, y_scale: float32, y_zero_point: T}
-    outputs: {Y: T}
-    allowed: {T: [uint8, int8]}
-    attrs: {axis: *int, opset: {type: int}}
     types: [{T: [int8, uint8]}]
   com.microsoft:QLinearWhere:
-    inputs:
-      {condition: B, X: T, x_scale: TF, x_zero_point: T, Y: T, y_scale: TF, y_zero_point: T, z_scale: TF,
-       z_zero_point: T}
-    outputs: {Z: T}
-    allowed: {B: bool, TF: float32, T: [uint8, int8]}
     types: [{T: [int8, uint8]}]
     rules:
       - id: constant-zero-points
@@ -1561,89 +1398,33 @@ operators:
         require: x_zero_point.constant and y_zero_point.constant
         because: The library crashes otherwise.
   com.microsoft:QuantizeLinear:
-    inputs: {x: T1, y_scale: T1, y_zero_point: optional T2}
-    outputs: {y: T2}
-    allowed: {T1: [float16, float32], T2: [int8, uint8, int16, uint16, int4, uint4]}
-    attrs: {axis: *int}
     types:
       - {T1: float32, T2: [int8, int16, uint8, uint16, uint4, int4]}
       - {T1: float16, T2: [int8, int16, uint8, uint16, uint4, int4], outcome: emulated}
     rules: [{id: y-zero-point-for-some-y-types, when: "y.dtype != uint8", require: present(y_zero_point)}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T1: float16, T2: [int8, int16, uint8, uint16, uint4, int4]}]}}
   com.microsoft:QuickGelu:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: [float16, float32, float64, bfloat16]}
-    attrs: {alpha: *float}
     types: [{T: float32}, {T: float16, outcome: emulated}, {T: float64, outcome: emulated, only: onnxruntime-1.32}]
     doc_faults: {onnxruntime-1.32: {missing_from_table: [{T: [float16, float64]}]}}
   com.microsoft:RotaryEmbedding:
-    inputs: {input: T, position_ids: M, cos_cache: T, sin_cache: T}
-    outputs: {output: T}
-    allowed: {T: [float32, float16, bfloat16], M: int64}
-    attrs: {interleaved: *int, is_packed_batching: *int, num_heads: *int, rotary_embedding_dim: *int, scale: *float}
     types: [{T: [float16, float32]}]
   com.microsoft:SkipLayerNormalization:
-    inputs: {input: T, skip: T, gamma: T, beta: optional T, bias: optional T}
-    outputs: {output: T, mean: optional U, inv_std_var: optional U, input_skip_bias_sum: optional T}
-    allowed: {T: [float32, float16, bfloat16], U: float32}
-    attrs: {epsilon: *float}
     types: [{T: [float16, float32]}, {T: bfloat16, only: onnxruntime-1.32}]
   com.microsoft:SkipSimplifiedLayerNormalization:
-    inputs: {input: T, skip: T, gamma: T, bias: optional T}
-    outputs: {output: T, mean: optional U, inv_std_var: optional U, input_skip_bias_sum: optional T}
-    allowed: {T: [float32, float16, bfloat16], U: float32}
-    attrs: {epsilon: *float}
     types: [{T: [float16, float32]}, {T: bfloat16, only: onnxruntime-1.32}]
   com.microsoft.nchwc:AveragePool:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: float32}
-    attrs:
-      {auto_pad: *string, ceil_mode: *int, count_include_pad: *int, dilations: *ints, kernel_shape: {type: ints},
-       pads: *ints, strides: *ints}
     types: [{T: float32}]
   com.microsoft.nchwc:Conv:
-    inputs: {X: T, W: T, B: optional T, Sum: optional T}
-    outputs: {Y: T}
-    allowed: {T: float32}
-    attrs:
-      {activation: *string, activation_params: *floats, auto_pad: *string, dilations: *ints, group: *int,
-       kernel_shape: *ints, pads: *ints, strides: *ints}
     types: [{T: float32}]
   com.microsoft.nchwc:GlobalAveragePool:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: float32}
     types: [{T: float32}]
   com.microsoft.nchwc:GlobalMaxPool:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: float32}
     types: [{T: float32}]
   com.microsoft.nchwc:MaxPool:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: float32}
-    attrs:
-      {auto_pad: *string, ceil_mode: *int, dilations: *ints, kernel_shape: {type: ints}, pads: *ints,
-       storage_order: *int, strides: *ints}
     types: [{T: float32}]
   com.microsoft.nchwc:ReorderInput:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: float32}
-    attrs: {channels_last: *int}
     types: [{T: float32}]
   com.microsoft.nchwc:ReorderOutput:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: float32}
-    attrs: {channels: *int, channels_last: *int}
     types: [{T: float32}]
   com.microsoft.nchwc:Upsample:
-    inputs: {X: T}
-    outputs: {Y: T}
-    allowed: {T: float32}
-    attrs: {coordinate_transformation_mode: *string, mode: *string, scales: *ints}
     types: [{T: float32}]

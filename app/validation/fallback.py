@@ -39,6 +39,17 @@ def fallen_back(verdict: _Verdict, theirs: Any, fallback: str, excused: Set[str]
     return replace(verdict, supported=False, outcome=outcome, **findings)
 
 
+def constant_inputs(config: Mapping[str, Any]) -> dict[str, bool]:
+    """Whether each input that is present is a constant."""
+    given = {name: x if isinstance(x, list | tuple) else [x] for name, x in config.get("inputs", {}).items() if x}
+    return {name: all(isinstance(x, dict) and x.get("constant") for x in each) for name, each in given.items()}
+
+
+def is_folded(handling: GraphHandling, op: str, config: Mapping[str, Any]) -> bool:
+    """Whether the fall-back computes it as the model loads, so that no node is left to place."""
+    return handling.folds(op) and all(constant_inputs(config).values())
+
+
 def dynamic_cause(handling: GraphHandling, op: str, is_constant: Mapping[str, bool]) -> str:
     """Why the size of a node's result is known only when it runs, if so. `is_constant` has its present inputs."""
     if (deciding := handling.dynamic_unless_constant.get(op)) is None:

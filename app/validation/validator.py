@@ -16,7 +16,15 @@ from opmatrix.spelling import unknown
 from opmatrix.validation.compiling import Compiler
 from opmatrix.validation.config import ConfigReader, DataTypeNames
 from opmatrix.validation.errors import ConfigError, UnsupportedError
-from opmatrix.validation.fallback import asks_fallback, dynamic_cause, dynamic_refusal, edge_refusal, fallen_back
+from opmatrix.validation.fallback import (
+    asks_fallback,
+    constant_inputs,
+    dynamic_cause,
+    dynamic_refusal,
+    edge_refusal,
+    fallen_back,
+    is_folded,
+)
 from opmatrix.validation.nodes import FORMAT_RULE, Head, Nodes, SettledError, no_data_on
 from opmatrix.validation.python_prelude import Failure, Result
 from opmatrix.validation.repairs import stated_types
@@ -215,9 +223,11 @@ class Validator:
                 theirs = library._judged(config | {"target": target}, None)
             except ConfigError as error:
                 theirs = library._settled(verdict.op, target, SettledError("unknown", "no-data", f"{error}.", ""))
+            if verdict.outcome == "fallback" and theirs.supported and is_folded(handling, verdict.op, config):
+                return replace(theirs, target=verdict.target, outcome="emulated")
             verdict = fallen_back(verdict, theirs, target, handling.excused(verdict.op))
         if handling.refuses_dynamic_tensors and verdict.supported is not None and verdict.outcome != "refused":
-            inputs = {name: _is_constant(each) for name, each in config.get("inputs", {}).items() if each}
+            inputs = constant_inputs(config)
             if cause := dynamic_cause(library.matrix.targets[target].graph, verdict.op, inputs):
                 failure = dynamic_refusal(verdict.target, cause, page_of(self.matrix, verdict.op, verdict.target))
                 return replace(verdict, supported=False, outcome="refused", failures=[failure, *verdict.failures])
@@ -316,10 +326,12 @@ class Validator:
     def _refusal(
         self, operator: Operator, target: str, types: Mapping[str, tuple[str, ...]], failures: list[Failure]
     ) -> Verdict:
-        op, otherwise = operator.name, self.matrix.targets[target].otherwise
+        op, stated = operator.name, self.matrix.targets[target]
         late = {rule.id for rule in operator.rules if rule.once_accepted} if self._nodes else ()
         failures = [each for each in failures if each.rule not in late] or failures
-        outcomes = [each.outcome or otherwise for each in failures]
+        # A delegate takes a node without asking the device, which then fails to run it.
+        lacking = "refused" if stated.falls_back_to else stated.otherwise
+        outcomes = [each.outcome or (lacking if each.rule == "capabilities" else stated.otherwise) for each in failures]
         findings = self._findings(op, target, failures)
         if failures[0].rule == "types":
             if fault := self._nodes and self._nodes.type_fault(operator, types):
@@ -327,10 +339,10 @@ class Validator:
                 return Verdict.of("refused", op, target, [finding])
             if declined := _matching(operator.declined.get(target, ()), operator.columns, types):
                 is_moot = declined[0].once_accepted and len(failures) > 1
-                outcomes[0] = otherwise if is_moot else declined[0].outcome
+                outcomes[0] = stated.otherwise if is_moot else declined[0].outcome
             if outcomes[0] == "unknown":
-                stated = ", ".join(f"{name}={'/'.join(each)}" for name, each in types.items() if each)
-                findings[0] = replace(findings[0], message=f"The matrix has no data on {op} of {stated} for {target}.")
+                row = ", ".join(f"{name}={'/'.join(each)}" for name, each in types.items() if each)
+                findings[0] = replace(findings[0], message=f"The matrix has no data on {op} of {row} for {target}.")
         outcome = _deciding(outcomes)
         pairs = zip(findings, outcomes, strict=True)
         causes = [each for each, own in pairs if (own == "unknown") == (outcome == "unknown")]
@@ -378,11 +390,6 @@ def _mapping(config: object) -> dict[str, Any]:
     if not isinstance(config, dict):
         raise ConfigError("", "a config is a JSON object with `op` and `inputs`")
     return config
-
-
-def _is_constant(operand: Any) -> bool:
-    tensors = operand if isinstance(operand, list | tuple) else [operand]
-    return all(isinstance(each, dict) and each.get("constant") for each in tensors)
 
 
 def _deciding(outcomes: Collection[str]) -> Outcome:

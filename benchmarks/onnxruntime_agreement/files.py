@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -24,20 +24,21 @@ class File(NamedTuple):
     feeds: dict[str, Array]
 
 
-def drawn_files(seed: int, newest_opset: int) -> Iterator[File]:
-    """By turns, a node case of any operator and one of our own. Operator sets and types are equally likely."""
+def drawn_files(seed: int, newest_opset: int, floats: float = 0) -> Iterator[File]:
+    """By turns, a node case of any operator and one of our own. Operator sets and types are equally likely.
+
+    But that share of the files has `floats`, of 32 bits, wherever ONNX allows them.
+    """
     rng, cases = Random(seed), _node_cases()
+    drawn = partial(_file, rng=rng, floats=floats)
     while True:
         op = rng.choice(sorted(cases))
         tries = (
-            _file("node cases", rng.choice(cases[op]), rng.randint(FIRST_OPSET, newest_opset), rng)
-            for _ in range(_TRIES)
+            drawn("node cases", rng.choice(cases[op]), rng.randint(FIRST_OPSET, newest_opset)) for _ in range(_TRIES)
         )
         if file := next(filter(None, tries), None):
             yield file
-            while not (
-                file := _file("own", Draws(rng, opset := rng.randint(FIRST_OPSET, newest_opset)).node(), opset, rng)
-            ):
+            while not (file := drawn("own", Draws(rng, opset := rng.randint(FIRST_OPSET, newest_opset)).node(), opset)):
                 pass
             yield file
 
@@ -68,7 +69,7 @@ def _node_cases() -> dict[str, list[Node]]:
     return found
 
 
-def _file(source: str, node: Node, opset: int, rng: Random) -> File | None:
+def _file(source: str, node: Node, opset: int, rng: Random, floats: float) -> File | None:
     """None if the node is not valid in this operator set."""
     if not defs.has(node.op, opset):
         return None
@@ -78,6 +79,9 @@ def _file(source: str, node: Node, opset: int, rng: Random) -> File | None:
         for each in schema.type_constraints
         if (tensors := sorted(set(each.allowed_type_strs) & _CODES.keys()))
     }
+    if floats and rng.random() < floats:
+        allowing = (each for each in schema.type_constraints if "tensor(float)" in each.allowed_type_strs)
+        types |= {each.type_param_str: TensorProto.FLOAT for each in allowing}
     has_graphs = any(isinstance(each, onnx.GraphProto) for each in node.attrs.values())
     arrays = {
         f"x{at}": array

@@ -7,7 +7,7 @@ import onnxruntime
 import pytest
 
 import opmatrix
-from benchmarks.onnxruntime_agreement.__main__ import real_outcome, whole_model
+from benchmarks.onnxruntime_agreement.__main__ import agrees_on_model
 from benchmarks.onnxruntime_agreement.kernel_table import TARGET, doc_faults
 from opmatrix.cli.main import main
 
@@ -74,4 +74,5 @@ def test_the_doc_faults_are_those_of_the_kernel_table(matrix, op):
 @measured
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.name)
 def test_public_models_need_no_shape(path):
-    assert (opmatrix.check(path, TARGET).supported, real_outcome(whole_model(path))[0]) == (True, "runs")
+    assert opmatrix.check(path, TARGET).supported
+    assert agrees_on_model(path, "CPU", TARGET, None)

@@ -19,7 +19,7 @@ from opmatrix.probe.learn.row_table import Form, RowTable
 from opmatrix.probe.learn.stated import StatedTerms
 from opmatrix.probe.learn.terms import Facts, facts_of
 from opmatrix.probe.space import Space
-from opmatrix.validation.fallback import asks_fallback
+from opmatrix.validation.fallback import asks_fallback, is_folded
 
 Ask = Callable[[Config], Answer]
 _FAULTS = {"crash": "The library crashes on it.", "hang": "The library hangs on it."}
@@ -168,6 +168,8 @@ class Inquiry:
             if answer.supported and (mismatch := mismatch_in(space, config, answer)) is not None:
                 self.seen.compared |= 1 << len(self.seen)
                 label, reason = (WRONG, mismatch) if mismatch else (label, reason)
+        if self._target.falls_back_to and is_folded(self._target.graph, config["op"], config):
+            return None
         if label == "refused" and space.is_refused_by_fallback(config):
             # The fall-back's own data says that, so the answer tells at most that the target does not take it.
             if asks_fallback(self._target.graph, "native", config["op"]):

@@ -123,3 +123,19 @@ com.microsoft.nchwc:AveragePool: *blocked-pools
 com.microsoft.nchwc:GlobalMaxPool: *blocked
 com.microsoft.nchwc:GlobalAveragePool: *blocked
 com.microsoft.nchwc:Upsample: [{X: [1, 16, 4, 4], scales: [1, 1, 2, 2]}]
+
+com.microsoft:BiasAdd: [{X: [1, 2, 8], bias: [8], skip: [1, 2, 8]}, {X: [1, 2, 6], bias: [6], skip: [1, 2, 6]}, {X: [1, 2, 320], bias: [320], skip: [1, 2, 320]}]
+com.microsoft:BiasSplitGelu: [{X: [1, 2, 8], bias: [8]}, {X: [1, 2, 6], bias: [6]}, {X: [1, 2, 2560], bias: [2560]}]
+com.microsoft:CausalConvWithState: [{input: [1, 4, 3], weight: [4, 1, 2], bias: [4], past_state: [1, 4, 1], activation: silu}]
+com.microsoft:LinearAttention:
+  - {query: [1, 2, 8], key: [1, 2, 8], value: [1, 2, 8], past_state: [1, 2, 4, 4], decay: [1, 2, 2], beta: [1, 2, 2], q_num_heads: 2, kv_num_heads: 2}
+com.microsoft:MatMulNBitsMlp:
+  - {A: [1, 1, 32], norm_scale: [32], gate_B: [8, 1, 16], gate_scales: [8, 1], up_B: [8, 1, 16], up_scales: [8, 1], K: 32, N: 8, bits: 4, block_size: 32, activation: silu}
+com.microsoft:MatMulNBitsQkv:
+  - {A: [1, 1, 32], norm_scale: [32], q_B: [8, 1, 16], q_scales: [8, 1], k_B: [8, 1, 16], k_scales: [8, 1], v_B: [8, 1, 16], v_scales: [8, 1],
+     K: 32, Nq: 8, Nkv: 8, bits: 4, block_size: 32}
+com.microsoft:QMoE:
+  - {input: [2, 32], router_probs: [2, 2], fc1_experts_weights: [2, 64, 16], fc1_scales: [2, 64], fc2_experts_weights: [2, 32, 16], fc2_scales: [2, 32],
+     k: 1, activation_type: swiglu, swiglu_fusion: 1, expert_weight_bits: 4}
+com.microsoft:MoE:
+  - {input: [2, 8], router_probs: [2, 2], fc1_experts_weights: [2, 16, 8], fc2_experts_weights: [2, 8, 8], k: 1, activation_type: swiglu, swiglu_fusion: 1}
