@@ -4,6 +4,7 @@ include:
   - catalogue/kernel-bindings.yaml
   - catalogue/acl.yaml
   - catalogue/onnxruntime.yaml
+  - catalogue/onnxruntime-webgpu.yaml
   - catalogue/litert.yaml
   - catalogue/litert-xnnpack.yaml
   - catalogue/litert-gpu.yaml
