@@ -58,6 +58,8 @@ rule_sets:
     - {id: something-to-search, require: "data.shape[axis] > 0", once_accepted: true}
   not-of-nothing:
     - {id: not-of-nothing, require: "data.size > 0", once_accepted: true}
+  no-statistics:
+    - {id: no-statistics, require: not (present(mean) or present(inv_std_var)), once_accepted: true}
   all-labels:
     - {id: all-labels, require: not present(ignore_index), because: It expands to nodes on int64.}
 
@@ -324,6 +326,10 @@ operators:
         require: "Y.shape[0] == X.shape[0] and (Y.shape[1] == X.shape[1] or (X.rank == 4 and Y.shape[3] == X.shape[3]))"
         once_accepted: true
         because: It interpolates along neither the batch nor the channels.
+      - id: cubic-channels-grow
+        when: "mode == 'cubic' and X.rank == 4 and Y.shape[1] != X.shape[1]"
+        require: "Y.shape[1] > X.shape[1] and Y.shape[2] >= X.shape[2]"
+        once_accepted: true
       - {id: no-antialias, opsets: 18+, require: "antialias == 0", once_accepted: true}
       - {id: cubic-floats, when: "mode == 'cubic'", require: X.dtype in Real, once_accepted: true}
     warnings:
@@ -360,6 +366,11 @@ operators:
       - {T: float16, opsets: 7-9, requires: fp16}
       - {T: float32, Tind: [int32, int64], opsets: 10+}
       - {T: float16, Tind: [int32, int64], opsets: 10+, requires: fp16}
+    warnings:
+      - id: long-steps-back
+        opsets: 10+
+        when: "steps.constant and min(steps.values) < -1"
+        effect: it picks wrong elements, unless the last step ends on the last element of the range.
   Softmax:
     family: floats
     rules:
@@ -385,10 +396,10 @@ operators:
   Split:
     family: numbers
     rules:
-      - id: nine-parts
-        require: "len([part.size for part in outputs if part.size > 0]) <= 9"
+      - id: eleven-parts
+        require: "len([part.size for part in outputs if part.size > 0]) <= 11"
         once_accepted: true
-        because: Each part takes one of a shader's storage buffers. The device measured has 10, and WebGPU promises 8.
+        because: Each part takes one of a shader's storage buffers. The device measured has 12, and WebGPU promises 8.
   Sqrt: {family: floats}
   Squeeze:
     types: [{T: [Real, int32, uint32], opsets: 7-24}]
@@ -414,42 +425,81 @@ operators:
   Where:
     types: [{T: [float32, int32, uint32, bool]}, {T: float16, requires: fp16}]
   SimplifiedLayerNormalization:
-    types: [{T: float32, V: float32, U: float32}, {T: float16, V: float16, U: float32, requires: fp16}]
-  com.microsoft:Attention: {family: floats}
+    types:
+      - {T: float32, V: float32, U: float32}
+      - {T: float16, V: float16, U: float32, requires: fp16}
+      - {T: float32, V: float16, U: float32, outcome: refused}
+      - {T: float16, V: float32, U: float32, outcome: refused}
+  com.microsoft:Attention:
+    family: floats
+    rules:
+      - {id: no-mask, require: not present(mask_index)}
+      - {id: no-cache, require: not present(past) and not present(present)}
+      - {id: bias, require: present(bias), once_accepted: true, because: The library crashes without it.}
   com.microsoft:BiasGelu: {family: floats}
   com.microsoft:FastGelu: {family: floats}
   com.microsoft:FusedConv:
-    family: floats
+    types: [{T: float32, outcome: emulated}, {T: float16, outcome: emulated, requires: fp16}]
     rules: [not-empty, convolution]
+    warnings: [{id: no-sum, when: present(Z), effect: it leaves Z out of the sum.}]
   com.microsoft:GatherBlockQuantized:
     types:
       - {T1: [uint8, uint4, int4], Tind: [int32, int64], T2: float32}
       - {T1: [uint8, uint4, int4], Tind: [int32, int64], T2: float16, requires: fp16}
+    rules:
+      - id: packed-zero-points
+        when: "data.dtype == uint8 and present(zero_points)"
+        require: "zero_points.size * (8 // (bits if present(bits) else 4)) == scales.size"
+        once_accepted: true
   com.microsoft:Gelu: {family: floats}
   com.microsoft:GroupQueryAttention:
-    types: [{T: float16, T_CACHE: float16, requires: fp16}, {T: float32, T_CACHE: float32}]
+    types:
+      - {T: float32, T_CACHE: float32}
+      - {T: float16, T_CACHE: float16, requires: fp16}
+      - {T: float32, T_CACHE: float16, outcome: refused}
+      - {T: float16, T_CACHE: float32, outcome: refused}
+    rules:
+      - {id: no-scores, require: not present(output_qk), once_accepted: true}
+      - {id: later-operands, require: not (present(q_norm_weight) or present(k_norm_weight)), outcome: refused}
+    warnings: [{id: softcap, when: "softcap != 0", effect: its values differ from the CPU provider's.}]
+  com.microsoft:MatMulNBits:
+    types: [{T1: float32, T3: uint8}, {T1: float16, T3: uint8, requires: fp16}]
+    rules:
+      - {id: bits, require: "bits in [2, 4, 8]", once_accepted: true}
+      - {id: no-group-index, require: not present(g_idx), once_accepted: true}
   com.microsoft:MultiHeadAttention:
-    types: [{T: float32, qk: none}]
+    types: [{T: float32, qk: none}, {T: float16, qk: none, requires: fp16}]
+    rules:
+      - {id: unpacked, require: "query.rank == 3 and present(key) and present(value)", once_accepted: true}
+      - {id: no-padding-mask, require: not present(key_padding_mask), once_accepted: true}
+    warnings: [{id: past, when: present(past_key), effect: its values differ from the CPU provider's.}]
   com.microsoft:QuickGelu: {family: floats}
   com.microsoft:RotaryEmbedding: {family: floats}
-  com.microsoft:SkipLayerNormalization: {family: floats}
-  com.microsoft:SkipSimplifiedLayerNormalization: {family: floats}
+  com.microsoft:SkipLayerNormalization:
+    family: floats
+    rules: [no-statistics]
+  com.microsoft:SkipSimplifiedLayerNormalization:
+    family: floats
+    rules: [no-statistics]
   com.microsoft:BiasAdd:
     family: floats
     inputs: {X: T, bias: T, skip: T}
     outputs: {Y: T}
     allowed: {T: Real}
   com.microsoft:BiasSplitGelu:
+    family: floats
     inputs: {X: T, bias: T}
     outputs: {Y: T}
     allowed: {T: Real}
-    types: []
+    rules: [{id: even-halves, require: "X.shape[-1] % 4 != 2", once_accepted: true}]
   com.microsoft:CausalConvWithState:
     family: floats
     inputs: {input: T, weight: T, bias: optional T, past_state: optional T}
     outputs: {output: T, present_state: T}
     allowed: {T: [Real, bfloat16]}
     attrs: {activation: &string {type: string, optional: true}, ndim: &int {type: int, optional: true}}
+    types: [{T: bfloat16, outcome: refused}]
+    rules: [{id: one-spatial-axis, require: "input.rank == 3", once_accepted: true}]
   com.microsoft:LinearAttention:
     inputs: {query: T, key: T, value: T, past_state: optional S, decay: optional T, beta: optional T}
     outputs: {output: T, present_state: S}
@@ -468,6 +518,7 @@ operators:
       {K: {type: int}, N: {type: int}, accuracy_level: *int, activation: {type: string}, bits: *int,
        block_size: {type: int}, epsilon: *float}
     types: [{T1: float32}, {T1: float16, requires: fp16}]
+    rules: [{id: silu, require: "activation == 'silu'", once_accepted: true}]
   com.microsoft:MatMulNBitsQkv:
     inputs:
       {A: T1, skip: optional T1, norm_scale: T1, q_B: uint8, q_scales: T1, q_bias: optional T1, k_B: uint8,
@@ -478,6 +529,9 @@ operators:
       {K: {type: int}, Nkv: {type: int}, Nq: {type: int}, accuracy_level: *int, bits: *int, block_size: {type: int},
        epsilon: *float}
     types: [{T1: float32}, {T1: float16, requires: fp16}]
+    rules:
+      - {id: bits, require: "bits == 4", once_accepted: true}
+      - {id: no-bias, require: not (present(q_bias) or present(k_bias) or present(v_bias)), once_accepted: true}
   com.microsoft:MoE:
     inputs:
       {input: T, router_probs: T, fc1_experts_weights: T, fc1_experts_bias: optional T, fc2_experts_weights: T,
@@ -502,6 +556,11 @@ operators:
        expert_weight_bits: *int, k: *int, normalize_routing_weights: *int, quant_type: *string, swiglu_fusion: *int,
        swiglu_limit: *float, use_sparse_mixer: *int}
     types: [{T: float16, T1: uint8, T2: float16, requires: fp16}, {T: float32, T1: uint8, T2: float32}]
+    rules:
+      - {id: swiglu, require: "present(activation_type) and activation_type == 'swiglu'", once_accepted: true}
+      - {id: no-router-weights, require: not present(router_weights), once_accepted: true}
+      - {id: no-zero-points, require: not (present(fc1_zero_points) or present(fc2_zero_points)), once_accepted: true}
+    warnings: [{id: no-limit, when: not present(swiglu_limit), effect: its result is 0.}]
 
   # It has no kernel for these, nor for the other operators of onnxruntime-signatures.yaml.
   AffineGrid: {types: []}
