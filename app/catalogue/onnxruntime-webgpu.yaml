@@ -40,7 +40,11 @@ families:
 # It takes a node by its operator, version and types alone, so whatever else it lacks fails as the model runs.
 rule_sets:
   not-empty:
-    - {id: not-empty, require: "X.size > 0", once_accepted: true, because: &no-work It cannot start a shader with no work.}
+    - id: not-empty
+      when: X.static
+      require: "X.size > 0"
+      once_accepted: true
+      because: &no-work It cannot start a shader with no work.
   channels-last:
     - id: transposes-on-the-cpu
       opsets: 25+
@@ -55,9 +59,9 @@ rule_sets:
     - {id: three-spatial-axes, require: "X.rank <= 5", once_accepted: true}
     - {id: no-groups-in-three-axes, when: "X.rank == 5", require: "group == 1", once_accepted: true}
   index-search:
-    - {id: something-to-search, require: "data.shape[axis] > 0", once_accepted: true}
+    - {id: something-to-search, when: data.static, require: "data.shape[axis] > 0", once_accepted: true}
   not-of-nothing:
-    - {id: not-of-nothing, require: "data.size > 0", once_accepted: true}
+    - {id: not-of-nothing, when: data.static, require: "data.size > 0", once_accepted: true}
   no-statistics:
     - {id: no-statistics, require: not (present(mean) or present(inv_std_var)), once_accepted: true}
   all-labels:
@@ -140,7 +144,7 @@ operators:
       - {T1: [int8, int32, uint8, uint4, int4], T2: float32, T3: [float32, bfloat16], opsets: 23}
       - {T1: [int8, int32, uint8, uint4, int4], T2: float16, T3: [Real, bfloat16], opsets: 23, requires: fp16}
       - {T1: [int8, int32, uint8, uint4, int4], T2: float32, T3: float16, opsets: 23, requires: fp16}
-    rules: [{id: not-empty, require: "x.size > 0", once_accepted: true, because: *no-work}]
+    rules: [{id: not-empty, when: x.static, require: "x.size > 0", once_accepted: true, because: *no-work}]
   Div: {family: numbers}
   Einsum: {family: floats}
   Elu: {family: floats-to-set-21}
@@ -195,7 +199,7 @@ operators:
       - {outputs: [Real, float64, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool], opsets: 7-22}
   InstanceNormalization:
     family: floats
-    rules: [{id: not-empty, require: "input.size > 0", once_accepted: true, because: *no-work}]
+    rules: [{id: not-empty, when: input.static, require: "input.size > 0", once_accepted: true, because: *no-work}]
   LSTM:
     types: [{T: float32, opsets: 7-21}]
     rules:
@@ -225,7 +229,7 @@ operators:
   MatMul:
     family: floats
     rules:
-      - {id: some-terms, when: "Y.size > 0", require: "A.shape[-1] > 0", once_accepted: true}
+      - {id: some-terms, when: "A.static and Y.size > 0", require: "A.shape[-1] > 0", once_accepted: true}
       - id: short-vectors
         when: "min(A.rank, B.rank) == 1 and Y.size > 0"
         require: "A.shape[-1] < 8 and (B.rank == 1 or B.shape[-1] < 8)"
@@ -346,7 +350,7 @@ operators:
       - {id: known-reduction, opsets: 16+, require: "reduction in ['none', 'add', 'mul', 'max', 'min']", once_accepted: true}
   ScatterND:
     family: numbers
-    rules: [{id: not-empty, when: "indices.size > 0", require: "data.size > 0", once_accepted: true}]
+    rules: [{id: not-empty, when: "data.static and indices.size > 0", require: "data.size > 0", once_accepted: true}]
   Selu:
     types: [{T: float16, opsets: 18, outcome: emulated, requires: fp16}]
   Shape:
@@ -374,7 +378,7 @@ operators:
   Softmax:
     family: floats
     rules:
-      - {id: not-empty, require: "input.size > 0", once_accepted: true, because: *no-work}
+      - {id: not-empty, when: input.static, require: "input.size > 0", once_accepted: true, because: *no-work}
       - id: last-axis-of-fours
         opsets: 7-12
         when: "product(input.shape[axis:]) % 4 == 0"
@@ -397,6 +401,7 @@ operators:
     family: numbers
     rules:
       - id: eleven-parts
+        when: "len(outputs) > 11"
         require: "len([part.size for part in outputs if part.size > 0]) <= 11"
         once_accepted: true
         because: Each part takes one of a shader's storage buffers. The device measured has 12, and WebGPU promises 8.
@@ -472,7 +477,8 @@ operators:
     rules:
       - {id: unpacked, require: "query.rank == 3 and present(key) and present(value)", once_accepted: true}
       - {id: no-padding-mask, require: not present(key_padding_mask), once_accepted: true}
-    warnings: [{id: past, when: present(past_key), effect: its values differ from the CPU provider's.}]
+    warnings:
+      - {id: past, when: "present(past_key) and query.shape[1] > 1", effect: its values differ from the CPU provider's.}
   com.microsoft:QuickGelu: {family: floats}
   com.microsoft:RotaryEmbedding: {family: floats}
   com.microsoft:SkipLayerNormalization:
@@ -491,7 +497,7 @@ operators:
     inputs: {X: T, bias: T}
     outputs: {Y: T}
     allowed: {T: Real}
-    rules: [{id: even-halves, require: "X.shape[-1] % 4 != 2", once_accepted: true}]
+    rules: [{id: halves-of-fours, require: "X.shape[-1] % 8 == 0", once_accepted: true}]
   com.microsoft:CausalConvWithState:
     family: floats
     inputs: {input: T, weight: T, bias: optional T, past_state: optional T}
@@ -507,7 +513,11 @@ operators:
     attrs:
       {chunk_size: *int, kv_num_heads: {type: int}, q_num_heads: {type: int},
        scale: &float {type: float, optional: true}, update_rule: *string}
-    types: [{T: float16, S: float16, requires: fp16}, {T: float32, S: float32}]
+    types:
+      - {T: float32, S: float32}
+      - {T: float16, S: float16, requires: fp16}
+      - {T: float16, S: float32, outcome: refused}
+      - {T: bfloat16, outcome: refused}
   com.microsoft:MatMulNBitsMlp:
     inputs:
       {A: T1, skip: optional T1, norm_scale: optional T1, gate_B: uint8, gate_scales: T1, gate_bias: optional T1,
@@ -517,7 +527,7 @@ operators:
     attrs:
       {K: {type: int}, N: {type: int}, accuracy_level: *int, activation: {type: string}, bits: *int,
        block_size: {type: int}, epsilon: *float}
-    types: [{T1: float32}, {T1: float16, requires: fp16}]
+    types: [{T1: float32}, {T1: float16, requires: fp16}, {T1: bfloat16, outcome: refused}]
     rules: [{id: silu, require: "activation == 'silu'", once_accepted: true}]
   com.microsoft:MatMulNBitsQkv:
     inputs:
@@ -528,7 +538,7 @@ operators:
     attrs:
       {K: {type: int}, Nkv: {type: int}, Nq: {type: int}, accuracy_level: *int, bits: *int, block_size: {type: int},
        epsilon: *float}
-    types: [{T1: float32}, {T1: float16, requires: fp16}]
+    types: [{T1: float32}, {T1: float16, requires: fp16}, {T1: bfloat16, outcome: refused}]
     rules:
       - {id: bits, require: "bits == 4", once_accepted: true}
       - {id: no-bias, require: not (present(q_bias) or present(k_bias) or present(v_bias)), once_accepted: true}
@@ -541,7 +551,7 @@ operators:
     attrs:
       {activation_alpha: *float, activation_beta: *float, activation_type: *string, k: *int,
        normalize_routing_weights: *int, swiglu_fusion: *int, swiglu_limit: *float, use_sparse_mixer: *int}
-    types: []
+    types: [{T: bfloat16, outcome: refused}]
   com.microsoft:QMoE:
     inputs:
       {input: T, router_probs: T, fc1_experts_weights: T1, fc1_scales: optional T2, fc1_experts_bias: optional T,
@@ -560,7 +570,7 @@ operators:
       - {id: swiglu, require: "present(activation_type) and activation_type == 'swiglu'", once_accepted: true}
       - {id: no-router-weights, require: not present(router_weights), once_accepted: true}
       - {id: no-zero-points, require: not (present(fc1_zero_points) or present(fc2_zero_points)), once_accepted: true}
-    warnings: [{id: no-limit, when: not present(swiglu_limit), effect: its result is 0.}]
+    warnings: [{id: zeros, when: "input.size > 0", effect: its result was all zeros on the device measured.}]
 
   # It has no kernel for these, nor for the other operators of onnxruntime-signatures.yaml.
   AffineGrid: {types: []}
