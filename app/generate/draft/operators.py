@@ -126,8 +126,9 @@ class _Drafter:
                 operator.parameters |= dict(zip(left, places, strict=True))
                 continue
             for tensor in places:
-                fitting = (name for name in left if not self._listed(name).isdisjoint(operator.types(tensor)))
-                if name := next(fitting, None):
+                types = operator.types(tensor)
+                fitting = [name for name in left if not self._listed(name).isdisjoint(types)]
+                if name := min(fitting, key=lambda name: self._listed(name) != types, default=None):
                     operator.parameters[name] = tensor
                     left.remove(name)
 
@@ -178,6 +179,10 @@ class _Drafter:
 
     def _add_parameter(self, name: str, claim: Claim) -> None:
         operator, is_output = self._operator, name in self._outputs
+        if name.endswith("_info") and claim.references and not claim.items and operator.tensors:
+            # It describes a tensor, and is none.
+            operator.parameters[name] = self._meant(claim.references[0])
+            return
         if claim.mentioned and not operator.tensors:
             if not claim.items:
                 return
