@@ -50,6 +50,7 @@ def judged(entry, name="input"):
         ("operators: [pool, count], rows: {src: F32}", "input", ("F32", "S32")),
         ("operators: [pool, count], rows: {src: F32}", "bias", ("F32",)),
         ("operators: pool, rows: all, parameters: {S32: input}", "input", ("S32",)),
+        ("operators: pool, rows: {src: F32}, also: [{src: S32, bias: none, dst: same}]", "input", ("F32", "S32")),
     ],
 )
 def test_a_binding_decides_a_parameters_types(entry, name, types):
@@ -75,6 +76,7 @@ def test_attributes_that_do_not_settle_the_rows_never_widen_a_binding():
         ("names: Pool, operators: pol, rows: all", "did you mean 'pool'"),
         ("names: Pool, operators: pool, rows: {scr: F32}", "did you mean 'src'"),
         ("names: Pool, operators: pool, rows: {src: F33}", "did you mean 'F32'"),
+        ("names: Pool, operators: pool, rows: all, also: [{scr: F32}]", "did you mean 'src'"),
         ("names: Pool, operators: pool, attrs: {knd: l2}", "did you mean 'kind'"),
         ("names: Pool, operators: pool, attrs: {kind: 3}", "value of kind"),
         ("names: Pool, operators: pool, rows: all, parameters: {values: x}", "unknown tensor or data type"),
@@ -86,9 +88,18 @@ def test_a_mistake_in_a_binding_names_its_line(entry, problem):
     assert raised.value.line == MATRIX.count("\n")
 
 
-def test_every_operator_that_acl_has_is_bound_for_it(matrix):
-    bound = {name for binding in matrix.bindings if "acl-52.3" in binding.targets for name in binding.operators}
-    assert bound == {name for name, operator in matrix.operators.items() if "acl-52.3" in operator.rows}
+@pytest.mark.parametrize("target", ["acl-52.3", "acl-cpu-52.3"])
+def test_every_operator_that_acl_has_is_bound_for_it(matrix, target):
+    bound = {name for binding in matrix.bindings if target in binding.targets for name in binding.operators}
+    assert bound == {name for name, operator in matrix.operators.items() if operator.rows.get(target)}
+
+
+@pytest.mark.parametrize(("path", "status"), [("a/fast/pool.h", "drifted"), ("a/slow/pool.h", "unbound")])
+def test_classes_of_one_name_are_told_apart_by_their_paths(path, status):
+    reviewer = Reviewer(load("names: Pool, files: fast/*.h, operators: pool, rows: all"), "default")
+    assert [each.status for each in reviewer.review(header("Pool", parameter("input", "U16")), path).statements] == [
+        status
+    ]
 
 
 def test_a_mistake_among_thousands_of_entries_is_found_by_its_key():
