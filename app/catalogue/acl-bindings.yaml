@@ -265,7 +265,10 @@ bindings:
       - {operators: conv2d, rows: all, names: [NEConvolutionLayer, CpuConv2d]}
       # The class's private methods describe its matrix product, and are unbound.
       - {operators: gemm_conv2d, rows: all, names: [NEGEMMConvolutionLayer, "CpuGemmConv2d::configure", "CpuGemmConv2d::has_opt_impl"]}
-      - {operators: gemm_direct_conv2d, rows: all, names: [NEGEMMConv2d, CpuGemmDirectConv2d]}
+      # These three give BFLOAT16 from BFLOAT16 only with weights in a fixed format, which no config states.
+      - {operators: matmul, rows: all, also: [{src0: BFLOAT16, src1: same, dst: same}], names: [NEMatMul, CpuMatMul]}
+      - {operators: gemm, rows: all, also: [{a: BFLOAT16, b: same, c: same, output: same}], names: [NEGEMM, CpuGemm]}
+      - {operators: gemm_direct_conv2d, rows: all, also: [{input: BFLOAT16, weights: same, biases: same, output: same}], names: [NEGEMMConv2d, CpuGemmDirectConv2d]}
       - {operators: direct_conv2d, rows: all, names: [NEDirectConvolutionLayer, CpuDirectConv2d, CpuDirectConv2dKernel]}
       - {operators: winograd_conv2d, rows: all, names: [NEWinogradConvolutionLayer, CpuWinogradConv2d]}
       - {operators: fft_conv2d, rows: all, names: NEFFTConvolutionLayer}
@@ -277,8 +280,6 @@ bindings:
       - {operators: col2im, rows: all, names: [NECol2ImKernel, CpuCol2ImKernel]}
       - {operators: fully_connected, rows: {src: Float}, names: CpuFullyConnected, files: experimental/operators/*}
       - {operators: fully_connected, rows: all, names: [NEFullyConnectedLayer, CpuFullyConnected]}
-      - {operators: matmul, rows: all, names: [NEMatMul, CpuMatMul]}
-      - {operators: gemm, rows: all, names: [NEGEMM, CpuGemm]}
       - {operators: gemm, rows: {a: Float}, names: [CpuGemmMatrixMultiplyKernel, CpuGemmMatrixAdditionKernel], parameters: {c: src}}
       - {operators: gemm, rows: {a: F32}, names: CpuDynamicGemm*}
       - {operators: gemm_reshape_lhs, rows: all, names: CpuGemmInterleave4x4Kernel}

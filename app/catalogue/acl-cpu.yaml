@@ -122,7 +122,7 @@ operators:
     types: [{src: [Float, Asymmetric8], dst: Asymmetric}, {src: F32, dst: QSYMM8_PER_CHANNEL}]
     rules:
       - {id: scales-along-channels, when: "dst.dtype == QSYMM8_PER_CHANNEL", require: "dst.scale_count == (dst.shape[-3] if dst.rank >= 3 else 1)", because: "it takes the third axis from the end for the channels, as in NCHW"}
-    doc_faults: {acl-cpu-52.3: {undocumented: [{src: [Float, Asymmetric8], dst: QSYMM8}], accepted_only: {count: 4, example: [F32, QSYMM8]}}}
+    doc_faults: {acl-cpu-52.3: {undocumented: [{src: F32, dst: QSYMM8}], accepted_only: {count: 4, example: [F32, QSYMM8]}}}
   dequantize: {types: [{src: [Quantized, -QASYMM16], dst: Float}]}
 
   # Convolutions and products.

@@ -35,7 +35,9 @@ class _Corrector:
         self._rows, self._raw, self._supported, self._names = table.written, raw, supported, names
         self._refused = set(uncovered(table.rows, supported))
         self._stated = set(table.rows) - self._refused
-        self._needed = uncovered(supported, self._stated)
+        needed = uncovered(supported, self._stated)
+        # One without an optional tensor is not worth a line beside one with it.
+        self._needed = [types for types in needed if None not in types or uncovered([types], {*needed} - {types})]
         # The shortest row is the least likely to overflow its columns.
         self._model = min(self._rows, key=lambda row: (_is_noted(row), row.end - row.start))
         listing = (

@@ -54,9 +54,11 @@ def _cut(line: str, margin: int, first_change: int, width: int, names: TypeNames
     """The last place that fits: after the sentence, between its clauses, before its label, or else within it."""
     labels = (label.start() for label in LABEL.finditer(line, margin + 1))
     places = [(2, start, start) for start in labels if start <= first_change and line[margin:start].strip()]
+    # The start of a sentence that goes on in the next line should not stand alone.
+    ranks = _RANKS if line.rstrip().endswith((".", ")")) else _RANKS | {"sentence": 1}
     for gap in _BREAK.finditer(line, first_change):
         in_list = names.item_at(line, gap.end()) and not _CONDITION_AHEAD.match(line, gap.end())
         if gap.lastgroup or (in_list and not gap[0]):
-            places.append((_RANKS[gap.lastgroup or ""] if gap["sentence"] or not in_list else 0, *gap.span()))
+            places.append((ranks[gap.lastgroup or ""] if gap["sentence"] or not in_list else 0, *gap.span()))
     best = max((place for place in places if place[1] <= width), default=None)
     return best and best[1:]
