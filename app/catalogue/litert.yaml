@@ -131,15 +131,19 @@ rule_sets:
       id: activation-needs-scale
       when: "output.dtype in Quantized and fused_activation_function in ['RELU', 'RELU6', 'RELU_N1_TO_1']"
       require: "output.scale > 0"
-  # LiteRT's older kernels broadcast in a fixed number of dimensions.
-  four-axes:
+  # Past its number of dimensions, a kernel that broadcasts aborts the process.
+  broadcast:
     - id: broadcast-rank
       when: "input1.shape != input2.shape"
       require: "max(input1.rank, input2.rank) <= 4"
       except: litert-2.5
+    - {id: eight-axes, when: "input1.shape != input2.shape", require: "max(input1.rank, input2.rank) <= 8"}
+  wide-broadcast:
+    - {id: broadcast-rank, when: "input1.shape != input2.shape", require: "max(input1.rank, input2.rank) <= 5", except: litert-2.5}
+    - {id: eight-axes, when: "input1.shape != input2.shape", require: "max(input1.rank, input2.rank) <= 8"}
   sum:
     - id: has-scale
-      each: tensors
+      each: inputs
       when: "input1.dtype in Bytes or (input1.dtype == int16 and input1.scale > 0)"
       require: "tensor.scale > 0"
       because: the kernel aborts the process
@@ -156,14 +160,33 @@ rule_sets:
       require: "abs(max(input1.scale, input2.scale) / output.scale - 1) < 0.01"
       because: scales that are all powers of two choose a kernel that only shifts the finer input
       instead: Set pot_scale_int16 to false.
+  batches:
+    - {id: rank-limit, require: "3 <= input.rank <= 4"}
+    - {id: int32-blocks, when: "input.rank == 4", require: "block_shape.dtype == int32"}
+  root:
+    - {id: not-negative, when: "input.constant and input.dtype != float32", require: "input.least >= input.zero_point"}
   window:
     - {id: four-axes, require: "input.rank == 4 and filter.rank == 4", guards: [input.shape, filter.shape]}
+    - {id: per-channel-filter, when: "input.dtype in Quantized and filter.scale_count > 1", require: "filter.dtype not in [int16, int2]"}
     - {id: strides, require: "stride_h >= 1 and stride_w >= 1"}
   quantized-product:
     - {id: has-scales, when: "input.dtype in Quantized", require: "input.scale > 0 and filter.scale > 0"}
-    - {id: uint8-per-tensor, when: "input.dtype == uint8", require: "filter.scale_count <= 1"}
-    - {id: int16-symmetric, when: "input.dtype == int16", require: "input.zero_point == 0 and output.zero_point == 0"}
+    - id: per-channel-types
+      when: "input.dtype in Quantized and filter.scale_count > 1"
+      require: "input.dtype != uint8 and filter.dtype != uint8"
+    - {id: int16-symmetric, when: "input.dtype == int16 and output.dtype == int16", require: "input.zero_point == 0 and output.zero_point == 0"}
     - *clamped
+  step-limit:
+    - {id: step-limit, require: "max([stride_h, stride_w, dilation_h_factor, dilation_w_factor]) <= 32767", only: litert-2.5}
+  volume:
+    - {id: five-axes, require: "input.rank == 5 and filter.rank == 5", guards: [input.shape, filter.shape]}
+    - id: padding-limit
+      when: "padding == 'SAME'"
+      require: >
+        (filter.shape[0] - 1) * dilation_d_factor <= 65535 and (filter.shape[1] - 1) * dilation_h_factor <= 65535
+        and (filter.shape[2] - 1) * dilation_w_factor <= 65535
+      because: the padding of each side has 16 bits
+      only: litert-2.5
   bias-type:
     - id: bias-type
       when: "input.dtype == int16 and quantized_bias_type != 'FLOAT32'"
@@ -185,31 +208,70 @@ families:
   quantized: {types: [{input: [float32, Quantized], output: same}], rules: [symmetric]}
   half-trigonometry: {types: [{input: float32, output: same}, {input: float16, output: same, only: litert-2.5}]}
   rounding: {types: [{input: [float32, Half], output: same}]}
-  table: {types: [{input: [float32, int8, int16], output: same}], rules: [symmetric]}
+  table:
+    types: [{input: [float32, int8, int16], output: same}]
+    rules: [symmetric]
+    warnings:
+      - id: int16-table
+        when: "input.dtype == int16"
+        effect: >
+          It interpolates in a table of 513 entries. Where the curve is steep, results are hundreds of steps off, and for
+          RSQRT and LOG near zero, thousands.
   complex: {types: [{input: complex64, output: float32}, {input: complex128, output: float64}]}
-  logical: {types: [{input1: bool, input2: bool, output: bool}], rules: [four-axes]}
-  bitwise: {types: [{input1: [Quantized, int32, uint16, uint32], input2: same, output: same}], rules: [four-axes]}
-  extreme: {types: [{input1: [Usual, Half], input2: same, output: same}]}
+  logical: {types: [{input1: bool, input2: bool, output: bool}], rules: [broadcast]}
+  bitwise: {types: [{input1: [Quantized, int32, uint16, uint32], input2: same, output: same}], rules: [broadcast]}
+  extreme:
+    types: [{input1: [Usual, Half], input2: same, output: same}]
+    rules: [wide-broadcast]
+    warnings:
+      - id: not-requantized
+        when: "input1.dtype in Quantized and not (same_quantization(input1, output) and same_quantization(input2, output))"
+        effect: &copied Stored values are copied without regard to the scales and zero points, so they change their meaning.
+  # These copy stored values.
+  copy:
+    warnings: [{id: not-requantized, when: "input.dtype in Quantized and not same_quantization(input, output)", effect: *copied}]
+  arithmetic:
+    warnings:
+      - {id: many-axes, when: "input1.shape != input2.shape and max(input1.rank, input2.rank) > 6", effect: The process may abort.}
+      - id: output-type
+        when: "output.dtype != input1.dtype and (output.dtype == int32 or input1.dtype != int16)"
+        effect: &retyped The output does not hold values of the type that the file states.
+  whole-division:
+    types: [{input1: [float32, int8, int16, int32], input2: same, output: same}]
+    rules: [broadcast, {id: no-zeros, when: "input2.constant and input2.dtype != float32", require: "0 not in input2.values"}]
+    warnings: [{id: not-requantized, when: "input1.scale > 0", effect: Stored values are divided without regard to the scales and zero points.}]
   comparison:
     types: [{input1: [Usual, -int16], input2: same, output: bool}]
     rules:
-      - four-axes
+      - broadcast
       - id: usable-scale
         each: inputs
-        when: "tensor.dtype in Bytes"
+        when: "tensor.dtype in Bytes or (tensor.dtype == int16 and max(input1.scale, input2.scale) > 0)"
         require: "tensor.scale > 0 and tensor.scale != 1"
         because: the kernel aborts the process
+    warnings:
+      - id: coarse-comparison
+        when: "input1.dtype in Bytes and (input1.scale < 2 ** -8 or not same_quantization(input1, input2))"
+        effect: Values that are less than 1/256 apart may compare as equal.
   pool:
+    family: copy
     types: [{input: [float32, Quantized], output: same}]
     rules: &pool-rules
       - {id: four-axes, require: "input.rank == 4"}
       - {id: strides, require: "stride_h >= 1 and stride_w >= 1"}
+      - id: padding-limit
+        when: "padding == 'SAME' and max(filter_height, filter_width) > 65535"
+        require: >
+          filter_height - (input.shape[1] - 1) % stride_h <= 65536 and filter_width - (input.shape[2] - 1) % stride_w <= 65536
+        because: the padding of each side has 16 bits
+        only: litert-2.5
   position: {types: [{input: [float32, Bytes, int32, bool], axis: Index, output: Index}]}
   reduction: {types: [{input: Usual, axis: int32, output: same}], rules: [symmetric]}
   truth: {types: [{input: bool, axis: int32, output: bool}]}
   segments: {types: [{input: [float32, int32], segment_ids: int32, num_segments: int32, output: same}]}
-  blocks: {types: [{input: [Usual, -int16], output: same}], rules: [{id: four-axes, require: "input.rank == 4"}]}
+  blocks: {family: copy, types: [{input: [Usual, -int16], output: same}], rules: [{id: four-axes, require: "input.rank == 4"}]}
   pad:
+    family: copy
     types:
       - {input: [Usual, Half], paddings: Index, constant_values: same, output: same}
       - {input: [Usual, Half], paddings: [int8, int16], constant_values: same, output: same, only: litert-2.5}
@@ -234,16 +296,20 @@ operators:
       - symmetric
       - {id: has-scale, each: tensors, when: "input.dtype == int8 or (input.dtype == int16 and input.scale > 0)", require: "tensor.scale > 0"}
   ADD:
+    family: arithmetic
     types:
-      - {input1: [float32, Index], input2: same, output: same}
-      - {input1: Quantized, input2: same, output: same}
+      - {input1: Usual, input2: same, output: same}
+      - {input1: Bytes, input2: same, output: int16}
+      - {input1: int16, input2: same, output: int8}
       - {input1: float16, input2: same, output: same, only: litert-2.5}
     rules:
       - sum
       - id: output-scale
-        when: "input1.dtype in Quantized and input1.scale > 0 and output.scale > 0"
+        when: "input1.dtype in Quantized and input1.scale > 0"
         require: "max(input1.scale, input2.scale) < output.scale * (2 ** 14 if input1.dtype == int16 else 2 ** 19)"
         because: the kernel aborts the process
+      - {id: plain-output, when: "input1.dtype == int16 and input1.scale == 0", require: "output.scale == 0"}
+    warnings: &narrowed [{id: narrowed, when: "input1.dtype == int16 and output.dtype == int8", effect: *retyped}]
   ADD_N:
     types: [{inputs: [float32, int32], output: same}]
     rules: [{id: two-inputs, require: "len(inputs) >= 2"}]
@@ -263,15 +329,26 @@ operators:
     types:
       - {input1: float32, input2: [float32, int8], output: float32}
       - {input1: int8, input2: int8, output: [int8, int32]}
+      - {input1: int8, input2: int8, output: [float32, float16], only: litert-2.5}
       - {input1: int16, input2: [int8, int16], output: int16}
     rules:
       - {id: rank-limit, each: inputs, require: "2 <= tensor.rank <= 5"}
       - {id: int16-symmetric, each: tensors, when: "input1.dtype == int16", require: "tensor.zero_point == 0"}
+      - {id: int32-symmetric, each: inputs, when: "output.dtype == int32", require: "tensor.zero_point == 0", only: litert-2.5}
+      - {id: hybrid-symmetric, when: "input1.dtype == float32 and input2.dtype == int8", require: "input2.scale > 0 and input2.zero_point == 0", only: litert-2.5}
   BATCH_TO_SPACE_ND:
     types:
-      - {input: Usual, block_shape: int32, crops: Index, output: same}
-      - {input: [Sized, -Usual], block_shape: int32, crops: Index, output: same, only: litert-2.5}
-    rules: [symmetric, unchanged, {id: rank-limit, require: "3 <= input.rank <= 4"}]
+      - {input: Usual, block_shape: Index, crops: Index, output: same}
+      - {input: [Sized, -Usual], block_shape: Index, crops: Index, output: same, only: litert-2.5}
+    rules:
+      - symmetric
+      - unchanged
+      - batches
+      - id: misread-crops-fit
+        when: "crops.dtype == int64"
+        require: "all(input.shape[at + 1] * block_shape.values[at] >= crops.values[at] for at in range(input.rank - 2))"
+        instead: Use int32 for crops.
+    warnings: [{id: int64-misread, when: "crops.dtype == int64", effect: &misread The int64 values are read as twice as many int32.}]
   BIDIRECTIONAL_SEQUENCE_LSTM:
     types:
       - {input: float32, fw_input_to_input_weights: [float32, Bytes],
@@ -315,6 +392,8 @@ operators:
           present(fw_input_to_input_weights) == present(fw_recurrent_to_input_weights) == present(fw_input_gate_bias)
           and present(bw_input_to_input_weights) == present(bw_recurrent_to_input_weights) == present(bw_input_gate_bias)
   BIDIRECTIONAL_SEQUENCE_RNN:
+    warnings:
+      - {id: hybrid-merged, when: "fw_weights.dtype != float32 and time_major and merge_outputs", effect: It may crash or hang.}
     types:
       - {input: float32, fw_weights: [float32, Bytes], fw_recurrent_weights: same as fw_weights, fw_bias: float32,
          fw_hidden_state: float32, bw_weights: same as fw_weights, bw_recurrent_weights: same as fw_weights,
@@ -326,6 +405,7 @@ operators:
   BITWISE_XOR: {family: bitwise}
   BROADCAST_ARGS: {types: [{input1: Index, input2: same, output: same}]}
   BROADCAST_TO:
+    family: copy
     types: [{input: Fixed, shape: Index, output: same}, {input: Recent, shape: Index, output: same, only: litert-2.5}]
     rules: [{id: rank-limit, require: "shape.size <= 8", except: litert-2.5}]
   BUCKETIZE: {types: [{input: [float32, float64, Index], output: int32}]}
@@ -335,6 +415,7 @@ operators:
       - {input: Castable, output: Castable}
       - {input: int4, output: float32}
       - {input: [int2, uint4], output: float32, only: litert-2.5}
+      - {input: [int2, int4, uint4], output: [Castable, -float32], only: litert-2.5}
       - {input: float32, output: [int2, int4, uint4], only: litert-2.5}
   CEIL: {family: float}
   COMPLEX_ABS: {family: complex}
@@ -353,16 +434,35 @@ operators:
       - {input: int8, filter: [int8, int4], bias: int32, output: same}
       - {input: uint8, filter: [uint8, int4], bias: int32, output: same}
       - {input: int16, filter: [int8, int4], bias: Index, output: same}
+      - {input: float32, filter: [float16, int16, Index], bias: same, output: same}
+      - {input: uint8, filter: [int8, int16], bias: int32, output: same}
+      - {input: int16, filter: [uint8, int16], bias: Index, output: same}
+      - {input: int8, filter: [uint8, int16], bias: int32, output: same, except: litert-2.5}
+      - {input: float32, filter: int2, bias: same, output: same, only: litert-2.5}
+      - {input: uint8, filter: int2, bias: int32, output: same, only: litert-2.5}
+      - {input: int16, filter: int2, bias: Index, output: same, only: litert-2.5}
+    warnings:
+      - id: filter-misread
+        when: >
+          filter.dtype not in [float32, int8, uint8, int4]
+          or (input.dtype != float32 and (input.dtype == uint8) != (filter.dtype == uint8))
+        effect: &other-type The filter's bytes are read as another type, so the results are meaningless, or it crashes.
     rules:
       - window
       - quantized-product
       - bias-type
       - {id: has-bias, require: "present(bias)", instead: Give it a bias of zeros.}
+      - step-limit
+      - id: hybrid-groups
+        when: "input.dtype == float32 and filter.dtype in [int8, uint8, int4] and input.shape[3] != filter.shape[3]"
+        require: "filter.dtype != uint8 and filter.scale > 0 and filter.scale_count == filter.shape[0]"
       - {id: groups, require: "input.shape[3] % filter.shape[3] == 0 and filter.shape[0] % (input.shape[3] // filter.shape[3]) == 0"}
       - {id: filter-symmetric, when: "input.dtype in [int8, int16]", require: "all(each == 0 for each in filter.zero_points)"}
       - {id: scale-each-filter, when: "input.dtype in Quantized and filter.scale_count > 1", require: "filter.scale_count == filter.shape[0]"}
-  CONV_3D: {types: [{input: float32, filter: same, bias: same, output: same}]}
-  CONV_3D_TRANSPOSE: {types: [{output_shape: int32, filter: float32, input: float32, bias: float32, output: float32}]}
+  CONV_3D: {types: [{input: float32, filter: same, bias: same, output: same}], rules: [volume]}
+  CONV_3D_TRANSPOSE:
+    types: [{output_shape: int32, filter: float32, input: float32, bias: float32, output: float32}]
+    rules: [volume]
   COS: {family: half-trigonometry}
   CUMSUM: {types: [{input: [float32, Index], axis: int32, output: same}]}
   DENSIFY:
@@ -372,8 +472,13 @@ operators:
     types:
       - {input: float32, filter: [float32, int8], bias: same, output: same}
       - {input: int8, filter: [int8, int4], bias: int32, output: same}
-      - {input: uint8, filter: uint8, bias: int32, output: same}
-      - {input: int16, filter: int8, bias: int64, output: same}
+      - {input: uint8, filter: [uint8, int4], bias: int32, output: same}
+      - {input: int16, filter: [Quantized, int4], bias: int64, output: same}
+      - {input: int16, filter: int2, bias: int64, output: same, only: litert-2.5}
+    warnings:
+      - id: filter-misread
+        when: "(input.dtype == int16 and filter.dtype != int8) or (input.dtype == uint8 and filter.dtype != uint8)"
+        effect: *other-type
     rules:
       - window
       - quantized-product
@@ -382,24 +487,31 @@ operators:
       - id: hybrid-per-channel
         when: "input.dtype == float32 and filter.dtype == int8"
         require: "filter.scale > 0 and filter.scale_count == filter.shape[filter.axis]"
-      - {id: step-limit, require: "max([stride_h, stride_w, dilation_h_factor, dilation_w_factor]) <= 32767", only: litert-2.5}
+      - {id: has-bias, when: "input.dtype != int16", require: "present(bias)", instead: Give it a bias of zeros.}
+      - step-limit
   DEPTH_TO_SPACE: {family: blocks}
   DEQUANTIZE:
     types: [{input: [Quantized, float16, int4], output: float32}, {input: [int2, uint4], output: float32, only: litert-2.5}]
-    rules: [symmetric]
+    rules: [symmetric, {id: int16-per-tensor, when: "input.dtype == int16", require: "input.scale_count <= 1"}]
   DILATE:
     types:
       - {input: Fixed, dilations: int32, padding_value: same, output: same}
       - {input: Recent, dilations: int32, padding_value: same, output: same, only: litert-2.5}
+    warnings: &packed
+      - {id: packed-type, when: "output.bits < 8", effect: "Each value is taken for a byte, so the results are meaningless, or it crashes."}
   DIV:
     types:
       - {input1: [float32, Bytes, int32], input2: same, output: same}
       - {input1: int16, input2: same, output: same, only: litert-2.5}
-    rules: [clamped]
+    rules:
+      - clamped
+      - wide-broadcast
+      - {id: no-zeros, when: "input2.constant and input2.dtype != float32", require: "input2.zero_point not in input2.values"}
   DYNAMIC_UPDATE_SLICE:
     types:
       - {input: [Usual, float16, bool, -uint8], update: same, start_indices: Index, output: same}
       - {input: [Sized, complex128, int4, uint8, -float32, -float16, -int8, -int16, -Index, -bool], update: same, start_indices: Index, output: same, only: litert-2.5}
+    rules: [{id: rank-limit, require: "input.rank <= 8", only: litert-2.5}]
   ELU: {types: [{input: [float32, int8], output: same}]}
   EMBEDDING_LOOKUP:
     types:
@@ -420,15 +532,18 @@ operators:
   EXPAND_DIMS:
     types: [{input: [Fixed, string], axis: Index, output: same}, {input: Recent, axis: Index, output: same, only: litert-2.5}]
     rules: [symmetric, {id: same-quantization, require: "same_quantization(input, output)"}]
-  FAKE_QUANT: {family: float, rules: [{id: full-range, require: "not narrow_range"}]}
+  FAKE_QUANT:
+    types: [{input: Fixed, output: same}, {input: Recent, output: same, only: litert-2.5}]
+    rules: [{id: full-range, require: "not narrow_range"}]
+    warnings: [{id: type-misread, when: "input.dtype != float32", effect: &as-floats "The bytes are read as float32, so the results are meaningless, or it crashes."}]
   FILL:
     types:
       - {dims: Index, value: [Usual, float16, bool, string, -uint8], output: same as value}
       - {dims: Index, value: [Sized, -float32, -float16, -int8, -int16, -Index, -bool], output: same as value, only: litert-2.5}
     rules: [symmetric, {id: scalar, require: "value.rank == 0"}, {id: same-quantization, require: "same_quantization(value, output)"}]
   FLOOR: {family: rounding}
-  FLOOR_DIV: {types: [{input1: [float32, int8, int16, int32], input2: same, output: same}], rules: [four-axes]}
-  FLOOR_MOD: {types: [{input1: [Usual, -uint8], input2: same, output: same}], rules: [four-axes]}
+  FLOOR_DIV: {family: whole-division}
+  FLOOR_MOD: {family: whole-division, types: [{input1: int64, input2: same, output: same}]}
   FULLY_CONNECTED:
     types:
       - {input: float32, filter: [float32, Bytes, int4], bias: same, output: same}
@@ -438,7 +553,26 @@ operators:
       - {input: float32, filter: int2, bias: same, output: same, only: litert-2.5}
       - {input: [int8, int16], filter: int2, bias: Index, output: same, only: litert-2.5}
       - {input: int16, filter: int16, bias: Index, output: same, only: litert-2.5}
+      - {input: [int8, int16], filter: uint8, bias: Index, output: [int8, int16]}
+      - {input: int8, filter: [int8, int4], bias: Index, output: int16}
+      - {input: int16, filter: [int8, int4], bias: Index, output: int8}
+      - {input: uint8, filter: [int8, int4], bias: Index, output: same}
+      - {input: int8, filter: int2, bias: Index, output: int16, only: litert-2.5}
+      - {input: int16, filter: int2, bias: Index, output: int8, only: litert-2.5}
+      - {input: uint8, filter: int2, bias: Index, output: same, only: litert-2.5}
+      - {input: int8, filter: [int8, int4, int2], bias: float32, output: float32, only: litert-2.5}
+    warnings:
+      - id: filter-misread
+        when: "input.dtype != float32 and (input.dtype == uint8) != (filter.dtype == uint8)"
+        effect: *other-type
+      - id: input-misread
+        when: "input.dtype in [int8, int16] and output.dtype in [int8, int16] and input.dtype != output.dtype"
+        effect: The input's bytes are read as another type, so the results are meaningless, or it crashes.
     rules:
+      - id: hybrid-symmetric
+        when: "input.dtype == float32"
+        require: "all(each == 0 for each in filter.zero_points)"
+        only: litert-2.5
       - quantized-product
       - bias-type
       - {id: matrix, require: "filter.rank == 2"}
@@ -449,13 +583,17 @@ operators:
       - {id: narrow-symmetric, when: "filter.dtype in [int4, int2]", require: "all(each == 0 for each in filter.zero_points)"}
       - {id: scale-each-row, when: "input.dtype in Quantized and filter.scale_count > 1", require: "filter.axis == 0"}
       - id: bias-scale
-        when: "input.dtype in Quantized and filter.scale_count == 1"
+        when: "input.dtype in Quantized and output.dtype in Quantized and filter.scale_count == 1"
         require: "abs(input.scale * filter.scale - bias.scale) <= 0.02 * output.scale and output.scale > 0"
   GATHER:
+    family: copy
     types: [{input: [Usual, Half, bool, int4, string], indices: [Index, int16], output: same}]
     rules: [{id: strings-in-a-list, when: "input.dtype == string", require: "input.rank == 1"}]
-  GATHER_ND: {types: [{input: [Usual, Half, bool, string], indices: [Index, int16], output: same}]}
-  GELU: {types: [{input: [float32, Quantized], output: same}, {input: float16, output: same, only: litert-2.5}]}
+  GATHER_ND: {family: copy, types: [{input: [Usual, Half, bool, string], indices: [Index, int16], output: same}]}
+  GELU:
+    types: [{input: [float32, Quantized], output: same}, {input: float16, output: same, only: litert-2.5}]
+    warnings: &int16-table
+      - {id: int16-table, when: "input.dtype == int16", effect: &some-steps "It interpolates in a table, and results are up to tens of steps off."}
   GREATER: {family: comparison, types: [{input1: [int16, Half], input2: same, output: bool, only: litert-2.5}]}
   GREATER_EQUAL:
     family: comparison
@@ -486,17 +624,24 @@ operators:
       - {id: rank-limit, require: "input.rank <= 4", except: litert-2.5}
   L2_POOL_2D: {family: float, rules: *pool-rules}
   LEAKY_RELU: {family: quantized}
-  LESS: {family: comparison, types: [{input1: [int16, Half], input2: same, output: bool}]}
+  LESS:
+    family: comparison
+    types: [{input1: [int16, Half], input2: same, output: bool}]
+    warnings:
+      - id: int16-stored
+        when: "input1.dtype == int16 and not same_quantization(input1, input2)"
+        effect: Stored values are compared without regard to the scales.
+        except: litert-2.5
   LESS_EQUAL: {family: comparison, types: [{input1: [int16, float16], input2: same, output: bool, only: litert-2.5}]}
   LOCAL_RESPONSE_NORMALIZATION: {family: float, rules: [{id: four-axes, require: "input.rank == 4"}]}
   LOG:
     family: table
-    rules: &table-scales
-      - {id: has-scale, each: tensors, when: "input.dtype == int8 or (input.dtype == int16 and input.scale > 0)", require: "tensor.scale > 0"}
+    rules: [scaled]
   LOGICAL_AND: {family: logical}
   LOGICAL_NOT: {types: [{input: bool, output: bool}]}
   LOGICAL_OR: {family: logical}
   LOGISTIC:
+    warnings: *int16-table
     family: quantized
     types: [{input: Half, output: same}]
     rules:
@@ -507,7 +652,8 @@ operators:
       - {id: output-scale, when: "input.dtype in Bytes", require: "output.scale == 0.0625"}
       - {id: output-zero-point, when: "input.dtype in Bytes", require: "output.zero_point == output.highest"}
   LSH_PROJECTION:
-    types: [{hash: float32, input: [Fixed, string], weight: float32, output: int32}]
+    types: [{hash: Fixed, input: [Fixed, string], weight: same, output: int32}]
+    warnings: [{id: type-misread, when: "hash.dtype != float32", effect: *as-floats}]
     rules: [{id: hash-bits, require: "hash.shape[1] <= 32"}]
   LSTM:
     types:
@@ -531,28 +677,45 @@ operators:
          output_state: int8, cell_state: int16, input_layer_norm: int16, forget_layer_norm: int16,
          cell_layer_norm: int16, output_layer_norm: int16, output: int8}
     rules: [lstm]
-  MATRIX_DIAG: {types: [{input: Usual, output: same}]}
-  MATRIX_SET_DIAG: {types: [{input: Usual, diagonal: same, output: same}]}
+  MATRIX_DIAG:
+    types: [{input: Fixed, output: same}, {input: Recent, output: same, only: litert-2.5}]
+    warnings: &diagonal [{id: type-misread, when: "input.dtype not in Usual", effect: *as-floats}]
+  MATRIX_SET_DIAG:
+    types: [{input: Fixed, diagonal: same, output: same}, {input: Recent, diagonal: same, output: same, only: litert-2.5}]
+    warnings: *diagonal
   MAXIMUM: {family: extreme}
   MAX_POOL_2D: {family: pool}
   MEAN: {family: reduction}
   MINIMUM: {family: extreme}
   MIRROR_PAD:
     types: [{input: Usual, paddings: Index, output: same}, {input: [Sized, -Usual], paddings: Index, output: same, only: litert-2.5}]
-    rules: [symmetric, unchanged]
+    rules:
+      - symmetric
+      - unchanged
+      - id: paddings-fit
+        require: "all(paddings.values[at] + (1 if mode == 'REFLECT' else 0) <= input.shape[at // 2] for at in range(2 * input.rank))"
+        only: litert-2.5
   MUL:
+    family: arithmetic
     types:
       - {input1: [Usual, uint32, complex64], input2: same, output: same}
       - {input1: int16, input2: same, output: Bytes}
+      - {input1: Quantized, input2: same, output: int32}
       - {input1: float16, input2: same, output: same, only: litert-2.5}
     rules:
       - {id: int16-symmetric, each: tensors, when: "input1.dtype == int16 and output.dtype == int16 and output.scale > 0", require: "tensor.zero_point == 0"}
       - id: activation-needs-scale
         when: "output.dtype in Bytes and fused_activation_function in ['RELU', 'RELU6', 'RELU_N1_TO_1']"
         require: "output.scale > 0"
+      - {id: narrowing-shapes, when: "input1.dtype == int16 and output.dtype in Bytes", require: "input1.size == input2.size == output.size"}
       - {id: complex-activation, when: "output.dtype == complex64", require: "fused_activation_function == 'NONE'"}
   MULTINOMIAL: {types: [{logits: float32, num_samples: int32, output: Index}]}
-  NEG: {types: [{input: [Usual, Half, -uint8], output: same}]}
+  NEG:
+    types: [{input: [Usual, Half, -uint8], output: same}]
+    warnings:
+      - id: not-requantized
+        when: "input.dtype in Quantized and (input.zero_point != 0 or not same_quantization(input, output))"
+        effect: Stored values are negated without regard to the scales and zero points.
   NON_MAX_SUPPRESSION_V4:
     types:
       - {boxes: float32, scores: same, max_output_size: int32, iou_threshold: same, score_threshold: same,
@@ -573,20 +736,23 @@ operators:
   PADV2: {family: pad}
   POW:
     types: [{input1: [float32, int32], input2: same, output: same}]
-    rules: [four-axes]
+    rules: [broadcast, {id: whole-powers, when: "input2.constant and input2.dtype == int32", require: "input2.least >= 0"}]
   PRELU:
     types: [{input: [float32, Bytes], alpha: same, output: same}, {input: int16, alpha: [int8, int16], output: same, only: litert-2.5}]
     rules: [{id: alpha-fits, require: "broadcast(input.shape, alpha.shape) == input.shape"}]
+    warnings:
+      - {id: alpha-misread, when: "alpha.dtype == int16", effect: "alpha's bytes are read as int8, so negative values give meaningless results."}
+      - {id: many-axes, when: "input.shape != alpha.shape and input.rank > 8", effect: The process may abort.}
   QUANTIZE:
     types:
       - {input: [float32, Bytes], output: Quantized}
       - {input: int16, output: [int8, int16, int32]}
       - {input: int32, output: [int8, int16]}
-      - {input: float32, output: [int4, uint4], only: litert-2.5}
+      - {input: [float32, float16], output: [int4, uint4], only: litert-2.5}
       - {input: float16, output: Quantized, only: litert-2.5}
     rules:
       - {id: has-scale, require: "output.scale > 0"}
-      - {id: int16-symmetric, each: tensors, when: "input.dtype == int16 and output.dtype == int16", require: "tensor.zero_point == 0"}
+      - {id: int16-symmetric, each: tensors, when: "input.dtype == int16 and output.dtype == int16 and tensor.scale_count == 1", require: "tensor.zero_point == 0"}
       - {id: narrow-per-tensor, when: "output.dtype in [int4, uint4]", require: "output.scale_count <= 1"}
   RANDOM_STANDARD_NORMAL: {family: random}
   RANDOM_UNIFORM: {family: random}
@@ -600,7 +766,9 @@ operators:
   REDUCE_MIN: {family: reduction, rules: [unchanged]}
   REDUCE_PROD:
     family: reduction
-    rules: [{id: uint8-plain, when: "input.dtype == uint8", require: "input.scale == 0 and output.scale == 0"}]
+    rules:
+      - {id: uint8-plain, when: "input.dtype == uint8", require: "input.scale == 0"}
+      - {id: plain-output, when: "input.dtype in Quantized and input.scale == 0", require: "output.scale == 0"}
   REDUCE_WINDOW:
     types: [{input: [Usual, float64, bool], init_value: same, window_shape: int64, window_strides: int64, window_dilations: int64, output: same}]
     rules:
@@ -611,6 +779,7 @@ operators:
   RELU_0_TO_1: {family: bytes}
   RELU_N1_TO_1: {family: bytes}
   RESHAPE:
+    family: copy
     types: [{input: [Fixed, string], shape: Index, output: same}, {input: Recent, shape: Index, output: same, only: litert-2.5}]
     rules:
       - id: int32-shape
@@ -618,17 +787,20 @@ operators:
         require: "(shape.dtype == int32 and shape.rank == 1) or input.size == 1"
         because: any other shape tensor is ignored
   RESIZE_BILINEAR:
+    family: copy
     types: [{input: [float32, Quantized], size: int32, output: same}]
     rules:
       - {id: four-axes, require: "input.rank == 4"}
       - {id: one-alignment, when: "size.constant", require: "not (align_corners and half_pixel_centers)"}
   RESIZE_NEAREST_NEIGHBOR:
+    family: copy
     types:
       - {input: [float32, Quantized], size: int32, output: same}
       - {input: [Half, int32, uint16, uint32, bool, Float8], size: int32, output: same, only: litert-2.5}
     rules: [{id: four-axes, require: "input.rank == 4"}]
   REVERSE_SEQUENCE: {types: [{input: [Usual, -int8], seq_lengths: Index, output: same}]}
   REVERSE_V2:
+    family: copy
     types: [{input: [Usual, Half, bool], axis: int32, output: same}]
     rules:
       - {id: rank-limit, require: "input.rank <= 8 and axis.rank == 1"}
@@ -645,16 +817,22 @@ operators:
       - {input: float32, weights: [float32, Bytes], recurrent_weights: same as weights, bias: float32,
          hidden_state: float32, output: float32}
   ROUND: {family: rounding}
-  RSQRT: {family: table, rules: *table-scales}
+  RSQRT: {family: table, rules: [scaled, root]}
   SCATTER_ND: {types: [{indices: int32, updates: [Usual, bool, -int16], shape: int32, output: same as updates}]}
   SEGMENT_SUM: {types: [{input: [float32, int32], segment_ids: int32, output: same}]}
   SELECT: {family: select}
-  SELECT_V2: {family: select}
+  SELECT_V2:
+    family: select
+    let: {broadcasts: "condition.shape != input1.shape or input1.shape != input2.shape"}
+    rules:
+      - {id: broadcast-rank, when: broadcasts, require: "output.rank <= 5", except: litert-2.5}
+      - {id: eight-axes, when: broadcasts, require: "output.rank <= 8"}
   SHAPE: {types: [{input: [Fixed, string], output: Index}, {input: Recent, output: Index, only: litert-2.5}]}
   SIGN: {types: [{input: [float32, float64, int32], output: same}]}
   SIN: {family: half-trigonometry}
   SKIP_GRAM: {types: [{input: string, output: string}]}
   SLICE:
+    family: copy
     types:
       - {input: [Usual, Half, uint32, bool, string], begin: Index, size: same as begin, output: same}
       - {input: [float64, uint16, uint64, complex64, Float8, int4], begin: Index, size: same as begin, output: same, only: litert-2.5}
@@ -663,21 +841,33 @@ operators:
     types:
       - {input: [float32, Quantized], output: same}
       - {input: Bytes, output: int16}
+      - {input: int16, output: [Bytes, int32]}
       - {input: float16, output: same, only: litert-2.5}
+    warnings:
+      - {id: int16-table, when: "input.dtype == int16", effect: *some-steps}
+      - {id: output-type, when: "input.dtype == int16 and output.dtype != int16", effect: *retyped}
     rules:
       - {id: has-axis, require: "input.rank >= 1"}
       - id: int8-output
-        when: "output.dtype == int8"
+        when: "input.dtype == int8 and output.dtype == int8"
         require: "output.zero_point == -128 and abs(output.scale * 256 - 1) <= 0.001"
       - id: int16-output
         when: "input.dtype == int16"
-        require: "input.zero_point == 0 and output.zero_point == 0 and abs(output.scale * 32768 - 1) <= 0.001"
-      - {id: int16-rank, when: "input.dtype == int16", require: "input.rank <= 4"}
+        require: "input.zero_point == 0 and output.zero_point == 0 and (output.dtype != int16 or abs(output.scale * 32768 - 1) <= 0.001)"
+      - {id: int16-rank, when: "input.dtype == int16", require: "input.rank <= 4", except: litert-2.5}
   SPACE_TO_BATCH_ND:
     types:
-      - {input: Usual, block_shape: int32, paddings: Index, output: same}
-      - {input: [Sized, -Usual], block_shape: int32, paddings: Index, output: same, only: litert-2.5}
-    rules: [symmetric, unchanged, {id: rank-limit, require: "3 <= input.rank <= 4"}]
+      - {input: Usual, block_shape: Index, paddings: Index, output: same}
+      - {input: [Sized, -Usual], block_shape: Index, paddings: Index, output: same, only: litert-2.5}
+    rules:
+      - symmetric
+      - unchanged
+      - batches
+      - id: misread-paddings-fit
+        when: "paddings.dtype == int64"
+        require: "all((input.shape[at + 1] + paddings.values[at]) % block_shape.values[at] == 0 for at in range(input.rank - 2))"
+        instead: Use int32 for paddings.
+    warnings: [{id: int64-misread, when: "paddings.dtype == int64", effect: *misread}]
   SPACE_TO_DEPTH: {family: blocks}
   SPARSE_TO_DENSE:
     types: [{indices: Index, output_shape: Index, values: [Usual, -int16], default_value: same as values, output: same as values}]
@@ -686,18 +876,19 @@ operators:
   SPLIT_V: {types: [{input: Usual, size_splits: Index, axis: Index, outputs: same}]}
   SQRT:
     types: [{input: float32, output: same}, {input: [int8, int16], output: same, only: litert-2.5}]
-    rules: [symmetric, scaled]
+    rules: [symmetric, scaled, root]
   SQUARE: {family: float}
   SQUARED_DIFFERENCE:
     types: [{input1: [float32, int8, int32], input2: same, output: same}]
     rules:
-      - four-axes
+      - broadcast
       - scaled
       - id: output-scale
         when: "input1.dtype == int8"
         require: "max(input1.scale, input2.scale) ** 2 < 4096 * output.scale"
         because: the kernel aborts the process
   SQUEEZE:
+    family: copy
     types: [{input: [Fixed, string], output: same}, {input: Recent, output: same, only: litert-2.5}]
     rules: [{id: rank-limit, require: "input.rank <= 8"}]
   STABLEHLO_ADD: {family: stablehlo-arithmetic}
@@ -713,6 +904,8 @@ operators:
   STABLEHLO_MULTIPLY: {family: stablehlo-arithmetic}
   STABLEHLO_PAD:
     types: [{operand: Fixed, padding_value: same, output: same}, {operand: Recent, padding_value: same, output: same, only: litert-2.5}]
+    rules: [{id: rank-limit, require: "1 <= operand.rank <= 8"}]
+    warnings: *packed
   STABLEHLO_REDUCE_WINDOW:
     types: [{operand: [Usual, float64, bool], init_value: same, output: same}]
     rules: [{id: rank-limit, require: "1 <= operand.rank <= 6"}]
@@ -720,13 +913,23 @@ operators:
   STABLEHLO_SCATTER: {types: [{operand: [Usual, Unsigned, float16, float64], scatter_indices: Index, updates: same, output: same}]}
   STABLEHLO_SHIFT_LEFT: {types: [{lhs: [int8, int16, int32], rhs: same, output: same}]}
   STRIDED_SLICE:
+    family: copy
     types:
       - {input: [Usual, Half, uint32, bool, string], begin: int32, end: int32, strides: int32, output: same}
       - {input: [float64, uint16, uint64, complex64, Float8], begin: int32, end: int32, strides: int32, output: same, only: litert-2.5}
     rules: [{id: rank-limit, require: "input.rank <= 5", except: litert-2.5}]
   SUB:
-    types: [{input1: Usual, input2: same, output: same}]
-    rules: [sum, {id: int16-has-scale, when: "input1.dtype == int16", require: "input1.scale > 0"}]
+    family: arithmetic
+    types:
+      - {input1: Usual, input2: same, output: same}
+      - {input1: Bytes, input2: same, output: [int16, int32]}
+      - {input1: int16, input2: same, output: [int8, int32]}
+      - {input1: int8, input2: int8, output: [float32, float16], only: litert-2.5}
+    warnings: *narrowed
+    rules:
+      - sum
+      - {id: int16-has-scale, when: "input1.dtype == int16", require: "input1.scale > 0"}
+      - {id: output-zero-point, when: "input1.dtype in Bytes", require: "input1.lowest <= output.zero_point <= input1.highest"}
   SUM: {family: reduction, types: [{input: float16, axis: int32, output: same, only: litert-2.5}]}
   SVDF:
     types:
@@ -735,21 +938,30 @@ operators:
       - {input: int8, weights_feature: int8, weights_time: int16, bias: int32, state: int16, output: int8}
     rules: [{id: int8-relu, when: "input.dtype == int8", require: "fused_activation_function == 'RELU'"}]
   TANH:
+    warnings: *int16-table
     family: quantized
     types: [{input: Half, output: same}]
     rules: [{id: output-scale, when: "input.dtype == int16", require: "abs(output.scale * 32768 - 1) < 0.00069"}]
   TILE:
+    family: copy
     types:
       - {input: [Usual, bool, string, -int16], multiples: Index, output: same}
       - {input: [Sized, -float32, -Bytes, -Index, -bool], multiples: Index, output: same, only: litert-2.5}
   TOPK_V2: {types: [{input: Usual, k: [int16, int32], values: same, indices: [int16, int32]}]}
   TRANSPOSE:
+    family: copy
     types:
-      - {input: [Usual, bool, int4], perm: int32, output: same}
-      - {input: [Sized, uint4, -Usual, -bool], perm: int32, output: same, only: litert-2.5}
+      - {input: [Usual, bool, int4], perm: Index, output: same}
+      - {input: [Sized, uint4, -Usual, -bool], perm: Index, output: same, only: litert-2.5}
     rules:
       - {id: rank-limit, require: "input.rank <= 8"}
       - {id: six-axes, require: "input.rank <= 6", except: litert-2.5}
+      - id: misread-sizes
+        when: "perm.dtype == int64"
+        require: "input.shape[0] <= 16"
+        outcome: unknown
+        because: the first size stands in for every other one, which may overflow
+    warnings: [{id: int64-misread, when: "perm.dtype == int64 and input.rank > 1", effect: *misread}]
   TRANSPOSE_CONV:
     types:
       - {output_shape: int32, filter: [float32, int8], input: float32, bias: float32, output: float32}
@@ -759,6 +971,7 @@ operators:
       - window
       - quantized-product
       - bias-type
+      - {id: scale-each-filter, when: "filter.scale_count > 1", require: "filter.scale_count == filter.shape[0]"}
       - {id: hybrid-has-scale, when: "filter.dtype == int8", require: "filter.scale > 0"}
       - {id: step-limit, require: "max(stride_h, stride_w) <= 32767", only: litert-2.5}
   UNIDIRECTIONAL_SEQUENCE_LSTM:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, get_args
 
 from opmatrix.probe.adapter import Answer, Fault
+from opmatrix.probe.adapters.serving import CRASHES
 from opmatrix.probe.knobs import Config
 from opmatrix.probe.space import Space
 from opmatrix.probe.values.exchange import wrong_values
@@ -41,6 +42,8 @@ def judge(space: Space, config: Config, answer: Answer) -> Judgement:
         return Judgement("unanswered", "", answer.reason)
     if verdict.supported is None:
         return Judgement("unknown")
+    if is_warned and answer.reason.startswith(CRASHES):
+        return Judgement("agreed")
     if verdict.supported and not answer.supported:
         return Judgement("refused", "", answer.reason, True)
     if answer.supported and not verdict.supported:

@@ -32,7 +32,7 @@ def suggest(
 ) -> list[Suggestion]:
     """Repairs the first failure in each known way, and then whatever is left.
 
-    Those that keep every value come first, and then those with the fewest changes.
+    Those that keep every value come first, and then those with the fewest changes. None has a known fault.
     """
     keeping: list[Suggestion] = []
     lossy: list[Suggestion] = []
@@ -49,7 +49,9 @@ def suggest(
             if repaired in tried:
                 continue
             tried.append(repaired)
-            left = evaluate(target, repaired).failures
+            left, warnings, _ = evaluate(target, repaired)
+            if any(each.rule == fault.id for each in warnings for fault in operator.warnings):
+                continue
             if not left:
                 suggestion = Suggestion(" ".join([*changes, change]), _config(operator, target, repaired))
                 (lossy if is_lossy else keeping).append(suggestion)

@@ -15,7 +15,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from numpy.typing import NDArray
 
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileTensor
+from opmatrix.formats.graph import FileQuantization, FileTensor
 from opmatrix.matrix.dialects.tflite_tables import TYPES
 from opmatrix.probe.adapters.serving import ModelAnswer, serve
 from opmatrix.probe.adapters.tflite_model import Config, one_node_model, values_of
@@ -94,7 +94,11 @@ def _variant(name: str) -> Callable[[bytes, Feeds], ModelAnswer]:
 
 def _made_up(name: str, table: Any) -> NDArray[Any]:
     shape = tuple(map(table.Shape, range(table.ShapeLength())))
-    return values_of(name, FileTensor(TYPES.get(table.Type(), "").lower(), shape), {}, _FILLS[0])
+    tensor = FileTensor(TYPES.get(table.Type(), "").lower(), shape)
+    if (stated := table.Quantization()) and stated.ScaleLength() and stated.ZeroPointLength():
+        quantization = FileQuantization(stated.ScaleAsNumpy(), stated.ZeroPointAsNumpy(), 0, False)
+        tensor = tensor._replace(quantization=quantization)
+    return values_of(name, tensor, {}, _FILLS[0])
 
 
 def _no(outcome: str, reason: str) -> dict[str, Any]:

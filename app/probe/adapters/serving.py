@@ -12,6 +12,8 @@ from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 Result = TypeVar("Result")
 
+CRASHES = "The library crashes"
+
 
 class ModelAnswer(NamedTuple):
     """`taken` has the places in the main graph of the nodes that the variant runs itself; None if it does not say."""
@@ -47,7 +49,7 @@ class Isolated(Generic[Result]):
             # An earlier call may have damaged the heap.
             if not is_fresh:
                 return self(*arguments)
-            raise CrashError(f"The library crashes: {how}.") from None
+            raise CrashError(f"{CRASHES}: {how}.") from None
         if error:
             raise error
         return result

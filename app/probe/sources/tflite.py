@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from math import prod
 from typing import Any
 
@@ -31,15 +32,17 @@ _PER_AXIS = {
     "DYNAMIC_UPDATE_SLICE": {"start_indices": [0]},
     "REDUCE_WINDOW": {"window_shape": [1], "window_strides": [1], "window_dilations": [1]},
 }
-_INTEGERS = ("int8", "uint8", "int16", "int32")
-# The types that may meet among a node's values. In other operators all have one.
-_OTHER_TYPES = {
-    **dict.fromkeys(("ADD", "MUL", "SUB", "MEAN", "SOFTMAX", "LEAKY_RELU"), _INTEGERS),
-    **dict.fromkeys(
-        ("BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "EMBEDDING_LOOKUP", "FULLY_CONNECTED", "TRANSPOSE_CONV"),
-        (*_INTEGERS, "int64", "int4", "int2", "float16", "float32"),
-    ),
+_WEIGHTS = ("filter", "input2", "bias")
+_WEIGHT_TYPES = {"float32", "float16", "int8", "uint8", "int16", "int32", "int64", "int4", "int2"}
+_PRODUCTS = ("BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV")
+_WIDENED = {("int8", "int16"), ("uint8", "int16"), ("int8", "int32"), ("int16", "int32"), ("int16", "int8")}
+# The types of input and output, where they may differ.
+_TYPE_CHANGES = {
+    **dict.fromkeys((*_PRODUCTS, "ADD", "MUL", "SUB", "SOFTMAX"), _WIDENED),
+    "EMBEDDING_LOOKUP": set(product(("int8", "uint8", "int4", "int2"), ("float32", "float16"))),
 }
+# Other integer outputs have one type.
+_CHOOSE_INDEX_TYPE = ("ARG_MAX", "ARG_MIN", "SHAPE", "TOPK_V2", "UNIQUE")
 _CONVERSIONS = ("CAST", "QUANTIZE")
 _POSITIONS = ("indices", "lookup", "condition")
 # Options that repeat what the tensors say, or that only an old layout of the weights needs.
@@ -75,20 +78,29 @@ def completed(config: Config) -> Config | None:
 
 def _is_well_typed(config: Config) -> bool:
     """The format allows any type for any tensor, and kernels that do not check theirs read one type as another."""
-    op, groups = config["op"], dict[str, set[str]]()
-    for path, tensor in tensors_of(config):
-        groups.setdefault(_roles(op).get(path[1], "value"), set()).add(tensor["dtype"])
+    op, inputs, outputs = config["op"], set[str](), set[str]()
     if any(name.endswith("state") for name in config["inputs"]):
         return _is_recurrence_well_typed(config)
-    values, others = groups.pop("value", set()), _OTHER_TYPES.get(op, ())
-    if not values.isdisjoint(("resource", "variant")):
-        return False
-    is_fixed = all(dtypes <= ({"int32", "int64"} if role == "int32" else {role}) for role, dtypes in groups.items())
-    return op in _CONVERSIONS or (is_fixed and (len(values) < 2 or values <= {*others}))
+    for (section, name, *_), tensor in tensors_of(config):
+        dtype, own = tensor["dtype"], _own_types(op).get(name)
+        if op in _PRODUCTS and name in _WEIGHTS:
+            is_allowed = dtype in _WEIGHT_TYPES
+        elif own and op not in _CONVERSIONS:
+            is_index = own == "int32" and (section == "inputs" or op in _CHOOSE_INDEX_TYPE)
+            is_allowed = dtype in (("int32", "int64") if is_index else (own,))
+        else:
+            is_allowed = dtype not in ("resource", "variant")
+            (inputs if section == "inputs" else outputs).add(dtype)
+        if not is_allowed:
+            return False
+    is_change = len(inputs) == len(outputs) == 1 and (*inputs, *outputs) in _TYPE_CHANGES.get(op, ())
+    return op in _CONVERSIONS or len(inputs | outputs) < 2 or is_change
 
 
 def _is_recurrence_well_typed(config: Config) -> bool:
     """All weights have one type, and so has the rest. Those of integers need tensors that are no operands."""
+    if any(x.get("constant") for name, x in config["inputs"].items() if name.endswith("state")):
+        return False
     weights, rest = (
         {x["dtype"] for path, x in tensors_of(config) if ("weights" in path[1]) == is_so} for is_so in (1, 0)
     )
@@ -96,13 +108,15 @@ def _is_recurrence_well_typed(config: Config) -> bool:
 
 
 @cache
-def _roles(op: str) -> dict[str, str]:
+def _own_types(op: str) -> dict[str, str]:
     """The type of each operand that has one of its own in the first start. The others hold values."""
     start = _start(op, _starts()[op][0])
     tensors = {path[1]: tensor for path, tensor in tensors_of(start)}
-    usual = next((x["dtype"] for name, x in tensors.items() if name not in _POSITIONS and "data" not in x), None)
-    is_typed = op in ("RANGE", "BROADCAST_ARGS")
-    return {k: x["dtype"] for k, x in tensors.items() if not is_typed and (x["dtype"] != usual or "data" in x)}
+    if op in ("RANGE", "BROADCAST_ARGS"):
+        return {}
+    values = (x for name, x in tensors.items() if "data" not in x and (name not in _POSITIONS or op == "WHERE"))
+    usual = next(values)["dtype"]
+    return {name: x["dtype"] for name, x in tensors.items() if x["dtype"] != usual or "data" in x}
 
 
 def _is_sound(tensor: dict[str, Any]) -> bool:
@@ -133,7 +147,7 @@ def _fitted_inputs(config: Config) -> dict[str, Any]:
         if prod(fitted["shape"]["data"]) != prod(shape):
             fitted["shape"] = _holding(inputs["shape"], [1] * (len(sizes) - 1) + [prod(shape)])
     if len(shape) > 1 and (state := next((name for name in inputs if name.endswith("state")), None)):
-        batch = shape[len(shape) == 3 and config["attrs"]["time_major"]]
+        batch = shape[len(shape) == 3 and config["attrs"].get("time_major", False)]
         sizes = _recurrent_shapes(op, (inputs[state]["shape"] or [1])[-1], batch, shape[-1])
         fitted = {name: inputs[name] | {"shape": sizes[name]} for name in inputs if name != "input"}
     return fitted

@@ -85,7 +85,7 @@ def _channels(n: Node, count: int) -> int:
     return int(_given(n.bias in (None, [count]), count))
 
 
-@_infers("""ABS BUCKETIZE CAST CEIL COMPLEX_ABS COS DEQUANTIZE ELU EXP FLOOR GELU HARD_SWISH IMAG LEAKY_RELU LOG
+@_infers("""ABS CAST CEIL COMPLEX_ABS COS DEQUANTIZE ELU EXP FLOOR GELU HARD_SWISH IMAG LEAKY_RELU LOG
     LOGICAL_NOT LOGISTIC NEG QUANTIZE REAL RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 ROUND RSQRT SIGN SIN SQRT SQUARE TANH
     ZEROS_LIKE BITCAST""")
 def _each(n: Node) -> Any:
@@ -156,6 +156,7 @@ def _along_axes(n: Node) -> Any:
 def _reshape(n: Node) -> Any:
     sizes = n.data("shape") if n.shape else _given(n.new_shape, n.new_shape)
     shape = [prod(n.input) // -prod(sizes) if size == -1 else size for size in sizes]
+    _given(n.new_shape in (None, sizes))
     return _given(prod(shape) == prod(n.input) and sizes.count(-1) < 2, shape)
 
 
@@ -186,7 +187,7 @@ def _new_axis(n: Node) -> Shape:
 def _pad(n: Node) -> Shape:
     axes = list(zip(n.input, n.pairs("paddings"), strict=True))
     _given(min(n.data("paddings")) >= 0 and prod(n.constant_values or []) == 1)
-    _given(n.op != "MIRROR_PAD" or all(max(pads) <= size - (n.mode == "REFLECT") for size, pads in axes))
+    _given(n.op != "MIRROR_PAD" or all(max(pads) <= size - (n.mode != "SYMMETRIC") for size, pads in axes))
     return [size + sum(pads) for size, pads in axes]
 
 
@@ -201,6 +202,9 @@ def _strided_slice(n: Node) -> Shape:
     masks = n.begin_mask, n.end_mask, n.ellipsis_mask, n.new_axis_mask, n.shrink_axis_mask
     items = list(zip(n.data("begin"), n.data("end"), n.data("strides"), strict=True))
     _given(all(0 <= mask < 1 << len(items) for mask in masks))
+    # With `offset`, no runtime clamps the end.
+    spans = zip(items, n.input, strict=False)
+    _given(not n.offset or (not any(masks) and all(0 <= at <= size - length for (at, length, _), size in spans)))
     index: list[Any] = []
     for at, (begin, end, stride) in enumerate(items):
         from_start, to_end, is_ellipsis, is_new, shrinks = (mask >> at & 1 for mask in masks)
@@ -319,6 +323,7 @@ _SHORT: dict[str, Inference] = {
     "L2_NORMALIZATION LOG_SOFTMAX SOFTMAX": lambda n: _given(n.input and (n.beta is None or n.beta > 0), n.input),
     "LOCAL_RESPONSE_NORMALIZATION": lambda n: _given(len(n.input) == 4 and n.radius >= 0, n.input),
     "FAKE_QUANT": lambda n: _given(n.min <= 0 < n.max and 2 <= n.num_bits <= 16, n.input),
+    "BUCKETIZE": lambda n: _given(n.boundaries == sorted(n.boundaries), n.input),
     "ATAN2": lambda n: _given(n.input1 == n.input2, n.input1),
     "PRELU": lambda n: _given(_broadcast(n.input, n.alpha) == n.input, n.input),
     "SELECT": lambda n: _given(n.input1 == n.input2 and n.condition in ([], n.input1[:1], n.input1), n.input1),
@@ -345,7 +350,7 @@ _SHORT: dict[str, Inference] = {
         for size, gap in zip(n.input, n.data("dilations"), strict=True)
     ],
     "DYNAMIC_UPDATE_SLICE": lambda n: [
-        _given(part <= size, size) for size, part in zip(n.input, n.update, strict=True)
+        _given(part <= size, size) for size, part, _ in zip(n.input, n.update, n.data("start_indices"), strict=True)
     ],
     "REVERSE_SEQUENCE": lambda n: _given(
         0 <= n.seq_dim != n.batch_dim >= 0
