@@ -8,6 +8,7 @@ targets:
     unlisted: refused
     graph:
       fixes_varying: all
+      refuses_misplaced_scales: true
       # These compute as the model loads, so that a shape made by them is as good as a constant.
       folds_shapes: [RANK, SHAPE]
       folds_constants: [BROADCAST_ARGS, CONCATENATION, GATHER, MUL, RANGE, REDUCE_PROD, RESHAPE, STRIDED_SLICE, TILE]

@@ -9,7 +9,7 @@ from opmatrix.check.configs import by_formal, config_of
 from opmatrix.check.merges import merged_nodes
 from opmatrix.check.placement import absorbed_left, kept_on_host, partitions_left
 from opmatrix.check.report import NOT_CHECKED, WHOLE_FILE, NodeVerdict, all_supported
-from opmatrix.check.suggestions import in_later_release
+from opmatrix.check.suggestions import in_later_release, with_its_effect
 from opmatrix.check.trace import Site, Traced, graphs_of
 from opmatrix.check.traced_model import TracedModel, signature_of
 from opmatrix.matrix.dialects.signature import Signature
@@ -52,7 +52,7 @@ class Judgement:
         config = config_of(site, self._signature(site), self._constants) | {"target": self._target.name}
         if (key := msgspec.json.encode(config)) not in self._suggested:
             found = self._validator.validate(config, falls_back=False, other_targets=in_later_release).suggestions
-            self._suggested[key] = found
+            self._suggested[key] = [with_its_effect(each, config) for each in found]
         return self._suggested[key]
 
     def _objections(self) -> Iterator[tuple[Outcome, Finding]]:
@@ -60,6 +60,11 @@ class Judgement:
         if (newest := self._handling.newest_ir_version) and model.version > newest:
             said = f"The file has IR version {model.version}; {name} loads none past {newest}."
             yield "refused", Finding(WHOLE_FILE, said, "/")
+        for tensor, axis in model.misplaced_scales[:1] if self._handling.refuses_misplaced_scales else ():
+            said = (
+                f"{name} loads no file with scales along an axis that their tensor lacks, as {tensor!r} has on {axis}."
+            )
+            yield "refused", Finding(WHOLE_FILE, f"{said} Instead: Set quantized_dimension to their axis.", "/")
         for written, version in model.opsets.items():
             domain = written or self._dialect.main_domain
             if version in (refused := self._target.refused_opsets.get(domain, range(0))):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from opmatrix.check.figures import Work, traffic
 from opmatrix.check.report import (
     NO_MAPPING,
+    NOT_CHECKED,
     UNCHECKED,
     WHOLE_FILE,
     Cause,
@@ -27,6 +28,7 @@ _EMULATED = "The target has no kernel for it, and itself casts or expands it."
 _RANKS = {"refused": 0, "fallback": 1, "unknown": 2, "warning": 3, "composed": 4, "undecided": 5, "emulated": 6}
 # These rules stand for many causes, which only their messages tell apart.
 _BY_MESSAGE = ("types", NO_MAPPING, "composed")
+_CAUSES_WITH_SUGGESTIONS = 5
 
 Suggester = Callable[[int], list[Suggestion]]
 
@@ -39,14 +41,16 @@ def report_on(
     suggests_all: bool,
     made_once: Sequence[bool] | None = None,
 ) -> ModelReport:
-    """Unless it `suggests_all`, only the node that the first cause speaks of gets suggestions."""
+    """Unless it `suggests_all`, only the nodes that the first few causes speak of get suggestions."""
     work, roots = model.work, _roots(nodes)
     nodes = [
         replace(node, multiply_adds=each.multiply_adds, follows=root)
         for node, each, root in zip(nodes, work, roots, strict=False)
     ]
     causes = _causes(nodes, work)
-    for position in range(len(nodes)) if suggests_all else [cause.nodes[0] for cause in causes[:1]]:
+    for position in (
+        range(len(nodes)) if suggests_all else [cause.nodes[0] for cause in causes[:_CAUSES_WITH_SUGGESTIONS]]
+    ):
         if nodes[position].supported is False and (found := suggest(position)):
             nodes[position] = replace(nodes[position], suggestions=found)
     causes = [replace(cause, suggestion=_suggestion(cause, nodes[cause.nodes[0]], model)) for cause in causes]
@@ -126,10 +130,10 @@ def _causes(nodes: Sequence[NodeVerdict], work: Sequence[Work]) -> list[Cause]:
         if node.follows in first_of:
             first_of[node.follows].followers.append(position)
 
-    def costed(cause: Cause) -> tuple[tuple[int, int], Cause]:
+    def costed(cause: Cause) -> tuple[tuple[int, bool, int], Cause]:
         costs = [work[position] for position in (*cause.nodes, *cause.followers)]
         multiply_adds, cost = map(sum, zip(*costs, strict=True))
-        return (_RANKS[cause.outcome], -cost), replace(cause, multiply_adds=multiply_adds)
+        return (_RANKS[cause.outcome], cause.rule == NOT_CHECKED, -cost), replace(cause, multiply_adds=multiply_adds)
 
     return [cause for _, cause in sorted(map(costed, causes.values()), key=lambda pair: pair[0])]
 
@@ -140,7 +144,7 @@ def _suggestion(cause: Cause, node: NodeVerdict, model: TracedModel) -> str:
         return " Or: ".join(filter(None, found))
     site = model.sized.listed[cause.nodes[0]]
     if cause.rule == NO_MAPPING and site.node.domain and not site.graph:
-        computed = dict.fromkeys(each.name for each in site.read if each.writer and not each.is_constant)
+        computed = dict.fromkeys(each.name for each in site.read if each.writer and not each.is_fixed)
         options = " ".join(f"--tensor {quote(name)}" for name in computed)
         return options and f"Run the nodes before it with `opmatrix run MODEL {options}`, and compute it yourself."
     return ""

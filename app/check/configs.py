@@ -65,7 +65,7 @@ def _described(tensor: FileTensor) -> dict[str, Any]:
         stated["shape"] = [None if axis in tensor.varying else size for axis, size in enumerate(tensor.shape)]
     if (quantization := tensor.quantization) and quantization.scales.size:
         scales, zero_points = quantization.scales.tolist(), quantization.zero_points.tolist() or [0]
-        per_axis = {"scale": scales, "zero_point": zero_points, "axis": quantization.axis}
+        per_axis = {"scale": scales, "zero_point": zero_points, "axis": _channel_axis(tensor)}
         stated |= per_axis if len(scales) > 1 else {"scale": scales[0], "zero_point": zero_points[0]}
     return stated
 
@@ -81,12 +81,18 @@ def _constant(traced: Traced) -> dict[str, Any]:
         return stated | {"data": data.ravel().tolist()} if np.isfinite(data).all() else stated
     if data.dtype.kind in "iu":
         stated |= {"least": int(data.min()), "greatest": int(data.max())}
-        stated |= _channel_sum(data, quantization) if quantization else {}
+        stated |= _channel_sum(data, quantization, _channel_axis(tensor)) if quantization else {}
     return stated
 
 
-def _channel_sum(data: Array, quantization: FileQuantization) -> dict[str, float]:
-    axis, zero_points = quantization.axis if quantization.scales.size > 1 else 0, quantization.zero_points
+def _channel_axis(tensor: FileTensor) -> int:
+    """Early converters gave a bias the axis of its weights."""
+    quantization = tensor.quantization
+    return quantization.axis if quantization and quantization.scales.size > 1 and len(tensor.shape or ()) > 1 else 0
+
+
+def _channel_sum(data: Array, quantization: FileQuantization, axis: int) -> dict[str, float]:
+    zero_points = quantization.zero_points
     if not 0 <= axis < data.ndim or zero_points.size not in (1, data.shape[axis]):
         return {}
     channels = data.swapaxes(0, axis).reshape(data.shape[axis], -1)

@@ -33,7 +33,7 @@ def work_of(site: Site, file_format: str) -> Work:
     """Of a node whose sizes are all numbers."""
     terms = _formulas()[file_format].get(site.op, ())
     multiply_adds = sum(prod(_size(site, factor) for factor in term) for term in terms)
-    elements = max((_elements(each) for each in (*site.read, *site.written) if not each.is_constant), default=0)
+    elements = max((_elements(each) for each in (*site.read, *site.written) if not each.is_fixed), default=0)
     return Work(multiply_adds, max(multiply_adds, elements, 1))
 
 
@@ -46,9 +46,9 @@ def traffic(sized: Trace, nodes: Sequence[NodeVerdict], made_once: Sequence[bool
     for site, node in zip(sized.listed, nodes, strict=False):
         if node.outcome == "fallback" and not made_once[site.position]:
             for each in site.read:
-                if each.writer and nodes[at := each.writer.position].supported and not made_once[at]:
+                if each.writer and nodes[at := each.writer.position].supported and not (made_once[at] or each.is_fixed):
                     handed[0][each] = None
-            for each in site.written:
+            for each in (one for one in site.written if not one.is_fixed):
                 if any(nodes[reader.position].supported and not made_once[reader.position] for reader in each.readers):
                     handed[1][each] = None
     to_cpu, back = (Traffic(len(tensors), sum(map(_bytes, tensors))) for tensors in handed)

@@ -122,14 +122,15 @@ def with_open_sizes(node: NodeVerdict, site: Site, was_lowered: bool) -> NodeVer
     if not (symbols := site.symbols) or any(each.rule == NO_MAPPING for each in node.failures):
         return node
     unranked = next((each for each in site.read if each.tensor.shape is None), None)
-    is_by_types = node.failures and node.failures[0].rule == "types"
-    if node.supported is False and not site.fault and (not was_lowered or (unranked and not is_by_types)):
+    rule = node.failures[0].rule if node.failures else ""
+    is_certain = rule == "types" or (not unranked and "rank" in rule.split("-"))
+    if node.supported is False and not (site.fault or is_certain) and (not was_lowered or unranked):
         lacking = unranked or next((each for each in site.read if each.symbols), site.written[0])
         said = f"Not checked: it takes the real sizes of {lacking.name[:200]!r}, which the file leaves open."
         note, cause = Finding(NOT_CHECKED, said, "/operators"), lacking.writer
         node = replace(node, supported=None, outcome="unknown", failures=[], warnings=[note])
         node = replace(node, follows=cause.position if cause and cause is not site else None)
-    return node if is_by_types else replace(node, depends_on=symbols)
+    return node if is_certain else replace(node, depends_on=symbols)
 
 
 def _outcome(supported: bool | None, steps: int) -> NodeOutcome:

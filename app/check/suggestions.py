@@ -1,4 +1,4 @@
-"""Of the suggestions for a node's configs in our own dialect, those that its file can follow, in the file's words."""
+"""Of the suggestions for a node's configs, those that its file can follow, in the file's words."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -25,10 +25,21 @@ def in_later_release(target: str, other: str) -> bool:
     return bool(own and theirs and own[0] == theirs[0] and own[1] < theirs[1])
 
 
+def with_its_effect(suggestion: Suggestion, config: Config) -> Suggestion:
+    """One in the format's own dialect. Another value of an attribute is another node, however well it is supported."""
+    change, stated = suggestion.change, config.get("attrs", {})
+    for name in (each for each in suggestion.config.get("attrs", {}) if f"Set {each} to " in change):
+        is_fused = name == "fused_activation_function" and name in stated
+        change += (
+            f" Apply {stated[name]} in a node of its own." if is_fused else f" Another {name} may change the result."
+        )
+    return Suggestion(change, suggestion.config)
+
+
 def followable(
     found: list[Suggestion], config: Config, site: Site, file_format: str, matrix: Matrix
 ) -> Iterator[Suggestion]:
-    """A file states types, quantization and a fused activation as a config does, and nothing else."""
+    """For a config in our own dialect. A file states types, quantization and a fused activation as it does."""
     attributes, types = matrix.operators[config["op"]].attrs, matrix.data_types
     for each in found:
         stated = {name: config["attrs"].get(name, attributes[name].default) for name in each.config["attrs"]}

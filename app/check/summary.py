@@ -13,7 +13,7 @@ HEADINGS = ("Target", "Loads", "Nodes", "Multiply-adds", "Hand-overs", "First ca
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
 _LABELS = {"unknown": "no data", "fallback": "falls back", UNDECIDED: "undecided"}
 _MOST_NAMED = 4
-_LONGEST_IN_A_ROW = 130
+_LONGEST_IN_A_ROW, _LONGEST_WITHOUT_SUMMARY = 130, 300
 
 
 class Entry(NamedTuple):
@@ -47,7 +47,8 @@ def subject(cause: Cause) -> str:
 def reason(cause: Cause, longest: int | None = None) -> str:
     """Its message, less what is suggested. A rule's sentence that is over the `longest` gives way to its summary."""
     sentence, because, instead = without_advice(cause.message)
-    if longest and len(sentence) > longest and cause.docs.endswith(f"#{cause.rule}") and cause.rule != "types":
+    is_long = longest and len(sentence) > (longest if because else max(longest, _LONGEST_WITHOUT_SUMMARY))
+    if is_long and cause.docs.endswith(f"#{cause.rule}") and cause.rule != "types":
         return f"It breaks the rule {cause.rule}{':' if because else '.'} {because}".rstrip()
     return " ".join(filter(None, (sentence, because, "" if cause.suggestion else instead)))
 
@@ -74,7 +75,7 @@ def figures(report: ModelReport) -> str:
         said += f" and {percent(report.multiply_add_share)} of {_scaled(report.multiply_adds)} multiply-adds"
     if report.handovers and report.loads is not False:
         said += f", and hands {counted(report.handovers, 'tensor')} to the CPU ({_scaled(report.handover_bytes, 'B')})"
-    return f"{said}."
+    return f"{said}{', at assumed sizes' * bool(report.assumed_sizes and report.multiply_adds)}."
 
 
 def open_sizes(report: ModelReport, remedy: str = "Give the inputs' shapes to settle them.") -> str:

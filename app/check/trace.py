@@ -22,9 +22,10 @@ _TYPED_FORMS = ("dense", "untyped")
 
 @dataclass(eq=False, slots=True)
 class Traced:
-    """A tensor. `values` are as in shape_arithmetic. `symbols` name the open sizes that it depends on.
+    """A tensor. `values` are as in shape_arithmetic. `stated` is for configs to keep its descriptions in.
 
-    One that `is_constant` is so in the file. `stated` is for configs to keep its descriptions in.
+    One that `is_constant` is so in the file, and one that `is_fixed` follows from such alone. `origins` name the open
+    sizes that lie before it, and are its `symbols` too if its own sizes or values are open.
     """
 
     name: str
@@ -32,6 +33,8 @@ class Traced:
     writer: "Site | None" = None
     is_constant: bool = False
     values: Array | None = None
+    is_fixed: bool = False
+    origins: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
     readers: "list[Site]" = field(default_factory=list)
     is_output: bool = False
@@ -191,9 +194,11 @@ class _Tracer:
             tensors, values = _operands(site)
             traced.values = values_of(site.node, tensors, values, traced.tensor)
         is_partial = site and traced.values is not None and traced.with_data.data is None
+        read = site.read if site else []
+        traced.is_fixed = is_constant or (bool(read) and all(each.is_fixed for each in read))
+        traced.origins = tuple(dict.fromkeys(chain.from_iterable(each.origins for each in read)))[:_MOST_SYMBOLS]
         if traced.tensor.dtype and (not is_static or is_partial):
-            inherited = dict.fromkeys(chain.from_iterable(each.symbols for each in site.read)) if site else {}
-            traced.symbols = tuple(inherited or _open_sizes(traced).values() or [traced.name])[:_MOST_SYMBOLS]
+            traced.symbols = traced.origins = traced.origins or (*_open_sizes(traced).values(),) or (traced.name,)
 
     def _with_numbers(self, traced: Traced) -> FileTensor:
         """A tensor of unknown rank is taken to be like what its node reads. TFLite states a number for each size."""

@@ -50,6 +50,19 @@ class TracedModel:
         return trace(self._model, self._types, own) if is_open else own
 
     @cached_property
+    def misplaced_scales(self) -> list[tuple[str, int]]:
+        """The tensors whose scales are said to lie along an axis that they lack, with that axis."""
+        return [
+            (name, stated.axis)
+            for graph in self._model.graphs
+            for name, each in graph.tensors.items()
+            if (stated := each.quantization)
+            and stated.scales.size
+            and each.shape
+            and not 0 <= stated.axis < len(each.shape)
+        ]
+
+    @cached_property
     def work(self) -> list[Work]:
         """By position."""
         return [work_of(site, self.format) for site in self.sized.listed]

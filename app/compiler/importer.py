@@ -2,21 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, cast
+from itertools import islice
+from typing import NamedTuple
 
-from opmatrix.check.report import NO_MAPPING, NOT_CHECKED
+from msgspec.structs import replace
+
+from opmatrix.check.report import NO_MAPPING, NOT_CHECKED, UNCHECKED
+from opmatrix.compiler.assumed_sizes import Assumed, other_shapes
 from opmatrix.compiler.builder import Builder, RefusedNodeError, require_expressible
 from opmatrix.compiler.operation import Value, type_name
 from opmatrix.compiler.program import Program
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileNode, FileTensor
+from opmatrix.formats.graph import FileGraph, FileNode
 from opmatrix.formats.reading import Shapes
+from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.verdict import Finding
 
 # How a lowering fails on operands or attributes that its format does not allow.
 _ILL_FORMED = (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError, ConfigError)
+_ATTEMPTS_FOR_A_NODE, _ATTEMPTS_IN_A_GRAPH = 64, 4096
 
 
 class Lowered(NamedTuple):
@@ -62,9 +68,10 @@ class Importer(ABC):
                 raise RefusedNodeError(Finding(NOT_CHECKED, message, "/operators"))
         return [self.values[name] if name else None for name in node.inputs]
 
-    def lowered(self, shapes: Shapes, assumed: Mapping[str, FileTensor]) -> Lowered:
+    def lowered(self, shapes: Shapes, assumed: Mapping[str, Assumed]) -> Lowered:
         """`assumed` stands in for what cannot be known of the outputs of a node that is refused."""
-        self._assumed = assumed
+        self._assumed, self._attempts_left = assumed, _ATTEMPTS_IN_A_GRAPH
+        self._replaced: list[Value] = []
         self.values |= {name: self.program.value(tensor) for name, tensor in self.given(shapes).items()}
         nodes, outputs, results = self.graph.nodes, self.graph.outputs, set(self.graph.outputs)
         refusals = [self._refusals(position, node, results) for position, node in enumerate(nodes)]
@@ -76,7 +83,7 @@ class Importer(ABC):
         ends = [*outputs, *(name for name in written if name not in read)]
         ends += [name for node, refused in zip(nodes, refusals, strict=True) if refused for name in node.inputs]
         tensors = {name: value for name in (*self.graph.inputs, *outputs, *written) if (value := self.values[name])}
-        end_values = [value for name in ends if (value := self.values.get(name))]
+        end_values = [value for name in ends if (value := self.values.get(name))] + self._replaced
         return Lowered(self.graph, refusals, self.program, tensors, end_values, frozenset(self.booleans))
 
     def _refusals(self, position: int, node: FileNode, model_outputs: set[str]) -> Sequence[Finding]:
@@ -84,6 +91,39 @@ class Importer(ABC):
         for name in filter(None, node.inputs):
             if name not in self.values:
                 raise ModelError(f"node {node.name!r} reads {name!r}, which nothing gives a value")
+        findings = self._attempt(position, node, model_outputs)
+        is_by_sizes = findings and findings[0].rule not in (NO_MAPPING, *UNCHECKED)
+        if not findings or (is_by_sizes and self._fits_other_sizes(position, node, model_outputs)):
+            return ()
+        declared = dict(self.declared_outputs(node, findings[0].rule == NO_MAPPING))
+        for name in filter(None, node.outputs):
+            if name not in declared and (assumed := self._assumed.get(name)):
+                declared[name] = Tensor(type_name(assumed.dtype), assumed.shape)
+                self.booleans.update([name] * (assumed.dtype == "bool"))
+            self.values[name] = self.program.value(declared[name]) if name in declared else None
+        return findings
+
+    def _fits_other_sizes(self, position: int, node: FileNode, model_outputs: set[str]) -> bool:
+        """Lowers the node if it was only the numbers assumed for its inputs that did not fit."""
+        given = {name: value for name in node.inputs if (value := self.values.get(name))} if self._assumed else {}
+        numbers = [each for each in node.attrs.values() if isinstance(each, int)]
+        for value in given.values():
+            if value.constant and value.dtype == "S64" and value.tensor.size <= MAX_RANK:
+                numbers += self.program.data(value).ravel().tolist()
+        numbers = [each for each in numbers if 1 < each <= MAX_DIMENSION][:MAX_RANK]
+        choices = other_shapes({name: value.shape for name, value in given.items()}, self._assumed, numbers)
+        for shapes in islice(choices, min(_ATTEMPTS_FOR_A_NODE, self._attempts_left)):
+            self._attempts_left -= 1
+            tensors = {name: replace(given[name].tensor, shape=shape) for name, shape in shapes.items()}
+            self.values |= {name: self.program.value(tensor) for name, tensor in tensors.items()}
+            fits = not self._attempt(position, node, model_outputs)
+            self.values |= given
+            if fits:
+                self._replaced += given.values()
+                return True
+        return False
+
+    def _attempt(self, position: int, node: FileNode, model_outputs: set[str]) -> Sequence[Finding]:
         try:
             results = self.lower(Builder(self.program, position), node)
             if len(results) < len(node.outputs):
@@ -93,14 +133,7 @@ class Importer(ABC):
             self.values.update(named)
             return ()
         except RefusedNodeError as refusal:
-            findings = refusal.findings
+            return refusal.findings
         except _ILL_FORMED as error:
             said = f"{error} is missing" if isinstance(error, KeyError) else str(error).partition("\n")[0].rstrip(".")
-            findings = (Finding("ill-formed", f"This {node.full_op} is ill formed: {said}.", "/operators"),)
-        declared = dict(self.declared_outputs(node, findings[0].rule == NO_MAPPING))
-        for name in filter(None, node.outputs):
-            if name not in declared and (assumed := self._assumed.get(name)):
-                declared[name] = Tensor(type_name(assumed.dtype), cast(tuple[int, ...], assumed.shape))
-                self.booleans.update([name] * (assumed.dtype == "bool"))
-            self.values[name] = self.program.value(declared[name]) if name in declared else None
-        return findings
+            return (Finding("ill-formed", f"This {node.full_op} is ill formed: {said}.", "/operators"),)

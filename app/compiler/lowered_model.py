@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from opmatrix.check.judge import Judge, Part, StatedNode
-from opmatrix.check.trace import Trace
+from opmatrix.check.traced_model import TracedModel
+from opmatrix.compiler.assumed_sizes import Assumed, assumed_tensors
 from opmatrix.compiler.importer import Importer, Lowered
 from opmatrix.compiler.operation import ALIAS, Operation
 from opmatrix.compiler.passes.quantized import use_quantized_operators
@@ -21,10 +22,10 @@ from opmatrix.validation.validator import EXECUTED_TARGET
 
 
 class LoweredModel:
-    """`sized` gives a trace whose sizes stand in for those that are open. Without it, the model must leave none so."""
+    """`traced` gives the sizes that stand in for those that are open. Without it, the model must leave none so."""
 
-    def __init__(self, model: FileModel, shapes: Shapes, sized: Callable[[], Trace] | None = None) -> None:
-        self._model, self._shapes, self._sized = model, shapes, sized
+    def __init__(self, model: FileModel, shapes: Shapes, traced: Callable[[], TracedModel] | None = None) -> None:
+        self._model, self._shapes, self._traced = model, shapes, traced
         self._quantized: dict[bool, list[Lowered]] = {}
         self._configs: dict[Operation, dict[str, Any]] = {}
 
@@ -51,12 +52,11 @@ class LoweredModel:
         model, shapes, allowance = self._model, self._shapes, Allowance(len(self._model.content))
         if any(each.form == "external" for each in model.graphs[0].tensors.values()):
             raise ModelError("its weights lie in other files, which are never opened")
-        assumed: dict[str, FileTensor] = {}
-        if self._sized and model.format == "onnx":
-            sized = self._sized()
-            inputs: Any = {each.name: each.tensor.shape for each in sized.inputs}
-            written = (each for site in sized.listed[: len(model.graphs[0].nodes)] for each in site.written)
-            shapes, assumed = inputs, {each.name: each.tensor for each in written if each.tensor.dtype}
+        assumed: dict[str, Assumed] = {}
+        if self._traced and model.format == "onnx":
+            traced = self._traced()
+            assumed = assumed_tensors(traced.trace(), traced.sized, len(model.graphs[0].nodes))
+            shapes = {name: assumed[name].shape for name in model.graphs[0].inputs if name in assumed}
         graphs = []
         for graph in model.graphs:
             allowance.add_nodes(len(graph.nodes))

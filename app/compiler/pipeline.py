@@ -96,7 +96,7 @@ class _Checks:
     ) -> None:
         require_inputs(model.graphs, shapes)
         self._model, self._validator, self._shapes = model, validator, shapes
-        self._lowered = lowered or LoweredModel(model, shapes, lambda: self._traced.sized)
+        self._lowered = lowered or LoweredModel(model, shapes, lambda: self._traced)
         self._judgements: dict[str, Judgement] = {}
 
     def report_if_any(self, target: str) -> ModelReport:
@@ -110,7 +110,8 @@ class _Checks:
     def report(self, target: str, suggests_all: bool) -> ModelReport:
         file_format = self._model.format
         if (dialect := self._validator.matrix.outlines[target].dialect) not in (None, file_format):
-            said = f"{target} reads .{dialect} files, and this is a .{file_format} file."
+            article = "an" if file_format == "onnx" else "a"
+            said = f"{target} reads .{dialect} files, and this is {article} .{file_format} file."
             return unread_report(target, file_format, said)
         if dialect:
             judged = self._judgement(*self._validator.library(target))

@@ -42,6 +42,13 @@ def inferred_outputs(node: FileNode, inputs: Mapping[str, FileTensor]) -> dict[s
     """Nothing where the definitions cannot tell. Raises ValueError where they refuse these inputs."""
     if not defs.has(node.full_op) or any(isinstance(each, FileGraph) for each in node.attrs.values()):
         return {}
+    if (
+        node.full_op == "STFT"
+        and (signal := inputs.get(node.inputs[0] if node.inputs else ""))
+        and len(signal.shape or ()) == 2
+    ):
+        # Exporters leave out the last axis of a real signal, and onnxruntime takes that.
+        inputs = {**inputs, node.inputs[0]: signal._replace(shape=(*(signal.shape or ()), 1), data=None)}
     try:
         schema = defs.get_schema(node.op, _version(node))
         types = {name: helper.make_tensor_type_proto(element_type(x.dtype), x.shape) for name, x in inputs.items()}

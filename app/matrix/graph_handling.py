@@ -67,6 +67,7 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     dynamic_if_varying: tuple[str, ...] = ()
     refuses_dynamic_tensors: bool = False
     refuses_variables: bool = False
+    refuses_misplaced_scales: bool = False
     refuses_at_edges: tuple[str, ...] = ()
     needs_fallback: bool = False
     despite: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """Small changes that might mend one failure. They are read off the rule's tree, so no operator needs its own."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
@@ -36,7 +37,13 @@ class Repairs:
     """One operator's on one target. What depends on types or rules alone is worked out once."""
 
     def __init__(self, matrix: Matrix, operator: Operator, target: str) -> None:
-        self._types, self._operator, self._target = matrix.data_types, operator, target
+        self._operator, self._target, self._types = operator, target, matrix.data_types
+        self._quantizes = bool(quantizations := matrix.dialect.quantizations if matrix.dialect else {})
+        if quantizations:
+            quantized = {
+                name: dataclasses.replace(self._types[name], quantization=how) for name, how in quantizations.items()
+            }
+            self._types = {**self._types, **quantized}
         self._columns = operator.columns
         self._rules = {rule.id: rule for rule in operator.rules}
         self._facts = cache(lambda rule_id: facts_read(self._rules[rule_id].require, self._rules[rule_id].when))
@@ -127,6 +134,9 @@ class Repairs:
         if wanted is None:
             return 2
         have, want = self._types[stated], self._types[wanted]
+        if self._quantizes and have.is_float and want.is_integer:
+            # As a converter does: to the narrowest signed type that has a scale.
+            return 2 + (not want.is_quantized) + want.bits / 64 + (want.encoding == "uint") / 256
         other_kind = (have.is_float, have.is_quantized) != (want.is_float, want.is_quantized)
         loses_meaning = other_kind and not want.is_float
         return 1 + other_kind / 4 + loses_meaning / 2 + (want.bits < have.bits) / 2 + abs(want.bits - have.bits) / 256

@@ -55,3 +55,28 @@ def test_a_symbolic_input_needs_no_shape_and_the_report_says_what_depends_on_it(
 def test_a_name_is_shown_as_text(check):
     _, out, _ = check(onnx_file([node("Relu", "x", name="[bold]\x1b[2J")], {"x": (3,)}), "--all")
     assert r"[bold]\x1b[2J" in out
+
+
+def test_all_gives_a_line_to_each_target_that_reads_the_file(check, validator):
+    status, out, _ = check(residual_blocks(), "--target", "all")
+    rows = {line.split()[0]: line.split()[1:] for line in out.splitlines() if line}
+    for name, outline in validator.matrix.outlines.items():
+        assert rows[name][0] in ("yes", "no", "unknown") if outline.dialect != "onnx" else name not in rows
+    assert (status, rows["default"]) == (1, ["yes", "100%", "-", "0"])
+    assert "read .onnx files, and this is a .tflite file" in " ".join(out.split())
+
+
+def test_a_written_report_has_names_as_text_and_never_replaces_the_model(check, tmp_path):
+    content = onnx_file([node("<b>|*x*:Op", "x", name="<script>")], {"x": (3,)})
+    assert check(content, "--target", "all", "-o", str(tmp_path / "report.html"))[:2] == (1, "")
+    html, markdown = (tmp_path / "report.html").read_text(), check(content, "--format", "markdown")[1]
+    assert ("&lt;script&gt;" in html, "<script>" in html, str(tmp_path) in html) == (True, False, False)
+    assert "| no mapping | 1 &#60;b>&#124;\\*x\\*:Op (node 0) |" in markdown
+    assert (check(content, "-o", str(tmp_path / "model"))[0], (tmp_path / "model").read_bytes()) == (2, content)
+
+
+def test_targets_lists_the_catalogue_with_its_evidence(capsys, validator):
+    assert main(["targets"]) == 0
+    rows = {line.split()[0]: line for line in capsys.readouterr().out.splitlines()[1:]}
+    assert [*rows] == validator.matrix.target_names
+    assert validator.matrix.outlines["onnxruntime-1.32"].evidence.version in rows["onnxruntime-1.32"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from opmatrix.matrix.dtypes import DataType, type_named
+from opmatrix.matrix.dtypes import DataType, Quantization, type_named
 
 if TYPE_CHECKING:
     from opmatrix.matrix.spec import AttributeSpec
@@ -77,6 +77,8 @@ class Dialect(ABC):
     opset_word: str
     # The format's own numbers for its types.
     type_codes: Mapping[int, str]
+    # The plain types that its tensors give a scale, and how.
+    quantizations: Mapping[str, Quantization] = {}
 
     @property
     @abstractmethod

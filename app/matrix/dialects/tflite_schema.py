@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 from opmatrix.matrix.dialects.signature import Dialect, Signature, Typing
@@ -29,6 +30,7 @@ class Schema(Dialect):
     """A custom operator is CUSTOM:Name."""
 
     name, title, main_domain, opset_word = "tflite", "TFLite", "builtin", "operator version"
+    quantizations = MappingProxyType({"int8": "asymmetric", "uint8": "asymmetric", "int16": "symmetric"})
 
     def __init__(self) -> None:
         self.type_codes = {code: name.lower() for code, name in TYPES.items()}
