@@ -19,6 +19,13 @@ def measured_types(target):
 
 
 @cache
+def accepted_rows(target):
+    """By operator, the rows that the real validate() took of those that were tried."""
+    (measured,) = _lines(FOLDER / target / "accepted.json.gz")
+    return {op: set(map(tuple, entry["accepted"])) for op, entry in measured.items()}
+
+
+@cache
 def measured_verdicts(target):
     return _lines(FOLDER / target / "verdicts.jsonl.gz")
 

@@ -98,6 +98,8 @@ Status concatenate(Call &c) {
 Status pad(Call &c) {
     PaddingList padding;
     for (int axis = c.rank("src"); axis-- > 0;) padding.emplace_back(c.integer("padding", 2 * axis), c.integer("padding", 2 * axis + 1));
+    // ACL limits the length of this list, which need not reach the outer axes.
+    while (padding.size() > 1 && padding.back() == PaddingInfo(0, 0)) padding.pop_back();
     const auto mode = c.choice<PaddingMode>("mode", {{"constant", PaddingMode::CONSTANT}, {"reflect", PaddingMode::REFLECT}, {"symmetric", PaddingMode::SYMMETRIC}});
     return ACL(PadLayer)::validate(c["src"], c["dst"], padding, PixelValue(), mode);
 }

@@ -12,9 +12,6 @@ rule_sets:
   neon-four-innermost-axes: [{id: axis-among-last-four, require: "axis % src.rank >= src.rank - 4"}]
   neon-no-activation: [{id: no-fused-activation, require: "activation == 'none'", instead: follow it with an activation}]
   neon-saturates: [{id: quantized-saturates, when: "src0.dtype in Quantized", require: "overflow == 'saturate'"}]
-  neon-fused-tanh:
-    - {id: unsigned-tanh-scale, when: "activation == 'tanh' and dst.dtype == QASYMM8", require: "dst.scale == 0.0078125 and dst.zero_point == 128"}
-    - {id: signed-tanh-scale, when: "activation == 'tanh' and dst.dtype == QASYMM8_SIGNED", require: "dst.scale == 0.0078125 and dst.zero_point == 0"}
 
 families:
   neon-arithmetic: {types: [{src0: Float, src1: same, dst: same}], rules: [neon-no-activation]}
@@ -61,7 +58,7 @@ operators:
       - {src0: QSYMM16, src1: same, dst: S32}
     rules:
       - neon-saturates
-      - {id: scale-values, require: "is_one_255th or any(abs(scale * 2 ** shift - 1) < 0.00000003 for shift in range(16))", because: "it scales by 1/255, or by a shift of 0 to 15 bits"}
+      - {id: scale-values, require: "is_one_255th or any(scale == 0.5 ** shift for shift in range(16))", because: "it scales by 1/255, or by a shift of 0 to 15 bits"}
       - {id: rounding-of-255th, when: "is_one_255th", require: "rounding == 'to_nearest_even' and src0.dtype != S32"}
       - {id: rounding-of-shift, when: "not is_one_255th", require: "rounding == 'to_zero'"}
       - {id: last-axis-not-broadcast, when: "src0.dtype in [U8, S16, QSYMM16]", require: "product(src0.shape[-1:]) == product(src1.shape[-1:])"}
@@ -129,13 +126,25 @@ operators:
   conv2d:
     family: neon-convolution
     types: [{src: QASYMM8, weights: QASYMM8_SIGNED, bias: S32, dst: same}]
-    rules: [&no-groups {id: no-groups, require: "groups == 1"}, neon-fused-tanh]
+    let:
+      is_pointwise: "weights.height == 1 and weights.width == 1"
+      # Then ACL picks GEMMConv2d, which does not check the activation.
+      needs_no_im2col: "layout == 'NHWC' and src.channels >= 16 and dilation == [1, 1] and not is_pointwise and (src.dtype == QASYMM8_SIGNED or weights.dtype != QSYMM8_PER_CHANNEL)"
+    rules:
+      - &no-groups {id: no-groups, require: "groups == 1"}
+      - {id: pointwise-is-not-padded, when: "is_pointwise and layout == 'NHWC' and stride == [1, 1]", require: "sum(padding) == 0", instead: pad first}
+      - {id: unsigned-tanh-scale, when: "activation == 'tanh' and dst.dtype == QASYMM8 and not needs_no_im2col", require: "dst.scale == 0.0078125 and dst.zero_point == 128"}
+      - {id: signed-tanh-scale, when: "activation == 'tanh' and dst.dtype == QASYMM8_SIGNED and not needs_no_im2col", require: "dst.scale == 0.0078125 and dst.zero_point == 0"}
     doc_faults: {acl-cpu-52.3: {undocumented: [{src: BFLOAT16, weights: same, bias: F32, dst: F32}], accepted_only: {count: 74, example: [F32, F32, F32, U8]}}}
   weights_reshape:
     types: [{weights: Float, bias: same, dst: same, waives: fp16}, {weights: All, bias: none, dst: same, waives: fp16}]
     rules: [*no-groups, {id: keeps-quantization, require: "same_quantization(dst, weights)"}]
     doc_faults: {acl-cpu-52.3: {accepted_only: {count: 12, example: [U8, U8, U8]}}}
-  depthwise_conv2d: {family: neon-convolution, rules: [neon-fused-tanh]}
+  depthwise_conv2d:
+    family: neon-convolution
+    rules:
+      - {id: unsigned-tanh-scale, when: "activation == 'tanh' and dst.dtype == QASYMM8", require: "dst.scale == 0.0078125 and dst.zero_point == 128"}
+      - {id: signed-tanh-scale, when: "activation == 'tanh' and dst.dtype == QASYMM8_SIGNED", require: "dst.scale == 0.0078125 and dst.zero_point == 0"}
   transpose_conv2d:
     family: neon-convolution
     rules:
@@ -175,6 +184,7 @@ operators:
       - {id: unsigned-scale, when: "dst.dtype == QASYMM8", require: "dst.scale == 0.0625 and dst.zero_point == 255"}
       - {id: signed-scale, when: "dst.dtype == QASYMM8_SIGNED", require: "dst.scale == 0.0625 and dst.zero_point == 127"}
   batch_norm:
+    # Its validate() takes F16 on any CPU, but then picks a kernel that needs fp16.
     types: [{src: Float, mean: same, variance: same, beta: same, gamma: same, dst: same}]
     rules: [{id: no-fused-tanh, require: "activation != 'tanh'"}]
   instance_norm: {family: neon-float-function, rules: [{id: nonzero-epsilon, require: "epsilon != 0"}]}
@@ -219,14 +229,15 @@ operators:
     family: neon-movement
     let: {moves_nothing: "positions == range(src.rank)", moves_only_last_two: "positions[:-2] == range(src.rank - 2)"}
     rules:
+      - &no-scalar {id: no-scalar, require: "src.rank >= 1"}
       - {id: at-most-four-axes, require: "src.rank <= 4 or moves_only_last_two"}
       - {id: transposes-up-to-32-bits, when: "src.dtype in [U64, S64]", require: "moves_nothing or not moves_only_last_two"}
       - {id: keeps-quantization, when: "not moves_nothing", require: "same_quantization(dst, src)"}
   pad:
     family: neon-movement
-    rules: [{id: at-most-four-axes, when: "mode == 'constant'", require: "src.rank <= 4"}]
+    rules: [{id: pads-four-axes, when: "mode == 'constant'", require: "all(sum(padding[i]) == 0 for i in range(src.rank - 4))"}]
   strided_slice: {family: neon-movement, rules: [neon-four-dimensions]}
   gather:
     types: [{src: All, indices: [S32, U32], dst: same, waives: fp16}]
     rules: [neon-four-dimensions, neon-four-innermost-axes, neon-same-quantization]
-  tile: {family: neon-movement, rules: [{id: at-most-four-axes, require: "len(multiples) <= 4"}]}
+  tile: {family: neon-movement, rules: [*no-scalar, {id: at-most-four-axes, require: "len(multiples) <= 4"}]}

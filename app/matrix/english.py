@@ -27,6 +27,7 @@ _KINDS = {
 _ACROSS = {"height": "width", "top": "left", "bottom": "right"}
 _SHORT_CLAUSE = 40
 _MOST_MENTIONS = 2
+_MOST_LISTED = 5
 _DEMANDS_KEPT = 512
 _CONSEQUENCES = {
     "fallback": ", or else the operator falls back",
@@ -122,6 +123,8 @@ def quantization_sentence(output: OutputOperand) -> Marked:
 
 
 def warning_condition(fault: KnownFault) -> Marked:
+    if fault.when == tree.Literal(tree.BOOL, True):
+        return Marked("For every config,")
     return Marked(f"When {EnglishRenderer().clause(fault.when)},")
 
 
@@ -207,6 +210,8 @@ def _rule(rule: Rule) -> Marked:
     if len(rule.each) <= 1:
         return _sentence(_requirement(rule, rule.each[0] if rule.each else "tensor"))
     tensors, clause = listed([f"`{name}`" for name in rule.each], "and"), _requirement(rule, "it")
+    if len(rule.each) > _MOST_LISTED:
+        tensors = f"the tensors from `{rule.each[0]}` to `{rule.each[-1]}`"
     if opening := re.match(r"(when )?it ", clause):
         return _sentence(f"{'when any' if opening[1] else 'each'} of {tensors} {clause[opening.end() :]}")
     return _sentence(f"for each of {tensors}, {clause}")
