@@ -70,7 +70,9 @@ def test_a_padded_pointwise_convolution_is_refused_in_nhwc_alone(validator):
         assert rules(validator.validate(config | {"attrs": {"layout": layout, "padding": [1, 0, 0, 0]}})) == broken
 
 
-@pytest.mark.parametrize(("op", "has", "lacks"), [("cos", "default", NEON), ("crop", OPENCL, NEON), ("reorder", NEON, OPENCL)])
+@pytest.mark.parametrize(
+    ("op", "has", "lacks"), [("cos", "default", NEON), ("crop", OPENCL, NEON), ("reorder", NEON, OPENCL)]
+)
 def test_what_a_back_end_lacks_is_refused_and_not_unknown(matrix, validator, op, has, lacks):
     config = example_config(matrix, matrix.operators[op], has)
     assert validator.validate(config).supported and validator.validate(config | {"target": lacks}).supported is False
