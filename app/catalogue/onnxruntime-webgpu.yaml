@@ -62,6 +62,8 @@ rule_sets:
     - {id: something-to-search, when: data.static, require: "data.shape[axis] > 0", once_accepted: true}
   not-of-nothing:
     - {id: not-of-nothing, when: data.static, require: "data.size > 0", once_accepted: true}
+  scattering:
+    - {id: no-mean, opsets: 16+, require: "reduction != 'mean'", once_accepted: true}
   no-statistics:
     - {id: no-statistics, require: not (present(mean) or present(inv_std_var)), once_accepted: true}
   all-labels:
@@ -104,7 +106,7 @@ operators:
       - {T1: [float32, int32, uint32, bool], T2: [float32, int32, uint32, bool], opsets: 7-24}
       - {T1: float16, T2: [Real, int32, uint32, bool], opsets: 7-24, requires: fp16}
       - {T1: [float32, int32, uint32, bool], T2: float16, opsets: 7-24, requires: fp16}
-    warnings:
+    warnings: &to-unsigned
       - id: negative-to-unsigned
         when: "input.dtype in Real and output.dtype == uint32"
         effect: a negative value becomes 0, where the CPU provider wraps it around.
@@ -113,6 +115,7 @@ operators:
       - {T1: [float32, int32, uint32, bool], T2: [float32, int32, uint32, bool], opsets: 15-24, outcome: emulated}
       - {T1: float16, T2: [Real, int32, uint32, bool], opsets: 15-24, outcome: emulated, requires: fp16}
       - {T1: [float32, int32, uint32, bool], T2: float16, opsets: 15-24, outcome: emulated, requires: fp16}
+    warnings: *to-unsigned
   Ceil: {family: floats}
   Clip:
     types: [{T: float32, opsets: 11+}, {T: float16, opsets: 11+, requires: fp16}]
@@ -282,6 +285,8 @@ operators:
         require: "X.shape[-1] == Y.shape[-1]"
         once_accepted: true
         because: Its shader does not compile otherwise.
+    warnings:
+      - {id: rounds, when: "X.dtype == int32 and Y.dtype in Real", effect: "it rounds the result, which the CPU provider truncates."}
   RMSNormalization:
     types: [{T: float16, V: float16, requires: fp16}, {T: float32, V: float32}]
     rules: [{id: whole-scale, require: "scale.size == product(X.shape[axis:])", once_accepted: true}]
@@ -335,7 +340,12 @@ operators:
         require: "Y.shape[1] > X.shape[1] and Y.shape[2] >= X.shape[2]"
         once_accepted: true
       - {id: no-antialias, opsets: 18+, require: "antialias == 0", once_accepted: true}
-      - {id: cubic-floats, when: "mode == 'cubic'", require: X.dtype in Real, once_accepted: true}
+      - {id: cubic-float32, when: "mode == 'cubic'", require: "X.dtype == float32", once_accepted: true}
+      - id: region-of-float32
+        opsets: 11+
+        when: "coordinate_transformation_mode == 'tf_crop_and_resize'"
+        require: "roi.dtype == float32"
+        once_accepted: true
     warnings:
       - id: channels-last
         when: "mode != 'nearest' and X.rank == 4 and Y.shape[1] != X.shape[1]"
@@ -346,11 +356,13 @@ operators:
     types:
       - {T: [float32, int32, uint32], Tind: [int32, int64]}
       - {T: float16, Tind: [int32, int64], requires: fp16}
-    rules:
-      - {id: known-reduction, opsets: 16+, require: "reduction in ['none', 'add', 'mul', 'max', 'min']", once_accepted: true}
+    rules: [scattering]
   ScatterND:
     family: numbers
-    rules: [{id: not-empty, when: "data.static and indices.size > 0", require: "data.size > 0", once_accepted: true}]
+    rules:
+      - scattering
+      - {id: float16-only-picks, opsets: 16+, when: "data.dtype == float16", require: "reduction == 'none'", once_accepted: true}
+      - {id: not-empty, when: "data.static and indices.size > 0", require: "data.size > 0", once_accepted: true}
   Selu:
     types: [{T: float16, opsets: 18, outcome: emulated, requires: fp16}]
   Shape:
@@ -417,6 +429,7 @@ operators:
   Tanh: {family: floats}
   ThresholdedRelu:
     types: [{T: float32, opsets: 10-21}, {T: float16, opsets: 10-21, outcome: refused}]
+    doc_faults: &never-compiles {onnxruntime-webgpu-1.27: {documented_only: [{T: float16}]}}
   Tile:
     family: floats
     rules: [{id: some-axes, require: "input.rank >= 1", once_accepted: true}]
@@ -435,6 +448,7 @@ operators:
       - {T: float16, V: float16, U: float32, requires: fp16}
       - {T: float32, V: float16, U: float32, outcome: refused}
       - {T: float16, V: float32, U: float32, outcome: refused}
+    warnings: [{id: statistic, when: present(inv_std_var), effect: inv_std_var differs from the CPU provider's.}]
   com.microsoft:Attention:
     family: floats
     rules:
@@ -456,6 +470,10 @@ operators:
         when: "data.dtype == uint8 and present(zero_points)"
         require: "zero_points.size * (8 // (bits if present(bits) else 4)) == scales.size"
         once_accepted: true
+    warnings:
+      - id: zero-point-of-uint4
+        when: "data.dtype == uint4 and not present(zero_points)"
+        effect: its values differ from the CPU provider's.
   com.microsoft:Gelu: {family: floats}
   com.microsoft:GroupQueryAttention:
     types:
@@ -493,11 +511,12 @@ operators:
     outputs: {Y: T}
     allowed: {T: Real}
   com.microsoft:BiasSplitGelu:
-    family: floats
     inputs: {X: T, bias: T}
     outputs: {Y: T}
     allowed: {T: Real}
+    types: [{T: float32}, {T: float16, outcome: refused}]
     rules: [{id: halves-of-fours, require: "X.shape[-1] % 8 == 0", once_accepted: true}]
+    doc_faults: *never-compiles
   com.microsoft:CausalConvWithState:
     family: floats
     inputs: {input: T, weight: T, bias: optional T, past_state: optional T}
@@ -568,13 +587,21 @@ operators:
     types: [{T: float16, T1: uint8, T2: float16, requires: fp16}, {T: float32, T1: uint8, T2: float32}]
     rules:
       - {id: swiglu, require: "present(activation_type) and activation_type == 'swiglu'", once_accepted: true}
+      - {id: scales, require: present(fc1_scales) and present(fc2_scales), once_accepted: true}
       - {id: no-router-weights, require: not present(router_weights), once_accepted: true}
       - {id: no-zero-points, require: not (present(fc1_zero_points) or present(fc2_zero_points)), once_accepted: true}
     warnings: [{id: zeros, when: "input.size > 0", effect: its result was all zeros on the device measured.}]
 
   # It has no kernel for these, nor for the other operators of onnxruntime-signatures.yaml.
   AffineGrid: {types: []}
-  Attention: {types: []}
+  Attention:
+    types: []
+    rules:
+      - id: expanded-mask
+        opsets: 24
+        require: "attn_mask.dtype == bool or attn_mask.dtype == Q.dtype"
+        outcome: refused
+        because: The nodes that it is otherwise expanded to fail on the GPU.
   Bernoulli: {types: []}
   BitCast: {types: []}
   BitShift: {types: []}

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -12,20 +11,22 @@ from pathlib import Path
 
 from opmatrix.cli.common import Status, UsageError, add_options, check_run_options, print_json
 from opmatrix.probe.adapter import DEFAULT_TIMEOUT
-from opmatrix.probe.adapters import Shipped, shipped
+from opmatrix.probe.adapters import LIBRARIES, Shipped, shipped
 from opmatrix.probe.baseline import mark_known, read_baseline, write_baseline
 from opmatrix.probe.offline import export, judge_answers
+from opmatrix.probe.releases import nearest_release
 from opmatrix.probe.run import Run
 from opmatrix.probe.trial import probe
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator, load_validator
 
 _QUICK_SAMPLE = 20
+_SHIPPED = ", ".join(f"{name}[:{'|'.join(each.variants)}]" for name, each in LIBRARIES.items())
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--adapter", metavar="COMMAND", help="a program that answers for the library, or onnxruntime[:PROVIDER]")
+    add("--adapter", metavar="COMMAND", help="a program that answers for the library, or " + _SHIPPED)
     add("--python", metavar="PATH", help="the interpreter of a shipped adapter, for a library in another environment")
     add_options(parser, "matrix")
     add("--target", help="what the library is held against (default: the installed release, or the first target)")
@@ -129,19 +130,14 @@ def _chosen_target(root: Validator, arguments: Namespace, ours: Shipped | None) 
             raise
     if ours is None:
         return wanted, list(root.matrix.targets)[-1]
-    releases = {_release(name): name for name in root.matrix.target_names if name.rpartition("-")[0] == ours.like}
-    if not releases and not root.matrix.dialect:
+    nearest = nearest_release(ours.like, ours.target, root.matrix.target_names)
+    if not nearest and not root.matrix.dialect:
         raise UsageError(f"{root.matrix.source} has no target of {ours.like}, and is not in a dialect")
-    earlier = [each for each in releases if each <= _release(ours.target)]
-    nearest = releases[max(earlier or [min(releases)])] if releases else list(root.matrix.targets)[-1]
+    nearest = nearest or list(root.matrix.targets)[-1]
     if arguments.learn:
         return wanted, nearest
     print(f"The matrix has no target {wanted}, so it is held against {nearest}.", file=sys.stderr)
     return nearest, None
-
-
-def _release(target: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"[0-9]+", target.rpartition("-")[2])))
 
 
 def _words(command: str) -> tuple[str, ...]:

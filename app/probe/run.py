@@ -14,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from opmatrix.probe.adapter import DEFAULT_TIMEOUT, Adapter, AdapterError
 from opmatrix.probe.processes import in_processes, is_stopping, stopping_on_signals
+from opmatrix.probe.releases import family_of
 from opmatrix.probe.space import Space
 from opmatrix.validation.validator import Validator, load_validator
 
@@ -48,6 +49,11 @@ class Run:
     @property
     def interrupted(self) -> bool:
         return bool(self._interruptions)
+
+    @property
+    def is_new_release(self) -> bool:
+        """Whether a shipped adapter has found a release of which the matrix has only others."""
+        return bool(self.version and self.like and family_of(self.like) == family_of(self.target))
 
     def spaces(self, op: str) -> list[Space]:
         """One for each version of the operator."""

@@ -223,7 +223,9 @@ class Validator:
                 theirs = library._judged(config | {"target": target}, None)
             except ConfigError as error:
                 theirs = library._settled(verdict.op, target, SettledError("unknown", "no-data", f"{error}.", ""))
-            if verdict.outcome == "fallback" and theirs.supported and is_folded(handling, verdict.op, config):
+            # Folding comes before the fall-back's casts, so it needs a kernel for these very types.
+            can_fold = theirs.outcome == "native" or (theirs.supported and not config.get("inputs"))
+            if verdict.outcome == "fallback" and can_fold and is_folded(handling, verdict.op, config):
                 return replace(theirs, target=verdict.target, outcome="emulated")
             verdict = fallen_back(verdict, theirs, target, handling.excused(verdict.op))
         if handling.refuses_dynamic_tensors and verdict.supported is not None and verdict.outcome != "refused":

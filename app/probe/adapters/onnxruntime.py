@@ -42,7 +42,7 @@ _TRIAL = '<ir_version: 7, opset_import: ["": 14]> trial (float[1, 8] x) => (floa
 _ADMITS_LIMIT = re.compile(
     r"not.?implemented|unimplemented|unsupported|not (yet |currently )?supported|(n't|not) support|"
     r"only (\S+ ){0,8}(supports?|supported)|supports? only|Type Error|No Op registered|is deprecated|"
-    r"must be a scalar|Provider type for",
+    r"must be a scalar|Provider type for|Invalid ShaderModule",
     re.IGNORECASE,
 )
 # ONNX's reference lets many such nodes through.

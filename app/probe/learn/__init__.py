@@ -8,6 +8,9 @@ from functools import partial
 
 from msgspec import Struct
 
+from opmatrix.matrix.diff import Diff, diff_targets
+from opmatrix.matrix.diff_text import as_text
+from opmatrix.matrix.loader import load_matrix
 from opmatrix.matrix.vocabulary import Vocabulary
 from opmatrix.probe.adapter import Adapter
 from opmatrix.probe.findings import Finding
@@ -19,6 +22,7 @@ from opmatrix.probe.learn.revision import Revision
 from opmatrix.probe.learn.row_revision import revise_rows
 from opmatrix.probe.learn.rule_revision import revise_rules
 from opmatrix.probe.learn.tidying import files_at, problems_at, tidy
+from opmatrix.probe.releases import version_of
 from opmatrix.probe.report import ProbeReport
 from opmatrix.probe.run import Run
 from opmatrix.probe.trial import probe
@@ -32,7 +36,10 @@ _FRESH_SEEDS = 1 << 40
 
 
 class Learnt(Struct):
-    """`changes` and `unexplained` are by operator. `cases`, `agreement` and `findings` are of a fresh draw."""
+    """`changes` and `unexplained` are by operator. `cases`, `agreement` and `findings` are of a fresh draw.
+
+    For a new release, `diff` is what `opmatrix diff` has between it and the nearest other, which `diff_text` words.
+    """
 
     target: str
     written: list[str]
@@ -46,6 +53,8 @@ class Learnt(Struct):
     findings: list[Finding]
     unmeasured: list[str]
     complete: bool
+    diff: Diff | None = None
+    diff_text: str = ""
 
     def __bool__(self) -> bool:
         return self.complete and self.cases > 0 and not self.findings
@@ -54,7 +63,8 @@ class Learnt(Struct):
         return "\n".join(map(printable, self._lines()))
 
     def _lines(self) -> Iterator[str]:
-        yield from (f"{op}: {change}" for op, changes in self.changes.items() for change in changes)
+        changes = (f"{op}: {change}" for op, changes in self.changes.items() for change in changes)
+        yield from (*self.diff_text.splitlines(), "") if self.diff else changes
         for op, examples in self.unexplained.items():
             yield f"{op}: no rule explains some answers, so configs like these are unknown:"
             yield from (
@@ -87,7 +97,7 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         missed: dict[str, list[Config]] = {op: [] for op in run.ops}
         questions, ops = 0, run.ops
         for turn in range(1, (_DIALECT_ROUNDS if is_dialect else _MOST_ROUNDS) + 1):
-            for each in replace(asking, ops=ops).each(partial(_lesson, missed, turn), "learning"):
+            for each in replace(asking, ops=ops).each(partial(_lesson, missed, turn, run.is_new_release), "learning"):
                 lessons[each.op], questions = each, questions + each.questions
             draft, result = first.copy(), pathlib.Path(folder, f"round-{turn}.yaml")
             changes = _revise(draft, start, run.target, lessons)
@@ -116,11 +126,20 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         report.findings if report else [],
         [op for op, each in lessons.items() if not each.rows],
         is_complete,
+        *(_difference(run.like, run.target, output) if run.like and run.is_new_release else ()),
     )
 
 
-def _lesson(missed: Mapping[str, Sequence[Config]], rounds: int, run: Run, op: str, adapter: Adapter) -> Lesson:
-    return lesson(run.spaces(op), adapter.ask, run.seed, missed[op], rounds)
+def _difference(like: str, target: str, output: pathlib.Path) -> tuple[Diff, str]:
+    matrix = load_matrix(output)
+    diff = diff_targets(matrix, *sorted((like, target), key=version_of))
+    return diff, as_text(diff, matrix, matrix)
+
+
+def _lesson(
+    missed: Mapping[str, Sequence[Config]], rounds: int, is_release: bool, run: Run, op: str, adapter: Adapter
+) -> Lesson:
+    return lesson(run.spaces(op), adapter.ask, run.seed, missed[op], rounds, is_release and rounds == 1)
 
 
 def _revise(draft: Draft, start: pathlib.Path, target: str, lessons: Mapping[str, Lesson]) -> dict[str, list[str]]:

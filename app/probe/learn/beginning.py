@@ -9,9 +9,11 @@ from opmatrix.matrix.files import MatrixFiles
 from opmatrix.matrix.loader import BUILTIN_PATH
 from opmatrix.matrix.opsets import ENDLESS, spelled
 from opmatrix.probe.adapter import Adapter
-from opmatrix.probe.learn.draft import Draft, put
+from opmatrix.probe.learn.draft import Draft, Entry, put
 from opmatrix.probe.learn.tidying import files_at
+from opmatrix.probe.releases import family_of, nearest_release
 from opmatrix.probe.run import Run
+from opmatrix.validation.validator import load_validator
 
 _SIGNATURE_KEYS = ("inputs", "outputs", "attrs", "allowed")
 _OWN_KEYS = ("summary", "like", "without", "evidence")
@@ -34,18 +36,30 @@ def first_draft(run: Run, scratch: pathlib.Path) -> tuple[Draft, bool]:
     if library := next((each for each in files.libraries if model in each.targets), None):
         files = library.read()
     draft = Draft(files)
-    if is_new := run.matrix is None and files[0].spec.dialect is not None:
+    if is_new := run.matrix is None and files[0].spec.dialect is not None and not run.is_new_release:
         draft = _from_nothing(run, draft, model)
     elif run.like and run.like != run.target:
         targets = next((file["targets"] for file in draft.data if run.like in file.get("targets", {})), None)
         if targets is None:
             draft.target(run.like)
             targets = draft.data[0]["targets"]
-        targets[run.target] = {"like": run.like}
+        targets[run.target] = _new_release(run, run.like) if run.is_new_release else {"like": run.like}
     draft.write(scratch)
     if files[0].spec.dialect and (is_new or run.like):
         _find_opsets(replace(run, matrix=scratch, like=None), draft, scratch)
     return draft, is_new
+
+
+def _new_release(run: Run, like: str) -> Entry:
+    """A delegate falls back to the CPU kernels of its own release, or the nearest that there is data on."""
+    model = run.validator.matrix.targets[like]
+    old, new = (each.rpartition("-")[2] for each in (like, run.target))
+    entry = {"summary": model.summary.replace(old, new), "like": like}
+    if fallback := model.falls_back_to:
+        known = {*load_validator(run.matrix).matrix.target_names, *load_validator(None).matrix.target_names}
+        nearest = nearest_release(family_of(fallback), run.target, known)
+        entry["falls_back_to"] = nearest if nearest and nearest != fallback else ""
+    return {key: value for key, value in entry.items() if value}
 
 
 def _from_nothing(run: Run, catalogue: Draft, model: str) -> Draft:
@@ -55,18 +69,22 @@ def _from_nothing(run: Run, catalogue: Draft, model: str) -> Draft:
     while name:
         settings = {key: each for key, each in catalogue.target(name).items() if key not in _OWN_KEYS} | settings
         name = catalogue.target(name).get("like")
-    stated = {op: entry or {} for file in catalogue.data for op, entry in file.get("operators", {}).items()}
-    types = run.validator.matrix.library(model)[0].data_types
+    if family_of(model) != family_of(run.target) and run.version:
+        # Another provider of the library leaves to its CPU kernels what it does not take.
+        settings.setdefault("falls_back_to", model)
+    stated: dict[str, Entry] = {}
+    for op, entry in (each for file in catalogue.data for each in file.get("operators", {}).items()):
+        stated[op] = stated.get(op, {}) | {key: value for key, value in (entry or {}).items() if key in _SIGNATURE_KEYS}
+    matrix = run.validator.matrix
+    types = matrix.data_types
+    # A signature may name the catalogue's own sets.
+    sets = _TYPE_SETS | {name: [*each] for name, each in matrix.type_sets.items() if name != "All"}
     data = {
         "format": 1,
         "dialect": root["dialect"],
         "targets": {run.target: settings},
-        "type_sets": {
-            name: each for name, each in _TYPE_SETS.items() if all(one in types or one in _TYPE_SETS for one in each)
-        },
-        "operators": {
-            op: {key: stated[op][key] for key in _SIGNATURE_KEYS if key in stated[op]} | {"types": []} for op in run.ops
-        },
+        "type_sets": {name: each for name, each in sets.items() if all(one in types or one in sets for one in each)},
+        "operators": {op: stated[op] | {"types": []} for op in run.ops},
     }
     return Draft(MatrixFiles(Document("matrix", data, {}), None))
 

@@ -62,8 +62,18 @@ class Lesson:
     questions: int
 
 
-def lesson(spaces: Sequence[Space], ask: Ask, seed: int, given: Iterable[Config] = (), rounds: int = 1) -> Lesson:
-    """`given` are configs that an earlier lesson got wrong. More `rounds` look harder."""
+def lesson(
+    spaces: Sequence[Space],
+    ask: Ask,
+    seed: int,
+    given: Iterable[Config] = (),
+    rounds: int = 1,
+    if_changed: bool = False,
+) -> Lesson:
+    """`given` are configs that an earlier lesson got wrong. More `rounds` look harder.
+
+    With `if_changed`, numbers are pushed to their ends only if the rows or the first random cases show news.
+    """
     operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask), Reach()
     rng = Random(f"{seed} {operator.name}")
     effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
@@ -84,10 +94,13 @@ def lesson(spaces: Sequence[Space], ask: Ask, seed: int, given: Iterable[Config]
 
     for survey in surveys:
         survey.run()
+    is_known = if_changed and all(inquiry.space(each.config).verdict(each.config) for each in inquiry.novel)
     inquiry.novel.clear()
     digest([*planned, *(start for space in spaces for start in space.starts)])
     for _ in range(rounds):
         digest(_draws(inquiry, rng, effort.draws))
+        if is_known and not explainer.explanations and not inquiry.contradicted:
+            break
         explorer.explore(effort.bases, effort.earned)
         explainer.reconsider()
         # Until a draw brings no surprise.

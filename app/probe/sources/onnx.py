@@ -79,7 +79,10 @@ def _misleads(config: Config, attrs: Config) -> bool:
     is_slow = prod(attrs.get("kernel_shape") or [attrs.get("size", 1)]) > _LARGEST_WINDOW or len(tensors) > _MOST_INPUTS
     # Inference lets a negative pad take away more than there is, if the other side adds enough.
     crops = min(attrs.get("pads") or inputs.get("pads", {}).get("data") or [0]) < 0
-    return is_folded or is_endless or is_slow or crops
+    # Before operator set 11, inference lets any axis through.
+    axes = attrs.get("axes") or () if config["op"] != "Unsqueeze" and tensors else ()
+    is_astray = any(not -len(tensors[0]["shape"]) <= axis < len(tensors[0]["shape"]) for axis in axes)
+    return is_folded or is_endless or is_slow or crops or is_astray
 
 
 def _is_like_a_start(config: Config) -> bool:

@@ -99,9 +99,12 @@ com.microsoft:Attention: [{input: [1, 2, 4], weights: [4, 12], bias: [12], mask_
 com.microsoft:MultiHeadAttention:
   - &attention {query: [1, 2, 4], key: [1, 2, 4], value: [1, 2, 4], bias: [12], key_padding_mask: [1, 2], num_heads: 2}
   - {<<: *attention, qk: []}
+  - {query: [1, 2, 8], key: [1, 2, 8], value: [1, 2, 8], attention_bias: [1, 2, 2, 2], num_heads: 2}
 com.microsoft:GroupQueryAttention:
   - {query: [1, 2, 16], key: [1, 2, 8], value: [1, 2, 8], past_key: [1, 1, 2, 8], past_value: [1, 1, 2, 8], seqlens_k: {data: [1]},
      total_sequence_length: {data: [2]}, num_heads: 2, kv_num_heads: 1, present_key: [], present_value: []}
+  - {query: [1, 2, 32], key: [1, 2, 16], value: [1, 2, 16], past_key: [1, 1, 2, 16], past_value: [1, 1, 2, 16], seqlens_k: {data: [1]},
+     total_sequence_length: {data: [2]}, num_heads: 2, kv_num_heads: 1, present_key: [], present_value: [], softcap: 0.0}
 com.microsoft:RotaryEmbedding: [{input: [1, 2, 8], position_ids: [1, 2], cos_cache: [4, 2], sin_cache: [4, 2]}]
 com.microsoft:EmbedLayerNormalization:
   - {input_ids: [1, 2], word_embedding: [3, 4], position_embedding: [3, 4], gamma: [4], beta: [4], mask: [1, 2], mask_index: []}
@@ -124,8 +127,8 @@ com.microsoft.nchwc:GlobalMaxPool: *blocked
 com.microsoft.nchwc:GlobalAveragePool: *blocked
 com.microsoft.nchwc:Upsample: [{X: [1, 16, 4, 4], scales: [1, 1, 2, 2]}]
 
-com.microsoft:BiasAdd: [{X: [1, 2, 8], bias: [8], skip: [1, 2, 8]}, {X: [1, 2, 6], bias: [6], skip: [1, 2, 6]}, {X: [1, 2, 320], bias: [320], skip: [1, 2, 320]}]
-com.microsoft:BiasSplitGelu: [{X: [1, 2, 8], bias: [8]}, {X: [1, 2, 6], bias: [6]}, {X: [1, 2, 2560], bias: [2560]}]
+com.microsoft:BiasAdd: [{X: [1, 2, 8], bias: [8], skip: [1, 2, 8]}]
+com.microsoft:BiasSplitGelu: [{X: [1, 2, 8], bias: [8]}]
 com.microsoft:CausalConvWithState: [{input: [1, 4, 3], weight: [4, 1, 2], bias: [4], past_state: [1, 4, 1], activation: silu}]
 com.microsoft:LinearAttention:
   - {query: [1, 2, 8], key: [1, 2, 8], value: [1, 2, 8], past_state: [1, 2, 4, 4], decay: [1, 2, 2], beta: [1, 2, 2], q_num_heads: 2, kv_num_heads: 2}

@@ -1,6 +1,7 @@
 """The small cases of `verify` as configs for an adapter, and its `outputs` held against the reference."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -12,7 +13,7 @@ from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.matrix.model import Operator
 from opmatrix.probe.knobs import Config, most_elements, tensors_of, with_item
 from opmatrix.probe.space import Space
-from opmatrix.probe.values.cases import cases
+from opmatrix.probe.values.cases import Case, cases
 from opmatrix.probe.values.comparison import compare
 from opmatrix.reference import reference
 from opmatrix.validation.errors import ConfigError, UnsupportedError
@@ -32,11 +33,18 @@ def cases_with_data(space: Space, seed: int) -> Iterator[Config]:
     names = dict(zip(ours.columns, space.operator.columns, strict=True))
     proven = {row.types for row in ours.rows[EXECUTED_TARGET]}
     for types in filter(proven.__contains__, space.rows):
-        configs = (
-            _in_own_words(space, ours, names, case.config, case.inputs)
-            for case in cases(ours, types, seed, _MOST_ELEMENTS)
-        )
-        yield from filter(None, configs)
+        for case in cases(ours, types, seed, _MOST_ELEMENTS):
+            configs = (_in_own_words(space, ours, names, each.config, each.inputs) for each in _forms(ours, case))
+            yield from islice(filter(None, configs), 1)
+
+
+def _forms(ours: Operator, case: Case) -> Iterator[Case]:
+    """As it is, and then for a library that does not broadcast, with inputs of one shape."""
+    yield case
+    if ours.kind == "elementwise" and len({each.shape for each in case.inputs.values()}) > 1:
+        arrays = dict(zip(case.inputs, map(np.array, np.broadcast_arrays(*case.inputs.values())), strict=True))
+        inputs = {name: each | {"shape": [*arrays[name].shape]} for name, each in case.config["inputs"].items()}
+        yield Case(case.config | {"inputs": inputs}, arrays)
 
 
 def wrong_values(space: Space, config: Config, outputs: Mapping[str, Any]) -> str | None:
