@@ -168,6 +168,10 @@ rule_sets:
     - {id: not-negative, when: "input.constant and input.dtype != float32", require: "input.least >= input.zero_point"}
   window:
     - {id: four-axes, require: "input.rank == 4 and filter.rank == 4", guards: [input.shape, filter.shape]}
+    - id: bias-scale
+      when: "input.dtype == uint8"
+      require: "abs(input.scale * filter.scale - bias.scale) <= 0.02 * output.scale and output.scale > 0"
+      instead: Give the bias the product of the input's and the filter's scales.
     - {id: per-channel-filter, when: "input.dtype in Quantized and filter.scale_count > 1", require: "filter.dtype not in [int16, int2]"}
     - {id: strides, require: "stride_h >= 1 and stride_w >= 1"}
   quantized-product:
@@ -282,6 +286,7 @@ families:
       - id: value-quantization
         when: "input.dtype == uint8 or input.scale > 0"
         require: "same_quantization(constant_values, output)"
+        only: litert-2.5
   select:
     types:
       - {condition: bool, input1: [Usual, uint32, bool], input2: same as input1, output: same as input1}
@@ -331,7 +336,8 @@ operators:
       - {input1: float32, input2: [float32, int8], output: float32}
       - {input1: int8, input2: int8, output: [int8, int32]}
       - {input1: int8, input2: int8, output: [float32, float16], only: litert-2.5}
-      - {input1: int16, input2: [int8, int16], output: int16}
+      - {input1: int16, input2: int16, output: int16}
+      - {input1: int16, input2: int8, output: int16, only: litert-2.5}
     rules:
       - {id: rank-limit, each: inputs, require: "2 <= tensor.rank <= 5"}
       - {id: int16-symmetric, each: tensors, when: "input1.dtype == int16", require: "tensor.zero_point == 0"}
@@ -498,6 +504,7 @@ operators:
     types:
       - {input: Fixed, dilations: int32, padding_value: same, output: same}
       - {input: Recent, dilations: int32, padding_value: same, output: same, only: litert-2.5}
+    rules: [{id: rank-limit, require: "input.rank <= 6", except: litert-2.5}]
     warnings: &packed
       - {id: packed-type, when: "output.bits < 8", effect: "Each value is taken for a byte, so the results are meaningless, or it crashes."}
   DIV:
@@ -519,8 +526,11 @@ operators:
       - {lookup: int32, value: [float32, Bytes, int4], output: same as value}
       - {lookup: int32, value: [Bytes, int4], output: float32}
       - {lookup: int32, value: [Fixed, Recent, -float32, -Bytes, -int4], output: same as value, only: litert-2.5}
-      - {lookup: int32, value: [Bytes, int4, int2], output: float16, only: litert-2.5}
-      - {lookup: int32, value: int2, output: float32, only: litert-2.5}
+      - {lookup: int32, value: [Bytes, int4], output: float16}
+      - {lookup: int32, value: int2, output: [float32, float16], only: litert-2.5}
+    warnings:
+      - {id: float16-output, when: "output.dtype == float16 and value.dtype != float16", effect: *retyped, except: litert-2.5}
+      - {id: packed-type, when: "output.bits < 8", effect: "Each value is taken for a byte, so the results are meaningless, or it crashes.", except: litert-2.5}
     rules:
       - {id: rank, require: "lookup.rank == 1 and value.rank >= 2"}
       - {id: table-symmetric, when: "output.dtype == float32", require: "value.zero_point == 0"}
@@ -586,6 +596,7 @@ operators:
       - id: bias-scale
         when: "input.dtype in Quantized and output.dtype in Quantized and filter.scale_count == 1"
         require: "abs(input.scale * filter.scale - bias.scale) <= 0.02 * output.scale and output.scale > 0"
+        instead: Give the bias the product of the input's and the filter's scales.
   GATHER:
     family: copy
     types: [{input: [Usual, Half, bool, int4, string], indices: [Index, int16], output: same}]
@@ -740,13 +751,17 @@ operators:
     rules: [broadcast, {id: whole-powers, when: "input2.constant and input2.dtype == int32", require: "input2.least >= 0"}]
   PRELU:
     types: [{input: [float32, Bytes], alpha: same, output: same}, {input: int16, alpha: [int8, int16], output: same, only: litert-2.5}]
-    rules: [{id: alpha-fits, require: "broadcast(input.shape, alpha.shape) == input.shape"}]
+    rules:
+      - {id: alpha-fits, require: "broadcast(input.shape, alpha.shape) == input.shape"}
+      - {id: broadcast-rank, when: "input.shape != alpha.shape and input.dtype != float32", require: "input.rank <= 4", except: litert-2.5}
     warnings:
       - {id: alpha-misread, when: "alpha.dtype == int16", effect: "alpha's bytes are read as int8, so negative values give meaningless results."}
       - {id: many-axes, when: "input.shape != alpha.shape and input.rank > 8", effect: The process may abort.}
   QUANTIZE:
     types:
-      - {input: [float32, Bytes], output: Quantized}
+      - {input: float32, output: Quantized}
+      - {input: Bytes, output: Bytes}
+      - {input: Bytes, output: int16, only: litert-2.5}
       - {input: int16, output: [int8, int16, int32]}
       - {input: int32, output: [int8, int16]}
       - {input: [float32, float16], output: [int4, uint4], only: litert-2.5}
@@ -872,7 +887,9 @@ operators:
   SPACE_TO_DEPTH: {family: blocks}
   SPARSE_TO_DENSE:
     types: [{indices: Index, output_shape: Index, values: [Usual, -int16], default_value: same as values, output: same as values}]
-    rules: [{id: rank-limit, require: "output_shape.size <= 4"}]
+    rules:
+      - {id: rank-limit, require: "output_shape.size <= 4"}
+      - {id: value-each-index, when: "indices.rank == 2", require: "values.size == indices.shape[0]", except: litert-2.5}
   SPLIT: {types: [{axis: Index, input: Usual, outputs: same as input}]}
   SPLIT_V: {types: [{input: Usual, size_splits: Index, axis: Index, outputs: same}]}
   SQRT:
@@ -918,7 +935,7 @@ operators:
     types:
       - {input: [Usual, Half, uint32, bool, string], begin: int32, end: int32, strides: int32, output: same}
       - {input: [float64, uint16, uint64, complex64, Float8], begin: int32, end: int32, strides: int32, output: same, only: litert-2.5}
-    rules: [{id: rank-limit, require: "input.rank <= 5", except: litert-2.5}]
+    rules: [{id: rank-limit, require: "max(input.rank, output.rank) <= 5", except: litert-2.5}]
   SUB:
     family: arithmetic
     types:
@@ -968,6 +985,8 @@ operators:
       - {output_shape: int32, filter: [float32, int8], input: float32, bias: float32, output: float32}
       - {output_shape: int32, filter: Bytes, input: same as filter, bias: int32, output: same as filter}
       - {output_shape: int32, filter: int8, input: int16, bias: Index, output: int16}
+      - {output_shape: int32, filter: [float16, uint8, int16, Index, int4], input: float32, bias: float32, output: float32, except: litert-2.5}
+    warnings: [{id: filter-misread, when: "input.dtype == float32 and filter.dtype not in [float32, int8]", effect: *other-type, except: litert-2.5}]
     rules:
       - window
       - quantized-product
@@ -1052,3 +1071,12 @@ operators:
   STABLEHLO_TANH: {types: []}
   STABLEHLO_TRANSPOSE: {types: []}
   STABLEHLO_WHILE: {types: []}
+
+  # The custom operators that an Interpreter has without being given them. Their options are not read.
+  CUSTOM:AudioSpectrogram: {inputs: {input: float32}, outputs: {output: float32}, types: [{}]}
+  CUSTOM:Mfcc: {inputs: {spectrogram: float32, sample_rate: int32}, outputs: {output: float32}, types: [{}]}
+  CUSTOM:NumericVerify: {inputs: {input: T, reference: float32}, outputs: {output: float32}, types: [{T: [Quantized, float16]}]}
+  CUSTOM:TFLite_Detection_PostProcess:
+    inputs: {box_encodings: B, class_predictions: C, anchors: A}
+    outputs: {boxes: float32, classes: float32, scores: float32, count: float32}
+    types: [{B: [float32, uint8], A: same as B, C: [float32, uint8]}]
