@@ -1,5 +1,5 @@
 # What LiteRT's GPU accelerator takes, as measured with its WebGPU back end on a software device.
-# docs/litert.md has the method. A rule with `once_accepted: true` is one that the accelerator notices only after it has
+# docs/litert.md has the method. A rule that is `once_accepted` is one that the accelerator notices only after it has
 # taken the node: the model then does not load, or the process ends.
 format: 1
 dialect: tflite
@@ -114,6 +114,10 @@ families:
     family: gpu-binary
     rules: [gpu-activation]
     warnings:
+      - &tanh
+        id: tanh-activation
+        when: "fused_activation_function == 'TANH'"
+        effect: The GPU applies it and the CPU does not, so their results differ.
       - id: integer-activation
         when: "fused_activation_function != 'NONE' and (input1.dtype in [int16, int32] or (input1.dtype in GpuByte and input1.scale == 0))"
         effect: Its shader does not compile, and the output is never written.
@@ -137,6 +141,7 @@ families:
         effect: Its shader does not compile, and the output is never written.
   gpu-pooling:
     rules: [gpu-computed-input, gpu-activation]
+    warnings: [*tanh]
   gpu-selection:
     rules:
       - id: whole-or-scalar
@@ -209,6 +214,7 @@ operators:
       - {input: uint8, filter: uint8, bias: int32, output: same, opsets: 1-6}
     rules: [gpu-computed-input, gpu-activation, gpu-weights, gpu-convolution]
     warnings:
+      - *tanh
       - id: quantized-one-by-one
         when: >-
           filter.constant and filter.dtype in [int8, int4] and filter.shape[1:3] == [1, 1]
@@ -254,6 +260,7 @@ operators:
         once_accepted: true
         because: *crash
     warnings:
+      - *tanh
       - id: one-by-one-multiplier
         when: "filter.shape[1] * filter.shape[2] == 1 and depth_multiplier > 1 and input.shape[-1] > 1"
         effect: The weights are read in the wrong order.
@@ -320,13 +327,20 @@ operators:
         once_accepted: true
         because: *crash
       - gpu-convolution
+      - id: quantized-rows
+        when: "filter.constant and filter.dtype != float32 and not keep_num_dims and input.rank > 2 and input.shape[0] == 1"
+        require: "input.size <= 8 * input.shape[-1] or input.size == filter.shape[-1]"
+        instead: Reshape the input to two axes first.
+        outcome: refused
+        because: *shader
     warnings:
+      - *tanh
       - id: bias-ignored
         when: "not filter.constant and present(bias)"
         effect: The bias is not added.
       - id: quantized-flattening
         when: "filter.dtype not in GpuFloat and input.rank > 2 and not keep_num_dims and input.size != input.shape[0] * input.shape[-1]"
-        effect: The values are wrong, or the model does not load. Reshape the input to two axes first.
+        effect: The values are wrong. Reshape the input to two axes first.
       - id: one-axis
         when: "input.rank == 1 and input.size > 1"
         effect: It takes the axis for the batch, and the values are wrong.
@@ -478,7 +492,16 @@ operators:
     rules: [gpu-constant-axis, {id: constant-sizes, require: "size_splits.constant"}]
   SQRT: {family: gpu-unary, types: [{input: [float32, int8], output: same, opsets: 1-2}]}
   SQUARE: {family: gpu-unary, types: [{input: float32, output: same, opsets: 1}]}
-  SQUARED_DIFFERENCE: {family: gpu-binary, types: [{input1: GpuReal, input2: same, output: same, opsets: 1-2}]}
+  SQUARED_DIFFERENCE:
+    family: gpu-binary
+    types: [{input1: GpuReal, input2: same, output: same, opsets: 1-2}]
+    rules:
+      - id: signed-scales
+        each: tensors
+        when: "tensor.dtype == int8"
+        require: "tensor.scale > 0"
+        outcome: refused
+        because: the process ends as the node is prepared
   STRIDED_SLICE:
     let:
       same_rank: "ellipsis_mask == 0 and new_axis_mask == 0 and shrink_axis_mask == 0"

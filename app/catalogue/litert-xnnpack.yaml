@@ -1,5 +1,5 @@
 # What XNNPACK takes as LiteRT's default delegate. docs/litert.md has the method.
-# A row's versions end where LiteRT's do. A rule with `once_accepted: true` is one that XNNPACK notices only after it has
+# A row's versions end where LiteRT's do. A rule that is `once_accepted` is one that XNNPACK notices only after it has
 # taken the node, and then the model does not load.
 format: 1
 dialect: tflite
