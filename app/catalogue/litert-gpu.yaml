@@ -35,6 +35,12 @@ type_sets:
 
 common_rules:
   - {id: four-axes, each: inputs, require: "tensor.rank <= 4", instead: Merge or drop axes around it.}
+  - id: not-empty
+    each: inputs
+    when: "not tensor.constant"
+    require: "tensor.size > 0"
+    once_accepted: true
+    because: the accelerator takes the node and then cannot hold the tensor, which mostly ends the process
 
 rule_sets:
   gpu-computed-input:
@@ -73,6 +79,11 @@ rule_sets:
       when: "input.constant"
       require: "input.dtype in GpuPlain or (input.dtype in GpuByte and input.scale > 0)"
   gpu-convolution:
+    - id: filter-scale
+      when: "filter.constant and filter.dtype not in GpuFloat"
+      require: "filter.scale > 0"
+      outcome: refused
+      because: *crash
     - id: constant-bias
       when: "filter.constant and not input.constant"
       require: "bias.constant"
@@ -502,6 +513,9 @@ operators:
         require: "tensor.scale > 0"
         outcome: refused
         because: the process ends as the node is prepared
+  STABLEHLO_SHIFT_LEFT:
+    types: [{lhs: GpuInteger, rhs: same, output: same, opsets: 1}]
+    rules: [gpu-unchecked-constants]
   STRIDED_SLICE:
     let:
       same_rank: "ellipsis_mask == 0 and new_axis_mask == 0 and shrink_axis_mask == 0"
@@ -518,6 +532,7 @@ operators:
       - {id: constant-bounds, require: "begin.constant and end.constant and strides.constant"}
       - {id: every-axis, require: "begin.size >= input.rank - 1"}
       - {id: forwards, when: "strides.constant", require: "all(x >= 1 for x in strides.values)"}
+      - {id: no-offset, when: "offset and begin.constant", require: "all(x == 0 for x in begin.values)", instead: State the ends.}
       - {id: same-rank, require: "same_rank", instead: Follow it by a RESHAPE.}
       - id: bounds-within-input
         when: "begin.constant and end.constant and strides.constant and same_rank and 0 <= left_out <= 1 and min(steps) >= 1"
@@ -599,3 +614,117 @@ operators:
     rules: [{id: images, require: "input.rank == 4 and warp.rank == 4"}]
   # It depends on a name and options that a config cannot state.
   STABLEHLO_COMPOSITE: {types: [{inputs: GpuAny, outputs: GpuAny, outcome: unknown}]}
+  # It never takes these.
+  ARG_MIN: {types: []}
+  ASSIGN_VARIABLE: {types: []}
+  BATCH_TO_SPACE_ND: {types: []}
+  BIDIRECTIONAL_SEQUENCE_LSTM: {types: []}
+  BIDIRECTIONAL_SEQUENCE_RNN: {types: []}
+  BITWISE_XOR: {types: []}
+  BROADCAST_ARGS: {types: []}
+  BROADCAST_TO: {types: []}
+  BUCKETIZE: {types: []}
+  CALL: {types: []}
+  CALL_ONCE: {types: []}
+  COMPLEX_ABS: {types: []}
+  CONCAT_EMBEDDINGS: {types: []}
+  CONV_3D: {types: []}
+  CONV_3D_TRANSPOSE: {types: []}
+  DENSIFY: {types: []}
+  DILATE: {types: []}
+  EMBEDDING_LOOKUP_SPARSE: {types: []}
+  EXPAND_DIMS: {types: []}
+  FAKE_QUANT: {types: []}
+  FILL: {types: []}
+  GATHER_ND: {types: []}
+  HASHTABLE: {types: []}
+  HASHTABLE_FIND: {types: []}
+  HASHTABLE_IMPORT: {types: []}
+  HASHTABLE_LOOKUP: {types: []}
+  HASHTABLE_SIZE: {types: []}
+  IF: {types: []}
+  IMAG: {types: []}
+  L2_NORMALIZATION: {types: []}
+  L2_POOL_2D: {types: []}
+  LOCAL_RESPONSE_NORMALIZATION: {types: []}
+  LOG_SOFTMAX: {types: []}
+  LSH_PROJECTION: {types: []}
+  LSTM: {types: []}
+  MATRIX_DIAG: {types: []}
+  MATRIX_SET_DIAG: {types: []}
+  MULTINOMIAL: {types: []}
+  NON_MAX_SUPPRESSION_V4: {types: []}
+  NON_MAX_SUPPRESSION_V5: {types: []}
+  RANDOM_STANDARD_NORMAL: {types: []}
+  RANDOM_UNIFORM: {types: []}
+  RANGE: {types: []}
+  RANK: {types: []}
+  READ_VARIABLE: {types: []}
+  REAL: {types: []}
+  REDUCE_WINDOW: {types: []}
+  REVERSE_SEQUENCE: {types: []}
+  RFFT2D: {types: []}
+  RNN: {types: []}
+  SCATTER_ND: {types: []}
+  SEGMENT_SUM: {types: []}
+  SHAPE: {types: []}
+  SKIP_GRAM: {types: []}
+  SPACE_TO_BATCH_ND: {types: []}
+  SPARSE_TO_DENSE: {types: []}
+  SQUEEZE: {types: []}
+  STABLEHLO_ABS: {types: []}
+  STABLEHLO_ADD: {types: []}
+  STABLEHLO_AND: {types: []}
+  STABLEHLO_BROADCAST_IN_DIM: {types: []}
+  STABLEHLO_CASE: {types: []}
+  STABLEHLO_CBRT: {types: []}
+  STABLEHLO_CLAMP: {types: []}
+  STABLEHLO_COMPARE: {types: []}
+  STABLEHLO_CONCATENATE: {types: []}
+  STABLEHLO_CONVERT: {types: []}
+  STABLEHLO_CONVOLUTION: {types: []}
+  STABLEHLO_COSINE: {types: []}
+  STABLEHLO_CUSTOM_CALL: {types: []}
+  STABLEHLO_DIVIDE: {types: []}
+  STABLEHLO_DOT_GENERAL: {types: []}
+  STABLEHLO_DYNAMIC_SLICE: {types: []}
+  STABLEHLO_DYNAMIC_UPDATE_SLICE: {types: []}
+  STABLEHLO_EXPONENTIAL: {types: []}
+  STABLEHLO_FLOOR: {types: []}
+  STABLEHLO_GATHER: {types: []}
+  STABLEHLO_IOTA: {types: []}
+  STABLEHLO_LOG: {types: []}
+  STABLEHLO_LOGISTIC: {types: []}
+  STABLEHLO_MAXIMUM: {types: []}
+  STABLEHLO_MINIMUM: {types: []}
+  STABLEHLO_MULTIPLY: {types: []}
+  STABLEHLO_NEGATE: {types: []}
+  STABLEHLO_OR: {types: []}
+  STABLEHLO_PAD: {types: []}
+  STABLEHLO_POWER: {types: []}
+  STABLEHLO_REDUCE: {types: []}
+  STABLEHLO_REDUCE_WINDOW: {types: []}
+  STABLEHLO_REMAINDER: {types: []}
+  STABLEHLO_RESHAPE: {types: []}
+  STABLEHLO_RNG_BIT_GENERATOR: {types: []}
+  STABLEHLO_RSQRT: {types: []}
+  STABLEHLO_SCATTER: {types: []}
+  STABLEHLO_SELECT: {types: []}
+  STABLEHLO_SLICE: {types: []}
+  STABLEHLO_SORT: {types: []}
+  STABLEHLO_SUBTRACT: {types: []}
+  STABLEHLO_TANH: {types: []}
+  STABLEHLO_TRANSPOSE: {types: []}
+  STABLEHLO_WHILE: {types: []}
+  SVDF: {types: []}
+  UNIDIRECTIONAL_SEQUENCE_LSTM: {types: []}
+  UNIDIRECTIONAL_SEQUENCE_RNN: {types: []}
+  UNIQUE: {types: []}
+  UNSORTED_SEGMENT_MAX: {types: []}
+  UNSORTED_SEGMENT_MIN: {types: []}
+  UNSORTED_SEGMENT_PROD: {types: []}
+  UNSORTED_SEGMENT_SUM: {types: []}
+  VAR_HANDLE: {types: []}
+  WHERE: {types: []}
+  WHILE: {types: []}
+  ZEROS_LIKE: {types: []}

@@ -189,6 +189,11 @@ operators:
       - {id: constant-bias, require: "bias.constant"}
       - {id: scale-per-unit, when: "filter.scale_count > 1", require: "filter.axis == 0"}
       - {id: symmetric-filter, when: "input.dtype == int8 and filter.dtype == int8", require: "filter.zero_point == 0"}
+      - id: symmetric-hybrid-filter
+        when: "input.dtype in XnnFloat and filter.dtype == int8"
+        require: "filter.zero_point == 0"
+        once_accepted: true
+        because: XNNPACK takes the node and then cannot make its kernel
       - {id: whole-bytes, when: "filter.bits < 8", require: "filter.shape[-1] * filter.bits % 8 == 0"}
       - {id: two-bit-scales, when: "filter.dtype == int2", require: "filter.scale_count == filter.shape[0]"}
   GELU: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
@@ -284,7 +289,7 @@ operators:
     rules:
       - xnn-unchecked-rank
       - {id: unit-beta, require: "beta == 1", instead: Multiply the input by beta.}
-      - {id: no-scalar, require: "input.rank >= 1", once_accepted: true}
+      - {id: some-classes, require: "input.rank >= 1 and input.shape[-1] > 0", once_accepted: true}
   SPACE_TO_DEPTH:
     types: [{input: [float32, XnnByte], output: same, opsets: 1-2}]
     rules: [xnn-one-scale, xnn-same-quantization, {id: real-blocks, require: "block_size >= 2"}]
@@ -351,3 +356,154 @@ operators:
     types: [{T: float32, I: float32}]
   # It depends on a name and options that a config cannot state.
   STABLEHLO_COMPOSITE: {types: [{inputs: XnnFloat, outputs: XnnFloat, outcome: unknown}]}
+  # It never takes these.
+  ADD_N: {types: []}
+  ARG_MAX: {types: []}
+  ARG_MIN: {types: []}
+  ATAN2: {types: []}
+  BATCH_TO_SPACE_ND: {types: []}
+  BIDIRECTIONAL_SEQUENCE_LSTM: {types: []}
+  BIDIRECTIONAL_SEQUENCE_RNN: {types: []}
+  BITCAST: {types: []}
+  BITWISE_XOR: {types: []}
+  BROADCAST_ARGS: {types: []}
+  BROADCAST_TO: {types: []}
+  BUCKETIZE: {types: []}
+  CALL: {types: []}
+  CALL_ONCE: {types: []}
+  COMPLEX_ABS: {types: []}
+  CONCAT_EMBEDDINGS: {types: []}
+  CONV_3D: {types: []}
+  CONV_3D_TRANSPOSE: {types: []}
+  CUMSUM: {types: []}
+  DENSIFY: {types: []}
+  DILATE: {types: []}
+  DYNAMIC_UPDATE_SLICE: {types: []}
+  EMBEDDING_LOOKUP: {types: []}
+  EMBEDDING_LOOKUP_SPARSE: {types: []}
+  EQUAL: {types: []}
+  EXPAND_DIMS: {types: []}
+  FAKE_QUANT: {types: []}
+  FILL: {types: []}
+  FLOOR_DIV: {types: []}
+  FLOOR_MOD: {types: []}
+  GATHER: {types: []}
+  GATHER_ND: {types: []}
+  GREATER: {types: []}
+  GREATER_EQUAL: {types: []}
+  HASHTABLE: {types: []}
+  HASHTABLE_FIND: {types: []}
+  HASHTABLE_IMPORT: {types: []}
+  HASHTABLE_LOOKUP: {types: []}
+  HASHTABLE_SIZE: {types: []}
+  IF: {types: []}
+  IMAG: {types: []}
+  L2_NORMALIZATION: {types: []}
+  L2_POOL_2D: {types: []}
+  LESS: {types: []}
+  LESS_EQUAL: {types: []}
+  LOCAL_RESPONSE_NORMALIZATION: {types: []}
+  LOGICAL_AND: {types: []}
+  LOGICAL_NOT: {types: []}
+  LOGICAL_OR: {types: []}
+  LOG_SOFTMAX: {types: []}
+  LSH_PROJECTION: {types: []}
+  LSTM: {types: []}
+  MATRIX_DIAG: {types: []}
+  MATRIX_SET_DIAG: {types: []}
+  MIRROR_PAD: {types: []}
+  MULTINOMIAL: {types: []}
+  NON_MAX_SUPPRESSION_V4: {types: []}
+  NON_MAX_SUPPRESSION_V5: {types: []}
+  NOT_EQUAL: {types: []}
+  ONE_HOT: {types: []}
+  PACK: {types: []}
+  PADV2: {types: []}
+  POW: {types: []}
+  RANDOM_STANDARD_NORMAL: {types: []}
+  RANDOM_UNIFORM: {types: []}
+  RANGE: {types: []}
+  RANK: {types: []}
+  REAL: {types: []}
+  REDUCE_ALL: {types: []}
+  REDUCE_ANY: {types: []}
+  REDUCE_PROD: {types: []}
+  REDUCE_WINDOW: {types: []}
+  RELU_0_TO_1: {types: []}
+  RESIZE_NEAREST_NEIGHBOR: {types: []}
+  REVERSE_SEQUENCE: {types: []}
+  REVERSE_V2: {types: []}
+  RFFT2D: {types: []}
+  RIGHT_SHIFT: {types: []}
+  RNN: {types: []}
+  SCATTER_ND: {types: []}
+  SEGMENT_SUM: {types: []}
+  SELECT: {types: []}
+  SELECT_V2: {types: []}
+  SHAPE: {types: []}
+  SIGN: {types: []}
+  SKIP_GRAM: {types: []}
+  SPACE_TO_BATCH_ND: {types: []}
+  SPARSE_TO_DENSE: {types: []}
+  SPLIT_V: {types: []}
+  SQUEEZE: {types: []}
+  STABLEHLO_ABS: {types: []}
+  STABLEHLO_ADD: {types: []}
+  STABLEHLO_AND: {types: []}
+  STABLEHLO_BROADCAST_IN_DIM: {types: []}
+  STABLEHLO_CASE: {types: []}
+  STABLEHLO_CBRT: {types: []}
+  STABLEHLO_CLAMP: {types: []}
+  STABLEHLO_COMPARE: {types: []}
+  STABLEHLO_CONCATENATE: {types: []}
+  STABLEHLO_CONVERT: {types: []}
+  STABLEHLO_CONVOLUTION: {types: []}
+  STABLEHLO_COSINE: {types: []}
+  STABLEHLO_CUSTOM_CALL: {types: []}
+  STABLEHLO_DIVIDE: {types: []}
+  STABLEHLO_DOT_GENERAL: {types: []}
+  STABLEHLO_DYNAMIC_SLICE: {types: []}
+  STABLEHLO_DYNAMIC_UPDATE_SLICE: {types: []}
+  STABLEHLO_EXPONENTIAL: {types: []}
+  STABLEHLO_FLOOR: {types: []}
+  STABLEHLO_GATHER: {types: []}
+  STABLEHLO_IOTA: {types: []}
+  STABLEHLO_LOG: {types: []}
+  STABLEHLO_LOGISTIC: {types: []}
+  STABLEHLO_MAXIMUM: {types: []}
+  STABLEHLO_MINIMUM: {types: []}
+  STABLEHLO_MULTIPLY: {types: []}
+  STABLEHLO_NEGATE: {types: []}
+  STABLEHLO_OR: {types: []}
+  STABLEHLO_PAD: {types: []}
+  STABLEHLO_POWER: {types: []}
+  STABLEHLO_REDUCE: {types: []}
+  STABLEHLO_REDUCE_WINDOW: {types: []}
+  STABLEHLO_REMAINDER: {types: []}
+  STABLEHLO_RESHAPE: {types: []}
+  STABLEHLO_RNG_BIT_GENERATOR: {types: []}
+  STABLEHLO_RSQRT: {types: []}
+  STABLEHLO_SCATTER: {types: []}
+  STABLEHLO_SELECT: {types: []}
+  STABLEHLO_SHIFT_LEFT: {types: []}
+  STABLEHLO_SLICE: {types: []}
+  STABLEHLO_SORT: {types: []}
+  STABLEHLO_SUBTRACT: {types: []}
+  STABLEHLO_TANH: {types: []}
+  STABLEHLO_TRANSPOSE: {types: []}
+  STABLEHLO_WHILE: {types: []}
+  SVDF: {types: []}
+  TILE: {types: []}
+  TOPK_V2: {types: []}
+  UNIDIRECTIONAL_SEQUENCE_LSTM: {types: []}
+  UNIDIRECTIONAL_SEQUENCE_RNN: {types: []}
+  UNIQUE: {types: []}
+  UNPACK: {types: []}
+  UNSORTED_SEGMENT_MAX: {types: []}
+  UNSORTED_SEGMENT_MIN: {types: []}
+  UNSORTED_SEGMENT_PROD: {types: []}
+  UNSORTED_SEGMENT_SUM: {types: []}
+  VAR_HANDLE: {types: []}
+  WHERE: {types: []}
+  WHILE: {types: []}
+  ZEROS_LIKE: {types: []}

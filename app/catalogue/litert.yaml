@@ -494,7 +494,7 @@ operators:
       - id: hybrid-per-channel
         when: "input.dtype == float32 and filter.dtype == int8"
         require: "filter.scale > 0 and filter.scale_count == filter.shape[filter.axis]"
-      - {id: has-bias, when: "input.dtype != int16", require: "present(bias)", instead: Give it a bias of zeros.}
+      - {id: has-bias, require: "present(bias)", instead: Give it a bias of zeros.}
       - step-limit
   DEPTH_TO_SPACE: {family: blocks}
   DEQUANTIZE:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -65,15 +65,14 @@ def gpu_mismatch(content: bytes, feeds: Feeds) -> str | None:
     model, log = _compiled(content)
     if error := _SHADER_ERROR.search(log):
         return f"its shader does not compile: {short(error[1])}"
-    with suppress(RuntimeError, ValueError):
+    if not all(each.dtype == np.float32 and each.size for each in feeds.values()):
+        return None
+    try:
         cpu = invoked(content, feeds)
-        inputs, expected = (
-            [cpu.get_tensor(each["index"]) for each in side]
-            for side in (cpu.get_input_details(), cpu.get_output_details())
-        )
-        if all(each.dtype == np.float32 and each.size for each in (*inputs, *expected)):
-            return _difference(model, inputs, expected)
-    return None
+        expected = [cpu.get_tensor(each["index"]) for each in cpu.get_output_details()]
+    except (RuntimeError, ValueError):
+        return None
+    return _difference(model, [*feeds.values()], expected) if all(x.dtype == np.float32 for x in expected) else None
 
 
 def _difference(model: Any, inputs: list[Any], expected: list[Any]) -> str:

@@ -96,7 +96,10 @@ def _stored(values: NDArray[Any], dtype: DataType) -> NDArray[Any]:
 
 
 def _placed(formals: Sequence[Formal], given: Mapping[str, Any]) -> Iterator[tuple[str, Operand]]:
-    """Each operand in the node's order. An absent one has the empty name, but a lone one at the end is left out."""
+    """Each operand in the node's order. An absent one has the empty name.
+
+    As converters do, a lone one at the end is left out, unless it is a bias.
+    """
     if stray := [name for name in given.keys() - {each.name for each in formals} if given[name] is not None]:
         raise ModelError(f"the operator has no operand {stray[0]}")
     for at, formal in enumerate(formals):
@@ -107,7 +110,7 @@ def _placed(formals: Sequence[Formal], given: Mapping[str, Any]) -> Iterator[tup
             yield formal.name, operand
         elif not formal.optional:
             raise ModelError(f"the operand {formal.name} is missing")
-        elif at < len(formals) - 1 or (at and formals[at - 1].optional):
+        elif at < len(formals) - 1 or formal.name == "bias" or (at and formals[at - 1].optional):
             yield "", {}
 
 
