@@ -19,6 +19,15 @@ public:
     template <typename From = T, typename = std::enable_if_t<std::is_convertible<From, T>::value>>
     Optional(From&& from) : value_(std::forward<From>(from)), is_set_(true) {}
 
+    /** For a list in braces. Numbers go by way of the constructor, so that `= {}` clears them. */
+    template <typename From = T,
+              typename = std::enable_if_t<std::is_class<T>::value && std::is_convertible<From, T>::value>>
+    Optional& operator=(From&& from) {
+        value_ = std::forward<From>(from);
+        is_set_ = true;
+        return *this;
+    }
+
     bool has_value() const { return is_set_; }
     explicit operator bool() const { return is_set_; }
     const T& operator*() const { return value_; }

@@ -1,6 +1,7 @@
 """Runs a matrix's generated C++ and generated Python on the same calls."""
 
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 from opmatrix.generate.c.names import member_names
@@ -28,6 +29,10 @@ def compile_program(folder, header, source, flags=SANITIZERS):
     (folder / "main.cpp").write_text(f'#include "support.hpp"\n{source}', encoding="utf-8")
     run(["g++", *WARNINGS, *flags, folder / "main.cpp", "-o", folder / "main"])
     return folder / "main"
+
+
+def with_only(matrix, *ops):
+    return replace(matrix, operators={op: matrix.operators[op] for op in ops})
 
 
 def load_module(matrix, target):

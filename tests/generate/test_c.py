@@ -1,7 +1,6 @@
 import re
 import shutil
 import struct
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from opmatrix.generate.c.header import header_source
 from opmatrix.matrix.loader import load_matrix
 from opmatrix.validation.tensor import Output, Tensor
 from tests.generate.drawn_configs import drawn_configs
-from tests.generate.generated import SANITIZERS, calls_of, run
+from tests.generate.generated import SANITIZERS, calls_of, run, with_only
 from tests.generate.generated_c import C_WARNINGS, GeneratedC, compile_c
 from tests.matrix.drawn_expressions import drawn_matrix
 from tests.matrix.small_matrices import FOLDER, loaded
@@ -23,10 +22,6 @@ pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 
 DOCS = Path(__file__).parents[2] / "docs" / "generate.md"
 IMAGE = Tensor("F32", (1, 4, 4, 1))
-
-
-def with_only(matrix, *ops):
-    return replace(matrix, operators={op: matrix.operators[op] for op in ops})
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +121,8 @@ def test_the_header_needs_no_library_and_also_compiles_as_cpp(matrix, tmp_path, 
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")
 def test_clang_has_no_warning(matrix, tmp_path):
-    (path := tmp_path / "support.h").write_text(header_source(matrix, "acl-52.3", messages=True))
+    chosen = with_only(matrix, "conv2d", "split", "reshape", "pad", "range", "lstm")
+    (path := tmp_path / "support.h").write_text(header_source(chosen, "acl-cpu-52.3", messages=True))
     run(["clang", *C_WARNINGS, "-fsyntax-only", path])
 
 

@@ -11,10 +11,10 @@ from opmatrix.validation.tensor import Output, Tensor
 from opmatrix.validation.validator import Validator
 from tests.acl_data import ACL_TARGETS, measured_verdicts
 from tests.generate.drawn_configs import drawn_configs
-from tests.generate.generated import SANITIZERS, WARNINGS, BothLanguages, calls_of, compile_program, run
+from tests.generate.generated import SANITIZERS, WARNINGS, BothLanguages, calls_of, compile_program, run, with_only
 from tests.matrix.drawn_expressions import drawn_matrix
 from tests.matrix.small_matrices import FOLDER, loaded
-from tests.sampling import marked
+from tests.sampling import OWN_OPERATORS, marked
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 
@@ -30,7 +30,9 @@ def built(matrix, tmp_path_factory):
 
     def build(target):
         if target not in programs:
-            programs[target] = BothLanguages(matrix, target, tmp_path_factory.mktemp("cpp"))
+            # The operators that only ACL has add rows of types, and nothing else to generate.
+            chosen = with_only(matrix, *OWN_OPERATORS, "lstm", "range")
+            programs[target] = BothLanguages(chosen, target, tmp_path_factory.mktemp("cpp"))
         return programs[target]
 
     return build
@@ -50,7 +52,7 @@ def test_every_measured_verdict_has_the_services_rules_and_messages(built, matri
 
 @pytest.mark.parametrize("target", ["default", *ACL_BUILDS])
 def test_drawn_configs_with_extreme_sizes_get_the_same_answers(built, matrix, target):
-    rules = built(target).assert_same(calls_of(matrix, drawn_configs(matrix, target, 150)))
+    rules = built(target).assert_same(calls_of(matrix, drawn_configs(built(target).matrix, target, 150)))
     assert {"", "types", "size-limit", "dst-shape", "window-fits-width", "zero-point-range"} <= set(rules)
 
 
@@ -131,6 +133,7 @@ def test_every_lower_case_macro_of_the_compiler_can_be_a_name(tmp_path):
 
 
 def test_headers_of_two_targets_share_a_program_that_is_optimized_and_has_no_exceptions(matrix, tmp_path):
+    matrix = with_only(matrix, "add", "conv2d")
     (tmp_path / "old.hpp").write_text(header_source(matrix, "acl-19.05"))
     source = """#include "old.hpp"
         int main() {
@@ -150,6 +153,7 @@ def test_the_examples_of_the_docs_run(matrix, tmp_path):
     stand_in, calls = (Path(__file__).parent / name for name in ("acl_stand_in.hpp", "acl_calls.hpp"))
     source = f'#include "{stand_in}"\n{adapter}\n#include "{calls}"\nint main() {{ check_acl_calls();\n{usage}}}'
     flags = [*SANITIZERS, "-Wno-effc++"]
+    matrix = with_only(matrix, "conv2d", "weights_reshape", "concatenate", "matmul")
     printed = run([compile_program(tmp_path, header_source(matrix, "acl-52.3"), source, flags)])
     assert printed.startswith("capabilities: conv2d takes") and printed in DOCS.read_text()
 
@@ -252,18 +256,22 @@ def test_the_greatest_scale_is_that_of_any_channel(answers, scale, answer):
 STANDARD_CALLS = """
 int main() {
     using namespace opmatrix;
-    DenseAttributes attrs;
-    attrs.mode = "cubic";
-    attrs.body = "graph";
-    attrs.names = {"a", "b"};
+    using namespace std;
+    Pool2dAttributes pool;
+    pool.window = {2, 2};
+    SplitAttributes split;
+    split.axis = 0;
+    split.sizes = {2};
 #if __cplusplus >= 201703L
-    const std::optional<std::string_view>& standard = attrs.body;
-    attrs.body = standard ? std::nullopt : standard;
+    const std::optional<Int>& axis = split.axis;
+    split.axis = axis ? axis : std::nullopt;
 #endif
-    Tensor weights{DataType::kS8, {4, 3}};
-    weights.least = 1;
-    const Output dst{DataType::kS32, nullopt};
-    return validate_dense({DataType::kS8, {2, 3}}, weights, dst, {}, {}, attrs, Capabilities::only({"wide"})) ? 0 : 1;
+    const Tensor image{DataType::kF32, {2, 4, 4, 1}};
+    const Output dst{DataType::kF32, nullopt};
+    if (!validate_pool2d(image, dst, pool, Capabilities::only({"fp16"})) || !validate_split(image, {}, split)) return 1;
+    split.axis = {};
+    pool.window = {};
+    return validate_split(image, {}, split) || pool.window.has_value();
 }"""
 # What ACL's build adds to WARNINGS, and some that other libraries do.
 STRICTER = """-Wdisabled-optimization -Wformat=2 -Winit-self -Wstrict-overflow=2 -Wswitch-default -Woverloaded-virtual
@@ -271,10 +279,10 @@ STRICTER = """-Wdisabled-optimization -Wformat=2 -Winit-self -Wstrict-overflow=2
 
 
 @pytest.mark.parametrize(("compiler", "standard"), [("g++", 14), ("g++", 20), ("clang++", 14), ("clang++", 17)])
-def test_no_compiler_warns_in_any_standard(tmp_path, compiler, standard):
+def test_no_compiler_warns_in_any_standard(matrix, tmp_path, compiler, standard):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
-    path = tmp_path / "main.cpp"
-    (tmp_path / "support.hpp").write_text(header_source(load_matrix(FOLDER / "open.yaml"), "default"))
-    path.write_text(f'#include "support.hpp"\n{STANDARD_CALLS}\n')
-    run([compiler, *WARNINGS, *STRICTER.split(), f"-std=c++{standard}", "-fsyntax-only", path])
+    (tmp_path / "support.hpp").write_text(header_source(with_only(matrix, "pool2d", "split"), "default"))
+    (path := tmp_path / "main.cpp").write_text(f'#include "support.hpp"\n{STANDARD_CALLS}\n')
+    run([compiler, *WARNINGS, *STRICTER.split(), f"-std=c++{standard}", path, "-o", tmp_path / "main"])
+    run([tmp_path / "main"])

@@ -74,6 +74,7 @@ class CheckFunction(StepWriter):
             self._read_operands()
             if operator.attrs:
                 self._define_attributes()
+                out.add(*["(void)attrs;"] * all(each.type == tree.BOOL for each in operator.attrs.values()))
                 for attribute in operator.attrs.values():
                     self._read_attribute(attribute)
             out.add("if (call->broken != $OK) return call->broken;")

@@ -95,7 +95,8 @@ class Vocabulary(Definitions):
             "rule": ({"$OK": "", "$OUT_OF_MEMORY": "out of memory", **_inverse(self.rules)}, "The ids of the rules."),
         }
         for kind, (names, summary) in kinds.items():
-            lines = ",\n".join(f"    {', '.join([*names][at : at + 3])}" for at in range(0, len(names), 3))
+            listed = [*names]
+            lines = ",\n".join(f"    {', '.join(listed[at : at + 3])}" for at in range(0, len(listed), 3))
             self.add(f"/** {summary} */\ntypedef enum {{\n{lines}\n}} ${kind};")
             table = _array("static const char *const names[]", map(string_literal, names.values())).splitlines()
             body = [*table, f'return (unsigned)value < {len(names)} ? names[value] : "";']
