@@ -33,9 +33,8 @@ class LoweredModel:
         """Each graph as it is rewritten for the target, and the nodes of all. Raises ModelError."""
         if (as_stated := target != EXECUTED_TARGET) not in self._quantized:
             graphs = _copies(self._graphs)
-            for graph in graphs:
-                use_quantized_operators(graph.program, as_stated)
-            self._quantized[as_stated] = graphs
+            differences = [use_quantized_operators(graph.program, as_stated) for graph in graphs]
+            self._quantized |= dict.fromkeys((as_stated, as_stated or not any(differences)), graphs)
         graphs = _copies(self._quantized[as_stated])
         return graphs, [
             StatedNode(node, each.source.name if place else "", parts, refusals)

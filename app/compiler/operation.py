@@ -84,7 +84,7 @@ class Operation:
 
     @property
     def operator(self) -> Operator:
-        return builtin_validator().matrix.operators[self.op]
+        return _operator(self.op)
 
     def is_a(self, *words: Kind | Trait) -> bool:
         """Whether the matrix gives its operator one of these kinds or traits."""
@@ -128,6 +128,11 @@ class Operation:
         except ConfigError:
             return []
         return [tensor for _, tensor in flat_items(outputs)]
+
+
+@cache
+def _operator(op: str) -> Operator:
+    return builtin_validator().matrix.operators[op]
 
 
 @cache

@@ -75,7 +75,7 @@ class Program:
 
     def data(self, value: Value) -> Array:
         """The stored values of a constant."""
-        for operation in self._walk([value], self._constants, constant=True):
+        for operation in () if value.id in self._constants else self._walk([value], self._constants, constant=True):
             for output, array in zip(operation.outputs, self.folded(operation), strict=True):
                 self._constants[output.id] = array
         return self._constants[value.id].reshape(value.shape)

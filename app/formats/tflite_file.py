@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import tflite
 from flatbuffers.number_types import Int32Flags
+from flatbuffers.table import Table
 
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
@@ -17,6 +18,7 @@ from opmatrix.formats.limits import OPERAND_BYTES, Allowance, checked_shape
 from opmatrix.matrix.dialects.tflite_tables import CHOICES, OPERATORS, TYPES, UNIONS, accessors
 
 _BUILTIN_CODE_SLOT = 10
+_MOST_SLOTS = 64
 
 
 def read_tflite(content: bytes) -> FileModel:
@@ -26,12 +28,40 @@ def read_tflite(content: bytes) -> FileModel:
         raise ModelError("the .tflite file is truncated or damaged: it points outside itself") from None
 
 
+class _QuickTable(Table):  # type: ignore[misc]
+    """The library's own takes a dozen calls to find each field, which is most of the time that reading takes."""
+
+    __slots__ = ("_offsets",)
+
+    def __init__(self, table: Any) -> None:
+        self.Bytes, self.Pos = table.Bytes, table.Pos
+        if (vtable := self.Pos - struct.unpack_from("<i", self.Bytes, self.Pos)[0]) < 0:
+            raise IndexError(vtable)
+        count = min(struct.unpack_from("<H", self.Bytes, vtable)[0] // 2, _MOST_SLOTS)
+        self._offsets = struct.unpack_from(f"<{count}H", self.Bytes, vtable)
+
+    def Offset(self, slot: int) -> int:
+        return int(self._offsets[slot // 2]) if slot // 2 < len(self._offsets) else 0
+
+    def GetVectorAsNumpy(self, flags: Any, offset: int) -> Array:
+        start = self.Pos + offset + struct.unpack_from("<I", self.Bytes, self.Pos + offset)[0]
+        return np.frombuffer(
+            self.Bytes, flags.packer_type.format, struct.unpack_from("<I", self.Bytes, start)[0], start + 4
+        )
+
+
+def _quick(record: Any) -> Any:
+    if record:
+        record._tab = _QuickTable(record._tab)
+    return record
+
+
 class _Reader:
     """A flatbuffer's tables may share their parts, so whatever is copied out of it is charged for."""
 
     def __init__(self, content: bytes) -> None:
         self._content, self._allowance = content, Allowance(len(content))
-        self._model, self._charge = tflite.Model.GetRootAs(content), self._allowance.charge
+        self._model, self._charge = _quick(tflite.Model.GetRootAs(content)), self._allowance.charge
         self._names: list[str] = []
 
     def graphs(self) -> list[FileGraph]:
@@ -42,20 +72,20 @@ class _Reader:
         keys = {each.SubgraphIndex(): self._text(each.SignatureKey()) for each in signatures}
         return [
             self._graph(keys.get(index) or self._text(graph.Name()) or f"subgraph {index}", graph, codes)
-            for index, graph in enumerate(map(model.Subgraphs, range(model.SubgraphsLength())))
+            for index, graph in enumerate(map(_quick, map(model.Subgraphs, range(model.SubgraphsLength()))))
         ]
 
     def _graph(self, title: str, graph: Any, codes: Callable[[int], tuple[str, str, int]]) -> FileGraph:
         self._allowance.add_nodes(graph.OperatorsLength())
         self._charge(2 * OPERAND_BYTES * graph.TensorsLength())
         tensors: dict[str, FileTensor] = {}
-        for index, table in enumerate(map(graph.Tensors, range(graph.TensorsLength()))):
+        for index, table in enumerate(map(_quick, map(graph.Tensors, range(graph.TensorsLength())))):
             name = self._text(table.Name())
             while not name or name in tensors:
                 name += f"#{index}"
             tensors[name] = self._tensor(name, table)
         self._names = list(tensors)
-        nodes = [self._node(index, graph.Operators(index), codes) for index in range(graph.OperatorsLength())]
+        nodes = [self._node(index, _quick(graph.Operators(index)), codes) for index in range(graph.OperatorsLength())]
         inputs, outputs = (
             [name for name in dict.fromkeys(self._named(indices)) if name]
             for indices in (graph.InputsAsNumpy(), graph.OutputsAsNumpy())
@@ -79,13 +109,13 @@ class _Reader:
         return tuple(self._names[index] if index >= 0 else "" for index in listed)
 
     def _tensor(self, name: str, table: Any) -> FileTensor:
-        dtype = TYPES.get(table.Type(), f"number {table.Type()}").lower()
+        dtype = TYPES.get(code := table.Type(), f"number {code}").lower()
         shape = checked_shape(name, self._vector(table.ShapeAsNumpy()).tolist())
-        varying = tuple(np.flatnonzero(self._vector(table.ShapeSignatureAsNumpy()) < 0).tolist())
+        varying = tuple(at for at, size in enumerate(self._vector(table.ShapeSignatureAsNumpy()).tolist()) if size < 0)
         form = "sparse" if table.Sparsity() else "variable" if table.IsVariable() else "dense"
         raw, quantization = self._buffer(name, table.Buffer()), None
         has_numbers = form == "dense" and dtype in np.sctypeDict and (raw.size or 0 in shape)
-        if stated := table.Quantization():
+        if stated := _quick(table.Quantization()):
             scales, zero_points = self._vector(stated.ScaleAsNumpy()), self._vector(stated.ZeroPointAsNumpy())
             quantization = FileQuantization(scales, zero_points, stated.QuantizedDimension(), stated.DetailsType() > 0)
         data = self._data(name, dtype, shape, raw) if has_numbers else None
@@ -96,7 +126,7 @@ class _Reader:
             return np.zeros(0, np.uint8)
         if index >= self._model.BuffersLength():
             raise ModelError(f"tensor {name!r} names buffer {index}, but the file has {self._model.BuffersLength()}")
-        buffer = self._model.Buffers(index)
+        buffer = _quick(self._model.Buffers(index))
         # A large model keeps its weights after the flatbuffer; an offset of 1 is a placeholder.
         if buffer.Offset() > 1:
             return np.frombuffer(self._content, np.uint8, buffer.Size(), buffer.Offset())

@@ -173,7 +173,7 @@ class ConfigReader:
         if tensor.shape is None and isinstance(tensor, Tensor) and not self._operator.is_symbolic:
             raise ConfigError("shape", f"missing, and {self._operator.name} needs it")
         for axis, size in enumerate(tensor.shape or ()):
-            if problem := self._size_problem(size):
+            if (not size or isinstance(size, str)) and (problem := self._size_problem(size)):
                 raise ConfigError(f"shape[{axis}]", problem)
         if prod(size for size in tensor.shape or () if size and isinstance(size, int)) > MAX_ELEMENTS:
             raise ConfigError("shape", _TOO_LARGE)

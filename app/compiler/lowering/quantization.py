@@ -56,7 +56,7 @@ def dequantize_bias(b: Builder, bias: Value, src: Quantization, weights: Quantiz
     src_scale, weights_scale = (cast(b, each.scale, "F32") for each in (src, weights))
     if not (bias.constant and src_scale.constant and weights_scale.constant):
         return dequantize(b, bias, Quantization(apply(b, "mul", src_scale, weights_scale), None, -1))
-    unit = np.prod(_scales(b, src_scale)) * np.broadcast_to(_scales(b, weights_scale), bias.tensor.size)
+    unit = math.prod(_scales(b, src_scale)) * np.broadcast_to(_scales(b, weights_scale), bias.tensor.size)
     # No operator takes this description: it is folded, or becomes the bias of a quantized operator.
     counted = bias.described(Tensor(bias.dtype, (bias.tensor.size,), tuple(unit.tolist()), None, 0))
     return b.convert("dequantize", counted, Tensor("F32", counted.shape))
@@ -68,8 +68,8 @@ def quantized_tensor(b: Builder, stored: Tensor, quantization: Quantization) -> 
     if stored.dtype not in _PER_TENSOR or not scale.constant or (zero_point and not zero_point.constant):
         return None
     scales = _scales(b, scale)
-    zeros = np.unique(b.data(zero_point, "a zero point")) if zero_point else np.zeros(1)
-    if not ((scales > 0) & (scales <= FLOAT32_MAX)).all() or len(zeros) != 1 or (scale.rank > 1 and len(scales) > 1):
+    zeros = [*{*b.data(zero_point, "a zero point").ravel().tolist()}] if zero_point else [0]
+    if not all(0 < each <= FLOAT32_MAX for each in scales) or len(zeros) != 1 or (scale.rank > 1 and len(scales) > 1):
         return None
     if len(scales) == 1 and stored.dtype != "S16":
         return Tensor(_PER_TENSOR[stored.dtype], stored.shape, float(scales[0]), int(zeros[0]))
@@ -79,9 +79,7 @@ def quantized_tensor(b: Builder, stored: Tensor, quantization: Quantization) -> 
         return Tensor("QSYMM16", stored.shape, float(scales[0]))
     if stored.dtype != "S8" or stored.shape[quantization.axis] != len(scales):
         return None
-    return Tensor(
-        "QSYMM8_PER_CHANNEL", stored.shape, tuple(scales.tolist()), None, quantization.axis % len(stored.shape)
-    )
+    return Tensor("QSYMM8_PER_CHANNEL", stored.shape, tuple(scales), None, quantization.axis % len(stored.shape))
 
 
 def as_quantized(value: Value) -> Value:
@@ -91,11 +89,10 @@ def as_quantized(value: Value) -> Value:
     return value.described(Tensor(_PER_TENSOR[value.dtype], value.shape, 1.0, 0))
 
 
-def _scales(b: Builder, scale: Value) -> np.typing.NDArray[np.float64]:
+def _scales(b: Builder, scale: Value) -> list[float]:
     """Converters give a channel of zeros a scale of zero, or nearly; the least normal number stands for it."""
-    with np.errstate(invalid="ignore"):
-        scales = b.data(scale, "a scale").astype(np.float64).ravel()
-    return np.where((scales >= 0) & (scales < FLOAT32_LEAST_NORMAL), FLOAT32_LEAST_NORMAL, scales)
+    scales = map(float, b.data(scale, "a scale").ravel().tolist())
+    return [FLOAT32_LEAST_NORMAL if 0 <= each < FLOAT32_LEAST_NORMAL else each for each in scales]
 
 
 def _broadcastable(b: Builder, quantization: Quantization, rank: int) -> tuple[Value, Value | None]:

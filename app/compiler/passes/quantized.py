@@ -21,16 +21,21 @@ _LONGEST_CHAIN = 16
 _BIAS_ERROR_STEPS = 0.25
 
 
-def use_quantized_operators(program: Program, as_stated: bool) -> None:
-    """With `as_stated`, a node that is quantized in the file stays so even where we have no such operator."""
+def use_quantized_operators(program: Program, as_stated: bool) -> bool:
+    """With `as_stated`, a node that is quantized in the file stays so even where we have no such operator.
+
+    Without, it says whether there was such a node.
+    """
     rewriter = _Rewriter(program, as_stated)
     for operation in program.operations():
         rewriter.visit(operation)
+    return rewriter.met_foreign_node
 
 
 class _Rewriter:
     def __init__(self, program: Program, as_stated: bool) -> None:
         self.program, self._as_stated = program, as_stated
+        self.met_foreign_node = False
         # The quantized value that a float one is exactly, by the float one's id.
         self._origins: dict[int, Value] = {}
 
@@ -125,7 +130,9 @@ class _Rewriter:
         return replace(form, inputs=(src, weights, self.program.constant(whole.astype(dtype))))
 
     def _acceptable(self, form: Operation, node: int) -> bool:
-        return (self._as_stated and form.node == node) or bool(form.inferred())
+        is_acceptable = (self._as_stated and form.node == node) or bool(form.inferred())
+        self.met_foreign_node |= form.node == node and not is_acceptable
+        return is_acceptable
 
 
 def _only_picks(operation: Operation) -> bool:
