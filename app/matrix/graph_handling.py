@@ -74,6 +74,15 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     fixes_varying: Literal["none", "first", "all"] = "none"
     keeps_on_host: HostValues | None = None
 
+    @property
+    def operators(self) -> list[str]:
+        """All that it names."""
+        folded = () if isinstance(self.folds_constants, bool) else self.folds_constants
+        merged = (op for each in self.merges for op in (each.before, *each.ops, each.after, *each.through) if op)
+        listed = *folded, *self.never_folds, *self.folds_shapes, *self.dynamic_unless_constant, *self.dynamic_if_varying
+        on_host = self.keeps_on_host.ops if self.keeps_on_host else ()
+        return [*listed, *merged, *on_host, *(each.op for each in self.absorbs)]
+
     def excused(self, op: str) -> set[str]:
         """The fall-back's rules that a node of `op` may break and still be taken."""
         return {rule for scope, _, rule in (each.rpartition("/") for each in self.despite) if scope in ("", op)}

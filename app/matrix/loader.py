@@ -15,6 +15,7 @@ from opmatrix.matrix.opsets import EVERY_OPSET
 from opmatrix.matrix.spec import TargetSpec
 from opmatrix.matrix.versions import versions_of
 from opmatrix.matrix.vocabulary import Vocabulary
+from opmatrix.spelling import unknown
 
 BUILTIN_PATH = Path(__file__).parent.parent / "support_matrix.yaml"
 
@@ -65,10 +66,20 @@ def build_matrix(vocabulary: Vocabulary, lazy: bool = False) -> Matrix:
     )
     if not lazy and not vocabulary.mistakes:
         matrix.read_bindings()
+        _require_named_operators(vocabulary)
         for file in files.libraries:
             if not file.is_shipped and vocabulary.mistakes is None:
                 libraries[file]
     return matrix
+
+
+def _require_named_operators(vocabulary: Vocabulary) -> None:
+    """A misspelt one under `graph` would only never match."""
+    for name, (path, _) in vocabulary.files.definitions("targets").items() if vocabulary.dialect else ():
+        assert vocabulary.dialect
+        for op in vocabulary.targets[name].graph.operators:
+            if op not in vocabulary.operators and ":" not in op and op not in vocabulary.dialect.names:
+                raise vocabulary.error((*path, "graph"), unknown("operator", op, vocabulary.dialect.names))
 
 
 def _outlines(vocabulary: Vocabulary) -> Iterator[tuple[str, Outline]]:

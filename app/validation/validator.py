@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from opmatrix.matrix.loader import builtin_matrix, load_matrix
-from opmatrix.matrix.model import Matrix, Operator, Outcome, Row
+from opmatrix.matrix.model import Matrix, Operator, Outcome, Row, newest_release
 from opmatrix.spelling import unknown
 from opmatrix.validation.compiling import Compiler
 from opmatrix.validation.config import ConfigReader, DataTypeNames
@@ -82,10 +82,11 @@ class Validator:
     def fallback(self, target: str) -> "tuple[Validator, str] | None":
         """The library and full name of the target that one of this matrix's own falls back to. Raises ConfigError."""
         if (name := self.matrix.targets[target].falls_back_to) and target not in self._fallbacks:
-            try:
-                library, found = (self._includer or self).library(name)
-            except ConfigError:
-                library, found = builtin_validator().library(name)
+            roots = self._includer or self, builtin_validator()
+            if not (root := next((each for each in roots if newest_release(name, each.matrix.outlines)), None)):
+                problem = unknown("target", name, [known for each in roots for known in each.matrix.outlines])
+                raise ConfigError("target", f"{target} falls back to an {problem}")
+            library, found = root.library(name)
             if library.matrix.dialect is not self.matrix.dialect or library.matrix.targets[found].falls_back_to:
                 problem = f"{target} cannot fall back to {found}, which is in another dialect or itself falls back"
                 raise ConfigError("target", problem)

@@ -1,6 +1,7 @@
 import pytest
 
-from opmatrix.matrix.loader import load_matrix
+from opmatrix.matrix.document import MatrixError
+from opmatrix.matrix.loader import load_matrix, parse_matrix
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator
 
@@ -19,6 +20,7 @@ targets:
   rt-npu-2.0: {falls_back_to: rt, unlisted: fallback, graph: {refuses_dynamic_tensors: true}}
   rt-npu-2.1: {like: rt-npu-2.0, graph: {refuses_dynamic_tensors: false}}
   loop: {falls_back_to: loop}
+  stray: {falls_back_to: rt-19}
 operators:
   ABS: {types: [{input: int8, output: same}]}
 """,
@@ -67,3 +69,10 @@ def test_a_delegate_may_refuse_a_result_of_dynamic_size(validator, target, const
 def test_a_fallback_cannot_itself_fall_back(validator):
     with pytest.raises(ConfigError, match="itself falls back"):
         validator.validate(config("ABS", "float32", "loop"))
+
+
+def test_a_misspelt_fallback_or_operator_is_named(validator):
+    with pytest.raises(ConfigError, match="stray falls back to an unknown target 'rt-19'; did you mean"):
+        validator.validate(config("ABS", "float32", "stray"))
+    with pytest.raises(MatrixError, match="did you mean 'SHAPE'"):
+        parse_matrix(b"format: 1\ndialect: tflite\ntargets: {npu: {graph: {folds_shapes: [SHAPES]}}}\noperators: {}")
