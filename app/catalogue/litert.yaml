@@ -110,10 +110,10 @@ type_sets:
   Castable: [Sized, -uint64, -Float8]
 
 common_rules:
-  - id: scale-axis
+  - id: scale-count
     each: tensors
     when: "tensor.scale_count > 1"
-    require: "tensor.axis < tensor.rank and tensor.shape[tensor.axis] == tensor.scale_count"
+    require: "tensor.shape[tensor.axis] == tensor.scale_count"
     guards: tensor.quantization
     instead: Set the tensor's quantized_dimension to the axis that has a scale for each index.
 
@@ -166,7 +166,9 @@ rule_sets:
     - {id: int32-blocks, when: "input.rank == 4", require: "block_shape.dtype == int32"}
   root:
     - {id: not-negative, when: "input.constant and input.dtype != float32", require: "input.least >= input.zero_point"}
+  image: [{id: not-empty, require: "input.shape[1] > 0 and input.shape[2] > 0"}]
   window:
+    - {id: not-empty, require: "filter.size > 0 and all(size > 0 for size in input.shape[1:])"}
     - {id: four-axes, require: "input.rank == 4 and filter.rank == 4", guards: [input.shape, filter.shape]}
     - id: bias-scale
       when: "input.dtype == uint8"
@@ -184,6 +186,7 @@ rule_sets:
   step-limit:
     - {id: step-limit, require: "max([stride_h, stride_w, dilation_h_factor, dilation_w_factor]) <= 32767", only: litert-2.5}
   volume:
+    - {id: not-empty, require: "filter.size > 0 and all(size > 0 for size in input.shape[1:])"}
     - {id: five-axes, require: "input.rank == 5 and filter.rank == 5", guards: [input.shape, filter.shape]}
     - id: padding-limit
       when: "padding == 'SAME'"
@@ -238,6 +241,7 @@ families:
   arithmetic:
     warnings:
       - {id: many-axes, when: "input1.shape != input2.shape and max(input1.rank, input2.rank) > 6", effect: The process may abort.}
+      - {id: empty-broadcast, when: "input1.shape != input2.shape and input1.size * input2.size == 0", effect: It may crash.}
       - id: output-type
         when: "output.dtype != input1.dtype and (output.dtype == int32 or input1.dtype != int16)"
         effect: &retyped The output does not hold values of the type that the file states.
@@ -270,7 +274,9 @@ families:
           filter_height - (input.shape[1] - 1) % stride_h <= 65536 and filter_width - (input.shape[2] - 1) % stride_w <= 65536
         because: the padding of each side has 16 bits
         only: litert-2.5
-  position: {types: [{input: [float32, Bytes, int32, bool], axis: Index, output: Index}]}
+  position:
+    types: [{input: [float32, Bytes, int32, bool], axis: Index, output: Index}]
+    rules: [{id: not-empty, when: "input.size == 0", require: "input.shape[axis.values[0]] > 0"}]
   reduction: {types: [{input: Usual, axis: int32, output: same}], rules: [symmetric]}
   truth: {types: [{input: bool, axis: int32, output: bool}]}
   segments: {types: [{input: [float32, int32], segment_ids: int32, num_segments: int32, output: same}]}
@@ -601,7 +607,10 @@ operators:
     family: copy
     types: [{input: [Usual, Half, bool, int4, string], indices: [Index, int16], output: same}]
     rules: [{id: strings-in-a-list, when: "input.dtype == string", require: "input.rank == 1"}]
-  GATHER_ND: {family: copy, types: [{input: [Usual, Half, bool, string], indices: [Index, int16], output: same}]}
+  GATHER_ND:
+    family: copy
+    types: [{input: [Usual, Half, bool, string], indices: [Index, int16], output: same}]
+    rules: [{id: not-empty, require: "input.size > 0 or indices.size == 0"}]
   GELU:
     types: [{input: [float32, Quantized], output: same}, {input: float16, output: same, only: litert-2.5}]
     warnings: &int16-table
@@ -807,13 +816,14 @@ operators:
     types: [{input: [float32, Quantized], size: int32, output: same}]
     rules:
       - {id: four-axes, require: "input.rank == 4"}
+      - image
       - {id: one-alignment, when: "size.constant", require: "not (align_corners and half_pixel_centers)"}
   RESIZE_NEAREST_NEIGHBOR:
     family: copy
     types:
       - {input: [float32, Quantized], size: int32, output: same}
       - {input: [Half, int32, uint16, uint32, bool, Float8], size: int32, output: same, only: litert-2.5}
-    rules: [{id: four-axes, require: "input.rank == 4"}]
+    rules: [{id: four-axes, require: "input.rank == 4"}, image]
   REVERSE_SEQUENCE: {types: [{input: [Usual, -int8], seq_lengths: Index, output: same}]}
   REVERSE_V2:
     family: copy
@@ -863,7 +873,7 @@ operators:
       - {id: int16-table, when: "input.dtype == int16", effect: *some-steps}
       - {id: output-type, when: "input.dtype == int16 and output.dtype != int16", effect: *retyped}
     rules:
-      - {id: has-axis, require: "input.rank >= 1"}
+      - {id: has-axis, require: "input.rank >= 1 and (input.shape[-1] > 0 or input.dtype != float32)"}
       - id: int8-output
         when: "input.dtype == int8 and output.dtype == int8"
         require: "output.zero_point == -128 and abs(output.scale * 256 - 1) <= 0.001"
@@ -1023,7 +1033,9 @@ operators:
   UNIQUE: {types: [{input: Usual, output: same, idx: Index}], rules: [{id: one-axis, require: "input.rank == 1"}]}
   UNPACK:
     types: [{input: [Usual, bool, -int64], outputs: same}, {input: Half, outputs: same, only: litert-2.5}]
-    rules: [{id: same-quantization, require: "all(same_quantization(input, each) for each in outputs)"}]
+    rules:
+      - {id: not-empty, require: "input.size > 0"}
+      - {id: same-quantization, require: "all(same_quantization(input, each) for each in outputs)"}
   UNSORTED_SEGMENT_MAX: {family: segments}
   UNSORTED_SEGMENT_MIN: {family: segments}
   UNSORTED_SEGMENT_PROD: {family: segments}

@@ -84,7 +84,7 @@ class _Writer:
         shape, stated = np.array(tensor.shape, np.int32), tensor.quantization
         if tensor.form not in ("dense", "variable") or (stated and stated.is_custom):
             raise ModelError(f"tensor {name!r} is sparse or has a quantization of its own, which cannot be written")
-        fields: dict[str, Any] = {"Type": _number(TYPES, tensor.dtype.upper(), "type"), "Shape": shape, "Name": name}
+        fields: dict[str, Any] = {"Type": _number(TYPES, tensor.dtype, "type"), "Shape": shape, "Name": name}
         if tensor.data is not None:
             fields["Buffer"] = len(self._buffers)
             self._buffers.append(self._table("Buffer", Data=stored_bytes(tensor.dtype, tensor.data)))
@@ -118,7 +118,7 @@ class _Writer:
             if accessor.endswith("AsNumpy") and value is not None:
                 value = np.asarray(value, element_type(kind, accessor)) if np.size(value) else None
             elif isinstance(value, str):
-                value = _number(CHOICES.get(name, {}), value.upper(), name)
+                value = _number(CHOICES.get(name, {}), value, name)
             fields[accessor.removesuffix("AsNumpy")] = value
         if not fields:
             return {}
@@ -164,6 +164,6 @@ def _indices(names: Iterable[str], places: Mapping[str, int]) -> NDArray[np.int3
 
 def _number(names: Mapping[int, str], name: str, what: str) -> int:
     for number, each in names.items():
-        if each == name:
+        if each.upper() == name.upper():
             return number
     raise ModelError(f"TFLite has no {what} {name}")

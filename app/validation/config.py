@@ -193,8 +193,7 @@ class ConfigReader:
         scales = tensor.scale if isinstance(tensor.scale, tuple) else (tensor.scale,)
         per_channel = len(scales) > 1 or (tensor.dtype and self._data_types[tensor.dtype].quantization == "per_channel")
         force_setattr(tensor, "scale", scales if per_channel else scales[0])
-        # Files have an axis past the last, which some runtimes take, so that is for rules to judge.
-        if per_channel and not (tensor.shape and (tensor.axis or 0) >= len(tensor.shape)):
+        if per_channel:
             force_setattr(tensor, "axis", _channel_axis(tensor))
 
     def _size_problem(self, size: object) -> str:

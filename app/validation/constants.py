@@ -44,8 +44,6 @@ def value_facts(tensor: Tensor, values: list[int | float]) -> dict[str, float]:
 
 def _channel_sums(tensor: Tensor, values: list[int | float]) -> list[float]:
     shape, axis = tensor.shape or (1,), tensor.axis or 0
-    if len(shape) == 1 < axis and isinstance(tensor.scale, tuple):  # Some files' biases have their filter's axis.
-        axis = 0
     if not -len(shape) <= axis < len(shape):
         raise ConfigError("axis", f"{axis} is no axis of the shape {list(tensor.shape)}")
     run, sums = math.prod(shape[axis:][1:]), [0.0] * shape[axis]

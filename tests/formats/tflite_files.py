@@ -1,6 +1,5 @@
 """Writes small .tflite files, and runs them on LiteRT's reference kernels."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileQuantization, FileTensor
 from opmatrix.formats.tflite_writer import write_tflite
-from opmatrix.matrix.dialects.tflite_tables import first_version
+from opmatrix.matrix.dialects.tflite_tables import accessors, first_version, options_table
 
 
 @dataclass(eq=False)
@@ -26,7 +25,7 @@ class T:
 
 @dataclass
 class Op:
-    """`options` is the name of the options table, and its fields."""
+    """`options` is the name of the options table, and its fields. Another operator's table is left out."""
 
     name: str
     inputs: list
@@ -55,7 +54,9 @@ def _graph(title, ops, outputs=None):
         return tuple(names.get(each, "") for each in listed)
 
     def node(op):
-        attrs = {re.sub("(?<=.)(?=[A-Z])", "_", name).lower(): value for name, value in op.options[1].items()}
+        (kind, fields), table, attrs = op.options, options_table(op.name), {}
+        if table and kind == table.__name__:
+            attrs = {name: fields.get(each.removesuffix("AsNumpy")) for name, each in accessors(table).items()}
         name, domain = (op.custom, op.name) if op.custom else (op.name, "")
         return FileNode("", name, domain, first_version(name), named(op.inputs), named(op.outputs), attrs, None)
 

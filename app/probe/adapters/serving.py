@@ -1,5 +1,6 @@
 """What the shipped adapters share: the loop over lines, and a process for the library to crash in."""
 
+import faulthandler
 import json
 import os
 import resource
@@ -75,6 +76,7 @@ class Isolated(Generic[Result]):
     def _work(self, connection: Connection) -> NoReturn:
         try:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            faulthandler.disable()
             os.dup2(2, 1)  # What the library prints is no answer.
             while True:
                 arguments = connection.recv()

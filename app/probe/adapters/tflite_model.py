@@ -19,7 +19,7 @@ Operand = Mapping[str, Any]
 
 _OPEN_SIZE = 2
 # Made-up weights stay small, since runtimes limit their sums.
-_MOST_STEPS = 7
+_STEPS = np.array([1, 4, 7, 3, 6, 2, 5], np.int8)
 # The options that repeat an operand's type.
 _TYPE_OPTIONS = {"output_type": "output", "out_type": "output", "idx_out_type": "idx"}
 
@@ -71,7 +71,7 @@ def values_of(name: str, tensor: FileTensor, operand: Operand, fill: int) -> NDA
     """The operand's data, or else made-up values: above zero, and unlike each other where that does no harm."""
     dtype, shape = _data_type(tensor.dtype), [int(size or 0) for size in tensor.shape or ()]
     count, quantization = prod(shape), tensor.quantization
-    steps = np.arange(count) * 3 % _MOST_STEPS + 1 if count < 2**16 else np.resize(np.int8([1, 4, 7, 3, 6, 2]), count)
+    steps = np.tile(_STEPS, count // _STEPS.size + 1)[:count]
     if operand.get("data") is not None:
         values = np.asarray(operand["data"])
         if values.size != count:
@@ -79,7 +79,7 @@ def values_of(name: str, tensor: FileTensor, operand: Operand, fill: int) -> NDA
     elif quantization and quantization.scales.size and dtype.is_integer:
         values = np.clip(steps + quantization.zero_points[0].astype(np.int64), dtype.lowest, dtype.highest)
     else:
-        values = steps / (_MOST_STEPS + 1) if dtype.is_float else np.full(count, fill)
+        values = steps / np.float32(8) if dtype.is_float else np.full(count, fill)
     if operand.get("data") is None and operand.get("least") is not None and count:
         values = np.clip(values, operand["least"], operand.get("greatest"))
         values[0], values[-1] = operand["least"], operand.get("greatest", values[-1])
