@@ -37,7 +37,9 @@ class Judgement:
         self._signatures: dict[tuple[str, int], Signature | None] = {}
         self._suggested: dict[bytes, list[Suggestion]] = {}
         self._constants: set[Traced] = set()
-        self._objection: tuple[Outcome, Finding] | None = next(self._objections(), fallback and fallback._objection)
+        self._objection: tuple[Outcome, Finding] | None = next(
+            self._objections(), fallback._objection if fallback else None
+        )
         self.made_once = [False] * len(self._trace.listed)
         if objection := self._objection:
             self.nodes = [_noted(site, *objection) for site in self._trace.listed]

@@ -48,7 +48,7 @@ class Judge:
         return self._refused(stated) if stated.refusals else self._judged(stated)
 
     def suggestions(self, stated: StatedNode, site: Site, file_format: str) -> list[Suggestion]:
-        found, matrix = [], self._validator.matrix
+        found, matrix = list[Suggestion](), self._validator.matrix
         for config in (part.config for part in stated.parts if self.verdict(part.config).supported is False):
             own = self._for_target(config)
             if len(stated.parts) == 1:

@@ -1,5 +1,6 @@
 """What a report says, in sentences. The terminal, Markdown and HTML all show these."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import floor
@@ -98,11 +99,11 @@ def row(report: ModelReport) -> tuple[str, ...]:
     handed = f"{report.handovers:,}, {_scaled(report.handover_bytes, 'B')}" if report.handovers else "0"
     first = ""
     if cause and cause.outcome not in (UNDECIDED, "emulated"):
-        first = (
-            f"{subject(cause)}: " * bool(cause.source_op)
-            + "warning: " * (cause.kind == "warning")
-            + reason(cause, _LONGEST_IN_A_ROW).removeprefix(f"{cause.source_op}: ")
-        )
+        first = reason(cause, _LONGEST_IN_A_ROW)
+        if cause.source_op:
+            # A message starts with its operator, as the matrix spells it.
+            first = re.sub(rf"(?i)^{re.escape(cause.source_op)}:? ", "", first)
+            first = f"{subject(cause)}: {'warning: ' * (cause.kind == 'warning')}{first}"
     return (
         report.target,
         ANSWERS[report.loads],

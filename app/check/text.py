@@ -31,6 +31,9 @@ def reports_text(title: str, reports: Sequence[ModelReport], every_node: bool = 
             faulty = [report for report in read if report.causes]
             room = (_LINES - len(lines) - len(notes)) // max(len(faulty), 1)
             lines += [line for report in faulty for line in ["", *page.report(report.target, report, room - 1, True)]]
+        elif sizes := next((report.assumed_sizes for report in read), None):
+            taken = summary.listed([f"{name} as {size}" for name, size in sizes.items()])
+            notes += page.wrapped(f"Where an open size must be a number, this takes {taken}. --shape sets them.")
         lines += ["", *notes] * bool(notes)
     if every_node and read:
         lines += ["", *page.nodes(read)]

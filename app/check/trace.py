@@ -267,7 +267,8 @@ class _Tracer:
 
 
 def _operands(site: Site) -> tuple[list[FileTensor | None], list[Array | None]]:
-    return [each and each.tensor for each in site.inputs], [each.values if each else None for each in site.inputs]
+    tensors = [each.tensor if each else None for each in site.inputs]
+    return tensors, [each.values if each else None for each in site.inputs]
 
 
 def _open_sizes(traced: Traced) -> dict[int, str]:

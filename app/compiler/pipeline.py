@@ -42,7 +42,7 @@ def named_targets(validator: Validator, targets: str | None) -> tuple[list[str],
     names = [name for each in (targets or "").split(",") if (name := each.strip())]
     if EVERY_TARGET in names and EVERY_TARGET not in validator.matrix.outlines:
         return validator.matrix.target_names, True
-    return [*dict.fromkeys(map(validator.target, names or [None]))], False
+    return [*dict.fromkeys(map(validator.target, names))] or [validator.target(None)], False
 
 
 def compile_model(
@@ -132,11 +132,9 @@ class _Checks:
     def _traced(self) -> TracedModel:
         """Only lowering knows the sizes in a TFLite graph that is resized, or after an operator that ONNX lacks."""
         model, shapes = self._model, self._shapes
-        if model.format == "tflite":
-            inputs = {name: graph.tensors[name].shape for graph in model.graphs for name in graph.inputs}
-            if any(inputs[name] != shape for name, shape in shapes.items()):
-                model, shapes = LoweredModel(model, shapes).restated(), {}
-        elif any(node.domain for node in model.graphs[0].nodes):
+        if model.format == "tflite" and shapes:
+            model, shapes = LoweredModel(model, shapes).restated(), {}
+        elif model.format == "onnx" and any(node.domain for node in model.graphs[0].nodes):
             with suppress(ModelError):
                 model = LoweredModel(model, shapes).restated()
         return TracedModel(model, shapes, self._validator)

@@ -37,10 +37,16 @@ def values_of(
         elif (formula := _FORMULAS.get(node.full_op)) and all(
             tensor is None or each is not None for tensor, each in zip(inputs, values, strict=True)
         ):
-            found = formula(node, [*values, *[None] * 4], result)
+            with np.errstate(all="ignore"):
+                found = formula(node, [*values, *[None] * 4], result)
         else:
             return None
-        return np.array(found, object).reshape(result.shape)  # type: ignore[arg-type]
+        found = np.array(found, object).reshape(result.shape)  # type: ignore[arg-type]
+        # Raises where a runtime would wrap.
+        np.array(
+            [each for each in found.flat if isinstance(each, int)], result.dtype if "int" in result.dtype else object
+        )
+        return found  # type: ignore[no-any-return]
     except (ArithmeticError, LookupError, TypeError, ValueError):
         return None
 
@@ -133,8 +139,7 @@ def _cast(_: FileNode, values: _Values, result: FileTensor) -> Any:
         is_size = isinstance(value, str) and result.dtype != "bool"
         return np.array(value).astype(result.dtype).item() if _is_number(value) else value if is_size else None
 
-    with np.errstate(all="ignore"):
-        return np.frompyfunc(cast, 1, 1)(values[0])
+    return np.frompyfunc(cast, 1, 1)(values[0])
 
 
 def _present(values: _Values) -> list[Any]:

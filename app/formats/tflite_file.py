@@ -34,7 +34,7 @@ class _QuickTable(Table):  # type: ignore[misc]
     __slots__ = ("_offsets",)
 
     def __init__(self, table: Any) -> None:
-        self.Bytes, self.Pos = table.Bytes, table.Pos
+        super().__init__(table.Bytes, table.Pos)
         if (vtable := self.Pos - struct.unpack_from("<i", self.Bytes, self.Pos)[0]) < 0:
             raise IndexError(vtable)
         count = min(struct.unpack_from("<H", self.Bytes, vtable)[0] // 2, _MOST_SLOTS)

@@ -37,7 +37,7 @@ class Calls(ABC):
         return self._validate(stated, matrix)
 
     @overload
-    def check(
+    def check(  # type: ignore[overload-overlap]
         self,
         model: File,
         target: Literal["all"] | list[str] | tuple[str, ...],

@@ -37,7 +37,8 @@ class Compiler:
         if compiled := self._compiled.get((operator.name, operator.opsets, is_sized, target)):
             return compiled
         version = operator.name, operator.opsets, is_sized
-        checks = (*version, *(each.id for each in (*operator.rules, *operator.warnings) if target in each.targets))
+        warnings = (each.id for each in operator.warnings if target in each.targets)
+        checks = (*version, *(each.id for each in operator.rules_for(target)), *warnings)
         if checks not in self._code:
             source = function_source(replace(operator, is_sized=is_sized), target, self._checks.setdefault(version, {}))
             # Rendered from type-checked trees, with every text as a literal: nothing runs as the file wrote it.

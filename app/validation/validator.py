@@ -114,7 +114,10 @@ class Validator:
     def own_verdict(self, config: dict[str, Any], target: str, memo: Memo) -> Verdict:
         """By the rows and rules of one of this matrix's own targets in a dialect. Raises ConfigError."""
         assert self._nodes
-        return memo.get(target) or memo.setdefault(target, self._node_verdict(self._nodes, config, target, None, memo))
+        if target not in memo:
+            memo[target] = self._node_verdict(self._nodes, config, target, None, memo)
+        verdict: Verdict = memo[target]
+        return verdict
 
     def validate_to_json(self, config: object, *, suggestions: bool = True) -> bytes:
         """The verdict of `validate` as JSON, which is quicker than to encode that."""

@@ -132,3 +132,11 @@ def test_scales_on_an_axis_that_their_tensor_lacks_keep_only_some_runtimes_from_
     bias, src, dst = const([0, 0], scale=[0.25, 0.25], axis=3), T((1, 2, 2, 1), "int8", 0.5), T((1, 2, 2, 2), "int8", 1)
     reports = opmatrix.check(tflite_file(Op("CONV_2D", [src, weights, bias], [dst], STRIDES)), "all")
     assert [reports[each].loads for each in ("litert", "litert-xnnpack", "ethos-u55")] == [False, False, True]
+
+
+def test_a_given_shape_reaches_every_node_of_a_tflite_file():
+    src, middle = T((1, 4), name="x"), T((1, 4))
+    content = tflite_file(
+        Op("ABS", [src], [middle]), Op("FULLY_CONNECTED", [middle, const(floats(2, 4), "float32")], [T((1, 2))])
+    )
+    assert [opmatrix.check(content, "litert", shapes=each).multiply_adds for each in (None, {"x": (3, 4)})] == [8, 24]

@@ -44,7 +44,7 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
         lease.take_place()
         return ModelFile(content.tobytes(), given)
 
-    answers = schemas.json(ModelReport) | {media_type: {} for media_type in [*_MEDIA_TYPES.values()][1:]}
+    answers = report | {media_type: dict[str, object]() for media_type in [*_MEDIA_TYPES.values()][1:]}
 
     @router.post("/v1/models/check", **documented("Give a verdict on each node of a model", answers, file_body))
     async def check_model(
