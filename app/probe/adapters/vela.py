@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import closing, redirect_stdout
+from contextlib import redirect_stdout
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -31,11 +31,11 @@ _Node = tuple[object, ...]
 def ask_model(content: bytes, variant: str = "ethos-u55", feeds: object = None) -> ModelAnswer:
     """`loads` says whether it compiles; nothing runs, so `feeds` is not read. A node is taken unless the result has it.
 
-    Each call gets a process of its own, since Vela may crash, and keeps state from one model to the next.
+    Vela compiles in another process, since it may crash.
     """
-    with TemporaryDirectory() as folder, closing(Isolated(_compiled)) as isolated:
+    with TemporaryDirectory() as folder:
         try:
-            compiled, reason = isolated(content, ACCELERATORS[variant], Path(folder))
+            compiled, reason = _isolated(content, ACCELERATORS[variant], Path(folder))
         except CrashError as error:
             compiled, reason = None, str(error)
     if compiled is None:
@@ -77,6 +77,9 @@ def _compiled(content: bytes, accelerator: str, folder: Path) -> tuple[bytes | N
     except (Exception, SystemExit) as error:  # On an odd model its Python core fails in any way that Python can.
         return None, _cause(str(error)) or f"{type(error).__name__}: {error}"[:_LONGEST_REASON]
     return None if failed or not result.exists() else result.read_bytes(), _cause(log.read_text(errors="replace"))
+
+
+_isolated = Isolated(_compiled)
 
 
 def _cause(log: str) -> str:
