@@ -9,6 +9,7 @@ targets:
     graph:
       drops_dead_nodes: true
       fixes_varying: all
+      folds_shapes: [SHAPE]
   ethos-u65-4.5:
     summary: Vela 4.5 puts it on an ethos-u65-256.
     like: ethos-u55-4.5
@@ -20,7 +21,8 @@ targets:
       drops_dead_nodes: true
       fixes_varying: first
       merges: &dilation
-        - {before: SPACE_TO_BATCH_ND, ops: [CONV_2D, DEPTHWISE_CONV_2D], after: BATCH_TO_SPACE_ND, through: [RESHAPE, SQUEEZE, EXPAND_DIMS], keeps_tensors: true}
+        - {before: SPACE_TO_BATCH_ND, ops: [CONV_2D, DEPTHWISE_CONV_2D], after: BATCH_TO_SPACE_ND, through: [RESHAPE, SQUEEZE, EXPAND_DIMS], keeps_tensors: true, needs_attrs: {fused_activation_function: NONE}}
+      ignores_operands: &sizes {RESHAPE: [shape], EXPAND_DIMS: [axis], RESIZE_BILINEAR: [size], RESIZE_NEAREST_NEIGHBOR: [size]}
   ethos-u55-5.2:
     summary: Vela 5.2 puts it on an ethos-u55-128.
     otherwise: fallback
@@ -29,6 +31,7 @@ targets:
       drops_dead_nodes: true
       fixes_varying: first
       merges: *dilation
+      ignores_operands: *sizes
       refuses_at_edges: [bool]
   ethos-u65-5.2:
     summary: Vela 5.2 puts it on an ethos-u65-256.
@@ -57,16 +60,18 @@ type_sets:
   Held: [Integer, bool]
   Wide: [Index, bool]
   Operand: [Word, bool]
+  Recent: [int2, uint4, float8_e4m3fn, float8_e5m2]
   Signed: [int4, int8, int16, Index]
   Unsigned: [uint8, uint16, uint32, uint64]
 
 common_rules:
+  - {id: known-types, each: tensors, require: "tensor.dtype not in Recent", outcome: refused, because: &unreadable Vela crashes as it reads the file.}
   - id: whole-bytes
     each: inputs
     when: "tensor.constant"
     require: "tensor.dtype != int4"
     outcome: refused
-    because: &unreadable Vela crashes as it reads the file.
+    because: *unreadable
     instead: Quantize the weights to 8 bits.
   - {id: no-empty-constant, only: Regor, each: inputs, when: "tensor.constant", require: "tensor.size > 0", outcome: refused, because: &gives-up Vela gives up on the whole file.}
 
@@ -184,10 +189,19 @@ families:
       - {input: Narrow, output: Narrow, except: U85}
       - {input: [Narrow, bool], output: Held, only: U85}
       - {input: Index, output: Held, once_accepted: true, only: U85}
+    doc_faults: {ethos-u85-5.2: {documented_only: [{input: Index, output: same}]}}
   binary:
     family: computed
+    let: {first: "[1, 1, 1, 1][input1.rank:] + input1.shape", second: "[1, 1, 1, 1][input2.rank:] + input2.shape"}
     rules:
       - {id: batch-of-one, only: Python, each: inputs, when: "tensor.rank == 4", require: "tensor.shape[0] == 1"}
+      - id: equal-ranks-past-four
+        only: Regor
+        when: "max(input1.rank, input2.rank) > 4 and input1.rank != input2.rank and output.shape != input1.shape and output.shape != input2.shape"
+        require: "broadcastable(first[:len(second)], second[:len(first)])"
+        outcome: refused
+        because: Past four axes, Vela aligns the inputs' shapes at the front to check that they broadcast.
+        instead: Give both inputs the same rank.
       - {id: one-broadcast, only: Python, require: "input1.shape == output.shape or input2.shape == output.shape"}
   arithmetic:
     family: binary
@@ -202,6 +216,7 @@ families:
       - {id: inputs-of-one-type, only: Regor, require: "input1.dtype == input2.dtype", outcome: refused, because: *gives-up}
       - {id: signed-output, only: Regor, when: "input1.dtype in Signed", require: "output.dtype in Signed", outcome: refused, because: *gives-up}
       - {id: unsigned-output, only: Regor, when: "input1.dtype in Unsigned", require: "output.dtype in [input1.dtype, int32]", outcome: refused, because: *gives-up}
+    doc_faults: {ethos-u85-5.2: {documented_only: [{input1: int64, input2: same, output: same}]}}
   extreme:
     family: binary
     types:
@@ -211,18 +226,20 @@ families:
     rules:
       - {id: same-type, only: Regor, require: "output.dtype == input1.dtype", outcome: refused, because: *gives-up}
       - {id: same-quantization, require: "same_quantization(input1, output) and same_quantization(input2, output)"}
+    doc_faults: {ethos-u85-5.2: {documented_only: [{input1: int64, input2: same, output: same}]}}
   comparison:
     family: computed
     types:
       - {input1: Operand, input2: same, output: bool, only: U85}
       - {input1: int64, input2: same, output: bool, once_accepted: true, only: U85}
+    doc_faults: {ethos-u85-5.2: {documented_only: [{input1: int64, input2: same, output: bool}]}}
   reduction:
     family: computed
     rules:
       - constant-axis
   reshaping:
     rules:
-      - {id: same-scale, only: Regor, when: "input.scale_count > 0 and output.scale_count > 0", require: "output.scale == input.scale", outcome: refused, because: *gives-up}
+      - {id: same-scale, only: Regor, when: "input.scale > 0 and output.scale > 0", require: "output.scale == input.scale", outcome: refused, because: *gives-up}
       - {id: same-quantization, only: Python, require: "same_quantization(input, output)"}
       - tensors
       - one-scale
@@ -257,7 +274,8 @@ families:
         except: U85
         when: "[height, width] != [1, 1] and [new_height, new_width] != [height, width]"
         require: "any((new_rows == factor * rows and (height > 1 or not align_corners) or new_height == height == 1) and (new_columns == factor * columns and (width > 1 or not align_corners) or new_width == width == 1) for factor in [2, 4, 8])"
-        instead: Resize in several steps.
+        because: It only enlarges, by 2, 4 or 8, and both axes alike.
+        instead: Resize in several steps of 2, 4 or 8.
       - id: resized-batch
         only: U55
         when: "[height, width] != [1, 1] and [new_height, new_width] != [height, width]"
@@ -274,6 +292,7 @@ families:
       - {condition: bool, input1: uint8, input2: same as input1, output: same as input1, only: U85, except: NewU85}
       - {condition: bool, input1: uint8, input2: same as input1, output: same as input1, once_accepted: true, only: NewU85}
       - {condition: bool, input1: int64, input2: same as input1, output: same as input1, once_accepted: true, only: U85}
+    doc_faults: {ethos-u85-5.2: {documented_only: [{condition: bool, input1: [uint8, int64], input2: same as input1, output: same as input1}]}}
   curve:
     family: unary
     types: [{input: Narrow, output: same}, {input: Wide, output: same, once_accepted: true, only: U85}]
@@ -478,6 +497,11 @@ operators:
       - {id: two-axes, only: Python, require: "input.rank >= 2"}
       - weight-sum
       - {id: varying-filter, only: U55, when: "not filter.constant", require: "input.dtype == int8 and input.shape[-1] <= 65536 and filter.shape[0] <= 65536"}
+    warnings:
+      - id: dropped-bias
+        only: Regor
+        when: "not filter.constant and present(bias)"
+        effect: With a filter that is no constant Vela drops the bias, so the values are wrong. Add it with an ADD.
   GATHER:
     family: moved
     types: [{input: Held, indices: [int16, Index], output: same, only: U85}]
@@ -550,6 +574,11 @@ operators:
       - {id: int32-paddings, only: Python, require: "paddings.dtype == int32"}
       - {id: no-channel-padding, only: Python, when: "paddings.constant", require: "paddings.values[-2:] == [0, 0]"}
       - {id: has-scale, only: Python, require: "input.scale > 0", once_accepted: true, because: *crashes}
+    warnings:
+      - id: padded-batch-or-channels
+        only: Regor
+        when: "sum(paddings.values[:-6] + paddings.values[-2:]) > 0"
+        effect: Vela pads only the height and the width, so the values are wrong.
   MUL: {family: arithmetic}
   MULTINOMIAL: {types: []}
   NEG:
@@ -570,7 +599,9 @@ operators:
   PADV2:
     family: padding
     types: [{input: Narrow, paddings: Index, constant_values: same, output: Narrow, only: U55}, {input: Held, paddings: Index, constant_values: same, output: Held, only: U85}]
-    rules: [{id: constant-value, require: "constant_values.constant"}]
+    rules:
+      - {id: constant-value, require: "constant_values.constant"}
+      - {id: has-value, require: "present(constant_values)", once_accepted: true, because: *crashes}
   POW: {types: []}
   PRELU:
     family: computed
@@ -625,6 +656,8 @@ operators:
         only: U85
         when: "[height, width] != [1, 1]"
         require: "any(new_rows == rows << n for n in range(12)) and any(new_columns == columns << n for n in range(12))"
+        because: It enlarges each axis only by a power of two.
+        instead: Use RESIZE_NEAREST_NEIGHBOR, which takes any factor.
   RESIZE_NEAREST_NEIGHBOR:
     family: resizing
     rules: [{id: factor-limit, only: U85, require: "max(new_rows // rows, new_columns // columns) <= (2048 if align_corners else 1024)"}]
@@ -633,6 +666,7 @@ operators:
     family: computed
     types: [{input: Held, axis: Index, output: same, only: U85}]
     rules: [{id: constant-axis, only: Regor, when: "input.dtype in Held", require: "axis.constant", outcome: refused, because: *gives-up}]
+    doc_faults: {ethos-u55-5.2: {documented_only: [{input: Narrow, axis: int32, output: same}]}}
   RFFT2D: {types: []}
   RIGHT_SHIFT: {types: []}
   RNN: {types: []}
@@ -671,6 +705,7 @@ operators:
     types: [{input: Narrow, output: same}, {input: int8, output: int16, only: Regor}, {input: Wide, output: same, once_accepted: true, only: U85}]
     rules:
       - {id: output-type, only: Regor, require: "output.dtype == input.dtype or (input.dtype == int8 and output.dtype == int16)", outcome: refused, because: *gives-up}
+      - {id: symmetric-int16, only: Regor, when: "input.dtype == int16", require: "input.zero_point == 0 and output.zero_point == 0", once_accepted: true, because: *no-kernel}
       - {id: positive-beta, only: Regor, require: "beta >= 0", outcome: refused, because: *gives-up}
       - {id: row-limit, only: Regor, require: "product(input.shape[-3:-1]) <= 65536"}
       - {id: beta-and-rows, only: Python, require: "beta >= 0 and product(input.shape[-3:-1]) <= 65535"}
@@ -757,6 +792,7 @@ operators:
       - id: steps-in-height-and-width
         when: "strides.constant"
         require: "all(strides.values[at] == 1 or input.rank - at in [2, 3] for at in range(len(strides.values)))"
+        because: It steps only along the height and the width.
       - {id: plain-masks, only: Python, require: "ellipsis_mask == 0 and (new_axis_mask == 0 or shrink_axis_mask == 0) and not offset"}
   SUB: {family: arithmetic}
   SUM:
@@ -765,6 +801,8 @@ operators:
       - {input: Word, axis: Index, output: Word, only: U55}
       - {input: Word, axis: Index, output: Integer, only: U85}
       - {input: [int64, bool], axis: Index, output: Held, once_accepted: true, only: U85}
+    warnings:
+      - {id: several-axes, only: Regor, when: "axis.size > 1", effect: "Vela sums over the first axis alone, so the values are wrong. Use one SUM for each axis."}
   SVDF: {types: []}
   TANH: {family: curve}
   TILE: {family: computed, types: [{input: Narrow, multiples: Index, output: same, only: U55}, {input: Held, multiples: Index, output: same, only: U85}], rules: [{id: constant-multiples, require: "multiples.constant", once_accepted: true, because: *crashes}]}
@@ -793,10 +831,12 @@ operators:
         only: U55
         when: "perm.constant and input.dtype == int32"
         require: "input.rank <= 4 and ((is_identity and sizes[3] <= 32768) or (order == [-4, -2, -3, -1] and sizes[0] == 1 and sizes[3] <= 16384) or (order == [-4, -3, -1, -2] and sizes[0] * sizes[1] <= 65536))"
+        because: Of int32, it swaps only the width with the height or with the channels.
       - id: one-swap
         only: Python
         when: "perm.constant and input.rank != 2"
         require: "min(perm.values) >= 0 and (order == [-4, -2, -3, -1] or (order == [-4, -3, -1, -2] and sizes[1] == 1) or (order == [-4, -1, -2, -3] and sizes[2] == 1))"
+        because: It swaps only the height with the width, or either with the channels where the other is 1.
       - {id: has-scale, only: Python, require: "input.scale > 0", once_accepted: true, because: *crashes}
   TRANSPOSE_CONV:
     let: {kernel_height: "filter.shape[1]", kernel_width: "filter.shape[2]"}
@@ -819,9 +859,12 @@ operators:
       - id: stride-of-1-or-2
         except: U85
         require: "stride_h == stride_w <= 2 or ([stride_h, stride_w] == [1, 2] and input.shape[1] == kernel_height == 1) or ([stride_h, stride_w] == [2, 1] and input.shape[2] == kernel_width == 1)"
+        because: The strides must both be 1 or both be 2, unless the image and the kernel are one line.
       - {id: no-taller-stride, only: Python, require: "stride_h <= stride_w"}
       - id: whole-output
         require: "output.shape[1] == input.shape[1] * stride_h + (0 if padding == 'SAME' else max(kernel_height - stride_h, 0)) and output.shape[2] == input.shape[2] * stride_w + (0 if padding == 'SAME' else max(kernel_width - stride_w, 0))"
+        because: It cannot crop or extend the output that the strides and the padding give.
+        instead: Ask for that output, and SLICE or PAD it.
   UNIDIRECTIONAL_SEQUENCE_LSTM:
     types:
       - input: [int8, int16]
@@ -861,6 +904,7 @@ operators:
     family: computed
     types: [{input: Narrow, outputs: Narrow, except: U85}, {input: Held, outputs: Held, only: U85}]
     rules: [{id: last-axis-from-front, only: Python, require: "axis != -1", once_accepted: true, because: *crashes}]
+    warnings: [{id: axis-from-back, only: Python, when: "axis < 0", effect: "Vela unpacks the next axis, so the values are wrong. Count it from the front."}]
   UNSORTED_SEGMENT_MAX: {types: []}
   UNSORTED_SEGMENT_MIN: {types: []}
   UNSORTED_SEGMENT_PROD: {types: []}

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from opmatrix.check.configs import by_formal, config_of
-from opmatrix.check.merges import merged_nodes
+from opmatrix.check.merges import merged_nodes, unread_nodes
 from opmatrix.check.placement import absorbed_left, kept_on_host, partitions_left
 from opmatrix.check.report import NOT_CHECKED, WHOLE_FILE, NodeVerdict, all_supported
 from opmatrix.check.suggestions import in_later_release, with_its_effect
@@ -95,6 +95,10 @@ class Judgement:
                 nodes[judged.position] = node
                 for site in others:
                     nodes[site.position] = _noted(site, "emulated")
+        if handling.ignores_operands:
+            taken = {site for site in placed if nodes[site.position].supported}
+            for site in unread_nodes(placed, handling.ignores_operands, taken, self._signature):
+                nodes[site.position], self.made_once[site.position] = _noted(site, "emulated"), True
         for leaving in (
             kept_on_host(placed, nodes, handling.keeps_on_host, self._constants, name),
             partitions_left(placed, nodes, handling.partitions, absorbed, name),

@@ -1,7 +1,7 @@
-"""Finds the chains of nodes that a target judges as one."""
+"""Finds the nodes that a target takes with others: chains that it judges as one, and what only they read."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,8 @@ def merged_nodes(
     """For each chain: its middle node as it is judged, and the others."""
     for merge in merges:
         for site in (each for each in sites if each.op in merge.ops and each.inputs and each.outputs):
+            if any(site.node.attrs.get(name, value) != value for name, value in merge.needs_attrs.items()):
+                continue
             leading = [_leading(each, merge) for each in site.inputs]
             trailing = _trailing(site.outputs[0], merge)
             if (merge.before and not leading[0]) or (merge.after and not trailing):
@@ -33,6 +35,21 @@ def merged_nodes(
                 outputs = (*(trailing[-1].outputs[:1] if trailing else site.outputs[:1]), *site.outputs[1:])
                 node = site.node._replace(attrs={**site.node.attrs, **attrs})
                 yield replace(site, node=node, inputs=inputs, outputs=outputs), others
+
+
+def unread_nodes(
+    sites: Sequence[Site], ignored: Mapping[str, Sequence[str]], taken: Container[Site], signature_of: _Signatures
+) -> Iterator[Site]:
+    """Those whose results reach nothing but operands that the target ignores, in nodes that it takes."""
+    read: set[Traced] = set()
+    for site in reversed(sites):
+        if site.written and all(each.readers and not each.is_output and each not in read for each in site.written):
+            yield site
+        elif site.op in ignored and site in taken and (signature := signature_of(site)):
+            operands = by_formal(signature.inputs, site.inputs)
+            read.update(*(tensors for formal, tensors in operands if formal.name not in ignored[site.op]))
+        else:
+            read.update(site.read)
 
 
 def _leading(tensor: Traced | None, merge: Merge) -> list[Site]:

@@ -26,7 +26,8 @@ class Merge(_Keys, frozen=True, omit_defaults=True):
     """A node of one of `ops`, judged as if it read what `before` reads and wrote what `after` writes.
 
     `attrs` replace its own; "block_shape[0]" there is a value of a neighbour's constant operand. One that
-    `keeps_tensors` is judged as it stands. Nodes that the target does not take as one are judged apart.
+    `keeps_tensors` is judged as it stands. Nodes that the target does not take as one are judged apart, as is one
+    that states another value for any of `needs_attrs`.
     """
 
     ops: Annotated[tuple[str, ...], Meta(min_length=1)]
@@ -35,6 +36,7 @@ class Merge(_Keys, frozen=True, omit_defaults=True):
     through: tuple[str, ...] = ()
     attrs: dict[str, int | float | bool | str] = {}
     keeps_tensors: bool = False
+    needs_attrs: dict[str, int | bool | str] = {}
 
 
 class HostValues(_Keys, frozen=True, omit_defaults=True):
@@ -62,6 +64,7 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     folds_shapes: tuple[str, ...] = ()
     absorbs: tuple[Absorption, ...] = ()
     merges: tuple[Merge, ...] = ()
+    ignores_operands: dict[str, tuple[str, ...]] = {}
     partitions: Partitions | None = None
     dynamic_unless_constant: dict[str, tuple[str, ...]] = {}
     dynamic_if_varying: tuple[str, ...] = ()

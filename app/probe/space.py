@@ -104,7 +104,9 @@ class Space:
     def verdict(self, config: Config) -> Verdict:
         """By the target's own rows and rules."""
         if config is not self._judged[0]:
-            self._judged = config, self.validator.validate(config, suggestions=False, falls_back=False)
+            # With no fall-back to ask, the whole-model keys still hold for the adapter's model of one node.
+            is_alone = not self.validator.matrix.targets[self.target].falls_back_to
+            self._judged = config, self.validator.validate(config, suggestions=False, falls_back=is_alone)
         verdict: Verdict = self._judged[1]
         return verdict
 
