@@ -178,6 +178,21 @@ rule_sets:
     - {id: stored-filter, only: U55, require: "filter.constant", once_accepted: true, because: *no-kernel}
   scalar-axis:
     - {id: scalar-axis, only: Python, require: "axis.rank == 0", once_accepted: true, because: &numpy "With NumPy 2.4, Vela crashes."}
+  fused-int32:
+    - id: fused-int32
+      only: U85
+      when: "fused_activation_function != 'NONE' and output.dtype in Index"
+      require: "fused_activation_function != 'TANH' and output.scale == 0 and max(output.shape) <= 65536 and (product(output.shape[:-3]) == 1 or input1.shape == input2.shape)"
+      once_accepted: true
+      because: Vela crashes on a wide activation that has a scale, or in a node that it must split.
+  long-rows:
+    - id: row-count
+      only: Regor
+      when: "input.rank == 2 and input.shape[1] > 1 and axis.constant and axis.values[0] in [1, -1]"
+      require: "input.shape[0] <= 65536"
+      once_accepted: true
+      because: *no-kernel
+      instead: Give it a third axis.
 
 families:
   moved: {rules: [tensors, one-scale, zero-points]}
@@ -211,6 +226,7 @@ families:
       - {input1: int64, input2: same, output: Held, once_accepted: true, only: U85}
     rules:
       - activation
+      - fused-int32
       - {id: int32-scale, only: Python, each: tensors, when: "tensor.dtype == int32 and tensor.rank >= 0", require: "tensor.scale > 0", instead: Give it the scale 1.}
       - {id: same-signedness, only: Python, require: "output.dtype == int32 or (output.dtype == uint8) == (input1.dtype == uint8)"}
       - {id: inputs-of-one-type, only: Regor, require: "input1.dtype == input2.dtype", outcome: refused, because: *gives-up}
@@ -295,7 +311,10 @@ families:
     doc_faults: {ethos-u85-5.2: {documented_only: [{condition: bool, input1: [uint8, int64], input2: same as input1, output: same as input1}]}}
   curve:
     family: unary
-    types: [{input: Narrow, output: same}, {input: Wide, output: same, once_accepted: true, only: U85}]
+    types:
+      - {input: Narrow, output: Narrow, except: U85}
+      - {input: Narrow, output: same, only: U85}
+      - {input: Held, output: Held, once_accepted: true, only: U85}
   logical:
     family: computed
     types:
@@ -339,8 +358,9 @@ families:
       - {id: window-area, require: "filter_height * filter_width <= 65536"}
   extreme-reduction:
     family: reduction
+    rules: [long-rows]
     types:
-      - {input: Narrow, axis: Index, output: Narrow, only: U55}
+      - {input: Narrow, axis: Index, output: same, only: U55}
       - {input: Operand, axis: Index, output: Operand, only: U85}
       - {input: int64, axis: Index, output: same, once_accepted: true, only: U85}
   logical-reduction:
@@ -348,7 +368,7 @@ families:
     types:
       - {input: Operand, axis: Index, output: Operand, only: U85}
       - {input: int64, axis: Index, output: same, once_accepted: true, only: U85}
-    rules: [constant-axis]
+    rules: [constant-axis, long-rows]
 
 operators:
   ABS:
@@ -366,6 +386,7 @@ operators:
       - constant-axis
       - {id: last-axis, except: U85, require: "axis.constant and axis.values[0] in [-1, input.rank - 1]", instead: Transpose that axis to the end.}
       - {id: channel-limit, except: U85, require: "input.shape[-1] <= 127"}
+      - {id: long-int64-axis, only: U85, when: "axis.constant and output.dtype == int64", require: "input.shape[axis.values[0]] <= 32768", once_accepted: true, because: *no-kernel}
       - {id: three-axes, only: U55, require: "product(input.shape[:-3]) == 1", once_accepted: true, because: *no-kernel}
   ARG_MIN: {types: []}
   ASSIGN_VARIABLE: {types: [{resource: resource, value: Held, only: NewU85}]}
@@ -445,17 +466,7 @@ operators:
     types:
       - {input1: Operand, input2: same, output: Held, only: U85}
       - {input1: int64, input2: same, output: Held, once_accepted: true, only: U85}
-    rules:
-      - tensors
-      - quantized
-      - one-scale
-      - activation
-      - id: int32-activation
-        only: U85
-        when: "fused_activation_function != 'NONE' and output.dtype == int32"
-        require: "output.scale == 0 and product(output.shape[:-3]) == 1"
-        once_accepted: true
-        because: *crashes
+    rules: [tensors, quantized, one-scale, activation, fused-int32]
   DYNAMIC_UPDATE_SLICE: {types: []}
   ELU: {family: unary, types: [{input: int8, output: same, only: New}], rules: [same-type]}
   EMBEDDING_LOOKUP: {types: []}
@@ -522,7 +533,10 @@ operators:
   IMAG: {types: []}
   L2_NORMALIZATION: {types: []}
   L2_POOL_2D: {types: []}
-  LEAKY_RELU: {family: curve, rules: [same-type]}
+  LEAKY_RELU:
+    family: unary
+    types: [{input: Narrow, output: same}, {input: Wide, output: same, once_accepted: true, only: U85}]
+    rules: [same-type]
   LESS:
     family: computed
     types:
@@ -604,7 +618,7 @@ operators:
       - {id: has-value, require: "present(constant_values)", once_accepted: true, because: *crashes}
   POW: {types: []}
   PRELU:
-    family: computed
+    family: moved
     types:
       - {input: Narrow, alpha: same, output: Narrow}
       - {input: int32, alpha: same, output: same, only: U85}
@@ -612,10 +626,13 @@ operators:
     rules:
       - one-image
       - no-constant-scalars
-      - wide-scales
+      - {id: has-scale, when: "input.dtype in Narrow", require: "input.scale > 0"}
+      - {id: output-has-scale, when: "output.dtype in Narrow and output.rank >= 0", require: "output.scale > 0"}
+      - {id: alpha-has-scale, only: Python, require: "alpha.scale > 0"}
+      - {id: int32-scale, only: U85, when: "input.dtype == int32", require: "input.scale > 0 and same_quantization(input, output)", once_accepted: true, because: *crashes}
       - id: unsigned-rescale
         only: New
-        when: "input.dtype == uint8 and alpha.constant and alpha.least < alpha.greatest and (alpha.greatest - alpha.zero_point) * alpha.scale <= 1"
+        when: "input.dtype == uint8 and alpha.constant and alpha.least < alpha.greatest and 0 < alpha.scale and (alpha.greatest - alpha.zero_point) * alpha.scale <= 1"
         require: "same_quantization(input, output)"
         once_accepted: true
         because: *no-kernel
@@ -698,8 +715,7 @@ operators:
     rules:
       - {id: constant-bounds, require: "begin.constant and size.constant"}
       - {id: part-of-a-vector, only: Python, when: "input.rank == 1 and size.constant", require: "size.values[0] in [-1, input.size]", once_accepted: true, because: *crashes}
-    warnings:
-      - {id: open-size, only: Python, when: "-1 in size.values", effect: "Vela takes -1 for a length, and crashes on some such nodes."}
+      - {id: stated-width, only: Python, when: "input.rank >= 2 and size.constant", require: "size.values[-2] != -1", once_accepted: true, because: *crashes}
   SOFTMAX:
     family: computed
     types: [{input: Narrow, output: same}, {input: int8, output: int16, only: Regor}, {input: Wide, output: same, once_accepted: true, only: U85}]
@@ -794,6 +810,9 @@ operators:
         require: "all(strides.values[at] == 1 or input.rank - at in [2, 3] for at in range(len(strides.values)))"
         because: It steps only along the height and the width.
       - {id: plain-masks, only: Python, require: "ellipsis_mask == 0 and (new_axis_mask == 0 or shrink_axis_mask == 0) and not offset"}
+    warnings:
+      - {id: new-axis, only: Regor, when: "new_axis_mask != 0", effect: "After a new axis Vela applies each bound to the next axis, so the values may be wrong."}
+      - {id: offset, only: Regor, when: "offset", effect: "Vela ignores offset, so the values may be wrong."}
   SUB: {family: arithmetic}
   SUM:
     family: reduction
@@ -801,6 +820,15 @@ operators:
       - {input: Word, axis: Index, output: Word, only: U55}
       - {input: Word, axis: Index, output: Integer, only: U85}
       - {input: [int64, bool], axis: Index, output: Held, once_accepted: true, only: U85}
+    let: {summed: "axis.values[0] % input.rank"}
+    rules:
+      - long-rows
+      - id: transposed-sizes
+        only: U55
+        when: "axis.constant and summed < input.rank - 1"
+        require: "max([product(input.shape[:summed]), input.shape[summed], product(input.shape[summed + 1:])]) <= 65536"
+        once_accepted: true
+        because: Vela must transpose the axis to the end, and gives up on the whole file where it cannot.
     warnings:
       - {id: several-axes, only: Regor, when: "axis.size > 1", effect: "Vela sums over the first axis alone, so the values are wrong. Use one SUM for each axis."}
   SVDF: {types: []}
@@ -896,7 +924,7 @@ operators:
       - tensors
       - quantized
       - one-scale
-      - {id: quantized-input, only: Regor, require: "input.dtype in [int8, int16]", outcome: refused, because: *gives-up, instead: "Quantize the model, or compile it with Vela 4.5 for a U55 or U65."}
+      - {id: quantized-input, only: Regor, require: "input.dtype in [int8, int16]", outcome: refused, because: *gives-up, instead: Quantize the model.}
       - {id: input-gate, require: "present(input_to_input_weights) and present(recurrent_to_input_weights)"}
   UNIDIRECTIONAL_SEQUENCE_RNN: {types: []}
   UNIQUE: {types: []}
