@@ -472,7 +472,9 @@ operators:
     attrs: {detections: {type: int, default: 2, min: 1}, classes: {type: int, default: 2, min: 1}}
     outputs: {output: {shape: "[detections, 7]"}}
     types: [{input_loc: F32, input_conf: same, input_priorbox: same, output: same}]
-    rules: [{id: sizes-match, require: "input_conf.rank == 1 and input_loc.size % 4 == 0 and input_priorbox.shape == [2, input_loc.size] and 4 * input_conf.size == classes * input_loc.size"}]
+    rules:
+      - {id: prior-for-each-box, require: "input_loc.size % 4 == 0 and input_priorbox.shape == [2, input_loc.size]"}
+      - {id: score-for-each-class, require: "input_conf.rank == 1 and 4 * input_conf.size == classes * input_loc.size"}
     example: {shapes: {input_loc: [12], input_conf: [6], input_priorbox: [2, 12]}}
   non_max_suppression:
     family: acl-function
