@@ -1,5 +1,5 @@
 # onnxruntime's WebGPU provider with default options, measured on two software Vulkan devices.
-# `opmatrix probe` learnt the rows. The rules are worded from its refusals. docs/onnxruntime.md has the method.
+# `opmatrix probe` learnt the rows. The rules are worded from its refusals. docs/onnxruntime-webgpu.md has the method.
 format: 1
 dialect: onnx
 targets:
@@ -8,6 +8,9 @@ targets:
     falls_back_to: onnxruntime-1.27
     opsets: {ai.onnx: 7-26, com.microsoft: 1, com.microsoft.nchwc: 1}
     refused_opsets: {ai.onnx: 27+}
+    evidence:
+      {version: "1.27.0", seed: 8461, cases: 1000, agreement: 0.999,
+       note: "One-node files held against check, on a software Vulkan device."}
     graph:
       newest_ir_version: 13
       folds_constants: true
@@ -171,7 +174,7 @@ operators:
     family: numbers
     rules:
       - id: bias-with-an-axis
-        when: "beta != 0 and Y.size > 0 and max(A.shape + B.shape) > 8"
+        when: "beta != 0 and min(A.size, B.size) > 0 and max(A.shape + B.shape) > 8"
         require: "C.rank >= 1"
         once_accepted: true
         because: The library crashes otherwise.
@@ -232,14 +235,17 @@ operators:
   MatMul:
     family: floats
     rules:
-      - {id: some-terms, when: "A.static and Y.size > 0", require: "A.shape[-1] > 0", once_accepted: true}
+      - id: some-terms
+        when: "A.static and product(A.shape[:-1]) > 0 and (B.rank == 1 or B.shape[-1] > 0)"
+        require: "A.shape[-1] > 0"
+        once_accepted: true
       - id: short-vectors
-        when: "min(A.rank, B.rank) == 1 and Y.size > 0"
+        when: "min(A.rank, B.rank) == 1 and min(A.size, B.size) > 0"
         require: "A.shape[-1] < 8 and (B.rank == 1 or B.shape[-1] < 8)"
         once_accepted: true
         instead: &as-matrix Reshape the vector to a matrix.
       - id: no-batch-with-a-vector
-        when: "min(A.rank, B.rank) == 1 and Y.size > 0"
+        when: "min(A.rank, B.rank) == 1 and min(A.size, B.size) > 0"
         require: "max(A.rank, B.rank) in [1, 2, 4]"
         once_accepted: true
         instead: *as-matrix
@@ -281,7 +287,7 @@ operators:
       - {T: [float32, int32], T1: float16, opsets: 12+, requires: fp16}
     rules:
       - id: no-broadcast-into-fours
-        when: "X.size > 1 and Y.size > 1 and Z.size > 0 and Z.shape[-1] % 4 == 0"
+        when: "X.size > 1 and Y.size > 1 and max(X.shape[-1], Y.shape[-1]) % 4 == 0"
         require: "X.shape[-1] == Y.shape[-1]"
         once_accepted: true
         because: Its shader does not compile otherwise.

@@ -25,6 +25,7 @@ targets:
     like: onnxruntime-1.24
     opsets: {ai.onnx: 7-26, com.microsoft: 1, com.microsoft.nchwc: 1}
     refused_opsets: {ai.onnx: 27+}
+    evidence: {version: "1.27.0", seed: 7291, cases: 1500, agreement: 0.9953, note: *files}
   onnxruntime-1.28:
     summary: The CPU provider of onnxruntime 1.28 loads and runs it.
     like: onnxruntime-1.27
@@ -1247,6 +1248,7 @@ operators:
       - {T: [float16, float32], V: float16, U: float32, outcome: emulated}
       - {T: float16, V: float32, U: float32, outcome: emulated}
       - {T: float64, V: float64, inv_std_var: none}
+      - {T: float16, V: float16, inv_std_var: none, only: onnxruntime-1.27}
       - {T: float16, V: float16, U: float32, only: onnxruntime-1.32}
       - {T: float64, V: float64, U: float32, only: onnxruntime-1.32}
       - {T: bfloat16, V: bfloat16, U: float32, only: onnxruntime-1.32}

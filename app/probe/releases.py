@@ -7,9 +7,14 @@ from opmatrix.matrix.model import release_of
 
 def nearest_release(family: str, target: str, targets: Iterable[str]) -> str | None:
     """Of that family, the last whose version is no later than the target's, or else the first."""
-    known = sorted((release[1], each) for each in targets if (release := release_of(each)) and release[0] == family)
-    earlier = [each for each in known if each[0] <= version_of(target)]
-    return (earlier[-1] if earlier else known[0])[1] if known else None
+    return next(iter(neighbours(family, target, targets)), None)
+
+
+def neighbours(family: str, target: str, targets: Iterable[str]) -> list[str]:
+    """The last release of that family that is no later than the target, and the first that is, where they exist."""
+    known = sorted((each for each in targets if version_of(each) and family_of(each) == family), key=version_of)
+    later = [each for each in known if version_of(each) > version_of(target)]
+    return [each for each in known if each not in later][-1:] + later[:1]
 
 
 def family_of(target: str) -> str:

@@ -11,7 +11,7 @@ from benchmarks.onnxruntime_agreement.__main__ import agrees_on_model
 from benchmarks.onnxruntime_agreement.kernel_table import TARGET, doc_faults
 from opmatrix.cli.main import main
 
-RELEASES = [f"onnxruntime-1.{minor}" for minor in (20, 24, 28, 32)]
+RELEASES = [f"onnxruntime-1.{minor}" for minor in (20, 24, 27, 28, 32)]
 MODELS = sorted((Path(__file__).parents[3] / "shared" / "models").glob("*.onnx"))
 measured = pytest.mark.skipif(TARGET not in RELEASES, reason=f"onnxruntime {onnxruntime.__version__} is not measured")
 

@@ -3,21 +3,24 @@
 import pathlib
 from dataclasses import replace
 from itertools import islice
+from random import Random
 
 from opmatrix.matrix.document import Document
 from opmatrix.matrix.files import MatrixFiles
 from opmatrix.matrix.loader import BUILTIN_PATH
 from opmatrix.matrix.opsets import ENDLESS, spelled
 from opmatrix.probe.adapter import Adapter
+from opmatrix.probe.cases import drawn
 from opmatrix.probe.learn.draft import Draft, Entry, put
 from opmatrix.probe.learn.tidying import files_at
-from opmatrix.probe.releases import family_of, nearest_release
+from opmatrix.probe.releases import family_of, nearest_release, neighbours
 from opmatrix.probe.run import Run
 from opmatrix.validation.validator import load_validator
 
 _SIGNATURE_KEYS = ("inputs", "outputs", "attrs", "allowed")
 _OWN_KEYS = ("summary", "like", "without", "evidence")
 _OPERATORS_TRIED = 12
+_OPERATORS_COMPARED, _CASES_COMPARED = 30, 6
 # The sets that a new file may use. Those that it does not are left out.
 _TYPE_SETS = {
     "Float": ["float32", "float64"],
@@ -43,11 +46,28 @@ def first_draft(run: Run, scratch: pathlib.Path) -> tuple[Draft, bool]:
         if targets is None:
             draft.target(run.like)
             targets = draft.data[0]["targets"]
-        targets[run.target] = _new_release(run, run.like) if run.is_new_release else {"like": run.like}
+        targets[run.target] = (
+            _new_release(run, _likest(run, list(targets))) if run.is_new_release else {"like": run.like}
+        )
     draft.write(scratch)
     if files[0].spec.dialect and (is_new or run.like):
         _find_opsets(replace(run, matrix=scratch, like=None), draft, scratch)
     return draft, is_new
+
+
+def _likest(run: Run, targets: list[str]) -> str:
+    """Between two releases, the one that more of a few random answers agree with. Less is then left to learn."""
+    candidates = neighbours(family_of(run.target), run.target, targets)
+    agreed, runs = dict.fromkeys(candidates, 0), {each: replace(run, like=each) for each in candidates}
+    with Adapter(run.command, run.timeout) as adapter:
+        for op in Random(run.seed).sample(run.ops, min(len(run.ops), _OPERATORS_COMPARED)) if candidates[1:] else ():
+            for space in (each for like in candidates for each in runs[like].spaces(op)[-1:] if each.starts):
+                for config in islice(drawn(space, run.seed), _CASES_COMPARED):
+                    answer = adapter.ask(space.spelled_out(config))
+                    verdicts = (run.validator.validate(config | {"target": x}, suggestions=False) for x in candidates)
+                    for each in verdicts:
+                        agreed[each.target] += each.supported is answer.supported
+    return max(candidates, key=agreed.__getitem__)
 
 
 def _new_release(run: Run, like: str) -> Entry:

@@ -27,13 +27,13 @@ _MOST_FACTORED = 64
 class Explainer:
     """A guess must survive a change of each knob, and twice `walks` configs that differ in more.
 
-    It stops after `guesses` of them.
+    It stops after `guesses` of them, or once it has asked `questions`.
     """
 
-    def __init__(self, inquiry: Inquiry, reach: Reach, walks: int, guesses: int) -> None:
+    def __init__(self, inquiry: Inquiry, reach: Reach, walks: int, guesses: int, questions: float) -> None:
         self._inquiry, self._seen, self._reach, self._walks = inquiry, inquiry.seen, reach, walks
         self._seeds: dict[Clause, Observation] = {}
-        self._passed_over, self._guesses_left = 0, guesses
+        self._passed_over, self._guesses_left, self._questions_left = 0, guesses, questions
         self.failures: list[Observation] = []
         self.explanations = 0
 
@@ -42,7 +42,7 @@ class Explainer:
         return (
             len(self.failures) >= _MOST_FAILURES
             or sum(not clause.rule for clause in self._inquiry.clauses) >= _MOST_CLAUSES
-            or self._guesses_left <= 0
+            or min(self._guesses_left, self._questions_left) <= 0
             or self._inquiry.hangs >= _MOST_HANGS
         )
 
@@ -59,6 +59,7 @@ class Explainer:
                     self._inquiry.ask(config)
                 since = (1 << len(self._seen)) - (1 << before)
                 self._passed_over |= 1 << observation.index | since | self._seen.alike(seed) * bool(seed.reason)
+            self._questions_left -= len(self._seen) - before
 
     def reconsider(self) -> None:
         """A clause that was guessed from few answers may have a better rival by now."""

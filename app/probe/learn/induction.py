@@ -145,6 +145,9 @@ def _search(candidates: Sequence[_Candidate], better: int, most: int) -> list[_C
             contradicting, role = so_far.contradicting & added.contradicting, so_far.role + added.role
             if at in tried or role > 2 or (contradicting and len(so_far.atoms) + 1 == most):
                 continue
+            # A clause may narrow one of the matrix's rules, but no expression can name a second.
+            if added.atoms[0].term.rule and any(atom.term.rule for atom in so_far.atoms):
+                continue
             cost, covered = so_far.cost + added.cost + 0.5 * so_far.role * added.role, so_far.covered & added.covered
             cost += _REPEAT_COST * any(atom.term is added.atoms[0].term for atom in so_far.atoms)
             joined = _Candidate(cost, role, so_far.atoms + added.atoms, covered, contradicting)

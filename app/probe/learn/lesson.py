@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 from random import Random
 
 from opmatrix.matrix.model import Types
@@ -32,10 +33,11 @@ class Effort:
     earned: int
     walks: int
     guesses: int
+    questions: float
 
 
 # A format has hundreds of operators, and its libraries are slow to ask.
-_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8, 12, 400), Effort(40, 4, 1, 6, 40)
+_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8, 12, 400, inf), Effort(40, 4, 1, 6, 40, 2000)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ def lesson(
     operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask), Reach()
     rng = Random(f"{seed} {operator.name}")
     effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
-    explainer = Explainer(inquiry, reach, effort.walks, effort.guesses * rounds)
+    explainer = Explainer(inquiry, reach, effort.walks, effort.guesses * rounds, effort.questions * rounds)
     explorer = Explorer(inquiry, explainer, reach, rng)
     breaks: list[int] = []
     # Before the survey gives the spaces the library's rows.

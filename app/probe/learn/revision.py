@@ -24,6 +24,8 @@ class Revision:
         self.draft, self.vocabulary, self.target, self._opsets = draft, vocabulary, target, opsets
         self._matrix = build_matrix(vocabulary, lazy=True)
         self.otherwise: str = vocabulary.targets[target].otherwise
+        self._own_number = next((at for at, file in enumerate(draft.data) if target in file.get("targets", {})), 0)
+        self.own_file = draft.data[self._own_number]
         self.replaced: dict[Path, list[Entry]] = {}
         self.appended: list[tuple[list[Entry], list[Entry]]] = []
         self.changes: dict[str, list[str]] = {}
@@ -89,9 +91,8 @@ class Revision:
             is_definition = own[-1] is entries[0] and section == "rules" and not vocabulary.dialect
             reach = [*self._matrix.operators[op].rows] if is_definition else own[-1].targets
             return self.draft.at(own[-1].path), scope(self.target, reach, vocabulary)
-        number = next(at for at, file in enumerate(self.draft.data) if self.target in file.get("targets", {}) or not at)
-        entry: Entry = self.draft.data[number].setdefault("operators", {}).setdefault(op, {})
-        return entry, scope(self.target, vocabulary.targets_of((number,)), vocabulary)
+        entry: Entry = self.own_file.setdefault("operators", {}).setdefault(op, {})
+        return entry, scope(self.target, vocabulary.targets_of((self._own_number,)), vocabulary)
 
     def ids(self, op: str) -> set[str]:
         if op not in self._ids:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from itertools import count
 from typing import Any
 
 from opmatrix.matrix.document import Path
@@ -14,6 +15,7 @@ from opmatrix.probe.learn.wording import Statement, as_id
 
 _MISSING = {"id": "not-implemented", "require": "False", "because": "The library takes it in no type."}
 _BEFORE_RULES = ("family", "opsets", "summary", "formula", "inputs", "outputs", "attrs", "allowed", "let", "types")
+_LEAST_SHARING = 3
 _MIRRORED = {ast.Lt: ">", ast.LtE: ">=", ast.Gt: "<", ast.GtE: "<=", ast.Eq: "=="}
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "=="}
 
@@ -73,12 +75,27 @@ def revise_rules(revision: Revision, lessons: Mapping[str, Lesson]) -> None:
             exclusion(draft.at(path), target, list(holds_for[path]), revision.vocabulary)
         for op, successors in moved.items():
             added[op][:0] = [{key: each[key] for key in each if key not in ("only", "except")} for each in successors]
+    _add(revision, added)
+
+
+def _add(revision: Revision, added: Mapping[str, list[Entry]]) -> None:
+    """A rule that several operators of the target's file gain is written once, as a rule set."""
+    file, places = revision.own_file, dict[str, list[tuple[Entry, list[Any]]]]()
     for op, entries in added.items():
         for entry in entries:
             section = "warnings" if "effect" in entry else "rules"
             home, scope = revision.home(op, section)
             put(home, section, home.get(section, []), (*_BEFORE_RULES, "rules"))
-            revision.appended.append((home[section], [entry | {"id": revision.fresh_id(op, entry["id"])} | scope]))
+            items: list[Any] = [whole := entry | {"id": revision.fresh_id(op, entry["id"])} | scope]
+            revision.appended.append((home[section], items))
+            if section == "rules" and home is file.get("operators", {}).get(op):
+                places.setdefault(repr(whole), []).append((whole, items))
+    for sharing in (each for each in places.values() if len(each) >= _LEAST_SHARING):
+        rule, taken = sharing[0][0], {*revision.vocabulary.rule_sets, *file.get("rule_sets", ())}
+        name = next(each for number in count(1) if (each := rule["id"] + f"-{number}" * (number > 1)) not in taken)
+        put(file, "rule_sets", file.get("rule_sets", {}) | {name: [rule]}, file.keys() - {"families", "operators"})
+        for _, items in sharing:
+            items[:] = [name]
 
 
 def _lift_maxima(revision: Revision, lifted: list[tuple[str, str]], ops: list[str]) -> None:

@@ -11,13 +11,13 @@ import yaml
 
 from opmatrix.matrix.document import read_document
 
-_INDENT = 2
+_INDENT, _WIDEST = 2, 100
 _PLAIN = re.compile(r"[A-Za-z][\w.:/-]*(?<!:)( as \w+)?|\d+(-\d+|\+)|-[A-Za-z]\w*", re.ASCII)
 _DASH = re.compile(r"#.*|&\S+|-")
 _NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off")
 _ALWAYS_QUOTED = ("when", "require")
 # The keys whose value takes a line for each of its parts, and those whose parts do so in turn.
-_BLOCKS = ("types", "rules", "warnings", "type_sets")
+_BLOCKS = ("types", "rules", "warnings", "type_sets", "rule_sets")
 _BLOCKS_OF_BLOCKS = ("operators", "targets")
 _ABSENT = object()
 
@@ -37,6 +37,11 @@ def rewritten(text: str, new: dict[str, Any]) -> str:
     if not text:
         return "\n".join(_block(new, 0, ())) + "\n"
     return _Editor(text).edited(read_document(text.encode(), "matrix").data, new)
+
+
+def _outgrows(node: _Node, new: Any) -> bool:
+    """Whether what is written in braces would no longer fit a line."""
+    return bool(getattr(node.event, "flow_style", False)) and len(in_one_line(new)) > _WIDEST
 
 
 class _Editor:
@@ -95,7 +100,9 @@ class _Editor:
         spans = [(start, value.end) for start, value in zip(starts, values, strict=True)]
         kept, added = _matched_keys(old, new) if is_mapping else _matched_items(old, new)
         for (at, value), key in zip(enumerate(values), old if is_mapping else range(len(old)), strict=True):
-            if at in kept and key in _BLOCKS and kept[at] and not old[key] and not node.event.flow_style:
+            is_filled = key in _BLOCKS and kept.get(at) and not old[key]
+            is_grown = path == ("operators",) and kept.get(at, old[key]) != old[key] and _outgrows(value, kept[at])
+            if (is_filled or is_grown) and not node.event.flow_style:
                 self._fill(spans[at][0], value, {key: kept[at]}, path)
             elif at in kept:
                 self._update(value, old[key], kept[at], (*path, str(key)) if is_mapping else path)
@@ -108,7 +115,7 @@ class _Editor:
             self._edit_block(spans, kept, added, path)
 
     def _fill(self, start: int, empty: _Node, entry: dict[Any, Any], path: tuple[str, ...]) -> None:
-        """What was `[]` takes a line for each item."""
+        """What was `[]`, or an operator in one line, takes a line for each item."""
         head, *lines = _block(entry, start - self._line_start(start), path)
         self._edits.append((start, empty.end, head.lstrip()))
         position = self._text.index("\n", empty.end) + 1

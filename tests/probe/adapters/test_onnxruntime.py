@@ -2,11 +2,14 @@
 
 import sys
 
+import numpy as np
+import onnx
 import onnxruntime
 import pytest
 
 from opmatrix.probe.adapter import Adapter, AdapterError
 from opmatrix.probe.adapters import shipped
+from opmatrix.probe.adapters.onnxruntime import ask_model, mismatch
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +77,19 @@ def test_made_up_data_is_no_refusal(ask):
     assert ask("Gather", 13, data=tensor("float32", 1), indices=tensor("int64", 2)).supported
     assert ask("Div", 14, A=tensor("int32", 2), B=tensor("int32", 2)).supported
     assert ask("Reshape", 14, data=tensor("float32", 2, 3), shape=tensor("int64", 1)).supported is None
+
+
+def test_a_whole_model_is_loaded_and_run():
+    def asked(dtype):
+        text = f'<ir_version: 7, opset_import: ["": 14]> g ({dtype}[N] x) => ({dtype}[N] z) {{y = Neg(x) z = Relu(y)}}'
+        return ask_model(onnx.parser.parse_model(text).SerializeToString())
+
+    assert asked("float") == (True, {0, 1}, "")
+    assert (asked("int64").loads, "Relu" in asked("int64").reason) == (False, True)
+
+
+def test_only_gross_differences_in_finite_values_are_a_mismatch():
+    expected = np.array([100.0, np.nan, 1.0])
+    assert mismatch("Y", np.array([100.5, 0.0, 1.5]), expected) == ""
+    assert mismatch("Y", np.array([100.0, 0.0, np.nan]), expected) == "Y has nan where the CPU has 1"
+    assert mismatch("Y", np.array([1000]), np.array([1001]))

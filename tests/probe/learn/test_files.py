@@ -236,3 +236,36 @@ def test_a_shipped_adapter_starts_a_file_from_nothing(tmp_path):
     assert list(matrix.operators) == ["Relu", "com.microsoft:Gelu"]
     assert matrix.targets[matrix.default_target].evidence.agreement == 1
     subprocess.run([*command, "--matrix", output, "--seed", "2"], check=True)
+
+
+def test_a_rule_that_several_operators_gain_is_written_once(tmp_path):
+    matrix = "format: 1\ndialect: onnx\ntargets:\n  run: {opsets: {ai.onnx: 14}}\noperators:\n"
+    matrix += "".join(f"  {op}: {{types: [{{T: float32}}]}}\n" for op in ("Ceil", "Floor", "Sqrt"))
+    library = Library(tmp_path, matrix, "return X['dtype'] == 'float32' and len(X['shape']) <= 3")
+    learnt = yaml.safe_load(library.learn(sample=5))
+    [(name, [rule])] = learnt["rule_sets"].items()
+    assert rule["require"] == "X.rank <= 3"
+    assert [each["rules"] for each in learnt["operators"].values()] == [[name]] * 3
+
+
+def test_a_delegate_gains_no_row_for_what_its_fall_back_refuses_and_a_warning_for_a_mismatch(tmp_path):
+    matrix = "format: 1\ndialect: onnx\ntargets:\n  gpu: {falls_back_to: onnxruntime-1.32, opsets: {ai.onnx: 14}}\n"
+    body = """
+    if X['dtype'] == 'float32': return {'supported': True, 'mismatch': 'Y is off' * (len(X['shape']) > 4)}
+    return {'supported': False, 'outcome': 'refused' if X['dtype'] in ('int16', 'int64', 'bfloat16') else 'fallback'}
+    """
+    relu = yaml.safe_load(Library(tmp_path, matrix + "operators:\n  Relu: {types: []}\n", body).learn())["operators"]
+    assert relu["Relu"]["types"] == [{"T": "float32"}]
+    assert [each["when"] for each in relu["Relu"]["warnings"]] == ["X.rank >= 5"]
+
+
+def test_a_new_release_is_like_the_likest_and_comes_with_its_difference(tmp_path):
+    matrix = "format: 1\ndialect: onnx\ntargets:\n  run-1.0: {summary: Release 1.0., opsets: {ai.onnx: 14}}\n"
+    matrix += "  run-1.4: {summary: Release 1.4., like: run-1.0}\n"
+    matrix += "operators:\n  Relu: {types: [{T: float32}, {T: [int8, int16, int32], only: run-1.4}]}\n"
+    library = Library(
+        tmp_path, matrix, "return c['opset'] == 14 and X['dtype'] in ('float32', 'int8', 'int16', 'int32', 'int64')"
+    )
+    learnt = yaml.safe_load(library.learn("run-1.2", like="run-1.0", version="1.2.3", ops=("Relu",)))
+    assert {"summary": "Release 1.2.", "like": "run-1.4"}.items() <= learnt["targets"]["run-1.2"].items()
+    assert str(library.report).startswith("run-1.0 -> run-1.2\n1 operator differs. Rows: 4 gained, 0 lost.")
