@@ -57,11 +57,12 @@ class Validator:
         self._readers: dict[tuple[str, range], ConfigReader] = {}
 
     def compile_all(self) -> None:
-        """A dialect has too many versions of too many operators for that, and takes a millisecond for each."""
+        """The operators of the default target. A dialect has too many versions of too many operators for that."""
         for operator in () if self._nodes else self.matrix.operators.values():
-            self._reader(operator)
-            for target in operator.rows:
-                self._compile(operator, target)
+            if self.matrix.default_target in operator.rows:
+                self._reader(operator)
+                for target in operator.rows:
+                    self._compile(operator, target)
 
     def library(self, target: object) -> "tuple[Validator, str]":
         """The validator for the matrix that has a target, and the target's full name. None is the first target."""
