@@ -76,6 +76,7 @@ families:
     example: {shapes: {src0: [2, 3], src1: [3]}}
   arithmetic:
     family: binary
+    traits: [strided]
     attrs:
       activation: &activation {one_of: [none, relu, relu6, relu1, tanh]}
     types:
@@ -164,6 +165,17 @@ families:
     types:
       - {src: [Real, Signal], dst: same}
     rules: [axis-of-src]
+  row-norm:
+    family: unary
+    kind: normalization
+    traits: [takes_tail]
+    inputs:
+      gamma: {dims: [length], optional: true}
+    attrs:
+      epsilon: {type: float, default: 1e-5, min: 0}
+    rules:
+      - {id: has-an-axis, require: "src.rank >= 1", guards: src.shape}
+      - {id: gamma-length, require: "gamma.length == src.shape[-1]"}
   arg-extremum:
     kind: reduction
     traits: [ranks]
@@ -203,6 +215,7 @@ operators:
 
   conv2d:
     family: dilated-convolution
+    traits: [takes_tail]
     summary: Convolves an image with a bank of filters.
     formula: dst[n, y, x, o] = activation(bias[o] + sum over i, j, c of src[n, y * stride + i * dilation - top, x * stride + j * dilation - left, c] * weights[o, i, j, c]), with c over the channels of o's group
     attrs:
@@ -299,7 +312,7 @@ operators:
 
   mod:
     family: binary
-    traits: [divides]
+    traits: [divides, jumps]
     summary: The remainder of dividing one tensor by another element by element.
     formula: dst = src0 - rounding(src0 / src1) * src1, which has the sign of src0 (to_zero) or of src1 (down); an integer divisor of zero is an error
     attrs: {rounding: *quotient-rounding}
@@ -377,11 +390,12 @@ operators:
   cos: {family: float-function, summary: The cosine of each element., formula: dst = cos(src)}
   erf: {family: float-function, summary: The error function of each element., formula: dst = erf(src)}
   log: {family: float-function, summary: The natural logarithm of each element., formula: dst = log(src)}
-  round: {family: float-function, summary: "Rounds each element to a whole number, ties to even.", formula: dst = rint(src)}
-  floor: {family: float-function, summary: Rounds each element down., formula: dst = floor(src)}
+  round: {family: float-function, traits: [jumps], summary: "Rounds each element to a whole number, ties to even.", formula: dst = rint(src)}
+  floor: {family: float-function, traits: [jumps], summary: Rounds each element down., formula: dst = floor(src)}
 
   neg:
     family: float-function
+    traits: [strided]
     summary: Negates each element.
     formula: dst = -src
     attrs: {overflow: *overflow}
@@ -398,6 +412,7 @@ operators:
 
   activation:
     family: float-function
+    traits: [strided]
     summary: Applies an activation function to each element.
     formula: dst = function(src); alpha is the slope of leaky_relu and the factor of elu; gelu uses erf
     attrs:
@@ -466,6 +481,7 @@ operators:
 
   depthwise_conv2d:
     family: dilated-convolution
+    traits: [takes_tail]
     summary: Convolves each channel of an image with filters of its own.
     formula: dst[n, y, x, o] = activation(bias[o] + sum over i, j of src[n, y * stride + i * dilation - top, x * stride + j * dilation - left, o // depth_multiplier] * weights[i, j, o])
     inputs: {weights: {dims: planes}}
@@ -493,6 +509,7 @@ operators:
 
   fully_connected:
     kind: product
+    traits: [takes_tail]
     summary: Multiplies a batch of vectors by a matrix of weights and adds a bias.
     formula: dst[n, o] = activation(bias[o] + sum over k of src[n, k] * weights[o, k])
     inputs:
@@ -636,6 +653,23 @@ operators:
       beta: {type: float, default: 0.0}
     example: {shapes: {src: [1, 2, 2, 3]}}
 
+  layer_norm:
+    family: row-norm
+    summary: Normalizes each row by its own mean and variance.
+    formula: dst = (src - mean) / sqrt(variance + epsilon) * gamma + beta, with mean and variance over the last axis
+    inputs: {beta: {dims: [length], optional: true}}
+    types:
+      - {src: Real, gamma: same, beta: same, dst: same}
+    rules:
+      - {id: beta-length, require: "beta.length == src.shape[-1]"}
+
+  rms_norm:
+    family: row-norm
+    summary: Divides each row by its root mean square.
+    formula: dst = src / sqrt(mean(src * src) + epsilon) * gamma, with the mean over the last axis
+    types:
+      - {src: Real, gamma: same, dst: same}
+
   l2_normalize:
     family: float-function
     kind: normalization
@@ -667,6 +701,7 @@ operators:
 
   reduce:
     kind: reduction
+    traits: [takes_tail]
     summary: Reduces one axis to its sum, product, minimum, maximum or sum of squares.
     formula: dst = kind(src, axis)
     inputs: [src]
@@ -686,6 +721,7 @@ operators:
 
   reduce_mean:
     kind: reduction
+    traits: [takes_tail]
     summary: Averages over some axes.
     formula: dst = mean(src, axes); integers truncate
     inputs: [src]

@@ -12,7 +12,7 @@ bindings:
       - {names: depthwise, files: depthwise.cl, operators: depthwise_conv2d, rows: all}
       - {names: pool, files: pool.cl, operators: pool2d, rows: all}
       - {names: resize, files: resize.cl, operators: resize, rows: all}
-      - {names: reduce, files: reduce.cl, operators: [reduce, reduce_mean, arg_max, arg_min, softmax, log_softmax, l2_normalize, instance_norm, pool2d], rows: all}
+      - {names: reduce, files: reduce.cl, operators: [reduce, reduce_mean, arg_max, arg_min, softmax, log_softmax, l2_normalize, instance_norm, layer_norm, rms_norm, pool2d], rows: all}
       - {names: join, files: join.cl, operators: [concatenate, stack], rows: all}
       - {names: gather, files: move.cl, operators: gather, rows: all}
       - {names: remap, files: move.cl, operators: [tile, pad, batch_to_space, space_to_batch], rows: all}

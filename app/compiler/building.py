@@ -9,8 +9,11 @@ from msgspec.structs import replace
 from opmatrix.compiler.importer import Lowered
 from opmatrix.compiler.operation import ALIAS, Operation, Value, obstacle
 from opmatrix.compiler.passes.attention import use_attention
+from opmatrix.compiler.passes.expressions import fuse_expressions, fused_call
 from opmatrix.compiler.passes.fusion import fuse
 from opmatrix.compiler.passes.layout import use_channels_last
+from opmatrix.compiler.passes.norms import use_norms
+from opmatrix.compiler.passes.projections import merge_projections
 from opmatrix.compiler.passes.strides import use_strides
 from opmatrix.compiler.passes.views import resolved, simplify_views
 from opmatrix.compiler.program import Program
@@ -31,11 +34,14 @@ def build_graph(model: Lowered) -> Graph:
     program.allowance.spent = 0  # The passes may make as much again as lowering did.
     simplify_views(program, outputs)
     use_attention(program, outputs)
+    use_norms(program, outputs)
     use_channels_last(program, outputs)
     simplify_views(program, list(model.tensors.values()))
     outputs = [resolved(program, value) for value in outputs]
     fuse(program, outputs)
+    merge_projections(program, outputs)
     use_strides(program, outputs)
+    fuse_expressions(program, outputs)
 
     writer = _StepWriter(program, model)
     # Only its type or shape can be read of an input that no config describes, so a run need not give it.
@@ -79,11 +85,12 @@ class _StepWriter:
 
     def _append(self, operation: Operation, named: Mapping[str, str]) -> None:
         if operation.op != ALIAS:
-            call, _ = builtin_validator().accept(operation.config())
-            values = {
-                operand: self._name(value) for side in operation.by_operand() for operand, value in flat_items(side)
-            }
-            self.steps.append(Step(replace(call, views=operation.views), {**values, **named}))
+            calls = [builtin_validator().accept(each.config())[0] for each in operation.fused or [operation]]
+            call, operands = replace(calls[0], views=operation.views), dict[str, Value]()
+            if operation.fused:
+                call, operands = fused_call(self._program, operation, calls)
+            operands.update(item for side in operation.by_operand() for item in flat_items(side))
+            self.steps.append(Step(call, {**{name: self._name(value) for name, value in operands.items()}, **named}))
 
     def _name(self, value: Value) -> str:
         value = resolved(self._program, value)

@@ -61,7 +61,10 @@ class Value:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Operation:
-    """Operands are in the matrix's order, None where absent. `node` is the position of the node that it stands for."""
+    """Operands are in the matrix's order, None where absent. `node` is the position of the node that it stands for.
+
+    The last passes give it `views`, and make it stand for the `fused` operations, whose tail reads the `extras`.
+    """
 
     op: str
     inputs: tuple[Value | None, ...]
@@ -69,10 +72,12 @@ class Operation:
     attrs: Mapping[str, Any]
     node: int
     views: tuple[tuple[str, View], ...] = ()
+    fused: "tuple[Operation, ...]" = ()
+    extras: tuple[Value, ...] = ()
 
     @property
     def operands(self) -> list[Value]:
-        return [value for value in self.inputs if value]
+        return [value for value in (*self.inputs, *self.extras) if value]
 
     @property
     def src(self) -> Value:

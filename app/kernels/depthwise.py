@@ -6,6 +6,7 @@ from typing import NamedTuple
 from opmatrix.kernels.filter_terms import bias_token, filter_scales
 from opmatrix.kernels.images import grid, image, sweeps, window_program
 from opmatrix.kernels.plan import LINK_GROUP_SIZE, Job, Plan, Program, ceil_div
+from opmatrix.kernels.tails import tail_of
 from opmatrix.kernels.values import has_wide_range, stored_token, with_tanh, writing, zero_point_of
 from opmatrix.kernels.views import by_name
 
@@ -43,6 +44,7 @@ def plan_depthwise_conv2d(plan: Plan, job: Job) -> None:
     )
     items = grid(job, lanes, (rows, columns))
     scales, scale_stride = filter_scales(plan, src, weights) if src.type.is_quantized else (None, 0)
+    tail = tail_of(dst)
     params = {
         "grid": items,
         "src": image(src.shape, layout),
@@ -57,8 +59,9 @@ def plan_depthwise_conv2d(plan: Plan, job: Job) -> None:
         "scale_stride": scale_stride,
         "has_bias": bias is not None,
         "writing": writing(dst, attrs["activation"]),
+        **tail.params,
     }
-    reads = [src.buffer, weights.buffer, bias.buffer if bias else None, scales]
+    reads = [src.buffer, weights.buffer, bias.buffer if bias else None, scales, *tail.reads]
     plan.launch(
         program, items["count"], [dst.buffer], reads, params, group_size=min(LINK_GROUP_SIZE, plan.traits.group_size)
     )
@@ -96,4 +99,5 @@ def _program(plan: Plan, job: Job, variant: _Variant) -> tuple[Program, int]:
         STRIDE=variant.stride,
         WITH_TANH=with_tanh(plan, job.attrs["activation"]),
         ALWAYS_UNROLLS=variant.stride is not None,
+        **tail_of(job.dst).defines,
     )

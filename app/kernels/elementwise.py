@@ -1,4 +1,4 @@
-"""Plans element-wise operators. A new one needs only its expression in cl/operations.h."""
+"""Plans element-wise operators. A new one needs only its expression in cl/real_operations.h."""
 
 from array import array
 from collections.abc import Collection, Mapping, Sequence
@@ -9,14 +9,15 @@ from msgspec.structs import replace
 
 from opmatrix.kernels.copies import copy_programs, copy_strided
 from opmatrix.kernels.plan import Job, Operand, Plan, Program, ceil_div
-from opmatrix.kernels.source import source_constant, source_text
+from opmatrix.kernels.source import FOLDER, source_constant, source_text
+from opmatrix.kernels.tails import spelled_terms
 from opmatrix.kernels.values import has_wide_range, reading, stored_token, with_tanh, writing
 from opmatrix.kernels.views import broadcast, view
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.matrix.model import Operator, Trait
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import EXECUTED_TARGET
-from opmatrix.validation.views import coalesced
+from opmatrix.validation.views import View, coalesced
 
 _FILE = "elementwise.cl"
 _OUTCOMES = {
@@ -52,15 +53,34 @@ def plan_elementwise(plan: Plan, job: Job) -> None:
     apply(plan, operation, dst, inputs, constants, activation, job.operator.traits, whole)
 
 
+def plan_terms(plan: Plan, job: Job) -> None:
+    """An element-wise call with a tail. Each term may broadcast its tensors to a shape of its own."""
+    inputs: dict[Operand, int] = {}
+
+    def place(name: str, shape: tuple[int, ...]) -> int:
+        spread = job.inputs[name]._replace(view=_broadcast(job.inputs[name], shape))
+        return inputs.setdefault(spread._replace(tensor=replace(spread.tensor, shape=job.dst.shape)), len(inputs))
+
+    places = [
+        {name: place(name, term.call.outputs["dst"].shape) for name in job.inputs if name in term.sources}
+        for term in job.call.terms
+    ]
+    apply(plan, "terms", job.dst, list(inputs), terms=spelled_terms(job.call.terms, places, first_result=0))
+
+
 def missing_operations(operator: Operator) -> list[str]:
-    """The macros that the operator's rows need, and operations.h lacks."""
-    shared, _, rest = source_text("operations.h").rpartition("#ifdef WHOLE")
-    texts = dict(zip(("integers", "real values"), rest.split("#else"), strict=True))
+    """The macros that the operator's rows need, and that the kernel lacks."""
+    files = {"integers": "whole_operations.h", "real values": "real_operations.h"}
+    shared = (FOLDER / "operations.h").read_text(encoding="utf-8")
     results = (STANDARD_TYPES.get(row.types[-1] or "") for row in operator.rows[EXECUTED_TARGET])
     domains = {"integers" if result and result.is_plain_integer else "real values" for result in results}
     names = operator.attrs["function"].choices if "function" in operator.attrs else [operator.name]
     wanted = product(names, sorted(domains))
-    return [f"op_{name} for {domain}" for name, domain in wanted if f"#define op_{name} " not in shared + texts[domain]]
+    return [
+        f"op_{name} in kernels/cl/{files[domain]}"
+        for name, domain in wanted
+        if f"#define op_{name} " not in shared + source_text(files[domain])
+    ]
 
 
 def plan_cast(plan: Plan, job: Job) -> None:
@@ -106,6 +126,7 @@ def apply(
     activation: str = "none",
     traits: Collection[Trait] = _ONLY_FINITE,
     whole: DataType | None = None,
+    terms: tuple[str | None, Sequence[float]] = (None, ()),
 ) -> None:
     """Launches one operation of cl/operations.h. Plain integers are computed in `whole`, or in their own type."""
     operands = [dst, *inputs]
@@ -121,6 +142,7 @@ def apply(
         _FILE,
         ENCODE="encode_numbers" if of_numbers else "encode",
         OPERATION=f"op_{operation}",
+        TERMS=terms[0],
         CAN_FAIL=failure,
         WIDE_RANGE=has_wide_range(inputs[0].type),
         WITH_TANH=with_tanh(plan, activation),
@@ -140,6 +162,7 @@ def apply(
         "readings": [reading(each) for each in inputs],
         "broadcasts": [each is not None for each in views],
         "views": views,
+        "tail": {"numbers": terms[1]},
     }
     absent = [None] * (source_constant(_FILE, "MAX_INPUTS") - len(inputs))
     plan.launch(program, ceil_div(count, lanes), [dst.buffer, fault], [*buffers, *absent], params)
@@ -147,6 +170,8 @@ def apply(
 
 def _spread(plan: Plan, src: Operand, dst: Operand, lanes: int) -> tuple[str, dict[str, Any] | None]:
     """The buffer to read, and its view if it is broadcast. A short row is first repeated until it is whole chunks."""
+    if src.view:
+        return src.buffer, None if src.view == View.whole(dst.tensor.size) else view(src.view.axes, src.view.base)
     axes, length = coalesced(broadcast(src.shape, dst.shape)), src.tensor.size
     if src.type.size == 1 and plan.traits.is_gpu:
         plan.programs.update(copy_programs(plan, src))
@@ -156,6 +181,11 @@ def _spread(plan: Plan, src: Operand, dst: Operand, lanes: int) -> tuple[str, di
             copy_strided(plan, repeated, src, [(lanes, 0), (length, 1)])
             return repeated.buffer, view([(lanes * length, 1)])
     return src.buffer, None if length == dst.tensor.size else view(axes)
+
+
+def _broadcast(src: Operand, shape: tuple[int, ...]) -> View:
+    """The compiler gives no view to a tensor that is broadcast."""
+    return src.view or View.along(0, [broadcast(src.shape, shape)])
 
 
 def as_stored(operand: Operand) -> Operand:

@@ -1,6 +1,6 @@
 """Launches the tiled product of cl/gemm.cl on packed operands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import gcd, prod
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from opmatrix.kernels.nvidia.hopper import TEAM
 from opmatrix.kernels.packing import Slide, as_wide_as, by_rows, in_whole_chunks, in_whole_sectors, packed
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Operand, Plan, Program, ceil_div, round_up
 from opmatrix.kernels.source import source_constant
+from opmatrix.kernels.tails import tail_of
 from opmatrix.kernels.tiles import Tile, tiles_for
 from opmatrix.kernels.tiling import Size, best_tiling
 from opmatrix.kernels.values import has_wide_range, stored_token, stored_zero, with_tanh, writing, zero_point_of
@@ -56,7 +57,8 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
     weights, tap_chunks = as_wide_as(plan, product.weights, src), ceil_div(src.shape[-1] * product.tap_pixels, lanes)
     size = _size(dst, product, tap_chunks)
     sums = _sum_token(src, size.chunks * lanes)
-    programs = _programs(plan, src, weights, sums, activation, product.has_turned_weights)
+    tail = tail_of(dst)
+    programs = _programs(plan, src, weights, sums, activation, product.has_turned_weights, tail.defines)
     plan.programs.update(programs.values())
     can_turn, can_pad = size.columns % lanes == src.shape[-1] % lanes == 0, _can_pad(product)
     usable = [each for each in programs if (can_turn or not each.turns) and (can_pad or each.gathers)]
@@ -86,6 +88,7 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
         "has_bias": bias is not None,
         "weights_zero_point": zero_point_of(weights),
         "writing": writing(dst, activation),
+        **tail.params,
     }
     partials = plan.reserve(tiles * parts * tile.sums * (8 if sums == "long" else 4)) if parts > 1 else None
     arrivals = plan.table(bytes(4 * tiles)) if parts > 1 else None
@@ -93,7 +96,7 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
         programs[tile],
         tiles * parts * tile.group_size,
         [dst.buffer, partials, arrivals],
-        [src.buffer, filters.weights, filters.extras, padding],
+        [src.buffer, filters.weights, filters.extras, padding, *tail.reads],
         params,
         group_size=tile.group_size,
         local_bytes=tile.local_bytes,
@@ -192,7 +195,7 @@ def mma_types(plan: Plan, left: Operand, right: Operand) -> str | None:
 
 
 def _programs(
-    plan: Plan, src: Operand, weights: Operand, sums: str, activation: str, may_turn: bool
+    plan: Plan, src: Operand, weights: Operand, sums: str, activation: str, may_turn: bool, tail: Mapping[str, object]
 ) -> dict[Tile, Program]:
     a, b = stored_token(src.type), stored_token(weights.type)
     types = None if sums == "long" else mma_types(plan, src, weights)
@@ -214,6 +217,7 @@ def _programs(
             TILE_ROWS=tile.rows,
             TILE_COLUMNS=tile.columns,
             WITH_TANH=with_tanh(plan, activation),
+            **tail,
             **{name.upper(): value for name, value in tile._asdict().items() if name not in _NOT_MACROS},
         )
         for tile in tiles

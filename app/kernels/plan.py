@@ -9,7 +9,7 @@ from opmatrix.matrix.bounds import MAX_DIMENSION
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.matrix.model import Operator
-from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.tensor import Call, Tensor, Term
 from opmatrix.validation.views import View
 
 GROUP_SIZE, LINK_GROUP_SIZE, LEAST_GROUP_SIZE = 256, 128, 32
@@ -81,11 +81,15 @@ class Launch(NamedTuple):
 
 
 class Operand(NamedTuple):
-    """A tensor, and the name of the buffer that holds it. Only a `strided` operator's may have a `view`."""
+    """A tensor, and the name of the buffer that holds it. Only a `strided` operator's may have a `view`.
+
+    A result may have a `tail`: the terms that its kernel applies, and the leaves that they read, by name.
+    """
 
     buffer: str
     tensor: Tensor
     view: View | None = None
+    tail: "tuple[Sequence[Term], Mapping[str, Operand]] | None" = None
 
     @property
     def elements(self) -> View:

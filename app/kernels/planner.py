@@ -26,8 +26,14 @@ def plan_call(call: Call, traits: Traits) -> Plan:
     plan, job = Plan(traits), Job(call, *sides)
     planner = planner_of(job.operator)
     assert planner, f"{call.op} has no kernel, as `opmatrix lint` would say"
+    if call.terms and job.operator.kind == "elementwise":
+        elementwise.plan_terms(plan, job)
+    elif call.terms:
+        own = {name: each for name, each in job.inputs.items() if name in job.operator.columns}
+        leaves = {name: each for name, each in job.inputs.items() if name not in own}
+        planner(plan, Job(call, own, {"dst": job.dst._replace(tail=(call.terms[1:], leaves))}))
     # These read per-channel scales themselves, or ignore them.
-    if job.operator.kind == "product" or "converts" in job.operator.traits:
+    elif job.operator.kind == "product" or "converts" in job.operator.traits:
         planner(plan, job)
     else:
         through_reals(planner, plan, job)

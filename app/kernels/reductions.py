@@ -8,6 +8,7 @@ from typing import Any
 
 from opmatrix.kernels.copies import copy_strided
 from opmatrix.kernels.plan import CHUNK_BYTES, SECTOR_CHUNKS, Job, Operand, Plan, Program, ceil_div
+from opmatrix.kernels.tails import tail_of, with_first_term
 from opmatrix.kernels.values import as_float32, has_wide_range, reading, scale_of, stored_token, writing
 from opmatrix.kernels.views import by_name
 from opmatrix.matrix.loader import builtin_matrix
@@ -78,6 +79,18 @@ def plan_instance_norm(plan: Plan, job: Job) -> None:
     reduce_axis(plan, job.call.op, job.dst, job.src, over_pixels(job.src, job.attrs["layout"]), constants)
 
 
+def plan_layer_norm(plan: Plan, job: Job) -> None:
+    dst, length = job.dst, job.src.shape[-1]
+    for op, name in (("add", "beta"), ("mul", "gamma")):
+        if name in job.inputs:
+            dst = with_first_term(dst, op, name, job.inputs[name])
+    constants = {"factor": 1.0, "count": length, **_epsilon(job)}
+    reduce_axis(plan, job.call.op, dst, job.src, _around(job.src.shape, -1), constants)
+
+
+plan_rms_norm = plan_layer_norm
+
+
 def _epsilon(job: Job) -> dict[str, float]:
     return {"root_of_epsilon": math.copysign(math.sqrt(abs(job.attrs["epsilon"])), job.attrs["epsilon"])}
 
@@ -107,6 +120,7 @@ def reduce_programs(plan: Plan, kind: str, dst: Operand, src: Operand, root_of_e
             WIDE_RANGE=has_wide_range(src.type),
             FLOAT_RESULT=dst.type.is_float,
             REAL_RESULT=not dst.type.is_plain_integer,
+            **tail_of(dst).defines,
         )
         for lanes, folds in zip((1, *_lanes(src)), (False, False, True), strict=True)
     ]
@@ -142,7 +156,9 @@ def reduce_axis(
     columns, maps = outer * inner, _maps(kind)
     reads, read_bytes = _READS_BEFORE_MAPPING if maps else _READS, src.tensor.size * src.type.size // (columns * length)
     across, along, parts = _division(plan, columns, length, inner, reads, read_bytes)
+    tail = tail_of(dst)
     params: dict[str, Any] = {
+        **tail.params,
         "columns": columns,
         "length": length,
         "part_length": ceil_div(length, parts),
@@ -164,7 +180,7 @@ def reduce_axis(
             program,
             column_groups * parts * group_size,
             [dst.buffer, summaries, arrivals],
-            [src.buffer],
+            [src.buffer, *tail.reads],
             params | {"has_summaries": has_summaries, "groups": column_groups * parts, "parts": parts},
             local_bytes=_MOST_LANES_ACROSS * _STATE_BYTES * group_size,
         )

@@ -24,7 +24,7 @@ Types = tuple[str | None, ...]
 Dims = Mapping[str, tuple[str, ...]]
 # What passes and planners ask of an operator, in place of its name. docs/matrix.md defines each.
 Kind = Literal["elementwise", "channelwise", "movement", "product", "window", "reduction", "normalization"]
-Trait = Literal["converts", "ranks", "keeps_order", "finite", "divides", "strided"]
+Trait = Literal["converts", "ranks", "keeps_order", "finite", "divides", "jumps", "strided", "takes_tail"]
 Role = Literal["axis", "per_axis"]
 # The sizes that a config may have besides the numbers from 1 on.
 SizeKind = Literal["empty", "symbolic"]

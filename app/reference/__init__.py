@@ -11,7 +11,7 @@ from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.reference import elementwise, movement, products, reductions, windows
 from opmatrix.reference.numbers import Formula, meaning, stored
-from opmatrix.validation.tensor import Call
+from opmatrix.validation.tensor import Call, result_name
 from opmatrix.validation.views import View
 
 FORMULAS: dict[str, Formula] = {
@@ -46,6 +46,8 @@ def _places(view: View) -> Array:
 
 def exact_results(call: Call, inputs: Mapping[str, Array]) -> list[Array]:
     """The outputs before they are rounded into their types. Of `call.outputs`, only the types are read."""
+    if call.terms:
+        return [_of_terms(call, own_elements(call, inputs))]
     with np.errstate(all="ignore"):
         operands = {}
         for name, array in own_elements(call, inputs).items():
@@ -56,6 +58,16 @@ def exact_results(call: Call, inputs: Mapping[str, Array]) -> list[Array]:
             return result
         fused = call.attrs.get("activation", "none")
         return [np.asarray(result if fused == "none" else elementwise.ACTIVATIONS[fused](result))]
+
+
+def _of_terms(call: Call, inputs: Mapping[str, Array]) -> Array:
+    """Only a cast rounds on the way."""
+    values = dict(inputs)
+    for position, (step, sources) in enumerate(call.terms):
+        arrays = (values[each] if isinstance(each, str) else np.asarray(each) for each in sources)
+        (result,) = exact_results(step, dict(zip(step.inputs, arrays, strict=True)))
+        values[result_name(position)] = stored(step.outputs["dst"], result) if step.op == "cast" else result
+    return result.reshape(call.outputs["dst"].shape)
 
 
 def _reads_stored(call: Call, dtype: str) -> bool:

@@ -67,7 +67,7 @@ def _attention(call: Call, operands: Operands) -> Array:
     scale = query.shape[3] ** -0.5 if attrs.get("scale") is None else attrs["scale"]
     scores = query @ key.mT * scale + operands.get("mask", 0)
     if attrs["causal"]:
-        scores = np.where(np.tri(*scores.shape[2:], min(attrs["past"], key.shape[2])), scores, -np.inf)
+        scores = np.where(np.tri(query.shape[2], key.shape[2], min(attrs["past"], key.shape[2])), scores, -np.inf)
     greatest = scores.max(3, keepdims=True)
     weights = np.exp(scores - greatest)
     return np.where(

@@ -63,6 +63,12 @@ def _instance_norm(call: Call, operands: Operands) -> Array:
     return np.asarray(normalized * call.attrs["gamma"] + call.attrs["beta"])
 
 
+def _row_norm(call: Call, operands: Operands) -> Array:
+    src = operands["src"] - (operands["src"].mean(-1, keepdims=True) if call.op == "layer_norm" else 0)
+    normalized = src / np.sqrt(np.square(src).mean(-1, keepdims=True) + call.attrs["epsilon"])
+    return np.asarray(normalized * operands.get("gamma", 1) + operands.get("beta", 0))
+
+
 FORMULAS: dict[str, Formula] = {
     "reduce": _reduce,
     "reduce_mean": _reduce_mean,
@@ -71,6 +77,8 @@ FORMULAS: dict[str, Formula] = {
     "softmax": lambda call, operands: np.exp(_log_softmax(call, operands)),
     "log_softmax": _log_softmax,
     "l2_normalize": _l2_normalize,
+    "layer_norm": _row_norm,
+    "rms_norm": _row_norm,
     "batch_norm": on_images(_batch_norm),
     "instance_norm": on_images(_instance_norm),
 }

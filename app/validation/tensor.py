@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from math import prod
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct, defstruct
 
@@ -85,6 +85,7 @@ class Call(Struct, frozen=True):
 
     Tensors go by flat names: a variadic operand's are `src.0`, `src.1`, ... Absent ones are left out.
     In a model, `views` place the tensors of a `strided` operator that do not fill their buffers in order.
+    One that is fused has `terms`: itself, then its tail, whose last gives `dst`. What they read is among the inputs.
     """
 
     op: str
@@ -92,9 +93,23 @@ class Call(Struct, frozen=True):
     outputs: Mapping[str, Tensor]
     attrs: Mapping[str, Any]
     views: tuple[tuple[str, View], ...] = ()
+    terms: "tuple[Term, ...]" = ()
 
     def __hash__(self) -> int:
-        return hash((self.op, *self.inputs.values(), *self.outputs.values(), *self.attrs.values(), self.views))
+        return hash(
+            (self.op, *self.inputs.values(), *self.outputs.values(), *self.attrs.values(), self.views, self.terms)
+        )
+
+
+class Term(NamedTuple):
+    """A part of a fused call. Each of its inputs is a number, or the name of an input or of an earlier result."""
+
+    call: Call
+    sources: tuple[str | float, ...]
+
+
+def result_name(position: int) -> str:
+    return f"result{position}"
 
 
 def flat_items(operands: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

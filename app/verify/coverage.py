@@ -23,7 +23,7 @@ def _lacks(operator: Operator) -> Iterator[str]:
     if planner is None:
         yield f"no kernel: write plan_{operator.name} in kernels/"
     elif planner is plan_elementwise and (macros := missing_operations(operator)):
-        yield f"no kernel: define {' and '.join(macros)} in kernels/cl/operations.h"
+        yield f"no kernel: define {' and '.join(macros)}"
     if operator.name not in FORMULAS:
         yield "no reference: add it to FORMULAS in reference/"
     if recipe_of(operator) is None:

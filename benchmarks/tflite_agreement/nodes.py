@@ -52,8 +52,8 @@ def _unary(draw: Draw, op: str) -> Node:
     source, result = draw.tensor(shape, constant=0.02), draw.tensor(shape)
     if op in _FIXED and result.quantization and draw.chance(0.8):
         scale, zero = (2.0**-15, 0) if draw.dtype == "int16" else _FIXED[op]
-        zeros = np.int64([zero + 128 * (draw.dtype == "uint8")])
-        result = result._replace(quantization=FileQuantization(np.float32([scale]), zeros, 0, False))
+        zeros = np.array([zero + 128 * (draw.dtype == "uint8")], "int64")
+        result = result._replace(quantization=FileQuantization(np.array([scale], "float32"), zeros, 0, False))
     attrs: dict[str, dict[str, Any]] = {
         "SOFTMAX": {"beta": draw.pick(1.0, 1.0, 1.0, 0.5, 2.0)},
         "LEAKY_RELU": {"alpha": draw.pick(0.01, 0.2, 0.2, 0.0, 1.5, -0.5)},
@@ -241,7 +241,7 @@ def _join(draw: Draw, op: str) -> Node:
         inputs = [first, *(draw.like(first, shape, 0.1) for _ in range(count - 1))]
         if op == "ADD_N":
             return Node(op, inputs, [draw.like(first, shape)], {})
-        packed = np.insert(np.int64(shape), axis % (len(shape) + 1), count).tolist()
+        packed = np.insert(np.array(shape, int), axis % (len(shape) + 1), count).tolist()
         return Node(op, inputs, [draw.like(first, packed)], {"axis": axis, "values_count": count})
     sizes = [draw.pick(1, 2, 4, 5) for _ in range(count - 1)]
     inputs = [first, *(draw.like(first, _with(shape, axis, size), 0.1) for size in sizes)]
@@ -304,7 +304,7 @@ def _padding(draw: Draw, op: str) -> Node:
         for at, n in enumerate(most)
     ]
     inputs = [source, draw.parameter(pads), *([draw.like(source, draw.pick([], [1]), 0.85)] * (op == "PADV2"))]
-    result = draw.like(source, np.add(shape, np.sum(pads, 1)).tolist())
+    result = draw.like(source, np.add(shape, [sum(pair) for pair in pads]).tolist())
     return Node(op, inputs, [result], {"mode": mode} if op == "MIRROR_PAD" else {})
 
 
@@ -345,7 +345,7 @@ def _resize(draw: Draw, op: str) -> Node:
         factor = 1
     sizes = [(size - corners) * factor + corners if factor else draw.rng.randint(1, 24) for size in shape[1:3]]
     inputs = [source, draw.parameter(sizes, wide=0)]
-    return Node(op, inputs, [draw.like(source, [shape[0], *sizes, shape[3]])], {mode: True} if mode else {})
+    return Node(op, inputs, [draw.like(source, [shape[0], *sizes, shape[3]])], {mode or "align_corners": bool(mode)})
 
 
 @_draws("SPACE_TO_DEPTH DEPTH_TO_SPACE SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND")

@@ -52,10 +52,10 @@ class Draw:
         return {"fused_activation_function": self.pick(*_ACTIVATIONS)}
 
     def rank(self, least: int = 1) -> int:
-        return max(least, self.pick(0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 4, 5, 5, 6))
+        return max(least, self.rng.choice((0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 4, 5, 5, 6)))
 
     def batch(self) -> int:
-        return self.pick(1, 1, 1, 1, 2, 3)
+        return self.rng.choice((1, 1, 1, 1, 2, 3))
 
     def shape(self, least_rank: int = 0, rank: int | None = None) -> list[int]:
         """One in twenty has a long axis."""
@@ -81,7 +81,7 @@ class Draw:
         scale = scale or 10 ** self.rng.uniform(-spread, spread) * (2e-4 if dtype == "int16" else 0.03)
         if self.chance(0.1) and not is_symmetric:
             scale = 2.0 ** round(np.log2(scale))
-        return FileQuantization(np.float32([scale]), np.int64([zero]), 0, False)
+        return FileQuantization(np.array([scale], "float32"), np.array([zero], "int64"), 0, False)
 
     def tensor(self, shape: Shape, dtype: str = "", constant: float = 0) -> FileTensor:
         dtype = dtype or self.dtype

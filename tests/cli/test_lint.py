@@ -28,7 +28,7 @@ def test_a_file_that_cannot_be_read_exits_with_2(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("entry", "lacks"),
     [
-        ("tan: {family: float-function", "define op_tan for real values in kernels/cl/operations.h, and no reference"),
+        ("tan: {family: float-function", "define op_tan in kernels/cl/real_operations.h, and no reference"),
         ("sort: {family: movement, outputs: {dst: {shape: src.shape}}", "no kernel: write plan_sort"),
     ],
 )

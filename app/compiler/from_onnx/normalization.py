@@ -14,9 +14,6 @@ from opmatrix.compiler.operation import Value
 from opmatrix.matrix.attributes import FLOAT32_MAX
 from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL
 
-# Rows that grow by this many values can still be read four at a time.
-_EPSILON_COLUMNS = 4
-
 
 def reduce(kind: str, b: Builder, n: Operands) -> Value:
     """Integers saturate, as onnxruntime's do."""
@@ -126,38 +123,41 @@ def group_normalization(b: Builder, n: Operands) -> Value:
 
 
 def layer_normalization(b: Builder, n: Operands) -> list[Value]:
-    rows, outer = _rows(b, n)
-    standard, gamma, beta = _standardized(b, n, rows), widened(b, n[1]), n.optional(2) and widened(b, n[2])
-    row_shape = n[0].shape[len(outer) :]
-    if beta and gamma.shape == beta.shape == row_shape:
-        dst = _affine(b, standard.viewed((1, 1, *rows.shape)), gamma, beta, "NHWC")
-    else:
-        dst = apply(b, "mul", standard.viewed(n[0].shape), gamma)
-        dst = apply(b, "add", dst, beta) if beta else dst
-    results = [cast(b, dst, n[1].dtype).viewed(n[0].shape)]
+    results = [_row_norm("layer_norm", b, n)]
     if n.output_count > 1:
-        mean, deviation = _moments(b, rows, _epsilon(n))
-        results += [each.viewed((*outer, *[1] * len(row_shape))) for each in (mean, apply(b, "div", 1, deviation))]
+        rows, outer = _rows(n)
+        mean, deviation = _moments(b, widened(b, rows), _epsilon(n))
+        kept = (*outer, *[1] * (n[0].rank - len(outer)))
+        results += [each.viewed(kept) for each in (mean, apply(b, "div", 1, deviation))]
     return results
 
 
 def rms_normalization(b: Builder, n: Operands) -> Value:
-    rows, _ = _rows(b, n)
-    count = rows.shape[1]
-    unit = b.emit("l2_normalize", _with_epsilon(b, rows, _epsilon(n)), axis=1, epsilon=0.0)
-    own = movement.take_slices(b, unit, {1: slice(count)}).viewed(n[0].shape)
-    return cast(b, b.emit("mul", own, widened(b, n[1]), scale=math.sqrt(count)), n[1].dtype)
+    return _row_norm("rms_norm", b, n)
+
+
+def _row_norm(op: str, b: Builder, n: Operands) -> Value:
+    """A scale or an offset that is no plain row of the input's type is applied afterwards, in F32."""
+    (rows, outer), vectors = _rows(n), [each for each in n.inputs[1:3] if each]
+    if all((each.dtype, each.shape) == (rows.dtype, n[0].shape[len(outer) :]) for each in vectors):
+        return b.emit(op, rows, *(each.viewed(rows.shape[1:]) for each in vectors), epsilon=_epsilon(n)).viewed(
+            n[0].shape
+        )
+    dst = b.emit(op, widened(b, rows), epsilon=_epsilon(n)).viewed(n[0].shape)
+    for step, vector in zip(("mul", "add"), vectors, strict=False):
+        dst = apply(b, step, dst, widened(b, vector))
+    return cast(b, dst, n[1].dtype)
 
 
 def _epsilon(n: Operands) -> float:
     return float(n.attrs.get("epsilon", 1e-5))
 
 
-def _rows(b: Builder, n: Operands) -> tuple[Value, tuple[int, ...]]:
-    """The first input in F32, with the axes from `axis` on as one row; and the sizes before them."""
+def _rows(n: Operands) -> tuple[Value, tuple[int, ...]]:
+    """The first input, with the axes from `axis` on as one row; and the sizes before them."""
     axis = movement.position(n.attrs.get("axis", -1), n[0].rank)
     outer, inner = n[0].shape[:axis], n[0].shape[axis:]
-    return widened(b, n[0]).viewed((prod(outer), prod(inner))), outer
+    return n[0].viewed((prod(outer), prod(inner))), outer
 
 
 def _channels(src: Value) -> Value:
@@ -178,14 +178,8 @@ def _affine(b: Builder, image: Value, gamma: Value, beta: Value, layout: str) ->
     return b.emit("batch_norm", image, *vectors, layout=layout, epsilon=0.0)
 
 
-def _with_epsilon(b: Builder, rows: Value, epsilon: float) -> Value:
-    """Lengthens each row by values that add `epsilon` to the mean of its own squares, which need never be formed."""
-    filler = b.constant(math.sqrt(epsilon * rows.shape[1] / _EPSILON_COLUMNS), rows.dtype)
-    return movement.concatenate(b, [rows, movement.expand(b, filler, (rows.shape[0], _EPSILON_COLUMNS))], 1)
-
-
 def _moments(b: Builder, rows: Value, epsilon: float) -> tuple[Value, Value]:
     """Each row's mean, and the root of its variance plus `epsilon`. Halves keep the differences from overflowing."""
     mean = reductions.reduce(b, "mean", rows, [1], True)
-    halves = _with_epsilon(b, apply(b, "sub", scaled(b, rows, 0.5), scaled(b, mean, 0.5)), epsilon / 4)
+    halves = reductions.with_epsilon(b, apply(b, "sub", scaled(b, rows, 0.5), scaled(b, mean, 0.5)), epsilon / 4)
     return mean, scaled(b, reductions.norm(b, halves, 2, [1], rows.shape[1]), 2)

@@ -1,7 +1,7 @@
 """Reductions and products."""
 
 from collections.abc import Sequence
-from math import prod
+from math import prod, sqrt
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from opmatrix.validation.tensor import FLOAT32_LEAST_NORMAL
 
 # F32 holds a sum of this many products of two bytes exactly.
 EXACT_PRODUCTS = 2**24 // 255**2
+# Rows that grow by this many values can still be read four at a time.
+_EPSILON_COLUMNS = 4
 
 
 def reduce(b: Builder, kind: str, src: Value, axes: Sequence[int], keep_dims: bool, **attrs: str) -> Value:
@@ -46,6 +48,12 @@ def norm(b: Builder, src: Value, p: float, axes: Sequence[int], count: int = 1) 
     mean = total if count == 1 else apply(b, "div", total, count)
     root = activate(b, mean, "sqrt") if p == 2 else apply(b, "pow", mean, 1 / p)
     return cast(b, apply(b, "mul", root, peak), src.dtype)
+
+
+def with_epsilon(b: Builder, rows: Value, epsilon: float) -> Value:
+    """Lengthens each row by values that add `epsilon` to the mean of its own squares, which need never be formed."""
+    filler = b.constant(sqrt(epsilon * rows.shape[1] / _EPSILON_COLUMNS), rows.dtype)
+    return concatenate(b, [rows, expand(b, filler, (rows.shape[0], _EPSILON_COLUMNS))], 1)
 
 
 def mean_of(b: Builder, values: Sequence[Value]) -> Value:

@@ -124,5 +124,5 @@ class _Matcher:
         values = self._program.data(mask)
         past = int(np.count_nonzero(values.reshape(-1, self._matrix[1])[0] == 0)) - 1
         lowest = ml_dtypes.finfo(NUMPY_TYPES[mask.dtype]).min  # type: ignore[no-untyped-call]
-        is_causal = np.where(np.tri(*self._matrix, past, bool), values == 0, values <= lowest).all()
+        is_causal = np.where(np.tri(self._matrix[0], self._matrix[1], past), values == 0, values <= lowest).all()
         return {"causal": True, "past": past} if is_causal and past >= 0 else None

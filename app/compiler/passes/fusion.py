@@ -1,4 +1,4 @@
-"""Merges an operation with the one before it, where one launch can do both."""
+"""Folds an operation into the attributes or the constants of its neighbour, which then costs nothing at all."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from msgspec import structs
 
-from opmatrix.compiler.operation import Operation, Value, along, same_meaning
+from opmatrix.compiler.operation import FLOATS, Operation, Value, along, same_meaning
 from opmatrix.compiler.program import Program
 from opmatrix.formats.arrays import Array
 
@@ -19,10 +19,11 @@ def fuse(program: Program, roots: Sequence[Value]) -> None:
     uses = program.uses(roots)
     for operation in program.needed(roots):
         computed = [value for value in operation.operands if not value.constant]
-        first = program.writer(computed[0]) if len(computed) == 1 and uses[computed[0].id] == 1 else None
+        first = program.producer(computed[0]) if len(computed) == 1 and uses[computed[0].id] == 1 else None
         if first is None:
             continue
-        fused = next(filter(None, (fusion(program, first, operation) for fusion in _FUSIONS)), None)
+        fusions = _FUSIONS if program.writer(computed[0]) else _FUSIONS_ACROSS_RESHAPES
+        fused = next(filter(None, (fusion(program, first, operation) for fusion in fusions)), None)
         if fused and fused.inferred():
             program.define(fused)
     _skip_unread_parts(program, roots)
@@ -52,7 +53,8 @@ def _activation(program: Program, first: Operation, second: Operation) -> Operat
     # Rounding between the two changes nothing only if the second is a clamp in the same quantization.
     if first.dst.tensor.scale and (function == "tanh" or not same_meaning(first.dst.tensor, second.dst.tensor)):
         return None
-    return replace(first, outputs=second.outputs, attrs={**first.attrs, "activation": function})
+    outputs = (second.dst.viewed(first.dst.shape),)
+    return replace(first, outputs=outputs, attrs={**first.attrs, "activation": function})
 
 
 def _padding(program: Program, first: Operation, second: Operation) -> Operation | None:
@@ -71,6 +73,20 @@ def _padding(program: Program, first: Operation, second: Operation) -> Operation
     return replace(second, inputs=(first.src, *second.inputs[1:]), attrs={**second.attrs, "padding": padding})
 
 
+def _bias(program: Program, first: Operation, second: Operation) -> Operation | None:
+    if not first.has_weights or first.attrs.get("layout") == "NCHW" or len(first.operands) > 2 or not _is_linear(first):
+        return None
+    bias, row = next((each for each in second.operands if each.constant), None), first.dst.shape[-1:]
+    if second.op != "add" or not bias or bias.dtype not in FLOATS or second.dst.tensor.size != first.dst.tensor.size:
+        return None
+    if not (bias.tensor.size,) == bias.shape[-1:] == second.dst.shape[-1:] == row:
+        return None
+    attrs = first.attrs if _is_linear(second) else {**first.attrs, "activation": second.attrs["activation"]}
+    return replace(
+        first, inputs=(*first.operands, bias.viewed(row)), outputs=(second.dst.viewed(first.dst.shape),), attrs=attrs
+    )
+
+
 def _channel_scaling(program: Program, first: Operation, second: Operation) -> Operation | None:
     """Folds a constant factor and offset for each channel into weights and bias."""
     if not first.has_weights or first.attrs.get("layout") == "NCHW" or not _is_linear(first):
@@ -79,7 +95,8 @@ def _channel_scaling(program: Program, first: Operation, second: Operation) -> O
     if first.dst.dtype != "F32" or not all(each.constant for each in (weights, *bias)):
         return None
     with np.errstate(all="ignore"):
-        affine = _affine(program, second, first.dst)
+        src = next(each for each in second.operands if not each.constant)
+        affine = _affine(program, second, src) if src.shape[-1:] == first.dst.shape[-1:] else None
         if affine is None:
             return None
         factor, offset = (np.broadcast_to(each, first.dst.shape[-1:]) for each in affine)
@@ -93,7 +110,7 @@ def _channel_scaling(program: Program, first: Operation, second: Operation) -> O
         return None
     inputs = (first.src, program.constant(scaled), program.constant(shifted))
     attrs = first.attrs if _is_linear(second) else {**first.attrs, "activation": second.attrs["activation"]}
-    return replace(first, inputs=inputs, outputs=second.outputs, attrs=attrs)
+    return replace(first, inputs=inputs, outputs=(second.dst.viewed(first.dst.shape),), attrs=attrs)
 
 
 def _affine(program: Program, operation: Operation, src: Value) -> tuple[Array, Array] | None:
@@ -152,4 +169,5 @@ def _interleaving(program: Program, first: Operation, second: Operation) -> Oper
     )
 
 
-_FUSIONS = (_activation, _padding, _channel_scaling, _channel_selection, _interleaving)
+_FUSIONS_ACROSS_RESHAPES = (_activation, _bias, _channel_scaling)
+_FUSIONS = (*_FUSIONS_ACROSS_RESHAPES, _padding, _channel_selection, _interleaving)

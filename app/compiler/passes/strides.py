@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from opmatrix.compiler.operation import Operation, Value, same_meaning
+from opmatrix.compiler.operation import FLOATS, Operation, Value, same_meaning
 from opmatrix.compiler.program import Program
 from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.views import View
@@ -18,7 +18,7 @@ _Place = tuple[Value, View]
 
 
 def use_strides(program: Program, roots: Sequence[Value]) -> None:
-    """It comes last, since other passes take a value for all of its bytes."""
+    """Only the fuser may follow, since other passes take a value for all of its bytes."""
     uses, places = program.uses(roots), dict[int, _Place]()
     for operation in program.needed(roots):
         if operation.is_a("strided"):
@@ -30,12 +30,19 @@ def use_strides(program: Program, roots: Sequence[Value]) -> None:
 
 
 def _reading(operation: Operation, places: dict[int, _Place]) -> Operation:
-    named = flat_items(operation.by_operand()[0])
+    named = list(flat_items(operation.by_operand()[0]))
+    places = {x.id: places[x.id] for _, x in named if x.id in places and _gains(operation, x, places[x.id][1])}
     views = tuple((name, places[value.id][1]) for name, value in named if value.id in places)
     inputs = (
         places[each.id][0].described(each.tensor) if each and each.id in places else each for each in operation.inputs
     )
     return replace(operation, inputs=tuple(inputs), views=views)
+
+
+def _gains(operation: Operation, value: Value, view: View) -> bool:
+    """An element-wise kernel is quick only where neighbours stay side by side."""
+    is_whole = all(each.tensor.size == operation.dst.tensor.size for each in operation.operands if each.id == value.id)
+    return operation.is_a("product") or (value.dtype in FLOATS and is_whole and view.axes[-1][1] == 1)
 
 
 def _writing(program: Program, permute: Operation) -> Operation | None:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from opmatrix.compiler.builder import Builder
-from opmatrix.compiler.lowering.elementwise import activate, apply, cast, clip, compare, select, widened
+from opmatrix.compiler.lowering.elementwise import activate, apply, cast, clip, compare, scaled, select, widened
+from opmatrix.compiler.lowering.movement import take_slices
+from opmatrix.compiler.lowering.reductions import with_epsilon
 from opmatrix.compiler.operation import FLOATS, NARROW_INTEGERS, Operation, Value
 from opmatrix.compiler.program import Program
 
@@ -79,7 +81,25 @@ def _in_s32(dtypes: Sequence[str], b: Builder, operation: Operation) -> Value | 
     return cast(b, dst, operation.dst.dtype)
 
 
+def _row_norm(b: Builder, norm: Operation) -> Value | None:
+    src, *vectors = (each and widened(b, each) for each in norm.inputs)
+    assert src
+    length, epsilon = src.shape[-1], norm.attrs["epsilon"]
+    rows = src.viewed((src.tensor.size // length, length))
+    if norm.op == "layer_norm":
+        dst = b.emit("instance_norm", rows.viewed((rows.shape[0], 1, length, 1)), layout="NHWC", epsilon=epsilon)
+    else:
+        unit = b.emit("l2_normalize", with_epsilon(b, rows, epsilon), axis=1, epsilon=0.0)
+        dst = scaled(b, take_slices(b, unit, {1: slice(length)}), math.sqrt(length))
+    dst = dst.viewed(src.shape)
+    for op, vector in zip(("mul", "add"), vectors, strict=False):
+        dst = apply(b, op, dst, vector) if vector else dst
+    return cast(b, dst, norm.dst.dtype)
+
+
 _SUBSTITUTES: dict[str, _Composer] = {
+    "layer_norm": _row_norm,
+    "rms_norm": _row_norm,
     "cos": _cos,
     "erf": _erf,
     "div": _div,

@@ -2,6 +2,7 @@
 // The product of two stored steps is exact as a float, and the planner picks a SUM in which their sums are exact too.
 #include "floats.h"
 #include "image.h"
+#include "tail.h"
 
 // With a STRIDE of 1, the pixels of a patch lie as far apart as the taps do, so that they still share loads.
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     uint scale_stride;
     uint has_bias;
     Writing writing;
+    Tail tail;
 } DepthwiseParams;
 
 typedef SUM Patch[PATCH_ROWS][PATCH_COLUMNS][LANES];
@@ -122,7 +124,9 @@ INLINE uint first_of_patch(uint patch, Divisor spacing, const int size) {
  */
 kernel IN_CHUNKS void
 depthwise(global STORED *restrict dst, global const STORED *restrict src, global const WEIGHTS *restrict weights,
-          global const BIAS *restrict bias, global const float *restrict scales, const DepthwiseParams params LINKED) {
+          global const BIAS *restrict bias, global const float *restrict scales,
+          WITH_LEAVES const DepthwiseParams params LINKED) {
+    const Leaves leaves = OWN_LEAVES;
     const Place place = place_in_grid(&params.grid, GLOBAL_ID);
     const uint first_row = first_of_patch(place.row, params.spacing_down, PATCH_ROWS);
     const uint first_column = first_of_patch(place.column, params.spacing_across, PATCH_COLUMNS);
@@ -161,6 +165,7 @@ depthwise(global STORED *restrict dst, global const STORED *restrict src, global
     EACH_PIXEL {
         const uint y = first_row + row * params.spacing_down.value;
         const uint x = first_column + column * params.spacing_across.value;
+        apply_tail(PIXEL, &leaves, dst_plane + pixel_offset(params.dst, y, x), LANES);
         if (y < params.dst.height & x < params.dst.width)
             write_pixel(dst + (dst_plane + pixel_offset(params.dst, y, x)), PIXEL, params.writing);
     }
@@ -173,6 +178,7 @@ depthwise(global STORED *restrict dst, global const STORED *restrict src, global
         const float offset = params.has_bias ? decode_one(BIAS, bias + (place.channel + lane)) : 0;
         float real = careful_sum(src, plane + lane, weights + lane, y, x, offset, &params);
         activate(&real, params.writing, 1);
+        apply_tail(&real, &leaves, dst_plane + lane + pixel_offset(params.dst, y, x), 1);
         store_aligned(dst + (dst_plane + lane + pixel_offset(params.dst, y, x)),
                       encode(STORED, &real, params.writing, 1), sizeof(STORED));
     }

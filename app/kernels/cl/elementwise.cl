@@ -4,9 +4,8 @@
 #include "fetch.h"
 #include "link.h"
 #include "operations.h"
+#include "tail.h"
 #include "values.h"
-
-#define MAX_INPUTS 5
 
 // Only an input that `broadcasts` has a view.
 typedef struct {
@@ -16,6 +15,7 @@ typedef struct {
     Reading readings[MAX_INPUTS];
     uint broadcasts[MAX_INPUTS];
     View views[MAX_INPUTS];
+    Tail tail;
 } ElementwiseParams;
 
 #ifdef WHOLE
@@ -40,11 +40,14 @@ typedef float Value;
 #define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1)
 #elif INPUTS == 3
 #define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2)
+#elif INPUTS == 4
+#define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2) step(SRC3, 3)
 #else
 #define FOR_EACH_INPUT(step) step(SRC0, 0) step(SRC1, 1) step(SRC2, 2) step(SRC3, 3) step(SRC4, 4)
 #endif
 
-INLINE Value operate(Value a, Value b, Value c, Value d, Value e, Constants p) { return OPERATION; }
+#define op_terms evaluated(tail, a, b, c, d, e)
+INLINE Value operate(Value a, Value b, Value c, Value d, Value e, Constants p, const Tail *tail) { return OPERATION; }
 
 #ifdef CAN_FAIL
 INLINE bool has_no_value(Value a, Value b) { return CAN_FAIL; }
@@ -84,7 +87,8 @@ elementwise(global DST *restrict dst, global uint *fault, global const uchar *re
 #endif
 
 #define RESULT \
-    operate(values[0][lane], values[1][lane], values[2][lane], values[3][lane], values[4][lane], params.constants)
+    operate(values[0][lane], values[1][lane], values[2][lane], values[3][lane], values[4][lane], params.constants, \
+            &params.tail)
 #ifdef REAL_RESULT
     float reals[LANES];
     UNROLL for (int lane = 0; lane < LANES; lane++) reals[lane] = RESULT;

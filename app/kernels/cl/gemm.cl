@@ -44,7 +44,7 @@ INLINE bool adds_parts(Sums *sums, global uint4 *partials, global uint *arrivals
 kernel GROUPS_OF(GROUP_SIZE) void
 gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals, global const STORED *restrict src,
      global const uint4 *restrict weights, global const Extra *restrict extras, global const uint4 *restrict padding,
-     const GemmParams params LINKED) {
+     WITH_LEAVES const GemmParams params LINKED) {
 #if TEAM > 1 && !defined(LINK)
     NEEDS_SM_90A;
     LIMIT_REGISTERS(REGISTERS);
@@ -52,6 +52,7 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
 #else
     LOCAL_ARRAY(uint4, stages, STAGES * STAGE_CHUNKS);
 #endif
+    const Leaves leaves = OWN_LEAVES;
     uint tile = GROUP_ID;
     const uint parts = params.parts.value, part = peel(&tile, params.parts);
     uint batch = tile;
@@ -108,10 +109,10 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
 #ifdef WIDE_RANGE
         const uint spoiled = rows_not_finite(&sums);
 #endif
-        write_results(dst, &sums, terms, &params, first_row, first_column);
+        write_results(dst, &sums, terms, &leaves, &params, first_row, first_column);
 #ifdef WIDE_RANGE
         if (RARELY(spoiled))
-            write_carefully(dst, src + first_input, weights, extras, &params, spoiled, first_row, first_column);
+            write_carefully(dst, src + first_input, weights, extras, &leaves, &params, spoiled, first_row, first_column);
 #endif
     }
 }

@@ -42,8 +42,8 @@ INLINE float careful_sum(global const STORED *src, global const STORED *weights,
 }
 
 INLINE void write_carefully(global STORED *dst, global const STORED *src, global const uint4 *weights,
-                            global const Extra *extras, const GemmParams *params, uint rows, uint first_row,
-                            uint first_column) {
+                            global const Extra *extras, const Leaves *leaves, const GemmParams *params, uint rows,
+                            uint first_row, uint first_column) {
     first_row += OWN_TOP;
     ROLLED for (uint result = 0; rows && result < 2 * ROW_BLOCKS * OWNED_COLUMNS; result++) {
         const uint i = result / OWNED_COLUMNS;
@@ -52,6 +52,7 @@ INLINE void write_carefully(global STORED *dst, global const STORED *src, global
         float real =
             careful_sum(src, (global const STORED *)weights, params, ROW, column, terms_of(extras, column, params));
         activate(&real, params->writing, 1);
+        apply_tail(&real, leaves, row_offset(params, ROW) + column, 1);
         store_aligned(dst + (row_offset(params, ROW) + column * params->column_stride),
                       encode(STORED, &real, params->writing, 1), sizeof(STORED));
     }

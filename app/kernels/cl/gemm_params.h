@@ -3,6 +3,7 @@
 // A warp of 32 work-items owns WARP_ROWS x WARP_COLUMNS sums. Of each block of 16 x 8, work-item 4g + t holds rows g
 // and g + 8 and columns 2t and 2t + 1. That is how tensor cores lay them out, so one epilogue serves every dialect.
 // A TEAM of warps shares its columns, and takes the blocks of rows in turn.
+#include "tail.h"
 #include "values.h"
 #include "view.h"
 
@@ -78,6 +79,7 @@ typedef struct {
     View src_batches;
     View filter_batches;
     View dst_batches;
+    Tail tail;
 } GemmParams;
 
 // Where a row's chunk lies in a stage. Eight rows in turn put the same chunk in eight different memory banks.

@@ -66,8 +66,8 @@ INLINE void store_runs(global STORED *dst, const uint *offsets, const uint4 *run
                           piece * sizeof(STORED));
 }
 
-INLINE void write_results(global STORED *dst, const Sums *from, local const Terms *terms, const GemmParams *params,
-                          uint first_row, uint first_column) {
+INLINE void write_results(global STORED *dst, const Sums *from, local const Terms *terms, const Leaves *leaves,
+                          const GemmParams *params, uint first_row, uint first_column) {
     const uint lane = get_local_id(0) % 32;
     first_row += OWN_TOP;
     first_column += TEAM_LEFT, terms += TEAM_LEFT + lane % 4 * 2;
@@ -82,12 +82,13 @@ INLINE void write_results(global STORED *dst, const Sums *from, local const Term
                                                   from->row_sums[i / 2][i % 2 * 2], own, params->weights_zero_point);
         }
         activate(reals, params->writing, 2 * ROW_BLOCKS * RUN);
+        const uint column = first_column + owned_column(lane % 4, owned);
+        EACH_ROW apply_tail(reals + i * RUN, leaves, offsets[i] + column, RUN);
         uint4 runs[2 * ROW_BLOCKS];
         EACH_ROW runs[i] = encode_numbers(STORED, reals + i * RUN, params->writing, RUN);
 #if TURNS
         EACH_ROW runs[i] = traded(runs[i]);
 #endif
-        const uint column = first_column + owned_column(lane % 4, owned);
 #define STORE_RUNS(piece) store_runs(dst, offsets, runs, params, first_row, column, piece)
         if (MOSTLY(params->piece >= RUN)) STORE_RUNS(RUN);
         else if (IS_GPU && RUN > 2 && params->piece == RUN / 2) STORE_RUNS(RUN / 2);

@@ -8,6 +8,7 @@
 #define BUFFERS_7 BUFFERS_6, BUFFER(6)
 #define BUFFERS_8 BUFFERS_7, BUFFER(7)
 #define BUFFERS_9 BUFFERS_8, BUFFER(8)
+#define BUFFERS_10 BUFFERS_9, BUFFER(9)
 
 __attribute__((always_inline)) void LINK(global uchar *arena, global const LinkParams *record, Link link) {
     KERNEL(PASTE(BUFFERS_, BUFFERS), *(global const PARAMS *)(record + 1), link);

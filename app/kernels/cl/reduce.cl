@@ -3,6 +3,7 @@
 #include "chunks.h"
 #include "link.h"
 #include "summaries.h"
+#include "tail.h"
 #include "values.h"
 #include "view.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     Constants constants;
     Reading reading;
     Writing writing;
+    Tail tail;
 } ReduceParams;
 
 #define EACH_STATE UNROLL for (int lane = 0; lane < STATES; lane++)
@@ -63,25 +65,28 @@ INLINE void absorb(State *states, uint4 chunk, uint at, const ReduceParams *para
 // A work-item holds its first chunks in registers, so that a short axis is read only once.
 #define HELD 4
 
-INLINE void write_mapped(global DST *at, uint4 chunk, const State *states, const ReduceParams *params) {
+INLINE void write_mapped(global DST *dst, ulong at, uint4 chunk, const State *states, const Leaves *leaves,
+                         const ReduceParams *params) {
     const Constants p = params->constants;
     float reals[LANES];
     decode_values(reals, chunk, params->reading);
     EACH_OF(LANES) reals[lane] = mapped(reals[lane], states[lane % STATES], p);
-    store_aligned(at, encode_numbers(DST, reals, params->writing, LANES), sizeof(DST) * LANES);
+    apply_tail(reals, leaves, at, LANES);
+    store_aligned(dst + at, encode_numbers(DST, reals, params->writing, LANES), sizeof(DST) * LANES);
 }
 #else
 #define HELD 0
 
-INLINE void write_result(global DST *at, State state, const ReduceParams *params) {
+INLINE void write_result(global DST *dst, uint at, State state, const Leaves *leaves, const ReduceParams *params) {
 #ifdef REAL_RESULT
     float real = result(state, params->constants);
 #if defined(WHOLE) && defined(FLOAT_RESULT)
     real *= params->writing.scale;
 #endif
-    store_aligned(at, encode(DST, &real, params->writing, 1), sizeof(DST));
+    apply_tail(&real, leaves, at, 1);
+    store_aligned(dst + at, encode(DST, &real, params->writing, 1), sizeof(DST));
 #else
-    *at = result(state, params->constants);
+    dst[at] = result(state, params->constants);
 #endif
 }
 #endif
@@ -151,7 +156,8 @@ INLINE uint merge_along(State *states, local State *shared, uint depth, const Re
  */
 kernel GROUPS_OF(GROUP_SIZE) IN_CHUNKS void
 reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals, global const SRC *restrict src,
-       const ReduceParams params LINKED) {
+       WITH_LEAVES const ReduceParams params LINKED) {
+    const Leaves leaves = OWN_LEAVES;
     LOCAL_ARRAY(State, shared, STATES * GROUP_SIZE);
     const Constants p = params.constants;
     const uint item = get_local_id(0), across = 1 << params.across_bits, along = 1 << params.along_bits;
@@ -210,10 +216,11 @@ reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals,
         EACH_STATE states[lane] = shared[lane * GROUP_SIZE + item - to_total];
     }
     EACH_STATE states[lane] = finished(states[lane], p);
-    EACH_HELD write_mapped(dst + OFFSET(at), held[turn], states, &params);
+#define WRITE_MAPPED(chunk) write_mapped(dst, OFFSET(at), chunk, states, &leaves, &params)
+    EACH_HELD WRITE_MAPPED(held[turn]);
     // Backwards, because the cache holds what was read last.
-    IN_BATCHES(past_held + (unheld - 1) * along, -along, write_mapped(dst + OFFSET(at), chunk, states, &params))
+    IN_BATCHES(past_held + (unheld - 1) * along, -along, WRITE_MAPPED(chunk))
 #else
-    if (depth == 0 && is_live) EACH_STATE write_result(dst + column * STATES + lane, states[lane], &params);
+    if (depth == 0 && is_live) EACH_STATE write_result(dst, column * STATES + lane, states[lane], &leaves, &params);
 #endif
 }

@@ -21,6 +21,8 @@
 #define L2_NORMALIZE 10
 #define INSTANCE_NORM 11
 #define MEAN 12
+#define RMS_NORM 13
+#define LAYER_NORM INSTANCE_NORM
 
 // A sum is divided by `count`. Epsilon comes as its root, with its sign, since a float cannot hold every square.
 typedef struct {
@@ -80,7 +82,7 @@ typedef float State;
 #define single(value, at, p) (REDUCTION == SUM ? (State)(value) : (State)(value) * (value))
 #define merged(a, b, p) ((a) + (b))
 
-#elif REDUCTION == L2_NORMALIZE
+#elif REDUCTION == L2_NORMALIZE || REDUCTION == RMS_NORM
 // Once finished, a value is multiplied by the inverse of the unit, and then by `sum`.
 typedef Squares State;
 #define MAPS
@@ -89,6 +91,11 @@ typedef Squares State;
 #define merged(a, b, p) merged_squares(a, b)
 INLINE State finished(State state, Constants p) {
     const float root = fmax(p.root_of_epsilon, 0.0f);
+    if (REDUCTION == RMS_NORM) {
+        state = settled(with_square(state, root, p.count));
+        state.sum = quick_rsqrt(quick_divide(state.sum, p.count));
+        return state;
+    }
     state = in_unit_for(settled(state), root);
     const float least = root * inverse_of(unit_in(state));
     state.sum = quick_rsqrt(greater_of(state.sum, least * least));
@@ -198,6 +205,16 @@ INLINE State joined(State state, float count, float mean) {
 #define taking(state, value, at, p) joined(state, 1.0f, (value) * SHARE)
 #define merged(a, b, p) \
     joined((State){(a).count, (a).mean, merged_squares((a).spread, (b).spread)}, (b).count, (b).mean)
+#ifndef WIDE_RANGE
+// Several values share one division.
+#define ABSORBS_CHUNKS
+INLINE State absorbed(State state, const Value *values, uint at, Constants p) {
+    State own = {LANES, 0.0f, NO_SQUARES};
+    UNROLL for (int lane = 0; lane < LANES; lane++) own.mean += values[lane] * (1.0f / LANES);
+    UNROLL for (int lane = 0; lane < LANES; lane++) own.spread = with_square(own.spread, values[lane] - own.mean, 1.0f);
+    return merged(state, own, p);
+}
+#endif
 INLINE State finished(State state, Constants p) {
     const float root = p.root_of_epsilon * SHARE;
     state.spread = settled(with_square(state.spread, root, sign(root) * state.count));

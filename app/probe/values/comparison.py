@@ -48,6 +48,8 @@ def compare(
 
 def tolerance(call: Call) -> float:
     dtype = STANDARD_TYPES[next(iter(call.outputs.values())).dtype]
+    if call.terms:
+        return max(FLOAT_TOLERANCES[term.call.outputs["dst"].dtype] for term in call.terms)
     if (only_moves(call) or _only_picks(call)) and (not dtype.is_quantized or _keeps_quantization(call, dtype)):
         return 0
     if dtype.is_float:

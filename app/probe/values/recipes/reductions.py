@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 from numpy.random import Generator
@@ -141,6 +142,17 @@ def _instance_norm(setting: Setting) -> Iterator[Outline]:
         yield from (of_src(shape, Values(gain=gain), epsilon=0) for gain in setting.far_gains)
 
 
+def _row_norm(setting: Setting) -> Iterator[Outline]:
+    optionals = cycle([("gamma", "beta"), ("gamma",), (), ("beta",)])
+    for shape in [shape for shape, axis in _AXES if axis % len(shape) == len(shape) - 1] + [(70, 96), (9, 768)]:
+        yield Outline({"src": shape} | dict.fromkeys(next(optionals), shape[-1:]))
+    yield of_src((23, 32), Values(non_finite), epsilon=2.0)
+    yield of_src((5, 104), Values(uniform(58, 62)))
+    for shape in [(5, 40), (2, 9001)]:
+        yield of_src(shape, Values(near_limit))
+        yield from (of_src(shape, Values(gain=gain), epsilon=0) for gain in setting.far_gains)
+
+
 RECIPES: dict[str, Recipe] = {
     "reduce": _reduce,
     "reduce_mean": _reduce_mean,
@@ -149,6 +161,8 @@ RECIPES: dict[str, Recipe] = {
     "softmax": _softmax,
     "log_softmax": _softmax,
     "l2_normalize": _l2_normalize,
+    "layer_norm": _row_norm,
+    "rms_norm": _row_norm,
     "batch_norm": _batch_norm,
     "instance_norm": _instance_norm,
 }
