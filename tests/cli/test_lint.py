@@ -44,4 +44,4 @@ def test_an_integer_row_needs_an_integer_expression(tmp_path, capsys):
     text = BUILTIN_PATH.read_text().replace("  sin: {", "  sin: {types: [{src: S32, dst: same}], ")
     (path := tmp_path / "matrix.yaml").write_text(text)
     assert main(["lint", str(path)]) == 1
-    assert "define op_sin for integers" in capsys.readouterr().out
+    assert "define op_sin in kernels/cl/whole_operations.h" in capsys.readouterr().out

@@ -65,7 +65,7 @@ def test_padding_normalization_and_activation_fuse_into_a_convolution(engine):
 
 def test_a_tensor_that_is_read_twice_is_computed_once():
     nodes = [node("Conv", "x w", "sums"), node("Relu", "sums", "active"), node("Add", "sums active")]
-    assert without_transposing(model(nodes)) == ["conv2d", "activation", "add"]
+    assert without_transposing(model(nodes)) == ["conv2d"]
 
 
 def test_a_qdq_convolution_runs_quantized_and_its_float_tensors_can_still_be_had(engine):
