@@ -45,7 +45,9 @@ def kept_on_host(
         ):
             on_host.update(site.written)
             said = f"{target} leaves arithmetic on sizes to the CPU, which has them already."
-            yield site, Finding("shape-arithmetic", said, f"/?target={target}"), None
+            writers = (each.writer for each in read if each in on_host and each.writer)
+            cause = next((each for each in writers if not nodes[each.position].supported), None)
+            yield site, Finding("shape-arithmetic", said, f"/?target={target}"), cause
 
 
 def partitions_left(

@@ -41,12 +41,12 @@ def values_of(
                 found = formula(node, [*values, *[None] * 4], result)
         else:
             return None
-        found = np.array(found, object).reshape(result.shape)  # type: ignore[arg-type]
+        found = np.array(found, object).reshape(result.shape)
         # Raises where a runtime would wrap.
         np.array(
             [each for each in found.flat if isinstance(each, int)], result.dtype if "int" in result.dtype else object
         )
-        return found  # type: ignore[no-any-return]
+        return found
     except (ArithmeticError, LookupError, TypeError, ValueError):
         return None
 

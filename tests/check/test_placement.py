@@ -179,6 +179,8 @@ dialect: onnx
 targets: {gpu: {otherwise: fallback, graph: {keeps_on_host: {ops: [Shape], small: 4}}}}
 operators: {Shape: {types: [{}]}, Cast: {types: [{}]}, Mul: {types: [{}]}, Relu: {types: [{}]}}
 """
-    nodes = [node("Relu", "x", "r"), node("Shape", "r", "s"), node("Cast", "s", "f", to=1), node("Mul", "r f")]
+    nodes = [node("Relu", "x", "r"), node("Shape", "r", "s"), node("Cast", "s", "c", to=1)]
+    nodes += [node("Relu", "c", "f"), node("Mul", "r f")]
     report = check_model(onnx_file(nodes, {"x": ("n",)}), Validator(parse_matrix(matrix)))
-    assert [each.outcome for each in report.nodes] == ["native", "native", "fallback", "native"]
+    assert [each.outcome for each in report.nodes] == ["native", "native", "fallback", "fallback", "native"]
+    assert [(each.nodes, each.followers) for each in report.causes] == [([2], [3])]
