@@ -97,6 +97,13 @@ rule_sets:
 families:
   gpu-unary:
     rules: [gpu-computed-input]
+  gpu-activation-function:
+    family: gpu-unary
+    warnings:
+      - &plain-bytes
+        id: plain-bytes
+        when: "input.dtype in GpuByte and input.scale == 0"
+        effect: &unwritten Its shader does not compile, and the output is never written.
   gpu-binary:
     rules:
       - id: constant-scalar-type
@@ -115,9 +122,11 @@ families:
         when: "input1.constant and input2.constant"
         require: "input1.dtype in GpuPlain or (input1.dtype in GpuByte and input1.scale > 0)"
     warnings:
-      - id: broadcast-last-axis
-        when: "not input2.constant and not input1.constant and input1.rank != input2.rank and input2.shape[-1] == 1 and input1.shape[-1] > 1"
-        effect: Its shader does not compile, and the output is never written.
+      - id: quantized-ranks
+        when: >-
+          output.dtype in GpuByte and input1.scale > 0 and input1.rank != input2.rank
+          and not input1.constant and not input2.constant
+        effect: *unwritten
       - id: integer-broadcast
         when: "input1.constant != input2.constant and input1.rank != input2.rank and input1.dtype in [int32, bool] and min(input1.size, input2.size) > 1"
         effect: The constant is broadcast along the wrong axes.
@@ -130,8 +139,10 @@ families:
         when: "fused_activation_function == 'TANH'"
         effect: The GPU applies it and the CPU does not, so their results differ.
       - id: integer-activation
-        when: "fused_activation_function != 'NONE' and (input1.dtype in [int16, int32] or (input1.dtype in GpuByte and input1.scale == 0))"
-        effect: Its shader does not compile, and the output is never written.
+        when: >-
+          fused_activation_function in ['RELU', 'RELU6', 'RELU_N1_TO_1']
+          and (input1.dtype in [int16, int32] or (input1.dtype in GpuByte and input1.scale == 0))
+        effect: *unwritten
       - id: sixteen-bit-scales
         when: "input1.dtype == int16 and input1.scale > 0"
         effect: It computes on the stored integers, and ignores their scales.
@@ -149,10 +160,12 @@ families:
         effect: It pads the wrong axes, and the values are wrong.
       - id: plain-integers
         when: "input.dtype not in GpuAnyFloat and not (input.dtype in GpuByte and input.scale > 0)"
-        effect: Its shader does not compile, and the output is never written.
+        effect: *unwritten
   gpu-pooling:
     rules: [gpu-computed-input, gpu-activation]
-    warnings: [*tanh]
+    warnings:
+      - *tanh
+      - {id: plain-bytes, when: "input.dtype in GpuByte and input.scale == 0", effect: "The values are wrong, or never written."}
   gpu-selection:
     rules:
       - id: whole-or-scalar
@@ -217,7 +230,7 @@ operators:
     warnings:
       - id: one-input
         when: "len(inputs) == 1"
-        effect: Its shader does not compile, and the output is never written.
+        effect: *unwritten
   CONV_2D:
     types:
       - {input: float32, filter: [GpuReal, int4], bias: float32, output: same, opsets: 1-6}
@@ -294,7 +307,7 @@ operators:
       - id: fewer-axes
         when: "input.rank < 4 and update.shape[0] < input.shape[0]"
         effect: The start along the first axis is taken as 0.
-  ELU: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1}]}
+  ELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1}]}
   EMBEDDING_LOOKUP:
     types:
       - {lookup: int32, value: [float32, int8, int4, int2], output: float32, opsets: 1-6}
@@ -313,7 +326,7 @@ operators:
         when: "value.scale_count == 1 and value.shape[0] > 1"
         effect: Every row but the first is read as zeros.
   EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
-  EXP: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same, opsets: 1-2}]}
+  EXP: {family: gpu-activation-function, types: [{input: [GpuReal, bfloat16], output: same, opsets: 1-2}]}
   FLOOR: {family: gpu-unary, types: [{input: GpuAnyFloat, output: same, opsets: 1}]}
   FLOOR_DIV: {family: gpu-binary, types: [{input1: [float32, int8, int16, int32], input2: same, output: same, opsets: 1-3}]}
   FLOOR_MOD: {family: gpu-binary, types: [{input1: [float32, int8, int16, int32], input2: same, output: same, opsets: 1-2}]}
@@ -364,12 +377,12 @@ operators:
       - {id: list-of-indices, require: "indices.rank == 1", instead: "Flatten the indices, and reshape the result."}
       - {id: computed-operand, require: "not (input.constant and indices.constant)"}
       - gpu-unchecked-constants
-  GELU: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1-3}]}
+  GELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1-3}]}
   GREATER: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-3}]}
   GREATER_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
-  HARD_SWISH: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1}]}
+  HARD_SWISH: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1}]}
   LEAKY_RELU:
-    family: gpu-unary
+    family: gpu-activation-function
     types: [{input: GpuReal, output: same, opsets: 1-2}]
     warnings:
       - id: steep-slope
@@ -384,7 +397,10 @@ operators:
   LOGISTIC: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same, opsets: 1-2}]}
   MAX_POOL_2D: {family: gpu-pooling, types: [{input: GpuReal, output: same, opsets: 1-2}]}
   MAXIMUM: {family: gpu-binary, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-4}]}
-  MEAN: {family: gpu-reduction, types: [{input: [float32, GpuByte], axis: int32, output: same, opsets: 1-3}]}
+  MEAN:
+    family: gpu-reduction
+    types: [{input: [float32, GpuByte], axis: int32, output: same, opsets: 1-3}]
+    warnings: [*plain-bytes]
   MINIMUM: {family: gpu-binary, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-4}]}
   MIRROR_PAD:
     family: gpu-padding
@@ -446,10 +462,10 @@ operators:
   REDUCE_MAX: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same, opsets: 1-3}]}
   REDUCE_MIN: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same, opsets: 1-3}]}
   REDUCE_PROD: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same, opsets: 1-2}]}
-  RELU: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1-2}]}
-  RELU6: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1-2}]}
-  RELU_0_TO_1: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1}]}
-  RELU_N1_TO_1: {family: gpu-unary, types: [{input: GpuReal, output: same, opsets: 1}]}
+  RELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1-2}]}
+  RELU6: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1-2}]}
+  RELU_0_TO_1: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1}]}
+  RELU_N1_TO_1: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1}]}
   RESHAPE:
     family: gpu-unary
     types: [{input: GpuAny, shape: GpuIndex, output: same, opsets: 1}]
@@ -469,9 +485,9 @@ operators:
     family: gpu-binary
     types: [{input1: [GpuFloat, GpuInteger], input2: same, output: same, opsets: 1}]
     warnings:
-      - id: quantized
-        when: "input1.dtype in GpuByte and input1.scale > 0"
-        effect: Its shader does not compile, and the output is never written.
+      - id: no-integers
+        when: "input1.dtype in GpuFloat or (input1.dtype in GpuByte and input1.scale > 0)"
+        effect: *unwritten
   ROUND: {family: gpu-unary, types: [{input: GpuAnyFloat, output: same, opsets: 1}]}
   RSQRT: {family: gpu-unary, types: [{input: [float32, int8], output: same, opsets: 1-2}]}
   SELECT: {family: gpu-selection, types: [{condition: bool, input1: GpuAny, input2: same as input1, output: same as input1, opsets: 1}]}
@@ -559,9 +575,9 @@ operators:
       - id: multiple-of-four
         when: "input.shape[-1] % 4 != 0"
         effect: The values are wrong.
-      - id: plain-integers
-        when: "input.dtype in GpuByte and input.scale == 0"
-        effect: Its shader does not compile, and the output is never written.
+      - id: bytes
+        when: "input.dtype in GpuByte and (input.scale == 0 or input.rank == 1)"
+        effect: *unwritten
   TRANSPOSE:
     family: gpu-unary
     types: [{input: GpuAny, perm: int32, output: same, opsets: 1-9}]

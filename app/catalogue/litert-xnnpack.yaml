@@ -38,7 +38,7 @@ rule_sets:
       when: "input.dtype in XnnByte"
       require: "same_quantization(input, output)"
       once_accepted: true
-      because: XNNPACK takes the node and then finds that it cannot requantize
+      because: &requantize XNNPACK takes the node and then finds that it cannot requantize
   xnn-activation:
     - id: clamping-activation
       require: "fused_activation_function in ['NONE', 'RELU', 'RELU6', 'RELU_N1_TO_1']"
@@ -61,14 +61,14 @@ rule_sets:
       when: "input.dtype == int8"
       require: "filter.zero_point == 0"
       once_accepted: true
-      because: XNNPACK takes the node and then cannot make its kernel
+      because: &kernel XNNPACK takes the node and then cannot make its kernel
     - {id: images, require: "input.rank == 4 and filter.rank == 4 and input.size > 0"}
   xnn-requantization:
     - id: requantization-scale
       when: "input.dtype in XnnByte and filter.scale > 0 and output.scale > 0"
       require: "input.scale * max(filter.scales) / output.scale < 256"
       once_accepted: true
-      because: XNNPACK takes the node and then cannot make its kernel
+      because: *kernel
 
 families:
   xnn-unary:
@@ -104,6 +104,11 @@ operators:
         when: "input1.dtype == int8"
         require: "input1.scale_count == 1 and input2.scale_count == 1 and output.scale_count == 1"
       - {id: scales, each: tensors, when: "tensor.dtype == int8", require: "tensor.scale > 0"}
+      - id: requantization-scale
+        when: "input1.dtype == int8 and output.scale > 0"
+        require: "input1.scale * input2.scale / output.scale < 256"
+        once_accepted: true
+        because: *kernel
       - {id: symmetric-input2, require: "input2.zero_point == 0"}
       - {id: scale-per-column, when: "input2.scale_count > 1", require: "input2.axis == input2.rank - (2 if adj_y else 1)"}
     warnings:
@@ -112,7 +117,7 @@ operators:
         effect: It does not read the values of input2, and the result is wrong.
   CAST:
     types: [{input: XnnFloat, output: XnnFloat, opsets: 1-10}]
-    rules: [xnn-shape]
+    rules: [xnn-shape, {id: computed-input, require: "not input.constant"}]
   CEIL: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
   CONCATENATION:
     types: [{inputs: XnnValue, output: same, opsets: 1-7}]
@@ -125,7 +130,7 @@ operators:
         when: "output.dtype == int8"
         require: "all(same_quantization(x, output) for x in inputs)"
         once_accepted: true
-        because: XNNPACK takes the node and then finds that it cannot requantize
+        because: *requantize
   CONV_2D:
     types:
       - {input: float32, filter: float32, bias: float32, output: same, opsets: 1-8}
@@ -193,7 +198,7 @@ operators:
         when: "input.dtype in XnnFloat and filter.dtype == int8"
         require: "filter.zero_point == 0"
         once_accepted: true
-        because: XNNPACK takes the node and then cannot make its kernel
+        because: *kernel
       - {id: whole-bytes, when: "filter.bits < 8", require: "filter.shape[-1] * filter.bits % 8 == 0"}
       - {id: two-bit-scales, when: "filter.dtype == int2", require: "filter.scale_count == filter.shape[0]"}
   GELU: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
@@ -304,7 +309,7 @@ operators:
         when: "input.dtype in XnnByte"
         require: "all(same_quantization(x, input) for x in outputs)"
         once_accepted: true
-        because: XNNPACK takes the node and then finds that it cannot requantize
+        because: *requantize
   SQRT: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
   SQUARE: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
   SQUARED_DIFFERENCE:

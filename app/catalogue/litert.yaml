@@ -45,6 +45,7 @@ targets:
         RFFT2D: [fft_length]
         SCATTER_ND: [shape]
         SEGMENT_SUM: [input, segment_ids]
+        SKIP_GRAM: []
         SPACE_TO_BATCH_ND: [block_shape, paddings]
         SPARSE_TO_DENSE: [output_shape]
         SPLIT: [axis]

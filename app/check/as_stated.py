@@ -16,7 +16,14 @@ from opmatrix.matrix.dialects.signature import Signature
 from opmatrix.matrix.model import SUPPORTED, Outcome
 from opmatrix.matrix.schedule import UNDECIDED
 from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.fallback import asks_fallback, dynamic_cause, dynamic_refusal, edge_refusal, fallen_back
+from opmatrix.validation.fallback import (
+    asks_fallback,
+    dynamic_cause,
+    dynamic_refusal,
+    edge_refusal,
+    fallen_back,
+    variable_refusal,
+)
 from opmatrix.validation.validator import Validator, page_of
 from opmatrix.validation.verdict import Finding, Suggestion
 
@@ -149,8 +156,7 @@ class Judgement:
         if fallback and handling.refuses_dynamic_tensors and (cause := fallback._dynamic_cause(site.position)):
             failure = dynamic_refusal(name, cause, page_of(self._validator.matrix, site.op, name))
         elif handling.refuses_variables and any(each.tensor.form == "variable" for each in site.read):
-            said = f"{name} loads no model with a variable tensor, and this {site.op} keeps its state in one."
-            failure = Finding("variable-tensor", said, page_of(self._validator.matrix, site.op, name))
+            failure = variable_refusal(name, site.op, page_of(self._validator.matrix, site.op, name))
         if failure:
             node = replace(node, supported=False, outcome="refused", failures=[failure, *node.failures])
         return replace(node, follows=None) if node.outcome == "refused" and node.follows is not None else node

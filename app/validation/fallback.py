@@ -64,6 +64,11 @@ def dynamic_refusal(target: str, cause: str, docs: str) -> Finding:
     return Finding(DYNAMIC_TENSOR, f"{target} loads no model with a tensor of dynamic size, and {cause}.", docs)
 
 
+def variable_refusal(target: str, op: str, docs: str) -> Finding:
+    said = f"{target} loads no model with a variable tensor, and this {op} keeps its state in one."
+    return Finding("variable-tensor", said, docs)
+
+
 def edge_refusal(handling: GraphHandling, target: str, edges: Iterable[tuple[str | None, int]]) -> Finding | None:
     """`edges` are the types and ranks of those of a node's tensors that are inputs or outputs of its model."""
     for dtype, rank in edges if handling.refuses_at_edges else ():

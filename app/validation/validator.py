@@ -24,6 +24,7 @@ from opmatrix.validation.fallback import (
     edge_refusal,
     fallen_back,
     is_folded,
+    variable_refusal,
 )
 from opmatrix.validation.nodes import FORMAT_RULE, Head, Nodes, SettledError, no_data_on
 from opmatrix.validation.python_prelude import Failure, Result
@@ -218,7 +219,11 @@ class Validator:
 
     def _after_fallback(self, verdict: Verdict, config: dict[str, Any]) -> Verdict:
         handling = self.matrix.targets[verdict.target].graph
-        if failure := edge_refusal(handling, verdict.target, self._edges(config)):
+        failure = edge_refusal(handling, verdict.target, self._edges(config))
+        # The operands that the format keeps in variable tensors are named so.
+        if handling.refuses_variables and any(name.endswith("state") for name in constant_inputs(config)):
+            failure = variable_refusal(verdict.target, verdict.op, page_of(self.matrix, verdict.op, verdict.target))
+        if failure:
             return replace(verdict, supported=False, outcome="refused", failures=[failure, *verdict.failures])
         if not (fallback := self.fallback(verdict.target)):
             return verdict
