@@ -260,6 +260,7 @@ def _invalid(reason: str) -> dict[str, Any]:
 
 def _short(message: str) -> str:
     text = " ".join(message.split()).rpartition("Status Message: ")[2]
+    text = text.partition(" was false. ")[2] or text
     text = _SOURCE.sub("", text).removeprefix("Exception during initialization: ")
     text = _UNPLACED.sub(r"No provider has a kernel for \1.", text)
     return text.removesuffix(" node with name ''")[:_LONGEST_REASON]

@@ -3,7 +3,6 @@
 import faulthandler
 import json
 import os
-import resource
 import signal
 import sys
 from collections.abc import Callable
@@ -74,6 +73,8 @@ class Isolated(Generic[Result]):
         return child, ours
 
     def _work(self, connection: Connection) -> NoReturn:
+        import resource  # Windows lacks it, and imports this module for its names.
+
         try:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             faulthandler.disable()

@@ -167,7 +167,7 @@ def _add(revision: Revision, op: str, rows: list[_Written], wanted: Claims, own:
 
 def _rewrite(revision: Revision, op: str, path: Path, claims: Claims) -> None:
     old = revision.draft.at(path)
-    scope = {key: old[key] for key in ("only", "except") if key in old}
+    scope = {key: old[key] for key in ("only", "except", "waives", "once_accepted") if key in old}
     named = (
         revision.vocabulary.types(cell, path) for key, cell in old.items() if key not in ROW_KEYS and _lists_types(cell)
     )
