@@ -9,6 +9,12 @@ targets:
     falls_back_to: litert-2.5
     unlisted: fallback
     requires: {float16: fp16}
+    # Those that it leaves although the CPU has them.
+    refused_opsets:
+      {AVERAGE_POOL_2D: 3+, CONCATENATION: 7+, CONV_2D: 7+, DEPTHWISE_CONV_2D: 7+, DEQUANTIZE: 7+, EQUAL: 3+,
+       FULLY_CONNECTED: 18+, GREATER_EQUAL: 3+, LESS: 3+, LOGISTIC: 3+, MAX_POOL_2D: 3+, NOT_EQUAL: 3+, PAD: 6+,
+       PADV2: 6+, QUANTIZE: 5+, RELU: 3+, RELU6: 3+, RESIZE_BILINEAR: 4+, RESIZE_NEAREST_NEIGHBOR: 4+, RSQRT: 3+,
+       SELECT: 2+, SELECT_V2: 2+, STRIDED_SLICE: 3+, SUB: 3+, TANH: 3+, TOPK_V2: 2+, TRANSPOSE_CONV: 4+}
     graph:
       fixes_varying: all
       absorbs: [{op: DEQUANTIZE, types: [float16], leaves_with: node}]
@@ -103,7 +109,7 @@ families:
       - &plain-bytes
         id: plain-bytes
         when: "input.dtype in GpuByte and input.scale == 0"
-        effect: &unwritten Its shader does not compile, and the output is never written.
+        effect: &unwritten its shader does not compile, and the output is never written.
   gpu-binary:
     rules:
       - id: constant-scalar-type
@@ -128,8 +134,10 @@ families:
           and not input1.constant and not input2.constant
         effect: *unwritten
       - id: integer-broadcast
-        when: "input1.constant != input2.constant and input1.rank != input2.rank and input1.dtype in [int32, bool] and min(input1.size, input2.size) > 1"
-        effect: The constant is broadcast along the wrong axes.
+        when: >-
+          input1.dtype in [int32, bool] and input1.constant != input2.constant
+          and input1.rank != input2.rank and min(input1.size, input2.size) > 1
+        effect: the constant is broadcast along the wrong axes.
   gpu-arithmetic:
     family: gpu-binary
     rules: [gpu-activation]
@@ -137,7 +145,7 @@ families:
       - &tanh
         id: tanh-activation
         when: "fused_activation_function == 'TANH'"
-        effect: The GPU applies it and the CPU does not, so their results differ.
+        effect: the GPU applies it and the CPU does not, so their results differ.
       - id: integer-activation
         when: >-
           fused_activation_function in ['RELU', 'RELU6', 'RELU_N1_TO_1']
@@ -145,7 +153,7 @@ families:
         effect: *unwritten
       - id: sixteen-bit-scales
         when: "input1.dtype == int16 and input1.scale > 0"
-        effect: It computes on the stored integers, and ignores their scales.
+        effect: it computes on the stored integers, and ignores their scales.
   gpu-reduction:
     rules: [gpu-constant-axis, gpu-constant-input]
   gpu-padding:
@@ -157,15 +165,17 @@ families:
     warnings:
       - id: three-axes-shifted
         when: "input.rank == 3 and paddings.constant and (input.shape[0] > 1 or paddings.values[:2] != [0, 0])"
-        effect: It pads the wrong axes, and the values are wrong.
+        effect: it pads the wrong axes, and the values are wrong.
       - id: plain-integers
-        when: "input.dtype not in GpuAnyFloat and not (input.dtype in GpuByte and input.scale > 0)"
+        when: >-
+          input.dtype not in GpuAnyFloat and not (input.dtype in GpuByte and input.scale > 0)
+          and paddings.constant and (input.shape[-1] % 4 != 0 or paddings.values[-2:] != [0, 0])
         effect: *unwritten
   gpu-pooling:
     rules: [gpu-computed-input, gpu-activation]
     warnings:
       - *tanh
-      - {id: plain-bytes, when: "input.dtype in GpuByte and input.scale == 0", effect: "The values are wrong, or never written."}
+      - {id: plain-bytes, when: "input.dtype in GpuByte and input.scale == 0", effect: "the values are wrong, or never written."}
   gpu-selection:
     rules:
       - id: whole-or-scalar
@@ -181,26 +191,26 @@ families:
         because: &shader the accelerator takes the node and then cannot make its shader
 
 operators:
-  ABS: {family: gpu-unary, types: [{input: [float32, int8, int16, int32], output: same, opsets: 1-5}]}
-  ADD: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-6}]}
+  ABS: {family: gpu-unary, types: [{input: [float32, int8, int16, int32], output: same}]}
+  ADD: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same}]}
   ADD_N:
-    types: [{inputs: GpuReal, output: same, opsets: 1}]
+    types: [{inputs: GpuReal, output: same}]
     rules: [{id: two-inputs, require: "len(inputs) == 2", instead: Use a chain of ADD.}]
   ARG_MAX:
-    types: [{input: [float32, GpuByte, int32, bool], axis: int32, output: int32, opsets: 1-3}]
+    types: [{input: [float32, GpuByte, int32, bool], axis: int32, output: int32}]
     rules: [gpu-computed-input, gpu-constant-axis]
   ATAN2:
     family: gpu-binary
-    types: [{input1: GpuAnyFloat, input2: same, output: same, opsets: 1}]
+    types: [{input1: GpuAnyFloat, input2: same, output: same}]
     warnings:
       - id: unlike-operands
         when: "input1.shape != input2.shape"
-        effect: The values are wrong, or the run fails.
-  AVERAGE_POOL_2D: {family: gpu-pooling, types: [{input: GpuReal, output: same, opsets: 1-2}]}
+        effect: the values are wrong, or the run fails.
+  AVERAGE_POOL_2D: {family: gpu-pooling, types: [{input: GpuReal, output: same}]}
   BATCH_MATMUL:
     types:
-      - {input1: [float32, int8], input2: same, output: same, opsets: 1-6}
-      - {input1: float32, input2: int8, output: float32, opsets: 1-6}
+      - {input1: [float32, int8], input2: same, output: same}
+      - {input1: float32, input2: int8, output: float32}
     rules:
       - {id: computed-input1, require: "not input1.constant"}
       - {id: input2-one-scale, when: "not input2.constant", require: "input2.scale_count <= 1"}
@@ -211,21 +221,21 @@ operators:
     warnings:
       - id: batched-scales
         when: "input2.scale_count > 1 and input2.rank > 2"
-        effect: The values are wrong.
+        effect: the values are wrong.
   BITCAST:
-    warnings: [{id: other-width, when: "input.bits != output.bits", effect: "The values are wrong, or the run fails."}]
+    warnings: [{id: other-width, when: "input.bits != output.bits", effect: "the values are wrong, or the run fails."}]
     family: gpu-unary
-    types: [{input: GpuAny, output: GpuAny, opsets: 1}]
+    types: [{input: GpuAny, output: GpuAny}]
     rules:
       - gpu-more-axes
       - id: no-byte-to-byte
         require: "input.bits > 8 or output.bits > 8"
         once_accepted: true
         because: *shader
-  CAST: {family: gpu-unary, types: [{input: GpuAny, output: GpuAny, opsets: 1-10}]}
-  CEIL: {family: gpu-unary, types: [{input: float32, output: same, opsets: 1}]}
+  CAST: {family: gpu-unary, types: [{input: GpuAny, output: GpuAny}]}
+  CEIL: {family: gpu-unary, types: [{input: float32, output: same}]}
   CONCATENATION:
-    types: [{inputs: [GpuNumber, uint32, bool], output: same, opsets: 1-6}]
+    types: [{inputs: [GpuNumber, uint32, bool], output: same}]
     rules: [gpu-constants]
     warnings:
       - id: one-input
@@ -233,9 +243,9 @@ operators:
         effect: *unwritten
   CONV_2D:
     types:
-      - {input: float32, filter: [GpuReal, int4], bias: float32, output: same, opsets: 1-6}
-      - {input: int8, filter: [int8, int4], bias: int32, output: same, opsets: 1-6}
-      - {input: uint8, filter: uint8, bias: int32, output: same, opsets: 1-6}
+      - {input: float32, filter: [GpuReal, int4], bias: float32, output: same}
+      - {input: int8, filter: [int8, int4], bias: int32, output: same}
+      - {input: uint8, filter: uint8, bias: int32, output: same}
     rules: [gpu-computed-input, gpu-activation, gpu-weights, gpu-convolution]
     warnings:
       - *tanh
@@ -243,10 +253,10 @@ operators:
         when: >-
           filter.constant and filter.dtype in [int8, int4] and filter.shape[1:3] == [1, 1]
           and (stride_h > 1 or stride_w > 1 or filter.shape[3] != input.shape[3])
-        effect: It is computed as a FULLY_CONNECTED, without its strides and groups.
-  COS: {family: gpu-unary, types: [{input: GpuFloat, output: same, opsets: 1-2}]}
+        effect: it is computed as a FULLY_CONNECTED, without its strides and groups.
+  COS: {family: gpu-unary, types: [{input: GpuFloat, output: same}]}
   CUMSUM:
-    types: [{input: float32, axis: int32, output: same, opsets: 1}]
+    types: [{input: float32, axis: int32, output: same}]
     rules:
       - gpu-constant-axis
       - gpu-unchecked-input
@@ -259,19 +269,19 @@ operators:
     warnings:
       - id: options-ignored
         when: "exclusive or reverse"
-        effect: It always sums forwards, and includes each value itself.
+        effect: it always sums forwards, and includes each value itself.
       - id: wrong-axis
         when: "axis.constant and (axis.values[0] < 0 or (axis.values[0] == 0 and (input.rank < 4 or input.shape[0] == 1)))"
-        effect: It sums along another axis, or not at all.
+        effect: it sums along another axis, or not at all.
   DEPTH_TO_SPACE:
     family: gpu-unary
-    types: [{input: [float32, GpuByte], output: same, opsets: 1-2}]
+    types: [{input: [float32, GpuByte], output: same}]
     rules: [{id: real-blocks, require: "block_size >= 2"}]
   DEPTHWISE_CONV_2D:
     types:
-      - {input: float32, filter: [float32, int8, int4], bias: float32, output: same, opsets: 1-6}
-      - {input: int8, filter: [int8, int4], bias: int32, output: same, opsets: 1-6}
-      - {input: uint8, filter: uint8, bias: int32, output: same, opsets: 1-6}
+      - {input: float32, filter: [float32, int8, int4], bias: float32, output: same}
+      - {input: int8, filter: [int8, int4], bias: int32, output: same}
+      - {input: uint8, filter: uint8, bias: int32, output: same}
     rules:
       - gpu-activation
       - {id: stated-multiplier, require: "filter.shape[-1] == input.shape[-1] * depth_multiplier"}
@@ -287,15 +297,15 @@ operators:
       - *tanh
       - id: one-by-one-multiplier
         when: "filter.shape[1] * filter.shape[2] == 1 and depth_multiplier > 1 and input.shape[-1] > 1"
-        effect: The weights are read in the wrong order.
+        effect: the weights are read in the wrong order.
   DEQUANTIZE:
-    types: [{input: [GpuByte, float16], output: GpuFloat, opsets: 1-6}]
+    types: [{input: [GpuByte, float16], output: GpuFloat}]
     rules:
       - {id: one-scale, when: "not input.constant", require: "input.scale_count == 1 and input.scale > 0"}
       - {id: constant-weights, when: "input.constant and input.dtype != float16", require: "input.scale > 0 and input.rank >= 2"}
-  DIV: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-2}]}
+  DIV: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same}]}
   DYNAMIC_UPDATE_SLICE:
-    types: [{input: GpuAny, update: same, start_indices: int32, output: same, opsets: 1-6}]
+    types: [{input: GpuAny, update: same, start_indices: int32, output: same}]
     rules:
       - {id: computed-start, require: "not start_indices.constant"}
       - {id: no-scalar, require: "input.rank >= 1"}
@@ -306,12 +316,12 @@ operators:
     warnings:
       - id: fewer-axes
         when: "input.rank < 4 and update.shape[0] < input.shape[0]"
-        effect: The start along the first axis is taken as 0.
-  ELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1}]}
+        effect: the start along the first axis is taken as 0.
+  ELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
   EMBEDDING_LOOKUP:
     types:
-      - {lookup: int32, value: [float32, int8, int4, int2], output: float32, opsets: 1-6}
-      - {lookup: int32, value: [int8, int4, int2], output: int8, opsets: 1-6}
+      - {lookup: int32, value: [float32, int8, int4, int2], output: float32}
+      - {lookup: int32, value: [int8, int4, int2], output: int8}
     rules:
       - {id: constant-floats, when: "value.dtype == float32", require: "value.constant"}
       - id: quantized-table
@@ -324,16 +334,16 @@ operators:
     warnings:
       - id: one-scale
         when: "value.scale_count == 1 and value.shape[0] > 1"
-        effect: Every row but the first is read as zeros.
-  EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
-  EXP: {family: gpu-activation-function, types: [{input: [GpuReal, bfloat16], output: same, opsets: 1-2}]}
-  FLOOR: {family: gpu-unary, types: [{input: GpuAnyFloat, output: same, opsets: 1}]}
-  FLOOR_DIV: {family: gpu-binary, types: [{input1: [float32, int8, int16, int32], input2: same, output: same, opsets: 1-3}]}
-  FLOOR_MOD: {family: gpu-binary, types: [{input1: [float32, int8, int16, int32], input2: same, output: same, opsets: 1-2}]}
+        effect: every row but the first is read as zeros.
+  EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
+  EXP: {family: gpu-activation-function, types: [{input: [GpuReal, bfloat16], output: same}]}
+  FLOOR: {family: gpu-unary, types: [{input: GpuAnyFloat, output: same}]}
+  FLOOR_DIV: {family: gpu-binary, types: [{input1: [float32, int8, int16, int32], input2: same, output: same}]}
+  FLOOR_MOD: {family: gpu-binary, types: [{input1: [float32, int8, int16, int32], input2: same, output: same}]}
   FULLY_CONNECTED:
     types:
-      - {input: float32, filter: [float32, int8, int4, int2], bias: float32, output: same, opsets: 1-17}
-      - {input: int8, filter: [int8, int4, int2], bias: int32, output: same, opsets: 1-17}
+      - {input: float32, filter: [float32, int8, int4, int2], bias: float32, output: same}
+      - {input: int8, filter: [int8, int4, int2], bias: int32, output: same}
     rules:
       - gpu-computed-input
       - gpu-activation
@@ -361,56 +371,56 @@ operators:
       - *tanh
       - id: bias-ignored
         when: "not filter.constant and present(bias)"
-        effect: The bias is not added.
+        effect: the bias is not added.
       - id: quantized-flattening
         when: "filter.dtype not in GpuFloat and input.rank > 2 and not keep_num_dims and input.size != input.shape[0] * input.shape[-1]"
-        effect: The values are wrong. Reshape the input to two axes first.
+        effect: the values are wrong. Reshape the input to two axes first.
       - id: one-axis
         when: "input.rank == 1 and input.size > 1"
-        effect: It takes the axis for the batch, and the values are wrong.
+        effect: it takes the axis for the batch, and the values are wrong.
       - id: flattening
         when: "input.shape[-1] != filter.shape[-1]"
-        effect: The values are wrong. Reshape the input to two axes first.
+        effect: the values are wrong. Reshape the input to two axes first.
   GATHER:
-    types: [{input: [GpuNumber, bool], indices: int32, output: same, opsets: 1-8}]
+    types: [{input: [GpuNumber, bool], indices: int32, output: same}]
     rules:
       - {id: list-of-indices, require: "indices.rank == 1", instead: "Flatten the indices, and reshape the result."}
       - {id: computed-operand, require: "not (input.constant and indices.constant)"}
       - gpu-unchecked-constants
-  GELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1-3}]}
-  GREATER: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-3}]}
-  GREATER_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
-  HARD_SWISH: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1}]}
+  GELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
+  GREATER: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
+  GREATER_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
+  HARD_SWISH: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
   LEAKY_RELU:
     family: gpu-activation-function
-    types: [{input: GpuReal, output: same, opsets: 1-2}]
+    types: [{input: GpuReal, output: same}]
     warnings:
       - id: steep-slope
         when: "alpha > 1"
-        effect: Negative values are left as they are.
-  LESS: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
-  LESS_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
-  LOG: {family: gpu-unary, types: [{input: [float32, int8], output: same, opsets: 1-2}]}
-  LOGICAL_AND: {family: gpu-binary, types: [{input1: bool, input2: same, output: same, opsets: 1}]}
-  LOGICAL_NOT: {family: gpu-unary, types: [{input: bool, output: same, opsets: 1}]}
-  LOGICAL_OR: {family: gpu-binary, types: [{input1: bool, input2: same, output: same, opsets: 1}]}
-  LOGISTIC: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same, opsets: 1-2}]}
-  MAX_POOL_2D: {family: gpu-pooling, types: [{input: GpuReal, output: same, opsets: 1-2}]}
-  MAXIMUM: {family: gpu-binary, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-4}]}
+        effect: negative values are left as they are.
+  LESS: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
+  LESS_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
+  LOG: {family: gpu-unary, types: [{input: [float32, int8], output: same}]}
+  LOGICAL_AND: {family: gpu-binary, types: [{input1: bool, input2: same, output: same}]}
+  LOGICAL_NOT: {family: gpu-unary, types: [{input: bool, output: same}]}
+  LOGICAL_OR: {family: gpu-binary, types: [{input1: bool, input2: same, output: same}]}
+  LOGISTIC: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same}]}
+  MAX_POOL_2D: {family: gpu-pooling, types: [{input: GpuReal, output: same}]}
+  MAXIMUM: {family: gpu-binary, types: [{input1: GpuNumber, input2: same, output: same}]}
   MEAN:
     family: gpu-reduction
-    types: [{input: [float32, GpuByte], axis: int32, output: same, opsets: 1-3}]
+    types: [{input: [float32, GpuByte], axis: int32, output: same}]
     warnings: [*plain-bytes]
-  MINIMUM: {family: gpu-binary, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-4}]}
+  MINIMUM: {family: gpu-binary, types: [{input1: GpuNumber, input2: same, output: same}]}
   MIRROR_PAD:
     family: gpu-padding
-    types: [{input: GpuReal, paddings: int32, output: same, opsets: 1-3}]
+    types: [{input: GpuReal, paddings: int32, output: same}]
     rules: [{id: reflection, require: "mode == 'REFLECT'"}]
-  MUL: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-8}]}
-  NEG: {family: gpu-unary, types: [{input: GpuNumber, output: same, opsets: 1}]}
-  NOT_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool, opsets: 1-2}]}
+  MUL: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same}]}
+  NEG: {family: gpu-unary, types: [{input: GpuNumber, output: same}]}
+  NOT_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
   ONE_HOT:
-    types: [{indices: int32, depth: int32, on_value: [float32, GpuByte], off_value: same as on_value, output: same as on_value, opsets: 1}]
+    types: [{indices: int32, depth: int32, on_value: [float32, GpuByte], off_value: same as on_value, output: same as on_value}]
     rules:
       - gpu-more-axes
       - {id: last-axis, require: "axis == -1 or (indices.rank >= 1 and axis == indices.shape[-1])"}
@@ -421,14 +431,14 @@ operators:
     warnings:
       - id: bytes-as-floats
         when: "on_value.dtype in GpuByte"
-        effect: It reads on_value and off_value as float32, and the values are wrong.
+        effect: it reads on_value and off_value as float32, and the values are wrong.
   PACK:
-    types: [{inputs: [GpuAny, -float16, -bfloat16, -uint16, -bool], output: same, opsets: 1-5}]
+    types: [{inputs: [GpuAny, -float16, -bfloat16, -uint16, -bool], output: same}]
     rules: [gpu-more-axes, gpu-unchecked-constants]
-  PAD: {family: gpu-padding, types: [{input: GpuAny, paddings: int32, constant_values: none, output: same, opsets: 1-5}]}
+  PAD: {family: gpu-padding, types: [{input: GpuAny, paddings: int32, constant_values: none, output: same}]}
   PADV2:
     family: gpu-padding
-    types: [{input: GpuAny, paddings: int32, constant_values: same, output: same, opsets: 1-5}]
+    types: [{input: GpuAny, paddings: int32, constant_values: same, output: same}]
     rules:
       - {id: constant-filling, require: "constant_values.constant and constant_values.dtype in [float32, float16, int8, uint8, int32]"}
       - id: filling-scale
@@ -436,92 +446,93 @@ operators:
         require: "constant_values.scale > 0"
         once_accepted: true
         because: *crash
-  POW: {family: gpu-binary, types: [{input1: float32, input2: same, output: same, opsets: 1}]}
+  POW: {family: gpu-binary, types: [{input1: float32, input2: same, output: same}]}
   PRELU:
     # The accelerator's first axis is always the batch.
     let:
       height: "input.shape[1] if input.rank == 4 else 1"
       width: "input.shape[-2] if input.rank >= 3 else 1"
       channels: "input.shape[-1] if input.rank >= 2 else 1"
-    types: [{input: GpuReal, alpha: same, output: same, opsets: 1}]
+    types: [{input: GpuReal, alpha: same, output: same}]
     rules:
       - {id: constant-alpha, require: "alpha.constant"}
       - id: alpha-shape
         require: >-
           alpha.size == channels if alpha.rank >= 1 and alpha.size == alpha.shape[-1]
           else alpha.rank >= 3 and alpha.size == product(alpha.shape[-3:]) and alpha.shape[-3:] == [height, width, channels]
+        because: it takes one alpha for each channel, or one for each value of an image
         instead: Give alpha one value for each channel.
       - gpu-unchecked-input
       - gpu-unchecked-constants
   QUANTIZE:
     family: gpu-unary
-    types: [{input: GpuReal, output: GpuByte, opsets: 1-4}]
+    types: [{input: GpuReal, output: GpuByte}]
     rules: [{id: one-scale, require: "output.scale_count == 1 and output.scale > 0"}]
-  REDUCE_ALL: {family: gpu-reduction, types: [{input: bool, axis: int32, output: same, opsets: 1}]}
-  REDUCE_ANY: {family: gpu-reduction, types: [{input: bool, axis: int32, output: same, opsets: 1}]}
-  REDUCE_MAX: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same, opsets: 1-3}]}
-  REDUCE_MIN: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same, opsets: 1-3}]}
-  REDUCE_PROD: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same, opsets: 1-2}]}
-  RELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1-2}]}
-  RELU6: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1-2}]}
-  RELU_0_TO_1: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1}]}
-  RELU_N1_TO_1: {family: gpu-activation-function, types: [{input: GpuReal, output: same, opsets: 1}]}
+  REDUCE_ALL: {family: gpu-reduction, types: [{input: bool, axis: int32, output: same}]}
+  REDUCE_ANY: {family: gpu-reduction, types: [{input: bool, axis: int32, output: same}]}
+  REDUCE_MAX: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same}]}
+  REDUCE_MIN: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same}]}
+  REDUCE_PROD: {family: gpu-reduction, types: [{input: [float32, GpuInteger], axis: int32, output: same}]}
+  RELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
+  RELU6: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
+  RELU_0_TO_1: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
+  RELU_N1_TO_1: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
   RESHAPE:
     family: gpu-unary
-    types: [{input: GpuAny, shape: GpuIndex, output: same, opsets: 1}]
+    types: [{input: GpuAny, shape: GpuIndex, output: same}]
     rules: [gpu-more-axes, {id: constant-shape, require: "shape.constant"}]
   RESIZE_BILINEAR:
     family: gpu-unary
-    types: [{input: GpuReal, size: int32, output: same, opsets: 1-3}]
+    types: [{input: GpuReal, size: int32, output: same}]
     rules: [{id: constant-size, require: "size.constant"}]
   RESIZE_NEAREST_NEIGHBOR:
     family: gpu-unary
-    types: [{input: GpuReal, size: int32, output: same, opsets: 1-3}]
+    types: [{input: GpuReal, size: int32, output: same}]
     rules: [{id: constant-size, require: "size.constant"}]
   REVERSE_V2:
-    types: [{input: [GpuNumber, bool], axis: int32, output: same, opsets: 1-4}]
+    types: [{input: [GpuNumber, bool], axis: int32, output: same}]
     rules: [gpu-computed-input, gpu-constant-axis]
   RIGHT_SHIFT:
     family: gpu-binary
-    types: [{input1: [GpuFloat, GpuInteger], input2: same, output: same, opsets: 1}]
+    types: [{input1: [GpuFloat, GpuInteger], input2: same, output: same}]
     warnings:
       - id: no-integers
         when: "input1.dtype in GpuFloat or (input1.dtype in GpuByte and input1.scale > 0)"
         effect: *unwritten
-  ROUND: {family: gpu-unary, types: [{input: GpuAnyFloat, output: same, opsets: 1}]}
-  RSQRT: {family: gpu-unary, types: [{input: [float32, int8], output: same, opsets: 1-2}]}
-  SELECT: {family: gpu-selection, types: [{condition: bool, input1: GpuAny, input2: same as input1, output: same as input1, opsets: 1}]}
-  SELECT_V2: {family: gpu-selection, types: [{condition: bool, input1: GpuAny, input2: same as input1, output: same as input1, opsets: 1}]}
-  SIGN: {family: gpu-unary, types: [{input: GpuNumber, output: same, opsets: 1-2}]}
-  SIN: {family: gpu-unary, types: [{input: GpuFloat, output: same, opsets: 1-2}]}
+  ROUND: {family: gpu-unary, types: [{input: GpuAnyFloat, output: same}]}
+  RSQRT: {family: gpu-unary, types: [{input: [float32, int8], output: same}]}
+  SELECT: {family: gpu-selection, types: [{condition: bool, input1: GpuAny, input2: same as input1, output: same as input1}]}
+  SELECT_V2: {family: gpu-selection, types: [{condition: bool, input1: GpuAny, input2: same as input1, output: same as input1}]}
+  SIGN: {family: gpu-unary, types: [{input: GpuNumber, output: same}]}
+  SIN: {family: gpu-unary, types: [{input: GpuFloat, output: same}]}
   SLICE:
     family: gpu-unary
-    types: [{input: GpuAny, begin: int32, size: int32, output: same, opsets: 1-8}]
+    types: [{input: GpuAny, begin: int32, size: int32, output: same}]
     rules: [{id: constant-bounds, require: "begin.constant and size.constant"}]
   SOFTMAX:
     family: gpu-unary
-    types: [{input: GpuReal, output: same, opsets: 1-4}]
+    types: [{input: GpuReal, output: same}]
     rules: [{id: unit-beta, require: "beta == 1", instead: Multiply the input by beta.}]
     warnings:
       - id: one-axis
         when: "input.rank == 1 and input.size > 1"
-        effect: It takes the axis for the batch, and every value is 1.
+        effect: it takes the axis for the batch, and every value is 1.
   SPACE_TO_DEPTH:
     family: gpu-unary
-    types: [{input: [float32, GpuByte], output: same, opsets: 1-2}]
+    types: [{input: [float32, GpuByte], output: same}]
     rules: [{id: real-blocks, require: "block_size >= 2"}]
   SPLIT:
-    types: [{axis: int32, input: [float32, GpuByte], outputs: same as input, opsets: 1-5}]
+    types: [{axis: int32, input: [float32, GpuByte], outputs: same as input}]
     rules: [gpu-constant-axis, gpu-unchecked-input]
   SPLIT_V:
     family: gpu-unary
-    types: [{input: [float32, GpuByte], size_splits: GpuIndex, axis: int32, outputs: same, opsets: 1-3}]
+    types: [{input: [float32, GpuByte], size_splits: GpuIndex, axis: int32, outputs: same}]
     rules: [gpu-constant-axis, {id: constant-sizes, require: "size_splits.constant"}]
-  SQRT: {family: gpu-unary, types: [{input: [float32, int8], output: same, opsets: 1-2}]}
-  SQUARE: {family: gpu-unary, types: [{input: float32, output: same, opsets: 1}]}
+  SQRT: {family: gpu-unary, types: [{input: [float32, int8], output: same}]}
+  SQUARE: {family: gpu-unary, types: [{input: float32, output: same}]}
   SQUARED_DIFFERENCE:
     family: gpu-binary
-    types: [{input1: GpuReal, input2: same, output: same, opsets: 1-2}]
+    types: [{input1: GpuReal, input2: same, output: same}]
     rules:
       - id: signed-scales
         each: tensors
@@ -530,7 +541,7 @@ operators:
         outcome: refused
         because: the process ends as the node is prepared
   STABLEHLO_SHIFT_LEFT:
-    types: [{lhs: GpuInteger, rhs: same, output: same, opsets: 1}]
+    types: [{lhs: GpuInteger, rhs: same, output: same}]
     rules: [gpu-unchecked-constants]
   STRIDED_SLICE:
     let:
@@ -543,7 +554,7 @@ operators:
         [input.shape[i] if i < left_out or end_mask & 1 << i != 0
         else end.values[i - left_out] + (input.shape[i] if end.values[i - left_out] < 0 else 0) for i in range(input.rank)]
       steps: "[1 if i < left_out else strides.values[i - left_out] for i in range(input.rank)]"
-    types: [{input: GpuAny, begin: int32, end: int32, strides: int32, output: same, opsets: 1-2}]
+    types: [{input: GpuAny, begin: int32, end: int32, strides: int32, output: same}]
     rules:
       - {id: constant-bounds, require: "begin.constant and end.constant and strides.constant"}
       - {id: every-axis, require: "begin.size >= input.rank - 1"}
@@ -555,16 +566,16 @@ operators:
         require: "[(stops[i] - starts[i] + steps[i] - 1) // steps[i] for i in range(input.rank)] == output.shape"
         because: it does not clip the bounds, and applies a list that is one short to the last axes
         instead: State a bound within the input for every axis.
-  SUB: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same, opsets: 1-2}]}
-  SUM: {family: gpu-reduction, types: [{input: [GpuFloat, GpuInteger], axis: int32, output: same, opsets: 1-3}]}
-  TANH: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same, opsets: 1-2}]}
+  SUB: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same}]}
+  SUM: {family: gpu-reduction, types: [{input: [GpuFloat, GpuInteger], axis: int32, output: same}]}
+  TANH: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same}]}
   TILE:
     family: gpu-unary
-    types: [{input: [GpuFloat, GpuInteger], multiples: GpuIndex, output: same, opsets: 1-3}]
+    types: [{input: [GpuFloat, GpuInteger], multiples: GpuIndex, output: same}]
     rules: [{id: constant-multiples, require: "multiples.constant"}]
   TOPK_V2:
     family: gpu-unary
-    types: [{input: GpuReal, k: int32, values: same, indices: int32, opsets: 1}]
+    types: [{input: GpuReal, k: int32, values: same, indices: int32}]
     rules:
       - {id: constant-k, require: "k.constant"}
       - id: four-values
@@ -574,13 +585,13 @@ operators:
     warnings:
       - id: multiple-of-four
         when: "input.shape[-1] % 4 != 0"
-        effect: The values are wrong.
+        effect: the values are wrong.
       - id: bytes
         when: "input.dtype in GpuByte and (input.scale == 0 or input.rank == 1)"
         effect: *unwritten
   TRANSPOSE:
     family: gpu-unary
-    types: [{input: GpuAny, perm: int32, output: same, opsets: 1-9}]
+    types: [{input: GpuAny, perm: int32, output: same}]
     rules:
       - {id: constant-perm, require: "perm.constant"}
       - {id: two-axes, require: "input.rank >= 2"}
@@ -592,8 +603,8 @@ operators:
         because: *crash
   TRANSPOSE_CONV:
     types:
-      - {output_shape: int32, filter: [float32, int8], input: float32, bias: float32, output: float32, opsets: 1-3}
-      - {output_shape: int32, filter: GpuByte, input: same as filter, bias: int32, output: same as filter, opsets: 1-3}
+      - {output_shape: int32, filter: [float32, int8], input: float32, bias: float32, output: float32}
+      - {output_shape: int32, filter: GpuByte, input: same as filter, bias: int32, output: same as filter}
     rules:
       - gpu-weights
       - gpu-computed-input
@@ -602,12 +613,15 @@ operators:
     warnings:
       - id: activation-ignored
         when: "fused_activation_function != 'NONE'"
-        effect: The activation is not applied.
+        effect: the activation is not applied.
       - id: odd-output
-        when: "output.shape[1:3] != ([input.shape[1] * stride_h, input.shape[2] * stride_w] if padding == 'SAME' else [(input.shape[1] - 1) * stride_h + filter.shape[1], (input.shape[2] - 1) * stride_w + filter.shape[2]])"
-        effect: It computes an output of another size, and the values are wrong.
+        when: >-
+          output_shape.constant and output_shape.values[1:3] != (
+          [input.shape[1] * stride_h, input.shape[2] * stride_w] if padding == 'SAME'
+          else [(input.shape[1] - 1) * stride_h + filter.shape[1], (input.shape[2] - 1) * stride_w + filter.shape[2]])
+        effect: it computes an output of another size, and the values are wrong.
   UNPACK:
-    types: [{input: GpuReal, outputs: same, opsets: 1-6}]
+    types: [{input: GpuReal, outputs: same}]
     rules: [gpu-unchecked-input]
   # MediaPipe's operators. Their options are opaque bytes, and are not checked.
   CUSTOM:Convolution2DTransposeBias:

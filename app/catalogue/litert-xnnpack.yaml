@@ -1,6 +1,5 @@
 # What XNNPACK takes as LiteRT's default delegate. docs/litert.md has the method.
-# A row's versions end where LiteRT's do. A rule that is `once_accepted` is one that XNNPACK notices only after it has
-# taken the node, and then the model does not load.
+# A rule that is `once_accepted` is one that XNNPACK notices only after it has taken the node: the model then does not load.
 format: 1
 dialect: tflite
 targets:
@@ -8,6 +7,16 @@ targets:
     summary: XNNPACK, the default delegate of LiteRT 2.5, takes it.
     falls_back_to: litert-2.5
     unlisted: fallback
+    # These end where LiteRT's own do.
+    refused_opsets:
+      {ABS: 6+, ADD: 7+, ASSIGN_VARIABLE: 2+, AVERAGE_POOL_2D: 4+, BATCH_MATMUL: 7+, CAST: 11+, CEIL: 2+,
+       CONCATENATION: 8+, CONV_2D: 9+, COS: 3+, DEPTH_TO_SPACE: 3+, DEPTHWISE_CONV_2D: 8+, DEQUANTIZE: 11+, DIV: 3+,
+       ELU: 2+, EXP: 3+, FLOOR: 2+, FULLY_CONNECTED: 19+, GELU: 4+, HARD_SWISH: 2+, LEAKY_RELU: 3+, LOG: 3+,
+       LOGISTIC: 4+, MAX_POOL_2D: 4+, MAXIMUM: 5+, MEAN: 4+, MINIMUM: 5+, MUL: 9+, NEG: 2+, PAD: 7+, PRELU: 2+,
+       QUANTIZE: 7+, READ_VARIABLE: 2+, REDUCE_MAX: 4+, REDUCE_MIN: 4+, RELU: 4+, RELU6: 4+, RELU_N1_TO_1: 2+,
+       RESHAPE: 2+, RESIZE_BILINEAR: 5+, ROUND: 2+, RSQRT: 4+, SIN: 3+, SLICE: 9+, SOFTMAX: 5+, SPACE_TO_DEPTH: 3+,
+       SPLIT: 6+, SQRT: 3+, SQUARE: 2+, SQUARED_DIFFERENCE: 3+, STRIDED_SLICE: 9+, SUB: 6+, SUM: 4+, TANH: 4+,
+       TRANSPOSE: 10+, TRANSPOSE_CONV: 6+}
     graph:
       fixes_varying: all
       absorbs:
@@ -83,20 +92,20 @@ families:
       - xnn-unchecked-rank
 
 operators:
-  ABS: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-5}]}
+  ABS: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   ADD:
-    types: [{input1: XnnValue, input2: same, output: same, opsets: 1-6}]
+    types: [{input1: XnnValue, input2: same, output: same}]
     rules: [xnn-shape, xnn-one-scale, xnn-activation, xnn-sum-scales]
   ASSIGN_VARIABLE:
-    types: [{resource: resource, value: XnnValue, opsets: 1}]
+    types: [{resource: resource, value: XnnValue}]
     rules: [xnn-one-scale]
   AVERAGE_POOL_2D:
-    types: [{input: XnnFloat, output: same, opsets: 1-3}]
+    types: [{input: XnnFloat, output: same}]
     rules: [xnn-activation, xnn-pooling]
   BATCH_MATMUL:
     types:
-      - {input1: [XnnFloat, int8], input2: same, output: same, opsets: 1-6}
-      - {input1: float32, input2: int8, output: float32, opsets: 1-6}
+      - {input1: [XnnFloat, int8], input2: same, output: same}
+      - {input1: float32, input2: int8, output: float32}
     rules:
       - xnn-unchecked-rank
       - {id: matrices, require: "input1.rank >= 2 and input2.rank >= 2"}
@@ -114,13 +123,13 @@ operators:
     warnings:
       - id: computed-weights
         when: "input1.dtype == float32 and input2.dtype == int8 and not input2.constant"
-        effect: It does not read the values of input2, and the result is wrong.
+        effect: it does not read the values of input2, and the result is wrong.
   CAST:
-    types: [{input: XnnFloat, output: XnnFloat, opsets: 1-10}]
+    types: [{input: XnnFloat, output: XnnFloat}]
     rules: [xnn-shape, {id: computed-input, require: "not input.constant"}]
-  CEIL: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  CEIL: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   CONCATENATION:
-    types: [{inputs: XnnValue, output: same, opsets: 1-7}]
+    types: [{inputs: XnnValue, output: same}]
     rules:
       - xnn-one-scale
       - xnn-unchecked-rank
@@ -133,10 +142,10 @@ operators:
         because: *requantize
   CONV_2D:
     types:
-      - {input: float32, filter: float32, bias: float32, output: same, opsets: 1-8}
-      - {input: float16, filter: float16, bias: XnnFloat, output: same, opsets: 1-8}
-      - {input: float32, filter: int8, bias: float32, output: same, opsets: 1-8}
-      - {input: XnnByte, filter: same, bias: int32, output: same, opsets: 1-8}
+      - {input: float32, filter: float32, bias: float32, output: same}
+      - {input: float16, filter: float16, bias: XnnFloat, output: same}
+      - {input: float32, filter: int8, bias: float32, output: same}
+      - {input: XnnByte, filter: same, bias: int32, output: same}
     rules:
       - xnn-weights
       - xnn-convolution
@@ -144,15 +153,15 @@ operators:
       - xnn-requantization
       - {id: bias-needed, require: "present(bias)", instead: Give it a bias of zeros.}
       - {id: scale-per-filter, when: "filter.scale_count > 1", require: "filter.axis == 0"}
-  COS: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
+  COS: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   DEPTH_TO_SPACE:
-    types: [{input: XnnValue, output: same, opsets: 1-2}]
+    types: [{input: XnnValue, output: same}]
     rules: [xnn-one-scale, xnn-same-quantization, {id: real-blocks, require: "block_size >= 2"}]
   DEPTHWISE_CONV_2D:
     types:
-      - {input: float32, filter: float32, bias: float32, output: same, opsets: 1-7}
-      - {input: float16, filter: float16, bias: XnnFloat, output: same, opsets: 1-7}
-      - {input: XnnByte, filter: same, bias: int32, output: same, opsets: 1-7}
+      - {input: float32, filter: float32, bias: float32, output: same}
+      - {input: float16, filter: float16, bias: XnnFloat, output: same}
+      - {input: XnnByte, filter: same, bias: int32, output: same}
     rules:
       - xnn-weights
       - xnn-convolution
@@ -162,7 +171,7 @@ operators:
       - {id: scale-per-channel, when: "filter.scale_count > 1", require: "filter.axis == 3"}
       - {id: stated-multiplier, require: "depth_multiplier >= 1 and filter.shape[-1] % depth_multiplier == 0"}
   DEQUANTIZE:
-    types: [{input: XnnByte, output: XnnFloat, opsets: 1-10}]
+    types: [{input: XnnByte, output: XnnFloat}]
     rules:
       - xnn-shape
       - xnn-one-scale
@@ -172,18 +181,18 @@ operators:
         once_accepted: true
         because: XNNPACK unpacks a constant only for the nodes that read it, and the run fails if it is a model's output
   DIV:
-    types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-2}]
+    types: [{input1: XnnFloat, input2: same, output: same}]
     rules: [xnn-shape, xnn-activation]
-  ELU: {family: xnn-quantized-unary, types: [{input: [XnnFloat, int8], output: same, opsets: 1}]}
-  EXP: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
-  FLOOR: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  ELU: {family: xnn-quantized-unary, types: [{input: [XnnFloat, int8], output: same}]}
+  EXP: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
+  FLOOR: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   FULLY_CONNECTED:
     types:
-      - {input: float32, filter: float32, bias: float32, output: same, opsets: 1-18}
-      - {input: float16, filter: float16, bias: XnnFloat, output: same, opsets: 1-18}
-      - {input: XnnFloat, filter: [int8, int4, int2], bias: XnnFloat, output: same, opsets: 1-18}
-      - {input: int8, filter: [int8, int4, int2], bias: int32, output: same, opsets: 1-18}
-      - {input: uint8, filter: uint8, bias: int32, output: same, opsets: 1-18}
+      - {input: float32, filter: float32, bias: float32, output: same}
+      - {input: float16, filter: float16, bias: XnnFloat, output: same}
+      - {input: XnnFloat, filter: [int8, int4, int2], bias: XnnFloat, output: same}
+      - {input: int8, filter: [int8, int4, int2], bias: int32, output: same}
+      - {input: uint8, filter: uint8, bias: int32, output: same}
     rules:
       - xnn-weights
       - xnn-activation
@@ -201,30 +210,30 @@ operators:
         because: *kernel
       - {id: whole-bytes, when: "filter.bits < 8", require: "filter.shape[-1] * filter.bits % 8 == 0"}
       - {id: two-bit-scales, when: "filter.dtype == int2", require: "filter.scale_count == filter.shape[0]"}
-  GELU: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
-  HARD_SWISH: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  GELU: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
+  HARD_SWISH: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   LEAKY_RELU:
     family: xnn-quantized-unary
-    types: [{input: XnnValue, output: same, opsets: 1-2}]
+    types: [{input: XnnValue, output: same}]
     rules:
       - {id: some-slope, require: "alpha != 0", instead: Use RELU.}
       - id: scale-ratios
         when: "input.dtype in XnnByte and output.scale > 0"
         require: "2 ** -8 <= input.scale / output.scale <= 128 and 2 ** -8 <= abs(alpha) * input.scale / output.scale <= 128"
-  LOG: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
-  LOGISTIC: {family: xnn-quantized-unary, types: [{input: XnnValue, output: same, opsets: 1-3}]}
+  LOG: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
+  LOGISTIC: {family: xnn-quantized-unary, types: [{input: XnnValue, output: same}]}
   MAX_POOL_2D:
-    types: [{input: [float32, XnnByte], output: same, opsets: 1-3}]
+    types: [{input: [float32, XnnByte], output: same}]
     rules: [xnn-one-scale, xnn-activation, xnn-pooling, xnn-same-quantization]
   MAXIMUM:
-    types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-4}]
+    types: [{input1: XnnFloat, input2: same, output: same}]
     rules: [xnn-shape]
-  MEAN: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same, opsets: 1-3}]}
+  MEAN: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same}]}
   MINIMUM:
-    types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-4}]
+    types: [{input1: XnnFloat, input2: same, output: same}]
     rules: [xnn-shape]
   MUL:
-    types: [{input1: XnnValue, input2: same, output: same, opsets: 1-8}]
+    types: [{input1: XnnValue, input2: same, output: same}]
     rules:
       - xnn-shape
       - xnn-one-scale
@@ -232,9 +241,9 @@ operators:
       - id: scale-ratio
         when: "output.dtype in XnnByte and output.scale > 0"
         require: "2 ** -16 <= input1.scale * input2.scale / output.scale < 256"
-  NEG: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  NEG: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   PAD:
-    types: [{input: XnnValue, paddings: int32, constant_values: none, output: same, opsets: 1-6}]
+    types: [{input: XnnValue, paddings: int32, constant_values: none, output: same}]
     rules:
       - xnn-shape
       - xnn-one-scale
@@ -242,27 +251,27 @@ operators:
       - {id: constant-paddings, require: "paddings.constant"}
       - {id: no-cropping, when: "paddings.constant", require: "all(x >= 0 for x in paddings.values)"}
   PRELU:
-    types: [{input: XnnFloat, alpha: same, output: same, opsets: 1}]
+    types: [{input: XnnFloat, alpha: same, output: same}]
     rules: [xnn-shape, {id: constant-alpha, require: "alpha.constant"}]
   QUANTIZE:
     family: xnn-quantized-unary
     types:
-      - {input: XnnFloat, output: XnnByte, opsets: 1-6}
-      - {input: XnnByte, output: same, opsets: 1-6}
+      - {input: XnnFloat, output: XnnByte}
+      - {input: XnnByte, output: same}
     rules:
       - id: scale-ratio
         when: "input.dtype in XnnByte and output.scale > 0"
         require: "2 ** -8 <= input.scale / output.scale <= 128"
   READ_VARIABLE:
-    types: [{resource: resource, output: XnnValue, opsets: 1}]
+    types: [{resource: resource, output: XnnValue}]
     rules: [xnn-one-scale, {id: no-scalar, require: "output.rank >= 1"}]
-  REDUCE_MAX: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same, opsets: 1-3}], rules: [xnn-same-quantization]}
-  REDUCE_MIN: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same, opsets: 1-3}], rules: [xnn-same-quantization]}
-  RELU: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
-  RELU6: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
-  RELU_N1_TO_1: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  REDUCE_MAX: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same}], rules: [xnn-same-quantization]}
+  REDUCE_MIN: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same}], rules: [xnn-same-quantization]}
+  RELU: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
+  RELU6: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
+  RELU_N1_TO_1: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   RESHAPE:
-    types: [{input: XnnValue, shape: int32, output: same, opsets: 1}]
+    types: [{input: XnnValue, shape: int32, output: same}]
     rules:
       - xnn-one-scale
       - {id: six-axes, require: "input.rank <= 6 and output.rank <= 6"}
@@ -272,17 +281,17 @@ operators:
       - {id: no-bare-flattening, when: "shape.constant", require: "shape.values != [-1]", instead: State the length.}
       - {id: no-bare-new-shape, when: "not present(shape) and present(new_shape)", require: "new_shape != [-1]", instead: State the length.}
   RESIZE_BILINEAR:
-    types: [{input: [float32, XnnByte], size: int32, output: same, opsets: 1-4}]
+    types: [{input: [float32, XnnByte], size: int32, output: same}]
     rules:
       - xnn-one-scale
       - xnn-same-quantization
       - {id: images, require: "input.rank == 4 and input.size > 0"}
       - {id: constant-size, require: "size.constant"}
-  ROUND: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
-  RSQRT: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-3}]}
-  SIN: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
+  ROUND: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
+  RSQRT: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
+  SIN: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   SLICE:
-    types: [{input: XnnValue, begin: XnnIndex, size: XnnIndex, output: same, opsets: 1-8}]
+    types: [{input: XnnValue, begin: XnnIndex, size: XnnIndex, output: same}]
     rules:
       - xnn-one-scale
       - xnn-same-quantization
@@ -290,16 +299,16 @@ operators:
       - {id: constant-bounds, require: "begin.constant and size.constant"}
       - {id: some-values, when: "size.constant", require: "all(x >= 1 or x == -1 for x in size.values)"}
   SOFTMAX:
-    types: [{input: XnnFloat, output: same, opsets: 1-4}]
+    types: [{input: XnnFloat, output: same}]
     rules:
       - xnn-unchecked-rank
       - {id: unit-beta, require: "beta == 1", instead: Multiply the input by beta.}
       - {id: some-classes, require: "input.rank >= 1 and input.shape[-1] > 0", once_accepted: true}
   SPACE_TO_DEPTH:
-    types: [{input: [float32, XnnByte], output: same, opsets: 1-2}]
+    types: [{input: [float32, XnnByte], output: same}]
     rules: [xnn-one-scale, xnn-same-quantization, {id: real-blocks, require: "block_size >= 2"}]
   SPLIT:
-    types: [{axis: int32, input: XnnValue, outputs: same as input, opsets: 1-5}]
+    types: [{axis: int32, input: XnnValue, outputs: same as input}]
     rules:
       - xnn-one-scale
       - xnn-unchecked-rank
@@ -310,13 +319,13 @@ operators:
         require: "all(same_quantization(x, input) for x in outputs)"
         once_accepted: true
         because: *requantize
-  SQRT: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1-2}]}
-  SQUARE: {family: xnn-unary, types: [{input: XnnFloat, output: same, opsets: 1}]}
+  SQRT: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
+  SQUARE: {family: xnn-unary, types: [{input: XnnFloat, output: same}]}
   SQUARED_DIFFERENCE:
-    types: [{input1: XnnFloat, input2: same, output: same, opsets: 1-2}]
+    types: [{input1: XnnFloat, input2: same, output: same}]
     rules: [xnn-shape]
   STRIDED_SLICE:
-    types: [{input: XnnValue, begin: int32, end: int32, strides: int32, output: same, opsets: 1-8}]
+    types: [{input: XnnValue, begin: int32, end: int32, strides: int32, output: same}]
     rules:
       - xnn-one-scale
       - xnn-same-quantization
@@ -326,17 +335,17 @@ operators:
       - {id: unit-strides, when: "strides.constant", require: "all(x == 1 for x in strides.values)"}
       - {id: same-rank, require: "ellipsis_mask == 0 and new_axis_mask == 0 and shrink_axis_mask == 0", instead: Follow it by a RESHAPE.}
   SUB:
-    types: [{input1: XnnValue, input2: same, output: same, opsets: 1-5}]
+    types: [{input1: XnnValue, input2: same, output: same}]
     rules: [xnn-shape, xnn-one-scale, xnn-activation, xnn-sum-scales]
-  SUM: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same, opsets: 1-3}]}
-  TANH: {family: xnn-quantized-unary, types: [{input: XnnValue, output: same, opsets: 1-3}]}
+  SUM: {family: xnn-reduction, types: [{input: XnnValue, axis: int32, output: same}]}
+  TANH: {family: xnn-quantized-unary, types: [{input: XnnValue, output: same}]}
   TRANSPOSE:
-    types: [{input: XnnValue, perm: int32, output: same, opsets: 1-9}]
+    types: [{input: XnnValue, perm: int32, output: same}]
     rules: [xnn-shape, xnn-one-scale, xnn-same-quantization, {id: constant-perm, require: "perm.constant"}]
   TRANSPOSE_CONV:
     types:
-      - {output_shape: int32, filter: [XnnFloat, int8], input: float32, bias: XnnFloat, output: float32, opsets: 1-5}
-      - {output_shape: int32, filter: XnnByte, input: same as filter, bias: int32, output: same as filter, opsets: 1-5}
+      - {output_shape: int32, filter: [XnnFloat, int8], input: float32, bias: XnnFloat, output: float32}
+      - {output_shape: int32, filter: XnnByte, input: same as filter, bias: int32, output: same as filter}
     rules:
       - xnn-weights
       - xnn-convolution

@@ -56,7 +56,9 @@ class Nodes:
         if opset and opset in refused:
             # TFLite counts the versions of each operator, and none of a domain.
             of = domain if dialect.newest_opset(dialect.main_domain) else op
-            raise SettledError("refused", OPSET_RULE, f"{target} loads no {word} {spelled(refused)} of {of}.", "opset")
+            outcome = self._matrix.targets[target].otherwise if of == op else "refused"
+            said = f"{target} {'loads' if outcome == 'refused' else 'takes'} no {word} {spelled(refused)} of {of}."
+            raise SettledError(outcome, OPSET_RULE, said, "opset")
         versions = self._matrix.versioned.get(op, {})
         for opsets in reversed([*versions]):
             if (opset is None or opset in opsets) and target in versions[opsets].rows:

@@ -154,7 +154,9 @@ FAULTS = {
     "one-axis": node("SOFTMAX", attrs={"beta": 1.0}, input=tensor(shape=[8])),
     "options-ignored": node("CUMSUM", attrs={"reverse": True}, input=tensor(), axis=integers([3])),
     "bias-ignored": node("FULLY_CONNECTED", input=tensor(shape=(2, 8)), filter=tensor(shape=(8, 8)), bias=BIAS),
-    "plain-integers": node("PAD", input=tensor("int32"), paddings=integers([0, 0, 1, 1, 1, 1, 0, 0], (4, 2))),
+    "plain-integers": node(
+        "PAD", input=tensor("int32", (1, 4, 4, 6)), paddings=integers([0, 0, 1, 1, 1, 1, 0, 0], (4, 2))
+    ),
 }
 
 GRAPHS = {
@@ -194,6 +196,12 @@ def test_a_node_that_the_gpu_gets_right_has_no_warning(gpu):
     config = node("SOFTMAX", attrs={"beta": 1.0}, input=tensor())
     assert gpu(config).mismatch == ""
     assert not verdict(config, "gpu").warnings
+
+
+@pytest.mark.parametrize("variant", ["xnnpack", "gpu"])
+def test_a_config_needs_neither_a_version_nor_an_output(variant):
+    found = verdict({"op": "SUB", "inputs": {"input1": tensor(), "input2": tensor()}}, variant)
+    assert (found.outcome, found.warnings) == ("native", [])
 
 
 def test_halves_need_the_capability_on_the_gpu():

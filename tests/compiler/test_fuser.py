@@ -18,10 +18,19 @@ def weights(*shape):
 
 CONSTANTS = {
     **{name: weights(16, 16) for name in ("w", "w1", "w2")},
-    "b": weights(16), "g": weights(16), "places": weights(5, 16), "column": weights(5, 1),
-    "filters": weights(8, 8, 3, 3), "planes": weights(8, 1, 3, 3),
-    "one": np.float32(1), "two": np.float32(2), "three": np.float32(3), "epsilon": np.float32(0.1),
-    "last": [-1], "heads": [2, 5, 2, 8], "halves": [8, 8],
+    "b": weights(16),
+    "g": weights(16),
+    "places": weights(5, 16),
+    "column": weights(5, 1),
+    "filters": weights(8, 8, 3, 3),
+    "planes": weights(8, 1, 3, 3),
+    "one": np.float32(1),
+    "two": np.float32(2),
+    "three": np.float32(3),
+    "epsilon": np.float32(0.1),
+    "last": [-1],
+    "heads": [2, 5, 2, 8],
+    "halves": [8, 8],
 }
 
 

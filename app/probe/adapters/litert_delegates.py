@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -41,7 +41,7 @@ def on_xnnpack(content: bytes, feeds: Feeds) -> ModelAnswer:
 
 def on_gpu(content: bytes, feeds: Feeds) -> ModelAnswer:
     """What the GPU takes is compiled and not run, since a software device may lack F16."""
-    model, log = _compiled(content)
+    model, log = _last_compiled(content)
     if model is None:
         return ModelAnswer(False, reason=short(log.partition("ERROR: ")[2] or log))
     count = main_graph(content).OperatorsLength()
@@ -62,7 +62,7 @@ def gpu_mismatch(content: bytes, feeds: Feeds) -> str | None:
 
     Only float32 is compared, since the CPU's kernels for other types leave out steps that the GPU's take.
     """
-    model, log = _compiled(content)
+    model, log = _last_compiled(content)
     if error := _SHADER_ERROR.search(log):
         return f"its shader does not compile: {short(error[1])}"
     if not all(each.dtype == np.float32 and each.size for each in feeds.values()):
@@ -114,6 +114,10 @@ def _compiled(content: bytes) -> tuple[Any, str]:
         log.seek(0)
         lines = log.read().decode(errors="replace").splitlines(keepends=True)
     return model, "".join(line for line in lines if not line.startswith("INFO: ")) + failure
+
+
+# A shader's errors are logged only the first time that it is compiled.
+_last_compiled = lru_cache(maxsize=1)(_compiled)
 
 
 @cache
