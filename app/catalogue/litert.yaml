@@ -120,7 +120,11 @@ common_rules:
 
 rule_sets:
   symmetric:
-    - {id: int16-symmetric, each: tensors, when: "tensor.dtype == int16", require: "tensor.zero_point == 0"}
+    - id: int16-symmetric
+      each: tensors
+      when: "tensor.dtype == int16"
+      require: "tensor.zero_point == 0"
+      instead: Quantize int16 symmetrically.
   scaled:
     - {id: has-scale, each: tensors, when: "tensor.dtype in Quantized", require: "tensor.scale > 0"}
   unchanged:
@@ -148,10 +152,11 @@ rule_sets:
       each: inputs
       when: "input1.dtype in Bytes or (input1.dtype == int16 and input1.scale > 0)"
       require: "tensor.scale > 0"
-      because: the kernel aborts the process
+      because: without a scale the kernel aborts the process
+      instead: Give the tensors a scale, or compute plain integers in int32.
     - {id: int16-symmetric, each: tensors, when: "input1.dtype == int16 and input1.scale > 0", require: "tensor.zero_point == 0"}
     - id: activation-needs-scale
-      when: "input1.dtype in Bytes and fused_activation_function in ['RELU', 'RELU6', 'RELU_N1_TO_1']"
+      when: "input1.dtype in Quantized and input1.scale > 0 and fused_activation_function in ['RELU', 'RELU6', 'RELU_N1_TO_1']"
       require: "output.scale > 0"
     - id: powers-of-two
       when: >
@@ -257,7 +262,7 @@ families:
       - id: usable-scale
         each: inputs
         when: "tensor.dtype in Bytes or (tensor.dtype == int16 and max(input1.scale, input2.scale) > 0)"
-        require: "tensor.scale > 0 and tensor.scale != 1"
+        require: "tensor.scale > 0 and (tensor.scale != 1 or tensor.dtype == int16)"
         because: the kernel aborts the process
     warnings:
       - id: coarse-comparison

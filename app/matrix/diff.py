@@ -10,7 +10,7 @@ from msgspec import Struct, field, structs
 from opmatrix.matrix import english
 from opmatrix.matrix.folding import NamedRow, named_row, with_opsets
 from opmatrix.matrix.model import SUPPORTED, Matrix, Operator, Outcome, Row
-from opmatrix.matrix.opsets import EVERY_OPSET, spans, spelled
+from opmatrix.matrix.opsets import ENDLESS, EVERY_OPSET, spans, spelled
 from opmatrix.matrix.tree import Expr
 from opmatrix.matrix.type_lines import type_lines
 
@@ -84,7 +84,10 @@ class OperatorDiff(Struct, frozen=True):
 
 
 class OpsetsChange(Struct, frozen=True):
-    """The operator sets of a domain that each side has data on. It `narrows` if B refuses one that A loads."""
+    """The operator sets of a domain that each side has data on, or the versions of an operator that it loads.
+
+    It `narrows` if B refuses one that A loads.
+    """
 
     domain: str
     to_target: str
@@ -186,6 +189,12 @@ def _opsets_changes(old: Side, new: Side) -> Iterator[OpsetsChange]:
             if before != after:
                 narrows = max(before.start, refused.start) < min(before.stop, refused.stop)
                 yield OpsetsChange(domain, new.target, spelled(before) or "none", spelled(after) or "none", narrows)
+        if dialect := new.matrix.dialect:
+            for op in sorted({*first.refused_opsets, *second.refused_opsets} & {*dialect.names}):
+                since = dialect.signatures(op)[0].since
+                before, after = (range(since, each.refused_opsets(op).start or ENDLESS) for each in (old, new))
+                if before != after:
+                    yield OpsetsChange(op, new.target, spelled(before), spelled(after), after.stop < before.stop)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,9 @@ def lines(difference: OperatorDiff, old: Matrix, new: Matrix) -> list[Line]:
 
 
 def totals(diff: Diff) -> str:
-    sets = "".join(f" Operator sets of {each.domain}: {each.before} -> {each.after}." for each in diff.opsets)
+    own = [each for each in diff.opsets if each.domain.isupper()]
+    sets = "".join(f" Operator sets of {x.domain}: {x.before} -> {x.after}." for x in diff.opsets if x not in own)
+    sets += f" Versions: {', '.join(f'{x.domain} {x.before} -> {x.after}' for x in own)}." * bool(own)
     if not diff.operators:
         return "No differences" + (" where both have data." if diff.no_data or sets else ".") + sets
     counts = [

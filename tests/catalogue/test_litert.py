@@ -134,3 +134,13 @@ def test_a_sample_agrees_with_the_installed_release(capsys):
 def test_public_models_get_the_real_verdict(path):
     expected = path.stem not in ("person_detect_int8", "selfie_segmentation_fp16")
     assert (opmatrix.check(path, TARGET).supported, litert.ask_model(path.read_bytes()).loads) == (expected, expected)
+
+
+def test_a_new_release_learns_its_operators_last_versions_and_diff_shows_them(tmp_path, capsys):
+    older = "format: 1\ndialect: tflite\ntargets: {litert-2.0: {refused_opsets: {builtin: 2+}}}\n"
+    (path := tmp_path / "m.yaml").write_text(older + "operators: {SIGN: {types: [{input: float32, output: same}]}}\n")
+    assert (
+        main(["probe", "--adapter", "litert", "--matrix", str(path), "--learn", "--sample", "3", "-o", str(path)]) == 0
+    )
+    assert main(["diff", "litert-2.0", TARGET, "--matrix", str(path)]) in (0, 1)
+    assert "Versions: SIGN 1 -> 1-2." in capsys.readouterr().out

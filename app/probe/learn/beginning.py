@@ -21,6 +21,7 @@ _SIGNATURE_KEYS = ("inputs", "outputs", "attrs", "allowed")
 _OWN_KEYS = ("summary", "like", "without", "evidence")
 _OPERATORS_TRIED = 12
 _OPERATORS_COMPARED, _CASES_COMPARED = 30, 6
+_LAST_VERSION_TRIED = 64
 # The sets that a new file may use. Those that it does not are left out.
 _TYPE_SETS = {
     "Float": ["float32", "float64"],
@@ -52,6 +53,7 @@ def first_draft(run: Run, scratch: pathlib.Path) -> tuple[Draft, bool]:
     draft.write(scratch)
     if files[0].spec.dialect and (is_new or run.like):
         _find_opsets(replace(run, matrix=scratch, like=None), draft, scratch)
+        _find_versions(replace(run, matrix=scratch, like=None), draft, scratch)
     return draft, is_new
 
 
@@ -140,3 +142,23 @@ def _find_opsets(run: Run, draft: Draft, scratch: pathlib.Path) -> None:
         draft.write(scratch)
     else:
         state(last)
+
+
+def _find_versions(run: Run, draft: Draft, scratch: pathlib.Path) -> None:
+    """Where each operator counts its own versions, a release loads them up to some one."""
+    matrix = run.validator.matrix
+    known, dialect = matrix.targets[run.target], matrix.dialect
+    if not dialect or dialect.newest_opset(domain := dialect.main_domain) or domain not in known.refused_opsets:
+        return
+    refused = dict(known.refused_opsets)
+    with Adapter(run.command, run.timeout) as adapter:
+        for space in (each for op in run.ops for each in run.spaces(op)[:1] if each.starts):
+            op, start = space.operator.name, space.spelled_out(space.starts[0])
+            versions = range(start["opset"], _LAST_VERSION_TRIED)
+            end = next((each for each in versions if adapter.ask(start | {"opset": each}).outcome == "refused"), 0)
+            if end > versions.start and end != known.refused_of(op, domain).start:
+                refused[op] = range(end, ENDLESS)
+    if refused != known.refused_opsets:
+        written = {name: spelled(each) for name, each in refused.items()}
+        put(draft.target(run.target), "refused_opsets", written, ("summary", "like", "opsets"))
+        draft.write(scratch)

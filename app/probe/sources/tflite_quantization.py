@@ -27,12 +27,13 @@ _ON_PLAIN_INTEGERS = ("BITCAST", "BITWISE_XOR", "CAST", "FLOOR_DIV", "FLOOR_MOD"
 def with_quantization(config: Config) -> Config | None:
     """None if what it has is malformed. A scale of 0 stands for none, and one with an `axis` for one on each index."""
     op = config["op"]
+    quantized = () if op in _ON_PLAIN_INTEGERS else (*_QUANTIZED, "int32") if op == "QUANTIZE" else _QUANTIZED
     for path, tensor in list(tensors_of(config)):
         plain = {name: value for name, value in tensor.items() if name not in _FIELDS}
         fields: dict[str, Any] | None = {}
         if path[1] == "bias" and "filter" in config["inputs"]:
             fields = _of_bias(config["inputs"]) if tensor["dtype"] in ("int16", "int32", "int64") else {}
-        elif tensor["dtype"] in _QUANTIZED and "data" not in tensor and op not in _ON_PLAIN_INTEGERS:
+        elif tensor["dtype"] in quantized and "data" not in tensor:
             fixed = _FIXED.get(op, {}) if path[0] == "outputs" else _CELL_STATE if "cell_state" in path else {}
             fields = _of_values(tensor, fixed)
         if fields is None:
