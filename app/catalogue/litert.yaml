@@ -146,7 +146,7 @@ rule_sets:
     - {id: eight-axes, when: "input1.shape != input2.shape", require: "max(input1.rank, input2.rank) <= 8"}
   wide-broadcast:
     - {id: broadcast-rank, when: "input1.shape != input2.shape", require: "max(input1.rank, input2.rank) <= 5", except: litert-2.5}
-    - {id: eight-axes, when: "input1.shape != input2.shape", require: "max(input1.rank, input2.rank) <= 8"}
+    - {id: eight-axes, when: "input1.shape != input2.shape and input1.dtype != int8", require: "max(input1.rank, input2.rank) <= 8"}
   sum:
     - id: has-scale
       each: inputs
@@ -238,6 +238,7 @@ families:
     types: [{input1: [Usual, Half], input2: same, output: same}]
     rules: [wide-broadcast]
     warnings:
+      - &nine-axes {id: many-axes, when: "input1.shape != input2.shape and max(input1.rank, input2.rank) > 8", effect: The process may abort.}
       - id: not-requantized
         when: "input1.dtype in Quantized and not (same_quantization(input1, output) and same_quantization(input2, output))"
         effect: &copied Stored values are copied without regard to the scales and zero points, so they change their meaning.
@@ -326,7 +327,7 @@ operators:
         when: "input1.dtype in Quantized and input1.scale > 0"
         require: "max(input1.scale, input2.scale) < output.scale * (2 ** 14 if input1.dtype == int16 else 2 ** 19)"
         because: the kernel aborts the process
-      - {id: plain-output, when: "input1.dtype == int16 and input1.scale == 0", require: "output.scale == 0"}
+      - {id: plain-output, when: "input1.dtype == int16 and input1.scale == 0 and output.dtype == int16", require: "output.scale == 0"}
     warnings: &narrowed [{id: narrowed, when: "input1.dtype == int16 and output.dtype == int8", effect: *retyped}]
   ADD_N:
     types: [{inputs: [float32, int32], output: same}]
@@ -523,6 +524,7 @@ operators:
     types:
       - {input1: [float32, Bytes, int32], input2: same, output: same}
       - {input1: int16, input2: same, output: same, only: litert-2.5}
+    warnings: [*nine-axes]
     rules:
       - clamped
       - wide-broadcast
@@ -679,7 +681,9 @@ operators:
       - {id: output-scale, when: "input.dtype in Bytes", require: "output.scale == 0.0625"}
       - {id: output-zero-point, when: "input.dtype in Bytes", require: "output.zero_point == output.highest"}
   LSH_PROJECTION:
-    types: [{hash: Fixed, input: [Fixed, string], weight: same, output: int32}]
+    types:
+      - {hash: [Fixed, string], input: [Fixed, string], weight: same, output: int32}
+      - {hash: Recent, input: [Fixed, string], weight: same, output: int32, only: litert-2.5}
     warnings: [{id: type-misread, when: "hash.dtype != float32", effect: *as-floats}]
     rules: [{id: hash-bits, require: "hash.shape[1] <= 32"}]
   LSTM:
