@@ -154,6 +154,11 @@ families:
       - id: sixteen-bit-scales
         when: "input1.dtype == int16 and input1.scale > 0"
         effect: it computes on the stored integers, and ignores their scales.
+      - {id: bfloat16-activation, when: "input1.dtype == bfloat16 and fused_activation_function != 'NONE'", effect: *unwritten}
+  gpu-order:
+    family: gpu-binary
+    types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]
+    warnings: [{id: truth-values, when: "input1.dtype == bool", effect: *unwritten}]
   gpu-reduction:
     rules: [gpu-constant-axis, gpu-constant-input]
   gpu-padding:
@@ -166,9 +171,9 @@ families:
       - id: three-axes-shifted
         when: "input.rank == 3 and paddings.constant and (input.shape[0] > 1 or paddings.values[:2] != [0, 0])"
         effect: it pads the wrong axes, and the values are wrong.
-      - id: plain-integers
+      - id: no-real-type
         when: >-
-          input.dtype not in GpuAnyFloat and not (input.dtype in GpuByte and input.scale > 0)
+          input.dtype not in GpuFloat and not (input.dtype in GpuByte and input.scale > 0)
           and paddings.constant and (input.shape[-1] % 4 != 0 or paddings.values[-2:] != [0, 0])
         effect: *unwritten
   gpu-pooling:
@@ -199,6 +204,8 @@ operators:
   ARG_MAX:
     types: [{input: [float32, GpuByte, int32, bool], axis: int32, output: int32}]
     rules: [gpu-computed-input, gpu-constant-axis]
+    warnings:
+      - {id: truth-values, when: "input.dtype == bool", effect: *unwritten}
   ATAN2:
     family: gpu-binary
     types: [{input1: GpuAnyFloat, input2: same, output: same}]
@@ -254,6 +261,7 @@ operators:
           filter.constant and filter.dtype in [int8, int4] and filter.shape[1:3] == [1, 1]
           and (stride_h > 1 or stride_w > 1 or filter.shape[3] != input.shape[3])
         effect: it is computed as a FULLY_CONNECTED, without its strides and groups.
+      - &unscaled {id: unscaled-output, when: "output.dtype in GpuByte and output.scale == 0", effect: *unwritten}
   COS: {family: gpu-unary, types: [{input: GpuFloat, output: same}]}
   CUMSUM:
     types: [{input: float32, axis: int32, output: same}]
@@ -298,6 +306,7 @@ operators:
       - id: one-by-one-multiplier
         when: "filter.shape[1] * filter.shape[2] == 1 and depth_multiplier > 1 and input.shape[-1] > 1"
         effect: the weights are read in the wrong order.
+      - *unscaled
   DEQUANTIZE:
     types: [{input: [GpuByte, float16], output: GpuFloat}]
     rules:
@@ -381,6 +390,7 @@ operators:
       - id: flattening
         when: "input.shape[-1] != filter.shape[-1]"
         effect: the values are wrong. Reshape the input to two axes first.
+      - *unscaled
   GATHER:
     types: [{input: [GpuNumber, bool], indices: int32, output: same}]
     rules:
@@ -388,8 +398,8 @@ operators:
       - {id: computed-operand, require: "not (input.constant and indices.constant)"}
       - gpu-unchecked-constants
   GELU: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
-  GREATER: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
-  GREATER_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
+  GREATER: {family: gpu-order}
+  GREATER_EQUAL: {family: gpu-order}
   HARD_SWISH: {family: gpu-activation-function, types: [{input: GpuReal, output: same}]}
   LEAKY_RELU:
     family: gpu-activation-function
@@ -398,13 +408,17 @@ operators:
       - id: steep-slope
         when: "alpha > 1"
         effect: negative values are left as they are.
-  LESS: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
-  LESS_EQUAL: {family: gpu-binary, types: [{input1: [GpuAny, -bfloat16], input2: same, output: bool}]}
+  LESS: {family: gpu-order}
+  LESS_EQUAL: {family: gpu-order}
   LOG: {family: gpu-unary, types: [{input: [float32, int8], output: same}]}
   LOGICAL_AND: {family: gpu-binary, types: [{input1: bool, input2: same, output: same}]}
   LOGICAL_NOT: {family: gpu-unary, types: [{input: bool, output: same}]}
   LOGICAL_OR: {family: gpu-binary, types: [{input1: bool, input2: same, output: same}]}
-  LOGISTIC: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same}]}
+  LOGISTIC:
+    family: gpu-unary
+    types: [{input: [GpuReal, bfloat16], output: same}]
+    warnings:
+      - &bfloat16 {id: bfloat16, when: "input.dtype == bfloat16", effect: *unwritten}
   MAX_POOL_2D: {family: gpu-pooling, types: [{input: GpuReal, output: same}]}
   MAXIMUM: {family: gpu-binary, types: [{input1: GpuNumber, input2: same, output: same}]}
   MEAN:
@@ -543,6 +557,8 @@ operators:
   STABLEHLO_SHIFT_LEFT:
     types: [{lhs: GpuInteger, rhs: same, output: same}]
     rules: [gpu-unchecked-constants]
+    warnings:
+      - {id: quantized, when: "lhs.dtype in GpuByte and lhs.scale > 0", effect: *unwritten}
   STRIDED_SLICE:
     let:
       same_rank: "ellipsis_mask == 0 and new_axis_mask == 0 and shrink_axis_mask == 0"
@@ -568,7 +584,11 @@ operators:
         instead: State a bound within the input for every axis.
   SUB: {family: gpu-arithmetic, types: [{input1: GpuNumber, input2: same, output: same}]}
   SUM: {family: gpu-reduction, types: [{input: [GpuFloat, GpuInteger], axis: int32, output: same}]}
-  TANH: {family: gpu-unary, types: [{input: [GpuReal, bfloat16], output: same}]}
+  TANH:
+    family: gpu-unary
+    types: [{input: [GpuReal, bfloat16], output: same}]
+    warnings:
+      - *bfloat16
   TILE:
     family: gpu-unary
     types: [{input: [GpuFloat, GpuInteger], multiples: GpuIndex, output: same}]
@@ -620,6 +640,7 @@ operators:
           [input.shape[1] * stride_h, input.shape[2] * stride_w] if padding == 'SAME'
           else [(input.shape[1] - 1) * stride_h + filter.shape[1], (input.shape[2] - 1) * stride_w + filter.shape[2]])
         effect: it computes an output of another size, and the values are wrong.
+      - *unscaled
   UNPACK:
     types: [{input: GpuReal, outputs: same}]
     rules: [gpu-unchecked-input]

@@ -34,7 +34,8 @@ class Judgement(NamedTuple):
 def judge(space: Space, config: Config, answer: Answer) -> Judgement:
     """A crash or a wrong value of which the matrix warns is no disagreement."""
     verdict = space.final_verdict(config)
-    is_warned = not space.warnings.isdisjoint(each.rule for each in verdict.warnings)
+    # The others are of rules. A delegate's verdict has those of its fall-back too.
+    is_warned = any(not each.outcome for each in verdict.warnings)
     if answer.fault:
         is_known = answer.fault != "junk" and (is_warned or _states_refusal(space, config, verdict))
         return Judgement("agreed") if is_known else Judgement(answer.fault, "", answer.reason, bool(verdict))

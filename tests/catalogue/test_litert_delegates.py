@@ -154,7 +154,7 @@ FAULTS = {
     "one-axis": node("SOFTMAX", attrs={"beta": 1.0}, input=tensor(shape=[8])),
     "options-ignored": node("CUMSUM", attrs={"reverse": True}, input=tensor(), axis=integers([3])),
     "bias-ignored": node("FULLY_CONNECTED", input=tensor(shape=(2, 8)), filter=tensor(shape=(8, 8)), bias=BIAS),
-    "plain-integers": node(
+    "no-real-type": node(
         "PAD", input=tensor("int32", (1, 4, 4, 6)), paddings=integers([0, 0, 1, 1, 1, 1, 0, 0], (4, 2))
     ),
 }
