@@ -49,7 +49,6 @@ class Space:
         self._header = {"target": target} | ({} if capabilities is None else {"capabilities": list(capabilities)})
         defining = self._own.definitions if self._own else []
         self.definitions = frozenset(rule.id for rule in defining)
-        self.warnings = frozenset(each.id for each in operator.warnings)
         self._forming = Mender(operator, defining, self.knobs)
         self._claiming = Mender(operator, operator.rules_for(target), self.knobs)
         self._fallback = validator.fallback(target)
