@@ -73,9 +73,12 @@ common_rules:
     outcome: refused
     because: *unreadable
     instead: Quantize the weights to 8 bits.
+  - {id: no-constant-text, only: Regor, each: inputs, when: "tensor.constant", require: "tensor.dtype != string", outcome: refused, because: *unreadable}
   - {id: no-empty-constant, only: Regor, each: inputs, when: "tensor.constant", require: "tensor.size > 0", outcome: refused, because: &gives-up Vela gives up on the whole file.}
 
+# A rule with `outcome: refused` is checked as Vela reads the file, and one with `once_accepted` after it chose the node.
 rule_sets:
+  # Where a config leaves an output's shape open, reading its rank leaves a rule on that output undecided.
   tensors:
     - id: fixed-sizes
       each: inputs
@@ -125,8 +128,9 @@ rule_sets:
     - {id: same-type, only: Regor, require: "output.dtype == input.dtype", outcome: refused, because: *gives-up}
   activation:
     - {id: no-sign-bit, only: Python, require: "fused_activation_function != 'SIGN_BIT'"}
-    - {id: known-activation, only: Regor, require: "fused_activation_function != 'SIGN_BIT'", outcome: refused, because: *gives-up}
+    - &known-activation {id: known-activation, only: Regor, require: "fused_activation_function != 'SIGN_BIT'", outcome: refused, because: *gives-up}
     - {id: activation-zero-point, only: U85, when: "fused_activation_function != 'NONE' and output.dtype not in Byte", require: "output.zero_point == 0"}
+    - {id: narrow-tanh, only: U85, when: "fused_activation_function == 'TANH'", require: "output.dtype in Narrow", once_accepted: true, because: Vela does not finish.}
     - {id: narrow-activation, except: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype in Narrow"}
   weights:
     - {id: constant-bias, only: Regor, require: "bias.constant", instead: Add it with an ADD.}
@@ -136,6 +140,7 @@ rule_sets:
     - {id: bias-of-48-bits, only: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 48"}
     - {id: bias-of-32-bits, only: U85, when: "input.dtype in Byte and filter.constant", require: "bias.dtype == int32", once_accepted: true, because: *crashes}
     - {id: depth-limit, only: Regor, when: "filter.constant", require: "filter.shape[-1] <= 65536", once_accepted: true, because: &no-kernel Vela accepts the node and then gives up on the whole file.}
+    - {id: output-scale, only: U85, when: "output.dtype in Index", require: "output.scale > 0", once_accepted: true, because: *crashes}
     - {id: constant-filter, only: Python, require: "filter.constant"}
   weight-sum:
     - id: weight-sum
@@ -170,19 +175,13 @@ rule_sets:
     - {id: wide-activation, only: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype not in Index", once_accepted: true, because: *crashes}
   constant-axis: [{id: constant-axis, only: Regor, require: "axis.constant", outcome: refused, because: *unreadable}]
   eight-bits: [{id: eight-bits, only: Regor, require: "input.dtype in Byte", outcome: refused, because: *gives-up}]
-  wide-scales:
-    - {id: wide-scales, only: U85, each: tensors, when: "tensor.rank >= 0", require: "tensor.scale > 0", once_accepted: true, because: *crashes}
-  output-scale:
-    - {id: output-scale, only: U85, when: "output.rank >= 0", require: "output.scale > 0", once_accepted: true, because: *crashes}
-  stored-filter:
-    - {id: stored-filter, only: U55, require: "filter.constant", once_accepted: true, because: *no-kernel}
   scalar-axis:
     - {id: scalar-axis, only: Python, require: "axis.rank == 0", once_accepted: true, because: &numpy "With NumPy 2.4, Vela crashes."}
   fused-int32:
     - id: fused-int32
       only: U85
       when: "fused_activation_function != 'NONE' and output.dtype in Index"
-      require: "fused_activation_function != 'TANH' and output.scale == 0 and max(output.shape) <= 65536 and (product(output.shape[:-3]) == 1 or input1.shape == input2.shape)"
+      require: "output.scale == 0 and max(output.shape) <= 65536 and (product(output.shape[:-3]) == 1 or input1.shape == input2.shape)"
       once_accepted: true
       because: Vela crashes on a wide activation that has a scale, or in a node that it must split.
   long-rows:
@@ -340,8 +339,8 @@ families:
       - activation
       - wide-activation
       - weights
-      - stored-filter
       - dilated-kernel
+      - {id: stored-filter, only: U55, require: "filter.constant", once_accepted: true, because: *no-kernel}
       - {id: dilated-filter, only: U85, when: "not filter.constant", require: "max(dilation_h_factor, dilation_w_factor) <= 2", once_accepted: true, because: *crashes}
   pooling:
     let: {kernel_height: filter_height, kernel_width: filter_width, has_rows: *has-rows, has_columns: *has-columns, has_long_stride: *has-long-stride, is_padded: *is-padded}
@@ -503,7 +502,6 @@ operators:
       - quantized
       - zero-points
       - activation
-      - output-scale
       - weights
       - {id: two-axes, only: Python, require: "input.rank >= 2"}
       - weight-sum
@@ -531,8 +529,8 @@ operators:
   HASHTABLE_SIZE: {types: []}
   IF: {types: []}
   IMAG: {types: []}
-  L2_NORMALIZATION: {types: []}
-  L2_POOL_2D: {types: []}
+  L2_NORMALIZATION: {types: [], rules: [*known-activation]}
+  L2_POOL_2D: {types: [], rules: [*known-activation]}
   LEAKY_RELU:
     family: unary
     types: [{input: Narrow, output: same}, {input: Wide, output: same, once_accepted: true, only: U85}]
@@ -628,6 +626,7 @@ operators:
       - no-constant-scalars
       - {id: has-scale, when: "input.dtype in Narrow", require: "input.scale > 0"}
       - {id: output-has-scale, when: "output.dtype in Narrow and output.rank >= 0", require: "output.scale > 0"}
+      - {id: one-alpha, only: Regor, when: "input.dtype in Byte and alpha.constant and alpha.size == 1", require: "alpha.scale > 0", once_accepted: true, because: *crashes}
       - {id: alpha-has-scale, only: Python, require: "alpha.scale > 0"}
       - {id: int32-scale, only: U85, when: "input.dtype == int32", require: "input.scale > 0 and same_quantization(input, output)", once_accepted: true, because: *crashes}
       - id: unsigned-rescale
@@ -745,8 +744,10 @@ operators:
   SQUARE: {types: []}
   SQUARED_DIFFERENCE:
     family: binary
-    types: [{input1: Narrow, input2: Narrow, output: Narrow, except: U85}, {input1: Held, input2: Held, output: Held, only: U85}]
-    rules: [wide-scales, no-constant-scalars]
+    types: [{input1: Narrow, input2: Narrow, output: Narrow, except: U85}, {input1: Integer, input2: Integer, output: Integer, only: U85}]
+    rules:
+      - no-constant-scalars
+      - {id: wide-scales, only: U85, each: tensors, when: "tensor.dtype in Wide", require: "tensor.scale > 0", once_accepted: true, because: *crashes}
   SQUEEZE:
     family: reshaping
     types: [{input: Narrow, output: same, except: U85}, {input: int32, output: same, only: U55}, {input: Held, output: same, only: U85}]
@@ -831,7 +832,7 @@ operators:
         because: Vela must transpose the axis to the end, and gives up on the whole file where it cannot.
     warnings:
       - {id: several-axes, only: Regor, when: "axis.size > 1", effect: "Vela sums over the first axis alone, so the values are wrong. Use one SUM for each axis."}
-  SVDF: {types: []}
+  SVDF: {types: [], rules: [*known-activation]}
   TANH: {family: curve}
   TILE: {family: computed, types: [{input: Narrow, multiples: Index, output: same, only: U55}, {input: Held, multiples: Index, output: same, only: U85}], rules: [{id: constant-multiples, require: "multiples.constant", once_accepted: true, because: *crashes}]}
   TOPK_V2: {types: []}
@@ -882,7 +883,6 @@ operators:
       - weight-sum
       - dilated-kernel
       - wide-activation
-      - output-scale
       - {id: stored-filter, only: Regor, require: "filter.constant", once_accepted: true, because: *no-kernel}
       - id: stride-of-1-or-2
         except: U85

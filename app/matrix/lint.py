@@ -177,8 +177,9 @@ def _state(check: Check, earlier: list[Check], operator: Operator, target: str) 
         if not other.subject and set(other.guards) & set(check.needs) and set(other.given) <= set(check.given)
     ]
     subject = check.subject.name if check.subject else None
-    # On types that no row has, a rule about types can still turn a fall-back into a refusal.
-    if operator.signature and check.rule.outcome == "refused" and any(map(_reads_type, tree.walk(check.broken))):
+    # On types that no row has, a rule can still turn a fall-back into a refusal.
+    is_beside_rows = not rows or any(map(_reads_type, tree.walk(check.broken)))
+    if operator.signature and check.rule.outcome == "refused" and is_beside_rows:
         return _ALIVE
     if can_hold([check.broken, *assumed], operator, rows, subject):
         return _ALIVE

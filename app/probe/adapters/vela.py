@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 from contextlib import redirect_stdout
 from functools import partial
 from importlib.metadata import version
@@ -20,6 +21,8 @@ from opmatrix.probe.adapters.tflite_model import Config, one_node_model
 
 ACCELERATORS = {"ethos-u55": "ethos-u55-128", "ethos-u65": "ethos-u65-256", "ethos-u85": "ethos-u85-256"}
 
+# On a few nodes Vela does not finish. The timer ends its process, which counts as a crash.
+_CPU_SECONDS, _CPU_SECONDS_A_BYTE = 30, 2e-5
 _LONGEST_REASON = 200
 _LSTM_INTERMEDIATES = 5
 # How each of Vela's two cores tells why it gave up, or left a node on the CPU.
@@ -68,6 +71,7 @@ def _compiled(content: bytes, accelerator: str, folder: Path) -> tuple[bytes | N
     """The compiled file if there is one, and the first cause that Vela gave."""
     source, result, log = folder / "model.tflite", folder / "model_vela.tflite", folder / "log"
     source.write_bytes(content)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS + len(content) * _CPU_SECONDS_A_BYTE)
     try:
         with log.open("w", buffering=1) as stream, redirect_stdout(stream):
             # Regor writes to the descriptors themselves. This process does nothing else.
