@@ -81,10 +81,12 @@ rule_sets:
   # Where a config leaves an output's shape open, reading its rank leaves a rule on that output undecided.
   tensors:
     - id: fixed-sizes
+      only: Regor
       each: inputs
       require: "tensor.static"
       instead: Convert the model with fixed input shapes.
     - id: fixed-output-sizes
+      only: Regor
       each: outputs
       require: "tensor.static or tensor.rank == 0"
       instead: Convert the model with fixed input shapes.
@@ -101,6 +103,7 @@ rule_sets:
       when: "tensor.dtype in Narrow and tensor.rank >= 0"
       require: "tensor.scale > 0"
       instead: Quantize the model, with a representative data set.
+    - {id: scale-limit, only: New, each: tensors, require: "tensor.scale < 1 << 31"}
     - id: output-has-scale
       only: U85
       except: NewU85
@@ -131,12 +134,13 @@ rule_sets:
     - &known-activation {id: known-activation, only: Regor, require: "fused_activation_function != 'SIGN_BIT'", outcome: refused, because: *gives-up}
     - {id: activation-zero-point, only: U85, when: "fused_activation_function != 'NONE' and output.dtype not in Byte", require: "output.zero_point == 0"}
     - {id: narrow-tanh, only: U85, when: "fused_activation_function == 'TANH'", require: "output.dtype in Narrow", once_accepted: true, because: Vela does not finish.}
-    - {id: narrow-activation, except: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype in Narrow"}
+    - {id: narrow-activation, except: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype != int32"}
   weights:
     - {id: constant-bias, only: Regor, require: "bias.constant", instead: Add it with an ADD.}
     - {id: stored-bias, only: Python, require: "bias.constant", once_accepted: true, because: &crashes Vela accepts the node and then crashes.}
     - {id: flat-bias, require: "bias.rank == 1"}
-    - {id: bias-of-40-bits, except: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 40"}
+    - {id: bias-of-39-bits, only: Python, when: "bias.dtype == int64 and bias.constant", require: "-(1 << 39) < bias.least and bias.greatest < 1 << 39"}
+    - {id: bias-of-40-bits, only: U55, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 40"}
     - {id: bias-of-48-bits, only: U85, when: "bias.dtype == int64 and bias.constant", require: "bias.greatest < 1 << 48"}
     - {id: bias-of-32-bits, only: U85, when: "input.dtype in Byte and filter.constant", require: "bias.dtype == int32", once_accepted: true, because: *crashes}
     - {id: depth-limit, only: Regor, when: "filter.constant", require: "filter.shape[-1] <= 65536", once_accepted: true, because: &no-kernel Vela accepts the node and then gives up on the whole file.}
@@ -368,6 +372,9 @@ families:
       - {input: Operand, axis: Index, output: Operand, only: U85}
       - {input: int64, axis: Index, output: same, once_accepted: true, only: U85}
     rules: [constant-axis, long-rows]
+  stablehlo:
+    types: []
+    rules: [{id: known-operator, only: Python, require: "False", outcome: refused, because: *gives-up}]
 
 operators:
   ABS:
@@ -752,52 +759,52 @@ operators:
     family: reshaping
     types: [{input: Narrow, output: same, except: U85}, {input: int32, output: same, only: U55}, {input: Held, output: same, only: U85}]
     rules: [quantized]
-  STABLEHLO_ABS: {types: []}
-  STABLEHLO_ADD: {types: []}
-  STABLEHLO_AND: {types: []}
-  STABLEHLO_BROADCAST_IN_DIM: {types: []}
-  STABLEHLO_CASE: {types: []}
-  STABLEHLO_CBRT: {types: []}
-  STABLEHLO_CLAMP: {types: []}
-  STABLEHLO_COMPARE: {types: []}
-  STABLEHLO_COMPOSITE: {types: []}
-  STABLEHLO_CONCATENATE: {types: []}
-  STABLEHLO_CONVERT: {types: []}
-  STABLEHLO_CONVOLUTION: {types: []}
-  STABLEHLO_COSINE: {types: []}
-  STABLEHLO_CUSTOM_CALL: {types: []}
-  STABLEHLO_DIVIDE: {types: []}
-  STABLEHLO_DOT_GENERAL: {types: []}
-  STABLEHLO_DYNAMIC_SLICE: {types: []}
-  STABLEHLO_DYNAMIC_UPDATE_SLICE: {types: []}
-  STABLEHLO_EXPONENTIAL: {types: []}
-  STABLEHLO_FLOOR: {types: []}
-  STABLEHLO_GATHER: {types: []}
-  STABLEHLO_IOTA: {types: []}
-  STABLEHLO_LOG: {types: []}
-  STABLEHLO_LOGISTIC: {types: []}
-  STABLEHLO_MAXIMUM: {types: []}
-  STABLEHLO_MINIMUM: {types: []}
-  STABLEHLO_MULTIPLY: {types: []}
-  STABLEHLO_NEGATE: {types: []}
-  STABLEHLO_OR: {types: []}
-  STABLEHLO_PAD: {types: []}
-  STABLEHLO_POWER: {types: []}
-  STABLEHLO_REDUCE: {types: []}
-  STABLEHLO_REDUCE_WINDOW: {types: []}
-  STABLEHLO_REMAINDER: {types: []}
-  STABLEHLO_RESHAPE: {types: []}
-  STABLEHLO_RNG_BIT_GENERATOR: {types: []}
-  STABLEHLO_RSQRT: {types: []}
-  STABLEHLO_SCATTER: {types: []}
-  STABLEHLO_SELECT: {types: []}
-  STABLEHLO_SHIFT_LEFT: {types: []}
-  STABLEHLO_SLICE: {types: []}
-  STABLEHLO_SORT: {types: []}
-  STABLEHLO_SUBTRACT: {types: []}
-  STABLEHLO_TANH: {types: []}
-  STABLEHLO_TRANSPOSE: {types: []}
-  STABLEHLO_WHILE: {types: []}
+  STABLEHLO_ABS: {family: stablehlo}
+  STABLEHLO_ADD: {family: stablehlo}
+  STABLEHLO_AND: {family: stablehlo}
+  STABLEHLO_BROADCAST_IN_DIM: {family: stablehlo}
+  STABLEHLO_CASE: {family: stablehlo}
+  STABLEHLO_CBRT: {family: stablehlo}
+  STABLEHLO_CLAMP: {family: stablehlo}
+  STABLEHLO_COMPARE: {family: stablehlo}
+  STABLEHLO_COMPOSITE: {family: stablehlo}
+  STABLEHLO_CONCATENATE: {family: stablehlo}
+  STABLEHLO_CONVERT: {family: stablehlo}
+  STABLEHLO_CONVOLUTION: {family: stablehlo}
+  STABLEHLO_COSINE: {family: stablehlo}
+  STABLEHLO_CUSTOM_CALL: {family: stablehlo}
+  STABLEHLO_DIVIDE: {family: stablehlo}
+  STABLEHLO_DOT_GENERAL: {family: stablehlo}
+  STABLEHLO_DYNAMIC_SLICE: {family: stablehlo}
+  STABLEHLO_DYNAMIC_UPDATE_SLICE: {family: stablehlo}
+  STABLEHLO_EXPONENTIAL: {family: stablehlo}
+  STABLEHLO_FLOOR: {family: stablehlo}
+  STABLEHLO_GATHER: {family: stablehlo}
+  STABLEHLO_IOTA: {family: stablehlo}
+  STABLEHLO_LOG: {family: stablehlo}
+  STABLEHLO_LOGISTIC: {family: stablehlo}
+  STABLEHLO_MAXIMUM: {family: stablehlo}
+  STABLEHLO_MINIMUM: {family: stablehlo}
+  STABLEHLO_MULTIPLY: {family: stablehlo}
+  STABLEHLO_NEGATE: {family: stablehlo}
+  STABLEHLO_OR: {family: stablehlo}
+  STABLEHLO_PAD: {family: stablehlo}
+  STABLEHLO_POWER: {family: stablehlo}
+  STABLEHLO_REDUCE: {family: stablehlo}
+  STABLEHLO_REDUCE_WINDOW: {family: stablehlo}
+  STABLEHLO_REMAINDER: {family: stablehlo}
+  STABLEHLO_RESHAPE: {family: stablehlo}
+  STABLEHLO_RNG_BIT_GENERATOR: {family: stablehlo}
+  STABLEHLO_RSQRT: {family: stablehlo}
+  STABLEHLO_SCATTER: {family: stablehlo}
+  STABLEHLO_SELECT: {family: stablehlo}
+  STABLEHLO_SHIFT_LEFT: {family: stablehlo}
+  STABLEHLO_SLICE: {family: stablehlo}
+  STABLEHLO_SORT: {family: stablehlo}
+  STABLEHLO_SUBTRACT: {family: stablehlo}
+  STABLEHLO_TANH: {family: stablehlo}
+  STABLEHLO_TRANSPOSE: {family: stablehlo}
+  STABLEHLO_WHILE: {family: stablehlo}
   STRIDED_SLICE:
     family: computed
     types:

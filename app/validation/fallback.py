@@ -45,6 +45,18 @@ def constant_inputs(config: Mapping[str, Any]) -> dict[str, bool]:
     return {name: all(isinstance(x, dict) and x.get("constant") for x in each) for name, each in given.items()}
 
 
+def with_batch_of_one(operands: Any) -> Any:
+    """A config's tensors, with 1 for each first size that is left open."""
+    match operands:
+        case {"shape": [str() | None, *rest]}:
+            return {**operands, "shape": [1, *rest]}
+        case dict() if "dtype" not in operands:
+            return {name: with_batch_of_one(each) for name, each in operands.items()}
+        case list():
+            return [*map(with_batch_of_one, operands)]
+    return operands
+
+
 def is_folded(handling: GraphHandling, op: str, config: Mapping[str, Any]) -> bool:
     """Whether the fall-back computes it as the model loads, so that no node is left to place."""
     return handling.folds(op) and all(constant_inputs(config).values())

@@ -25,6 +25,7 @@ from opmatrix.validation.fallback import (
     fallen_back,
     is_folded,
     variable_refusal,
+    with_batch_of_one,
 )
 from opmatrix.validation.nodes import FORMAT_RULE, Head, Nodes, SettledError, no_data_on
 from opmatrix.validation.python_prelude import Failure, Result
@@ -34,6 +35,7 @@ from opmatrix.validation.tensor import UNSTATED, Call, Tensor, flat_items
 from opmatrix.validation.verdict import Finding, Suggestion, Verdict
 
 EXECUTED_TARGET = "default"
+_OPERANDS = {"inputs", "outputs"}
 
 _encode, _decode_suggestions = msgspec.json.Encoder().encode, msgspec.json.Decoder(list[Suggestion]).decode
 # Of several causes, the first of these decides. One that is known to refuse settles what another leaves unknown.
@@ -207,6 +209,8 @@ class Validator:
         except (KeyError, TypeError):
             library, target = self.library(config.get("target"))
             if library._nodes:
+                if library.matrix.targets[target].graph.fixes_varying == "first":
+                    config = config | {key: with_batch_of_one(config[key]) for key in config.keys() & _OPERANDS}
                 verdict = library._node_verdict(library._nodes, config, target, suggestions, {})
                 return library._after_fallback(verdict, config) if falls_back else verdict
             reader = library._reader(operator := library.operator(config.get("op")))

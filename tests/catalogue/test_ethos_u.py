@@ -105,6 +105,8 @@ NODES = {
     "floats": (same("RELU", plain("float32", 4)), "fallback fallback"),
     "floats in a hard swish": (same("HARD_SWISH", plain("float32", 4)), "refused refused"),
     "no quantization": (same("RELU", plain("int8", 4)), "fallback fallback"),
+    "a batch that varies": (same("RELU", quantized("N", 4)), "native native"),
+    "a width that varies": (same("RELU", quantized(1, "W")), "fallback fallback"),
     "a scalar": (same("RELU", quantized()), "fallback fallback"),
     "int64": (binary("ADD", plain("int64", 4)), "fallback refused"),
     "an int64 scalar": (binary("ADD", plain("int64")), "fallback fallback"),
