@@ -39,6 +39,10 @@ def ask_model(content: bytes, variant: str = "ethos-u55", feeds: object = None) 
     with TemporaryDirectory() as folder:
         try:
             compiled, reason = _isolated(content, ACCELERATORS[variant], Path(folder))
+            if reason.startswith(AssertionError.__name__):
+                # Its Python core keeps the addresses of earlier models' tensors, and may trip over them.
+                _isolated.close()
+                compiled, reason = _isolated(content, ACCELERATORS[variant], Path(folder))
         except CrashError as error:
             compiled, reason = None, str(error)
     if compiled is None:
