@@ -278,6 +278,11 @@ operators:
       - {T: float16, opsets: 7-17, requires: fp16}
       - {T: [float32, int32, uint32], Tind: int64, opsets: 18-23}
       - {T: float16, Tind: int64, opsets: 18-23, requires: fp16}
+    warnings:
+      - id: wraps-after-cropping
+        opsets: 11+
+        when: "mode == 'wrap' and pads.constant and min(pads.values) < 0"
+        effect: its values differ from the CPU provider's.
   Pow:
     types:
       - {T: float32, opsets: 7-11}

@@ -35,7 +35,8 @@ class Observations(list[Observation]):
 
     def add(self, config: Config, facts: Facts, label: str, reason: str) -> Observation:
         self.labelled[label] |= 1 << len(self)
-        self._by_cause[cause] = self._by_cause.get(cause := _cause(label, reason), 0) | 1 << len(self)
+        cause = _cause(label, reason)
+        self._by_cause[cause] = self._by_cause.get(cause, 0) | 1 << len(self)
         self.append(Observation(config, facts, label, reason, len(self)))
         return self[-1]
 
