@@ -16,6 +16,7 @@ targets:
       folds_constants: true
       never_folds: [DequantizeLinear, Multinomial, RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike]
       folds_shapes: [Shape]
+      fixes_shapes: {Reshape: Concat}
       keeps_on_host: {ops: [Shape], small: 100, unless_types: [float16, bfloat16]}
 
 include: catalogue/onnxruntime-signatures.yaml
@@ -404,13 +405,13 @@ operators:
       - {id: not-empty, when: input.static, require: "input.size > 0", once_accepted: true, because: *no-work}
       - id: last-axis-of-fours
         opsets: 7-12
-        when: "product(input.shape[axis:]) % 4 == 0"
+        when: "len(input.shape[axis:]) > 1 and product(input.shape[axis:]) % 4 == 0"
         require: "input.shape[-1] % 4 == 0"
         once_accepted: true
         because: &packs It packs values by the size of all the axes from `axis` on, but along the last alone.
       - id: last-axis-of-twos
         opsets: 7-12
-        when: "product(input.shape[axis:]) % 4 == 2"
+        when: "len(input.shape[axis:]) > 1 and product(input.shape[axis:]) % 4 == 2"
         require: "input.shape[-1] % 2 == 0"
         once_accepted: true
         because: *packs

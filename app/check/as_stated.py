@@ -102,12 +102,13 @@ class Judgement:
                 nodes[judged.position] = node
                 for site in others:
                     nodes[site.position] = _noted(site, "emulated")
-        if handling.ignores_operands:
+        if handling.ignores_operands or handling.fixes_shapes:
             taken = {site for site in placed if nodes[site.position].supported}
-            for site in unread_nodes(placed, handling.ignores_operands, taken, self._signature):
+            for site in unread_nodes(placed, handling, taken, self._signature):
                 nodes[site.position], self.made_once[site.position] = _noted(site, "emulated"), True
+        computed = [site for site in placed if not self.made_once[site.position]]
         for leaving in (
-            kept_on_host(placed, nodes, handling.keeps_on_host, self._constants, name),
+            kept_on_host(computed, nodes, handling.keeps_on_host, self._constants, name),
             partitions_left(placed, nodes, handling.partitions, absorbed, name),
             absorbed_left(placed, nodes, absorbed, name),
         ):

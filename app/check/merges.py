@@ -1,14 +1,14 @@
 """Finds the nodes that a target takes with others: chains that it judges as one, and what only they read."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from opmatrix.check.configs import by_formal
 from opmatrix.check.trace import Site, Traced
 from opmatrix.matrix.dialects.signature import Signature
-from opmatrix.matrix.graph_handling import Merge
+from opmatrix.matrix.graph_handling import GraphHandling, Merge
 
 _OPERAND_VALUE = re.compile(r"(\w+)\[(\d+)\]")
 _Signatures = Callable[[Site], Signature | None]
@@ -38,10 +38,10 @@ def merged_nodes(
 
 
 def unread_nodes(
-    sites: Sequence[Site], ignored: Mapping[str, Sequence[str]], taken: Container[Site], signature_of: _Signatures
+    sites: Sequence[Site], handling: GraphHandling, taken: Container[Site], signature_of: _Signatures
 ) -> Iterator[Site]:
-    """Those whose results reach nothing but operands that the target ignores, in nodes that it takes."""
-    read: set[Traced] = set()
+    """Those whose results reach nothing but operands that the target ignores in nodes that it takes, or replaces."""
+    read, ignored = set[Traced](), handling.ignores_operands
     for site in reversed(sites):
         if site.written and all(each.readers and not each.is_output and each not in read for each in site.written):
             yield site
@@ -49,7 +49,37 @@ def unread_nodes(
             operands = by_formal(signature.inputs, site.inputs)
             read.update(*(tensors for formal, tensors in operands if formal.name not in ignored[site.op]))
         else:
-            read.update(site.read)
+            read.update(site.read[:1] if _has_fixed_shape(site, handling) else site.read)
+
+
+def _has_fixed_shape(site: Site, handling: GraphHandling) -> bool:
+    """Whether a constant can say its new shape: by numbers, the input's own sizes in place, and one that is left."""
+    if site.op not in handling.fixes_shapes or len(site.read) != 2:
+        return False
+    data, shape = site.read
+    if not shape.writer or shape.writer.op != handling.fixes_shapes[site.op] or not _is_private(shape):
+        return False
+    left = axis = 0
+    for part in shape.writer.read:
+        if part.is_fixed and part.values is not None:
+            left, axis = left + [*part.values.flat].count(-1), axis + part.values.size
+        elif part.tensor.shape == (1,):
+            left, axis = left + (not _is_own_size(part, axis, data, handling)), axis + 1
+        else:
+            return False
+    return left <= 1
+
+
+def _is_own_size(part: Traced, axis: int, data: Traced, handling: GraphHandling) -> bool:
+    """Whether one node picks that axis from the shape of `data`, or of its like, and another makes a list of it."""
+    picking = part.writer and next((each.writer for each in part.writer.read), None)
+    if not picking or len(picking.read) != 2:
+        return False
+    measuring, index = picking.read[0].writer, picking.read[1].values
+    if not measuring or measuring.op not in handling.folds_shapes or index is None or [*index.flat] != [axis]:
+        return False
+    sizes = data.tensor.shape or (None,)
+    return measuring.read[0] is data or (measuring.read[0].tensor.shape == sizes and None not in sizes)
 
 
 def _leading(tensor: Traced | None, merge: Merge) -> list[Site]:

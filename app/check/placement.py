@@ -34,7 +34,7 @@ def kept_on_host(
     for site in sites:
         # A kernel reads its sizes and axes on the CPU wherever it runs.
         read = [each for at, each in enumerate(site.inputs) if each and (not at or each.tensor.dtype != "int64")]
-        if site.op in host.ops:
+        if site.op in host.ops and nodes[site.position].supported:
             on_host.update(site.written)
         elif on_host.isdisjoint(site.read):
             continue

@@ -65,6 +65,7 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     absorbs: tuple[Absorption, ...] = ()
     merges: tuple[Merge, ...] = ()
     ignores_operands: dict[str, tuple[str, ...]] = {}
+    fixes_shapes: dict[str, str] = {}
     partitions: Partitions | None = None
     dynamic_unless_constant: dict[str, tuple[str, ...]] = {}
     dynamic_if_varying: tuple[str, ...] = ()

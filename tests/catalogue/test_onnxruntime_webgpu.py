@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import onnx
 import pytest
 
 import opmatrix
@@ -71,3 +72,13 @@ def test_sizes_that_vary_leave_a_convolution_decided():
 def test_public_models_leave_these_nodes_to_the_cpu(name, on_cpu):
     report = opmatrix.check(MODELS / f"{name}.onnx", TARGET)
     assert (report.loads, sum(not each.supported for each in report.nodes)) == (True, on_cpu)
+
+
+@pytest.mark.parametrize(("axis", "rest", "on_cpu"), [(0, "-1, 2", 0), (1, "3, 2", 0), (1, "-1, 2", 3)])
+def test_a_new_shape_is_folded_unless_it_leaves_two_sizes_open(axis, rest, on_cpu):
+    text = f"""<ir_version: 7, opset_import: ["": 11]> g (float[N, M, 6] x) => (float[?, ?, ?] y)
+        <int64 at = {{{axis}}}, int64[2] rest = {{{rest}}}>
+        {{s = Shape(x) n = Gather(s, at) u = Unsqueeze<axes = [0]>(n)
+          c = Concat<axis = 0>(u, rest) y = Reshape(x, c)}}"""
+    report = opmatrix.check(onnx.parser.parse_model(text).SerializeToString(), TARGET)
+    assert sum(each.outcome == "fallback" for each in report.nodes) == on_cpu

@@ -2,11 +2,11 @@
 
 import pathlib
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from opmatrix.matrix.diff import Diff, diff_targets
 from opmatrix.matrix.diff_text import as_text
@@ -66,7 +66,7 @@ class Learnt(Struct):
         changes = (f"{op}: {change}" for op, changes in self.changes.items() for change in changes)
         yield from (*self.diff_text.splitlines(), "") if self.diff else changes
         for op, examples in self.unexplained.items():
-            yield f"{op}: no rule explains some answers, so configs like these are unknown:"
+            yield f"{op}: no rule explains some answers, such as these:"
             yield from (
                 f"  {each.answer}{f' ({each.reason})' * bool(each.reason)}: {key_of(each.config).decode()}"
                 for each in examples
@@ -126,20 +126,22 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         report.findings if report else [],
         [op for op, each in lessons.items() if not each.rows],
         is_complete,
-        *(_difference(run.like, run.target, output) if run.like and run.is_new_release else ()),
+        *(_difference(run.like, run.target, output, lessons) if run.like and run.is_new_release else ()),
     )
 
 
-def _difference(like: str, target: str, output: pathlib.Path) -> tuple[Diff, str]:
+def _difference(like: str, target: str, output: pathlib.Path, measured: Container[str]) -> tuple[Diff, str]:
+    """Of the measured operators alone, since the others only have what the new target inherits."""
     matrix = load_matrix(output)
-    diff = diff_targets(matrix, *sorted((like, target), key=version_of))
+    whole = diff_targets(matrix, *sorted((like, target), key=version_of))
+    diff = structs.replace(whole, operators=[each for each in whole.operators if each.op in measured])
     return diff, as_text(diff, matrix, matrix)
 
 
 def _lesson(
     missed: Mapping[str, Sequence[Config]], rounds: int, is_release: bool, run: Run, op: str, adapter: Adapter
 ) -> Lesson:
-    return lesson(run.spaces(op), adapter.ask, run.seed, missed[op], rounds, is_release and rounds == 1)
+    return lesson(run.spaces(op), adapter.ask, run.seed, missed[op], rounds, is_release)
 
 
 def _revise(draft: Draft, start: pathlib.Path, target: str, lessons: Mapping[str, Lesson]) -> dict[str, list[str]]:

@@ -26,10 +26,13 @@ _FAULTS = {"crash": "The library crashes on it.", "hang": "The library hangs on 
 
 
 class Inquiry:
-    """`clauses` starts with the matrix's own rules. One that an answer contradicts leaves it, for good."""
+    """`clauses` starts with the matrix's own rules. One that an answer contradicts leaves it, for good.
 
-    def __init__(self, spaces: Sequence[Space], ask: Ask) -> None:
-        self.spaces, self._ask = spaces, ask
+    If it `trusts_rules`, an answer that is unsupported in another way contradicts none of them, and takes its outcome.
+    """
+
+    def __init__(self, spaces: Sequence[Space], ask: Ask, trusts_rules: bool = False) -> None:
+        self.spaces, self._ask, self._trusts_rules = spaces, ask, trusts_rules
         self._target = spaces[0].validator.matrix.targets[spaces[0].target]
         self.otherwise: str = self._target.otherwise
         self.seen = Observations()
@@ -176,6 +179,9 @@ class Inquiry:
                 return None
             is_stated = any(clause.label == label and clause.holds(facts) for clause in self.clauses)
             label = label if is_stated and self.table(config).takes(*row) else self.otherwise
+        if self._trusts_rules and not is_supported(label) and self.table(config).takes(*row):
+            stated = (clause.label for clause in self.clauses if clause.rule and clause.holds(facts))
+            label = max((each for each in stated if each in ("fallback", "refused")), key=LABELS.index, default=label)
         observation = self.seen.add(config, facts, label, reason)
         self.faults |= bool(answer.fault) << observation.index
         self.seen.with_data |= space.has_data(config) << observation.index

@@ -9,7 +9,7 @@ from random import Random
 from opmatrix.matrix.model import Types
 from opmatrix.probe.cases import cases, drawn
 from opmatrix.probe.knobs import Config
-from opmatrix.probe.learn.clauses import UNKNOWN, Clause
+from opmatrix.probe.learn.clauses import UNKNOWN, Clause, is_supported
 from opmatrix.probe.learn.explaining import Explainer
 from opmatrix.probe.learn.exploring import Explorer
 from opmatrix.probe.learn.induction import enclosing
@@ -22,6 +22,7 @@ from opmatrix.probe.space import Space
 from opmatrix.probe.values.exchange import cases_with_data
 
 _MOST_EXAMPLES = 3
+_RARE = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,18 +71,19 @@ def lesson(
     seed: int,
     given: Iterable[Config] = (),
     rounds: int = 1,
-    if_changed: bool = False,
+    is_release: bool = False,
 ) -> Lesson:
     """`given` are configs that an earlier lesson got wrong. More `rounds` look harder.
 
-    With `if_changed`, numbers are pushed to their ends only if the rows or the first random cases show news.
+    A new release is trusted to be much like the one that it inherits from: at first its numbers are pushed to their
+    ends only if the rows or the random cases show news, and a rule goes only if a config that breaks it is supported.
     """
-    operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask), Reach()
+    operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask, is_release), Reach()
     rng = Random(f"{seed} {operator.name}")
     effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
     explainer = Explainer(inquiry, reach, effort.walks, effort.guesses * rounds, effort.questions * rounds)
     explorer = Explorer(inquiry, explainer, reach, rng)
-    breaks: list[int] = []
+    breaks, sampled = list[int](), set[int]()
     # Before the survey gives the spaces the library's rows.
     planned = [*given, *(() if spaces[0].is_dialect else (*cases(spaces[0], seed), *cases_with_data(spaces[0], seed)))]
     surveys = [Survey(inquiry, table, breaks) for table in inquiry.tables]
@@ -94,13 +96,20 @@ def lesson(
         inquiry.novel.clear()
         explainer.settle()
 
+    def draw() -> None:
+        configs = list(_draws(inquiry, rng, effort.draws))
+        digest(configs)
+        sampled.update(each.index for each in map(inquiry.ask, configs) if each and is_release)
+
     for survey in surveys:
         survey.run()
-    is_known = if_changed and all(inquiry.space(each.config).verdict(each.config) for each in inquiry.novel)
+    is_known = (
+        is_release and rounds == 1 and all(inquiry.space(each.config).verdict(each.config) for each in inquiry.novel)
+    )
     inquiry.novel.clear()
     digest([*planned, *(start for space in spaces for start in space.starts)])
     for _ in range(rounds):
-        digest(_draws(inquiry, rng, effort.draws))
+        draw()
         if is_known and not explainer.explanations and not inquiry.contradicted:
             break
         explorer.explore(effort.bases, effort.earned)
@@ -108,12 +117,12 @@ def lesson(
         # Until a draw brings no surprise.
         for _ in range(4 if explainer.explanations else 0):
             before = explainer.explanations
-            digest(_draws(inquiry, rng, effort.draws))
+            draw()
             if explainer.explanations == before:
                 break
         digest(())
     explainer.reconsider()
-    return _concluded(inquiry, explainer)
+    return _concluded(inquiry, explainer, sum(1 << index for index in sampled))
 
 
 def _draws(inquiry: Inquiry, rng: Random, count: int) -> Iterable[Config | None]:
@@ -124,13 +133,19 @@ def _draws(inquiry: Inquiry, rng: Random, count: int) -> Iterable[Config | None]
         yield from islice(drawn(space, rng.getrandbits(32) + (1 << 32)), share)
 
 
-def _concluded(inquiry: Inquiry, explainer: Explainer) -> Lesson:
+def _concluded(inquiry: Inquiry, explainer: Explainer, sampled: int) -> Lesson:
+    """What stays unexplained makes its surroundings unknown, unless it is rare among the random cases in `sampled`."""
     seen, space = inquiry.seen, inquiry.spaces[-1]
     clauses = [clause for clause in inquiry.clauses if not clause.rule]
     alone = {clause: inquiry.explained_by(clause) & inquiry.unexplained(clause) for clause in clauses}
     examples = []
-    if left := inquiry.unexplained():
-        clauses.append(Clause(UNKNOWN, enclosing(seen, left, inquiry.in_supported_rows())))
+    # Where the clauses have a config unsupported, and only with another outcome, its support is not in doubt.
+    doubtful = (each for each in seen.among(inquiry.unexplained()) if is_supported(inquiry.expected(each.config)))
+    if left := sum(1 << each.index for each in doubtful):
+        around = enclosing(seen, left, inquiry.in_supported_rows())
+        sampled &= seen.where(around) & inquiry.in_supported_rows()
+        if (left & sampled).bit_count() >= _RARE * sampled.bit_count():
+            clauses.append(Clause(UNKNOWN, around))
         shrunk = [each for each in explainer.failures if left >> each.index & 1]
         examples = list(dict.fromkeys([*shrunk, *islice(seen.among(left), _MOST_EXAMPLES)]))[:_MOST_EXAMPLES]
     matrix = space.validator.matrix
