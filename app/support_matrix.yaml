@@ -52,6 +52,9 @@ rule_sets:
   # A product of two small scales may vanish in F32, which shows only in an output of a smaller scale still.
   least-output-scale:
     - {id: least-output-scale, when: "dst.dtype in Quantized", require: "dst.scale >= 1e-18", only: default}
+  index-for-each-element:
+    - {id: same-rank, require: "indices.rank == src.rank", guards: indices.shape}
+    - {id: indices-fit, require: "all(indices.shape[i] <= src.shape[i] or i == axis % src.rank for i in range(src.rank))"}
   window-fits:
     - {id: window-fits-height, require: "window_height <= padded_height", guards: dst.shape}
     - {id: window-fits-width, require: "window_width <= padded_width", guards: dst.shape}
@@ -117,6 +120,20 @@ families:
     inputs: {src: {dims: image}}
     attrs:
       layout: &layout {one_of: [NHWC, NCHW]}
+
+  indexed-gather:
+    kind: movement
+    inputs: [src, indices]
+    types:
+      - {src: [Real, Signal, Integer], indices: [S32, S64], dst: same}
+  scatter:
+    kind: movement
+    inputs: [src, indices, updates]
+    attrs:
+      reduction: {one_of: [none, add, mul, min, max]}
+    outputs: {dst: {shape: src.shape}}
+    types:
+      - {src: [Real, Integer], indices: [S32, S64], updates: same as src, dst: same as src}
 
   # Sliding windows and products.
   window:
@@ -749,6 +766,38 @@ operators:
     summary: The position of the least value along an axis; the first of equal values wins.
     formula: dst = numpy.argmin(src, axis)
 
+  arg_top_k:
+    kind: reduction
+    traits: [ranks]
+    summary: The positions of the k greatest or least values along an axis, in order. The first of equal values goes first, and NaN is the greatest.
+    formula: dst = the first k of numpy.argsort(src, axis), in the given order
+    inputs: [src]
+    attrs:
+      axis: {type: int, default: -1}
+      k: {type: int, min: 1}
+      order: {one_of: [descending, ascending]}
+    outputs: {dst: {shape: "replace(src.shape, axis, k)"}}
+    types:
+      - {src: [Real, Signal, Integer], dst: [S32, S64]}
+    rules:
+      - axis-of-src
+      - {id: k-fits, require: "k <= src.shape[axis]"}
+    example: {shapes: {src: [2, 5]}, attrs: {k: 2}}
+
+  cumulative:
+    family: unary
+    kind: reduction
+    summary: The running sum or product along an axis.
+    formula: dst[i] = kind(src[:i + 1]) along axis, or of src[:i] if exclusive; counted from the end if reverse; integers wrap
+    attrs:
+      kind: {one_of: [sum, prod]}
+      axis: {type: int, default: -1, role: axis}
+      exclusive: {type: bool, default: false}
+      reverse: {type: bool, default: false}
+    types:
+      - {src: [Real, Integer], dst: same}
+    rules: [axis-of-src]
+
   space_to_batch:
     family: image-movement
     summary: Pads an image, then moves blocks of its height and width into the batch.
@@ -939,6 +988,48 @@ operators:
       - {src: All, indices: [S32, U32, S64], dst: same}
     rules: [axis-of-src]
     example: {shapes: {src: [3, 2], indices: [2]}, attrs: {axis: 0}}
+
+  gather_elements:
+    family: indexed-gather
+    summary: Picks a position along an axis for each element of the result. An index out of range is an error.
+    formula: dst[i, j] = src[i, indices[i, j]], for an axis of 1
+    attrs: {axis: {type: int}}
+    outputs: {dst: {shape: indices.shape, keeps_quantization: {of: src}}}
+    rules: [axis-of-src, index-for-each-element]
+    example: {shapes: {src: [3, 4], indices: [3, 2]}, attrs: {axis: 1}}
+
+  gather_nd:
+    family: indexed-gather
+    summary: Picks slices by rows of indices into several axes. An index out of range is an error.
+    formula: dst[b, i] = src[b, *indices[b, i]], where b runs over the first batch_dims axes
+    attrs: {batch_dims: {type: int, default: 0, min: 0}}
+    outputs: {dst: {shape: "indices.shape[:-1] + src.shape[batch_dims + indices.shape[-1]:]", keeps_quantization: {of: src}}}
+    rules:
+      - {id: has-rows, require: "indices.rank > batch_dims", guards: indices.shape}
+      - {id: rows-fit, require: "1 <= indices.shape[-1] <= src.rank - batch_dims", guards: dst.shape}
+      - {id: batches-match, require: "indices.shape[:batch_dims] == src.shape[:batch_dims]"}
+    example: {shapes: {src: [3, 4], indices: [5, 2]}}
+
+  scatter_elements:
+    family: scatter
+    summary: Copies a tensor, and updates single elements along an axis. An index out of range is an error.
+    formula: dst = src, then dst[i, indices[i, j]] = reduction(itself, updates[i, j]) in order, for an axis of 1; integers wrap
+    attrs: {axis: {type: int}}
+    rules:
+      - axis-of-src
+      - index-for-each-element
+      - {id: update-for-each-index, require: "updates.shape == indices.shape"}
+    example: {shapes: {src: [3, 4], indices: [3, 2], updates: [3, 2]}, attrs: {axis: 1}}
+
+  scatter_nd:
+    family: scatter
+    summary: Copies a tensor, and updates the slices that rows of indices name. An index out of range is an error.
+    formula: dst = src, then dst[*indices[i]] = reduction(itself, updates[i]) in order; integers wrap
+    rules:
+      - {id: has-rows, require: "indices.rank >= 1", guards: indices.shape}
+      - {id: rows-fit, require: "1 <= indices.shape[-1] <= src.rank"}
+      - {id: update-for-each-index, require: "updates.shape == indices.shape[:-1] + src.shape[indices.shape[-1]:]"}
+    example: {shapes: {src: [4, 3], indices: [2, 1], updates: [2, 3]}}
 
   tile:
     family: movement

@@ -17,3 +17,7 @@ bindings:
       - {names: gather, files: move.cl, operators: gather, rows: all}
       - {names: remap, files: move.cl, operators: [tile, pad, batch_to_space, space_to_batch], rows: all}
       - {names: [strided, transpose], files: [move.cl, transpose.cl], operators: [reshape, permute, strided_slice, split, channel_shuffle, depth_to_space, space_to_depth, weights_reshape], rows: all, parameters: {src: src, weights: src}}
+      - {names: locate, files: locate.cl, operators: [gather_elements, gather_nd, scatter_elements, scatter_nd], rows: all}
+      - {names: scatter, files: scatter.cl, operators: [scatter_elements, scatter_nd], rows: all}
+      - {names: scan, files: scan.cl, operators: cumulative, rows: all}
+      - {names: merge, files: merge.cl, operators: arg_top_k, rows: all}

@@ -38,6 +38,9 @@ def folded_size(operation: Operation) -> int:
             return prod(size + sum(pair) for size, pair in zip(src.shape, attrs["padding"], strict=True))
         case "gather":
             return src.tensor.size // max(int(src.shape[attrs["axis"]]), 1) * operation.operands[1].tensor.size
+        case "gather_nd":
+            *picks, depth = operation.operands[1].shape
+            return prod(picks) * prod(src.shape[attrs.get("batch_dims", 0) + depth :])
         case _ if not operation.is_a("elementwise"):
             return sum(prod(max(size, 1) for size in value.shape) for value in operation.operands)
     return prod(np.broadcast_shapes(*(value.shape for value in operation.operands)))

@@ -1,12 +1,34 @@
 """From a validated call to its plan."""
 
-from opmatrix.kernels import attention, channel_scales, depthwise, elementwise, movement, products, reductions, windows
+from opmatrix.kernels import (
+    attention,
+    channel_scales,
+    depthwise,
+    elementwise,
+    indexing,
+    movement,
+    products,
+    reductions,
+    sequences,
+    windows,
+)
 from opmatrix.kernels.channel_scales import Planner, through_reals
 from opmatrix.kernels.plan import Job, Operand, Plan, Traits
 from opmatrix.matrix.model import Operator
 from opmatrix.validation.tensor import Call
 
-_FAMILIES = (attention, channel_scales, depthwise, elementwise, movement, products, reductions, windows)
+_FAMILIES = (
+    attention,
+    channel_scales,
+    depthwise,
+    elementwise,
+    indexing,
+    movement,
+    products,
+    reductions,
+    sequences,
+    windows,
+)
 _FUNCTIONS = {name: function for family in _FAMILIES for name, function in vars(family).items()}
 _MANY_UNITS = 4096
 

@@ -9,16 +9,18 @@ import numpy as np
 
 from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES
-from opmatrix.reference import elementwise, movement, products, reductions, windows
+from opmatrix.reference import elementwise, indexing, movement, products, reductions, sequences, windows
 from opmatrix.reference.numbers import Formula, meaning, stored
 from opmatrix.validation.tensor import Call, result_name
 from opmatrix.validation.views import View
 
 FORMULAS: dict[str, Formula] = {
     **elementwise.FORMULAS,
+    **indexing.FORMULAS,
     **movement.FORMULAS,
     **products.FORMULAS,
     **reductions.FORMULAS,
+    **sequences.FORMULAS,
     **windows.FORMULAS,
 }
 
@@ -79,4 +81,6 @@ def _reads_stored(call: Call, dtype: str) -> bool:
 
 def only_moves(call: Call) -> bool:
     """Whether each output element is an input element or padding, chosen without regard to its value."""
+    if call.op in indexing.FORMULAS:
+        return bool(call.attrs.get("reduction", "none") == "none")
     return call.op in movement.FORMULAS or (call.op == "resize" and call.attrs["method"] == "nearest")

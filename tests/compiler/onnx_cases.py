@@ -17,6 +17,8 @@ from tests.compiler.running import graph_of, run
 # The inputs that decide a shape or an attribute, or that only exist to compute one. The cases pass them at run time.
 STATIC_INPUTS = {
     "ConstantOfShape": [0],
+    "CumProd": [1],
+    "CumSum": [1],
     "Dropout": [1, 2],
     "Expand": [1],
     "Pad": [1, 3],
@@ -27,6 +29,7 @@ STATIC_INPUTS = {
     "Split": [1],
     "Squeeze": [1],
     "Tile": [1],
+    "TopK": [1],
     "Unsqueeze": [1],
     "Upsample": [1],
     "QuantizeLinear": [1, 2],

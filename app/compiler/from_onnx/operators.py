@@ -1,8 +1,10 @@
 """The ONNX operators that have a mapping. One from another domain goes by `domain:name`."""
 
+from functools import partial
+
 from opmatrix.compiler.builder import Lowering, variants
 from opmatrix.compiler.elementwise_nodes import ONNX_ELEMENTWISE
-from opmatrix.compiler.from_onnx import arithmetic, normalization, quantized, resize, shapes, windows
+from opmatrix.compiler.from_onnx import arithmetic, indexing, normalization, quantized, resize, shapes, windows
 from opmatrix.compiler.from_onnx.quantized import channels_anywhere, qlinear
 from opmatrix.compiler.lowering import movement, reductions
 
@@ -18,6 +20,8 @@ COPYING: dict[str, Lowering] = {
     "Split": shapes.split,
     "Slice": shapes.slice_,
     "Gather": lambda b, n: movement.gather(b, n[0], n[1], n.attrs.get("axis", 0)),
+    "GatherElements": lambda b, n: b.emit("gather_elements", n[0], n[1], axis=n.attrs.get("axis", 0)),
+    "GatherND": lambda b, n: b.emit("gather_nd", n[0], n[1], batch_dims=n.attrs.get("batch_dims", 0)),
     "Tile": shapes.tile,
     "Expand": lambda b, n: movement.expand(b, n[0], shapes.ints(b, n, 1, "a shape")),
     **variants(shapes.move_blocks, DepthToSpace="depth_to_space", SpaceToDepth="space_to_depth"),
@@ -75,6 +79,11 @@ _STANDARD: dict[str, Lowering] = {
     "QLinearMatMul": qlinear(lambda b, n: reductions.matmul(b, n[0], n[1]), -2, -1),
     "MatMulInteger": quantized.matmul_integer,
     "ConvInteger": quantized.conv_integer,
+
+    "ScatterND": partial(indexing.scatter, "scatter_nd"),
+    **variants(indexing.scatter, Scatter="scatter_elements", ScatterElements="scatter_elements"),
+    **variants(indexing.cumulative, CumSum="sum", CumProd="prod"),
+    "TopK": indexing.top_k,
 
     "Pad": shapes.pad,
     "Dropout": shapes.dropout,

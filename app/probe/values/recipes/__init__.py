@@ -5,14 +5,16 @@ work-groups, and axes so long that several work-groups share one.
 """
 
 from opmatrix.matrix.model import Operator
-from opmatrix.probe.values.recipes import elementwise, movement, products, reductions, windows
+from opmatrix.probe.values.recipes import elementwise, indexing, movement, products, reductions, sequences, windows
 from opmatrix.probe.values.recipes.outline import Recipe
 
 _RECIPES: dict[str, Recipe] = {
     **elementwise.RECIPES,
+    **indexing.RECIPES,
     **movement.RECIPES,
     **products.RECIPES,
     **reductions.RECIPES,
+    **sequences.RECIPES,
     **windows.RECIPES,
 }
 
