@@ -476,6 +476,12 @@ operators:
           else alpha.rank >= 3 and alpha.size == product(alpha.shape[-3:]) and alpha.shape[-3:] == [height, width, channels]
         because: it takes one alpha for each channel, or one for each value of an image
         instead: Give alpha one value for each channel.
+      - id: image-alpha-batch
+        when: "alpha.rank >= 3 and alpha.size != alpha.shape[-1]"
+        require: "input.shape[0] == 1"
+        instead: Give alpha one value for each channel.
+        outcome: refused
+        because: *shader
       - gpu-unchecked-input
       - gpu-unchecked-constants
   QUANTIZE:
