@@ -26,7 +26,7 @@ class _Way(NamedTuple):
 
 
 _ON_TENSOR_CORES = (_Way(8, 2, 64, 32 << 10), _Way(16, 2, 128, 32 << 10))
-_PLAIN = _Way(0, 4, 64, 8 << 10)
+_PLAIN = _Way(0, 4, 64, 19 << 10)
 
 
 class _Matrices(NamedTuple):

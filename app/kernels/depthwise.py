@@ -17,16 +17,19 @@ _FEW_RESULTS, _FEW_IN_A_CHAIN, _SOME_IN_A_CHAIN = 2500, 1000, 4500
 
 
 class _Variant(NamedTuple):
-    """One with a `stride` serves only 3 x 3 filters."""
+    """One with a `stride` serves only 3 x 3 filters, and one with a `width` only square ones that move by `step`."""
 
     patch: tuple[int, int]
     stride: int | None = None
     sums: str | None = None
     lanes: int = 4
+    width: int | None = None
+    step: int | None = None
 
 
 _ANY_FILTER, _LARGE_FILTER = _Variant((4, 2)), _Variant((4, 2), sums="long", lanes=1)
 _BY_STRIDE = {(1, 1): _Variant((4, 2), 1), (2, 2): _Variant((4, 1), 2)}
+_WIDTHS = (5, 7)
 _SMALL_PATCH, _ONE_PIXEL = _Variant((2, 2), 1), _Variant((1, 1), 1)
 
 
@@ -72,8 +75,12 @@ def _best_variant(plan: Plan, job: Job, window: tuple[int, int]) -> _Variant:
     patched = _BY_STRIDE.get(stride) if stride == (1, 1) or job.attrs["dilation"] == (1, 1) else None
     large = _LARGE_FILTER if job.src.type.size == 1 else _ANY_FILTER
     unpatched = _ONE_PIXEL if traits.is_gpu else _ANY_FILTER
-    for possible in {_ANY_FILTER, large, unpatched, patched or unpatched}:
+    widths = _WIDTHS if traits.is_gpu and patched and job.attrs["dilation"] == (1, 1) else ()
+    wide = {(width, width): _Variant((1, 4), width=width, step=stride[0]) for width in widths}
+    for possible in {_ANY_FILTER, large, unpatched, patched or unpatched, *wide.values()}:
         _program(plan, job, possible)
+    if window in wide:
+        return wide[window]
     if window != (3, 3):
         return _ANY_FILTER if prod(window) <= _MOST_FLOAT_TAPS else large
     results = job.dst.tensor.size / traits.compute_units
@@ -97,6 +104,8 @@ def _program(plan: Plan, job: Job, variant: _Variant) -> tuple[Program, int]:
         SUM=variant.sums or ("long" if src.type.is_quantized and src.type.size > 1 else "float"),
         WIDE_RANGE=has_wide_range(src.type),
         STRIDE=variant.stride,
+        WIDTH=variant.width,
+        STEP=variant.step,
         WITH_TANH=with_tanh(plan, job.attrs["activation"]),
         ALWAYS_UNROLLS=variant.stride is not None,
         **tail_of(job.dst).defines,

@@ -199,7 +199,7 @@ def _programs(
 ) -> dict[Tile, Program]:
     a, b = stored_token(src.type), stored_token(weights.type)
     types = None if sums == "long" else mma_types(plan, src, weights)
-    tiles = tiles_for(plan.traits, on_tensor_cores=bool(types))
+    tiles = tuple(tile for tile in tiles_for(plan.traits, on_tensor_cores=bool(types)) if tile.has_runs_of(src.lanes))
     if may_turn and src.type.is_float:
         tiles += tuple(tile._replace(turns=1) for tile in tiles if tile.can_turn)
     return {

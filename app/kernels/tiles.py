@@ -66,9 +66,13 @@ class Tile(NamedTuple):
         """How many a work-group holds, at most: each warp has a block of 8 columns more for the sums of its rows."""
         return self.rows * self.columns // self.warp_columns * (self.warp_columns + 8)
 
+    def has_runs_of(self, lanes: int) -> bool:
+        """Whether the columns of one work-item, a quarter of its warp's, are whole chunks or a part of one."""
+        return max(self.warp_columns // 4, lanes) % lanes == 0
+
     @property
     def can_turn(self) -> bool:
-        return self.team > 1 and self.depth == 8 and self.warp_columns >= 64 and not self.gathers
+        return self.team > 1 and self.depth == 8 and self.warp_columns % 64 == 0 and not self.gathers
 
 
 def _families() -> dict[str, tuple[Tile, ...]]:

@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
 from opmatrix.kernels.nvidia import hopper
+from opmatrix.kernels.nvidia.chains import chains_pay
 from opmatrix.kernels.plan import LEAST_GROUP_SIZE, PlanTooLargeError, Traits
 from opmatrix.kernels.planner import other_plans, plan_call
 from opmatrix.runtime.connection import Connection
@@ -127,7 +128,9 @@ class Engine:
         Other threads' runs go on while it plans and builds.
         """
         needed = graph.giving(graph.outputs)
-        prepared = self._prepare(needed, self.traits if len(needed.steps) > 1 else self._call_traits)
+        prepared = self._prepare(
+            needed, self.traits if chains_pay([step.call for step in needed.steps]) else self._call_traits
+        )
         make_room(prepared.layout.resident_bytes)
         return LoadedGraph(self, graph, self._placed(prepared, needed, is_resident=True))
 

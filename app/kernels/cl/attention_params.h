@@ -65,15 +65,11 @@ INLINE void store_result(const Head *head, const AttentionParams *params, uint r
 }
 
 // The columns that one work-item computes of a row, without tensor cores.
-#define RUN 16
+#define RUN 4
 
-INLINE void add_values(float *sums, const Head *head, const AttentionParams *params, uint key, uint first, float weight) {
-    UNROLL for (int at = 0; at < RUN; at += LANES) {
-        float values[LANES];
-        const uint chunk = min((first + at) / LANES, params->value_chunks - 1);
-        decode(STORED, values, CHUNK_OF(value, key, chunk), (Reading){0}, LANES);
-        EACH_OF(LANES) sums[at + lane] += weight * values[lane];
-    }
+INLINE void load_values(float *values, const Head *head, const AttentionParams *params, uint key, uint first) {
+    const uint4 run = load_aligned(ROW_OF(value, key) + min(first, params->value_chunks * LANES - RUN), sizeof(STORED) * RUN);
+    decode(STORED, values, run, (Reading){0}, RUN);
 }
 
 #ifdef WIDE_RANGE
@@ -90,14 +86,17 @@ INLINE CarefulSum careful_score(const Head *head, const AttentionParams *params,
 // Scores past the range are so far apart that only the greatest count.
 INLINE void write_carefully(const Head *head, const AttentionParams *params, uint row, uint first) {
     CarefulSum greatest = -INFINITY;
-    float total = 0, sums[RUN] = {0};
+    float total = 0, values[RUN], sums[RUN] = {0};
     ROLLED for (int pass = 0; pass < 3; pass++)
         ROLLED for (uint key = 0; key < keys_seen(params, row) && !isnan(total); key++) {
             const CarefulSum score = careful_score(head, params, row, key);
             const float weight = isfinite(greatest.x) ? exp(score.x - greatest.x) : score.y - greatest.y == 0;
             if (pass == 0) greatest = fmax(greatest, score), total = score.y < INFINITY ? 0 : NAN;
             else if (pass == 1) total += weight;
-            else add_values(sums, head, params, key, first, weight / total);
+            else {
+                load_values(values, head, params, key, first);
+                EACH_OF(RUN) sums[lane] += weight / total * values[lane];
+            }
         }
     const bool is_masked = greatest.y == -INFINITY && !isnan(total);
     ROLLED for (int at = 0; at < RUN; at++)

@@ -71,6 +71,26 @@ INLINE void slide(Patch sums, global const STORED *src, uint plane, global const
     }
 }
 
+#elif defined(WIDTH)
+
+#define READ_COLUMNS ((PATCH_COLUMNS - 1) * STEP + WIDTH)
+
+// A square filter of WIDTH taps that moves by STEP, on a patch of one row: each input of a row is read once.
+INLINE void slide(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter, uint top, uint left,
+                  const DepthwiseParams *params) {
+    UNROLL for (int y = 0; y < WIDTH; y++) {
+        uint4 chunks[READ_COLUMNS], tap_chunks[WIDTH];
+        UNROLL for (int x = 0; x < READ_COLUMNS; x++) chunks[x] = load_input(src, plane, top + y, left + x, params);
+        UNROLL for (int x = 0; x < WIDTH; x++) tap_chunks[x] = load_tap(filter, y, x, params);
+        float inputs[READ_COLUMNS][LANES], taps[LANES];
+        UNROLL for (int x = 0; x < READ_COLUMNS; x++) decode_input(inputs[x], chunks[x]);
+        UNROLL for (int x = 0; x < WIDTH; x++) {
+            decode_tap(taps, tap_chunks[x]);
+            EACH_PIXEL EACH_LANE sums[row][column][lane] += (SUM)(inputs[column * STEP + x][lane] * taps[lane]);
+        }
+    }
+}
+
 #else
 
 INLINE void slide(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter, uint top, uint left,

@@ -16,9 +16,11 @@
 #if defined(GPU) || defined(ALWAYS_UNROLLS)
 #define UNROLL _Pragma("unroll")
 #define UNROLL_FOUR _Pragma("unroll 4")
+#define UNROLL_EIGHT _Pragma("unroll 8")
 #else
 #define UNROLL ROLLED
 #define UNROLL_FOUR ROLLED
+#define UNROLL_EIGHT ROLLED
 #endif
 
 #ifdef PTX

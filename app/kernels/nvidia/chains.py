@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from opmatrix.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Launch, Program, ceil_div
 from opmatrix.kernels.source import packed_params, params_type, source_constant, source_text
+from opmatrix.kernels.work import estimated_work
+from opmatrix.validation.tensor import Call
 
 _FILE = "chain.cl"
 _WORD = 4
@@ -17,6 +19,7 @@ _MOST_LOCAL_BYTES = 40 << 10
 _TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
 # The members are built as one program, which must not outlast a deadline. The rarest are left out.
 _MOST_MEMBERS = 20
+_MOST_MEAN_WORK = 10**8
 
 
 class Link(NamedTuple):
@@ -37,6 +40,12 @@ class Chain(NamedTuple):
 Levels = Sequence[Sequence[Link]]
 # A kernel of a program, and how many buffers it takes.
 _Member = tuple[Program, str, int]
+
+
+def chains_pay(calls: Sequence[Call]) -> bool:
+    """Where the average step outlasts the queueing of the next, the small work-groups of links only slow it."""
+    works = [estimated_work(call) for call in calls if call.op != "reshape"]
+    return len(calls) > 1 and sum(works) <= _MOST_MEAN_WORK * len(works)
 
 
 def linkable(launches: Sequence[Launch], compute_units: int) -> list[bool]:

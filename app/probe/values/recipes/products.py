@@ -73,6 +73,8 @@ def _depthwise_conv2d(setting: Setting) -> Iterator[Outline]:
     yield _weighted(setting, (1, 9, 9, 16), (3, 3, 16), _NON_FINITE, padding=_SAME)
     yield _weighted(setting, (1, 30, 29, 4), (29, 28, 4), _LARGEST, padding=_SAME)
     yield _weighted(setting, (1, 11, 13, 32), (5, 5, 32), bias=False, dilation=(1, 2), padding=(2, 2, 4, 4))
+    yield _weighted(setting, (2, 9, 14, 8), (7, 7, 8), padding=(3, 3, 3, 3))
+    yield _weighted(setting, (1, 12, 21, 12), (5, 5, 12), stride=(2, 2), padding=(1, 2, 1, 2))
     yield _weighted(setting, (2, 15, 19, 48), (3, 3, 48), stride=(2, 2), padding=(0, 1, 0, 1))
     yield _weighted(setting, (1, 13, 11, 24), (3, 3, 24), padding=_SAME)
     yield _weighted(setting, (1, 19, 9, 36), (3, 3, 36), dilation=(3, 5), padding=(3, 2, 1, 4))
