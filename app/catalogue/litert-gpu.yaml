@@ -88,7 +88,7 @@ rule_sets:
     - id: filter-scale
       when: "filter.constant and filter.dtype not in GpuFloat"
       require: "filter.scale > 0"
-      outcome: refused
+      once_accepted: true
       because: *crash
     - id: constant-bias
       when: "filter.constant and not input.constant"
@@ -374,7 +374,7 @@ operators:
         when: "filter.constant and filter.dtype != float32 and not keep_num_dims and input.rank > 2 and input.shape[0] == 1"
         require: "input.size <= 8 * input.shape[-1] or input.size == filter.shape[-1]"
         instead: Reshape the input to two axes first.
-        outcome: refused
+        once_accepted: true
         because: *shader
     warnings:
       - *tanh
@@ -480,7 +480,7 @@ operators:
         when: "alpha.rank >= 3 and alpha.size != alpha.shape[-1]"
         require: "input.shape[0] == 1"
         instead: Give alpha one value for each channel.
-        outcome: refused
+        once_accepted: true
         because: *shader
       - gpu-unchecked-input
       - gpu-unchecked-constants
@@ -558,7 +558,7 @@ operators:
         each: tensors
         when: "tensor.dtype == int8"
         require: "tensor.scale > 0"
-        outcome: refused
+        once_accepted: true
         because: the process ends as the node is prepared
   STABLEHLO_SHIFT_LEFT:
     types: [{lhs: GpuInteger, rhs: same, output: same}]
