@@ -111,6 +111,7 @@ rule_sets:
       when: "tensor.dtype in Wide and tensor.rank >= 0"
       require: "tensor.scale > 0"
       because: Release 4.5 asks a scale of every type.
+  python-scale: [{id: has-scale, only: Python, each: tensors, when: "tensor.dtype in Narrow and tensor.rank >= 0", require: "tensor.scale > 0"}]
   one-scale: [{id: one-scale, each: tensors, require: "tensor.scale_count <= 1"}]
   zero-points:
     - {id: int32-zero-point, only: U55, each: tensors, when: "tensor.dtype == int32", require: "tensor.zero_point == 0"}
@@ -489,6 +490,7 @@ operators:
       - {id: finite-table, only: Python, require: "input.scale * (input.highest - input.zero_point) <= 709", once_accepted: true, because: *crashes}
   EXPAND_DIMS:
     family: reshaping
+    rules: [python-scale]
     types:
       - {input: Narrow, axis: Index, output: same, only: Python}
       - {input: Word, axis: int32, output: same, only: U55}
@@ -614,7 +616,9 @@ operators:
   PAD:
     family: padding
     types: [{input: Narrow, paddings: Index, constant_values: none, output: Narrow, except: U85}, {input: Held, paddings: Index, constant_values: none, output: Held, only: U85}]
-    rules: [{id: stored-paddings, only: Regor, require: "paddings.constant", outcome: refused, because: *gives-up}]
+    rules:
+      - {id: stored-paddings, only: Regor, require: "paddings.constant", outcome: refused, because: *gives-up}
+      - python-scale
   PADV2:
     family: padding
     types: [{input: Narrow, paddings: Index, constant_values: same, output: Narrow, only: U55}, {input: Held, paddings: Index, constant_values: same, output: Held, only: U85}]
@@ -633,7 +637,7 @@ operators:
       - no-constant-scalars
       - {id: has-scale, when: "input.dtype in Narrow", require: "input.scale > 0"}
       - {id: output-has-scale, when: "output.dtype in Narrow and output.rank >= 0", require: "output.scale > 0"}
-      - {id: one-alpha, only: Regor, when: "input.dtype in Byte and alpha.constant and alpha.size == 1", require: "alpha.scale > 0", once_accepted: true, because: *crashes}
+      - {id: one-alpha, only: Regor, when: "input.dtype in Byte and alpha.constant and alpha.scale == 0", require: "alpha.size > 1 and alpha.least < alpha.greatest", once_accepted: true, because: *crashes}
       - {id: alpha-has-scale, only: Python, require: "alpha.scale > 0"}
       - {id: int32-scale, only: U85, when: "input.dtype == int32", require: "input.scale > 0 and same_quantization(input, output)", once_accepted: true, because: *crashes}
       - id: unsigned-rescale
@@ -649,7 +653,7 @@ operators:
       - {input: Narrow, output: Narrow, except: U85}
       - {input: [Narrow, bool], output: Held, only: U85}
       - {input: Index, output: Held, once_accepted: true, only: U85}
-    rules: [one-image, {id: has-scale, only: Python, each: tensors, when: "tensor.rank >= 0", require: "tensor.scale > 0"}]
+    rules: [one-image, python-scale]
   RANDOM_STANDARD_NORMAL: {types: []}
   RANDOM_UNIFORM: {types: []}
   RANGE: {types: []}

@@ -115,7 +115,8 @@ def _taken(source: bytes, compiled: bytes) -> frozenset[int]:
 def _nodes(content: bytes) -> list[_Node]:
     """Each one's operator, and the shapes and names of its outputs. Vela's own reader needs no other package."""
     model = Model.GetRootAs(content)
-    graph, nodes = model.Subgraphs(0), []
+    graph = model.Subgraphs(0)
+    nodes: list[_Node] = []
     for node in map(graph.Operators, range(graph.OperatorsLength())):
         code = model.OperatorCodes(node.OpcodeIndex())
         operator = max(code.BuiltinCode(), code.DeprecatedBuiltinCode()), code.CustomCode() or b""
