@@ -4,6 +4,7 @@ dialect: tflite
 targets:
   ethos-u55-4.5:
     summary: Vela 4.5 puts it on an ethos-u55-128.
+    evidence: {version: "4.5.0", seed: 98, cases: 1000, agreement: 0.998}
     otherwise: fallback
     unlisted: fallback
     graph:
@@ -12,9 +13,11 @@ targets:
       folds_shapes: [SHAPE]
   ethos-u65-4.5:
     summary: Vela 4.5 puts it on an ethos-u65-256.
+    evidence: {version: "4.5.0", seed: 98, cases: 1000, agreement: 0.998}
     like: ethos-u55-4.5
   ethos-u85-4.5:
     summary: Vela 4.5 puts it on an ethos-u85-256.
+    evidence: {version: "4.5.0", seed: 98, cases: 1000, agreement: 0.999}
     otherwise: fallback
     unlisted: fallback
     graph:
@@ -25,6 +28,7 @@ targets:
       ignores_operands: &sizes {RESHAPE: [shape], EXPAND_DIMS: [axis], RESIZE_BILINEAR: [size], RESIZE_NEAREST_NEIGHBOR: [size]}
   ethos-u55-5.2:
     summary: Vela 5.2 puts it on an ethos-u55-128.
+    evidence: {version: "5.2.0", seed: 98, cases: 1000, agreement: 1.0}
     otherwise: fallback
     unlisted: fallback
     graph:
@@ -35,9 +39,11 @@ targets:
       refuses_at_edges: [bool]
   ethos-u65-5.2:
     summary: Vela 5.2 puts it on an ethos-u65-256.
+    evidence: {version: "5.2.0", seed: 98, cases: 1000, agreement: 1.0}
     like: ethos-u55-5.2
   ethos-u85-5.2:
     summary: Vela 5.2 puts it on an ethos-u85-256.
+    evidence: {version: "5.2.0", seed: 98, cases: 1000, agreement: 0.998}
     like: ethos-u85-4.5
     graph: {absorbs: [{op: VAR_HANDLE}]}
 
