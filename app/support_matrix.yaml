@@ -390,6 +390,14 @@ operators:
     summary: Gives 1 where either tensor is nonzero.
     formula: dst = 1 if src0 != 0 or src1 != 0 else 0
 
+  bitwise:
+    family: binary
+    summary: Combines the bits of two tensors element by element.
+    formula: dst = function(src0, src1); a shift by a negative amount, or by the type's width or more, moves every bit out
+    attrs:
+      function: {one_of: [bit_and, bit_or, bit_xor, shift_left, shift_right]}
+    types: [*integers]
+
   logical_not:
     family: unary
     summary: Gives 1 where a tensor is zero.
@@ -407,6 +415,8 @@ operators:
   cos: {family: float-function, summary: The cosine of each element., formula: dst = cos(src)}
   erf: {family: float-function, summary: The error function of each element., formula: dst = erf(src)}
   log: {family: float-function, summary: The natural logarithm of each element., formula: dst = log(src)}
+  log1p: {family: float-function, summary: The natural logarithm of one more than each element., formula: dst = log(1 + src)}
+  expm1: {family: float-function, summary: One less than the exponential of each element., formula: dst = exp(src) - 1}
   round: {family: float-function, traits: [jumps], summary: "Rounds each element to a whole number, ties to even.", formula: dst = rint(src)}
   floor: {family: float-function, traits: [jumps], summary: Rounds each element down., formula: dst = floor(src)}
 
@@ -797,6 +807,38 @@ operators:
     types:
       - {src: [Real, Integer], dst: same}
     rules: [axis-of-src]
+
+  recurrent:
+    kind: reduction
+    summary: Runs an LSTM, a GRU or a plain recurrent cell over sequences whose inputs have been weighed already, and gives its state after each step.
+    formula: >-
+      gates = src[t] + h @ recurrence + bias, each within clip before its activation;
+      lstm has gates i, o, f, g and peepholes for the first three, and gives c = f * c + i * g within cell_clip and h = o * output_activation(c);
+      gru has gates z, r, g and gives h = (1 - z) * g + z * h, where r scales the h that g reads, or in gru_reset_after all that h and bias add to g;
+      plain gives h = g; g takes cell_activation and the others gate_activation; state and dst hold h, then the c of an lstm
+    inputs:
+      src: {dims: [steps, batch, width]}
+      recurrence: {dims: [units, width]}
+      state: {dims: [parts, batch, units]}
+      bias: *bias
+      peepholes: *bias
+    attrs:
+      cell: {one_of: [lstm, gru, gru_reset_after, plain]}
+      gate_activation: {one_of: [logistic, hard_sigmoid]}
+      cell_activation: &cell-activation {one_of: [tanh, relu, logistic]}
+      output_activation: *cell-activation
+      clip: {type: float, optional: true, min: 0}
+      cell_clip: {type: float, optional: true, min: 0}
+    outputs: {dst: {shape: "[state.parts, src.steps, src.batch, state.units]"}}
+    types:
+      - {src: F32, recurrence: same, state: same, bias: same, peepholes: same, dst: same}
+    rules:
+      - {id: width-holds-gates, require: "src.width == state.units * (4 if cell == 'lstm' else 1 if cell == 'plain' else 3)"}
+      - {id: recurrence-fits, require: "recurrence.shape == [state.units, src.width]"}
+      - {id: state-fits, require: "state.batch == src.batch and state.parts == (2 if cell == 'lstm' else 1)"}
+      - {id: bias-length, require: "bias.length == src.width"}
+      - {id: peepholes-fit, require: "peepholes.length == 3 * state.units and cell == 'lstm'"}
+    example: {shapes: {src: [3, 1, 8], recurrence: [2, 8], state: [2, 1, 2]}}
 
   space_to_batch:
     family: image-movement

@@ -21,3 +21,4 @@ bindings:
       - {names: scatter, files: scatter.cl, operators: [scatter_elements, scatter_nd], rows: all}
       - {names: scan, files: scan.cl, operators: cumulative, rows: all}
       - {names: merge, files: merge.cl, operators: arg_top_k, rows: all}
+      - {names: recurrent, files: recurrent.cl, operators: recurrent, rows: all}

@@ -1,11 +1,11 @@
 """Plans the operators that follow an axis in order: running totals, sorting and recurrent cells."""
 
-from math import prod
+from math import inf, prod
 from typing import Any
 
 from opmatrix.kernels.plan import Job, Operand, Plan, Program, ceil_div
 from opmatrix.kernels.source import source_constant
-from opmatrix.kernels.values import stored_token
+from opmatrix.kernels.values import as_float32, stored_token
 from opmatrix.validation.tensor import Tensor
 
 _INFINITIES = {"F32": 0x7F800000, "F16": 0x7C00, "BFLOAT16": 0x7F80}
@@ -28,6 +28,21 @@ def plan_cumulative(plan: Plan, job: Job) -> None:
         plan.launch(program, count, [dst], [src, carries], params)
 
     scan(job.dst.buffer, job.src.buffer, whole, is_exclusive=attrs["exclusive"], is_reversed=attrs["reverse"])
+
+
+def plan_recurrent(plan: Plan, job: Job) -> None:
+    (_, steps, batch, units), attrs = job.dst.shape, job.attrs
+    params = {
+        "gates": job.src.shape[2] // units,
+        "steps": steps,
+        "batch": batch,
+        "units": units,
+        **{name: inf if attrs[name] is None else as_float32(attrs[name]) for name in ("clip", "cell_clip")},
+        **{name: source_constant("recurrent.cl", attrs[name].upper()) for name in attrs if "clip" not in name},
+    }
+    reads = [job.inputs[name].buffer if name in job.inputs else None for name in job.operator.columns[:-1]]
+    writes, size = [job.dst.buffer, plan.temporary(Tensor("F32", (batch, units))).buffer], plan.traits.largest_group
+    plan.launch(Program.of("recurrent.cl"), batch * size, writes, reads, params, group_size=size)
 
 
 def plan_arg_top_k(plan: Plan, job: Job) -> None:

@@ -17,6 +17,8 @@ def estimated_work(call: Call) -> int:
     attrs, inputs = call.attrs, call.inputs
     if "window" in attrs:
         return touched + results * prod(map(min, attrs["window"], by_name(inputs["src"].shape, attrs["layout"])[1:3]))
+    if "recurrence" in inputs:
+        return touched + inputs["src"].size * inputs["recurrence"].shape[0]
     if builtin_matrix().operators[call.op].kind != "product":
         return touched
     if "key" in inputs:

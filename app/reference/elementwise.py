@@ -38,6 +38,14 @@ _PREDICATES: dict[str, np.ufunc] = {
     "less_equal": np.less_equal,
 }
 
+_BITWISE: dict[str, np.ufunc] = {
+    "bit_and": np.bitwise_and,
+    "bit_or": np.bitwise_or,
+    "bit_xor": np.bitwise_xor,
+    "shift_left": np.left_shift,
+    "shift_right": np.right_shift,
+}
+
 
 def _of_elements(function: Callable[..., Array]) -> Callable[[Call, Operands], Array]:
     def formula(call: Call, operands: Operands) -> Array:
@@ -145,6 +153,7 @@ FORMULAS: dict[str, Formula] = {
     "logical_and": _of_elements(np.logical_and),
     "logical_or": _of_elements(np.logical_or),
     "logical_not": _of_elements(np.logical_not),
+    "bitwise": lambda call, operands: np.asarray(_BITWISE[call.attrs["function"]](*operands.values())),
     "rsqrt": _of_elements(lambda x: 1 / np.sqrt(x)),
     "exp": _of_elements(np.exp),
     "sin": _of_elements(np.sin),
@@ -152,6 +161,8 @@ FORMULAS: dict[str, Formula] = {
     "atan2": _of_elements(np.arctan2),
     "erf": _of_elements(_erf),
     "log": _of_elements(np.log),
+    "log1p": _of_elements(np.log1p),
+    "expm1": _of_elements(np.expm1),
     "round": _of_elements(np.rint),
     "floor": _of_elements(np.floor),
     "neg": _of_elements(np.negative),

@@ -3,8 +3,11 @@
 import numpy as np
 
 from opmatrix.formats.arrays import Array
+from opmatrix.reference.elementwise import ACTIVATIONS
 from opmatrix.reference.numbers import Formula, Operands
 from opmatrix.validation.tensor import Call
+
+_ACTIVATIONS = {**ACTIVATIONS, "hard_sigmoid": lambda x: np.clip(0.2 * x + 0.5, 0, 1)}
 
 
 def _cumulative(call: Call, operands: Operands) -> Array:
@@ -24,4 +27,33 @@ def _arg_top_k(call: Call, operands: Operands) -> Array:
     return np.take(order, range(call.attrs["k"]), axis)
 
 
-FORMULAS: dict[str, Formula] = {"cumulative": _cumulative, "arg_top_k": _arg_top_k}
+def _recurrent(call: Call, operands: Operands) -> Array:
+    attrs, (state, *cells), recurrence = call.attrs, operands["state"], operands["recurrence"]
+    units, states = len(recurrence), []
+    bias = operands.get("bias", np.zeros(recurrence.shape[1]))
+    peepholes = operands["peepholes"].reshape(3, units) if "peepholes" in operands else None
+
+    def within(name: str, values: Array) -> Array:
+        return values if attrs[name] is None else np.clip(values, -attrs[name], attrs[name])
+
+    def gate(at: int, kind: str = "gate", reads: Array | float = 1, scale: Array | float = 1) -> Array:
+        own = slice(at * units, (at + 1) * units)
+        total = step[:, own] + scale * (reads * state @ recurrence[:, own] + bias[own])
+        if peepholes is not None and kind == "gate":
+            total += peepholes[at] * cells[0]
+        return _ACTIVATIONS[attrs[f"{kind}_activation"]](within("clip", total))
+
+    for step in operands["src"]:  # noqa: B007
+        if attrs["cell"] == "lstm":
+            cells = [within("cell_clip", gate(2) * cells[0] + gate(0) * gate(3, "cell"))]
+            state = gate(1) * _ACTIVATIONS[attrs["output_activation"]](cells[0])
+        elif attrs["cell"] == "plain":
+            state = gate(0, "cell")
+        else:
+            fresh = gate(2, "cell", reads=gate(1)) if attrs["cell"] == "gru" else gate(2, "cell", scale=gate(1))
+            state = (1 - gate(0)) * fresh + gate(0) * state
+        states.append([state, *cells])
+    return np.swapaxes(states, 0, 1)
+
+
+FORMULAS: dict[str, Formula] = {"recurrent": _recurrent, "cumulative": _cumulative, "arg_top_k": _arg_top_k}

@@ -51,6 +51,8 @@ INLINE float normal_share_below(float value) {
 #define op_atan2 atan2(a, b)
 #define op_erf erf(a)
 #define op_log log(a)
+#define op_log1p log1p(a)
+#define op_expm1 expm1(a)
 #define op_round rint(a)
 #define op_floor floor(a)
 #define op_relu greater_of(a, 0.0f)

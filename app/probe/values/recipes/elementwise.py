@@ -1,6 +1,6 @@
 """Cases for the element-wise operators."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -130,6 +130,11 @@ def _quantize(setting: Setting) -> Iterator[Outline]:
     yield replace(of_src((7, 37)), shared=True)
 
 
+def _bitwise(setting: Setting) -> Iterable[Outline]:
+    shifts = setting.choices["function"].startswith("shift")
+    return _binary(right=Values(among(*range(setting.first.bits + 2))) if shifts else None)(setting)
+
+
 _TRUTHS = Values(among(0, 0, 0, 0, 1, 2, 128, 255))
 _AWAY_FROM_ZERO = Values(reals(lambda rng, size: rng.uniform(0.25, 4, size) * rng.choice([-1, 1], size)))
 
@@ -137,6 +142,7 @@ ORDINARY: dict[tuple[str, ...], Recipe] = {("src",): _unary(), ("src0", "src1"):
 RECIPES: dict[str, Recipe] = {
     **dict.fromkeys(("logical_and", "logical_or"), _binary(_TRUTHS, _TRUTHS)),
     **dict.fromkeys(("rsqrt", "log"), _unary(_POSITIVE)),
+    "bitwise": _bitwise,
     "mul": _mul,
     **dict.fromkeys(("div", "mod"), _div),
     "pow": _pow,

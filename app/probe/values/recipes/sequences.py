@@ -32,4 +32,22 @@ def _arg_top_k(setting: Setting) -> Iterator[Outline]:
             yield of_src(shape, values, axis=axis, k=k)
 
 
-RECIPES: dict[str, Recipe] = {"cumulative": _cumulative, "arg_top_k": _arg_top_k}
+def _recurrent(setting: Setting) -> Iterator[Outline]:
+    cell = setting.choices["cell"]
+    gates, parts = {"lstm": (4, 2), "plain": (1, 1)}.get(cell, (3, 1))
+    if cell != "lstm" and setting.choices["output_activation"] != "tanh":
+        return
+    for steps, batch, units, has_options in [(1, 1, 1, False), (7, 3, 5, True), (33, 2, 32, False), (3, 2, 261, True)]:
+        shapes: dict[str, Shape] = {
+            "src": (steps, batch, gates * units),
+            "recurrence": (units, gates * units),
+            "state": (parts, batch, units),
+        }
+        if has_options:
+            shapes |= {"bias": (gates * units,)} | ({"peepholes": (3 * units,)} if cell == "lstm" else {})
+        # With larger weights, each step would magnify the rounding errors of the one before.
+        values = {name: Values(gain=0.3 / units if name == "recurrence" else 0.3) for name in shapes}
+        yield Outline(shapes, {"clip": 2.0, "cell_clip": 0.75} if has_options else {}, values)
+
+
+RECIPES: dict[str, Recipe] = {"recurrent": _recurrent, "cumulative": _cumulative, "arg_top_k": _arg_top_k}
