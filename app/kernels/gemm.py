@@ -22,6 +22,8 @@ from opmatrix.validation.views import Strided, coalesced
 _FILE = "gemm.cl"
 # A sum leaves one bit for the bias, which is added to it exactly.
 _INT_ROOM = 2**30 - 1
+# With more rows, a product has other work to do while its weights arrive.
+_LEAST_PREFETCHED_BYTES, _MOST_PREFETCHING_ROWS = 256 << 10, 256
 _MMA_TYPES = {"uchar": "u8", "char": "s8", "f16": "f16", "bf16": "bf16"}
 # A tile's other fields are macros of the kernel, under their names in capitals.
 _NOT_MACROS = ("rows", "columns", "cost")
@@ -85,6 +87,8 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
         "has_batches": size.batches > 1,
         "piece": size.piece,
         "padding": stored_zero(src) * (0xFFFFFFFF // (2**src.type.bits - 1)),
+        "prefetches": size.rows <= _MOST_PREFETCHING_ROWS
+        and size.columns * size.chunks * CHUNK_BYTES >= _LEAST_PREFETCHED_BYTES,
         "has_bias": bias is not None,
         "weights_zero_point": zero_point_of(weights),
         "writing": writing(dst, activation),

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from opmatrix.formats.arrays import Array, bytes_of
-from opmatrix.kernels.plan import round_up
+from opmatrix.kernels.plan import ceil_div, round_up
 from opmatrix.runtime.opencl import cl
 
 _STAGING_BYTES = 64 << 20
 _PIECE_BYTES = 1 << 20
 # Up to this much, one thread has copied it before others would wake.
-_MOST_INLINE_BYTES = 4 << 20
+_MOST_INLINE_BYTES, _LEAST_SHARED_BYTES = 4 << 20, 2 << 20
 _ALIGNMENT = 256
 _MOST_THREADS = 8
 
@@ -82,16 +82,19 @@ class StagedTransfers(Transfers):
             self._write(buffer, array, 0)
             return
         content = bytes_of(array)
-        if content.size <= _MOST_INLINE_BYTES:
+        if content.size <= _LEAST_SHARED_BYTES:
             staged = self._claim(content.size)
             staged[:] = content
             self._write(buffer, staged, 0)
             return
         for start in range(0, content.size, _STAGING_BYTES):
             part = content[start : start + _STAGING_BYTES]
-            staged = self._claim(part.size)
-            pieces = [slice(at, at + _PIECE_BYTES) for at in range(0, part.size, _PIECE_BYTES)]
+            staged, share = self._claim(part.size), ceil_div(part.size, _MOST_THREADS)
+            share = round_up(max(share, _LEAST_SHARED_BYTES), _ALIGNMENT)
+            first, *pieces = (slice(at, at + share) for at in range(0, part.size, share))
             filling = [self._threads.submit(np.copyto, staged[piece], part[piece]) for piece in pieces]
+            staged[first] = part[first]
+            self._write(buffer, staged[first], start)
             for piece, filled in zip(pieces, filling, strict=True):
                 filled.result()
                 self._write(buffer, staged[piece], start + piece.start)

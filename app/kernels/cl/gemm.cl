@@ -73,6 +73,12 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
     Loads loads = {src, weights, padding, start + get_local_id(0) % DEPTH, end};
     plan_columns(&loads, &params, first_column);
     plan_rows(&loads, &params, first_input, first_row);
+#if TEAM > 1 && !TURNS
+    // A large model's weights come from memory, and the ring alone would wait for it every few steps.
+    const uint own_filter = first_column + get_local_id(0);
+    if (params.prefetches && first_row == 0 && get_local_id(0) < TILE_COLUMNS && own_filter < params.columns && steps)
+        bring_into_cache(weights + (own_filter * params.filter_chunks + start), end - start);
+#endif
     partials += (ulong)tile * parts * QUADS * 4 / SUM_LANES * GROUP_SIZE;
     AWAIT_INPUTS;
     Terms held[HELD_TERMS];

@@ -65,6 +65,7 @@ typedef struct {
     uint column_stride;
     uint piece;
     uint has_bias;
+    uint prefetches;
     int weights_zero_point;
     Writing writing;
     uint channels;

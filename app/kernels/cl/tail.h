@@ -50,7 +50,7 @@ INLINE float evaluated(const Tail *tail, float v0, float v1, float v2, float v3,
 INLINE void apply_tail(float *reals, const Leaves *leaves, uint index, const int lanes) {
     float values[MAX_LEAVES][8] = {{0}};
     UNROLL for (int at = 0; at < LEAVES; at++) {
-        uint rest = index & INT_MAX;
+        uint rest = index & INT_MAX & -lanes;
         global const LEAF *from = (global const LEAF *)leaves->buffers[at] + peel(&rest, leaves->tail->periods[at]);
         decode(LEAF, values[at], load_aligned(from, sizeof(LEAF) * lanes), (Reading){0}, lanes);
     }

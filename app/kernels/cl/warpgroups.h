@@ -65,6 +65,10 @@ INLINE uint described(local const uint4 *lines) { return 64 * DEPTH << 16 | loca
 // Tensor cores see local memory by another path than the copies that filled it.
 INLINE void show_stage_to_tensor_cores(void) { __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
+INLINE void bring_into_cache(global const uint4 *from, uint chunks) {
+    __asm__ volatile(SM_90A "cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(16 * chunks));
+}
+
 INLINE void begin_products(void) { __asm__ volatile(SM_90A "wgmma.fence.sync.aligned;" ::: "memory"); }
 INLINE void end_products(void) { __asm__ volatile(SM_90A "wgmma.commit_group.sync.aligned;" ::: "memory"); }
 
