@@ -20,6 +20,8 @@ _MOST_GUESSES = 20
 _MOST_FAILURES = 4
 _MOST_CLAUSES = 40
 _MOST_HANGS = 150
+# Of the questions that it may ask, a hang takes as long as so many.
+_HANG_COST = 200
 _MOST_ROWS_TRIED = 40
 _MOST_FACTORED = 64
 
@@ -42,9 +44,14 @@ class Explainer:
         return (
             len(self.failures) >= _MOST_FAILURES
             or sum(not clause.rule for clause in self._inquiry.clauses) >= _MOST_CLAUSES
-            or min(self._guesses_left, self._questions_left) <= 0
+            or self._guesses_left <= 0
+            or self._is_out_of_questions
             or self._inquiry.hangs >= _MOST_HANGS
         )
+
+    @property
+    def _is_out_of_questions(self) -> bool:
+        return self._questions_left <= _HANG_COST * self._inquiry.hangs
 
     def settle(self, first: Observation | None = None) -> None:
         """Explains all that it can."""
@@ -84,7 +91,7 @@ class Explainer:
             self._guesses_left -= 1
             if not inquiry.eligible() >> seed.index & 1:
                 return True
-            if (clause := induced(self._seen, seed, inquiry.eligible())) is None:
+            if self._is_out_of_questions or (clause := induced(self._seen, seed, inquiry.eligible())) is None:
                 return False
             if clause in survivors:
                 inquiry.clauses.append(clause)
