@@ -126,7 +126,11 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         report.findings if report else [],
         [op for op, each in lessons.items() if not each.rows],
         is_complete,
-        *(_difference(run.like, run.target, output, lessons) if run.like and run.is_new_release else ()),
+        *(
+            _difference(run.like, run.target, output, lessons)
+            if is_complete and run.like and run.is_new_release
+            else ()
+        ),
     )
 
 
