@@ -1,6 +1,7 @@
-"""Is this operator or model supported, and what does it compute? See `validate`, `check`, `run`, `load` and `Client`.
+"""Is this operator or model supported, and what does it compute? See `validate`, `check`, `fix`, `run` and `load`.
 
-Each name is imported when it is first used, so that a verdict waits for neither NumPy nor OpenCL.
+`Client` has them on a server. Each name is imported when it is first used, so that a verdict waits for neither NumPy
+nor OpenCL.
 """
 
 from importlib import import_module
@@ -13,6 +14,7 @@ __all__ = [
     "DeviceError",
     "DeviceMemoryError",
     "Finding",
+    "FixedModel",
     "MatrixError",
     "Model",
     "ModelError",
@@ -30,6 +32,7 @@ __all__ = [
     "Verdict",
     "__version__",
     "check",
+    "fix",
     "load",
     "run",
     "targets",
@@ -43,9 +46,10 @@ if TYPE_CHECKING:
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.client import Client
     from opmatrix.interface.errors import ServerError
-    from opmatrix.interface.local import check, load, run, targets, validate
+    from opmatrix.interface.local import check, fix, load, run, targets, validate
     from opmatrix.interface.model import Model
     from opmatrix.matrix.document import MatrixError
+    from opmatrix.rewriting.result import FixedModel
     from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
     from opmatrix.validation.errors import ConfigError, UnsupportedError
     from opmatrix.validation.tensor import Tensor
@@ -58,9 +62,10 @@ else:
         "formats.tensors.outputs": ("Outputs",),
         "interface.client": ("Client",),
         "interface.errors": ("ServerError",),
-        "interface.local": ("check", "load", "run", "targets", "validate"),
+        "interface.local": ("check", "fix", "load", "run", "targets", "validate"),
         "interface.model": ("Model",),
         "matrix.document": ("MatrixError",),
+        "rewriting.result": ("FixedModel",),
         "runtime.errors": ("DeviceError", "DeviceMemoryError", "NoDeviceError"),
         "validation.errors": ("ConfigError", "UnsupportedError"),
         "validation.tensor": ("Tensor",),

@@ -13,13 +13,16 @@ from opmatrix.api.inference_messages import InferenceRequest, read_inputs
 from opmatrix.api.settings import Settings, check_limit, check_run
 from opmatrix.api.worker.wire import LoadedModel
 from opmatrix.compiler.pipeline import check_on_targets, compile_model
-from opmatrix.compiler.steps import chosen_tensors
+from opmatrix.compiler.steps import Graph, chosen_tensors
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.json_text import decode_json
 from opmatrix.formats.tensors.safetensors import read_safetensors
 from opmatrix.interface.inputs import embedded_config, model_inputs, operator_run
 from opmatrix.kernels.work import estimated_work
 from opmatrix.matrix.model import SUPPORTED, Outcome
+from opmatrix.rewriting.comparison import graphs_to_compare
+from opmatrix.rewriting.fixing import fix_model
+from opmatrix.rewriting.result import Comparison, FixedModel
 from opmatrix.site.model_report import written_report
 from opmatrix.validation.errors import ConfigError, converted
 from opmatrix.validation.tensor import Call, Tensor, flat_items
@@ -134,10 +137,25 @@ class Decoder:
     def model_graph(self, file: ModelFile, target: str) -> tuple[str, bytes]:
         """The model's id, and its graph as a pickle."""
         graph = compile_model(file.content, self._validator, target, file.shapes, file.outputs)
+        self._check_graph(graph)
+        return file.id(), pickle.dumps(graph, pickle.HIGHEST_PROTOCOL)
+
+    def fixed_model(self, file: ModelFile, target: str, allow: bool, is_exact: bool) -> FixedModel:
+        return fix_model(file.content, self._validator, target, file.shapes, allow, is_exact)
+
+    def graphs_to_compare(self, file: ModelFile, fixed: bytes) -> bytes | Comparison:
+        """Both as one pickle, or why they cannot be run. Raises TooLargeError."""
+        if isinstance(graphs := graphs_to_compare(file.content, fixed, file.shapes), Comparison):
+            return graphs
+        for graph in graphs:
+            self._check_graph(graph)
+            check_run(self._settings, (*graph.inputs.values(), *graph.outputs.values()))
+        return pickle.dumps(graphs, pickle.HIGHEST_PROTOCOL)
+
+    def _check_graph(self, graph: Graph) -> None:
         for step in graph.steps:
             check_run(self._settings, (*step.call.inputs.values(), *step.call.outputs.values()))
         check_run(self._settings, (), sum(estimated_work(step.call) for step in graph.giving(graph.outputs).steps))
-        return file.id(), pickle.dumps(graph, pickle.HIGHEST_PROTOCOL)
 
     def _json(self, text: bytes, field: str = "") -> Any:
         return decode_json(text, field, self._settings.max_json_depth)

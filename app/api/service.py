@@ -3,12 +3,16 @@
 from cachetools import LRUCache
 
 from opmatrix.api.decoding import Decoder, ModelFile, Run
+from opmatrix.api.errors import TooLargeError
 from opmatrix.api.settings import Settings
 from opmatrix.api.side_processes import SideProcesses
 from opmatrix.api.worker.client import Lease, RunSeconds, WorkerClient
 from opmatrix.api.worker.lanes import LanePool
 from opmatrix.api.worker.wire import LoadedModel, ModelSummary, WorkerLink
 from opmatrix.formats.tensors.outputs import Outputs
+from opmatrix.rewriting.fixing import went_too_far, with_comparison
+from opmatrix.rewriting.result import Comparison, FixedModel
+from opmatrix.runtime.errors import DeviceError
 from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.validator import load_validator
 
@@ -25,6 +29,22 @@ class ModelLibrary:
         model_id, pickled_graph = await self.readers.call(len(file.content), self._decoder.model_graph, file, target)
         model = self._seen[model_id] = await lease.load_model(model_id, pickled_graph)
         return model
+
+    async def fix(self, lease: Lease, file: ModelFile, target: str, allow: bool, compare: bool) -> FixedModel:
+        for is_exact in (False, True):
+            fixed = await self.readers.call(len(file.content), self._decoder.fixed_model, file, target, allow, is_exact)
+            if compare and fixed.changes:
+                fixed = with_comparison(fixed, await self._compared(lease, file, fixed.content))
+            if not went_too_far(fixed, allow):
+                break
+        return fixed
+
+    async def _compared(self, lease: Lease, file: ModelFile, fixed: bytes) -> Comparison:
+        try:
+            graphs = await self.readers.call(len(file.content), self._decoder.graphs_to_compare, file, fixed)
+            return graphs if isinstance(graphs, Comparison) else await lease.compare(graphs)
+        except (DeviceError, TooLargeError) as error:
+            return Comparison.failed(error)
 
     async def find(self, model_id: str) -> LoadedModel:
         model: LoadedModel = await self._worker.describe("model", model_id)

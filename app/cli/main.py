@@ -17,6 +17,7 @@ COMMANDS = {
     "validate": "say whether a config is supported",
     "run": "run a config or a model on the device",
     "check": "check a .tflite or .onnx model node by node",
+    "fix": "rewrite a model until a target takes as much of it as it can",
     "targets": "list the runtimes and releases that can be asked about",
     "verify": "prove every row of the default target on the device",
     "probe": "measure a library against its matrix, or learn the matrix from it",

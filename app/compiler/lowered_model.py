@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 from opmatrix.check.judge import Judge, Part, StatedNode
@@ -15,7 +16,7 @@ from opmatrix.compiler.passes.substitutes import substitute
 from opmatrix.compiler.program import Program
 from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileModel, FileTensor
+from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
 from opmatrix.formats.limits import Allowance
 from opmatrix.formats.reading import Shapes
 from opmatrix.validation.validator import EXECUTED_TARGET
@@ -45,6 +46,10 @@ class LoweredModel:
     def restated(self) -> FileModel:
         """The file, stating the sizes that lowering finds. Raises ModelError."""
         return self._model._replace(graphs=[*map(_restated, self._graphs)])
+
+    def unlowered(self) -> list[list[FileNode]]:
+        """The nodes of each graph whose results have only the sizes that the file states."""
+        return [[*compress(each.source.nodes, each.refusals)] for each in self._graphs]
 
     @cached_property
     def _graphs(self) -> list[Lowered]:

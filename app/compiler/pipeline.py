@@ -6,8 +6,15 @@ from functools import cached_property
 
 from opmatrix.check.as_stated import Judgement
 from opmatrix.check.causes import report_on, unread_report
-from opmatrix.check.judge import Judge, with_open_sizes
-from opmatrix.check.report import EVERY_TARGET, ModelReport, ModelReports, UnsupportedModelError, all_supported
+from opmatrix.check.judge import Judge, StatedNode, with_open_sizes
+from opmatrix.check.report import (
+    EVERY_TARGET,
+    ModelReport,
+    ModelReports,
+    NodeVerdict,
+    UnsupportedModelError,
+    all_supported,
+)
 from opmatrix.check.traced_model import TracedModel
 from opmatrix.compiler.lowered_model import LoweredModel
 from opmatrix.compiler.steps import Graph
@@ -35,6 +42,11 @@ def check_on_targets(
         return reports[0]
     answers = [each.supported for each in reports if each.reads_file or not is_all]
     return ModelReports(all_supported(answers or [None]), reports)
+
+
+def node_verdicts(model: FileModel, validator: Validator, target: str) -> list[NodeVerdict]:
+    """Without a report's causes, figures and suggestions. The target reads the model's format."""
+    return _Checks(model, validator, {}).verdicts(target)
 
 
 def named_targets(validator: Validator, targets: str | None) -> tuple[list[str], bool]:
@@ -116,17 +128,26 @@ class _Checks:
         if dialect:
             judged = self._judgement(*self._validator.library(target))
             return report_on(self._traced, target, judged.nodes, judged.suggestions, suggests_all, judged.made_once)
-        judge = Judge(*self._validator.library(target))
-        stated, sites = self._lowered.for_target(judge, target)[1], self._traced.trace().listed
-        nodes = [
-            with_open_sizes(judge.node(each), site, not each.refusals)
-            for each, site in zip(stated, sites, strict=False)
-        ]
+        judge, sites = Judge(*self._validator.library(target)), self._traced.trace().listed
+        stated, nodes = self._as_lowered(judge, target)
 
         def suggest(position: int) -> list[Suggestion]:
             return judge.suggestions(stated[position], sites[position], file_format)
 
         return report_on(self._traced, target, nodes, suggest, suggests_all)
+
+    def verdicts(self, target: str) -> list[NodeVerdict]:
+        library = self._validator.library(target)
+        return (
+            self._judgement(*library).nodes
+            if library[0].matrix.dialect
+            else self._as_lowered(Judge(*library), target)[1]
+        )
+
+    def _as_lowered(self, judge: Judge, target: str) -> tuple[list[StatedNode], list[NodeVerdict]]:
+        stated = self._lowered.for_target(judge, target)[1]
+        pairs = zip(stated, self._traced.trace().listed, strict=False)
+        return stated, [with_open_sizes(judge.node(each), site, not each.refusals) for each, site in pairs]
 
     @cached_property
     def _traced(self) -> TracedModel:

@@ -46,6 +46,8 @@ def values_of(
         np.array(
             [each for each in found.flat if isinstance(each, int)], result.dtype if "int" in result.dtype else object
         )
+        if "float" in result.dtype and (numbers := as_numbers(found, result.dtype)) is not None:
+            return numbers.astype(object)  # A runtime rounds after each node, which may decide a later Floor.
         return found
     except (ArithmeticError, LookupError, TypeError, ValueError):
         return None
@@ -62,7 +64,7 @@ def shape_from(node: FileNode, inputs: Sequence[FileTensor | None], values: Sequ
     else:
         return None
     if node.op == "Reshape":
-        return _reshaped(first.shape, sizes, bool(node.attrs.get("allowzero")))
+        return reshaped(first.shape, sizes, bool(node.attrs.get("allowzero")))
     if node.op == "Expand":
         if first.shape is None:
             return None
@@ -92,7 +94,7 @@ def _open_shape(tensor: FileTensor) -> Shape | None:
     return tensor.shape and tuple(None if at in tensor.varying else size for at, size in enumerate(tensor.shape))
 
 
-def _reshaped(own: Shape | None, wanted: list[Any], allows_zero: bool) -> Shape:
+def reshaped(own: Shape | None, wanted: list[Any], allows_zero: bool) -> Shape:
     if not allows_zero:
         wanted = [size if size != 0 else own[at] if own and at < len(own) else None for at, size in enumerate(wanted)]
     rest, others = None, [size for size in wanted if size != -1]

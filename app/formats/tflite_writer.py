@@ -9,7 +9,7 @@ import tflite
 from numpy.typing import NDArray
 
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
+from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileQuantization, FileTensor
 from opmatrix.matrix.dialects.tflite_tables import (
     CHOICES,
     OPERATORS,
@@ -29,7 +29,7 @@ _LAST_OLD_CODE = 127
 
 def write_tflite(model: FileModel) -> bytes:
     """A graph that has a name gets a signature of that name. Raises ModelError for what the format cannot state."""
-    return _Writer().file(model)
+    return Writer().file(model)
 
 
 def stored_bytes(dtype: str, data: NDArray[Any]) -> NDArray[np.uint8]:
@@ -44,11 +44,12 @@ def stored_bytes(dtype: str, data: NDArray[Any]) -> NDArray[np.uint8]:
     return np.frombuffer(data.tobytes(), np.uint8)
 
 
-class _Writer:
+class Writer:
     def __init__(self) -> None:
         self._builder = flatbuffers.Builder()
         self._buffers = [self._table("Buffer")]
         self._codes: dict[tuple[str, str, int], int] = {}
+        self._first_code = 0
 
     def file(self, model: FileModel) -> bytes:
         graphs = list(map(self._graph, model.graphs))
@@ -60,7 +61,7 @@ class _Writer:
 
     def _graph(self, graph: FileGraph) -> int:
         """A tensor loses the number that the reader gave it to tell it from its namesakes."""
-        places = _places(graph)
+        places = places_of(graph)
         return self._table(
             "SubGraph",
             Tensors=[
@@ -73,7 +74,7 @@ class _Writer:
         )
 
     def _signature(self, index: int, graph: FileGraph) -> int:
-        places = _places(graph)
+        places = places_of(graph)
         inputs, outputs = (
             [self._table("TensorMap", Name=name, TensorIndex=places[name]) for name in names]
             for names in (graph.inputs, graph.outputs)
@@ -84,25 +85,27 @@ class _Writer:
         shape, stated = np.array(tensor.shape, np.int32), tensor.quantization
         if tensor.form not in ("dense", "variable") or (stated and stated.is_custom):
             raise ModelError(f"tensor {name!r} is sparse or has a quantization of its own, which cannot be written")
-        fields: dict[str, Any] = {"Type": _number(TYPES, tensor.dtype, "type"), "Shape": shape, "Name": name}
+        fields: dict[str, Any] = {"Type": type_number(tensor.dtype), "Shape": shape, "Name": name}
         if tensor.data is not None:
             fields["Buffer"] = len(self._buffers)
             self._buffers.append(self._table("Buffer", Data=stored_bytes(tensor.dtype, tensor.data)))
-        if tensor.varying:
-            fields["ShapeSignature"] = np.where(np.isin(range(shape.size), tensor.varying), np.int32(-1), shape)
-        if stated:
-            fields["Quantization"] = self._table(
-                "QuantizationParameters",
-                Scale=stated.scales.astype(np.float32),
-                ZeroPoint=stated.zero_points.astype(np.int64),
-                QuantizedDimension=stated.axis,
-            )
+        fields |= {"ShapeSignature": shape_signature(tensor), "Quantization": stated and self._quantization(stated)}
         return self._table("Tensor", IsVariable=tensor.form == "variable", HasRank=True, **fields)
+
+    def _quantization(self, stated: FileQuantization) -> int:
+        return self._table(
+            "QuantizationParameters",
+            Scale=stated.scales.astype(np.float32),
+            ZeroPoint=stated.zero_points.astype(np.int64),
+            QuantizedDimension=stated.axis,
+        )
 
     def _node(self, node: FileNode, places: Mapping[str, int]) -> int:
         return self._table(
             "Operator",
-            OpcodeIndex=self._codes.setdefault((node.op, node.domain, node.version), len(self._codes)),
+            OpcodeIndex=self._codes.setdefault(
+                (node.op, node.domain, node.version), self._first_code + len(self._codes)
+            ),
             Inputs=_indices(node.inputs, places),
             Outputs=_indices(node.outputs, places),
             Intermediates=_indices(node.intermediates, places) if node.intermediates else None,
@@ -154,7 +157,16 @@ class _Writer:
         return value
 
 
-def _places(graph: FileGraph) -> dict[str, int]:
+def type_number(dtype: str) -> int:
+    return _number(TYPES, dtype, "type")
+
+
+def shape_signature(tensor: FileTensor) -> NDArray[np.int32] | None:
+    sizes = [-1 if axis in tensor.varying else size for axis, size in enumerate(tensor.shape or ())]
+    return np.array(sizes, np.int32) if tensor.varying else None
+
+
+def places_of(graph: FileGraph) -> dict[str, int]:
     return {"": -1} | {name: at for at, name in enumerate(graph.tensors)}
 
 

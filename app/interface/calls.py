@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from opmatrix.interface.arguments import File, Sizes, content_of, plain, plain_config, shape_texts
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.model import Model, TensorLike
     from opmatrix.matrix.targets import TargetSummary
+    from opmatrix.rewriting.result import FixedModel
 
     Operand = TensorLike | Sequence[TensorLike] | None
 
@@ -68,6 +71,34 @@ class Calls(ABC):
         return self._check(
             content_of(model, "model"), None if named is None else str(named), shape_texts(shapes), matrix
         )
+
+    def fix(
+        self,
+        model: File,
+        target: str | None = None,
+        output: str | PathLike[str] | None = None,
+        *,
+        allow: bool = False,
+        shapes: Sizes | None = None,
+        compare: bool = True,
+        matrix: File | None = None,
+        device: Device = None,
+    ) -> FixedModel:
+        """Rewrites a .tflite or .onnx file until `target` takes as much of it as it can, and writes it to `output`.
+
+        What changes results past the tolerance, or the inputs or outputs, is only offered unless it may `allow` it.
+        `shapes` are built into the file. To `compare` is to run both files, where our kernels can.
+        """
+        from opmatrix.rewriting.saving import require_writable, save
+
+        content, source = content_of(model, "model"), Path(model) if isinstance(model, str | PathLike) else None
+        if output is not None:
+            require_writable(Path(output), source)
+        named = ",".join(target) if isinstance(target, list | tuple) else target
+        fixed = self._fix(content, named, shape_texts(shapes), bool(allow), compare, matrix, device)
+        if output is not None:
+            save(fixed, Path(output), source)
+        return fixed
 
     def targets(self, *, matrix: File | None = None) -> list[TargetSummary]:
         """Lists what can be asked about, with what "supported" means there and how that was measured."""
@@ -129,6 +160,18 @@ class Calls(ABC):
     def _check(
         self, content: bytes, target: str | None, shapes: list[str], matrix: File | None
     ) -> ModelReport | ModelReports: ...
+
+    @abstractmethod
+    def _fix(
+        self,
+        content: bytes,
+        target: str | None,
+        shapes: list[str],
+        allow: bool,
+        compare: bool,
+        matrix: File | None,
+        device: Device,
+    ) -> FixedModel: ...
 
     @abstractmethod
     def _targets(self, matrix: File | None) -> list[TargetSummary]: ...

@@ -17,6 +17,7 @@ from opmatrix.interface.calls import Calls, Device
 from opmatrix.interface.errors import ServerError
 from opmatrix.interface.transport import Transport
 from opmatrix.matrix.targets import Targets, TargetSummary
+from opmatrix.rewriting.result import FixedModel
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.verdict import Verdict
@@ -32,7 +33,7 @@ _UNLOAD_SECONDS = 5.0
 
 
 class Client(Calls):
-    """`validate`, `check`, `targets`, `run` and `load` on the server at `url`, which chooses the matrix and the device.
+    """The package's own calls, on the server at `url`, which chooses the matrix and the device.
 
     `api_key` is $OPMATRIX_API_KEY if left out, and `timeout` is in seconds. Threads and processes may share a client.
     """
@@ -65,6 +66,20 @@ class Client(Calls):
         is_several = "," in (target or "") or (target or "").strip() == EVERY_TARGET
         answer = ModelReports if is_several else ModelReport
         return self._transport.ask(answer, "POST", "/v1/models/check", content, _query(target, shapes))  # type: ignore[return-value]
+
+    def _fix(
+        self,
+        content: bytes,
+        target: str | None,
+        shapes: list[str],
+        allow: bool,
+        compare: bool,
+        matrix: File | None,
+        device: Device,
+    ) -> FixedModel:
+        _refuse_choices(matrix, device)
+        query = _query(target, shapes) | {"allow": allow, "compare": compare}
+        return self._transport.ask(FixedModel, "POST", "/v1/models/fix", content, query)
 
     def _targets(self, matrix: File | None) -> list[TargetSummary]:
         _refuse_choices(matrix)

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
+from opmatrix.formats.reading import Shapes
 from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.interface.calls import Device
 from opmatrix.interface.inputs import operator_run
 from opmatrix.interface.model import Model
-from opmatrix.runtime.errors import DeviceError
+from opmatrix.rewriting.result import Comparison
+from opmatrix.runtime.errors import DeviceError, NoDeviceError
 from opmatrix.validation.validator import Validator
 
 if TYPE_CHECKING:
@@ -30,6 +32,21 @@ def run_operator(validator: Validator, config: dict[str, Any], arrays: Mapping[s
 def load_graph(graph: Graph, device: Device) -> Model:
     resident = _Resident(engine_for(device).load(graph))
     return Model(resident, dict(graph.inputs), dict(graph.outputs), graph.named_tensors())
+
+
+def compare_files(original: bytes, fixed: bytes, shapes: Shapes, device: Device) -> Comparison:
+    """That there is no device is no error, unless one was named."""
+    from opmatrix.rewriting.comparison import compared, graphs_to_compare
+
+    if isinstance(graphs := graphs_to_compare(original, fixed, shapes), Comparison):
+        return graphs
+    try:
+        engine = engine_for(device)
+        return compared(graphs, lambda graph, inputs: engine.run_once(graph, inputs).outputs)
+    except DeviceError as error:
+        if device is not None and isinstance(error, NoDeviceError):
+            raise
+        return Comparison.failed(error)
 
 
 def engine_for(device: Device) -> "Engine":

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from opmatrix.formats.arrays import Array
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.model import Model
+    from opmatrix.rewriting.result import FixedModel
 
 
 class Local(Calls):
@@ -34,6 +35,29 @@ class Local(Calls):
         from opmatrix.formats.reading import parse_shapes
 
         return check_on_targets(content, _validator(matrix), target, parse_shapes(shapes))
+
+    def _fix(
+        self,
+        content: bytes,
+        target: str | None,
+        shapes: list[str],
+        allow: bool,
+        compare: bool,
+        matrix: File | None,
+        device: Device,
+    ) -> FixedModel:
+        from opmatrix.formats.reading import parse_shapes
+        from opmatrix.interface.engines import compare_files
+        from opmatrix.rewriting.fixing import fix_model, went_too_far, with_comparison
+
+        validator, given = _validator(matrix), parse_shapes(shapes)
+        for is_exact in (False, True):
+            fixed = fix_model(content, validator, target, given, allow, is_exact)
+            if compare and fixed.changes:
+                fixed = with_comparison(fixed, compare_files(content, fixed.content, given, device))
+            if not went_too_far(fixed, allow):
+                break
+        return fixed
 
     def _targets(self, matrix: File | None) -> list[TargetSummary]:
         root = _validator(matrix).matrix
@@ -83,6 +107,7 @@ def _parsed(content: bytes, source: str, location: Path | None) -> tuple[Validat
 _local = Local()
 validate = _local.validate
 check = _local.check
+fix = _local.fix
 targets = _local.targets
 run = _local.run
 load = _local.load

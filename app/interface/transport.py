@@ -28,7 +28,7 @@ _Query = Mapping[str, Any] | None
 _CONNECT_SECONDS = 10.0
 # Well before the server's five seconds, so that no request goes out on a connection that it is closing.
 _LIMITS = httpx.Limits(max_connections=None, keepalive_expiry=2.0)
-_TAKE_A_MODEL = ("/v1/models", "/v1/models/check")
+_TAKE_A_MODEL = ("/v1/models", "/v1/models/check", "/v1/models/fix")
 _DEVICE_ERRORS = {502: DeviceError, 503: NoDeviceError, 504: DeviceError, 507: DeviceMemoryError}
 
 

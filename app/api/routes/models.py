@@ -16,6 +16,8 @@ from opmatrix.api.worker.wire import LoadedModel, ModelSummary
 from opmatrix.check.report import ModelReport
 from opmatrix.compiler.pipeline import named_targets
 from opmatrix.formats.reading import parse_shapes
+from opmatrix.rewriting.fixing import one_target
+from opmatrix.rewriting.result import FixedModel
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 
@@ -27,6 +29,7 @@ _MEDIA_TYPES = {
     "json": "application/json",
     **{name: f"text/{kind}; charset=utf-8" for name, kind in (("text", "plain"), ("markdown",) * 2, ("html",) * 2)},
 }
+_FIX_FORMATS = ("json", "file")
 
 
 class Models(Struct):
@@ -64,6 +67,29 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
                 asked = file, targets, format_, name
                 text = await library.readers.call(len(file.content), service.decoder.model_report, *asked)
         return Answer([text], _MEDIA_TYPES[format_].encode())
+
+    fixes = schemas.json(FixedModel) | file_body
+
+    @router.post("/v1/models/fix", **documented("Rewrite a model for a target", fixes, file_body))
+    async def fix_model(
+        request: Request,
+        shape: Shapes,
+        target: Annotated[list[str], Query(default_factory=list, description="One of /v1/targets.")],
+        allow: Annotated[
+            bool, Query(description="Also change results past the tolerance, or inputs and outputs.")
+        ] = False,
+        compare: Annotated[bool, Query(description="Run both files, where our kernels can.")] = True,
+        format_: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*_FIX_FORMATS]})] = "json",
+    ) -> Response:
+        """Send a .tflite or .onnx file as the body. The new one is `content`, or with `format=file` the answer."""
+        if format_ not in _FIX_FORMATS:
+            raise ConfigError("format", unknown("format", format_, _FIX_FORMATS))
+        named = one_target(service.validator, ",".join(target))
+        with service.worker.lease() as lease:
+            file = await receive_file(request, lease, shape)
+            async with while_connected(request):
+                fixed = await library.fix(lease, file, named, allow, compare and (format_ == "json" or not allow))
+        return json_answer(fixed) if format_ == "json" else Answer([fixed.content], b"application/octet-stream")
 
     @router.post("/v1/models", **documented("Load a model", schemas.json(ModelSummary), file_body, report))
     async def load_model(request: Request, shape: Shapes, output: Outputs, target: TargetQuery = "") -> Response:

@@ -16,6 +16,7 @@ from opmatrix.api.worker.lanes import Lane, LanePool
 from opmatrix.api.worker.supervisor import Supervisor
 from opmatrix.api.worker.wire import LoadedModel, WorkerLink, WorkerOptions, WorkerStatus
 from opmatrix.formats.arrays import NUMPY_TYPES, Array, byte_size
+from opmatrix.rewriting.result import Comparison
 from opmatrix.runtime.results import DeviceInfo
 from opmatrix.validation.tensor import Call, Tensor
 
@@ -125,6 +126,11 @@ class Lease(AbstractContextManager["Lease"]):
         size = len(pickled_graph)
         model: LoadedModel = await self.perform("load_model", model_id, self._room(size).write(pickled_graph), size)
         return model
+
+    async def compare(self, pickled_graphs: bytes) -> Comparison:
+        size = len(pickled_graphs)
+        comparison: Comparison = await self.perform("compare", self._room(size).write(pickled_graphs), size)
+        return comparison
 
     async def run(self, subject: Call | str, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> RunResult:
         """Runs a call, or the model with this id."""

@@ -1,6 +1,7 @@
 """What the worker can be asked to do. A job is a method's name and its arguments."""
 
 import mmap
+import pickle
 import socket
 import threading
 from collections.abc import Iterable, Mapping
@@ -11,6 +12,7 @@ import numpy as np
 from opmatrix.api.worker.model_store import ModelStore
 from opmatrix.api.worker.wire import LoadedModel, StoredModel, WorkerOptions, WorkerStatus
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.rewriting.result import Comparison
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import NoDeviceError
 from opmatrix.runtime.results import EngineStats
@@ -50,7 +52,9 @@ class Jobs:
         """Loads have a queue of their own, so that a large one holds up no run. A description waits in neither."""
         if name == "describe":
             return None
-        is_load = name == "load_model" or (isinstance(subject, str) and self._models.needs_loading(subject))
+        is_load = name in ("load_model", "compare") or (
+            isinstance(subject, str) and self._models.needs_loading(subject)
+        )
         return self.loads if is_load or name == "again" else self.runs
 
     def again(self, memory: mmap.mmap, name: str, *arguments: object) -> object:
@@ -73,6 +77,13 @@ class Jobs:
 
     def load_model(self, memory: mmap.mmap, model_id: str, start: int, size: int) -> LoadedModel:
         return self._models.load(model_id, memoryview(memory)[start : start + size])
+
+    def compare(self, memory: mmap.mmap, start: int, size: int) -> Comparison:
+        """Of two pickled graphs. Neither is kept, so no loaded model is evicted."""
+        from opmatrix.rewriting.comparison import compared
+
+        graphs, engine = pickle.loads(memoryview(memory)[start : start + size]), self.engine()
+        return compared(graphs, lambda graph, inputs: engine.run_once(graph, inputs).outputs)
 
     def delete_model(self, memory: mmap.mmap, model_id: str) -> None:
         self._models.delete(model_id)

@@ -8,6 +8,7 @@ from typing import Any
 from opmatrix.matrix.dialects.signature import Dialect, Signature, Typing
 from opmatrix.matrix.dialects.tflite_tables import (
     CHOICES,
+    EMPTY_TABLE,
     TYPES,
     accessors,
     element_type,
@@ -17,8 +18,6 @@ from opmatrix.matrix.dialects.tflite_tables import (
 )
 from opmatrix.matrix.spec import OPAQUE, AttributeSpec
 
-# A table with no field set, from which each accessor reads its default.
-_EMPTY_TABLE = bytes([8, 0, 0, 0, 4, 0, 4, 0, 4, 0, 0, 0])
 _TYPINGS = {
     **{op: {"output": Typing("output_type")} for op in ("ARG_MAX", "ARG_MIN")},
     "SHAPE": {"output": Typing("out_type")},
@@ -59,7 +58,7 @@ def _attribute(kind: Any, name: str, accessor: str) -> AttributeSpec:
     if accessor.endswith("AsNumpy"):
         is_float = element_type(kind, accessor) == "float32"
         return AttributeSpec(type="floats" if is_float else "ints", optional=True, bits=64)
-    default = getattr(kind.GetRootAs(_EMPTY_TABLE), accessor)()
+    default = getattr(kind.GetRootAs(EMPTY_TABLE), accessor)()
     if name in CHOICES:
         return AttributeSpec(one_of=[*CHOICES[name].values()], default=CHOICES[name][default])
     if isinstance(default, bool):

@@ -33,6 +33,8 @@ CHOICES = {
     **dict.fromkeys(("out_type", "output_type", "in_data_type", "out_data_type", "quantized_bias_type"), TYPES),
     **dict.fromkeys(("idx_out_type", "key_dtype", "value_dtype"), TYPES),
 }
+# A table with no field set, from which each accessor reads its default.
+EMPTY_TABLE = bytes([8, 0, 0, 0, 4, 0, 4, 0, 4, 0, 0, 0])
 # The types whose values share a byte, the first in its lowest bits.
 PACKED_BITS = {"int4": 4, "uint4": 4, "int2": 2}
 
@@ -52,6 +54,15 @@ def options_table(op: str) -> Any:
     title = _listed().get(op, ("", ""))[1] or op.replace("_", "")
     names = (name for union in UNIONS.values() for name in union.values())
     return next((getattr(tflite, name) for name in names if name.lower() == f"{title}options".lower()), None)
+
+
+@cache
+def default_options(op: str) -> dict[str, Any]:
+    """All but those that are vectors."""
+    kind = options_table(op)
+    listed = accessors(kind).items() if kind else ()
+    found = {name: getattr(kind.GetRootAs(EMPTY_TABLE), each)() for name, each in listed if "AsNumpy" not in each}
+    return {name: CHOICES.get(name, {}).get(value, value) for name, value in found.items()}
 
 
 def first_version(op: str) -> int:
