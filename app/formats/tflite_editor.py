@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import flatbuffers
 import numpy as np
 import tflite
 
@@ -77,6 +78,7 @@ class _Editor(Writer):
     def __init__(self, original: FileModel) -> None:
         super().__init__()
         self._original, self._model = original, tflite.Model.GetRootAs(original.content)
+        self._builder = flatbuffers.Builder(len(original.content) + _ALIGNMENT)  # Nothing may follow the old file.
         self._builder.Prep(_ALIGNMENT, len(original.content))
         self._end = self._builder.CreateByteVector(original.content) - 4
         self._padding = self._end - len(original.content)
