@@ -13,12 +13,20 @@ from opmatrix.check.report import UnsupportedModelError
 from opmatrix.compiler.from_onnx.operators import LOWERINGS
 from opmatrix.formats.errors import ModelError
 from tests.compiler.running import graph_of, run
+from tests.formats.onnx_files import onnxruntime_tensors
 
 # The inputs that decide a shape or an attribute, or that only exist to compute one. The cases pass them at run time.
 STATIC_INPUTS = {
     "ConstantOfShape": [0],
     "CumProd": [1],
     "CumSum": [1],
+    "Col2Im": [1, 2],
+    "Compress": [1],
+    "DFT": [1, 2],
+    "MaxUnpool": [2],
+    "NonZero": [0],
+    "OneHot": [1],
+    "STFT": [1, 3],
     "Dropout": [1, 2],
     "Expand": [1],
     "Pad": [1, 3],
@@ -38,6 +46,8 @@ STATIC_INPUTS = {
     "QLinearMatMul": [1, 2, 4, 5, 6, 7],
     **{name: [1] for name in LOWERINGS if name.startswith("Reduce")},
 }
+# This case counts what a last window reaches past the padding, unlike onnxruntime and ONNX's own cases in 2-D.
+DISPUTED = {"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"}
 # Two steps of the narrow floats, where the cases' own 1e-3 is less than one.
 RELATIVE = {"float16": 2e-3, "bfloat16": 1.6e-2}
 
@@ -82,6 +92,9 @@ def refusal(case, engine, static=STATIC_INPUTS):
         return refused.report.nodes[0].failures[0].message
     except ModelError as refused:
         return str(refused)
+    if case.name in DISPUTED:
+        model.ir_version = 10
+        expected = onnxruntime_tensors(model.SerializeToString(), inputs)
     for name, actual in run(graph, inputs, engine=engine).items():
         wanted = np.asarray(expected[name])
         assert (actual.dtype, actual.shape) == (wanted.dtype, wanted.shape), case.name
@@ -102,8 +115,7 @@ def kind_of(reason):
         "empty tensor": ("an empty tensor",),
         "type": ("the type ", "a cast from ", "does not take", "a power of "),
         "3-D window": ("a window of 3 dimensions",),
-        "cubic": ("cubic resizing",),
-        "indices output": ("the Indices output",),
+        "adaptive sampling": ("a number of samples",),
         "training": ("training mode",),
         "not a tensor": ("is no tensor",),
     }

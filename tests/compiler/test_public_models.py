@@ -20,7 +20,6 @@ FOLDER = Path(os.environ.get("OPMATRIX_MODELS", Path(__file__).parents[3] / "sha
 FILES = sorted(path.name for path in FOLDER.glob("*") if path.suffix in (".tflite", ".onnx"))
 SHAPES = {"yunet_n_dynamic.onnx": {"input": (1, 3, 320, 320)}}
 UNMAPPED = {
-    "mnist_lstm_float.tflite": ["UNIDIRECTIONAL_SEQUENCE_LSTM"],
     "selfie_segmentation_fp16.tflite": ["CUSTOM:Convolution2DTransposeBias"],
 }
 QUANTIZED = [name for name in FILES if "int8" in name or "int16" in name]

@@ -21,6 +21,7 @@ class T:
     axis: int = 0
     data: object = None
     name: str | None = None
+    form: str = "dense"
 
 
 @dataclass
@@ -60,7 +61,7 @@ def _graph(title, ops, outputs=None):
         name, domain = (op.custom, op.name) if op.custom else (op.name, "")
         return FileNode("", name, domain, first_version(name), named(op.inputs), named(op.outputs), attrs, None)
 
-    inputs = named(each for each in tensors if each.data is None and each not in written)
+    inputs = named(each for each in tensors if each.data is None and each.form == "dense" and each not in written)
     stated = {names[each]: _tensor(each) for each in tensors}
     return FileGraph(title, list(map(node, ops)), stated, inputs, named(outputs or ops[-1].outputs))
 
@@ -70,15 +71,15 @@ def _tensor(tensor):
     if tensor.scale is not None:
         scales = np.atleast_1d(tensor.scale)
         quantization = FileQuantization(scales, np.broadcast_to(tensor.zero_point, scales.shape), tensor.axis, False)
-    return FileTensor(tensor.dtype, tuple(tensor.shape), tensor.data, "dense", quantization)
+    return FileTensor(tensor.dtype, tuple(tensor.shape), tensor.data, tensor.form, quantization)
 
 
-def litert(content, inputs):
+def litert(content, inputs, kernels="BUILTIN_REF"):
     """Every tensor that the reference kernels compute, by name."""
     module = pytest.importorskip("ai_edge_litert.interpreter")
     interpreter = module.Interpreter(
         model_content=content,
-        experimental_op_resolver_type=module.OpResolverType.BUILTIN_REF,
+        experimental_op_resolver_type=module.OpResolverType[kernels],
         experimental_preserve_all_tensors=True,
     )
     interpreter.allocate_tensors()

@@ -1,5 +1,7 @@
 """ONNX's element-wise operators and matrix products."""
 
+import math
+
 from onnx import TensorProto
 
 from opmatrix.compiler.builder import Builder, Operands, no_mapping
@@ -86,6 +88,12 @@ def swish(b: Builder, n: Operands) -> Value:
 @in_f32
 def thresholded_relu(b: Builder, n: Operands) -> Value:
     return select(b, compare(b, "greater", n[0], n.attrs.get("alpha", 1.0)), n[0], 0)
+
+
+def is_inf(b: Builder, n: Operands) -> Value:
+    signs = [sign for sign, name in ((1, "positive"), (-1, "negative")) if n.attrs.get(f"detect_{name}", 1)]
+    src = b.emit("abs", n[0]) if len(signs) == 2 else n[0]
+    return compare(b, "equal", src, signs[0] * math.inf if signs else math.nan)
 
 
 def gemm(b: Builder, n: Operands) -> Value:

@@ -8,7 +8,7 @@ import numpy as np
 
 from opmatrix.compiler.builder import Builder, Operands, no_mapping
 from opmatrix.compiler.from_onnx.shapes import ints
-from opmatrix.compiler.lowering import movement, reductions
+from opmatrix.compiler.lowering import movement, reductions, windows
 from opmatrix.compiler.lowering.elementwise import apply, cast, clip, compare, in_f32, scaled, select, widened
 from opmatrix.compiler.operation import Value
 from opmatrix.matrix.attributes import FLOAT32_MAX
@@ -132,8 +132,21 @@ def layer_normalization(b: Builder, n: Operands) -> list[Value]:
     return results
 
 
-def rms_normalization(b: Builder, n: Operands) -> Value:
-    return _row_norm("rms_norm", b, n)
+def rms_normalization(b: Builder, n: Operands) -> list[Value]:
+    """onnxruntime's form may also give the inverse of what it divides by."""
+    results = [_row_norm("rms_norm", b, n)]
+    if n.output_count > 1:
+        rows, outer = _rows(n)
+        root = reductions.norm(b, reductions.with_epsilon(b, widened(b, rows), _epsilon(n)), 2, [1], rows.shape[1])
+        results.append(apply(b, "div", 1, root).viewed((*outer, *[1] * (n[0].rank - len(outer)))))
+    return results
+
+
+@in_f32
+def local_response_normalization(b: Builder, n: Operands) -> Value:
+    size, src = n.attrs["size"], n[0].viewed((*n[0].shape[:2], prod(n[0].shape[2:])))
+    numbers = n.attrs.get("bias", 1.0), n.attrs.get("alpha", 1e-4), n.attrs.get("beta", 0.75)
+    return windows.over_neighbours(b, src, size, *numbers).viewed(n[0].shape)
 
 
 def _row_norm(op: str, b: Builder, n: Operands) -> Value:

@@ -4,9 +4,26 @@ from functools import partial
 
 from opmatrix.compiler.builder import Lowering, variants
 from opmatrix.compiler.elementwise_nodes import ONNX_ELEMENTWISE
-from opmatrix.compiler.from_onnx import arithmetic, indexing, normalization, quantized, resize, shapes, windows
+from opmatrix.compiler.from_onnx import (
+    arithmetic,
+    attention,
+    blockwise,
+    fused,
+    indexing,
+    normalization,
+    quantized,
+    recurrent,
+    resize,
+    sampling,
+    shapes,
+    signals,
+    trigonometry,
+    windows,
+)
 from opmatrix.compiler.from_onnx.quantized import channels_anywhere, qlinear
 from opmatrix.compiler.lowering import movement, reductions
+from opmatrix.compiler.lowering.einsum import einsum
+from opmatrix.compiler.lowering.elementwise import in_f32
 
 # These only move or pick values, so they leave a quantized tensor quantized.
 COPYING: dict[str, Lowering] = {
@@ -47,9 +64,22 @@ _STANDARD: dict[str, Lowering] = {
     "ThresholdedRelu": arithmetic.thresholded_relu,
     "Mish": arithmetic.mish,
     "Softsign": arithmetic.softsign,
+    "IsInf": arithmetic.is_inf,
+    "BitShift": lambda b, n: b.emit("bitwise", n[0], n[1], function=f"shift_{n.attrs['direction'].lower()}"),
+    **{name: in_f32(lowering) for name, lowering in trigonometry.LOWERINGS.items()},
 
     "Gemm": arithmetic.gemm,
     "MatMul": lambda b, n: reductions.matmul(b, n[0], n[1]),
+    "Einsum": lambda b, n: einsum(b, n.attrs["equation"], n.all()),
+    "Attention": attention.attention,
+    "RotaryEmbedding": attention.rotary_embedding,
+    **variants(recurrent.layer, LSTM="lstm", GRU="gru", RNN="plain"),
+    "DFT": signals.dft,
+    "STFT": signals.stft,
+    "GridSample": sampling.grid_sample,
+    "RoiAlign": sampling.roi_align,
+    "Col2Im": windows.col_to_image,
+    "MaxUnpool": windows.max_unpool,
     "Conv": windows.conv,
     "ConvTranspose": windows.conv_transpose,
     "AveragePool": windows.average_pool,
@@ -64,6 +94,7 @@ _STANDARD: dict[str, Lowering] = {
     ),
     **variants(normalization.arg_extremum, ArgMax="arg_max", ArgMin="arg_min"),
     **variants(normalization.softmax, Softmax="softmax", LogSoftmax="log_softmax"),
+    "LRN": normalization.local_response_normalization,
     "LpNormalization": normalization.lp_normalization,
     "BatchNormalization": normalization.batch_normalization,
     "InstanceNormalization": normalization.instance_normalization,
@@ -83,7 +114,15 @@ _STANDARD: dict[str, Lowering] = {
     "ScatterND": partial(indexing.scatter, "scatter_nd"),
     **variants(indexing.scatter, Scatter="scatter_elements", ScatterElements="scatter_elements"),
     **variants(indexing.cumulative, CumSum="sum", CumProd="prod"),
+    "TensorScatter": indexing.tensor_scatter,
     "TopK": indexing.top_k,
+    "OneHot": indexing.one_hot,
+    "Hardmax": indexing.hardmax,
+    "Trilu": indexing.trilu,
+    "EyeLike": indexing.eye_like,
+    "ReverseSequence": indexing.reverse_sequence,
+    "Compress": indexing.compress,
+    "NonZero": indexing.non_zero,
 
     "Pad": shapes.pad,
     "Dropout": shapes.dropout,
@@ -96,7 +135,7 @@ _STANDARD: dict[str, Lowering] = {
 
 # What onnxruntime's quantizer and optimizer write.
 _MICROSOFT: dict[str, Lowering] = {
-    **{name: _STANDARD[name] for name in ("QuantizeLinear", "DequantizeLinear", "Gelu")},
+    **{name: _STANDARD[name] for name in ("QuantizeLinear", "DequantizeLinear", "Gelu", "Trilu", "GridSample")},
     **{f"QLinear{name}": qlinear(_STANDARD[name], 0, 0) for name in ("Add", "Mul")},
     **{f"QLinear{name}": qlinear(_STANDARD[name], 0) for name in ("Sigmoid", "LeakyRelu", "Softmax")},
     **{
@@ -105,6 +144,23 @@ _MICROSOFT: dict[str, Lowering] = {
     },
     "QLinearConcat": quantized.qlinear_concat,
     "QGemm": quantized.qgemm,
+    "QAttention": quantized.qattention,
+    "MatMulIntegerToFloat": quantized.matmul_integer_to_float,
+    "DynamicQuantizeMatMul": quantized.dynamic_quantize_matmul,
+    "MatMulNBits": blockwise.matmul_n_bits,
+    "GatherBlockQuantized": blockwise.gather_block_quantized,
+    "Attention": attention.projected_attention,
+    "MultiHeadAttention": attention.multi_head_attention,
+    "GroupQueryAttention": attention.group_query_attention,
+    "RotaryEmbedding": attention.rotary_embedding_by_position,
+    **variants(fused.skip_norm, SkipLayerNormalization="layer_norm", SkipSimplifiedLayerNormalization="rms_norm"),
+    "EmbedLayerNormalization": fused.embed_layer_normalization,
+    "BiasGelu": partial(fused.bias_gelu, False),
+    "FastGelu": partial(fused.bias_gelu, True),
+    "QuickGelu": fused.quick_gelu,
+    **dict.fromkeys(("FusedMatMul", "TransposeMatMul"), fused.fused_matmul),
+    "FusedGemm": fused.fused_gemm,
+    "FusedConv": fused.fused_conv,
 }
 
 LOWERINGS = {**_STANDARD, **{f"com.microsoft:{name}": lowering for name, lowering in _MICROSOFT.items()}}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import prod
 
 from opmatrix.compiler.builder import Builder, Lowering, Operands, no_mapping
-from opmatrix.compiler.from_onnx import arithmetic, windows
+from opmatrix.compiler.from_onnx import arithmetic, attention, blockwise, windows
 from opmatrix.compiler.lowering import movement, reductions
 from opmatrix.compiler.lowering.elementwise import apply, cast, chained, clip, compare, scaled, select
 from opmatrix.compiler.lowering.quantization import Quantization, dequantize, dequantize_bias, quantize
@@ -24,6 +24,8 @@ def dequantize_linear(b: Builder, n: Operands) -> Value:
     dtype = _output_type(n, n[1].dtype)
     if dtype not in FLOATS:
         raise no_mapping(f"the type {dtype}")
+    if (block := n.attrs.get("block_size")) and all(each.constant for each in filter(None, n.inputs)):
+        return cast(b, blockwise.dequantized(b, n[0], n[1], n.optional(2), n.attrs.get("axis", 1), block), dtype)
     return dequantize(b, n[0], _linear_quantization(b, n), dtype)
 
 
@@ -82,6 +84,28 @@ def channels_anywhere(pool: Lowering) -> Lowering:
 
 def matmul_integer(b: Builder, n: Operands) -> Value:
     return reductions.matmul_of_bytes(b, _centred(b, n, 0, -2), _centred(b, n, 1, -1))
+
+
+def matmul_integer_to_float(b: Builder, n: Operands) -> Value:
+    left, right = (
+        dequantize(b, n[at], Quantization(b.constant(1, "F32"), n.optional(4 + at), at - 2)) for at in (0, 1)
+    )
+    left_scale, right_scale = cast(b, n[2], "F32"), cast(b, n[3], "F32")
+    if left_scale.rank == 1 < left_scale.tensor.size:
+        raise no_mapping("a vector of scales for the left of a product")
+    scales = [each.viewed(()) if each.tensor.size == 1 else each for each in (left_scale, right_scale)]
+    dst = apply(b, "mul", reductions.matmul(b, left, right), apply(b, "mul", *scales))
+    return cast(b, apply(b, "add", dst, cast(b, n[6], "F32")) if n.optional(6) else dst, n[2].dtype)
+
+
+def dynamic_quantize_matmul(b: Builder, n: Operands) -> Value:
+    src, scale, zero_point = dynamic_quantize_linear(b, n)
+    return matmul_integer_to_float(b, replace(n, inputs=[src, n[1], scale, n[2], zero_point, *n.inputs[3:]]))
+
+
+def qattention(b: Builder, n: Operands) -> list[Value]:
+    rows = matmul_integer_to_float(b, replace(n, inputs=[*map(n.optional, (0, 1, 3, 4, 6, 7, 2))]))
+    return attention.of_projections(b, n, rows, n.optional(5), n.optional(8), None)
 
 
 def conv_integer(b: Builder, n: Operands) -> Value:

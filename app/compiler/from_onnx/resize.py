@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from opmatrix.compiler.builder import Builder, Operands, no_mapping
 from opmatrix.compiler.lowering import movement, reductions
-from opmatrix.compiler.lowering.elementwise import apply, cast, select, widened
+from opmatrix.compiler.lowering.elementwise import apply, cast, select
 from opmatrix.compiler.lowering.quantization import as_quantized
 from opmatrix.compiler.lowering.windows import sampled_places
 from opmatrix.compiler.operation import EMPTY, FLOATS, Value, along
@@ -117,8 +118,8 @@ def _listed_axes(b: Builder, n: Operands, own: Sequence[int]) -> list[_Axis]:
 
 def _resample(b: Builder, n: Operands, axes: Sequence[_Axis], transformation: str, roundings: Sequence[str]) -> Value:
     mode = n.attrs.get("mode", "nearest")
-    if mode not in ("nearest", "linear", "bilinear"):
-        raise no_mapping(f"{mode} resizing")
+    if mode not in ("nearest", "linear", "bilinear", "cubic"):
+        raise ValueError(f"its mode is {mode!r}")
     if min(axis.wanted for axis in axes) < 1:
         raise no_mapping(EMPTY)
     nearest, src = mode == "nearest", n[0]
@@ -129,17 +130,20 @@ def _resample(b: Builder, n: Operands, axes: Sequence[_Axis], transformation: st
     places = {at: axis.places(b, transformation, real) for at, axis in enumerate(axes) if axis.changes}
     samples = {at: axes[at].sampled(each, roundings[at] if nearest else None) for at, each in places.items()}
     widths = {at: max(1 / axes[at].scale, 1) if n.attrs.get("antialias") else 1 for at in places}
-    if (nearest or {*widths.values()} <= {1}) and (attrs := _as_operator(b, axes, samples, nearest)):
+    is_plain = nearest or (mode != "cubic" and {*widths.values()} <= {1} and src.stored().dtype != "S32")
+    if is_plain and (attrs := _as_operator(b, axes, samples, nearest)):
         dst = b.emit("resize", as_quantized(src) if src.dtype == "S8" else src, **attrs)
         dst = dst if src.tensor.scale else dst.stored()
     else:
-        dst = src if nearest else widened(b, src)
+        dst = src if nearest else cast(b, src.stored(), "F32")
         for at, sample in samples.items():
             if nearest:
                 dst = movement.pick(b, dst, sample.astype(np.int64), at)
             else:
-                dst = _interpolate(b, dst, at, places[at], widths[at], bool(n.attrs.get("exclude_outside")))
-        dst = cast(b, dst, src.dtype)
+                dst = _interpolate(b, n, dst, at, places[at], widths[at])
+        if not nearest:
+            dst = cast(b, dst if src.dtype in FLOATS else b.emit("round", dst), src.stored().dtype)
+            dst = dst.described(structs.replace(src.tensor, shape=dst.shape))
     for at in places:
         if transformation == "tf_crop_and_resize" and not (inside := _inside(b, axes[at])).all():
             condition = b.constant(inside.reshape(along(at, dst.rank)), "U8")
@@ -165,17 +169,21 @@ def _as_operator(b: Builder, axes: Sequence[_Axis], samples: dict[int, Array], n
     return None
 
 
-def _interpolate(b: Builder, src: Value, axis: int, places: Array, width: float, exclude_outside: bool) -> Value:
-    """Weighs the neighbours of each place by a triangle that reaches `width` to either side."""
-    if src.dtype not in FLOATS:
-        raise no_mapping(f"interpolating {src.dtype} at these coordinates")
-    count, size = 2 * math.ceil(width), src.shape[axis]
+def _interpolate(b: Builder, n: Operands, src: Value, axis: int, places: Array, width: float) -> Value:
+    """Weighs the neighbours of each place by a triangle or by Keys' cubic, stretched by `width`."""
+    is_cubic, size = n.attrs.get("mode") == "cubic", src.shape[axis]
+    count = 2 * math.ceil(width * (1 + is_cubic))
     offsets = movement.counted(b, count * len(places)).reshape(-1, count) % count - count // 2 + 1
     taps = np.floor(places).astype(np.int64)[:, None] + offsets
-    weights = np.maximum(1 - np.abs(taps - places[:, None]) / width, 0)
-    if exclude_outside:
+    x = np.abs(taps - places[:, None]) / width
+    weights, slope = np.maximum(1 - x, 0), n.attrs.get("cubic_coeff_a", -0.75)
+    if is_cubic:
+        weights = np.where(x < 1, ((slope + 2) * x - slope - 3) * x * x + 1, (x < 2) * slope * (x - 1) * (x - 2) ** 2)
+    if n.attrs.get("exclude_outside"):
         weights *= (taps >= 0) & (taps < size)
-    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    factors = b.constant(weights.reshape(*weights.shape, *[1] * (src.rank - axis - 1)), src.dtype)
-    products = apply(b, "mul", movement.pick(b, src, taps.clip(0, size - 1), axis), factors)
-    return reductions.reduce(b, "sum", products, [axis + 1], False)
+    totals = weights.sum(axis=1, keepdims=True)
+    factors = b.constant((weights / np.where(totals == 0, 1, totals))[..., None], "F32")
+    rows = src.viewed((math.prod(src.shape[:axis]), size, math.prod(src.shape[axis + 1 :])))
+    products = apply(b, "mul", movement.pick(b, rows, taps.clip(0, size - 1), 1), factors)
+    dst = reductions.reduce(b, "sum", products, [2], False)
+    return dst.viewed((*src.shape[:axis], len(places), *src.shape[axis + 1 :]))

@@ -6,6 +6,7 @@ import numpy as np
 
 from opmatrix.compiler.builder import Builder, Operands, no_mapping
 from opmatrix.compiler.lowering import movement
+from opmatrix.compiler.lowering.computed_slices import Bounds, is_known, take_from
 from opmatrix.compiler.operation import Value
 
 _CONSTANT_TYPES = {"value_float": "F32", "value_floats": "F32", "value_int": "S64", "value_ints": "S64"}
@@ -60,14 +61,17 @@ def split(b: Builder, n: Operands) -> list[Value]:
 
 
 def slice_(b: Builder, n: Operands) -> Value:
-    starts, ends = ints(b, n, 1, "starts"), ints(b, n, 2, "ends")
+    bounds = Bounds(b)
+    starts, ends = (bounds.of(n[at]) if n.optional(at) else n.attrs[name] for at, name in ((1, "starts"), (2, "ends")))
     axes, steps = ints(b, n, 3, "axes") or range(len(starts)), ints(b, n, 4, "steps") or [1] * len(starts)
-    # Unlike Python, ONNX keeps the first element when it steps backwards from before it.
-    slices = {
-        movement.position(axis, n[0].rank): slice(max(start, -n[0].shape[axis]), end, step)
-        for axis, start, end, step in zip(axes, starts, ends, steps, strict=True)
-    }
-    return movement.take_slices(b, n[0], slices)
+    src, slices = n[0], {}
+    for at, (axis, start, end, step) in enumerate(zip(axes, starts, ends, steps, strict=True)):
+        if is_known(start, end):
+            # Unlike Python, ONNX keeps the first element when it steps backwards from before it.
+            slices[movement.position(axis, src.rank)] = slice(max(start, -src.shape[axis]), end, step)
+        else:
+            src = take_from(b, src, axis, n[1], at, end - start, step)
+    return movement.take_slices(b, src, slices) if slices or src is n[0] else src
 
 
 def pad(b: Builder, n: Operands) -> Value:

@@ -1,6 +1,7 @@
-"""ONNX's convolutions and pooling. They are NCHW; a signal of one dimension is an image of height 1."""
+"""ONNX's convolutions and pooling. They are NCHW; a signal is an image of height 1, and a volume many images."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
@@ -9,10 +10,12 @@ import numpy as np
 from opmatrix.compiler.builder import Builder, Operands, no_mapping
 from opmatrix.compiler.lowering import movement, reductions
 from opmatrix.compiler.lowering.elementwise import apply, cast, scaled, widened
+from opmatrix.compiler.lowering.indexing import iota, scatter
 from opmatrix.compiler.lowering.quantization import as_quantized
-from opmatrix.compiler.lowering.windows import dilated, halves, margins, same_padding, transpose_convolve
+from opmatrix.compiler.lowering.windows import dilated, halves, in_slabs, margins, same_padding, transpose_convolve
 from opmatrix.compiler.operation import Value
 from opmatrix.formats.arrays import Array
+from opmatrix.validation.tensor import Tensor
 
 
 class _Window(NamedTuple):
@@ -29,7 +32,48 @@ class _Window(NamedTuple):
         return dilated(self.kernel, self.dilation)
 
 
+def _also_on_volumes(pool: Callable[[Builder, Operands], Value]) -> Callable[[Builder, Operands], Value]:
+    """Each plane is pooled, and then the depth."""
+
+    def lower(b: Builder, n: Operands) -> Value:
+        if n[0].rank != 5:
+            return pool(b, n)
+        batch, channels, depth, *plane = n[0].shape
+        planes = pool(b, _along(n, (1, 2), n[0].viewed((batch, channels * depth, *plane))))
+        dst = pool(b, _along(n, (0, None), planes.viewed((batch, channels, depth, prod(planes.shape[2:])))))
+        return dst.viewed((*dst.shape[:3], *planes.shape[2:]))
+
+    return lower
+
+
+def _along(n: Operands, axes: Sequence[int | None], *inputs: Value | None) -> Operands:
+    """A node on volumes, as one on two of their axes. None is an axis that it leaves as it is."""
+    attrs = dict(n.attrs)
+    for name, usual, starts in (
+        ("kernel_shape", 1, [0]),
+        ("strides", 1, [0]),
+        ("dilations", 1, [0]),
+        ("pads", 0, [0, 3]),
+    ):
+        if given := attrs.get(name):
+            if len(given) != 3 * len(starts):
+                raise ValueError(f"its {name} are {given}")
+            attrs[name] = [usual if axis is None else given[start + axis] for start in starts for axis in axes]
+    return replace(n, inputs=inputs, attrs=attrs)
+
+
+def _conv_of_volumes(b: Builder, n: Operands) -> Value:
+    (batch, channels, depth, *_), (filters, own, kernel, *plane) = n[0].shape, n[1].shape
+    column = n[0].viewed((batch, channels, depth, prod(n[0].shape[3:])))
+    window = _window(_along(n, (0, None), column), column, (kernel, 1))
+    slabs = in_slabs(b, n[0], kernel, window.stride[0], window.dilation[0], window.padding[0])
+    dst = conv(b, _along(n, (1, 2), slabs, n[1].viewed((filters, own * kernel, *plane)), n.optional(2)))
+    return movement.permute(b, dst.viewed((batch, dst.shape[0] // batch, *dst.shape[1:])), (0, 2, 1, 3, 4))
+
+
 def conv(b: Builder, n: Operands) -> Value:
+    if n[0].rank == 5:
+        return _conv_of_volumes(b, n)
     src, weights, groups = _image(n[0]), _image(n[1]), n.attrs.get("group", 1)
     window = _window(n, src, weights.shape[2:])
     attrs = {"layout": "NCHW", "stride": window.stride, "padding": margins(window.padding), "dilation": window.dilation}
@@ -65,23 +109,77 @@ def conv_transpose(b: Builder, n: Operands) -> Value:
     return _like(n[0], movement.concatenate(b, results, 1))
 
 
-def max_pool(b: Builder, n: Operands) -> Value:
-    if n.output_count > 1:
-        raise no_mapping("the Indices output of MaxPool")
+def max_pool(b: Builder, n: Operands) -> list[Value]:
+    return [_maxima(b, n), *([_places_of_maxima(b, n)] if n.output_count > 1 else [])]
+
+
+def _places_of_maxima(b: Builder, n: Operands) -> Value:
+    """In the whole input, taken as flat."""
+    src = _image(n[0]).stored()
+    (batch, channels, height, width), window = src.shape, _window(n, src, n.attrs["kernel_shape"])
+    down, across = map(_within, _taps(b, src, window), src.shape[2:])
+    b.program.charge(32 * down.size * across.size)
+    rows, columns, size = down[:, None, :, None], across[None, :, None, :], (len(down), len(across))
+    read = (rows * width + columns).reshape(prod(size), -1)
+    stated = columns * height + rows if n.attrs.get("storage_order") else read
+    windows = movement.pick(b, src.viewed((batch * channels, height * width)), read, 1)
+    best = apply(
+        b, "add", b.emit("arg_max", windows, dtype="S64", axis=2), scaled(b, iota(b, len(read)), read.shape[1])
+    )
+    starts = scaled(b, iota(b, batch * channels, 0, 2), height * width)
+    dst = apply(b, "add", movement.gather(b, b.constant(stated.ravel(), "S64"), best, 0), starts)
+    return _like(n[0], dst.viewed((batch, channels, *size)))
+
+
+def max_unpool(b: Builder, n: Operands) -> Value:
+    """As in onnxruntime, the indices count in the result, whatever its shape."""
+    count, kernel = n[0].rank - 2, n.attrs["kernel_shape"]
+    strides, pads = n.attrs.get("strides", [1] * count), n.attrs.get("pads", [0] * 2 * count)
+    sizes = [(n[0].shape[2 + at] - 1) * strides[at] + kernel[at] - pads[at] - pads[count + at] for at in range(count)]
+    shape = b.ints(n[2], "a shape") if n.optional(2) else [*n[0].shape[:2], *sizes]
+    zeros = movement.expand(b, b.constant(0, n[0].dtype), [prod(shape)])
+    return scatter(b, "scatter_elements", zeros, *(n[at].viewed([n[0].tensor.size]) for at in (1, 0)), axis=0).viewed(
+        shape
+    )
+
+
+def col_to_image(b: Builder, n: Operands) -> Value:
+    size, kernel = b.ints(n[1], "a shape"), b.ints(n[2], "a block shape")
+    batch, channels = n[0].shape[0], n[0].shape[1] // prod(kernel)
+    image = Value(0, Tensor(n[0].dtype, (batch, channels, *size)))
+    window = _window(replace(n, inputs=[image]), _image(image), kernel)
+    (height, width), (down, across) = _image(image).shape[2:], _taps(b, _image(image), window)
+    b.program.charge(32 * down.size * across.size)
+    rows, columns = down.T[:, None, :, None], across.T[None, :, None, :]
+    # What falls in the padding goes to one more pixel.
+    inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+    places = b.constant(np.where(inside, rows * width + columns, height * width).reshape(-1, 1), "S32")
+    zeros = movement.expand(b, b.constant(0, n[0].dtype), (height * width + 1, batch * channels))
+    updates = movement.permute(b, n[0].viewed((batch * channels, places.shape[0])), (1, 0))
+    sums = movement.take_slices(b, scatter(b, "scatter_nd", zeros, places, updates, reduction="add"), {0: slice(-1)})
+    return movement.permute(b, sums, (1, 0)).viewed(image.shape)
+
+
+def _within(taps: Array, size: int) -> Array:
+    """A maximum is not changed by reading one of the window's own elements in place of padding."""
+    inside = (taps >= 0) & (taps < size)
+    return np.where(inside, taps, np.take_along_axis(taps, inside.argmax(axis=1, keepdims=True), axis=1))
+
+
+@_also_on_volumes
+def _maxima(b: Builder, n: Operands) -> Value:
     src = as_quantized(_image(n[0]))
     window = _window(n, src, n.attrs["kernel_shape"])
     if window.dilation == [1, 1]:
         dst = _pool(b, "max", src, window)
     else:
         for axis, taps in enumerate(_taps(b, src, window), 2):
-            # A maximum is not changed by reading one of the window's own elements in place of padding.
-            inside = (taps >= 0) & (taps < src.shape[axis])
-            own = np.take_along_axis(taps, inside.argmax(axis=1, keepdims=True), axis=1)
-            src = movement.pick(b, src, np.where(inside, taps, own).ravel(), axis)
+            src = movement.pick(b, src, _within(taps, src.shape[axis]).ravel(), axis)
         dst = _pool(b, "max", src, _Window(window.kernel, window.kernel))
     return _like(n[0], dst if n[0].tensor.scale else dst.stored())
 
 
+@_also_on_volumes
 def average_pool(b: Builder, n: Operands) -> Value:
     src, counts_padding = _image(n[0]), bool(n.attrs.get("count_include_pad"))
     window = _window(n, src, n.attrs["kernel_shape"])
@@ -102,6 +200,7 @@ def average_pool(b: Builder, n: Operands) -> Value:
     return _like(n[0], cast(b, apply(b, "div", sums, counts), src.dtype))
 
 
+@_also_on_volumes
 def lp_pool(b: Builder, n: Operands) -> Value:
     src, p = _image(n[0]), n.attrs.get("p", 2)
     window = _window(n, src, n.attrs["kernel_shape"])

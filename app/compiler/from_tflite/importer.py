@@ -1,11 +1,13 @@
 """Lowers TFLite's nodes on real values: quantized inputs are dequantized first, and quantized outputs quantized."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from opmatrix.compiler.builder import Builder, Operands, no_mapping, unknown_operator
 from opmatrix.compiler.from_tflite.operators import LOWERINGS
+from opmatrix.compiler.from_tflite.recurrent import STATES
 from opmatrix.compiler.importer import Importer
 from opmatrix.compiler.lowering.elementwise import cast
 from opmatrix.compiler.lowering.quantization import (
@@ -39,6 +41,7 @@ class TfliteImporter(Importer):
         super().__init__(graph, program)
         self._builder, self._resized = Builder(program, 0), False
         self._storage = {name: _storage(tensor) for name, tensor in graph.tensors.items()}
+        self._readers = Counter(name for node in graph.nodes for name in node.inputs)
         self._quantizations = {name: self._quantization(name, tensor) for name, tensor in graph.tensors.items()}
 
     def given(self, shapes: Shapes) -> Mapping[str, Tensor]:
@@ -62,6 +65,7 @@ class TfliteImporter(Importer):
     def lower(self, builder: Builder, node: FileNode) -> Sequence[Value]:
         if node.full_op not in LOWERINGS:
             raise unknown_operator(node)
+        node = node._replace(inputs=tuple("" if self._is_state(node, at) else x for at, x in enumerate(node.inputs)))
         for name in filter(None, node.inputs + node.outputs):
             if oddity := _oddity(self.graph.tensors[name]):
                 raise no_mapping(oddity)
@@ -75,7 +79,8 @@ class TfliteImporter(Importer):
         passes_bytes = dtype in NARROW_INTEGERS and not is_boolean and not self._quantizations[dst]
         if not (passes_bytes or node.op == "CAST" or (node.op, dtype) == ("BATCH_MATMUL", "S32")):
             inputs = self._real(builder, node, inputs)
-        attrs = {**node.attrs, "dtype": dtype, "is_boolean": is_boolean}
+        last = self._storage[node.outputs[-1]]
+        attrs = {**node.attrs, "dtype": dtype, "is_boolean": is_boolean, "last_dtype": last.dtype}
         results = LOWERINGS[node.op](builder, Operands(inputs, attrs, len(node.outputs)))
         listed = [results] if isinstance(results, Value) else results
         return [self._stored(builder, name, value) for name, value in zip(node.outputs, listed, strict=True)]
@@ -83,6 +88,15 @@ class TfliteImporter(Importer):
     def declared_outputs(self, node: FileNode, unmapped: bool) -> Mapping[str, Tensor]:
         names = () if self._resized else filter(None, node.outputs)
         return {name: self._described(name, self._storage[name].shape) for name in names}
+
+    def _is_state(self, node: FileNode, place: int) -> bool:
+        """Whether the input is a variable that only this node keeps."""
+        name = node.inputs[place]
+        return (
+            place in STATES.get(node.op, ())
+            and self._readers[name] == 1
+            and self.graph.tensors[name].form == "variable"
+        )
 
     def _quantization(self, name: str, tensor: FileTensor) -> Quantization | None:
         stated, stored = tensor.quantization, self._storage[name]

@@ -1,4 +1,7 @@
-"""TFLite's builtin operators. Besides its options, a node has its output's `dtype` and `is_boolean` as attributes."""
+"""TFLite's builtin operators. Besides its options, a node has its output's `dtype` and `is_boolean` as attributes.
+
+`last_dtype` is that of its last output.
+"""
 
 from functools import partial
 
@@ -6,10 +9,13 @@ import numpy as np
 
 from opmatrix.compiler.builder import Builder, Lowering, Operands, no_mapping, variants
 from opmatrix.compiler.elementwise_nodes import TFLITE_ELEMENTWISE
-from opmatrix.compiler.from_tflite import windows
+from opmatrix.compiler.from_tflite import indexing, recurrent, windows
 from opmatrix.compiler.lowering import elementwise, movement, reductions
+from opmatrix.compiler.lowering.computed_slices import Bounds, is_known, take_from
 from opmatrix.compiler.lowering.elementwise import activate, cast, fused_activation
+from opmatrix.compiler.lowering.indexing import as_indices, element, update_slice
 from opmatrix.compiler.operation import FLOATS, Value
+from opmatrix.matrix.dtypes import STANDARD_TYPES
 
 # LiteRT divides by max(norm, 1e-6).
 _L2_EPSILON = 1e-12
@@ -17,6 +23,12 @@ _L2_EPSILON = 1e-12
 
 def _cast(b: Builder, n: Operands) -> Value:
     return elementwise.compare(b, "not_equal", n[0], 0) if n.attrs["is_boolean"] else cast(b, n[0], n.attrs["dtype"])
+
+
+def _right_shift(b: Builder, n: Operands) -> Value:
+    """The amount is held within the type's width."""
+    amount = elementwise.clip(b, n[1], 0, STANDARD_TYPES[n[0].dtype].bits - 1)
+    return b.emit("bitwise", n[0], amount, function="shift_right")
 
 
 def _batch_matmul(b: Builder, n: Operands) -> Value:
@@ -68,27 +80,39 @@ def _pad(b: Builder, n: Operands, mode: str = "constant") -> Value:
 
 
 def _slice(b: Builder, n: Operands) -> Value:
-    spans = zip(b.ints(n[1], "a slice"), b.ints(n[2], "a slice"), strict=True)
-    slices = [slice(start, None if size == -1 else start + size) for start, size in spans]
-    return movement.take_slices(b, n[0], dict(enumerate(slices)))
+    src, slices, bounds = n[0], {}, Bounds(b)
+    for axis, (start, size) in enumerate(zip(bounds.of(n[1]), bounds.of(n[2]), strict=True)):
+        if is_known(start, size):
+            slices[axis] = slice(start, None if size == -1 else start + size)
+        else:
+            src = take_from(b, src, axis, n[1], axis, src.shape[axis] - start if size == -1 else size)
+    return movement.take_slices(b, src, slices)
 
 
 def _strided_slice(b: Builder, n: Operands) -> Value:
     """The masks spell out a NumPy index; it is applied to a stand-in to learn the shape."""
-    src, index = n[0], list[slice | int | None]()
-    spans = list(zip(*(b.ints(n[place], "a slice") for place in (1, 2, 3)), strict=True))
+    src, index, bounds = n[0], list[slice | int | None](), Bounds(b)
+    spans = list(zip(bounds.of(n[1]), bounds.of(n[2]), b.ints(n[3], "a slice"), strict=True))
     kinds = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
     masks = [{name for name in kinds if n.attrs.get(f"{name}_mask", 0) >> at & 1} for at in range(len(spans))]
-    for (start, end, stride), mask in zip(spans, masks, strict=True):
+    for at, ((start, end, stride), mask) in enumerate(zip(spans, masks, strict=True)):
+        axis = len(index) - index.count(None)
         if "ellipsis" in mask:
             index += [slice(None)] * (src.rank - sum(not each & {"ellipsis", "new_axis"} for each in masks))
         elif "new_axis" in mask:
             index.append(None)
         elif "shrink_axis" in mask:
+            if "begin" not in mask and not is_known(start):
+                src, start = movement.gather(b, src, element(b, n[1], at).viewed([1]), axis), 0
             index.append(0 if "begin" in mask else start)
         else:
             end += start if n.attrs.get("offset") else 0
-            index.append(slice(None if "begin" in mask else start, None if "end" in mask else end, stride))
+            first, last = None if "begin" in mask else start, None if "end" in mask else end
+            if is_known(first or 0, last or 0):
+                index.append(slice(first, last, stride))
+            else:
+                src = take_from(b, src, axis, n[1], at, (last or 0) - (first or 0), stride)
+                index.append(slice(None))
     shape = np.broadcast_to(False, src.shape)[tuple(index)].shape
     slices = [slice(each, each + 1 or None) if isinstance(each, int) else each for each in index if each is not None]
     return movement.take_slices(b, src, dict(enumerate(slices))).viewed(shape)
@@ -111,18 +135,13 @@ def _unpack(b: Builder, n: Operands) -> list[Value]:
     return [part.viewed(shape) for part in movement.split(b, n[0], axis, [1] * n.output_count)]
 
 
-def _gather(b: Builder, n: Operands) -> Value:
-    if n.attrs.get("batch_dims"):
-        raise no_mapping("GATHER with batch dimensions")
-    return movement.gather(b, n[0], n[1], n.attrs.get("axis", 0))
-
-
 LOWERINGS: dict[str, Lowering] = {
     **TFLITE_ELEMENTWISE,
     "RELU_0_TO_1": lambda b, n: elementwise.clip(b, n[0], 0, 1),
     "LEAKY_RELU": lambda b, n: activate(b, n[0], "leaky_relu", alpha=n.attrs.get("alpha", 0.0)),
     "SELECT": _select,
     "CAST": _cast,
+    "RIGHT_SHIFT": _right_shift,
     "QUANTIZE": lambda b, n: n[0],
     "DEQUANTIZE": lambda b, n: cast(b, n[0], n.attrs["dtype"]),
 
@@ -133,6 +152,10 @@ LOWERINGS: dict[str, Lowering] = {
     **variants(windows.resize, RESIZE_BILINEAR="bilinear", RESIZE_NEAREST_NEIGHBOR="nearest"),
     "FULLY_CONNECTED": _fully_connected,
     "BATCH_MATMUL": _batch_matmul,
+    "CONV_3D": windows.conv_3d,
+    "LOCAL_RESPONSE_NORMALIZATION": windows.local_response_normalization,
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": recurrent.lstm,
+    "UNIDIRECTIONAL_SEQUENCE_RNN": recurrent.rnn,
 
     **variants(
         _reduce,
@@ -163,7 +186,22 @@ LOWERINGS: dict[str, Lowering] = {
     "PAD": _pad,
     "PADV2": _pad,
     "MIRROR_PAD": lambda b, n: _pad(b, n, "symmetric" if n.attrs.get("mode") == "SYMMETRIC" else "reflect"),
-    "GATHER": _gather,
+    "GATHER": indexing.gather,
+    "GATHER_ND": lambda b, n: b.emit("gather_nd", n[0], as_indices(b, n[1])),
+    "SCATTER_ND": indexing.scatter_nd,
+    "SPARSE_TO_DENSE": indexing.sparse_to_dense,
+    "DYNAMIC_UPDATE_SLICE": lambda b, n: update_slice(b, n[0], n[1], n[2]),
+    **variants(
+        indexing.segments,
+        SEGMENT_SUM="add", UNSORTED_SEGMENT_SUM="add", UNSORTED_SEGMENT_PROD="mul", UNSORTED_SEGMENT_MAX="max",
+        UNSORTED_SEGMENT_MIN="min",
+    ),
+    "ONE_HOT": indexing.one_hot,
+    "CUMSUM": indexing.cumsum,
+    "TOPK_V2": indexing.top_k,
+    "REVERSE_SEQUENCE": indexing.reverse_sequence,
+    "MATRIX_DIAG": indexing.set_diagonal,
+    "MATRIX_SET_DIAG": indexing.set_diagonal,
     "EMBEDDING_LOOKUP": lambda b, n: movement.gather(b, n[1], n[0], 0),
     "TILE": lambda b, n: movement.tile(b, n[0], b.ints(n[1], "multiples")),
     "BROADCAST_TO": lambda b, n: movement.expand(b, n[0], b.ints(n[1], "a shape")),

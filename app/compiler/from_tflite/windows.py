@@ -1,14 +1,24 @@
 """TFLite's operators on images, which are always NHWC."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from opmatrix.compiler.builder import Builder, Operands, no_mapping
 from opmatrix.compiler.lowering.elementwise import activate, fused_activation
-from opmatrix.compiler.lowering.movement import counted, pick
-from opmatrix.compiler.lowering.windows import dilated, margins, same_padding, sampled_places, transpose_convolve
+from opmatrix.compiler.lowering.movement import counted, permute, pick
+from opmatrix.compiler.lowering.windows import (
+    dilated,
+    in_slabs,
+    margins,
+    over_neighbours,
+    same_padding,
+    sampled_places,
+    transpose_convolve,
+)
 from opmatrix.compiler.operation import Value
 from opmatrix.formats.arrays import Array
 
@@ -22,6 +32,24 @@ def depthwise_conv_2d(b: Builder, n: Operands) -> Value:
     """The multiplier is taken from the shapes, as LiteRT takes it: some converters leave the option at 0."""
     weights, multiplier = n[1].viewed(n[1].shape[1:]), max(n[1].shape[-1] // n[0].shape[-1], 1)
     return _convolve("depthwise_conv2d", b, n, weights, depth_multiplier=multiplier)
+
+
+def conv_3d(b: Builder, n: Operands) -> Value:
+    """The weights are [depth, height, width, channels, filters]."""
+    (kernel, *plane, channels, filters), batch = n[1].shape, n[0].shape[0]
+    stride, dilation = n.attrs["stride_d"], n.attrs["dilation_d_factor"]
+    padding = (
+        same_padding(n[0].shape[1], (kernel - 1) * dilation + 1, stride) if n.attrs["padding"] == "SAME" else (0, 0)
+    )
+    slabs = in_slabs(b, permute(b, n[0], (0, 4, 1, 2, 3)), kernel, stride, dilation, padding)
+    weights = permute(b, n[1], (4, 1, 2, 3, 0)).viewed((filters, *plane, channels * kernel))
+    dst = conv_2d(b, replace(n, inputs=[permute(b, slabs, (0, 2, 3, 1)), weights, n.optional(2)]))
+    return dst.viewed((batch, dst.shape[0] // batch, *dst.shape[1:]))
+
+
+def local_response_normalization(b: Builder, n: Operands) -> Value:
+    size, src = 2 * n.attrs["radius"] + 1, n[0].viewed((prod(n[0].shape[:-1]), n[0].shape[-1], 1))
+    return over_neighbours(b, src, size, n.attrs["bias"], n.attrs["alpha"] * size, n.attrs["beta"]).viewed(n[0].shape)
 
 
 def transpose_conv(b: Builder, n: Operands) -> Value:

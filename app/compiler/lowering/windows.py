@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from opmatrix.compiler.builder import Builder
-from opmatrix.compiler.lowering.movement import Pairs, pad
+from opmatrix.compiler.lowering.elementwise import activate, apply, scaled
+from opmatrix.compiler.lowering.movement import Pairs, counted, pad, permute, pick
 from opmatrix.compiler.operation import Value
 from opmatrix.formats.arrays import Array
 from opmatrix.reference import FORMULAS
@@ -41,6 +42,26 @@ def transpose_convolve(
         weights = pad(b, weights, [(0, 0), *growth, (0, 0)] if layout == "NHWC" else [(0, 0), (0, 0), *growth])
     cropped = [max(each, 0) for each in margins(padding)]
     return b.emit("transpose_conv2d", src, weights, bias, layout=layout, stride=stride, padding=cropped)
+
+
+def in_slabs(b: Builder, volumes: Value, kernel: int, stride: int, dilation: int, padding: Sequence[int]) -> Value:
+    """NCDHW as NCHW images, one for each position of a window along the depth, whose planes join the channels."""
+    batch, channels, depth, height, width = volumes.shape
+    count = (depth + sum(padding) - (kernel - 1) * dilation - 1) // stride + 1
+    taps = counted(b, count)[:, None] * stride + counted(b, kernel) * dilation
+    b.program.charge(8 * taps.size)
+    padded = pad(b, volumes, [(0, 0), (0, 0), padding, (0, 0), (0, 0)]) if any(padding) else volumes
+    slabs = permute(b, pick(b, padded, taps, 2), (0, 2, 1, 3, 4, 5))
+    return slabs.viewed((batch * count, channels * kernel, height, width))
+
+
+def over_neighbours(b: Builder, src: Value, size: int, bias: float, alpha: float, beta: float) -> Value:
+    """Local response normalization of [outer, channels, inner]. `alpha` weighs the mean square of `size` channels."""
+    image = src.viewed((src.shape[0], 1, *src.shape[1:]))
+    attrs = {"window": (size, 1), "padding": (*halves(size - 1), 0, 0), "exclude_padding": False}
+    squares = b.emit("pool2d", activate(b, image, "square"), layout="NCHW", kind="average", **attrs)
+    factors = apply(b, "pow", apply(b, "add", scaled(b, squares, alpha), bias), -beta)
+    return apply(b, "mul", image, factors).viewed(src.shape)
 
 
 def sampled_places(b: Builder, size: int, wanted: int, method: str, sampling: str) -> Array:
