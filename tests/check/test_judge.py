@@ -90,8 +90,8 @@ def test_no_mapping_is_not_a_refusal_by_the_target(check, target, answer):
 
 
 def test_nodes_after_an_unmapped_one_are_checked_with_onnxs_inference(check):
-    nodes = [node("TopK", "x k", "top indices"), node("Add", "top two"), node("Add", "top three", "z")]
-    report = check(onnx_file(nodes, {"x": (5,)}, {"k": [2], "two": floats(2), "three": floats(3)}, "y z"))
+    nodes = [node("Det", "x", "top"), node("Add", "top two"), node("Add", "top three", "z")]
+    report = check(onnx_file(nodes, {"x": (2, 5, 5)}, {"two": floats(2), "three": floats(3)}, "y z"))
     assert answers(report) == [False, True, False]
     assert report.nodes[2].failures[0].rule == "shapes-broadcast"
 
@@ -173,7 +173,7 @@ def outcomes(report):
 
 def test_each_node_has_an_outcome(check):
     nodes = [node("Shape", "x", "s"), node("Exp", "x", "a"), node("Ceil", "a", "b"), node("ArgMax", "b", "c")]
-    report = check(onnx_file([*nodes, node("Hardmax", "b")], {"x": (3,)}), "acl-52.3")
+    report = check(onnx_file([*nodes, node("Bernoulli", "b")], {"x": (3,)}), "acl-52.3")
     assert outcomes(report) == ["emulated", "native", "composed", "refused", "unknown"]
 
 

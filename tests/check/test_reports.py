@@ -31,10 +31,11 @@ def detector():
 
 
 def test_the_costliest_cause_is_first_however_few_its_nodes():
-    nodes = [node("Hardmax", "s", "a"), node("Hardmax", "a", "z"), node("GRU", "x w r", hidden_size=8)]
+    layer = node("GRU", "x w r", hidden_size=8, activations=["Softsign", "Elu"])
+    nodes = [node("Bernoulli", "s", "a"), node("Bernoulli", "a", "z"), layer]
     content = onnx_file(nodes, {"s": (2,), "x": (5, 1, 4)}, {"w": floats(1, 24, 4), "r": floats(1, 24, 8)}, "y z")
     report = opmatrix.check(content)
-    assert [(each.source_op, each.multiply_adds) for each in report.causes] == [("GRU", 5 * 24 * 12), ("Hardmax", 0)]
+    assert [(each.source_op, each.multiply_adds) for each in report.causes] == [("GRU", 5 * 24 * 12), ("Bernoulli", 0)]
     assert (report.multiply_add_share, report.loads) == (0, False)
 
 

@@ -222,31 +222,81 @@ FUSED = [
     ("QuickGelu", {"x": X}, {}, {"alpha": 1.0}),
     ("SkipLayerNormalization", {"x": X, "s": floats(1, 5, 16)}, {"g": ROW}, {}),
     ("SkipLayerNormalization", {"x": X, "s": X**2}, {"g": ROW, "c": OTHER_ROW, "b": ROW}, {"outputs": "y - - sum"}),
-    ("SkipSimplifiedLayerNormalization", {"x": X, "s": X**2}, {"g": ROW, "b": OTHER_ROW}, {"outputs": "y - - sum", "epsilon": 0.1}),
-    ("EmbedLayerNormalization", {"ids": MASK * 7, "k": 1 - MASK, "m": MASK}, TABLES, {"order": "ids k words places kinds g b m", "outputs": "y count sum"}),
-    ("EmbedLayerNormalization", {"ids": MASK * 7, "p": MASK[1:]}, TABLES, {"order": "ids - words places - g b - p", "outputs": "y count"}),
+    (
+        "SkipSimplifiedLayerNormalization",
+        {"x": X, "s": X**2},
+        {"g": ROW, "b": OTHER_ROW},
+        {"outputs": "y - - sum", "epsilon": 0.1},
+    ),
+    (
+        "EmbedLayerNormalization",
+        {"ids": MASK * 7, "k": 1 - MASK, "m": MASK},
+        TABLES,
+        {"order": "ids k words places kinds g b m", "outputs": "y count sum"},
+    ),
+    (
+        "EmbedLayerNormalization",
+        {"ids": MASK * 7, "p": MASK[1:]},
+        TABLES,
+        {"order": "ids - words places - g b - p", "outputs": "y count"},
+    ),
     ("FusedMatMul", {"x": X, "z": floats(2, 3, 16)}, {}, {"transB": 1, "alpha": 0.25}),
-    ("FusedMatMul", {"x": floats(4, 2, 3, 5), "z": floats(4, 2, 3, 6)}, {}, {"transA": 1, "transBatchA": 1, "transBatchB": 1, "alpha": 3.0}),
+    (
+        "FusedMatMul",
+        {"x": floats(4, 2, 3, 5), "z": floats(4, 2, 3, 6)},
+        {},
+        {"transA": 1, "transBatchA": 1, "transBatchB": 1, "alpha": 3.0},
+    ),
     ("FusedGemm", {"x": X[0]}, QKV, {"activation": "LeakyRelu", "activation_alpha": 0.3}),
     ("FusedConv", {"x": IMAGE}, FILTERS, {"activation": "Clip", "activation_params": [-1.0, 2.0]}),
     ("FusedConv", {"x": IMAGE}, FILTERS, {"activation": "HardSigmoid", "activation_params": [0.3, 0.4]}),
     ("FusedConv", {"x": IMAGE, "z": floats(1, 3, 3, 3)}, FILTERS, {"order": "x w b z", "activation": "Relu"}),
     ("DynamicQuantizeMatMul", {"x": X}, {**BYTES, "b": floats(48)}, {}),
-    ("MatMulIntegerToFloat", {"x": integers(U8, 2, 5, 16), "s": F32([0.1]), "z": U8([9])}, BYTES, {"order": "x w s scale z zero"}),
-    ("QAttention", {"x": integers(U8, 2, 5, 16), "s": F32(0.1), "z": U8(30), "m": MASK}, QKV | BYTES, {"order": "x w b s scale m z zero", "num_heads": 2}),
+    (
+        "MatMulIntegerToFloat",
+        {"x": integers(U8, 2, 5, 16), "s": F32([0.1]), "z": U8([9])},
+        BYTES,
+        {"order": "x w s scale z zero"},
+    ),
+    (
+        "QAttention",
+        {"x": integers(U8, 2, 5, 16), "s": F32(0.1), "z": U8(30), "m": MASK},
+        QKV | BYTES,
+        {"order": "x w b s scale m z zero", "num_heads": 2},
+    ),
     *(
         ("Attention", {"x": X, "m": mask}, QKV, {"order": "x w b m", "num_heads": 2})
         for mask in (None, MASK, S32([5, 2]), S32([5, 4, 2, 0]), np.tri(5, dtype=S32) * MASK[:, None])
     ),
-    ("Attention", {"x": X, "a": floats(1, 2, 5, 5)}, QKV, {"order": "x w b - - a", "num_heads": 2, "qkv_hidden_sizes": [12, 12, 24], "scale": 0.1}),
-    ("Attention", {"x": X, "p": floats(2, 2, 2, 3, 8)}, QKV, {"order": "x w b - p", "outputs": "y now", "num_heads": 2, "unidirectional": 1}),
+    (
+        "Attention",
+        {"x": X, "a": floats(1, 2, 5, 5)},
+        QKV,
+        {"order": "x w b - - a", "num_heads": 2, "qkv_hidden_sizes": [12, 12, 24], "scale": 0.1},
+    ),
+    (
+        "Attention",
+        {"x": X, "p": floats(2, 2, 2, 3, 8)},
+        QKV,
+        {"order": "x w b - p", "outputs": "y now", "num_heads": 2, "unidirectional": 1},
+    ),
     ("MultiHeadAttention", SEPARATE | {"b": floats(48), "m": MASK, "a": floats(2, 1, 5, 5)}, {}, {"num_heads": 2}),
     ("MultiHeadAttention", {"q": X, **PASTS, "b": np.r_[ROW, 0 * ROW, 0 * ROW]}, {}, {"num_heads": 2}),
-    ("MultiHeadAttention", SEPARATE | PASTS, {}, {"order": "q k v - - - pk pv", "outputs": "y k2 v2", "num_heads": 2, "unidirectional": 1}),
+    (
+        "MultiHeadAttention",
+        SEPARATE | PASTS,
+        {},
+        {"order": "q k v - - - pk pv", "outputs": "y k2 v2", "num_heads": 2, "unidirectional": 1},
+    ),
     ("RotaryEmbedding", {"x": X, "at": S64([3])}, ANGLES, {}),
     ("RotaryEmbedding", {"x": X, "at": S64(MASK * 7)}, ANGLES, {"interleaved": 1}),
-    ("RotaryEmbedding", {"x": floats(2, 3, 5, 10), "at": S64(MASK * 7)}, ANGLES, {"rotary_embedding_dim": 8, "num_heads": 3}),
-]  # fmt: skip
+    (
+        "RotaryEmbedding",
+        {"x": floats(2, 3, 5, 10), "at": S64(MASK * 7)},
+        ANGLES,
+        {"rotary_embedding_dim": 8, "num_heads": 3},
+    ),
+]
 
 
 @pytest.mark.parametrize(("op", "inputs", "constants", "attrs"), FUSED, ids=[case[0] for case in FUSED])

@@ -1,4 +1,4 @@
-"""TFLite's indexing and recurrent operators beside LiteRT's reference kernels, on indices that are given at run time."""
+"""TFLite's indexing and recurrent operators beside LiteRT, on indices that are given at run time."""
 
 from dataclasses import replace
 
@@ -62,13 +62,23 @@ CASES = [
     one("GATHER_ND", [X, S32([[1, 2], [0, 0]])]),
     one("GATHER_ND", [BYTES, np.int64([[1, 2, 3]])], dst=QUANTIZED),
     one("SCATTER_ND", [S32([[4], [4]]), X, const([5, 3, 4])]),
-    one("SPARSE_TO_DENSE", [S32([[0, 1], [2, 2]]), const([3, 4]), np.float32([5, 6]), np.float32(-1)], "SparseToDenseOptions"),
+    one(
+        "SPARSE_TO_DENSE",
+        [S32([[0, 1], [2, 2]]), const([3, 4]), np.float32([5, 6]), np.float32(-1)],
+        "SparseToDenseOptions",
+    ),
     one("SPARSE_TO_DENSE", [S32([0, 2]), const([4]), np.float32(5), np.float32(-1)], "SparseToDenseOptions"),
     *(one("DYNAMIC_UPDATE_SLICE", [X, floats(1, 2, 3), S32(starts)]) for starts in ([1, 0, 1], [7, -2, 3])),
     one("DYNAMIC_UPDATE_SLICE", [BYTES, BYTES[:, :1], S32([0, 2, 0])], dst=QUANTIZED),
     one("SEGMENT_SUM", [floats(4, 3), const([0, 0, 1, 2])]),
-    *(one(f"UNSORTED_SEGMENT_{kind}", [X, S32([[3, -1, 0], [0, 3, 0]]), const(4)]) for kind in ("SUM", "PROD", "MAX", "MIN")),
-    *(one("ONE_HOT", [S32([[0, 2], [-1, 3]]), const(3), np.float32(2), np.float32(-1)], "OneHotOptions", Axis=axis) for axis in (-1, 1)),
+    *(
+        one(f"UNSORTED_SEGMENT_{kind}", [X, S32([[3, -1, 0], [0, 3, 0]]), const(4)])
+        for kind in ("SUM", "PROD", "MAX", "MIN")
+    ),
+    *(
+        one("ONE_HOT", [S32([[0, 2], [-1, 3]]), const(3), np.float32(2), np.float32(-1)], "OneHotOptions", Axis=axis)
+        for axis in (-1, 1)
+    ),
     one("CUMSUM", [X, const(-2)], "CumsumOptions", Exclusive=True, Reverse=True),
     one("TOPK_V2", [np.round(X), const(3)], dst=[T(), T(dtype="int32")]),
     one("TOPK_V2", [BYTES, const(2)], dst=[*QUANTIZED, T(dtype="int16")]),
@@ -78,20 +88,37 @@ CASES = [
     one("SLICE", [X, S32([1, 0, 2]), const([1, 2, 2])]),
     one("STRIDED_SLICE", [X, S32([1, -1]), S32([0, 0]), const([1, 1])], "StridedSliceOptions", ShrinkAxisMask=3),
     one("STRIDED_SLICE", [X, S32([0, 1, 1]), const([1, 2, 3]), const([1, 1, 2])], "StridedSliceOptions", Offset=True),
+    one("BITWISE_XOR", [S32([-9, 9]), S32([5, 3])], dst=[T(dtype="int32")]),
     one("RIGHT_SHIFT", [S32([-9, 9, -9, 70]), S32([1, 40, 40, -1])], dst=[T(dtype="int32")]),
-    one("LOCAL_RESPONSE_NORMALIZATION", [floats(1, 2, 3, 7)], "LocalResponseNormalizationOptions", Radius=2, Bias=1.5, Alpha=0.3, Beta=0.6),
     one(
-        "CONV_3D", [floats(2, 5, 4, 4, 3), weights(3, 2, 2, 3, 4), weights(4)], "Conv3DOptions",
-        StrideD=2, StrideH=1, StrideW=2, DilationDFactor=2, FusedActivationFunction=1,
+        "LOCAL_RESPONSE_NORMALIZATION",
+        [floats(1, 2, 3, 7)],
+        "LocalResponseNormalizationOptions",
+        Radius=2,
+        Bias=1.5,
+        Alpha=0.3,
+        Beta=0.6,
+    ),
+    one(
+        "CONV_3D",
+        [floats(2, 5, 4, 4, 3), weights(3, 2, 2, 3, 4), weights(4)],
+        "Conv3DOptions",
+        StrideD=2,
+        StrideH=1,
+        StrideW=2,
+        DilationDFactor=2,
+        FusedActivationFunction=1,
     ),
     lstm(False, False, FusedActivationFunction=4, CellClip=0.4),
     lstm(False, True, FusedActivationFunction=1, TimeMajor=True),
     lstm(True, True, FusedActivationFunction=4),
     one(
-        "UNIDIRECTIONAL_SEQUENCE_RNN", [X, weights(5, 4), weights(5, 5), weights(5), T((2, 5), form="variable")],
-        "SequenceRNNOptions", FusedActivationFunction=4,
+        "UNIDIRECTIONAL_SEQUENCE_RNN",
+        [X, weights(5, 4), weights(5, 5), weights(5), T((2, 5), form="variable")],
+        "SequenceRNNOptions",
+        FusedActivationFunction=4,
     ),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize("op", CASES, ids=lambda op: op.name)

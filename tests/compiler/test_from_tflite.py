@@ -10,6 +10,7 @@ from opmatrix.compiler.elementwise_nodes import TFLITE_ELEMENTWISE
 from opmatrix.compiler.from_tflite.operators import LOWERINGS
 from opmatrix.compiler.pipeline import check_model
 from tests.compiler.running import error, graph_of, launched, run
+from tests.compiler.test_exported_tflite import CASES as EXPORTED
 from tests.formats.tflite_files import Op, T, const, litert, tflite_file
 
 RNG = np.random.default_rng(0)
@@ -224,7 +225,7 @@ def worst_error(op, engine=None):
 
 
 def test_every_mapped_builtin_has_a_case():
-    assert {op.name for op in PLAIN + QUANTIZED} | set(FLOAT_FUNCTIONS) == set(LOWERINGS)
+    assert {op.name for op in PLAIN + QUANTIZED + EXPORTED} | set(FLOAT_FUNCTIONS) == set(LOWERINGS)
 
 
 @pytest.mark.parametrize("name", FLOAT_FUNCTIONS)

@@ -191,8 +191,8 @@ def test_a_files_names_never_meet_ours():
 
 
 def test_a_model_with_a_refused_node_is_not_built():
-    with pytest.raises(UnsupportedModelError, match="node 'y': There is no mapping for Hardmax") as refused:
-        graph_of(model([node("Relu", "x", "a"), node("Hardmax", "a")]))
+    with pytest.raises(UnsupportedModelError, match="node 'y': There is no mapping for Bernoulli") as refused:
+        graph_of(model([node("Relu", "x", "a"), node("Bernoulli", "a")]))
     assert [each.supported for each in refused.value.report.nodes] == [True, False]
 
 

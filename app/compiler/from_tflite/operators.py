@@ -141,6 +141,7 @@ LOWERINGS: dict[str, Lowering] = {
     "LEAKY_RELU": lambda b, n: activate(b, n[0], "leaky_relu", alpha=n.attrs.get("alpha", 0.0)),
     "SELECT": _select,
     "CAST": _cast,
+    "BITWISE_XOR": lambda b, n: b.emit("bitwise", n[0], n[1], function="bit_xor"),
     "RIGHT_SHIFT": _right_shift,
     "QUANTIZE": lambda b, n: n[0],
     "DEQUANTIZE": lambda b, n: cast(b, n[0], n.attrs["dtype"]),
