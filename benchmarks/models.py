@@ -23,7 +23,8 @@ from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.reading import parse_shapes
 from opmatrix.reference.numbers import meaning
-from opmatrix.runtime.engine import Engine, LoadedGraph
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.loaded import LoadedGraph
 from opmatrix.validation.validator import builtin_validator
 from opmatrix.verify.graph_proof import wrong_steps
 

@@ -10,7 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
-from opmatrix.api.settings import Settings, check_limit
+from opmatrix.api.limits import check_limit
+from opmatrix.api.settings import Settings
 from opmatrix.api.worker.client import Lease
 from opmatrix.formats.arrays import Array
 

@@ -20,13 +20,13 @@ from starlette.types import Message, Scope
 from opmatrix.api.answers import problem_answer, route_path
 from opmatrix.api.app import app_for
 from opmatrix.api.bodies import HEADERS, receive_bytes
-from opmatrix.api.decoding import ModelFile
+from opmatrix.api.decoding import ModelRequest
 from opmatrix.api.errors import UnknownModelError, WorkerLostError
 from opmatrix.api.gate import Access
 from opmatrix.api.service import ModelLibrary, Service
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.client import Lease
-from opmatrix.api.worker.wire import MODEL_ID, LoadedModel, ModelSummary
+from opmatrix.api.worker.wire import MODEL_ID, LoadedModel, ModelSummary, NamedModel
 
 _NAME = "opmatrix"
 _NAMES_MODEL = re.compile(f"/v[12]/models/({MODEL_ID.pattern})")
@@ -40,17 +40,22 @@ class Catalogue:
 
     def __init__(self, max_models: int) -> None:
         least_charge = _CATALOGUE_BYTES // max_models
-        self._models: LRUCache[str, tuple[LoadedModel, ModelFile]] = LRUCache(
-            _CATALOGUE_BYTES, lambda entry: min(max(len(entry[1].content), least_charge), _CATALOGUE_BYTES)
+        self._models: LRUCache[str, tuple[LoadedModel, ModelRequest]] = LRUCache(
+            _CATALOGUE_BYTES, lambda entry: min(max(entry[1].content.size, least_charge), _CATALOGUE_BYTES)
         )
 
-    async def add(self, model: LoadedModel, file: ModelFile) -> None:
+    async def add(self, model: LoadedModel, file: ModelRequest) -> None:
+        if model.name and (earlier := await self.named(model.name)):
+            del self._models[earlier.id]
         self._models[model.id] = model, file
+
+    async def named(self, name: str) -> NamedModel | None:
+        return next((NamedModel(each.id, file.path) for each, file in self._models.values() if each.name == name), None)
 
     async def holds(self, model_id: str) -> bool:
         return self._models.get(model_id) is not None  # Unlike `in`, this counts as a use.
 
-    async def file(self, model_id: str) -> ModelFile | None:
+    async def file(self, model_id: str) -> ModelRequest | None:
         return self._models[model_id][1] if model_id in self._models else None
 
     async def remove(self, model_id: str) -> bool:
@@ -64,17 +69,21 @@ class _ClusterLibrary(ModelLibrary):
     """The catalogue says which models exist; this replica's device is a cache of them."""
 
     def __init__(self, service: Service, catalogue: Any, report: Callable[[str], Awaitable[object]]) -> None:
-        super().__init__(service.settings, service.decoder, service.worker)
-        self._target = service.validator.matrix.default_target
+        super().__init__(service.settings, service.decoder, service.worker, service.validator.target(None))
         self._catalogue, self._report = catalogue, report
 
-    async def load(self, lease: Lease, file: ModelFile, target: str) -> LoadedModel:
-        model = await super().load(lease, file, target)
-        await self._catalogue.add.remote(model, file)
+    async def load(self, lease: Lease, request: ModelRequest, target: str) -> LoadedModel:
+        model = await super().load(lease, request, target)
+        await self._catalogue.add.remote(model, request)
         await self._report(model.id)
         return model
 
-    async def find(self, model_id: str) -> LoadedModel:
+    async def named(self, name: str) -> NamedModel | None:
+        found: NamedModel | None = await self._catalogue.named.remote(name)
+        return found
+
+    async def find(self, name: str) -> LoadedModel:
+        model_id = await self.id_for(name)
         if not await self._catalogue.holds.remote(model_id):
             raise UnknownModelError(model_id)
         await self._report(model_id)

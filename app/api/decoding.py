@@ -4,18 +4,24 @@ import hashlib
 import pickle
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 from opmatrix.api.answers import Problem, problem_of
 from opmatrix.api.inference_messages import InferenceRequest, read_inputs
-from opmatrix.api.settings import Settings, check_limit, check_run
-from opmatrix.api.worker.wire import LoadedModel
-from opmatrix.compiler.pipeline import check_on_targets, compile_model
-from opmatrix.compiler.steps import Graph, chosen_tensors
+from opmatrix.api.limits import check_graph, check_limit, check_run
+from opmatrix.api.model_folder import id_of
+from opmatrix.api.settings import Settings
+from opmatrix.api.worker.wire import LoadedModel, ModelCall, ModelOrder
+from opmatrix.compiler.any_shape import AnyShapeModel
+from opmatrix.compiler.pipeline import ModelCompiler, check_on_targets
+from opmatrix.compiler.steps import chosen_tensors
 from opmatrix.formats.arrays import Array
+from opmatrix.formats.errors import ModelError
 from opmatrix.formats.json_text import decode_json
+from opmatrix.formats.model_file import ModelFile
 from opmatrix.formats.tensors.safetensors import read_safetensors
 from opmatrix.interface.inputs import embedded_config, model_inputs, operator_run
 from opmatrix.kernels.work import estimated_work
@@ -56,23 +62,34 @@ class ModelRun(msgspec.Struct, forbid_unknown_fields=True):
     outputs: tuple[str, ...] = ()
 
 
-class ModelFile(NamedTuple):
-    content: bytes
+class ModelRequest(NamedTuple):
+    """`content` is the bytes that were sent, unless it names a `path` in the server's own folder of models."""
+
+    content: Array
     shapes: Mapping[str, tuple[int, ...]]
     outputs: Sequence[str] = ()
+    name: str = ""
+    path: Path | None = None
 
-    def id(self) -> str:
-        """The file's SHA-256. Shapes and outputs make another graph of the same file, so they are hashed with that."""
-        digest = hashlib.sha256(self.content).hexdigest()
-        if not self.shapes and not self.outputs:
-            return digest
-        return hashlib.sha256(msgspec.json.encode([digest, self.shapes, *self.outputs], order="sorted")).hexdigest()
+    def file(self) -> ModelFile:
+        try:
+            return ModelFile.at(self.path) if self.path else ModelFile.of(self.content.data.toreadonly())
+        except OSError as error:
+            raise ModelError(f"the model cannot be read: {error.strerror}") from None
+
+    def ids(self) -> tuple[str, str]:
+        """The file's SHA-256, and the model's id: that, hashed with the shapes, outputs and name if it has any."""
+        digest = id_of(self.path) if self.path else hashlib.sha256(self.content.data).hexdigest()
+        if self.path or not (self.shapes or self.outputs or self.name):
+            return digest, digest
+        stated = [digest, self.shapes, *self.outputs, *[{"name": self.name}] * bool(self.name)]
+        return digest, hashlib.sha256(msgspec.json.encode(stated, order="sorted")).hexdigest()
 
 
 class Run(NamedTuple):
-    """`subject` is a call, or a model's id. `outputs` are those to answer with."""
+    """`outputs` are those to answer with. A model's have their sizes only once `ModelLibrary.sized` has the run."""
 
-    subject: Call | str
+    subject: Call | ModelCall
     inputs: Mapping[str, Array]
     outputs: Mapping[str, Tensor | list[Tensor]]
     warnings: Sequence[Finding] = ()
@@ -128,34 +145,32 @@ class Decoder:
             run = run._replace(outputs=chosen_tensors(outputs, wanted) or outputs)
         return run, asked.id, asked.in_json(run.outputs)
 
-    def model_report(self, file: ModelFile, targets: str, format_: str, title: str) -> bytes:
-        answer = check_on_targets(file.content, self._validator, targets, file.shapes)
+    def model_report(self, request: ModelRequest, targets: str, format_: str, title: str) -> bytes:
+        answer = check_on_targets(request.file(), self._validator, targets, request.shapes)
         if format_ == "json":
             return msgspec.json.encode(answer)
         return written_report(title, answer, format_).encode()
 
-    def model_graph(self, file: ModelFile, target: str) -> tuple[str, bytes]:
-        """The model's id, and its graph as a pickle."""
-        graph = compile_model(file.content, self._validator, target, file.shapes, file.outputs)
-        self._check_graph(graph)
-        return file.id(), pickle.dumps(graph, pickle.HIGHEST_PROTOCOL)
+    def model_order(self, request: ModelRequest, target: str) -> ModelOrder:
+        """Once the model is seen to load, so that a file which takes too much to read never reaches the worker."""
+        (digest, model_id), matrix = request.ids(), self._validator.matrix
+        model = AnyShapeModel(ModelCompiler(request.file(), self._validator, target, request.outputs), request.shapes)
+        if model.first and model.is_sized:
+            check_graph(self._settings, model.first)
+        source, own = repr((digest, target, *request.outputs)), pickle.dumps(matrix) if self._settings.matrix else None
+        return ModelOrder(model_id, source, request.name, request.path, request.shapes, request.outputs, target, own)
 
-    def fixed_model(self, file: ModelFile, target: str, allow: bool, is_exact: bool) -> FixedModel:
-        return fix_model(file.content, self._validator, target, file.shapes, allow, is_exact)
+    def fixed_model(self, file: ModelRequest, target: str, allow: bool, is_exact: bool) -> FixedModel:
+        return fix_model(file.content.tobytes(), self._validator, target, file.shapes, allow, is_exact)
 
-    def graphs_to_compare(self, file: ModelFile, fixed: bytes) -> bytes | Comparison:
+    def graphs_to_compare(self, file: ModelRequest, fixed: bytes) -> bytes | Comparison:
         """Both as one pickle, or why they cannot be run. Raises TooLargeError."""
-        if isinstance(graphs := graphs_to_compare(file.content, fixed, file.shapes), Comparison):
+        if isinstance(graphs := graphs_to_compare(file.content.tobytes(), fixed, file.shapes), Comparison):
             return graphs
         for graph in graphs:
-            self._check_graph(graph)
+            check_graph(self._settings, graph)
             check_run(self._settings, (*graph.inputs.values(), *graph.outputs.values()))
         return pickle.dumps(graphs, pickle.HIGHEST_PROTOCOL)
-
-    def _check_graph(self, graph: Graph) -> None:
-        for step in graph.steps:
-            check_run(self._settings, (*step.call.inputs.values(), *step.call.outputs.values()))
-        check_run(self._settings, (), sum(estimated_work(step.call) for step in graph.giving(graph.outputs).steps))
 
     def _json(self, text: bytes, field: str = "") -> Any:
         return decode_json(text, field, self._settings.max_json_depth)
@@ -177,9 +192,10 @@ class Decoder:
     def _model_run(
         self, model: LoadedModel, stated: Mapping[str, Any], arrays: Mapping[str, Array], wanted: Sequence[str]
     ) -> Run:
-        inputs, outputs = model_inputs(model.inputs, stated, arrays), chosen_tensors(model.tensors, wanted)
-        check_run(self._settings, (*model.inputs.values(), *(outputs or model.outputs).values()))
-        return Run(model.id, inputs, outputs or model.outputs)
+        inputs = model_inputs(model.inputs, model.sizes, stated, arrays)
+        given = {name: Tensor(model.inputs[name].dtype, array.shape) for name, array in inputs.items()}
+        outputs = chosen_tensors(model.tensors, wanted) or model.outputs
+        return Run(ModelCall(model.id, given, outputs), inputs, outputs)
 
 
 @lru_cache(maxsize=1)

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.arrays import NUMPY_TYPES, Array, shaped
 from opmatrix.formats.tensors.json_data import read_data, write_data
 from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.tensor import Shape, Tensor, flat_items
+from opmatrix.validation.tensor import ArrayShape, Tensor, flat_items
 
 JSON_LENGTH_HEADER = b"inference-header-content-length"
 VERSION = "1"
@@ -34,7 +34,7 @@ class InputParameters(Struct):
 
 class RequestInput(Struct):
     name: str
-    shape: Shape
+    shape: ArrayShape
     datatype: str
     parameters: InputParameters | None = None
     data: Any = None
@@ -114,7 +114,10 @@ def tensor_metadata(name: str, tensor: Tensor) -> TensorMetadata:
     scale = msgspec.json.encode(tensor.scale).decode() if isinstance(tensor.scale, tuple) else tensor.scale
     described = {"dtype": tensor.dtype, "scale": scale, "zero_point": tensor.zero_point, "axis": tensor.axis}
     parameters = {key: value for key, value in described.items() if value is not None}
-    return TensorMetadata(name, datatype_of(tensor.dtype), tensor.shape, parameters)
+    shape = (-1,) if tensor.shape is None else tuple(size if isinstance(size, int) else -1 for size in tensor.shape)
+    return TensorMetadata(
+        name, datatype_of(tensor.dtype) if tensor.dtype in NUMPY_TYPES else "BYTES", shape, parameters
+    )
 
 
 def read_inputs(request: InferenceRequest, binary: Array) -> dict[str, Array]:
@@ -135,7 +138,10 @@ def read_inputs(request: InferenceRequest, binary: Array) -> dict[str, Array]:
                 f"is {size}; {each.datatype} {list(each.shape)} takes {needed}, and the body has {binary.size} left"
             )
             raise ConfigError(f"{place}.parameters.binary_data_size", problem)
-        arrays[each.name], binary = binary[:size].view(NUMPY_TYPES[dtype]).reshape(each.shape), binary[size:]
+        arrays[each.name], binary = (
+            shaped(binary[:size].view(NUMPY_TYPES[dtype]), each.shape, f"{place}.shape"),
+            binary[size:],
+        )
     if binary.size:
         raise ConfigError("", f"the body has {binary.size} bytes after its last tensor")
     return arrays

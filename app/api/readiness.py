@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,14 @@ class Readiness:
         self._probes, self._warming, self._sum_was_wrong = 0, False, False
         self._probing: asyncio.Task[str | None] | None = None
 
-    async def start(self, warm: bool) -> None:
+    async def start(self, warm: bool, load_models: Callable[[], Awaitable[None]] | None) -> None:
         """Says in the log which device was chosen."""
-        self._warming = warm
+        self._warming = warm or bool(load_models)
         try:
             info = await self._worker.device()
             _log.info("Running on %s (%s).", info.name, info.platform)
+            if load_models:
+                await load_models()
             if warm:
                 await self._warm_up()
         except (DeviceError, QueueFullError) as error:
@@ -71,7 +73,8 @@ class Readiness:
     async def _warm_up(self) -> None:
         for config in _common_configs():
             try:
-                await self._run(config)
+                with self._worker.lease() as lease:
+                    await lease.perform("warm", operator_run(builtin_validator(), config, {}).call)
             except NoDeviceError:
                 raise
             except (ConfigError, UnsupportedError, DeviceError, QueueFullError) as error:

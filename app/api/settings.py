@@ -1,20 +1,17 @@
-"""Every setting of the server, and the refusal of what is past a limit.
+"""Every setting of the server.
 
 `max_queue` is the flag --max-queue and the variable OPMATRIX_MAX_QUEUE.
 """
 
-from collections.abc import Iterable
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PositiveInt, SecretStr
+from pydantic import BeforeValidator, DirectoryPath, Field, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from opmatrix.api.errors import TooLargeError
 from opmatrix.api.worker.wire import WorkerOptions
 from opmatrix.formats.json_text import MAX_DEPTH
-from opmatrix.validation.tensor import Tensor
 
 _MIB, _GIB = 1 << 20, 1 << 30
 
@@ -48,6 +45,7 @@ class Settings(BaseSettings):
     device: str | None = Field(
         default=None, description="an id from `opmatrix devices`, gpu, cpu, or part of a device's name"
     )
+    models: DirectoryPath | None = Field(default=None, description="a folder of models, served by their files' names")
     cache_dir: Path | None = Field(default=None, description="where built programs are kept")
     warm: bool = Field(default=False, description="build the common programs at start; /readyz waits for it")
     access_log: bool = Field(default=True, description="write a line of JSON for each request")
@@ -87,30 +85,3 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host.lower().rstrip(".").rpartition(".")[2] == "localhost"
-
-
-def flag(setting: str) -> str:
-    return "--" + setting.replace("_", "-")
-
-
-def check_limit(settings: Settings, setting: str, amount: int, seen: str) -> None:
-    """`seen` says what was seen, with {} for the amount."""
-    if amount > (limit := getattr(settings, setting)):
-        raise TooLargeError(f"{seen.format(amount)}, and the limit is {limit} ({flag(setting)})")
-
-
-def check_run(settings: Settings, tensors: Iterable[Tensor], work: int = 0) -> None:
-    check_limit(settings, "max_elements", sum(tensor.size for tensor in tensors), "the run's tensors have {} elements")
-    check_limit(settings, "max_work", work, "the run would take about {} operations")
-
-
-def check_json_answer(settings: Settings, tensors: Iterable[Tensor]) -> int:
-    """Gives the number of elements."""
-    seen = "the answer is too large for JSON, so ask for binary: it has {} elements"
-    check_limit(settings, "max_json_elements", elements := sum(tensor.size for tensor in tensors), seen)
-    return elements
-
-
-def check_json_size(settings: Settings, size: int) -> None:
-    """For JSON that is part of a binary body."""
-    check_limit(settings, "max_json_bytes", size, "the JSON has {} bytes")

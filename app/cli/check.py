@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opmatrix.check.report import ModelReport, ModelReports
 from opmatrix.check.text import reports_text
-from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, json_text, read_input
+from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, json_text, model_argument
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.reading import parse_shapes
 
@@ -21,7 +21,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--target", action="append", default=[], help="one of `opmatrix targets`, several with commas, or all"
     )
     parser.add_argument(
-        "--shape", action="append", default=[], metavar="NAME=1,3,320,320", help="an input's sizes; may be repeated"
+        "--shape",
+        action="append",
+        default=[],
+        metavar="NAME=1,3,320,320",
+        help="an input's sizes, or a symbol's; may be repeated",
     )
     parser.add_argument("--all", action="store_true", help="list every cause and every node")
     parser.add_argument("--format", choices=("text", "markdown", "html", "json"), help="default: by -o, or else text")
@@ -38,7 +42,7 @@ def run(arguments: Namespace) -> Status:
     )
     if arguments.json and format_ != "json":
         raise UsageError(f"--json and --format {format_} ask for different things")
-    content = read_input(arguments.model)
+    content = model_argument(arguments.model)
     if output and output.exists() and arguments.model != "-" and output.samefile(arguments.model):
         raise UsageError(f"{output} is the model itself; name another file for the report")
     names = [*dict.fromkeys(name.strip() for names in arguments.target for name in names.split(","))]

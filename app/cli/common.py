@@ -92,6 +92,11 @@ def read_input(name: str) -> bytes:
     return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
 
 
+def model_argument(name: str) -> str | bytes:
+    """A model goes by its path where it has one, so that its external data is found."""
+    return read_input(name) if name == "-" else name
+
+
 def json_text(value: object) -> str:
     return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
 

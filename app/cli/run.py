@@ -14,6 +14,7 @@ from opmatrix.cli.validate import show_verdict
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.json_text import decode_json
+from opmatrix.formats.model_file import MODEL_SUFFIXES
 from opmatrix.formats.reading import parse_shapes
 from opmatrix.formats.tensors.files import WRITERS, named_for, read_tensors
 from opmatrix.formats.tensors.outputs import Outputs
@@ -39,7 +40,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write .safetensors, .json, .npz or .npy")
     parser.add_argument("--target", help="it must also be supported on this target")
     parser.add_argument(
-        "--shape", action="append", default=[], metavar="NAME=1,3,320,320", help="a model input's sizes"
+        "--shape",
+        action="append",
+        default=[],
+        metavar="NAME=1,3,320,320",
+        help="sizes for flat inputs, or a symbol's; an array has its own",
     )
     parser.add_argument(
         "--tensor", action="append", default=[], metavar="NAME", help="run only as far as this tensor, and give it"
@@ -50,16 +55,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Status:
     if arguments.output and arguments.output.suffix not in WRITERS:
         raise UsageError(f"{arguments.output}: expected a name that ends in {', '.join(WRITERS)}")
-    content, arrays = read_input(arguments.file), read_tensors([*arguments.tensors, *arguments.input])
+    is_model = Path(arguments.file).suffix.lower() in (*MODEL_SUFFIXES, ".tar")
+    content = b"" if is_model else read_input(arguments.file)
+    arrays = read_tensors([*arguments.tensors, *arguments.input])
     calls, target = chosen_calls(arguments), arguments.target or None
     choices = {"matrix": arguments.matrix, "device": arguments.device}
     try:
-        if (request := _operator_request(arguments.file, content)) is not None:
+        if not is_model and (request := _operator_request(arguments.file, content)) is not None:
             config, embedded = request
             outputs = calls.run(config, embedded | arrays, target=target, **choices)
         else:
+            # A pipe can be read only once.
+            file = arguments.file if is_model or Path(arguments.file).is_file() else content
             shapes = parse_shapes(arguments.shape)
-            with calls.load(content, target, shapes=shapes, outputs=arguments.tensor, **choices) as model:
+            with calls.load(file, target, shapes=shapes, outputs=arguments.tensor, **choices) as model:
                 outputs = model.run(named_for(arrays, model.inputs), arguments.tensor)
     except UnsupportedError as error:
         return show_verdict(error.verdict, arguments.json)
@@ -75,8 +84,6 @@ def run(arguments: Namespace) -> Status:
 def _operator_request(name: str, content: bytes) -> tuple[Any, dict[str, Array]] | None:
     """The config and the tensors beside it, or None for a model."""
     suffix = Path(name).suffix.lower()
-    if suffix in (".tflite", ".onnx"):
-        return None
     # A safetensors header follows its length, whose upper bytes are zero.
     if suffix == ".safetensors" or content[4:9] == b"\0\0\0\0{":
         file = read_safetensors(np.frombuffer(content, np.uint8))

@@ -8,7 +8,8 @@ from typing import Any, get_origin
 
 from pydantic import ValidationError
 
-from opmatrix.api.settings import Settings, flag, is_loopback
+from opmatrix.api.limits import flag
+from opmatrix.api.settings import Settings, is_loopback
 from opmatrix.cli.common import Status, UsageError
 from opmatrix.cli.ray_environment import ray_environment
 from opmatrix.matrix.loader import load_matrix

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from msgspec import structs
 
 from opmatrix.check.report import NO_MAPPING
 from opmatrix.compiler.folding import can_fold
-from opmatrix.compiler.operation import EMPTY, Operation, Value, fixed_types, obstacle
+from opmatrix.compiler.operation import EMPTY, Operation, Value, by_config, fixed_types, obstacle
 from opmatrix.compiler.program import Program
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.formats.graph import FileNode
+from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.validation.tensor import Tensor, flat_items
 from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
 from opmatrix.validation.verdict import Finding
@@ -64,34 +66,69 @@ class Builder:
     """Adds one node's operations to the program. Those on constants are folded; the matrix gives the others' shapes."""
 
     def __init__(self, program: Program, node: int) -> None:
-        self.program, self._node = program, node
+        self.program, self.node = program, node
 
     def emit(self, op: str, *inputs: Value | None, **attrs: Any) -> Value:
         return self.emit_all(op, *inputs, **attrs)[0]
 
     def emit_all(self, op: str, *inputs: Value | None, dtype: str | None = None, **attrs: Any) -> list[Value]:
         """An output is of the only type that it can be, or `dtype`, or else like the first input that may vary."""
-        operation, fixed = Operation(op, inputs, (), attrs, self._node), fixed_types(op)
+        operation, fixed = Operation(op, inputs, (), attrs, self.node), fixed_types(op)
         own = Tensor(dtype, ()) if dtype else operation.operands[fixed.index(None) if None in fixed else 0].tensor
         likes = [Tensor(each, ()) if each else own for each in fixed[len(operation.operator.inputs) :]]
-        # What comes from a quantized constant waits: a quantized operator may yet take it as it is.
-        if can_fold(operation) and not any(self.program.producer(value) for value in operation.operands):
-            arrays = self.program.folded(replace(operation, outputs=tuple(Value(0, like) for like in likes)))
-            return [
-                value.described(structs.replace(like, shape=value.shape)) if like.scale else value
-                for value, like in zip(map(self.program.constant, arrays), cycle(likes))
-            ]
-        tensors = [structs.replace(like, shape=shape) for shape, like in zip(_shapes(operation), cycle(likes))]
-        return list(self.program.add(operation, tensors))
+        is_empty = any(0 in value.shape for value in operation.operands)
+        if is_empty and not (operation.is_a("movement") and can_fold(operation)):
+            return self._of_nothing(operation, likes)
+        try:
+            # What comes from a quantized constant waits, for a quantized operator may yet take it as it is.
+            if not self._are_at_hand(operation) or not can_fold(operation):
+                tensors = [structs.replace(like, shape=shape) for shape, like in zip(_shapes(operation), cycle(likes))]
+                return list(self.program.add(operation, tensors))
+        except RefusedNodeError:
+            if not can_fold(operation):
+                raise
+        arrays = self.program.folded(replace(operation, outputs=tuple(Value(0, like) for like in likes)))
+        return [
+            value.described(structs.replace(like, shape=value.shape)) if like.scale else value
+            for value, like in zip(map(self.program.constant, arrays), cycle(likes))
+        ]
 
     def convert(self, op: str, src: Value, dst: Tensor, **attrs: Any) -> Value:
         """A cast, quantize or dequantize."""
-        operation = Operation(op, (src,), (Value(0, dst),), attrs, self._node)
+        operation = Operation(op, (src,), (Value(0, dst),), attrs, self.node)
+        if 0 in src.shape:
+            return self.program.value(dst)
         if not src.constant:
             require_expressible([src.tensor, dst])
-        elif op == "cast" and not self.program.producer(src):
+        elif op == "cast" and self._are_at_hand(operation):
             return self.program.constant(self.program.folded(operation)[0])
         return self.program.add(operation, [dst])[0]
+
+    def _are_at_hand(self, operation: Operation) -> bool:
+        return all(self.program.at_hand(value) is not None for value in operation.operands)
+
+    def _of_nothing(self, operation: Operation, likes: Sequence[Tensor]) -> list[Value]:
+        """No config has an axis of size 0, but a size that grows in step with that axis is 0 too."""
+
+        def shapes_with(size: int) -> Sequence[tuple[int, ...]]:
+            filled = (
+                x and x.described(structs.replace(x.tensor, shape=tuple(each or size for each in x.shape)))
+                for x in operation.inputs
+            )
+            return _shapes(replace(operation, inputs=tuple(filled)))
+
+        results = []
+        for one, other, like in zip(shapes_with(2), shapes_with(4), cycle(likes)):
+            shape = tuple(0 if 2 * size == twice else size for size, twice in zip(one, other, strict=True))
+            if 0 in shape:
+                results.append(self.program.value(structs.replace(like, shape=shape)))
+            elif one == other and not like.scale and (number := _over_nothing(operation, like.dtype)) is not None:
+                results.append(
+                    self.emit("tile", self.constant(number, like.dtype).viewed([1] * len(shape)), multiples=shape)
+                )
+            else:
+                raise no_mapping(EMPTY)
+        return results
 
     def constant(self, values: Any, dtype: str) -> Value:
         require_expressible([Tensor(dtype, ())])
@@ -134,7 +171,18 @@ def require_expressible(tensors: Iterable[Tensor]) -> None:
         raise no_mapping(found)
 
 
-def _shapes(operation: Operation) -> list[tuple[int, ...]]:
+def _over_nothing(operation: Operation, dtype: str) -> float | None:
+    """What a product or a reduction of no terms is, where both formats say."""
+    if operation.is_a("product") and len(operation.operands) == 2:
+        return 0
+    stored = STANDARD_TYPES[dtype]
+    lowest, highest = (-inf, inf) if stored.is_float else (stored.lowest, stored.highest)
+    results = {"sum": 0, "sum_square": 0, "prod": 1, "max": lowest, "min": highest}
+    return results.get(operation.attrs.get("kind", "")) if operation.is_a("reduction") else None
+
+
+@by_config
+def _shapes(operation: Operation) -> Sequence[tuple[int, ...]]:
     """Asks in types that are sure to be supported: whether the real ones are is a question for each target."""
     validator, operator = builtin_validator(), operation.operator
     require_expressible([value.tensor for value in operation.operands])

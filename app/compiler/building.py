@@ -1,13 +1,13 @@
 """A model as a graph of validated steps, for the runtime."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from itertools import count
 
-import numpy as np
 from msgspec.structs import replace
 
 from opmatrix.compiler.importer import Lowered
-from opmatrix.compiler.operation import ALIAS, Operation, Value, obstacle
+from opmatrix.compiler.operation import ALIAS, Operation, Value, by_config
 from opmatrix.compiler.passes.attention import use_attention
 from opmatrix.compiler.passes.expressions import fuse_expressions, fused_call
 from opmatrix.compiler.passes.fusion import fuse
@@ -17,26 +17,30 @@ from opmatrix.compiler.passes.projections import merge_projections
 from opmatrix.compiler.passes.strides import use_strides
 from opmatrix.compiler.passes.views import resolved, simplify_views
 from opmatrix.compiler.program import Program
-from opmatrix.compiler.steps import Graph, Step
+from opmatrix.compiler.steps import Constants, Graph, Step, chosen_tensors
 from opmatrix.formats.arrays import BOOL, Array
 from opmatrix.formats.errors import ModelError
+from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.validation.errors import ConfigError, UnsupportedError
-from opmatrix.validation.tensor import Tensor, flat_items
+from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import builtin_validator
 
 
-def build_graph(model: Lowered) -> Graph:
+def build_graph(model: Lowered, wanted: Collection[str] | None = None) -> Graph:
     """Of a model that our own target supports. Raises ModelError for an output that no config can describe.
 
-    The steps that the outputs need come first. The rest give what fusing skipped, should a run ask for it by name.
+    The graph gives the `wanted` tensors and no more. Without them, the steps that the model's outputs need come first,
+    and the rest give every tensor that fusing skipped.
     """
     program, outputs = model.program, [model.tensors[name] for name in model.source.outputs]
+    results = model.source.outputs if wanted is None else [*chosen_tensors(model.tensors, wanted)]
+    names = dict.fromkeys((*results, *(model.tensors if wanted is None else ())))
     program.allowance.spent = 0  # The passes may make as much again as lowering did.
     simplify_views(program, outputs)
     use_attention(program, outputs)
     use_norms(program, outputs)
     use_channels_last(program, outputs)
-    simplify_views(program, list(model.tensors.values()))
+    simplify_views(program, [*outputs, *(model.tensors[name] for name in names)])
     outputs = [resolved(program, value) for value in outputs]
     fuse(program, outputs)
     merge_projections(program, outputs)
@@ -45,12 +49,12 @@ def build_graph(model: Lowered) -> Graph:
 
     writer = _StepWriter(program, model)
     # Only its type or shape can be read of an input that no config describes, so a run need not give it.
-    inputs = [name for name in model.source.inputs if not obstacle(model.tensors[name].tensor)]
-    for name in dict.fromkeys((*model.source.outputs, *model.tensors)):
-        if (problem := writer.write(name)) and name in model.source.outputs:
+    inputs = [name for name in model.source.inputs if model.tensors[name].dtype in STANDARD_TYPES]
+    for name in names:
+        if model.tensors[name].tensor.size and (problem := writer.write(name)) and name in results:
             raise ModelError(f"the model's output {name!r} cannot be computed: {problem}")
-    given, results = ({name: _at_boundary(model, name) for name in names} for names in (inputs, model.source.outputs))
-    return Graph(tuple(writer.steps), writer.constants, given, results, model.booleans)
+    given, written = ({name: _at_boundary(model, name) for name in side} for side in (inputs, results))
+    return Graph(tuple(writer.steps), Constants(writer.constants), given, written, model.booleans, writer.identities)
 
 
 def _at_boundary(model: Lowered, name: str) -> Tensor:
@@ -61,7 +65,8 @@ def _at_boundary(model: Lowered, name: str) -> Tensor:
 class _StepWriter:
     def __init__(self, program: Program, model: Lowered) -> None:
         self.steps: list[Step] = []
-        self.constants: dict[str, Array] = {}
+        self.constants: dict[str, Callable[[], Array]] = {}
+        self.identities: dict[str, bytes] = {}
         self._program = program
         self._tensors = {name: resolved(program, value) for name, value in model.tensors.items()}
         self._names = {self._tensors[name].id: name for name in model.source.inputs}
@@ -85,7 +90,7 @@ class _StepWriter:
 
     def _append(self, operation: Operation, named: Mapping[str, str]) -> None:
         if operation.op != ALIAS:
-            calls = [builtin_validator().accept(each.config())[0] for each in operation.fused or [operation]]
+            calls = [_accepted(each) for each in operation.fused or [operation]]
             call, operands = replace(calls[0], views=operation.views), dict[str, Value]()
             if operation.fused:
                 call, operands = fused_call(self._program, operation, calls)
@@ -99,5 +104,20 @@ class _StepWriter:
             self._names[value.id] = next(each for each in spellings if each not in self._tensors)
         name = self._names[value.id]
         if value.constant and name not in self.constants:
-            self.constants[name] = np.require(self._program.data(value), requirements=["C", "A"])
+            self.constants[name] = partial(_computed, self._program, value)
+            self.identities[name] = self._program.identity(value)
         return name
+
+
+@by_config
+def _accepted(operation: Operation) -> Call:
+    return builtin_validator().accept(operation.config())[0]
+
+
+def _computed(program: Program, value: Value) -> Array:
+    """It may be a view, with any strides."""
+    program.allowance.spent = 0  # Each is dropped before the next is made.
+    try:
+        return program.data(value, keeps=False)
+    except (ArithmeticError, LookupError, ValueError) as error:
+        raise ModelError(f"a constant of the model cannot be computed: {error}") from None

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -48,6 +48,10 @@ class Importer(ABC):
         self.values: dict[str, Value | None] = {
             name: program.constant(tensor.data) for name, tensor in graph.tensors.items() if tensor.data is not None
         }
+        for name, tensor in graph.tensors.items():
+            if tensor.form == "external":
+                sizes: Any = tensor.shape
+                self.values[name] = program.missing(name, Tensor(type_name(tensor.dtype), sizes))
 
     @abstractmethod
     def given(self, shapes: Shapes) -> Mapping[str, Tensor]:
@@ -129,7 +133,9 @@ class Importer(ABC):
             if len(results) < len(node.outputs):
                 raise ValueError(f"it has {len(node.outputs)} outputs, but gives {len(results)}")
             named = {name: value for name, value in zip(node.outputs, results, strict=False) if name}
-            require_expressible(value.tensor for name, value in named.items() if name in model_outputs)
+            require_expressible(
+                value.tensor for name, value in named.items() if name in model_outputs and value.tensor.size
+            )
             self.values.update(named)
             return ()
         except RefusedNodeError as refusal:

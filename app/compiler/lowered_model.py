@@ -13,9 +13,8 @@ from opmatrix.compiler.importer import Importer, Lowered
 from opmatrix.compiler.operation import ALIAS, Operation
 from opmatrix.compiler.passes.quantized import use_quantized_operators
 from opmatrix.compiler.passes.substitutes import substitute
-from opmatrix.compiler.program import Program
+from opmatrix.compiler.program import Lasting, Program
 from opmatrix.formats.arrays import NUMPY_TYPES
-from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
 from opmatrix.formats.limits import Allowance
 from opmatrix.formats.reading import Shapes
@@ -25,7 +24,14 @@ from opmatrix.validation.validator import EXECUTED_TARGET
 class LoweredModel:
     """`traced` gives the sizes that stand in for those that are open. Without it, the model must leave none so."""
 
-    def __init__(self, model: FileModel, shapes: Shapes, traced: Callable[[], TracedModel] | None = None) -> None:
+    def __init__(
+        self,
+        model: FileModel,
+        shapes: Shapes,
+        traced: Callable[[], TracedModel] | None = None,
+        lasting: Lasting | None = None,
+    ) -> None:
+        self._lasting = lasting or Lasting(model)
         self._model, self._shapes, self._traced = model, shapes, traced
         self._quantized: dict[bool, list[Lowered]] = {}
         self._configs: dict[Operation, dict[str, Any]] = {}
@@ -43,6 +49,13 @@ class LoweredModel:
             for node, parts, refusals in zip(each.source.nodes, self._parts(each, judge), each.refusals, strict=True)
         ]
 
+    def for_running(self) -> Lowered:
+        """The main graph as `for_target` gives it for our own, with no node judged. Raises ModelError."""
+        graph = _copies(self._graphs)[0]
+        use_quantized_operators(graph.program, as_stated=False)
+        substitute(graph.program, graph.ends, lambda operation: bool(operation.inferred()))
+        return graph
+
     def restated(self) -> FileModel:
         """The file, stating the sizes that lowering finds. Raises ModelError."""
         return self._model._replace(graphs=[*map(_restated, self._graphs)])
@@ -53,9 +66,8 @@ class LoweredModel:
 
     @cached_property
     def _graphs(self) -> list[Lowered]:
-        model, shapes, allowance = self._model, self._shapes, Allowance(len(self._model.content))
-        if any(each.form == "external" for each in model.graphs[0].tensors.values()):
-            raise ModelError("its weights lie in other files, which are never opened")
+        model, shapes = self._model, self._shapes
+        allowance = Allowance(len(model.content) + model.data_files.size)
         assumed: dict[str, Assumed] = {}
         if self._traced and model.format == "onnx":
             traced = self._traced()
@@ -64,7 +76,7 @@ class LoweredModel:
         graphs = []
         for graph in model.graphs:
             allowance.add_nodes(len(graph.nodes))
-            graphs.append(_importer(model.format)(graph, Program(allowance)).lowered(shapes, assumed))
+            graphs.append(_importer(model.format)(graph, Program(allowance, self._lasting)).lowered(shapes, assumed))
         return graphs
 
     def _config(self, operation: Operation) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """Values, and the operations between them. An operation is a config whose tensors have an identity."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, wraps
 from itertools import zip_longest
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -23,10 +23,12 @@ EMPTY = "an empty tensor"
 FLOATS = ("F32", "F16", "BFLOAT16")
 NARROW_INTEGERS = ("U8", "S8", "U16", "S16")
 _PLAIN_TYPES = {dtype.storage: name for name, dtype in STANDARD_TYPES.items() if not dtype.is_quantized}
+_STORED_TYPES = {name: _PLAIN_TYPES.get(dtype.storage, dtype.storage) for name, dtype in STANDARD_TYPES.items()}
+_MOST_REMEMBERED = 1024
+_Answer = TypeVar("_Answer")
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(msgspec.Struct, frozen=True, gc=False):
     """Values with one `id` are views of the same bytes. A `constant` one can be computed on the host."""
 
     id: int
@@ -55,11 +57,12 @@ class Value:
 
     def stored(self) -> "Value":
         """The stored values, without their quantization."""
-        dtype = STANDARD_TYPES.get(self.dtype)
-        return self.described(Tensor(type_name(dtype.storage), self.shape)) if dtype else self
+        dtype = _STORED_TYPES.get(self.tensor.dtype)
+        return self.described(Tensor(dtype, self.tensor.shape)) if dtype else self
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# Never changed, but not frozen: that would make each of a model's thousands take three times as long to make.
+@dataclass(slots=True, eq=False)
 class Operation:
     """Operands are in the matrix's order, None where absent. `node` is the position of the node that it stands for.
 
@@ -74,10 +77,10 @@ class Operation:
     views: tuple[tuple[str, View], ...] = ()
     fused: "tuple[Operation, ...]" = ()
     extras: tuple[Value, ...] = ()
+    operands: list[Value] = field(init=False, repr=False)
 
-    @property
-    def operands(self) -> list[Value]:
-        return [value for value in (*self.inputs, *self.extras) if value]
+    def __post_init__(self) -> None:
+        self.operands = [*filter(None, self.inputs), *self.extras]
 
     @property
     def src(self) -> Value:
@@ -93,7 +96,7 @@ class Operation:
 
     def is_a(self, *words: Kind | Trait) -> bool:
         """Whether the matrix gives its operator one of these kinds or traits."""
-        return self.op != ALIAS and (self.operator.kind in words or not self.operator.traits.isdisjoint(words))
+        return not _words(self.op).isdisjoint(words)
 
     @property
     def has_weights(self) -> bool:
@@ -126,18 +129,45 @@ class Operation:
         config = {"op": self.op, "target": target, "inputs": inputs, "outputs": outputs, "attrs": self.attrs}
         return dict(msgspec.to_builtins(config))
 
-    def inferred(self) -> list[Tensor]:
+    def inferred(self) -> Sequence[Tensor]:
         """The outputs as our own target completes them; none if it does not support the operation."""
-        try:
-            outputs = builtin_validator().validate(self.config(), suggestions=False).outputs
-        except ConfigError:
-            return []
-        return [tensor for _, tensor in flat_items(outputs)]
+        return _inferred(self)
+
+
+def by_config(ask: Callable[[Operation], _Answer]) -> Callable[[Operation], _Answer]:
+    """Remembers a function of an operation's config, since layers repeat. No caller may change its answers."""
+    answers: dict[object, _Answer] = {}
+
+    @wraps(ask)
+    def remembered(operation: Operation) -> _Answer:
+        tensors = [each and each.tensor for each in (*operation.inputs, None, *operation.outputs)]
+        key = (operation.op, repr(operation.attrs), len(operation.inputs), *tensors)
+        if (answer := answers.get(key)) is None:
+            if len(answers) >= _MOST_REMEMBERED:
+                answers.clear()
+            answer = answers[key] = ask(operation)
+        return answer
+
+    return remembered
+
+
+@by_config
+def _inferred(operation: Operation) -> Sequence[Tensor]:
+    try:
+        outputs = builtin_validator().validate(operation.config(), suggestions=False).outputs
+    except ConfigError:
+        return ()
+    return tuple(tensor for _, tensor in flat_items(outputs))
 
 
 @cache
 def _operator(op: str) -> Operator:
     return builtin_validator().matrix.operators[op]
+
+
+@cache
+def _words(op: str) -> frozenset[str]:
+    return frozenset(() if op == ALIAS else (str(_operator(op).kind), *_operator(op).traits))
 
 
 @cache

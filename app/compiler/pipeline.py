@@ -17,23 +17,25 @@ from opmatrix.check.report import (
 )
 from opmatrix.check.traced_model import TracedModel
 from opmatrix.compiler.lowered_model import LoweredModel
+from opmatrix.compiler.program import Lasting
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileModel
-from opmatrix.formats.reading import Shapes, giving, read_model, require_inputs
+from opmatrix.formats.model_file import ModelFile
+from opmatrix.formats.reading import Shapes, giving, read_model, with_symbols
 from opmatrix.validation.validator import EXECUTED_TARGET, Validator, builtin_validator
 from opmatrix.validation.verdict import Suggestion
 
 
 def check_model(
-    content: bytes, validator: Validator, target: str | None = None, shapes: Shapes | None = None
+    content: ModelFile | bytes, validator: Validator, target: str | None = None, shapes: Shapes | None = None
 ) -> ModelReport:
     """`shapes` gives inputs their sizes by name. Raises ModelError, or ConfigError for an unknown target."""
     return _reports(content, validator, [validator.target(target)], shapes or {}, False)[0]
 
 
 def check_on_targets(
-    content: bytes, validator: Validator, targets: str | None, shapes: Shapes | None = None
+    content: ModelFile | bytes, validator: Validator, targets: str | None, shapes: Shapes | None = None
 ) -> ModelReport | ModelReports:
     """`targets` is one name, or for several reports "all" or names that commas join. Raises as `check_model` does."""
     names, is_all = named_targets(validator, targets)
@@ -58,45 +60,84 @@ def named_targets(validator: Validator, targets: str | None) -> tuple[list[str],
 
 
 def compile_model(
-    content: bytes,
+    content: ModelFile | bytes,
     validator: Validator,
     target: str | None = None,
     shapes: Shapes | None = None,
     outputs: Collection[str] = (),
 ) -> Graph:
-    """Of the main graph, or of the part that gives `outputs`, which must be supported on the target and on our kernels.
+    return ModelCompiler(content, validator, target, outputs).graph(shapes or {})
 
-    Also raises UnsupportedModelError.
-    """
-    from opmatrix.compiler.building import build_graph
 
-    (library, target), model, ours = validator.library(target), read_model(content), builtin_validator()
-    if outputs:
-        model = model._replace(graphs=[giving(model.graphs[0], outputs), *model.graphs[1:]])
-    if library.matrix.dialect:
-        if not (report := _Checks(model, validator, shapes or {}).report(target, True)):
-            raise UnsupportedModelError(report)
-        validator, library, target = ours, ours, EXECUTED_TARGET
-    require_inputs(model.graphs, shapes or {})
-    main = model._replace(graphs=model.graphs[:1])
-    shapes = {name: shape for name, shape in (shapes or {}).items() if name in main.graphs[0].inputs}
-    lowered, is_ours = (
-        LoweredModel(main, shapes),
-        (library.matrix.digest, target) == (ours.matrix.digest, EXECUTED_TARGET),
-    )
-    for asked, name in [(validator, target), (ours, EXECUTED_TARGET)][is_ours:]:
-        judge = Judge(*asked.library(name))
-        (graph,), nodes = lowered.for_target(judge, name)
-        if not all(judge.node(each).supported for each in nodes):
-            raise UnsupportedModelError(_Checks(main, asked, shapes, lowered).report(name, True))
-    return build_graph(graph)
+class ModelCompiler:
+    """Of the main graph, or of the part that gives `outputs`. The file is read once, for graphs of any shapes."""
+
+    def __init__(
+        self, content: ModelFile | bytes, validator: Validator, target: str | None = None, outputs: Collection[str] = ()
+    ) -> None:
+        (library, target), model, ours = validator.library(target), read_model(content), builtin_validator()
+        if outputs:
+            model = model._replace(graphs=[giving(model.graphs[0], outputs), *model.graphs[1:]])
+        self.model, self._lasting = model, Lasting(model)
+        is_ours = (library.matrix.digest, target) == (ours.matrix.digest, EXECUTED_TARGET)
+        self._judges = [(validator, target), (ours, EXECUTED_TARGET)][is_ours:]
+
+    def graph(self, shapes: Shapes, wanted: Collection[str] | None = None) -> Graph:
+        """As `build_graph` gives it. Raises ModelError, or UnsupportedModelError unless the target and ours take it."""
+        from opmatrix.compiler.building import build_graph
+
+        # Our own verdict on each step is enough, once the model is known to be supported at some shape.
+        if wanted is not None and (graph := self.graph_if_any(shapes, wanted)):
+            return graph
+        lowered = self._lowered(shapes)
+        for validator, target in self._judges:
+            if not self._supports(validator, target, lowered, shapes):
+                raise UnsupportedModelError(self._report(validator, target, shapes, lowered))
+        return build_graph(lowered.for_running(), wanted)
+
+    def graph_if_any(self, shapes: Shapes, wanted: Collection[str] | None) -> Graph | None:
+        """Spends no time on saying why there is none."""
+        from opmatrix.compiler.building import build_graph
+
+        with suppress(ModelError):
+            lowered = self._lowered(shapes)
+            graph, judges = lowered.for_running(), self._judges if wanted is None else self._judges[:-1]
+            if not any(graph.refusals) and all(self._supports(*each, lowered, shapes) for each in judges):
+                return build_graph(graph, wanted)
+        return None
+
+    def report(self, shapes: Shapes) -> ModelReport:
+        """On the first target that does not support it, for shapes that may leave sizes open."""
+        reports = [self._report(validator, target, shapes) for validator, target in self._judges]
+        return next((each for each in reports if each.supported is False), reports[-1])
+
+    def _main(self, shapes: Shapes) -> tuple[FileModel, Shapes]:
+        model, shapes = with_symbols(self.model, shapes)
+        main = model.graphs[0]
+        return model._replace(graphs=[main]), {name: shape for name, shape in shapes.items() if name in main.inputs}
+
+    def _lowered(self, shapes: Shapes) -> LoweredModel:
+        return LoweredModel(*self._main(shapes), lasting=self._lasting)
+
+    def _supports(self, validator: Validator, target: str, lowered: LoweredModel, shapes: Shapes) -> bool:
+        if validator.matrix.outlines[target].dialect:
+            return bool(self._report(validator, target, shapes))
+        judge = Judge(*validator.library(target))
+        return all(judge.node(each).supported for each in lowered.for_target(judge, target)[1])
+
+    def _report(
+        self, validator: Validator, target: str, shapes: Shapes, lowered: LoweredModel | None = None
+    ) -> ModelReport:
+        if validator.matrix.outlines[target].dialect:
+            return _Checks(self.model, validator, shapes).report(target, True)
+        main, shapes = self._main(shapes)
+        return _Checks(main, validator, shapes, lowered).report(target, True)
 
 
 def _reports(
-    content: bytes, validator: Validator, names: Sequence[str], shapes: Shapes, is_all: bool
+    content: ModelFile | bytes, validator: Validator, names: Sequence[str], shapes: Shapes, is_all: bool
 ) -> list[ModelReport]:
-    lowers = any(not validator.matrix.outlines[name].dialect for name in names)
-    checks = _Checks(read_model(content, needs_weights=lowers and not is_all), validator, shapes)
+    checks = _Checks(read_model(content, needs_weights=False), validator, shapes)
     return [checks.report_if_any(name) if is_all else checks.report(name, True) for name in names]
 
 
@@ -106,7 +147,7 @@ class _Checks:
     def __init__(
         self, model: FileModel, validator: Validator, shapes: Shapes, lowered: LoweredModel | None = None
     ) -> None:
-        require_inputs(model.graphs, shapes)
+        model, shapes = with_symbols(model, shapes)
         self._model, self._validator, self._shapes = model, validator, shapes
         self._lowered = lowered or LoweredModel(model, shapes, lambda: self._traced)
         self._judgements: dict[str, Judgement] = {}

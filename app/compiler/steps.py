@@ -1,13 +1,17 @@
 """What the runtime is given to run: a graph of validated calls."""
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from opmatrix.formats.arrays import BOOL, Array
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.tensor import Call, Tensor
+from opmatrix.validation.tensor import Call, Sizes, Tensor
+
+_Described = TypeVar("_Described")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,15 +22,41 @@ class Step:
     values: Mapping[str, str]
 
 
+class Constants(Mapping[str, Array]):
+    """Each is made when it is read, and not kept: weights need be nowhere but in their file and on the device."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], Array]]) -> None:
+        self._makers = makers
+
+    def __getitem__(self, name: str) -> Array:
+        return self._makers[name]()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Array]]]:
+        return dict, (dict(self),)
+
+
 @dataclass(frozen=True, slots=True)
 class Graph:
-    """Steps in an order that runs. Steps may describe one value differently, if in the same number of bytes."""
+    """Steps in an order that runs. Steps may describe one value differently, if in the same number of bytes.
+
+    Constants with one of the `identities` hold the same bytes, in all of a model's graphs. Reading may compute them.
+    """
 
     steps: tuple[Step, ...]
     constants: Mapping[str, Array]
     inputs: Mapping[str, Tensor]
     outputs: Mapping[str, Tensor]
     booleans: frozenset[str] = frozenset()
+    identities: Mapping[str, bytes] = field(default_factory=dict)
 
     @classmethod
     def of_call(cls, call: Call, constants: Mapping[str, Array]) -> "Graph":
@@ -54,11 +84,25 @@ class Graph:
             if any(step.values[name] in needed for name in step.call.outputs):
                 steps.append(step)
                 needed.update(step.values[name] for name in step.call.inputs)
-        constants = {name: array for name, array in self.constants.items() if name in needed}
-        return Graph(tuple(reversed(steps)), constants, self.inputs, outputs, self.booleans)
+        constants = Constants(
+            {name: partial(self.constants.__getitem__, name) for name in self.constants if name in needed}
+        )
+        return replace(self, steps=tuple(reversed(steps)), constants=constants, outputs=outputs)
 
 
-def chosen_tensors(available: Mapping[str, Tensor], names: Collection[str]) -> dict[str, Tensor]:
+class ModelDescription(NamedTuple):
+    """`tensors` is all that a run can be asked for. They are described at the shapes that the load gave, if it did.
+
+    `sizes` are what each input may be in a run.
+    """
+
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Tensor]
+    tensors: dict[str, Tensor]
+    sizes: dict[str, Sizes]
+
+
+def chosen_tensors(available: Mapping[str, _Described], names: Collection[str]) -> dict[str, _Described]:
     for name in names:
         if name not in available:
             raise ConfigError("outputs", unknown("tensor", name, available))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from opmatrix.formats.errors import ModelError
+from opmatrix.formats.model_file import Content, DataFiles
 
 
 class FileQuantization(NamedTuple):
@@ -21,6 +22,7 @@ class FileQuantization(NamedTuple):
 class FileTensor(NamedTuple):
     """`dtype` is NumPy's name where it has one. `form` is dense, sparse, variable, external, or else no tensor.
 
+    An external one is a constant whose file did not come with the model.
     A size is a number, a symbol, or None. TFLite states numbers alone, and which axes are `varying`.
     """
 
@@ -72,11 +74,12 @@ class FileModel(NamedTuple):
     """
 
     format: str
-    content: bytes
+    content: Content
     graphs: Sequence[FileGraph]
     functions: Mapping[str, Callable[[FileNode], FileGraph]]
     version: int = 0
     opsets: Mapping[str, int] = {}
+    data_files: DataFiles = DataFiles()
 
 
 def in_running_order(nodes: Sequence[FileNode], given: Container[str]) -> Sequence[FileNode]:

@@ -1,41 +1,44 @@
-"""Reads an .onnx file. Nothing here opens a path."""
+"""Reads an .onnx file."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence, Set
 from copy import copy
 from functools import partial
 from itertools import zip_longest
-from math import prod
 from typing import Any
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
-from onnx import AttributeProto, TensorProto, helper, numpy_helper
+from onnx import AttributeProto, TensorProto, helper
 
-from opmatrix.formats.arrays import Array
-from opmatrix.formats.errors import ModelError
+from opmatrix.formats.errors import MissingDataError, ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor, in_running_order
 from opmatrix.formats.limits import OPERAND_BYTES, Allowance, checked_shape
+from opmatrix.formats.model_file import DataFiles, ModelFile
+from opmatrix.formats.onnx_weights import external_bytes, values_of, without_weights
 
 _FOREIGN = "this is neither a .tflite file nor a whole .onnx file; it may be truncated, or of another format"
 
 
-def read_onnx(content: bytes, needs_weights: bool = True) -> FileModel:
+def read_onnx(file: ModelFile, needs_weights: bool = True) -> FileModel:
+    content = file.content
+    outline, raw_data = without_weights(content)
     try:
-        model: onnx.ModelProto = onnx.ModelProto.FromString(content)
+        model: onnx.ModelProto = onnx.ModelProto.FromString(bytes(outline))
     except DecodeError:
         raise ModelError(_FOREIGN) from None
     # The operator sets follow the graph, so a file that is cut between two fields lacks them.
     if not model.HasField("graph") or (model.ir_version >= 3 and not model.opset_import):
         raise ModelError(_FOREIGN)
     allowance = Allowance(len(content))
-    reader = _Reader(model.opset_import, allowance, needs_weights)
+    reader = _Reader(model.opset_import, allowance, file.data, needs_weights)
     overloads: dict[str, dict[str, onnx.FunctionProto]] = {}
     for each in model.functions:
         name = ":".join(filter(None, (_domain(each.domain), _text(each.name))))
         overloads.setdefault(name, {})[each.overload] = each
     functions = {name: partial(reader.called, each) for name, each in overloads.items()}
-    return FileModel("onnx", content, [reader.graph(model.graph)], functions, model.ir_version, reader.versions)
+    graphs = [reader.graph(model.graph, raw_data)]
+    return FileModel("onnx", content, graphs, functions, model.ir_version, reader.versions, file.data)
 
 
 def type_of(code: int) -> str:
@@ -64,17 +67,22 @@ def stated_tensor(kind: onnx.TypeProto) -> FileTensor:
 
 
 class _Reader:
-    def __init__(self, opsets: Iterable[onnx.OperatorSetIdProto], allowance: Allowance, needs_weights: bool) -> None:
+    def __init__(
+        self, opsets: Iterable[onnx.OperatorSetIdProto], allowance: Allowance, files: DataFiles, needs_weights: bool
+    ) -> None:
         self.versions = dict(sorted((_domain(each.domain), each.version) for each in opsets))
-        self._allowance, self._needs_weights = allowance, needs_weights
+        self._allowance, self._files, self._needs_weights = allowance, files, needs_weights
 
-    def graph(self, graph: onnx.GraphProto) -> FileGraph:
+    def graph(self, graph: onnx.GraphProto, raw_data: Mapping[int, memoryview] = {}) -> FileGraph:
+        """`raw_data` is what was left out of the initializers, by their places."""
         if graph.sparse_initializer:
             raise ModelError("the model has sparse initializers, which are not read; save it with dense ones")
         stated = (*graph.value_info, *graph.output, *graph.input)
         self._allowance.charge(OPERAND_BYTES * (1 + len(stated) + len(graph.initializer)))
         tensors = {_text(each.name): stated_tensor(each.type) for each in stated}
-        constants = {_text(each.name): self._constant(each) for each in graph.initializer}
+        constants = {
+            _text(each.name): self._constant(each, raw_data.get(at)) for at, each in enumerate(graph.initializer)
+        }
         # Before IR version 4, every initializer is listed as an input too.
         inputs = [name for name in dict.fromkeys(_text(each.name) for each in graph.input) if name not in constants]
         outputs = list(dict.fromkeys(_text(each.name) for each in graph.output))
@@ -90,7 +98,7 @@ class _Reader:
         absent = {name for name, given in zip_longest(function.input, call.inputs) if not given}
         self._bind(function.node, {x.name: x for x in (*function.attribute_proto, *call.record.attribute)}, absent)
         inputs, outputs = list(map(_text, function.input)), list(map(_text, function.output))
-        reader = _Reader(function.opset_import, self._allowance, self._needs_weights)
+        reader = _Reader(function.opset_import, self._allowance, self._files, self._needs_weights)
         return FileGraph(call.name, reader._nodes(function.node, {*inputs}), {}, inputs, outputs)
 
     def _bind(self, nodes: Iterable[onnx.NodeProto], given: Mapping[str, AttributeProto], absent: Set[str]) -> None:
@@ -109,11 +117,19 @@ class _Reader:
                 else:
                     self._bind(attribute.g.node, given, absent)
 
-    def _constant(self, tensor: TensorProto) -> FileTensor:
-        stated = FileTensor(type_of(tensor.data_type), tuple(tensor.dims))
-        if tensor.data_location == TensorProto.EXTERNAL and not self._needs_weights:
-            return stated._replace(form="external")
-        return stated._replace(data=_array(tensor))
+    def _constant(self, tensor: TensorProto, raw: memoryview | None = None) -> FileTensor:
+        name = _text(tensor.name)
+        stated = FileTensor(type_of(tensor.data_type), shape := checked_shape(name, tensor.dims))
+        if tensor.data_location == TensorProto.EXTERNAL:
+            try:
+                raw = external_bytes(name, tensor, self._files)
+            except MissingDataError:
+                if self._needs_weights:
+                    raise
+                return stated._replace(form="external")
+        if (data := values_of(tensor, raw)) is None:
+            raise ModelError(f"the data of tensor {name!r} is not {list(shape)} values of type {stated.dtype}")
+        return stated._replace(data=data)
 
     def _nodes(self, nodes: Sequence[onnx.NodeProto], given: Container[str]) -> Sequence[FileNode]:
         self._allowance.add_nodes(len(nodes))
@@ -147,20 +163,3 @@ def _text(field: str | bytes) -> str:
 
 def _domain(field: str | bytes) -> str:
     return "" if field == "ai.onnx" else _text(field)
-
-
-def _array(tensor: TensorProto) -> Array:
-    name = _text(tensor.name)
-    if tensor.data_location == TensorProto.EXTERNAL:
-        raise ModelError(
-            f"tensor {name!r} points to external data, which is never opened; "
-            "save the model as one file, with onnx.save(onnx.load(path), new_path)"
-        )
-    shape = checked_shape(name, tensor.dims)
-    try:
-        # No type packs more than eight elements into a byte. The count comes first, as unpacking trusts it.
-        if prod(shape) <= 8 * tensor.ByteSize():
-            return numpy_helper.to_array(tensor)
-    except (KeyError, OverflowError, TypeError, ValueError):
-        pass
-    raise ModelError(f"the data of tensor {name!r} is not {list(shape)} values of type {type_of(tensor.data_type)}")

@@ -15,13 +15,14 @@ from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileQuantization, FileTensor, in_running_order
 from opmatrix.formats.limits import OPERAND_BYTES, Allowance, checked_shape
+from opmatrix.formats.model_file import Content
 from opmatrix.matrix.dialects.tflite_tables import CHOICES, OPERATORS, TYPES, UNIONS, accessors
 
 _BUILTIN_CODE_SLOT = 10
 _MOST_SLOTS = 64
 
 
-def read_tflite(content: bytes) -> FileModel:
+def read_tflite(content: Content) -> FileModel:
     try:
         return FileModel("tflite", content, _Reader(content).graphs(), {})
     except (struct.error, AttributeError, IndexError, OverflowError, TypeError, ValueError):
@@ -59,7 +60,7 @@ def _quick(record: Any) -> Any:
 class _Reader:
     """A flatbuffer's tables may share their parts, so whatever is copied out of it is charged for."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: Content) -> None:
         self._content, self._allowance = content, Allowance(len(content))
         self._model, self._charge = _quick(tflite.Model.GetRootAs(content)), self._allowance.charge
         self._names: list[str] = []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import msgspec
 
@@ -14,9 +14,12 @@ from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
 
+if TYPE_CHECKING:
+    from opmatrix.formats.model_file import ModelFile
+
 # A file's path, or its content.
 File = str | PathLike[str] | bytes | bytearray | memoryview
-Sizes = Mapping[str, Iterable[SupportsIndex]]
+Sizes = Mapping[str, Iterable[SupportsIndex] | SupportsIndex]
 
 
 def content_of(file: File, what: str) -> bytes:
@@ -27,14 +30,28 @@ def content_of(file: File, what: str) -> bytes:
     return bytes(file)
 
 
+def model_file(model: "File | ModelFile") -> "ModelFile":
+    """Only one that is given by its path has external data beside it."""
+    from opmatrix.formats.model_file import ModelFile
+
+    if isinstance(model, ModelFile):
+        return model
+    return ModelFile.at(Path(model)) if isinstance(model, str | PathLike) else ModelFile.of(content_of(model, "model"))
+
+
 def shape_texts(shapes: Sizes | None) -> list[str]:
     """As `--shape` and `?shape=` take them."""
     if shapes is None:
         return []
-    if not isinstance(shapes, Mapping) or not all(isinstance(each, Iterable) for each in shapes.values()):
-        raise ModelError("expected shapes by the name of their input, as in {'input': (1, 3, 320, 320)}")
+    if not isinstance(shapes, Mapping) or not all(
+        isinstance(each, Iterable | SupportsIndex) for each in shapes.values()
+    ):
+        raise ModelError(
+            "expected shapes by the name of their input, as in {'input': (1, 3, 320, 320)} or {'batch': 1}"
+        )
     return [
-        f"{name}={sizes if isinstance(sizes, str) else ','.join(map(str, sizes))}" for name, sizes in shapes.items()
+        f"{name}={sizes if isinstance(sizes, str) or not isinstance(sizes, Iterable) else ','.join(map(str, sizes))}"
+        for name, sizes in shapes.items()
     ]
 
 

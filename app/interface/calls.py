@@ -8,13 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from opmatrix.interface.arguments import File, Sizes, content_of, plain, plain_config, shape_texts
+from opmatrix.interface.arguments import File, Sizes, content_of, model_file, plain, plain_config, shape_texts
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.verdict import Verdict
 
 if TYPE_CHECKING:
     from opmatrix.check.report import ModelReport, ModelReports
     from opmatrix.formats.arrays import Array
+    from opmatrix.formats.model_file import ModelFile
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.model import Model, TensorLike
     from opmatrix.matrix.targets import TargetSummary
@@ -68,9 +69,7 @@ class Calls(ABC):
         raises ModelError.
         """
         named = "".join(f"{each}," for each in target) or "," if isinstance(target, list | tuple) else target
-        return self._check(
-            content_of(model, "model"), None if named is None else str(named), shape_texts(shapes), matrix
-        )
+        return self._check(model_file(model), None if named is None else str(named), shape_texts(shapes), matrix)
 
     def fix(
         self,
@@ -142,23 +141,25 @@ class Calls(ABC):
         *,
         shapes: Sizes | None = None,
         outputs: Iterable[str] = (),
+        name: str = "",
         matrix: File | None = None,
         device: Device = None,
     ) -> Model:
         """Puts a .tflite or .onnx file on the device, from its path or its bytes.
 
         Raises UnsupportedModelError unless both `target` and our kernels support it. With `outputs`, it is only the
-        part that computes those tensors, such as the nodes before a custom operator.
+        part that computes those tensors, such as the nodes before a custom operator. Runs may have any shapes that the
+        file allows; `shapes` are those to get ready first. A server keeps a model that has a `name`.
         """
         names = [outputs] if isinstance(outputs, str) else [*map(str, outputs)]
-        return self._load(content_of(model, "model"), target, shape_texts(shapes), names, matrix, device)
+        return self._load(model_file(model), target, shape_texts(shapes), names, name, matrix, device)
 
     @abstractmethod
     def _validate(self, config: dict[str, Any], matrix: File | None) -> Verdict: ...
 
     @abstractmethod
     def _check(
-        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None
+        self, file: ModelFile, target: str | None, shapes: list[str], matrix: File | None
     ) -> ModelReport | ModelReports: ...
 
     @abstractmethod
@@ -184,10 +185,11 @@ class Calls(ABC):
     @abstractmethod
     def _load(
         self,
-        content: bytes,
+        file: ModelFile,
         target: str | None,
         shapes: list[str],
         outputs: list[str],
+        name: str,
         matrix: File | None,
         device: Device,
     ) -> Model: ...

@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from opmatrix.compiler.steps import Graph
+from msgspec.structs import replace
+
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.reading import Shapes
 from opmatrix.formats.tensors.outputs import Outputs
@@ -14,10 +15,13 @@ from opmatrix.interface.inputs import operator_run
 from opmatrix.interface.model import Model
 from opmatrix.rewriting.result import Comparison
 from opmatrix.runtime.errors import DeviceError, NoDeviceError
+from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import Validator
 
 if TYPE_CHECKING:
-    from opmatrix.runtime.engine import Engine, LoadedGraph
+    from opmatrix.compiler.any_shape import AnyShapeModel
+    from opmatrix.runtime.engine import Engine
+    from opmatrix.runtime.loaded import ResidentModel
 
 _engines: dict[str, "Engine"] = {}
 _opening = threading.Lock()
@@ -29,9 +33,8 @@ def run_operator(validator: Validator, config: dict[str, Any], arrays: Mapping[s
     return Outputs(verdict.outputs, engine_for(device).run(call, inputs).outputs, verdict.warnings)
 
 
-def load_graph(graph: Graph, device: Device) -> Model:
-    resident = _Resident(engine_for(device).load(graph))
-    return Model(resident, dict(graph.inputs), dict(graph.outputs), graph.named_tensors())
+def load_model(model: "AnyShapeModel", name: str, device: Device) -> Model:
+    return Model(_Resident(engine_for(device).load_model(model)), model.description, name)
 
 
 def compare_files(original: bytes, fixed: bytes, shapes: Shapes, device: Device) -> Comparison:
@@ -64,26 +67,31 @@ def engine_for(device: Device) -> "Engine":
 
 
 class _Resident:
-    def __init__(self, loaded: "LoadedGraph") -> None:
-        self._loaded: LoadedGraph | None = loaded
-        # So that no thread releases the buffers in the middle of another's run.
-        self._lock = threading.Lock()
+    def __init__(self, model: "ResidentModel") -> None:
+        self._model: ResidentModel | None = model
 
-    def run(self, inputs: Mapping[str, Array], wanted: Sequence[str]) -> Mapping[str, Array]:
-        if _is_forked():
-            raise _forked_error()
-        with self._lock:
-            if self._loaded is None:
-                raise ValueError("the model is closed")
-            return self._loaded.run(inputs, wanted).outputs
+    def run(self, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> Outputs:
+        arrays = self._open().run(inputs, list(wanted)).outputs
+        described = {
+            name: each if each.shape == arrays[name].shape else replace(each, shape=arrays[name].shape)
+            for name, each in wanted.items()
+        }
+        return Outputs(described, arrays)
+
+    def prepare(self, inputs: Mapping[str, Array]) -> None:
+        self._open().prepare({name: array.shape for name, array in inputs.items()})
 
     def release(self) -> None:
+        """The memory goes with the last run that uses it."""
+        if not _is_forked():
+            self._model = None
+
+    def _open(self) -> "ResidentModel":
         if _is_forked():
-            return
-        with self._lock:
-            if self._loaded is not None:
-                self._loaded.release()
-            self._loaded = None
+            raise _forked_error()
+        if (model := self._model) is None:
+            raise ValueError("the model is closed")
+        return model
 
 
 def _is_forked() -> bool:

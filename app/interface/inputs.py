@@ -1,6 +1,7 @@
 """From what a request holds to checked arrays: values may be in the JSON, or in binary beside it."""
 
 from collections.abc import Iterator, Mapping
+from math import prod
 from typing import Any, NamedTuple
 
 import msgspec
@@ -8,7 +9,7 @@ import numpy as np
 
 from opmatrix.formats.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.formats.json_text import MAX_DEPTH, decode_json
-from opmatrix.formats.tensors.json_data import arranges, read_data
+from opmatrix.formats.tensors.json_data import arranges, nesting, read_data
 from opmatrix.formats.tensors.safetensors import TensorFile
 from opmatrix.matrix.attributes import MAX_LIST_LENGTH, Int32
 from opmatrix.matrix.dtypes import STANDARD_TYPES
@@ -16,7 +17,7 @@ from opmatrix.matrix.model import InputOperand, Operator
 from opmatrix.spelling import unknown
 from opmatrix.validation.config import DataTypeNames
 from opmatrix.validation.errors import ConfigError, converted
-from opmatrix.validation.tensor import Call, Scale, Shape, Tensor
+from opmatrix.validation.tensor import ArrayShape, Call, Scale, Sizes, Tensor
 from opmatrix.validation.validator import Validator
 from opmatrix.validation.verdict import Verdict
 
@@ -39,10 +40,13 @@ class ModelInput(msgspec.Struct, forbid_unknown_fields=True):
 
     data: Any = None
     dtype: str | None = None
-    shape: Shape | None = None
+    shape: ArrayShape | None = None
     scale: Scale = None
     zero_point: Int32 | None = None
     axis: Int32 | None = None
+
+
+_UNSTATED = ModelInput()
 
 
 def embedded_config(file: TensorFile, max_depth: int = MAX_DEPTH) -> Any:
@@ -65,20 +69,50 @@ def operator_run(validator: Validator, config: Any, arrays: Mapping[str, Array])
 
 
 def model_inputs(
-    expected: Mapping[str, Tensor], stated: Mapping[str, Any], arrays: Mapping[str, Array]
+    expected: Mapping[str, Tensor], sizes: Mapping[str, Sizes], stated: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> dict[str, Array]:
+    """`sizes` are what each input may be. One that does not say what it is, is as `expected`."""
     for name in (*stated, *arrays):
         if name not in expected:
             raise ConfigError(f"inputs.{name[:80]}", unknown("input of the model", name, expected))
     inputs = {}
     for name, tensor in expected.items():
-        field = f"inputs.{name}"
-        if name not in stated and name not in arrays:
-            raise ConfigError(field, f"missing; the model takes {tensor.dtype} {list(tensor.shape)}")
-        given = converted(stated.get(name, {}), ModelInput, field)
-        _check_description(given, tensor, field)
-        inputs[name] = _values(tensor, given.data, arrays.get(name), field)
+        field, array = f"inputs.{name}", arrays.get(name)
+        if name not in stated and array is None:
+            raise ConfigError(field, f"missing; the model takes {Tensor(tensor.dtype, tensor.shape)}")
+        given = converted(stated[name], ModelInput, field) if name in stated else _UNSTATED
+        if (allowed := sizes[name]) != tensor.shape or not tensor.is_static:
+            tensor = msgspec.structs.replace(tensor, shape=_chosen_shape(tensor, allowed, given, array, field))
+        if given is not _UNSTATED:
+            _check_description(given, tensor, field)
+        inputs[name] = _values(tensor, given.data, array, field)
     return inputs
+
+
+def _chosen_shape(
+    loaded: Tensor, allowed: Sizes, given: ModelInput, array: Array | None, field: str
+) -> tuple[int, ...]:
+    """The input's own if the model takes it. Flat values have the shape that it was loaded at, or the one that fits."""
+    shape = given.shape if given.shape is not None else nesting(given.data) if array is None else array.shape
+    if allowed is None:
+        return loaded.shape if loaded.is_static and given.shape is None and shape == (loaded.size,) else shape
+    if len(shape) == len(allowed) and all(
+        own == size or not isinstance(own, int) for own, size in zip(allowed, shape, strict=True)
+    ):
+        return shape
+    if given.shape is None and loaded.is_static and arranges(shape, loaded.shape):
+        return loaded.shape
+    for each in (loaded.shape or (), allowed) if given.shape is None else ():
+        fixed = [size for size in each if isinstance(size, int)]
+        if len(fixed) == len(each) - 1 and prod(fixed):
+            filled = tuple(size if isinstance(size, int) else prod(shape) // prod(fixed) for size in each)
+            if prod(shape) and arranges(shape, filled):
+                return filled
+    if given.shape is None and array is None and given.data is None:
+        raise ConfigError(f"{field}.data", "missing; a run needs each input's values")
+    spelled = ", ".join("?" if size is None else str(size) for size in allowed)
+    advice = "; state its `shape`, or nest its values" * (given.shape is None and array is None)
+    raise ConfigError(f"{field}.shape", f"expected [{spelled}], but the tensor is {list(shape)}{advice}")
 
 
 def _complete(operator: Operator, config: dict[str, Any], arrays: Mapping[str, Array]) -> None:

@@ -19,6 +19,7 @@ from opmatrix.validation.verdict import Verdict
 if TYPE_CHECKING:
     from opmatrix.check.report import ModelReport, ModelReports
     from opmatrix.formats.arrays import Array
+    from opmatrix.formats.model_file import ModelFile
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.model import Model
     from opmatrix.rewriting.result import FixedModel
@@ -29,12 +30,12 @@ class Local(Calls):
         return _validator(matrix).validate(config)
 
     def _check(
-        self, content: bytes, target: str | None, shapes: list[str], matrix: File | None
+        self, file: ModelFile, target: str | None, shapes: list[str], matrix: File | None
     ) -> ModelReport | ModelReports:
         from opmatrix.compiler.pipeline import check_on_targets
         from opmatrix.formats.reading import parse_shapes
 
-        return check_on_targets(content, _validator(matrix), target, parse_shapes(shapes))
+        return check_on_targets(file, _validator(matrix), target, parse_shapes(shapes))
 
     def _fix(
         self,
@@ -70,18 +71,21 @@ class Local(Calls):
 
     def _load(
         self,
-        content: bytes,
+        file: ModelFile,
         target: str | None,
         shapes: list[str],
         outputs: list[str],
+        name: str,
         matrix: File | None,
         device: Device,
     ) -> Model:
-        from opmatrix.compiler.pipeline import compile_model
+        from opmatrix.compiler.any_shape import AnyShapeModel
+        from opmatrix.compiler.pipeline import ModelCompiler
         from opmatrix.formats.reading import parse_shapes
-        from opmatrix.interface.engines import load_graph
+        from opmatrix.interface.engines import load_model
 
-        return load_graph(compile_model(content, _validator(matrix), target, parse_shapes(shapes), outputs), device)
+        given, compiler = parse_shapes(shapes), ModelCompiler(file, _validator(matrix), target, outputs)
+        return load_model(AnyShapeModel(compiler, given), name, device)
 
 
 def _validator(matrix: File | None) -> Validator:

@@ -1,11 +1,11 @@
 """A loaded model, here or on a server."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Protocol, Self
 
 from numpy.typing import ArrayLike
 
-from opmatrix.compiler.steps import chosen_tensors
+from opmatrix.compiler.steps import ModelDescription, chosen_tensors
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.interface.inputs import model_inputs
@@ -20,7 +20,9 @@ TensorLike = ArrayLike | Tensor | Mapping[str, object]
 class Resident(Protocol):
     """A model on its device. Dropping it frees the device as `release` does."""
 
-    def run(self, inputs: Mapping[str, Array], wanted: Sequence[str]) -> Mapping[str, Array]: ...
+    def run(self, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> Outputs: ...
+
+    def prepare(self, inputs: Mapping[str, Array]) -> None: ...
 
     def release(self) -> None: ...
 
@@ -28,30 +30,38 @@ class Resident(Protocol):
 class Model:
     """What `load` gives. It holds device memory until it is closed or dropped, and threads may share it.
 
-    `inputs` and `outputs` describe tensors by name. `tensors` is all that a run can be asked for.
+    `inputs` and `outputs` describe tensors by name. `tensors` is all that a run can be asked for. A size that the
+    load left open is the file's symbol for it, or None.
     """
 
-    def __init__(
-        self,
-        resident: Resident,
-        inputs: Mapping[str, Tensor],
-        outputs: Mapping[str, Tensor],
-        tensors: Mapping[str, Tensor],
-    ) -> None:
+    def __init__(self, resident: Resident, description: ModelDescription, name: str = "") -> None:
         self._resident: Resident | None = resident
-        self.inputs, self.outputs, self.tensors = inputs, outputs, tensors
+        self.inputs, self.outputs, self.tensors, self._sizes = description
+        self.name = name
 
     def run(self, inputs: Mapping[str, TensorLike] | ArrayLike, outputs: Iterable[str] | None = None) -> Outputs:
-        """Takes inputs by name, or a model's only input alone. Gives its outputs, or the tensors named in `outputs`."""
+        """Takes inputs by name, or a model's only input alone. Gives its outputs, or the tensors named in `outputs`.
+
+        The inputs may have any shapes that the file allows.
+        """
+        resident, arrays = self._open(), self._arrays(inputs)
+        names = [outputs] if isinstance(outputs, str) else list(map(str, outputs or ()))
+        return resident.run(arrays, chosen_tensors(self.tensors, names) or self.outputs)
+
+    def prepare(self, inputs: Mapping[str, TensorLike] | ArrayLike) -> None:
+        """Waits until inputs of these shapes have their fastest plan, which is otherwise made in the background."""
+        self._open().prepare(self._arrays(inputs))
+
+    def _open(self) -> Resident:
         if (resident := self._resident) is None:
             raise ValueError("the model is closed")
+        return resident
+
+    def _arrays(self, inputs: Mapping[str, TensorLike] | ArrayLike) -> dict[str, Array]:
         if not isinstance(inputs, Mapping) and len(self.inputs) != 1:
             raise ConfigError("inputs", f"expected tensors by name; the model takes {list(self.inputs)}")
         given = Operands.of_model(inputs if isinstance(inputs, Mapping) else dict.fromkeys(self.inputs, inputs))
-        arrays = model_inputs(self.inputs, given.stated, given.arrays)
-        names = [outputs] if isinstance(outputs, str) else list(map(str, outputs or ()))
-        wanted = chosen_tensors(self.tensors, names) or self.outputs
-        return Outputs(wanted, resident.run(arrays, list(wanted)))
+        return model_inputs(self.inputs, self._sizes, given.stated, given.arrays)
 
     def close(self) -> None:
         resident, self._resident = self._resident, None

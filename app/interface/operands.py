@@ -16,7 +16,7 @@ from opmatrix.matrix.bounds import MAX_RANK
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.model import Operator
 from opmatrix.validation.errors import ConfigError, converted
-from opmatrix.validation.tensor import Shape, Tensor, flat_items
+from opmatrix.validation.tensor import ArrayShape, Tensor, flat_items
 from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
 
 _SEQUENCES = (list, tuple, range)
@@ -142,7 +142,7 @@ def _stored(data: Any, field: str) -> Array:
         advice = "convert it first, as with .astype('float32')" if array.dtype.kind == "f" else "expected real numbers"
         raise ConfigError(f"{field}.dtype", f"no tensor is stored as {array.dtype}; {advice}")
     if not array.size or array.ndim > MAX_RANK:
-        converted(array.shape, Shape, f"{field}.shape")
+        converted(array.shape, ArrayShape, f"{field}.shape")
     return array
 
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from opmatrix.formats.tensors.outputs import Outputs
 
 _T = TypeVar("_T")
+# Bytes, or their number and their pieces.
+Body = bytes | tuple[int, Iterator[bytes]]
 _Query = Mapping[str, Any] | None
 
 _CONNECT_SECONDS = 10.0
@@ -59,7 +61,7 @@ class Transport:
     def close(self) -> None:
         _close(self._pools)
 
-    def ask(self, answer: type[_T], method: str, path: str, body: bytes = b"", query: _Query = None) -> _T:
+    def ask(self, answer: type[_T], method: str, path: str, body: Body = b"", query: _Query = None) -> _T:
         response = self._send(method, path, body, "application/octet-stream", query)
         with self._reading(response):
             return msgspec.json.decode(response.content, type=answer)
@@ -81,11 +83,14 @@ class Transport:
         with self._new_pool(timeout) as pool, self._reaching():
             pool.request(method, self._url + path)
 
-    def _send(self, method: str, path: str, body: bytes, media_type: str, query: _Query) -> httpx.Response:
+    def _send(self, method: str, path: str, body: Body, media_type: str, query: _Query) -> httpx.Response:
         pool = self._pools.get(os.getpid()) or self._pools.setdefault(os.getpid(), self._new_pool(self._timeout))
         with self._reaching():
             headers = {"content-type": media_type}
-            response = pool.request(method, self._url + path, content=body, params=query, headers=headers)
+            content: Any = body
+            if not isinstance(body, bytes):
+                headers["content-length"], content = str(body[0]), body[1]
+            response = pool.request(method, self._url + path, content=content, params=query, headers=headers)
         if response.is_success:
             return response
         raise self._error(path, response)

@@ -65,6 +65,11 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
     can_turn, can_pad = size.columns % lanes == src.shape[-1] % lanes == 0, _can_pad(product)
     usable = [each for each in programs if (can_turn or not each.turns) and (can_pad or each.gathers)]
     tile, parts = best_tiling(usable, plan.traits, size)
+    plan.choices.update(programs.values())
+    is_built = plan.traits.is_built
+    if is_built and not is_built(programs[tile]) and (built := [each for each in usable if is_built(programs[each])]):
+        plan.faster.add(programs[tile])
+        tile, parts = best_tiling(built, plan.traits, size)
     filters = _filters(plan, product, weights, bias, size, sums, tile)
     src, padding = src if tile.gathers else in_whole_chunks(plan, src), None
     if src.type.is_quantized and not tile.gathers and (down.leaves_input or across.leaves_input):

@@ -1,6 +1,6 @@
 """A launch plan: the kernels that compute one call. It is made from tensor descriptions alone, and never changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ class Traits(NamedTuple):
     With `chains`, small launches will be joined into one, if they have groups of LINK_GROUP_SIZE.
     `only_tile` overrules the choice of a product's tile, so that each can be proven on small inputs.
     No launch has more than `largest_group` work-items in a group.
+    With `is_built`, a planner that has a choice takes a program for which that holds, though another is faster.
     """
 
     is_gpu: bool
@@ -39,6 +40,7 @@ class Traits(NamedTuple):
     chains: bool = False
     only_tile: int | None = None
     largest_group: int = GROUP_SIZE
+    is_built: "Callable[[Program], bool] | None" = None
 
     @property
     def group_size(self) -> int:
@@ -121,13 +123,16 @@ class Fault(NamedTuple):
 class Plan:
     """Buffers go by the call's flat names, or by those in `scratch` (their bytes) and `tables` (their content).
 
-    `programs` holds all that any shape of these types could need, so that a new shape builds nothing.
+    `programs` holds all that any shape of these types could need, so that a new shape builds nothing. Of its
+    `choices` any one will do; `faster` are those that it would have launched, had they been built.
     `aliases` names outputs that are an input's very bytes.
     """
 
     traits: Traits
     launches: list[Launch] = field(default_factory=list)
     programs: set[Program] = field(default_factory=set)
+    choices: set[Program] = field(default_factory=set)
+    faster: set[Program] = field(default_factory=set)
     scratch: dict[str, int] = field(default_factory=dict)
     tables: dict[str, bytes] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)

@@ -1,36 +1,44 @@
 """Replaces each stretch of small launches by a chain, and gathers the buffers that chains use into one: the arena."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import groupby
 from operator import itemgetter
 
-from opmatrix.kernels.nvidia.chains import Link, chains, linkable
+from opmatrix.kernels.nvidia.chains import IN_WEIGHTS, Link, chains, linkable
 from opmatrix.kernels.plan import SLACK_BYTES, round_up
 from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
 
 ARENA: Key = (-1, "arena")
+WEIGHTS: Key = (-1, "weights")
 # Where a sub-buffer may start on any device that chains.
 _ALIGNMENT = 512
 # Nothing in the arena is reused, so that links need no more order than their data gives them.
 _MOST_BYTES = 256 << 20
 
 
-def chain_launches(walk: Walk, compute_units: int) -> dict[Key, int]:
-    """Changes the walk, and gives the offset of each buffer in the arena."""
+def aligned_size(size: int) -> int:
+    """The room that a sub-buffer takes."""
+    return round_up(size + SLACK_BYTES, _ALIGNMENT)
+
+
+def chain_launches(walk: Walk, compute_units: int, in_weights: Mapping[Key, int]) -> dict[Key, int]:
+    """Changes the walk, and gives the offset of each buffer in the arena: all that links use but those `in_weights`."""
     stretches: list[tuple[list[KeyedLaunch], bool]] = []
     offsets: dict[Key, int] = {}
     size = 0
     may_link = linkable([each.launch for each in walk.launches], compute_units)
     for are_links, grouped in groupby(zip(may_link, walk.launches, strict=True), itemgetter(0)):
         stretch = [each for _, each in grouped]
-        new = (key for each in stretch for key in each.keys if key not in offsets)
-        sizes = {key: round_up(walk.sizes[key] + SLACK_BYTES, _ALIGNMENT) for key in new}
+        new = (key for each in stretch for key in each.keys if key not in offsets and key not in in_weights)
+        sizes = {key: aligned_size(walk.sizes[key]) for key in new}
         is_chain = are_links and len(stretch) > 1 and size + sum(sizes.values()) <= _MOST_BYTES
         stretches.append((stretch, is_chain))
         for key in sizes if is_chain else ():
             offsets[key], size = size, size + sizes[key]
     if offsets:
-        made = iter(chains([levels(stretch, offsets) for stretch, is_chain in stretches if is_chain], compute_units))
+        places = offsets | {key: offset + IN_WEIGHTS for key, offset in in_weights.items()}
+        made = iter(chains([levels(stretch, places) for stretch, is_chain in stretches if is_chain], compute_units))
         walk.sizes[ARENA], walk.launches = size, []
         for position, (stretch, is_chain) in enumerate(stretches):
             if not is_chain:
@@ -41,7 +49,7 @@ def chain_launches(walk: Walk, compute_units: int) -> dict[Key, int]:
             records = walk.add_table((-1, f"records{position}"), joined.records)
             writes = tuple(key for each in stretch for key in each.writes)
             reads = tuple(key for each in stretch for key in each.reads)
-            walk.launches.append(KeyedLaunch(joined.launch, (ARENA, counters, records), writes, reads))
+            walk.launches.append(KeyedLaunch(joined.launch, (ARENA, WEIGHTS, counters, records), writes, reads))
     return offsets
 
 

@@ -2,9 +2,12 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from cachetools import LRUCache
@@ -13,18 +16,23 @@ from platformdirs import user_cache_path
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
 from opmatrix.kernels.nvidia import hopper
-from opmatrix.kernels.nvidia.chains import chains_pay
-from opmatrix.kernels.plan import LEAST_GROUP_SIZE, PlanTooLargeError, Traits
+from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Plan, PlanTooLargeError, Program, Traits
 from opmatrix.kernels.planner import other_plans, plan_call
+from opmatrix.runtime.background import Background
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.devices import WHAT_TO_INSTALL, candidates
-from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError
+from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceError, NotReadyError
 from opmatrix.runtime.executable import Executable, Prepared
-from opmatrix.runtime.layout import lay_out
+from opmatrix.runtime.layout import Layout, lay_out
+from opmatrix.runtime.loaded import LoadedGraph, MakeRoom, ResidentModel
 from opmatrix.runtime.opencl import cl
 from opmatrix.runtime.programs import Programs
 from opmatrix.runtime.results import EngineStats, Outcome
+from opmatrix.runtime.weights import Weights
 from opmatrix.validation.tensor import Call, Tensor
+
+if TYPE_CHECKING:
+    from opmatrix.compiler.any_shape import AnyShapeModel
 
 _PROBE_TENSOR = Tensor("F32", (1,))
 _PROBE = Call("neg", {"src": _PROBE_TENSOR}, {"dst": _PROBE_TENSOR}, {})
@@ -55,7 +63,7 @@ class Engine:
     ) -> None:
         """Takes the best device that can really run a kernel, among those that `device` names. Raises NoDeviceError."""
         folder = Path(cache_dir or os.environ.get("OPMATRIX_CACHE_DIR") or user_cache_path("opmatrix")) / "programs"
-        problems, advice = [], ""
+        problems, advice, self.background = [], "", Background()
         for candidate in candidates(device or os.environ.get("OPMATRIX_DEVICE")):
             if unmet := candidate.unmet_requirements():
                 problems.append(f"{candidate.info.name} lacks {' and '.join(unmet)}")
@@ -75,18 +83,35 @@ class Engine:
                 problems.append(str(error))
         raise NoDeviceError(f"No OpenCL device can run a kernel: {'; '.join(problems)}.{advice}")
 
-    def run(self, call: Call, inputs: Mapping[str, Array], into: Mapping[str, Array] | None = None) -> Outcome:
+    def run(
+        self, call: Call, inputs: Mapping[str, Array], into: Mapping[str, Array] | None = None, may_build: bool = True
+    ) -> Outcome:
+        """Other threads' runs go on while it builds. Raises NotReadyError if it would have to, and may not."""
         with self.connection:
-            if ready := self._ready.get(call):
+            if (ready := self._ready.get(call)) and ready.is_fastest:
                 return ready.run(inputs, into=into)
-            started = perf_counter()
             prepared = self._prepared.get(call)
-            if prepared is None:
-                prepared = self._prepare(Graph.of_call(call, {}), self._call_traits, for_any_shape=True)
-                if _weight(prepared) <= self._prepared.maxsize:
-                    self._prepared[call] = prepared
-            build = perf_counter() - started
-            executable = Executable(self.connection, prepared, {})
+            if prepared and prepared.faster and all(each in self._programs for each in prepared.faster):
+                prepared = None
+            if ready and prepared:
+                return ready.run(inputs, into=into)
+        started = perf_counter()
+        if prepared is None:
+            traits = self._call_traits._replace(is_built=self._programs.__contains__)
+            prepared = self._prepare(Graph.of_call(call, {}), traits, for_any_shape=True, may_build=may_build)
+            if faster := frozenset(prepared.faster):
+                self.background.submit(faster, lambda: self.build_apart(faster))
+        shared = (
+            Weights(self.connection).place(prepared.layout, {}, prepared.programs) if prepared.layout.shared else {}
+        )
+        build = perf_counter() - started
+        with self.connection:
+            # Whichever thread made it, no two executables may share its kernels.
+            if stale := self._ready.pop(call, None):
+                stale.release()
+            if _weight(prepared) <= self._prepared.maxsize:
+                self._prepared[call] = prepared
+            executable = Executable(self.connection, prepared, shared)
             if executable.device_bytes <= _MOST_READY_BYTES_EACH and self._ready.maxsize:
                 self._ready[call] = executable
                 outcome = executable.run(inputs, into=into)
@@ -94,54 +119,126 @@ class Engine:
                 outcome = executable.run_once(inputs, into)
         return outcome._replace(build=build)
 
+    def warm(self, call: Call) -> None:
+        """Builds all that the fastest plan of any shape of it could launch."""
+        self._programs.get(plan_call(call, self._call_traits).programs)
+
     def run_every_way(self, call: Call, inputs: Mapping[str, Array]) -> Iterator[Outcome]:
-        """Runs the call as usual, and then with each plan that other sizes would get."""
+        """Runs the call with its fastest plan, and then with each that other sizes would get."""
+        self.warm(call)
         yield self.run(call, inputs)
         graph = Graph.of_call(call, {})
         for plan in other_plans(call, self._call_traits):
-            yield self._placed(self._prepare(graph, plan.traits), graph).run_once(inputs)
+            yield self._placed(self._prepare(graph, plan.traits), graph, Weights(self.connection), False).run_once(
+                inputs
+            )
 
-    def _prepare(self, graph: Graph, traits: Traits, for_any_shape: bool = False) -> Prepared:
-        """Builds what the graph launches, and with `for_any_shape` all that other shapes could.
+    def load(self, graph: Graph, make_room: MakeRoom = lambda size: None) -> LoadedGraph:
+        """Keeps a graph's fastest plan on the device, with its constants packed, until it is released."""
+        weights = Weights(self.connection, self.traits.chains)
+        return LoadedGraph(self, graph, weights, self.place(graph.giving(graph.outputs), weights, "fastest", make_room))
 
-        If a kernel turns out to take smaller work-groups than its launch has, all is planned again with those.
+    def run_once(self, graph: Graph, inputs: Mapping[str, Array]) -> Outcome:
+        return self.place(graph.giving(graph.outputs), Weights(self.connection), "quick").run_once(inputs)
+
+    def load_model(
+        self, model: "AnyShapeModel", make_room: MakeRoom = lambda size: None, weights: Weights | None = None
+    ) -> ResidentModel:
+        """`weights` are those of another that has the same compiler."""
+        return ResidentModel(self, model, make_room, weights or Weights(self.connection, self.traits.chains))
+
+    def place(
+        self,
+        graph: Graph,
+        weights: Weights,
+        plan: Literal["fastest", "quick", "first"],
+        make_room: MakeRoom = lambda size: None,
+        others: Sequence[Graph] = (),
+    ) -> Executable:
+        """Other threads' runs go on while it plans, builds and uploads.
+
+        A `quick` plan makes do with the programs in memory where it can. A model's `first` is the fastest if that has
+        been built before, and else builds as few as it can. It also builds what the `others` cannot do without.
         """
-        try:
-            plans = {call: plan_call(call, traits) for call in dict.fromkeys(step.call for step in graph.steps)}
-        except PlanTooLargeError as error:
-            raise DeviceMemoryError(str(error)) from None
-        layout = lay_out(graph, [plans[step.call] for step in graph.steps], traits)
-        programs = {each.launch.program for each in (*layout.setup, *layout.launches)}
-        programs.update(*(plan.programs for plan in plans.values() if for_any_shape))
-        prepared = Prepared(self.connection, layout, self._programs.get(programs))
-        limit = prepared.exceeded_group_limit()
+        traits = self._traits_for(graph)
+        if plan == "quick":
+            prepared = self._prepare(graph, traits._replace(is_built=self._programs.__contains__), weights)
+        elif plan == "first":
+            prepared = self._prepare_first(graph, traits, weights, others)
+        else:
+            prepared = self._prepare(graph, traits, weights)
+        make_room(prepared.layout.resident_bytes + weights.bytes_lacking(prepared.layout))
+        return self._placed(prepared, graph, weights, is_resident=True)
+
+    def fastest_programs(self, graph: Graph, weights: Weights) -> set[Program]:
+        traits = self._traits_for(graph)
+        return _launched(lay_out(graph, _plans(graph, traits), traits, weights.offsets))
+
+    def build_apart(self, programs: Collection[Program]) -> None:
+        """For a job in the background. If the other process could not keep them, they are built here after all."""
+        if missing := [each for each in programs if not self._programs.is_stored(each)]:
+            self.background.in_process("opmatrix.runtime.build_process", self._programs.task(missing))
+        for each in programs:
+            self.background.require_running()
+            self._programs.get([each])
+
+    def _traits_for(self, graph: Graph) -> Traits:
+        return self.traits if len(graph.steps) > 1 else self._call_traits
+
+    def _prepare_first(self, graph: Graph, traits: Traits, weights: Weights, others: Sequence[Graph]) -> Prepared:
+        is_stored, chosen = cache(self._programs.is_stored), set[Program]()
+        sparing = traits._replace(is_built=lambda program: program in chosen or is_stored(program))
+        is_known = all(map(is_stored, self.fastest_programs(graph, weights)))
+        for each in (graph, *others):
+            for call in dict.fromkeys(step.call for step in each.steps):
+                with suppress(PlanTooLargeError):
+                    plan = plan_call(
+                        call, sparing if each is graph else sparing._replace(chains=self._traits_for(each).chains)
+                    )
+                    chosen.update(
+                        (launch.program for launch in plan.launches), plan.programs - plan.choices if others else ()
+                    )
+        self._programs.get(chosen)
+        return self._prepare(graph, traits if is_known else traits._replace(is_built=chosen.__contains__), weights)
+
+    def _prepare(
+        self,
+        graph: Graph,
+        traits: Traits,
+        weights: Weights | None = None,
+        for_any_shape: bool = False,
+        may_build: bool = True,
+    ) -> Prepared:
+        """Builds what the graph launches, and with `for_any_shape` what other shapes could not do without.
+
+        A chain is built only for the fastest plan. If a kernel turns out to take smaller work-groups than its launch
+        has, all is planned again with those.
+        """
+        plans, lacks_chains = _plans(graph, traits), traits.chains and traits.is_built is not None
+        in_block = weights.offsets if weights else lambda constants: {}
+        layout = lay_out(graph, plans, traits._replace(chains=False) if lacks_chains else traits, in_block)
+        programs = _launched(layout).union(*(plan.programs - plan.choices for plan in plans if for_any_shape))
+        if not may_build and not all(each in self._programs for each in programs):
+            raise NotReadyError
+        built = self._programs.get(programs)
+        kinds = {(x.launch.program, x.launch.kernel, x.launch.group_size) for x in (*layout.setup, *layout.launches)}
+        limits = ((self._programs.group_limit(each, built[each], kernel), size) for each, kernel, size in kinds)
+        limit = min((limit for limit, size in limits if limit < size), default=None)
         if limit is None:
-            return prepared
+            return Prepared(
+                self.connection, layout, built, set[Program]().union(*(x.faster for x in plans)), lacks_chains
+            )
         if limit < LEAST_GROUP_SIZE:
             raise DeviceError(f"{self.info.name} lacks work-groups of {LEAST_GROUP_SIZE} (a kernel has {limit})")
-        return self._prepare(graph, traits.within(limit), for_any_shape)
+        return self._prepare(graph, traits.within(limit), weights, for_any_shape, may_build)
 
-    def load(self, graph: Graph, make_room: Callable[[int], None] = lambda size: None) -> "LoadedGraph":
-        """Packs a graph's constants, and keeps them and its buffers on the device until it is released.
-
-        Before any is allocated, `make_room` is told how many bytes they will take. It may refuse by raising.
-        Other threads' runs go on while it plans and builds.
-        """
-        needed = graph.giving(graph.outputs)
-        prepared = self._prepare(
-            needed, self.traits if chains_pay([step.call for step in needed.steps]) else self._call_traits
-        )
-        make_room(prepared.layout.resident_bytes)
-        return LoadedGraph(self, graph, self._placed(prepared, needed, is_resident=True))
-
-    def run_once(self, graph: Graph, inputs: Mapping[str, Array], into: Mapping[str, Array] | None = None) -> Outcome:
-        return self._placed(self._prepare(graph, self._call_traits), graph).run_once(inputs, into)
-
-    def _placed(self, prepared: Prepared, graph: Graph, is_resident: bool = False) -> Executable:
-        with self.connection:
-            if is_resident:
+    def _placed(self, prepared: Prepared, graph: Graph, weights: Weights, is_resident: bool) -> Executable:
+        if is_resident:
+            with self.connection:
                 self.connection.memory.free_idle()
-            executable = Executable(self.connection, prepared, graph.constants, is_resident)
+        shared = weights.place(prepared.layout, graph.constants, prepared.programs)
+        with self.connection:
+            executable = Executable(self.connection, prepared, shared, weights.block, is_resident)
             self.connection.transfers.finish()
             return executable
 
@@ -151,21 +248,16 @@ class Engine:
         )
 
 
-class LoadedGraph:
-    """Only what the graph's outputs need is resident. A run that wants any other value pays for it itself."""
+def _plans(graph: Graph, traits: Traits) -> list[Plan]:
+    """One for each step."""
+    try:
+        return list(map(cache(partial(plan_call, traits=traits)), (step.call for step in graph.steps)))
+    except PlanTooLargeError as error:
+        raise DeviceMemoryError(str(error)) from None
 
-    def __init__(self, engine: Engine, graph: Graph, resident: Executable) -> None:
-        self._engine, self._graph, self.resident, self.device_bytes = engine, graph, resident, resident.device_bytes
 
-    def run(
-        self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
-    ) -> Outcome:
-        if wanted is None or all(name in self.resident.layout.tensors for name in wanted):
-            return self.resident.run(inputs, wanted, into)
-        return self._engine.run_once(self._graph.giving(wanted), inputs, into)
-
-    def release(self) -> None:
-        self.resident.release()
+def _launched(layout: Layout) -> set[Program]:
+    return {each.launch.program for each in (*layout.setup, *layout.launches)}
 
 
 def _proven_traits(connection: Connection, folder: Path) -> Traits:
@@ -177,7 +269,7 @@ def _proven_traits(connection: Connection, folder: Path) -> Traits:
     layout = lay_out(Graph.of_call(hopper.PROBE, {}), [plan], traits._replace(chains=False))
     try:
         with connection:
-            probe = Executable(connection, Prepared(connection, layout, programs.get(plan.programs)), {})
+            probe = Executable(connection, Prepared(connection, layout, programs.get(plan.programs)))
         if probe.run_once({}).outputs["count"][0] != hopper.TEAM:
             raise DeviceError("the probe kernel gave a wrong result")
     except DeviceError as error:

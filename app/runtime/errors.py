@@ -13,3 +13,7 @@ class NoDeviceError(DeviceError):
 
 class DeviceMemoryError(DeviceError):
     """The work does not fit in the device's memory."""
+
+
+class NotReadyError(Exception):
+    """A run would first have to build or load something, and its caller asked for that not to be done."""

@@ -1,6 +1,6 @@
 """A laid-out graph on the device: buffers allocated, constants packed, and every kernel's arguments bound."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from time import perf_counter
 from typing import Any
 
@@ -8,12 +8,14 @@ import numpy as np
 
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.kernels.plan import Program
+from opmatrix.runtime.arena import WEIGHTS
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.launches import BoundKernel, enqueue
 from opmatrix.runtime.layout import Layout
 from opmatrix.runtime.opencl import BuiltProgram, cl
 from opmatrix.runtime.results import Outcome
 from opmatrix.runtime.walk import Key
+from opmatrix.runtime.weights import Held
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
 
@@ -23,53 +25,64 @@ _MOST_UNTIMED_BYTES = 64 << 10
 
 
 class Prepared:
-    """A layout with a kernel object for each launch. It holds no buffers, so it is cheap to keep."""
+    """A layout with a kernel object for each launch. It holds no buffers, so it is cheap to keep.
 
-    def __init__(self, connection: Connection, layout: Layout, programs: Mapping[Program, BuiltProgram]) -> None:
-        self.layout = layout
-        self.setup = [BoundKernel(connection, each, programs[each.launch.program]) for each in layout.setup]
+    `faster` are the programs that it would rather have used, besides a chain if it `lacks_chains`.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        layout: Layout,
+        programs: Mapping[Program, BuiltProgram],
+        faster: Set[Program] = frozenset(),
+        lacks_chains: bool = False,
+    ) -> None:
+        self.layout, self.programs, self.faster, self.is_fastest = (
+            layout,
+            programs,
+            faster,
+            not (faster or lacks_chains),
+        )
         self.launches = [BoundKernel(connection, each, programs[each.launch.program]) for each in layout.launches]
-
-    def exceeded_group_limit(self) -> int | None:
-        """The lowest of the kernels' own limits on a work-group, among those that a launch passes."""
-        kernels = self.setup + self.launches
-        kinds = {(each.launch.program, each.launch.kernel, each.launch.group_size): each for each in kernels}
-        limits = ((each.group_limit(), each.launch.group_size) for each in kinds.values())
-        return min((limit for limit, size in limits if limit < size), default=None)
 
 
 class Executable:
-    """Made while the connection is held. It owns its Prepared's kernels until it is released."""
+    """Made while the connection is held. It owns its Prepared's kernels until it is released.
+
+    `shared` are the layout's shared constants, of which those in a `block` are read there by chains.
+    """
 
     def __init__(
-        self, connection: Connection, prepared: Prepared, constants: Mapping[str, Array], is_resident: bool = False
+        self,
+        connection: Connection,
+        prepared: Prepared,
+        shared: Mapping[Key, Held] = {},
+        block: Any = None,
+        is_resident: bool = False,
     ) -> None:
         self._connection, self.layout, self._launches = connection, prepared.layout, prepared.launches
         self.launch_count, self.device_bytes = len(self._launches), self.layout.resident_bytes
+        self.is_fastest, self._shared, self._block, layout = prepared.is_fastest, shared, block, self.layout
         self._buffers: dict[int, Any] = {}
-        self._pooled_bytes = 0 if is_resident else sum(self.layout.slot_bytes)
+        self._pooled_bytes = 0 if is_resident else sum(layout.slot_bytes)
         try:
-            for slot, size in enumerate(self.layout.slot_bytes):
-                offset = self.layout.arena_offsets.get(slot)
+            for slot, size in enumerate(layout.slot_bytes):
+                offset = layout.arena_offsets.get(slot)
                 self._buffers[slot] = (
                     connection.memory.allocate(size, is_resident)
                     if offset is None
                     else connection.part_of(self._buffers[0], offset, size)
                 )
-            for kernel in (*prepared.setup, *prepared.launches):
-                for index, key in enumerate(kernel.keys):
-                    kernel.handle.set_arg(index, None if key is None else self._buffer(key))
-            for key, content in self.layout.tables.items():
-                connection.transfers.upload(self._buffer(key), np.frombuffer(content, np.uint8))
-            for name, array in constants.items():
-                connection.transfers.upload(self._buffer(name), array)
-            enqueue(prepared.setup)
+            for kernel in prepared.launches:
+                kernel.bind([None if key is None else self._buffer(key) for key in kernel.keys])
+            for key in layout.tables.keys() & layout.slots.keys():
+                connection.transfers.upload(self._buffer(key), np.frombuffer(layout.tables[key], np.uint8))
+            for key in shared.keys() & layout.slots.keys():
+                connection.transfers.copy(self._buffer(key), shared[key].buffer, shared[key].size)
         except BaseException:
             self.release()
             raise
-        # The queue runs in order, so whoever takes these buffers next finds the setup done.
-        for slot in self.layout.setup_only:
-            self._buffers.pop(slot).release()
 
     def run(
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
@@ -82,7 +95,8 @@ class Executable:
         with self._connection:
             started = perf_counter()
             for name in layout.inputs:
-                transfers.upload(self._buffer(name), inputs[name])
+                if inputs[name].size:
+                    transfers.upload(self._buffer(name), inputs[name])
             for key, _ in layout.faults:
                 transfers.upload(self._buffer(key), _NO_FAULT)
             uploaded, done, last = perf_counter(), 0, None
@@ -90,7 +104,8 @@ class Executable:
                 output, ready = outputs[name], layout.ready_after[name]
                 last = self._enqueue(done, ready, output.nbytes > _MOST_UNTIMED_BYTES) if ready > done else last
                 done = ready
-                transfers.download(output, self._buffer(name))
+                if output.size:
+                    transfers.download(output, self._buffer(name))
             positions = self._read_faults(done) if layout.faults else []
             if last is not None:
                 last.wait()
@@ -119,10 +134,14 @@ class Executable:
         with self._connection:
             while self._buffers:
                 self._buffers.popitem()[1].release()
+            self._shared, self._block = {}, None
             self._connection.memory.note_release(self._pooled_bytes)
 
     def _buffer(self, key: Key) -> Any:
-        return self._buffers[self.layout.slots[key]]
+        key = self.layout.aliases.get(key, key)
+        if (slot := self.layout.slots.get(key)) is not None:
+            return self._buffers[slot]
+        return self._block if key == WEIGHTS else self._shared[key].buffer
 
     def _receiver(self, name: str, into: Mapping[str, Array] | None) -> Array:
         tensor = self.layout.tensors[name]

@@ -1,6 +1,7 @@
 """Kernels with their arguments bound, and how they are queued."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from opmatrix.kernels.nvidia.launching import eventless_launch
 from opmatrix.runtime.connection import Connection
@@ -21,9 +22,9 @@ class BoundKernel:
         arguments = self._queue.int_ptr, self.handle.int_ptr, launch.groups, launch.group_size
         self.eventless = eventless_launch(*arguments) if connection.skips_events else None
 
-    def group_limit(self) -> int:
-        """It depends on the registers that the kernel was given, so it is known only after the build."""
-        return self.handle.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self._queue.device)
+    def bind(self, buffers: Iterable[Any]) -> None:
+        for index, buffer in enumerate(buffers):
+            self.handle.set_arg(index, buffer)
 
     def enqueue_watched(self) -> cl.Event:
         groups, size = self.launch.groups, self.launch.group_size

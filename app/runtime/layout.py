@@ -1,19 +1,22 @@
 """Lays a graph's plans out over as few buffers as their lifetimes allow. It needs no device."""
 
 from bisect import bisect_left, insort
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from opmatrix.compiler.steps import Graph
 from opmatrix.kernels.plan import Fault, Plan, Traits
 from opmatrix.runtime.arena import ARENA, chain_launches
-from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
+from opmatrix.runtime.walk import Constant, Key, KeyedLaunch, Walk
 from opmatrix.validation.tensor import Tensor
+
+_InBlock = Callable[[Iterable[Constant]], Mapping[bytes, int]]
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """`setup` reads only constants and runs once; `setup_only` slots are free after it.
+    """`setup` reads and writes only `constants`, and runs once. Those that runs read are `shared` among a model's
+    layouts, and have no slot, unless a chain needs a copy of one. Tables have, since a run may write to them.
 
     The slots in `arena_offsets` lie within slot 0.
 
@@ -25,7 +28,9 @@ class Layout:
     arena_offsets: Mapping[int, int]
     tables: Mapping[Key, bytes]
     setup: Sequence[KeyedLaunch]
-    setup_only: frozenset[int]
+    constants: Mapping[Key, Constant]
+    shared: Sequence[Key]
+    aliases: Mapping[Key, Key]
     launches: Sequence[KeyedLaunch]
     faults: Sequence[tuple[Key, Fault]]
     inputs: Mapping[str, Tensor]
@@ -35,43 +40,55 @@ class Layout:
 
     @property
     def resident_bytes(self) -> int:
-        """What the buffers take once the setup is done."""
-        kept = set(range(len(self.slot_bytes))) - self.setup_only - self.arena_offsets.keys()
-        return sum(self.slot_bytes[slot] for slot in kept)
+        """What the slots take."""
+        return sum(size for slot, size in enumerate(self.slot_bytes) if slot not in self.arena_offsets)
 
 
-def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits) -> Layout:
+def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits, in_block: _InBlock = lambda constants: {}) -> Layout:
+    """`in_block` says where the shared constants lie in the block of weights, by their identities, if they do."""
     walk = Walk(graph)
     for position, (step, plan) in enumerate(zip(graph.steps, plans, strict=True)):
         walk.add(position, step, plan)
-    in_arena = chain_launches(walk, traits.compute_units) if traits.chains else {}
+    tensors = graph.tensors()
+    used = dict.fromkeys(
+        [*(key for each in walk.launches for key in each.keys), *(walk.aliases.get(x, x) for x in tensors)]
+    )
+    constants = {
+        key: Constant(identity, walk.sizes[key]) for key, identity in walk.constants.items() if key in walk.sizes
+    }
+    shared = [key for key in used if key in constants and key not in walk.tables]
+    offsets = in_block(constants[key] for key in shared)
+    in_weights = {key: offsets[identity] for key in shared if (identity := constants[key].identity) in offsets}
+    in_arena = chain_launches(walk, traits.compute_units, in_weights) if traits.chains else {}
     arena = [ARENA, *in_arena] if in_arena else []
 
     # Whatever holds a value before the first launch has a slot to itself.
-    lasting = list(dict.fromkeys([*arena, *graph.inputs, *walk.constants, *(key for key, _ in walk.faults)]))
+    tables = (key for key in walk.tables if key in used or key not in constants)
+    inputs = (name for name, tensor in graph.inputs.items() if tensor.size)
+    lasting = list(dict.fromkeys([*arena, *inputs, *tables, *(key for key, _ in walk.faults)]))
     slots: dict[Key, int] = {key: slot for slot, key in enumerate(lasting)}
     slot_bytes = [walk.sizes[key] for key in lasting]
     last_use = {key: position for position, keyed in enumerate(walk.launches) for key in keyed.keys}
     free: list[tuple[int, int]] = []
     for position, keyed in enumerate(walk.launches):
         for key in keyed.keys:
-            if key not in slots:
+            if key not in slots and key not in constants:
                 slots[key] = _claim(free, slot_bytes, walk.sizes[key])
-        for slot in {slots[key] for key in keyed.keys if last_use[key] == position and slots[key] >= len(lasting)}:
+        for slot in {
+            slots[key] for key in keyed.keys if last_use[key] == position and slots.get(key, -1) >= len(lasting)
+        }:
             insort(free, (slot_bytes[slot], slot))
-    slots |= {alias: slots[same] for alias, same in walk.aliases.items()}
 
-    tensors = graph.tensors()
     written = {key: position + 1 for position, keyed in enumerate(walk.launches) for key in keyed.writes}
-    arguments = (key for keyed in walk.launches for key in keyed.arguments if key is not None)
-    needed = {slots[key] for key in (*tensors, *last_use, *arguments)}
     return Layout(
         slot_bytes=tuple(slot_bytes),
         slots=slots,
         arena_offsets={slots[key]: offset for key, offset in in_arena.items()},
         tables=walk.tables,
         setup=walk.setup,
-        setup_only=frozenset(range(len(slot_bytes))) - needed,
+        constants=constants,
+        shared=shared,
+        aliases=walk.aliases,
         launches=walk.launches,
         faults=walk.faults,
         inputs=graph.inputs,

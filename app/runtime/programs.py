@@ -5,7 +5,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
@@ -20,7 +20,7 @@ from opmatrix.runtime.errors import DeviceError
 from opmatrix.runtime.opencl import BuiltProgram, cl
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
-_MOST_PARALLEL_BUILDS = 8
+_MOST_PARALLEL_BUILDS = 16
 
 
 class Programs:
@@ -28,8 +28,10 @@ class Programs:
 
     def __init__(self, context: cl.Context, device: Device, traits: Traits, folder: Path, most: int) -> None:
         self.built, self._lock = 0, threading.Lock()
-        self._context, self._device, self._folder = context, device, folder
+        self._context, self._device, self._traits, self._folder = context, device, traits, folder
         self._cached: LRUCache[Program, BuiltProgram] = LRUCache(most)
+        self._building: dict[Program, Future[BuiltProgram]] = {}
+        self._limits: LRUCache[tuple[Program, str], int] = LRUCache(4 * most)
         self._retargets, info = traits.has_warpgroups, device.info
         divides_exactly = bool(device.handle.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT)
         # Without -w, some drivers chat on standard error about a build that succeeds.
@@ -48,21 +50,59 @@ class Programs:
     def __len__(self) -> int:
         return len(self._cached)
 
+    def __contains__(self, program: Program) -> bool:
+        return program in self._cached
+
+    def is_stored(self, program: Program) -> bool:
+        """In memory, or in the folder."""
+        return program in self._cached or os.path.exists(self._entry(self._texts(program)))
+
     def get(self, programs: Collection[Program]) -> dict[Program, BuiltProgram]:
-        """Threads do not wait for each other's builds."""
+        """A thread waits for another's build only if it needs that very program."""
         with self._lock:
             found = {program: self._cached[program] for program in programs if program in self._cached}
-        if missing := [program for program in programs if program not in found]:
-            with ThreadPoolExecutor(min(len(missing), os.cpu_count() or 1, _MOST_PARALLEL_BUILDS)) as pool:
-                for program, (ready, was_built) in zip(missing, pool.map(self._obtain, missing), strict=True):
-                    with self._lock:
-                        found[program] = self._cached[program] = ready
-                        self.built += was_built
-        return found
+            if len(found) == len(programs):
+                return found
+            own = [program for program in programs if program not in found and program not in self._building]
+            pool = ThreadPoolExecutor(min(len(own) or 1, os.cpu_count() or 1, _MOST_PARALLEL_BUILDS))
+            # A product takes longest, so it must not be the last to start.
+            own.sort(key=lambda program: len(source_text(program.file)), reverse=True)
+            self._building |= {program: pool.submit(self._keep, program) for program in own}
+            awaited = {program: self._building[program] for program in programs if program not in found}
+        with pool:
+            return found | {program: future.result() for program, future in awaited.items()}
+
+    def group_limit(self, program: Program, built: BuiltProgram, kernel: str) -> int:
+        """It depends on the registers that the kernel was given, so it is known only after the build."""
+        with self._lock:
+            if (program, kernel) not in self._limits:
+                asked = cl.kernel_work_group_info.WORK_GROUP_SIZE, self._device.handle
+                self._limits[program, kernel] = cl.Kernel(built, kernel).get_work_group_info(*asked)
+            return self._limits[program, kernel]
+
+    def task(self, programs: Collection[Program]) -> object:
+        """What build_process.py reads, to put these programs in the folder."""
+        return self._device.info, self._traits, self._folder, programs
+
+    def _keep(self, program: Program) -> BuiltProgram:
+        try:
+            ready, was_built = self._obtain(program)
+            with self._lock:
+                self._cached[program] = ready
+                self.built += was_built
+            return ready
+        finally:
+            with self._lock:
+                del self._building[program]
+
+    def _texts(self, program: Program) -> list[str]:
+        return [self._text(program), *(self._text(each) + source_text("link_entry.h") for each in program.members)]
+
+    def _entry(self, texts: list[str]) -> Path:
+        return self._folder / hashlib.sha256("\0".join([self._identity, *self._options, *texts]).encode()).hexdigest()
 
     def _obtain(self, program: Program) -> tuple[BuiltProgram, bool]:
-        texts = [self._text(program), *(self._text(each) + source_text("link_entry.h") for each in program.members)]
-        entry = self._folder / hashlib.sha256(f"{self._identity}{self._options}{texts}".encode()).hexdigest()
+        entry = self._entry(texts := self._texts(program))
         with suppress(OSError, cl.Error):
             content = entry.read_bytes()
             if hashlib.sha256(binary := content[_DIGEST_BYTES:]).digest() == content[:_DIGEST_BYTES]:
@@ -83,13 +123,20 @@ class Programs:
 
     def _build(self, texts: list[str]) -> BuiltProgram:
         units, options = [BuiltProgram(self._context, text) for text in texts], " ".join(self._options).encode()
-        for unit in units:
+
+        def build(unit: BuiltProgram) -> None:
             try:
                 (unit._build if len(units) == 1 else unit.compile)(options)
             except cl.Error as error:
                 log = unit.get_build_info(self._device.handle, cl.program_build_info.LOG)
                 raise DeviceError(f"{error}\n{log}") from None
-        return units[0] if len(units) == 1 else BuiltProgram.link(self._context, units, b"")
+
+        if len(units) == 1:
+            build(units[0])
+            return units[0]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_PARALLEL_BUILDS)) as pool:
+            list(pool.map(build, units))
+        return BuiltProgram.link(self._context, units, b"")
 
     def _from_binary(self, binary: bytes) -> BuiltProgram:
         program = BuiltProgram(self._context, [self._device.handle], [binary])

@@ -34,8 +34,11 @@ class Transfers:
         """Meanwhile, arrays made on this memory move as fast as they can."""
         yield
 
-    def upload(self, buffer: Any, array: Array) -> None:
-        self._write(buffer, bytes_of(array), 0)
+    def upload(self, buffer: Any, array: Array, offset: int = 0) -> None:
+        self._write(buffer, bytes_of(array), offset)
+
+    def copy(self, buffer: Any, source: Any, size: int) -> None:
+        self._events.append(cl.enqueue_copy(self._queue, buffer, source, byte_count=size))
 
     def download(self, array: Array, buffer: Any) -> None:
         """`array` must be contiguous; it holds the values after `finish`."""
@@ -77,15 +80,15 @@ class StagedTransfers(Transfers):
             mapping.release().wait()
             buffer.release()
 
-    def upload(self, buffer: Any, array: Array) -> None:
+    def upload(self, buffer: Any, array: Array, offset: int = 0) -> None:
         if id(array.base) in self._pinned_memories:
-            self._write(buffer, array, 0)
+            self._write(buffer, array, offset)
             return
         content = bytes_of(array)
         if content.size <= _LEAST_SHARED_BYTES:
             staged = self._claim(content.size)
             staged[:] = content
-            self._write(buffer, staged, 0)
+            self._write(buffer, staged, offset)
             return
         for start in range(0, content.size, _STAGING_BYTES):
             part = content[start : start + _STAGING_BYTES]
@@ -94,10 +97,10 @@ class StagedTransfers(Transfers):
             first, *pieces = (slice(at, at + share) for at in range(0, part.size, share))
             filling = [self._threads.submit(np.copyto, staged[piece], part[piece]) for piece in pieces]
             staged[first] = part[first]
-            self._write(buffer, staged[first], start)
+            self._write(buffer, staged[first], offset + start)
             for piece, filled in zip(pieces, filling, strict=True):
                 filled.result()
-                self._write(buffer, staged[piece], start + piece.start)
+                self._write(buffer, staged[piece], offset + start + piece.start)
 
     def download(self, array: Array, buffer: Any) -> None:
         if id(array.base) in self._pinned_memories:

@@ -1,6 +1,8 @@
 """Names every buffer of a graph's plans, and tells the launches that read only constants from the others."""
 
+import hashlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from opmatrix.compiler.steps import Graph, Step
 from opmatrix.formats.arrays import byte_size
@@ -24,11 +26,22 @@ class KeyedLaunch:
         return self.writes + self.reads
 
 
+class Constant(NamedTuple):
+    """Those of one model that have the same `identity` hold the same bytes."""
+
+    identity: bytes
+    size: int
+
+
 class Walk:
+    """`constants` are the identities of the buffers that are filled before any run."""
+
     def __init__(self, graph: Graph) -> None:
         self.sizes: dict[Key, int] = {name: byte_size(tensor) for name, tensor in graph.tensors().items()}
-        self.sizes |= {name: array.nbytes for name, array in graph.constants.items()}
-        self.constants: set[Key] = set(graph.constants)
+        self.constants: dict[Key, bytes] = {name: graph.identities.get(name, name.encode()) for name in graph.constants}
+        for step in graph.steps:
+            read = ((step.values[name], tensor) for name, tensor in step.call.inputs.items())
+            self.sizes |= {name: byte_size(tensor) for name, tensor in read if name in self.constants}
         self.aliases: dict[Key, Key] = {}
         self.tables: dict[Key, bytes] = {}
         self.faults: list[tuple[Key, Fault]] = []
@@ -51,13 +64,20 @@ class Walk:
             arguments = tuple(key(name) if name else None for name in launch.writes + launch.reads)
             # Several launches may each write a part of an output, so one is constant only if all of them are.
             prepares = not plan.faults and all(name in plan.scratch for name in launch.writes if name)
-            if all_constant or (prepares and self.constants.issuperset(reads)):
+            if all_constant or (prepares and all(each in self.constants for each in reads)):
                 self.setup.append(KeyedLaunch(launch, arguments, writes, reads))
-                self.constants.update(writes)
+                # Without the names of buffers, which depend on the graph.
+                known = [key and self.constants.get(key) for key in arguments], [self.sizes[key] for key in writes]
+                making = _digest(repr((launch._replace(writes=(), reads=()), known)).encode())
+                self.constants |= {key: making + b"%d" % at for at, key in enumerate(writes)}
             else:
                 self.launches.append(KeyedLaunch(launch, arguments, writes, reads))
 
     def add_table(self, key: Key, content: bytes) -> Key:
         self.sizes[key], self.tables[key] = len(content), content
-        self.constants.add(key)
+        self.constants[key] = b"table" + _digest(content)
         return key
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()

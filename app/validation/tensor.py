@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from math import prod
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-from msgspec import Meta, Struct, defstruct
+from msgspec import Meta, Struct, defstruct, structs
 
 from opmatrix.matrix.attributes import FLOAT32_MAX, Int32
 from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
@@ -78,6 +78,20 @@ _OPEN_FIELDS: list[Any] = [
 OpenTensor, OpenOutput = (
     defstruct(f"Open{base.__name__}", _OPEN_FIELDS, bases=(base,), module=__name__) for base in (Tensor, Output)
 )
+
+# What a model's tensor may be. A size that a run chooses is a symbol, or None; with no sizes it chooses the rank too.
+Sizes = tuple[int | str | None, ...] | None
+# Those of an array, which may be empty.
+ArrayShape = Annotated[tuple[Annotated[int, Meta(ge=0, le=MAX_DIMENSION)], ...], Meta(max_length=MAX_RANK)]
+# For schemas and decoding: a Tensor with such sizes.
+if TYPE_CHECKING:
+    OpenlySized = Tensor
+else:
+    OpenlySized = OpenTensor
+
+
+def as_tensor(decoded: Tensor) -> Tensor:
+    return Tensor(*structs.astuple(decoded))
 
 
 class Call(Struct, frozen=True):

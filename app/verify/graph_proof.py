@@ -10,7 +10,8 @@ from opmatrix.formats.arrays import Array
 from opmatrix.probe.values.comparison import compare
 from opmatrix.probe.values.patterns import Values
 from opmatrix.reference import own_elements, reference
-from opmatrix.runtime.engine import Engine, LoadedGraph
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.loaded import LoadedGraph
 from opmatrix.site.report import GraphProof
 from opmatrix.verify.networks import NETWORKS
 

@@ -16,7 +16,8 @@ from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import byte_size
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.probe.values.comparison import tolerance
-from opmatrix.runtime.engine import Engine, LoadedGraph
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.loaded import LoadedGraph
 from opmatrix.validation.tensor import Call
 from opmatrix.validation.validator import builtin_validator
 

@@ -3,7 +3,8 @@
 from statistics import median
 from time import perf_counter
 
-from opmatrix.runtime.engine import Engine, LoadedGraph
+from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.loaded import LoadedGraph
 from opmatrix.runtime.opencl import cl
 
 REPEATS = 5

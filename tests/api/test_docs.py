@@ -6,7 +6,8 @@ import re
 import pytest
 
 from benchmarks.serving.servers import ROOT
-from opmatrix.api.settings import Settings, flag
+from opmatrix.api.limits import flag
+from opmatrix.api.settings import Settings
 
 
 def page(name):

@@ -34,6 +34,7 @@ def run(graph, inputs, wanted=None, engine=None):
         results = reference(step.call, {name: values[step.values[name]] for name in step.call.inputs})
         values.update({step.values[name]: array for name, array in results.items()})
     tensors = graph.tensors()
+    values |= {name: np.empty(0, NUMPY_TYPES[each.dtype]) for name, each in tensors.items() if not each.size}
     return {name: values[name].view(NUMPY_TYPES[tensors[name].dtype]).reshape(tensors[name].shape) for name in wanted}
 
 

@@ -81,4 +81,4 @@ operators:
     program = Program(Allowance(0))
     values, places = Builder(program, 0).emit_all("best", program.value(Tensor("F16", (5,))))
     assert [values.tensor, places.tensor] == [Tensor("F16", (2,)), Tensor("S32", (2, 1))]
-    assert program.producer(places).inferred() == [values.tensor, places.tensor]
+    assert program.producer(places).inferred() == (values.tensor, places.tensor)

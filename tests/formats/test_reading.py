@@ -101,7 +101,7 @@ def test_a_shape_gives_its_symbols_to_the_other_inputs():
 @pytest.mark.parametrize(
     ("content", "shapes", "said"),
     [
-        (SYMBOLIC, {"X": (1, 3)}, "unknown input 'X'; did you mean 'x'"),
+        (SYMBOLIC, {"X": (1, 3)}, "unknown input or symbol 'X'; did you mean 'x'"),
         (SYMBOLIC, {"x": (1, 4)}, r"is \[batch, 3\] in the file, so it cannot be \[1, 4\]"),
         (TFLITE, {"t0": (1, 3)}, "needs 1 sizes"),
     ],
@@ -117,9 +117,7 @@ def test_a_shape_is_read_as_people_write_it(text):
     assert parse_shapes([text]) == {"in:0": (1, 3, 320)}
 
 
-@pytest.mark.parametrize(
-    "texts", [["1,3"], ["x="], ["x=1,-1"], ["x=0"], ["x=N,3"], ["x=" + "9" * 5000], ["x=1", "x=2"]]
-)
+@pytest.mark.parametrize("texts", [["1,3"], ["x="], ["x=1,-1"], ["x=N,3"], ["x=" + "9" * 5000], ["x=1", "x=2"]])
 def test_what_is_no_shape_is_refused(texts):
     with pytest.raises(ModelError, match="shape"):
         parse_shapes(texts)

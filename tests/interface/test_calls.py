@@ -108,7 +108,7 @@ def test_numbers_take_a_type_that_holds_them(calls, op, tensors, dtype, expected
         ({"src1": np.ones(2, np.complex64)}, "inputs.src1.dtype", "complex64"),
         ({"src1": {"dtype": "F32", "data": np.array([1, 2])}}, "inputs.src1.dtype", "holds int64"),
         ({"src1": np.ma.array(F32, mask=[0, 1])}, "inputs.src1", "masked"),
-        ({"src1": F32[:0]}, "inputs.src1.shape[0]", ">= 1"),
+        ({"src1": F32[:0]}, "inputs.src1.shape[0]", "no axis of size 0"),
         ({"src1": [[1], [2, 3]]}, "inputs.src1.data", "ragged"),
         ({"src1": 2**24 + 1}, "inputs.src1.data", "cannot hold 16777217"),
         ({"src1": 1e39}, "inputs.src1.data", "beyond the range"),
@@ -202,7 +202,7 @@ def test_a_refused_model_carries_its_report(calls):
 def test_a_symbolic_input_takes_its_sizes(calls):
     content = offset_model(shape=("n", 4))
     assert calls.load(content, shapes={"x": np.array([3, 4])}).inputs == {"x": Tensor("F32", (3, 4))}
-    for shapes in (None, (3, 4), {"x": 3}, {"x": (0, 4)}, {"x": (1.5, 4)}, {"z": (3, 4)}):
+    for shapes in ((3, 4), {"x": 3}, {"n": (1, 4)}, {"x": (1.5, 4)}, {"z": (3, 4)}):
         with pytest.raises(ModelError):
             calls.load(content, shapes=shapes)
 

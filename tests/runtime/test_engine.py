@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from opmatrix.compiler.steps import Graph, Step
-from opmatrix.runtime import memory, transfers
+from opmatrix.runtime import memory, transfers, weights
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import DeviceMemoryError, NoDeviceError
 from opmatrix.runtime.programs import Programs
@@ -91,11 +91,16 @@ def test_staged_copies_carry_arrays_larger_than_the_staging_memory(call_of, monk
     monkeypatch.setattr(transfers, "_STAGING_BYTES", 4096)
     monkeypatch.setattr(transfers, "_PIECE_BYTES", 1024)
     monkeypatch.setattr(transfers, "_MOST_INLINE_BYTES", 2048)
+    monkeypatch.setattr(transfers, "_LEAST_SHARED_BYTES", 2048)
+    monkeypatch.setattr(weights, "_PIECE_BYTES", 5000)
     engine = Engine()
     engine.connection.transfers = transfers.StagedTransfers(engine.connection.queue)
     for size in (1, 257, 1024, 5001):
         outcome = engine.run(call_of("add", src0=[size], src1=[size]), {"src0": ramp(size), "src1": 2 * ramp(size)})
         assert np.array_equal(outcome.outputs["dst"], 3 * ramp(size))
+    turned = ramp(3, 2000).T
+    loaded = engine.load(Graph.of_call(call_of("add", src0=[2000, 3], src1=[2000, 3]), {"src1": turned}))
+    assert np.array_equal(loaded.run({"src0": ramp(2000, 3)}).outputs["dst"], ramp(2000, 3) + turned)
 
 
 def test_pinned_memory_is_copied_from_and_to_without_staging(call_of, monkeypatch):

@@ -9,7 +9,7 @@ from opmatrix.probe.values.cases import cases
 from opmatrix.runtime import executable
 from opmatrix.runtime.engine import Engine
 from opmatrix.runtime.errors import DeviceError
-from opmatrix.runtime.launches import BoundKernel
+from opmatrix.runtime.programs import Programs
 from opmatrix.verify.graph_proof import prove_graphs
 from opmatrix.verify.proof import prove_row
 from tests.kernels.running import config, run, tensor
@@ -49,11 +49,11 @@ def test_launches_are_fitted_to_a_limit_that_only_one_kernel_has(engine, monkeyp
         launched.update((each.handle.function_name, each.launch.group_size) for each in kernels)
         launch(kernels)
 
-    def limit(kernel):
-        return 96 if kernel.handle.function_name == "elementwise" else 256
+    def limit(programs, program, built, kernel):
+        return 96 if kernel == "elementwise" else 256
 
     monkeypatch.setattr(executable, "enqueue", record)
-    monkeypatch.setattr(BoundKernel, "group_limit", limit)
+    monkeypatch.setattr(Programs, "group_limit", limit)
     engine, values = engine_with(engine.traits._replace(chains=False)), np.arange(1000)
     assert np.array_equal(run(engine, config("neg", {"src": tensor("F32", values)})), -values)
     assert np.array_equal(run(engine, config("tile", {"src": tensor("F32", values)}, multiples=[2]))[1000:], values)
@@ -62,6 +62,6 @@ def test_launches_are_fitted_to_a_limit_that_only_one_kernel_has(engine, monkeyp
 
 
 def test_a_kernel_that_takes_too_few_work_items_is_refused_with_the_number(monkeypatch):
-    monkeypatch.setattr(BoundKernel, "group_limit", lambda kernel: 8)
+    monkeypatch.setattr(Programs, "group_limit", lambda *kernel: 8)
     with pytest.raises(DeviceError, match=r"lacks work-groups of 32 \(a kernel has 8\)"):
         Engine()

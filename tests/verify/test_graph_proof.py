@@ -6,7 +6,6 @@ import pytest
 from opmatrix.probe.values.patterns import Values
 from opmatrix.reference import reference
 from opmatrix.runtime import layout
-from opmatrix.runtime.executable import Prepared
 from opmatrix.verify.graph_proof import prove_graphs
 from opmatrix.verify.networks import NETWORKS
 from tests.runtime.other_devices import engine_with
@@ -40,7 +39,6 @@ def test_a_buffer_that_is_reused_too_early_is_caught(engine, monkeypatch):
 
 
 def test_work_that_is_skipped_at_load_is_caught(engine, monkeypatch):
-    whole = Prepared.__init__
-    monkeypatch.setattr(Prepared, "__init__", lambda self, *given: whole(self, *given) or self.setup.clear())
+    monkeypatch.setattr("opmatrix.runtime.weights.enqueue", lambda kernels: None)
     [proof] = prove_graphs(engine, ["permute"], 1)
     assert not proof.passed and "step 1 (permute)" in proof.failure

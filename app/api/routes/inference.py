@@ -1,5 +1,6 @@
-"""The Open Inference Protocol. A "model" there is a loaded model's id, or an operator's name."""
+"""The Open Inference Protocol. A "model" there is a model's id or name, or an operator's name."""
 
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Request, Response
@@ -7,6 +8,7 @@ from msgspec import Struct
 
 from opmatrix.api.answers import JSON, Answer, json_answer, server_timing
 from opmatrix.api.bodies import header, receive_shared, while_connected
+from opmatrix.api.errors import UnknownModelError
 from opmatrix.api.inference_messages import (
     JSON_LENGTH_HEADER,
     VERSION,
@@ -17,10 +19,10 @@ from opmatrix.api.inference_messages import (
     tensor_metadata,
     write_response,
 )
+from opmatrix.api.limits import check_json_answer, check_json_size
 from opmatrix.api.openapi import BINARY, Schemas, documented
 from opmatrix.api.readiness import Readiness
 from opmatrix.api.service import Service, perform
-from opmatrix.api.settings import check_json_answer, check_json_size
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel
 from opmatrix.formats.arrays import NUMPY_TYPES, Array, bytes_of
 from opmatrix.matrix.model import InputOperand, Operator, OutputOperand
@@ -28,7 +30,7 @@ from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import flat_items
 
-Name = Annotated[str, Path(description="A loaded model's id, or an operator's name.", examples=["add"])]
+Name = Annotated[str, Path(description="A model's id or name, or an operator's name.", examples=["add"])]
 _EXAMPLE = {"inputs": [{"name": name, "datatype": "FP32", "shape": [2], "data": [1, 2]} for name in ("src0", "src1")]}
 
 
@@ -52,13 +54,14 @@ def inference_router(service: Service, readiness: Readiness, schemas: Schemas, v
     router, operators = APIRouter(tags=["Open Inference Protocol"]), service.validator.matrix.operators
     anything: dict[str, Any] = {"application/json": {"schema": {}}}
 
-    def operator(name: str) -> Operator:
-        if name not in operators:
-            raise HTTPException(404, f"{unknown('operator', name, operators)} A model goes by its whole id.")
-        return operators[name]
-
-    async def find(name: str) -> Operator | LoadedModel:
-        return await service.models.find(name) if MODEL_ID.fullmatch(name) else operator(name)
+    async def find(name: str, model: Callable[[str], Awaitable[LoadedModel]] | None = None) -> Operator | LoadedModel:
+        try:
+            return operators[name] if name in operators else await (model or service.models.find)(name)
+        except UnknownModelError:
+            if MODEL_ID.fullmatch(name):
+                raise
+            problem = unknown("operator", name, operators)
+            raise HTTPException(404, f"{problem} No model has that name; one without goes by its whole id.") from None
 
     @router.get("/v2/", include_in_schema=False)
     @router.get("/v2", **documented("Describe the server", schemas.json(ServerMetadata)))
@@ -76,7 +79,8 @@ def inference_router(service: Service, readiness: Readiness, schemas: Schemas, v
 
     @router.post("/v2/repository/index", **documented("List the loaded models and the operators", anything))
     async def repository_index() -> Response:
-        names = [*(model.id for model in await service.models.loaded()), *operators]
+        loaded = (model.name or model.id for model in await service.models.loaded())
+        names = dict.fromkeys([*loaded, *service.models.folder.names(), *operators])
         return json_answer([{"name": name, "version": VERSION, "state": "READY"} for name in names])
 
     @router.get(f"/v2/models/{{name}}/versions/{VERSION}", include_in_schema=False)
@@ -107,13 +111,15 @@ def inference_router(service: Service, readiness: Readiness, schemas: Schemas, v
     @router.post(f"/v2/models/{{name}}/versions/{VERSION}/infer", include_in_schema=False)
     @router.post("/v2/models/{name}/infer", **documented("Run a model or an operator", answer, body))
     async def infer(request: Request, name: Name) -> Response:
-        subject = await service.models.find_for_run(name) if MODEL_ID.fullmatch(name) else operator(name).name
+        subject = name if name in operators else await find(name, service.models.find_for_run)
+        assert not isinstance(subject, Operator)
         with service.worker.lease() as lease:
             content = await receive_shared(request, service.settings, lease)
             check_json_size(service.settings, size := _json_size(request, content))
             async with while_connected(request):
                 call = service.codecs.call_if_large
                 run, request_id, in_json = await call(size, service.decoder.inference_run, content, size, subject)
+                run = await service.models.sized(lease, run)
                 written = (tensor for output, tensor in flat_items(run.outputs) if output in in_json)
                 elements = check_json_answer(service.settings, written)
                 outputs, seconds = await perform(lease, run)

@@ -7,22 +7,29 @@ from starlette.routing import Route
 from opmatrix.api.answers import JSON, Answer, server_timing
 from opmatrix.api.bodies import header, receive_json_text, receive_shared, while_connected
 from opmatrix.api.decoding import ModelRun
+from opmatrix.api.limits import check_json_answer, check_json_size
 from opmatrix.api.openapi import BINARY, Schemas, documented
 from opmatrix.api.service import Service, perform
-from opmatrix.api.settings import check_json_answer, check_json_size
 from opmatrix.formats.tensors.outputs import RunAnswer
 from opmatrix.formats.tensors.safetensors import MEDIA_TYPE, header_size
+from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.verdict import Verdict
 
 _TEXT = {"type": "string"}
 _MODEL_PARAMETERS = [
-    {"name": "id", "in": "path", "required": True, "description": "The id that loading gave.", "schema": _TEXT},
+    {"name": "id", "in": "path", "required": True, "description": "Its id, or its name.", "schema": _TEXT},
     {
         "name": "output",
         "in": "query",
         "description": "A tensor to answer with.",
         "schema": {"type": "array", "items": _TEXT},
+    },
+    {
+        "name": "plan",
+        "in": "query",
+        "description": "Wait for the fastest plan of these shapes, which is otherwise made in the background.",
+        "schema": {"type": "string", "enum": ["fastest"]},
     },
 ]
 _SAFETENSORS = MEDIA_TYPE.encode()
@@ -35,6 +42,9 @@ def run_routes(service: Service, schemas: Schemas) -> list[Route]:
         model_id = request.path_params.get("id")
         model = await service.models.find_for_run(model_id) if model_id else None
         wanted = request.query_params.getlist("output") if model else []
+        if (plan := request.query_params.get("plan") if model else None) not in (None, "fastest"):
+            raise ConfigError("plan", "expected `fastest`, or nothing")
+        is_fastest = plan is not None
         is_binary = header(request, b"content-type").lower().startswith(_SAFETENSORS)
         with service.worker.lease() as lease:
             if is_binary:
@@ -47,6 +57,7 @@ def run_routes(service: Service, schemas: Schemas) -> list[Route]:
                     run = await codecs.call_if_large(size, decoder.safetensors_run, content, model, wanted)
                 else:
                     run = await codecs.call_if_large(len(text), decoder.json_run, text, model, wanted)
+                run = await service.models.sized(lease, run, is_fastest)
                 is_json = not is_binary and _SAFETENSORS not in header(request, b"accept").lower()
                 elements = check_json_answer(settings, (tensor for _, tensor in flat_items(run.outputs) if is_json))
                 outputs, seconds = await perform(lease, run)

@@ -9,8 +9,9 @@ import selectors
 import signal
 import socket
 import sys
+import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -19,11 +20,22 @@ from opmatrix.api.logs import log_as_json
 from opmatrix.api.processes import SWITCH_SECONDS, from_parent
 from opmatrix.api.worker.jobs import Jobs
 from opmatrix.api.worker.wire import JOB_PLACE, LANE_DESCRIPTORS, REPLY_LENGTH, STAMP, WorkerStatus
-from opmatrix.runtime.errors import DeviceError, NoDeviceError
+from opmatrix.check.report import UnsupportedModelError
+from opmatrix.formats.errors import ModelError
+from opmatrix.runtime.errors import DeviceError, NoDeviceError, NotReadyError
 from opmatrix.validation.errors import ConfigError
 
 _log = logging.getLogger("opmatrix")
 _BEAT_SECONDS = 0.1
+_REFUSALS = (
+    ConfigError,
+    ModelError,
+    NoDeviceError,
+    StorageError,
+    TooLargeError,
+    UnknownModelError,
+    UnsupportedModelError,
+)
 
 
 class _Caller:
@@ -75,7 +87,7 @@ class _Worker:
         self._selector = selectors.DefaultSelector()
         self._selector.register(worker_socket, selectors.EVENT_READ)
         self._began: dict[_Caller, float] = {}
-        self._retiring = False
+        self._retiring, self._submitting = False, threading.Lock()
 
     def serve(self) -> None:
         """Jobs that have not begun when it returns are sent to the next worker."""
@@ -87,6 +99,7 @@ class _Worker:
                 self._listen(key.data) if key.data else self._admit()
         self._jobs.runs.shutdown()
         self._jobs.loads.shutdown()
+        self._jobs.builds.shutdown()
 
     def _retire(self, *_: object) -> None:
         self._retiring, self._status.pid = True, 0
@@ -107,15 +120,24 @@ class _Worker:
     def _listen(self, caller: _Caller) -> None:
         if (job := caller.next_job()) is None:
             self._selector.unregister(caller.jobs)
-            if caller.job is None:
-                self._close(caller)
-            else:
-                caller.job.cancel()
-                caller.job.add_done_callback(lambda _: self._close(caller))
-        elif queue := self._jobs.queue_for(*job):
-            caller.job = queue.submit(self._perform, caller, *job, pins=queue is self._jobs.runs)
+            self._close_when_idle(caller)
+        elif queue := self._jobs.queue_for(job[0]):
+            self._submit(queue, caller, *job)
         else:
             self._perform(caller, *job, pins=False)
+
+    def _submit(self, queue: Executor, caller: _Caller, *job: Any) -> None:
+        with self._submitting:
+            caller.job = queue.submit(self._perform, caller, *job, pins=queue is self._jobs.runs)
+
+    def _close_when_idle(self, caller: _Caller) -> None:
+        """A job may hand itself on to another queue."""
+        with self._submitting:
+            job = caller.job
+        if job is None or job.cancel() or (job.done() and caller.job is job):
+            self._close(caller)
+        else:
+            job.add_done_callback(lambda _: self._close_when_idle(caller))
 
     def _close(self, caller: _Caller) -> None:
         if caller.pinned_size and not self._retiring:
@@ -134,7 +156,12 @@ class _Worker:
             if pins:
                 caller.pin_if_reused(self._jobs)
             reply = getattr(self._jobs, name)(caller.memory, *arguments)
-        except (ConfigError, NoDeviceError, StorageError, TooLargeError, UnknownModelError) as error:
+        except NotReadyError:
+            del self._began[caller]
+            STAMP.pack_into(caller.memory, 0, 0.0)
+            self._submit(self._jobs.builds, caller, "build_and_run", *arguments)
+            return
+        except _REFUSALS as error:
             reply = error
         except Exception as error:
             # A context that has failed or run out of memory cannot be trusted with the next request.

@@ -14,7 +14,7 @@ import numpy as np
 from opmatrix.api.errors import DeadlineError, WorkerLostError
 from opmatrix.api.worker.lanes import Lane, LanePool
 from opmatrix.api.worker.supervisor import Supervisor
-from opmatrix.api.worker.wire import LoadedModel, WorkerLink, WorkerOptions, WorkerStatus
+from opmatrix.api.worker.wire import LoadedModel, ModelCall, ModelOrder, WorkerLink, WorkerOptions, WorkerStatus
 from opmatrix.formats.arrays import NUMPY_TYPES, Array, byte_size
 from opmatrix.rewriting.result import Comparison
 from opmatrix.runtime.results import DeviceInfo
@@ -122,9 +122,9 @@ class Lease(AbstractContextManager["Lease"]):
     async def perform(self, method: str, *arguments: object) -> Any:
         return await self._client.perform(self._room(0), method, *arguments)
 
-    async def load_model(self, model_id: str, pickled_graph: bytes) -> LoadedModel:
-        size = len(pickled_graph)
-        model: LoadedModel = await self.perform("load_model", model_id, self._room(size).write(pickled_graph), size)
+    async def load_model(self, order: ModelOrder, content: Array) -> LoadedModel:
+        start = self._room(0).offset_of(content) or self._room(content.size).write(content.data)
+        model: LoadedModel = await self.perform("load_model", order, start, content.size)
         return model
 
     async def compare(self, pickled_graphs: bytes) -> Comparison:
@@ -132,11 +132,15 @@ class Lease(AbstractContextManager["Lease"]):
         comparison: Comparison = await self.perform("compare", self._room(size).write(pickled_graphs), size)
         return comparison
 
-    async def run(self, subject: Call | str, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]) -> RunResult:
-        """Runs a call, or the model with this id."""
+    async def run(
+        self, subject: Call | ModelCall, inputs: Mapping[str, Array], wanted: Mapping[str, Tensor]
+    ) -> RunResult:
         sizes = [byte_size(tensor) for tensor in wanted.values()]
         lane = self._room(sum(sizes))
-        sources = {name: lane.offset_of(array) or lane.write(array.tobytes()) for name, array in inputs.items()}
+        sources = {
+            name: (array.size and lane.offset_of(array)) or lane.write(array.tobytes())
+            for name, array in inputs.items()
+        }
         places, outputs = {}, {}
         for (name, tensor), size in zip(wanted.items(), sizes, strict=True):
             places[name], block = lane.allocate(size)

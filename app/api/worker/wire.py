@@ -8,6 +8,7 @@ begins, and answers on the other. Closing a lane withdraws its job, unless that 
 import ctypes
 import mmap
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from struct import Struct
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from typing import NamedTuple
 import msgspec
 
 from opmatrix.runtime.results import EngineStats
-from opmatrix.validation.tensor import Tensor
+from opmatrix.validation.tensor import OpenlySized, Sizes, Tensor
 
 MODEL_ID = re.compile("[0-9a-f]{64}")
 # The pipe for jobs, the pipe for replies, and the memory.
@@ -47,6 +48,8 @@ class WorkerOptions(NamedTuple):
     max_models: int
     model_memory_bytes: int | None
     deadline_seconds: float
+    max_elements: int
+    max_work: int
 
 
 class WorkerStatus(ctypes.Structure):
@@ -66,23 +69,56 @@ class WorkerStatus(ctypes.Structure):
 
 
 class StoredModel(NamedTuple):
-    """A file with no name: the pickled graph, and from `description_at` the pickled LoadedModel."""
+    """A file with no name: what was sent, and from `description_at` the pickled ModelOrder and LoadedModel."""
 
     descriptor: int
     description_at: int
 
 
-class ModelSummary(msgspec.Struct, frozen=True):
+class ModelOrder(NamedTuple):
+    """What to load: the bytes that come with it, or a `path` in the server's own folder of models.
+
+    Those with the same `source` differ only in shapes and names. `matrix` is a pickle, unless it is the shipped one.
+    """
+
     id: str
-    inputs: dict[str, Tensor]
-    outputs: dict[str, Tensor]
+    source: str
+    name: str
+    path: Path | None
+    shapes: Mapping[str, tuple[int, ...]]
+    outputs: Sequence[str]
+    target: str
+    matrix: bytes | None
+
+
+class NamedModel(NamedTuple):
+    id: str
+    path: Path | None
+
+
+class ModelSummary(msgspec.Struct, frozen=True):
+    """`name` is empty if it has none. A size that the load left open is a symbol, or null."""
+
+    id: str
+    name: str
+    inputs: dict[str, OpenlySized]
+    outputs: dict[str, OpenlySized]
     device_bytes: int
 
 
 class LoadedModel(ModelSummary, frozen=True):
-    """`tensors` is every value that a run can be asked for."""
+    """`tensors` is every value that a run can be asked for. `sizes` are what each input may be in a run."""
 
-    tensors: dict[str, Tensor]
+    tensors: dict[str, OpenlySized]
+    sizes: dict[str, Sizes]
 
     def summary(self) -> ModelSummary:
-        return ModelSummary(self.id, self.inputs, self.outputs, self.device_bytes)
+        return ModelSummary(self.id, self.name, self.inputs, self.outputs, self.device_bytes)
+
+
+class ModelCall(NamedTuple):
+    """A run of a loaded model, with the tensors that it is given and is to answer with."""
+
+    id: str
+    inputs: Mapping[str, Tensor]
+    outputs: Mapping[str, Tensor]

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from hashlib import sha256
+from itertools import compress
+from typing import NamedTuple
 
 from onnx import TensorProto, defs
 
@@ -11,9 +14,10 @@ from opmatrix.compiler.from_onnx.operators import COPYING, LOWERINGS
 from opmatrix.compiler.importer import Importer
 from opmatrix.compiler.lowering.movement import position
 from opmatrix.compiler.operation import Value, same_meaning, type_name
+from opmatrix.compiler.program import Additions, Program, missing_data
 from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileNode, FileTensor
+from opmatrix.formats.graph import FileGraph, FileNode, FileTensor
 from opmatrix.formats.limits import checked_shape
 from opmatrix.formats.onnx_schema import boolean_outputs, inferred_outputs, require_well_formed
 from opmatrix.formats.reading import Shapes
@@ -23,9 +27,24 @@ from opmatrix.validation.verdict import Finding
 
 # The newest operator sets that the lowerings were written against.
 _NEWEST = {"": min(29, defs.onnx_opset_version()), "com.microsoft": 1}
+_MOST_COMPARED = 32
+
+
+class _Repeat(NamedTuple):
+    """How a node was lowered that read the values with these `ids`. It holds for all that differ only in those."""
+
+    ids: Sequence[int]
+    additions: Additions
+    results: Sequence[Value]
+    booleans: Sequence[bool]
 
 
 class OnnxImporter(Importer):
+    def __init__(self, graph: FileGraph, program: Program) -> None:
+        super().__init__(graph, program)
+        self._kinds: dict[object, int] = {}
+        self._repeats: dict[object, _Repeat] = {}
+
     def given(self, shapes: Shapes) -> Mapping[str, Tensor]:
         """The inputs with a shape come first, and give their symbols to the others."""
         self._symbols: dict[str | None, int] = {}
@@ -38,8 +57,40 @@ class OnnxImporter(Importer):
             raise RefusedNodeError(Finding(NEWER_OPSET, f"Not checked: {said}.", "/operators"))
         if node.full_op not in LOWERINGS:
             raise unknown_operator(node)
-        inputs, attrs = self.inputs_of(node), dict(node.attrs)
-        require_well_formed(node)
+        inputs, program = self.inputs_of(node), self.program
+        ids, kind = [value.id for value in inputs if value], self._kind(node)
+        described = (
+            value and (value.tensor, value.constant, ids.index(value.id), name in self.booleans, _bytes(program, value))
+            for name, value in zip(node.inputs, inputs, strict=True)
+        )
+        if repeated := self._repeats.get(key := (kind, *described) if len(ids) <= _MOST_COMPARED else None):
+            sources = dict(zip(repeated.ids, ids, strict=True))
+            results = program.repeat(repeated.additions, sources, builder.node, repeated.results)
+            self.booleans.difference_update(node.outputs)
+            self.booleans.update(compress(node.outputs, repeated.booleans))
+            return results
+        unknown = {value.id for value in inputs if value and _bytes(program, value) is None}
+        start, spent = program.count, program.allowance.spent
+        program.consulted.clear()
+        results = self._lower_anew(builder, node, inputs)
+        if key and unknown.isdisjoint(program.consulted):
+            booleans = [name in self.booleans for name in node.outputs]
+            self._repeats[key] = _Repeat(ids, program.additions(start, spent), results, booleans)
+        return results
+
+    def _kind(self, node: FileNode) -> int:
+        """Raises ValueError unless the node is well formed."""
+        if id(node) not in (kinds := self.program.lasting.node_kinds):
+            require_well_formed(node)
+            if any(each is None for each in node.attrs.values()):
+                raise missing_data(f"node {node.name!r}", self.program.lasting)
+            attrs = sorted(sha256(each.SerializeToString()).digest() for each in node.record.attribute)
+            alike = (node.full_op, node.version, *map(bool, node.outputs), *attrs)
+            kinds[id(node)] = self._kinds.setdefault(alike, id(node)), node
+        return kinds[id(node)][0]
+
+    def _lower_anew(self, builder: Builder, node: FileNode, inputs: list[Value | None]) -> Sequence[Value]:
+        attrs = dict(node.attrs)
         parts = [value.tensor for value in inputs[: None if node.op == "Concat" else 1] if value]
         if node.op not in COPYING or not all(each.axis is None and same_meaning(each, parts[0]) for each in parts):
             inputs = [value and value.stored() for value in inputs]
@@ -99,3 +150,7 @@ class OnnxImporter(Importer):
             return FileTensor(dtype, value.shape)
         self.program.charge(8 * value.tensor.size)
         return FileTensor(dtype, value.shape, self.program.data(value))
+
+
+def _bytes(program: Program, value: Value) -> bytes | None:
+    return None if not value.constant or (array := program.at_hand(value)) is None else array.tobytes()

@@ -5,9 +5,10 @@ from math import ceil, prod
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from opmatrix.compiler.builder import LONGEST_LIST, Builder, no_mapping
-from opmatrix.compiler.operation import EMPTY, Value
+from opmatrix.compiler.builder import LONGEST_LIST, Builder
+from opmatrix.compiler.operation import Value
 from opmatrix.formats.arrays import Array
 from opmatrix.matrix.bounds import MAX_RANK
 
@@ -28,6 +29,10 @@ def counted(b: Builder, count: int) -> Array:
     """0, 1, ... count - 1, charged for as much as a few arrays made from them take."""
     b.program.charge(64 * count)
     return np.arange(count)
+
+
+def _nothing(b: Builder, like: Value, shape: Sequence[int]) -> Value:
+    return b.program.value(replace(like.tensor, shape=tuple(shape)))
 
 
 def reshape(b: Builder, src: Value, shape: Sequence[int]) -> Value:
@@ -55,7 +60,7 @@ def permute(b: Builder, src: Value, perm: Sequence[int]) -> Value:
 
 
 def concatenate(b: Builder, parts: Sequence[Value], axis: int) -> Value:
-    parts = [part for part in parts if part.tensor.size] or parts[:1]
+    parts = [part for part in parts if part.tensor.size] or parts
     return b.emit("concatenate", *parts, axis=position(axis, parts[0].rank)) if len(parts) > 1 else parts[0]
 
 
@@ -64,14 +69,19 @@ def split(b: Builder, src: Value, axis: int, sizes: Sequence[int]) -> list[Value
     if sum(sizes) != src.shape[axis] or min(sizes) < 0 or len(sizes) > LONGEST_LIST:
         raise ValueError(f"{len(sizes)} parts of {sum(sizes)} in all do not divide an axis of {src.shape[axis]}")
     if 0 in sizes and not src.constant:
-        raise no_mapping(EMPTY)
+        parts = iter(split(b, src, axis, [size for size in sizes if size]))
+        return [
+            next(parts) if size else _nothing(b, src, (*src.shape[:axis], 0, *src.shape[axis + 1 :])) for size in sizes
+        ]
     return b.emit_all("split", src, axis=axis, sizes=sizes) if len(sizes) > 1 else [src]
 
 
 def take_slices(b: Builder, src: Value, slices: Mapping[int, slice]) -> Value:
     """Python slices, by axis."""
     spans = [range(size)[slices.get(axis, slice(None))] for axis, size in enumerate(src.shape)]
-    spans = [span if len(span) > 1 else range(span[0], span[0] + 1) if span else range(0) for span in spans]
+    if not all(spans):
+        return _nothing(b, src, [len(span) for span in spans])
+    spans = [span if len(span) > 1 else range(span[0], span[0] + 1) for span in spans]
     ends = [span.stop if span.stop >= 0 else -size - 1 for span, size in zip(spans, src.shape, strict=True)]
     starts, strides = [span.start for span in spans], [span.step for span in spans]
     return b.emit("strided_slice", src, starts=starts, ends=ends, strides=strides)
@@ -98,6 +108,8 @@ def pick(b: Builder, src: Value, indices: Array, axis: int) -> Value:
 def tile(b: Builder, src: Value, multiples: Sequence[int]) -> Value:
     if len(multiples) != src.rank or min(multiples, default=0) < 0:
         raise ValueError(f"{list(multiples)} are no multiples for a tensor of rank {src.rank}")
+    if 0 in multiples:
+        return _nothing(b, src, [size * times for size, times in zip(src.shape, multiples, strict=True)])
     return b.emit("tile", src, multiples=multiples)
 
 

@@ -97,18 +97,27 @@ def _channel_scaling(program: Program, first: Operation, second: Operation) -> O
     with np.errstate(all="ignore"):
         src = next(each for each in second.operands if not each.constant)
         affine = _affine(program, second, src) if src.shape[-1:] == first.dst.shape[-1:] else None
-        if affine is None:
-            return None
-        factor, offset = (np.broadcast_to(each, first.dst.shape[-1:]) for each in affine)
-        dims = first.operator.inputs[1].dims[first.attrs.get("layout", "")]
-        filters = along(dims.index("filters"), weights.rank)
-        program.charge(4 * weights.tensor.size)
-        exact = program.data(weights) * factor.reshape(filters)
-        scaled = exact.astype(np.float32)
-        shifted = (offset + (program.data(bias[0]) * factor if bias else 0)).astype(np.float32)
-    if not (np.isfinite(scaled).all() and np.isfinite(shifted).all()) or 0 < np.abs(exact).max() < _LEAST_WEIGHT:
+    if affine is None:
         return None
-    inputs = (first.src, program.constant(scaled), program.constant(shifted))
+    factor, offset = (np.broadcast_to(each, first.dst.shape[-1:]) for each in affine)
+    dims = first.operator.inputs[1].dims[first.attrs.get("layout", "")]
+    filters = along(dims.index("filters"), weights.rank)
+
+    @np.errstate(all="ignore")
+    def folded() -> list[Array]:
+        program.charge(4 * weights.tensor.size)
+        shifted = (offset + (program.data(bias[0]) * factor if bias else 0)).astype(np.float32)
+        if (factor == 1).all():
+            return [shifted] if np.isfinite(shifted).all() else []
+        exact = program.data(weights, keeps=False) * factor.reshape(filters)
+        scaled = exact.astype(np.float32)
+        fits = np.isfinite(scaled).all() and np.isfinite(shifted).all() and not 0 < np.abs(exact).max() < _LEAST_WEIGHT
+        return [scaled, shifted] if fits else []
+
+    read = [weights, *bias, *(each for each in second.operands if each.constant)]
+    if not (made := program.derived(f"{first.op} {second.op} {second.attrs}", read, folded)):
+        return None
+    inputs = (first.src, *[weights, *made][-2:])
     attrs = first.attrs if _is_linear(second) else {**first.attrs, "activation": second.attrs["activation"]}
     return replace(first, inputs=inputs, outputs=(second.dst.viewed(first.dst.shape),), attrs=attrs)
 

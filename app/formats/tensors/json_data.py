@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import msgspec
 import numpy as np
 
-from opmatrix.formats.arrays import BOOL, NUMPY_TYPES, Array
+from opmatrix.formats.arrays import BOOL, NUMPY_TYPES, Array, shaped
 from opmatrix.matrix.dtypes import STANDARD_TYPES, DataType
 from opmatrix.validation.errors import ConfigError
 
@@ -25,6 +25,8 @@ def read_data(data: object, dtype: str, shape: Sequence[int], field: str) -> Arr
     if data is None:
         raise ConfigError(field, "missing; a run needs each input's values")
     values, kinds = _flatten(data, shape, field)
+    if not values:
+        return shaped(np.empty(0, NUMPY_TYPES[dtype]), shape, field)
     if dtype == BOOL:
         if kinds != {bool} and not all(map(_is_truth, values)):
             _refuse(values, _is_truth, field, "BOOL takes true, false, 1 and 0")
@@ -44,6 +46,15 @@ def write_data(array: Array) -> msgspec.Raw:
     return msgspec.Raw(b"[%b]" % b",".join(pieces))
 
 
+def nesting(data: object) -> tuple[int, ...]:
+    """The shape of nested lists, if they are not ragged."""
+    sizes = []
+    while isinstance(data, list):
+        sizes.append(len(data))
+        data = data[0] if data else None
+    return tuple(sizes)
+
+
 def arranges(given: Sequence[int], shape: Sequence[int]) -> bool:
     """Whether `given` is `shape` with neighbouring axes merged, or axes of 1 added. A transposed shape is not."""
     return prod(given) == prod(shape) and set(accumulate(given, mul)) <= {1, *accumulate(shape, mul)}
@@ -61,16 +72,16 @@ def _written(flat: Array) -> bytes:
 
 def _flatten(data: object, shape: Sequence[int], field: str) -> tuple[list[Any], set[type]]:
     values: list[Any] = data if isinstance(data, list) else [data]
-    nesting = [len(values)]
+    sizes = [len(values)]
     while list in (kinds := set(map(type, values))):
         if len(kinds) > 1 or len(set(map(len, values))) > 1:
-            raise ConfigError(field, f"is ragged: its items at depth {len(nesting)} are not all lists of one length")
-        nesting.append(len(values[0]))
+            raise ConfigError(field, f"is ragged: its items at depth {len(sizes)} are not all lists of one length")
+        sizes.append(len(values[0]))
         values = list(chain.from_iterable(values))
     if len(values) != prod(shape):
         raise ConfigError(field, f"has {len(values)} values, but the shape {list(shape)} holds {prod(shape)}")
-    if len(nesting) > 1 and not arranges(nesting, shape):
-        raise ConfigError(field, f"is nested as {nesting}, but the shape is {list(shape)}")
+    if len(sizes) > 1 and not arranges(sizes, shape):
+        raise ConfigError(field, f"is nested as {sizes}, but the shape is {list(shape)}")
     return values, kinds
 
 

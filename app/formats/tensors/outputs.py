@@ -11,7 +11,7 @@ from opmatrix.formats.arrays import Array
 from opmatrix.formats.tensors.json_data import write_data
 from opmatrix.formats.tensors.safetensors import read_safetensors, write_safetensors
 from opmatrix.spelling import printable, unknown
-from opmatrix.validation.tensor import Tensor, flat_items
+from opmatrix.validation.tensor import OpenlySized, Tensor, as_tensor, flat_items
 from opmatrix.validation.verdict import Finding
 
 _MOST_SHOWN = 200
@@ -20,7 +20,7 @@ _MOST_SHOWN = 200
 class RunAnswer(msgspec.Struct):
     """Each output has its stored values, flat, in `data`. `warnings` are those of the config's verdict."""
 
-    outputs: dict[str, Tensor | list[Tensor]]
+    outputs: dict[str, OpenlySized | list[OpenlySized]]
     warnings: list[Finding]
 
 
@@ -55,7 +55,10 @@ class Outputs(dict[str, Array]):
     @classmethod
     def from_safetensors(cls, content: bytes) -> "Outputs":
         file = read_safetensors(np.frombuffer(content, np.uint8).copy())  # So that the arrays are writable.
-        described = msgspec.json.decode(file.metadata["outputs"], type=dict[str, Tensor | list[Tensor]])
+        described = msgspec.json.decode(file.metadata["outputs"], type=dict[str, OpenlySized | list[OpenlySized]])
+        described = {
+            name: [*map(as_tensor, x)] if isinstance(x, list) else as_tensor(x) for name, x in described.items()
+        }
         return cls(described, file.arrays, msgspec.json.decode(file.metadata["warnings"], type=list[Finding]))
 
     def as_json(self) -> bytes:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from opmatrix.formats.arrays import NUMPY_TYPES, Array, bytes_of
+from opmatrix.formats.arrays import NUMPY_TYPES, Array, bytes_of, shaped
 from opmatrix.formats.json_text import decode_json
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError, converted
-from opmatrix.validation.tensor import Shape
+from opmatrix.validation.tensor import ArrayShape
 
 MEDIA_TYPE = "application/x-safetensors"
 
@@ -27,7 +27,7 @@ _CODES = {storage: code for code, storage in _STORAGE.items()}
 
 class _Entry(msgspec.Struct):
     dtype: str
-    shape: Shape
+    shape: ArrayShape
     data_offsets: tuple[int, int]
 
 
@@ -86,4 +86,4 @@ def _view(name: str, entry: _Entry, body: Array, position: int) -> Array:
         raise ConfigError(f"{name}.data_offsets", problem)
     if end > body.size:
         raise ConfigError(f"{name}.data_offsets", f"ends at {end}, but the file is truncated at {body.size}")
-    return body[begin:end].view(storage).reshape(entry.shape)
+    return shaped(body[begin:end].view(storage), entry.shape, f"{name}.shape")

@@ -14,12 +14,13 @@ typedef struct {
     uint places;
 } ChainParams;
 
-#define DECLARE(member) void link_##member(global uchar *arena, global const LinkParams *record, Link link);
+#define DECLARE(member) void link_##member(global uchar *, global uchar *, global const LinkParams *, Link);
 FOR_EACH_MEMBER(DECLARE)
 
 // From word `places` on, `records` holds the place of each ticket's record.
 kernel GROUPS_OF(LINK_GROUP_SIZE) void
-chain(global uchar *arena, global uint *counters, global const uint *restrict records, const ChainParams params) {
+chain(global uchar *arena, global uchar *weights, global uint *counters, global const uint *restrict records,
+      const ChainParams params) {
     local uint4 memory[LOCAL_CHUNKS] __attribute__((aligned(1024)));
     local uint ticket;
 #ifdef HOPPER
@@ -31,7 +32,7 @@ chain(global uchar *arena, global uint *counters, global const uint *restrict re
     const uint level = record->level;
     global uint *awaited = counters + level * COUNTER_PITCH;
     Link link = {ticket - record->first_ticket, memory, awaited, record->arrivals};
-#define CALL(member) case member: link_##member(arena, record, link); break;
+#define CALL(member) case member: link_##member(arena, weights, record, link); break;
     ROLLED for (; link.group < record->groups; link.group += record->tickets, link.arrivals = 0) {
         switch (record->member) { FOR_EACH_MEMBER(CALL) }
         barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);

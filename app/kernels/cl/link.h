@@ -15,7 +15,7 @@ typedef struct {
 #define MAX_BUFFERS 10
 
 // What a chain knows of one link, whose `groups` take turns on its `tickets`.
-// `buffers` are bytes into the arena, and the kernel's own parameters follow.
+// `buffers` are bytes into the arena, or with 1 added into the model's weights. The kernel's own parameters follow.
 typedef struct {
     uint member;
     uint first_ticket;

@@ -13,6 +13,7 @@ from opmatrix.validation.tensor import Call
 
 _FILE = "chain.cl"
 _WORD = 4
+IN_WEIGHTS = 1
 # Every group of a chain holds the local memory of its largest link, and a unit should keep several.
 _MOST_LOCAL_BYTES = 40 << 10
 # A link takes no more tickets than leave room for the next to get ready. One of many turns is better off launched.
@@ -23,14 +24,14 @@ _MOST_MEAN_WORK = 10**8
 
 
 class Link(NamedTuple):
-    """`offsets` place the launch's buffers in the arena."""
+    """`offsets` place the launch's buffers in the arena, or with IN_WEIGHTS added in the block of weights."""
 
     launch: Launch
     offsets: Sequence[int]
 
 
 class Chain(NamedTuple):
-    """The launch's buffers are the arena, then `counters`, then `records`."""
+    """The launch's buffers are the arena, the weights, then `counters`, then `records`."""
 
     launch: Launch
     counters: bytes

@@ -73,9 +73,8 @@ def test_inputs_are_checked_against_the_model(client, inputs, field):
     assert problem(run_model(client, load_model(client, offset_model()), inputs=inputs))["field"] == field
 
 
-def test_symbolic_dimensions_are_asked_for_and_each_shape_is_its_own_model(client):
+def test_a_load_that_gives_shapes_is_described_at_those(client):
     content = offset_model(shape=("batch", 4))
-    assert "shape" in problem(client.post("/v1/models", content=content))["detail"]
     one, two = (client.post(f"/v1/models?shape=x={size},4", content=content).json() for size in (1, 2))
     assert one["id"] != two["id"] and two["outputs"]["y"]["shape"] == [2, 4]
 

@@ -14,7 +14,7 @@ import os, pathlib, sys, time
 if "opmatrix.api.worker" in sys.orig_argv:
     from opmatrix.runtime.engine import Engine
     from opmatrix.runtime.errors import DeviceMemoryError
-    folder, run, load = pathlib.Path(__file__).parent, Engine.run, Engine.load
+    folder, run, load = pathlib.Path(__file__).parent, Engine.run, Engine.load_model
     def last():
         with (folder / "begun").open("a") as begun:
             begun.write("x")
@@ -28,14 +28,14 @@ if "opmatrix.api.worker" in sys.orig_argv:
             os._exit(1)
         if call.op == "log":
             raise DeviceMemoryError("the device's memory is full")
-        if call.op == "neg" and call.inputs["src"].size == 2:
+        if call.op == "neg" and call.inputs["src"].size == 2 and not arguments[2:] == (True,):
             last()
         return run(self, call, *arguments)
-    def slow_load(self, graph, *arguments):
-        if "slow" in graph.inputs:
+    def slow_load(self, model, *arguments):
+        if "slow" in model.description.inputs:
             last()
-        return load(self, graph, *arguments)
-    Engine.run, Engine.load = faulty_run, slow_load
+        return load(self, model, *arguments)
+    Engine.run, Engine.load_model = faulty_run, slow_load
 """
 
 
