@@ -9,6 +9,7 @@ include:
   - catalogue/litert-xnnpack.yaml
   - catalogue/litert-gpu.yaml
   - catalogue/ethos-u.yaml
+  - catalogue/counterparts.yaml
 
 targets:
   default: {summary: What this service executes.}

@@ -63,6 +63,7 @@ def build_matrix(vocabulary: Vocabulary, lazy: bool = False) -> Matrix:
         libraries=OnDemand(by_target, partial(_library_of, libraries, by_target)),
         outlines=dict(_outlines(vocabulary)),
         read_bindings=partial(build_bindings, operators, vocabulary),
+        counterparts={title: stated for title, (_, stated) in files.definitions("counterparts").items()},
     )
     if not lazy and not vocabulary.mistakes:
         matrix.read_bindings()

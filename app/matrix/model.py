@@ -71,6 +71,16 @@ class Target:
         return self.refused_opsets.get(op) or self.refused_opsets.get(domain, range(0))
 
 
+class Counterparts(Struct, frozen=True, forbid_unknown_fields=True):
+    """Operators that do one job, by dialect. `attrs` are the choices that make our own do it. `words` also find it."""
+
+    own: str | list[str] = []
+    onnx: str | list[str] = []
+    tflite: str | list[str] = []
+    attrs: dict[str, str] = {}
+    words: str | list[str] = []
+
+
 class Outline(Struct, frozen=True):
     """What is known of a target before its file is read to the end. `dialect` is None for our own."""
 
@@ -296,6 +306,7 @@ class Matrix:
     libraries: Mapping[str, "Matrix"]
     outlines: Mapping[str, Outline]
     read_bindings: Callable[[], tuple[Binding, ...]]
+    counterparts: Mapping[str, Counterparts] = field(default_factory=dict)
 
     @property
     def bindings(self) -> tuple[Binding, ...]:

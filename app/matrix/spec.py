@@ -8,7 +8,7 @@ from msgspec import Meta
 from opmatrix.matrix.document import Document
 from opmatrix.matrix.dtypes import Encoding, Quantization
 from opmatrix.matrix.graph_handling import GraphHandling
-from opmatrix.matrix.model import Evidence, Kind, Role, RuleOutcome, SizeKind, Trait
+from opmatrix.matrix.model import Counterparts, Evidence, Kind, Role, RuleOutcome, SizeKind, Trait
 from opmatrix.matrix.structure import StructureError, convert
 
 FORMAT = 1
@@ -217,6 +217,7 @@ class MatrixSpec(Section, frozen=True):
     common_rules: Annotated[list[RuleSpec], Meta(description="Rules of every operator.")] = []
     families: dict[str, OperatorSpec] = {}
     bindings: Annotated[dict[str, BindingGroupSpec], Meta(description="For `opmatrix doxygen`, by library.")] = {}
+    counterparts: Annotated[dict[str, Counterparts], Meta(description="For the pages, by title.")] = {}
 
 
 def json_schema() -> dict[str, Any]:
