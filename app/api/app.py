@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from opmatrix import __version__
 from opmatrix.api.answers import problem_answer
-from opmatrix.api.gate import Gate
+from opmatrix.api.gate import GUARDED_PATHS, Gate
 from opmatrix.api.metrics import Metrics
 from opmatrix.api.openapi import Schemas
 from opmatrix.api.readiness import Readiness
@@ -20,12 +20,13 @@ from opmatrix.api.routes.inference import inference_router
 from opmatrix.api.routes.matrix import matrix_router
 from opmatrix.api.routes.models import model_router
 from opmatrix.api.routes.operations import operations_router
-from opmatrix.api.routes.pages import pages_router
+from opmatrix.api.routes.pages import pages_router, with_missing_page
 from opmatrix.api.routes.runs import run_routes
 from opmatrix.api.routes.verdicts import batch_router, verdict_route
 from opmatrix.api.service import Service
 from opmatrix.api.settings import Settings
 from opmatrix.site.report import read_report
+from opmatrix.site.site import Site
 from opmatrix.validation.errors import ConfigError
 
 
@@ -62,18 +63,20 @@ def app_for(service: Service, metrics_tables: Sequence[int] = ()) -> FastAPI:
         # FastAPI has handlers of its own for these. The gate answers every other error.
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), _answer_problem),
     )
+    site = Site(validator, [read_report(path) for path in settings.report])
     routers = [
         batch_router(service, schemas),
         model_router(service, schemas),
         matrix_router(validator, schemas),
         operations_router(worker, readiness, schemas),
         inference_router(service, readiness, schemas, app.version),
-        pages_router(validator, [read_report(path) for path in settings.report]),
+        pages_router(site, validator, GUARDED_PATHS if settings.api_key else ()),
     ]
     # The busiest routes are tried first.
     app.router.routes[:0] = [verdict_route(service, schemas), *run_routes(service, schemas)]
     for router in routers:
         app.include_router(router)
+    app.router.default = with_missing_page(site, app.router.default)
     paths = (route.path for router in [app.router, *routers] for route in router.routes if isinstance(route, Route))
     metrics = app.state.metrics = Metrics(worker, paths, metrics_tables)
     plain_document = app.openapi

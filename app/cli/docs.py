@@ -1,5 +1,6 @@
 """`opmatrix docs DIR`."""
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -12,6 +13,7 @@ from opmatrix.site.site import Site
 from opmatrix.validation.validator import load_validator
 
 _EXTENSIONS = {"html": ".html", "markdown": ".md"}
+_YOUNG_OBJECTS = 1_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,6 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Status:
+    # Nearly all that is made lives to the end, so looking for garbage would only take time.
+    gc.set_threshold(_YOUNG_OBJECTS)
     validator = load_validator(arguments.matrix)
     reports = [read_report(path) for path in arguments.report]
     for path, report in zip(arguments.report, reports, strict=True):

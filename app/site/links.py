@@ -1,20 +1,20 @@
 """Where each page lives, on a server and in a folder. Links are relative, so the site works under any prefix."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 
-Kind = Literal["overview", "operator", "compare", "try", "check", "docs"]
+Kind = Literal["overview", "operator", "topic", "targets", "types", "compare", "try", "check", "docs"]
 
 
-@dataclass(frozen=True, slots=True)
-class Page:
-    """A comparison goes from `baseline` to `target`."""
+class Page(NamedTuple):
+    """A comparison goes from `baseline` to `target`. A topic's page is that of an operator of `dialect`."""
 
     kind: Kind
     target: str
     op: str = ""
     baseline: str = ""
+    dialect: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,22 +26,30 @@ class Layout:
 
     def address(self, page: Page) -> str:
         """From the root of the site."""
-        return self._file(page) if self.extension else self._url(page)
+        return self._file(page) + self.extension if self.extension else self._url(page)
 
     def root(self, page: Page) -> str:
         """The way back up from a page."""
         return "../" * self.address(page).count("/") or "./"
 
     def _file(self, page: Page) -> str:
-        if page.kind == "compare":
-            return f"compare/{page.baseline}/{page.target}{self.extension}"
+        name = page.op.replace(":", ".")
+        match page.kind:
+            case "compare":
+                return f"compare/{page.baseline}/{page.target}"
+            case "targets" | "types":
+                return page.kind
+            case "topic":
+                # Some file systems cannot tell add, Add and ADD apart.
+                return f"operators/{page.dialect}.{name}"
         folder = "" if page.target == self.default_target else f"targets/{page.target}/"
-        return folder + (f"operators/{page.op.replace(':', '.')}" if page.op else "index") + self.extension
+        return folder + (f"operators/{name}" if name else "index")
 
     def _url(self, page: Page) -> str:
         if page.kind == "compare":
             return "compare?" + urlencode({"from": page.baseline, "to": page.target})
-        path = {"overview": "", "operator": f"operators/{page.op}"}.get(page.kind, page.kind)
+        path = "" if page.kind == "overview" else page.kind
+        path = f"operators/{page.op}" if page.kind in ("operator", "topic") else path
         query = {"op": page.op} if page.kind == "try" and page.op else {}
         if page.target != self.default_target:
             query["target"] = page.target

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from opmatrix.matrix import english
 from opmatrix.matrix.english import Marked
@@ -20,25 +21,16 @@ class TensorEntry:
     notes: list[Marked]
 
 
-@dataclass(frozen=True, slots=True)
-class RowEntry:
-    """`targets` are those that have the row, each with its conditions; `conditions` are the page's own target's."""
+class RowEntry(NamedTuple):
+    """`support` and `conditions` are those of the page's own target, and `elsewhere` has the other targets'."""
 
     types: Types
-    targets: dict[str, list[Condition]]
+    support: Support
     conditions: list[Condition]
-
-    def support(self, operator: Operator, target: str) -> Support:
-        if target not in self.targets:
-            is_open = any(
-                row.types == self.types and row.outcome == "unknown" for row in operator.declined.get(target, ())
-            )
-            return "no" if target in operator.rows and not is_open else "unknown"
-        return "conditional" if self.targets[target] else "yes"
+    elsewhere: list[Support]
 
 
-@dataclass(frozen=True, slots=True)
-class RuleEntry:
+class RuleEntry(NamedTuple):
     """`effect` follows the sentence, as the matrix wrote it. `anchored` is false for an id that is already taken."""
 
     id: str
@@ -72,11 +64,35 @@ def tensors(matrix: Matrix, operator: Operator, target: str) -> list[TensorEntry
     return entries
 
 
-def type_rows(conditions: Mapping[str, Mapping[Types, list[Condition]]], target: str) -> list[RowEntry]:
+def type_rows(
+    operator: Operator, conditions: Mapping[str, Mapping[Types, list[Condition]]], target: str, targets: list[str]
+) -> list[RowEntry]:
     """The rows of every target, starting with those of the page's own."""
-    rows = {types: None for each in (conditions.get(target, {}), *conditions.values()) for types in each}
-    by_target = {types: {name: each[types] for name, each in conditions.items() if types in each} for types in rows}
-    return [RowEntry(types, found, found.get(target, [])) for types, found in by_target.items()]
+    own, others = conditions.get(target, {}), [name for name in targets if name != target]
+    open_rows = {(x, row.types) for x, rows in operator.declined.items() for row in rows if row.outcome == "unknown"}
+    # What all of a target's rows have in common sets none apart.
+    shared = {
+        name: {each for each in next(iter(rows.values()), ()) if each.kind != "row"}.intersection(*rows.values())
+        for name, rows in conditions.items()
+    }
+
+    def particular(name: str, types: Types) -> list[Condition]:
+        return [each for each in conditions[name][types] if each not in shared[name]]
+
+    def support(name: str, types: Types) -> Support:
+        if types in conditions.get(name, ()):
+            return "conditional" if particular(name, types) else "yes"
+        return "no" if name in conditions and (name, types) not in open_rows else "unknown"
+
+    return [
+        RowEntry(
+            types,
+            support(target, types),
+            particular(target, types) if types in own else [],
+            [support(name, types) for name in others],
+        )
+        for types in {types: None for each in (own, *conditions.values()) for types in each}
+    ]
 
 
 def capabilities(operator: Operator) -> dict[str, list[str]]:

@@ -1,10 +1,10 @@
 """What the reports of `opmatrix verify` prove about a matrix's rows, and how a target was measured."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import floor
 
 from opmatrix.matrix.loader import builtin_matrix
-from opmatrix.matrix.model import Matrix, Operator, Target, Types
+from opmatrix.matrix.model import Evidence, Matrix, Operator, Outline, Target, Types
 from opmatrix.site.report import Report, RowProof
 
 
@@ -51,7 +51,7 @@ class Proofs:
         ]
 
 
-def evidence_sentence(target: Target) -> str:
+def evidence_sentence(target: Target | Outline) -> str:
     if (evidence := target.evidence) is None:
         return ""
     facts = [f"version {evidence.version}"] * bool(evidence.version)
@@ -59,10 +59,24 @@ def evidence_sentence(target: Target) -> str:
     facts += [f"seed {evidence.seed}"] if evidence.seed is not None else []
     sentences = [f"Measured: {', '.join(facts)}."] * bool(facts)
     if evidence.agreement is not None:
-        # Rounded down, so that 100% means every case.
-        percent = floor(round(evidence.agreement * 10_000, 6)) / 100
-        sentences.append(f"It agrees with the library on {percent:g}% of a fresh draw.")
+        sentences.append(f"It agrees with the library on {_percent(evidence.agreement, 2)} of a fresh draw.")
     return " ".join([*sentences, evidence.note]).strip()
+
+
+def agreement(targets: Iterable[Outline]) -> str:
+    """Of one target with its number of cases, or the least of several. Empty unless each states one."""
+    stated = [each.evidence or Evidence() for each in targets]
+    shares = [each.agreement for each in stated if each.agreement is not None]
+    if len(shares) < len(stated):
+        return ""
+    if len(stated) > 1:
+        return _percent(min(shares), 1) + " or more" * (min(shares) < max(shares))
+    return _percent(shares[0], 1) + (f" of {stated[0].cases:,}" if stated[0].cases else "")
+
+
+def _percent(share: float, digits: int) -> str:
+    """Rounded down, so that 100% means every case."""
+    return f"{floor(round(share * 10 ** (digits + 2), 6)) / 10**digits:g}%"
 
 
 def worst_error(proof: RowProof) -> str:

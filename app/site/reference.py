@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from opmatrix.site.snippets import curl, json_text
+from opmatrix.site.snippets import Server, curl, json_text
 
 Json = Mapping[str, Any]
 _METHODS = ("get", "post", "put", "patch", "delete")
@@ -31,7 +31,7 @@ class Operation:
     calls: list[ExampleRequest]
 
 
-def operations_by_tag(document: Json, server: str) -> dict[str, list[Operation]]:
+def operations_by_tag(document: Json, server: Server) -> dict[str, list[Operation]]:
     groups: dict[str, list[Operation]] = {tag["name"]: [] for tag in document.get("tags", ())}
     for path, item in document.get("paths", {}).items():
         for method in (each for each in _METHODS if each in item):
@@ -49,7 +49,7 @@ def examples(described: Json) -> dict[str, Any]:
     return {"Example": unnamed[0]} if unnamed else {}
 
 
-def _calls(method: str, path: str, operation: Json, server: str) -> Iterator[ExampleRequest]:
+def _calls(method: str, path: str, operation: Json, server: Server) -> Iterator[ExampleRequest]:
     query: dict[str, Any] = {}
     for parameter in operation.get("parameters", ()):
         for value in list(examples(parameter).values())[:1]:
@@ -61,13 +61,13 @@ def _calls(method: str, path: str, operation: Json, server: str) -> Iterator[Exa
     complete, content = "{" not in path, operation.get("requestBody", {}).get("content", {})
     if not content:
         yield ExampleRequest(
-            "Request", path, None, curl(server + path, method="" if method == "GET" else method), complete
+            "Request", path, None, curl(server, path, method="" if method == "GET" else method), complete
         )
     for media_type, described in content.items():
         if media_type == "application/json":
             for title, body in examples(described).items():
-                yield ExampleRequest(title, path, json_text(body), curl(server + path, body), complete)
+                yield ExampleRequest(title, path, json_text(body), curl(server, path, body), complete)
         else:
             header = shlex.quote(f"Content-Type: {media_type}")
-            command = f"{curl(server + path)} \\\n  -H {header} \\\n  --data-binary @FILE"
+            command = f"{curl(server, path)} \\\n  -H {header} \\\n  --data-binary @FILE"
             yield ExampleRequest(f"A file, as {media_type}", path, None, command, False)

@@ -1,202 +1,193 @@
 """Renders the pages. The server and `opmatrix docs` share this class and its templates."""
 
-import json
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cache, cached_property
+from difflib import get_close_matches
+from functools import cache, cached_property, lru_cache, partial
+from itertools import combinations, permutations
 from pathlib import Path
 from typing import Any
 
-from opmatrix.matrix import diff_text
-from opmatrix.matrix.diff import Side, diff_sides
-from opmatrix.matrix.model import Matrix, Types
-from opmatrix.site import dialect_pages, grid, operator_page, reference, snippets
-from opmatrix.site.arithmetic import arithmetic_notes
-from opmatrix.site.conditions import Condition, common_rule_ids, row_conditions
-from opmatrix.site.links import Layout, Page
-from opmatrix.site.proof import Proofs, has_kernel, is_ours
+from markupsafe import Markup
+
+from opmatrix.matrix.model import Matrix, Operator
+from opmatrix.site import reference, side_by_side
+from opmatrix.site.grid import Standing
+from opmatrix.site.library_pages import Content, LibraryPages
+from opmatrix.site.links import Kind, Layout, Page
 from opmatrix.site.report import Report
+from opmatrix.site.search import INDEX_FILE, index_script
+from opmatrix.site.snippets import Server
 from opmatrix.site.templating import environment
-from opmatrix.site.worked_examples import worked_example
+from opmatrix.site.topics import OWN, Member, Topic, Topics, dialect_of
+from opmatrix.site.type_names import type_entries
 from opmatrix.validation.validator import Validator
 
 STATIC_FOLDER = Path(__file__).parent / "static"
-LOCAL_SERVER = "http://127.0.0.1:8000/"
+LOCAL_SERVER = Server("http://127.0.0.1:8000/")
 # The other static files belong to the pages that need a server.
-_EXPORTED_ASSETS = ("icon.svg", "site.css", "site.js")
-# A page lists this many operators on either side of its own, which keeps a huge matrix's site from growing as a square.
-_MOST_NEIGHBOURS = 100
+_EXPORTED_ASSETS = ("icon.svg", "search.js", "site.css", "site.js")
+_TAB_BARS_KEPT = 256
 
 
 class Site:
-    """`extension` is .html or .md for files, and empty for pages that are served.
+    """`extension` is .html or .md for files, and empty for pages that are served."""
 
-    Each library in another dialect has a site of its own, whose `root` is the matrix that includes it.
-    """
-
-    def __init__(
-        self, validator: Validator, reports: Sequence[Report] = (), extension: str = "", root: Matrix | None = None
-    ) -> None:
-        matrix = self._matrix = validator.matrix
-        self._validator, self._root = validator, root or matrix
-        self._library_site = cache(lambda library: Site(library, (), extension, matrix))
-        self._names = sorted(matrix.operators)
+    def __init__(self, validator: Validator, reports: Sequence[Report] = (), extension: str = "") -> None:
+        self._validator, self._root = validator, validator.matrix
         self._layout = Layout(self._root.default_target, extension)
         self._templates = environment(markdown=extension == ".md")
-        self._proofs = Proofs(matrix, reports)
-        self._ours = set() if matrix.dialect else {name for name, each in matrix.operators.items() if is_ours(each)}
-        self._common_rules = frozenset() if matrix.dialect else common_rule_ids(matrix)
-        self._sides = {name: Side(name, matrix, name) for name in matrix.targets}
-        self._conditions = cache(self._row_conditions)
-        self._shared = cache(self._for_all_targets)
+        self._pages_of = cache(lambda library: LibraryPages(library, reports if library is validator else ()))
+        self._table = cache(self._side_by_side)
+        self._tabs = lru_cache(_TAB_BARS_KEPT)(self._rendered_tabs)
+        self._pairs = cache(self._comparable)
+        self._kin = cache(self._targets_with)
+
+    @cached_property
+    def topics(self) -> Topics:
+        return Topics(self._root)
+
+    @cached_property
+    def search_index(self) -> str:
+        return index_script(self._root, self.topics, self._layout, lambda topic: self._table(topic).types)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """The whole site, by path."""
-        pages, names = [], self._matrix.target_names
+        names, first = self._root.target_names, self._root.default_target
+        pages = [Page("targets", first), Page("types", first)]
         for target in names:
-            matrix = self._matrix.library(target)[0]
+            matrix = self._root.library(target)[0]
             pages += [Page("overview", target), *(Page("operator", target, op) for op in matrix.operators)]
-            pages += [
-                Page("compare", target, baseline=each) for each in names if each != target and each in matrix.targets
-            ]
+            pages += [Page("compare", target, baseline=each) for each, to in self._pairs(target) if to == target]
+        pages += [page for page in dict.fromkeys(map(self.topics.home, self.topics.all)) if page.kind == "topic"]
         for page in pages:
             yield self._layout.address(page), self.render(page).encode()
-        for name in _EXPORTED_ASSETS if self._layout.extension == ".html" else ():
-            yield f"static/{name}", (STATIC_FOLDER / name).read_bytes()
+        if self._layout.extension == ".html":
+            yield f"static/{INDEX_FILE}", self.search_index.encode()
+            yield from ((f"static/{name}", (STATIC_FOLDER / name).read_bytes()) for name in _EXPORTED_ASSETS)
 
-    def render(self, page: Page, server: str = LOCAL_SERVER, openapi: Mapping[str, Any] | None = None) -> str:
-        """`server` is the address that examples call. Only the API page needs `openapi`."""
-        if page.target in self._matrix.libraries:
-            return self._library_site(self._validator.library(page.target)[0]).render(page, server, openapi)
+    def render(self, page: Page, server: Server = LOCAL_SERVER, openapi: Mapping[str, Any] | None = None) -> str:
+        """`server` is the one that examples call. Only the API page needs `openapi`."""
+        library = self._library(page.target)
         template: str = page.kind
+        content: Content = {}
         match page.kind:
-            case "overview" if self._matrix.dialect:
-                content = dialect_pages.overview(self._matrix, page.target)
-            case "operator" if self._matrix.dialect:
-                template, content = "dialect_operator", dialect_pages.operator(self._matrix, page.op, page.target)
             case "overview":
-                content = self._overview(page.target)
+                content = library.overview(page.target)
             case "operator":
-                content = self._operator(page.op, page.target, server)
+                template = "dialect_operator" if library.matrix.dialect else template
+                content = library.operator(page.op, page.target, server, bool(self._layout.extension))
+                content |= self._across(page, library.matrix)
+            case "topic":
+                content = self._across(page, library.matrix)
+            case "types":
+                content = {"entries": type_entries(self._root)}
             case "compare":
-                content = self._comparison(page.baseline, page.target)
+                content = library.comparison(page.baseline, page.target)
             case "try":
-                content = self._form(page.op, page.target)
+                content = library.form(page.op, page.target)
             case "docs":
-                content = {"openapi": openapi, "groups": reference.operations_by_tag(openapi or {}, server)}
-            case "check":
-                content = {}
-        return self._templates.get_template(f"{template}.j2").render(self._frame(page), **content)
+                groups = reference.operations_by_tag(openapi or {}, server)
+                content = {"openapi": openapi, "groups": groups, "is_keyed": bool(server.guarded)}
+        frame = self._frame(page, self._layout.root(page), page.kind)
+        return self._templates.get_template(f"{template}.j2").render(frame | content)
 
-    def _frame(self, page: Page) -> dict[str, Any]:
-        root, every_target = self._layout.root(page), self._root.target_names
-        names = [name for name in self._matrix.targets if name in every_target]
+    def render_problem(self, root: str, title: str, detail: str, asked: str) -> str:
+        """For an address that leads nowhere. `root` is the way up from it, and `asked` the name in it."""
+        first = self._root.default_target
+        known = {name: Page("overview", name) for name in self._root.target_names}
+        known |= {member.op: self.topics.page_of(member) for member in self.topics.members}
+        known |= {kind: Page(kind, first) for kind in ("targets", "types", "try", "check", "docs")}
+        folded = {name.lower(): name for name in reversed(known)}
+        near = [folded[each] for each in get_close_matches(asked[:80].lower(), folded)]
+        content = {"title": title, "detail": detail, "near": {x: root + self._layout.address(known[x]) for x in near}}
+        frame = self._frame(Page("types", first), root, "problem")
+        return self._templates.get_template("problem.j2").render(frame | content)
+
+    def _library(self, target: str) -> LibraryPages:
+        return self._pages_of(self._validator.library(target)[0])
+
+    def _frame(self, page: Page, root: str, section: str) -> Content:
+        library, address = self._library(page.target), self._layout.address
+        names = list(library.matrix.targets)
 
         def href(**changes: Any) -> str:
-            linked = replace(page, **changes)
-            # Another dialect has other operators.
-            return root + self._layout.address(linked if linked.target in names else Page("overview", linked.target))
+            return root + address(page._replace(**changes))
 
+        link = partial(self._link, root)
+        pairs = self._pairs(page.target)
         # Releases are listed oldest first, so a target is set beside the one before it, and the first beside the last.
-        baseline = names[names.index(page.target) - 1]
-        is_provable = page.op in self._ours if page.op else bool(self._ours)
+        wanted = page.baseline or names[names.index(page.target) - 1], page.target
+        pair = wanted if wanted in pairs else next((each for each in reversed(pairs) if page.target in each), None)
+        comparison_href = pair and root + address(Page("compare", pair[1], baseline=pair[0]))
         return {
-            "matrix": self._matrix,
+            "root_matrix": self._root,
+            "matrix": library.matrix,
             "targets": names,
-            "every_target": every_target,
-            "switch": self._switch,
+            "pairs": pairs,
+            "switch": self._kin(dialect_of(library.matrix), page.op),
             "page": page,
+            "section": section,
             "target": page.target,
             "root": root,
+            "tabs": self._tabs(root, section, page.target, comparison_href),
+            "on_target": lambda target: href(target=target),
             "href": href,
-            "operator_href": lambda op: root + self._layout.address(Page("operator", page.target, op)),
-            "comparison_href": href(kind="compare", baseline=page.baseline or baseline) if len(names) > 1 else None,
+            "link": link,
+            "operator_href": lambda op: link("operator", page.target, op),
+            "comparison_href": comparison_href,
             "served": not self._layout.extension,
-            "proofs": self._proofs if is_provable and page.target == self._matrix.default_target else None,
+            "proofs": library.proofs(page.op, page.target),
         }
 
-    @cached_property
-    def _switch(self) -> list[str]:
-        """This matrix's targets, and one of each other's: the root's first, and a library's last."""
-        last = {id(library): name for name, library in self._root.libraries.items()}
-        shown = {self._root.default_target, *last.values(), *self._matrix.targets}
-        return [name for name in self._root.target_names if name in shown]
+    def _link(self, root: str, kind: Kind, target: str = "", op: str = "") -> str:
+        return root + self._layout.address(Page(kind, target or self._root.default_target, op))
 
-    def _row_conditions(self, op: str, target: str) -> dict[Types, list[Condition]]:
-        return row_conditions(self._matrix, self._matrix.operators[op], target, self._common_rules)
+    def _rendered_tabs(self, root: str, section: str, target: str, comparison_href: str | None) -> Markup:
+        content = {"section": section, "target": target, "comparison_href": comparison_href}
+        return Markup(
+            environment(markdown=False)
+            .get_template("tabs.j2")
+            .render(
+                content,
+                link=partial(self._link, root),
+                served=not self._layout.extension,
+                can_try=bool(self._library(target).matrix.operators),
+            )
+        )
 
-    def _for_all_targets(self, op: str) -> dict[str, Any]:
-        matrix, operator = self._matrix, self._matrix.operators[op]
-        rules = operator_page.rules(operator)
+    def _comparable(self, target: str) -> list[tuple[str, str]]:
+        """Any two of its matrix. A dialect's comparisons are slow, so its files go only from a release to a later."""
+        matrix = self._root.library(target)[0]
+        if matrix.dialect and self._layout.extension:
+            return [x for names in side_by_side.runtimes([*matrix.targets]).values() for x in combinations(names, 2)]
+        return list(permutations(matrix.targets, 2))
+
+    def _targets_with(self, dialect: str, op: str) -> dict[str, list[str]]:
+        """By runtime, those that have a page on the operator, or with none all."""
+        libraries = {name: self._root.library(name)[0] for name in self._root.target_names}
+        kin = [
+            name for name, each in libraries.items() if not op or (dialect_of(each) == dialect and op in each.operators)
+        ]
+        return side_by_side.runtimes(kin)
+
+    def _across(self, page: Page, matrix: Matrix) -> Content:
+        """A server shows every runtime on each page of an operator. Files would repeat that for each target."""
+        root, member = self._layout.root(page), Member(page.dialect or dialect_of(matrix), page.op)
+        if not self._root.libraries:
+            return {"tables": [], "across_href": None}
+        topics, is_own = self.topics.of(member), member.dialect == OWN
+        home = self.topics.page_of(member) if is_own else self.topics.home(topics[0])
+        is_shown = page == home or not self._layout.extension
+        # A format's operator stands for its first job, and links to the others.
+        shown = topics if is_own else topics[:1]
         return {
-            "operator": operator,
-            "rules": [each for each in rules if each.id not in self._common_rules],
-            "common_rules": [each for each in rules if each.id in self._common_rules],
-            "warnings": operator_page.warnings(operator, rules),
-            "capabilities": operator_page.capabilities(operator),
-            "definitions": operator_page.definitions(operator),
-            "has_kernel": has_kernel(operator),
-            "is_ours": op in self._ours,
-            "arithmetic": arithmetic_notes(matrix, operator, op in self._ours),
-            "doc_faults": operator_page.doc_faults(matrix, operator),
+            "tables": [self._table(each) for each in shown] if is_shown else [],
+            "other_jobs": {x.title: root + self._layout.address(self.topics.home(x)) for x in topics[len(shown) :]},
+            "across_href": None if is_shown else root + self._layout.address(home),
         }
 
-    def _overview(self, target: str) -> dict[str, Any]:
-        matrix = self._matrix
-        operators = sorted(matrix.operators.values(), key=lambda each: (target not in each.rows, each.name))
-        return {
-            "grid": [
-                (each, grid.cells(matrix, each, target, self._conditions(each.name, target))) for each in operators
-            ],
-            "known_count": sum(target in each.rows for each in operators),
-            "row_count": sum(len(each.rows.get(target, ())) for each in operators),
-            "faults": [
-                (each.name, fault)
-                for each in operators
-                if any(target in fault.targets for fault in each.warnings)
-                for fault in self._shared(each.name)["warnings"]
-                if target in fault.targets
-            ],
-            "doc_faults": {
-                each.name: operator_page.doc_faults(matrix, each)[target]
-                for each in operators
-                if target in each.doc_faults
-            },
-        }
+    def _side_by_side(self, topic: Topic) -> side_by_side.Table:
+        def stand(operator: Operator, target: str, attrs: Mapping[str, str]) -> Standing:
+            return self._library(target).standing(operator, target, attrs)
 
-    def _operator(self, op: str, target: str, server: str) -> dict[str, Any]:
-        operator = self._matrix.operators[op]
-        example, at = worked_example(self._validator, operator, target), bisect_left(self._names, op)
-        return self._shared(op) | {
-            "tensors": operator_page.tensors(self._matrix, operator, target),
-            "rows": operator_page.type_rows({name: self._conditions(op, name) for name in operator.rows}, target),
-            "neighbours": self._names[max(0, at - _MOST_NEIGHBOURS) : at + _MOST_NEIGHBOURS],
-            "example": example,
-            "curl": example and snippets.curl(server + example.path, example.config),
-            "python": example and snippets.python(server + example.path, example),
-        }
-
-    def _comparison(self, baseline: str, target: str) -> dict[str, Any]:
-        matrix, diff = self._matrix, diff_sides(self._sides[baseline], self._sides[target])
-        return {
-            "diff": diff,
-            "totals": diff_text.totals(diff),
-            "changes": {each.op: diff_text.lines(each, matrix, matrix) for each in diff.operators},
-        }
-
-    def _form(self, op: str, target: str) -> dict[str, Any]:
-        """Starts from the example of any target that has one, or else from a bare row."""
-        operator = self._matrix.newest(op, target) or self._matrix.operators[op]
-        found = (worked_example(self._validator, operator, each) for each in (target, *operator.rows))
-        example = next(filter(None, found), None)
-        rows = [row for each in (target, *operator.rows) for row in operator.rows.get(each, ())[:1]]
-        types = dict(zip(operator.columns, rows[0].types, strict=True)) if rows else {}
-        given = (each.name for each in operator.inputs if not (each.optional and self._matrix.dialect))
-        inputs = {name: {"dtype": types[name], "shape": [1]} for name in given if types.get(name)}
-        return {
-            "operator": operator,
-            "start": json.dumps((example and example.config) or {"inputs": inputs}),
-            "has_kernel": has_kernel(operator),
-            "capabilities": [name for name, on in operator_page.capabilities(operator).items() if target in on],
-        }
+        return side_by_side.table(self._root, topic, stand)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _WIDTH = 92
+_KEY = "OPMATRIX_API_KEY"
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,15 +22,29 @@ class WorkedExample:
     answer: str
 
 
-def curl(url: str, body: object = None, method: str = "") -> str:
-    command = f"curl -sS {f'-X {method} ' if method else ''}{shlex.quote(url)}"
-    if body is None:
-        return command
-    return f"{command} \\\n  -H 'Content-Type: application/json' \\\n  -d {shlex.quote(json_text(body))}"
+@dataclass(frozen=True, slots=True)
+class Server:
+    """`url` ends in a slash. The paths that start as one of `guarded` need its API key."""
+
+    url: str
+    guarded: tuple[str, ...] = ()
+
+    def needs_key(self, path: str) -> bool:
+        return f"/{path}".startswith(self.guarded)
 
 
-def python(url: str, example: WorkedExample) -> str:
-    lines = ["import json", "from urllib.request import Request, urlopen", ""]
+def curl(server: Server, path: str, body: object = None, method: str = "") -> str:
+    parts = [f"curl -sS {f'-X {method} ' if method else ''}{shlex.quote(server.url + path)}"]
+    parts += [f'-H "Authorization: Bearer ${_KEY}"'] * server.needs_key(path)
+    if body is not None:
+        parts += ["-H 'Content-Type: application/json'", f"-d {shlex.quote(json_text(body))}"]
+    return " \\\n  ".join(parts)
+
+
+def python(server: Server, example: WorkedExample) -> str:
+    url, is_keyed = server.url + example.path, server.needs_key(example.path)
+    key = f''', "Authorization": f"Bearer {{os.environ['{_KEY}']}}"''' * is_keyed
+    lines = ["import json", *["import os"] * is_keyed, "from urllib.request import Request, urlopen", ""]
     if example.config is None:
         lines.append(f"request = Request({json.dumps(url)})")
     else:
@@ -38,7 +53,7 @@ def python(url: str, example: WorkedExample) -> str:
             "request = Request(",
             f"    {json.dumps(url)},",
             "    data=json.dumps(config).encode(),",
-            '    headers={"Content-Type": "application/json"},',
+            f'    headers={{"Content-Type": "application/json"{key}}},',
             ")",
         ]
     return "\n".join([*lines, "with urlopen(request) as reply:", f'    print(json.load(reply)["{example.answer}"])'])

@@ -12,11 +12,16 @@ from opmatrix.validation.validator import Validator
 _MOST_ROWS_TRIED = 8
 
 
-def worked_example(validator: Validator, operator: Operator, target: str) -> WorkedExample | None:
-    """A run if there is a kernel for it, else a validation, else a question about types. None without a row."""
+def worked_example(
+    validator: Validator, operator: Operator, target: str, is_brief: bool = False
+) -> WorkedExample | None:
+    """A run if there is a kernel for it, else a validation, else a question about types. None without a row.
+
+    A brief one is always that question, which needs no validator compiled.
+    """
     if not (rows := operator.rows.get(target)):
         return None
-    for row in rows[:_MOST_ROWS_TRIED]:
+    for row in () if is_brief else rows[:_MOST_ROWS_TRIED]:
         config = example_config(validator.matrix, operator, target, row.types)
         with suppress(ConfigError):
             if config and validator.validate(config, suggestions=False).supported:

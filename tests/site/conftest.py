@@ -1,14 +1,15 @@
 import shutil
+import socket
 from contextlib import contextmanager
 
 import httpx
 import pytest
 
+from benchmarks.screenshots import QUIET
 from benchmarks.serving.servers import opmatrix_server
 from tests.site.own_matrix import KEY, TEXT
 
-# Without these, Chromium calls its makers at every start.
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+EXECUTABLES = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}
 
 
 @contextmanager
@@ -33,27 +34,61 @@ def own_site(tmp_path_factory):
         yield address
 
 
+def firefox_preferences(dead_port):
+    """All but loopback goes to a proxy that is not there. One process for all pages takes the least time."""
+    proxy = {"type": 1, "http": "127.0.0.1", "http_port": dead_port, "ssl": "127.0.0.1", "ssl_port": dead_port}
+    off = [
+        *("network.proxy.failover_direct", "network.proxy.allow_bypass", "network.captive-portal-service.enabled"),
+        *("network.connectivity-service.enabled", "dom.ipc.processPrelaunch.enabled", "fission.autostart"),
+    ]
+    stated = {f"network.proxy.{name}": value for name, value in proxy.items()}
+    return stated | dict.fromkeys(off, False) | {"network.dns.disabled": True, "dom.ipc.processCount": 1}
+
+
 @pytest.fixture(scope="module")
-def browser():
+def browser_name():
+    return "chromium"
+
+
+@pytest.fixture(scope="module")
+def tab(browser_name):
     """For one module only: while Playwright is open, its event loop keeps other tests from starting theirs."""
-    if not (executable := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("there is no chromium on PATH")
+    if not (executable := next(filter(None, map(shutil.which, EXECUTABLES[browser_name])), None)):
+        pytest.skip(f"there is no {browser_name} on PATH")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=QUIET)
+    with sync_playwright() as playwright, socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        if browser_name == "firefox":
+            # This channel drives a stock Firefox, over WebDriver BiDi.
+            options = {"channel": "moz-firefox", "firefox_user_prefs": firefox_preferences(unheard.getsockname()[1])}
+        else:
+            options = {"args": QUIET}
+        browser = getattr(playwright, browser_name).launch(executable_path=executable, **options)
+        page = browser.new_page()
+        page.faults, page.requested = [], []
+        page.on("console", lambda message: is_fault(message) and page.faults.append(message.text))
+        page.on("pageerror", lambda error: page.faults.append(str(error)))
+        page.on("dialog", lambda dialog: (page.faults.append("a dialog"), dialog.dismiss()))
+        page.on("response", lambda reply: reply.status >= 400 and page.faults.append(reply.status))
+        page.on("request", lambda request: page.requested.append(request.url))
+        yield page
+        browser.close()
+
+
+def is_fault(message):
+    """Only Chromium logs a failed request, so those are noted by their status."""
+    return message.type == "error" and not message.text.startswith("Failed to load resource")
 
 
 @pytest.fixture
-def page(browser):
-    """Fails its test on any console error, dialog or request to another host. A test may take out errors it expects."""
-    with browser.new_context(viewport={"width": 1300, "height": 900}) as context:
-        page = context.new_page()
-        page.faults, requests = [], []
-        page.on("console", lambda message: message.type == "error" and page.faults.append(message.text))
-        page.on("pageerror", lambda error: page.faults.append(str(error)))
-        page.on("dialog", lambda dialog: (page.faults.append("a dialog"), dialog.dismiss()))
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
-        assert page.faults == []
-        assert [url for url in requests if not url.startswith(("http://127.0.0.1:", "file://"))] == []
+def page(tab):
+    """Fails its test on any error, dialog or request to another host. A test may take out the errors it expects."""
+    tab.set_viewport_size({"width": 1300, "height": 900})
+    tab.faults.clear(), tab.requested.clear()
+    yield tab
+    faults = [*tab.faults]
+    tab.evaluate("() => { try { sessionStorage.clear(); } catch {} }")
+    tab.goto("about:blank")
+    assert faults == []
+    assert [url for url in tab.requested if not url.startswith(("http://127.0.0.1:", "file://", "blob:"))] == []

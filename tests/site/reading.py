@@ -1,5 +1,6 @@
 """Reads pages as a browser would, without one."""
 
+from dataclasses import replace
 from html.parser import HTMLParser
 
 from opmatrix.matrix.loader import builtin_matrix
@@ -9,6 +10,10 @@ from opmatrix.validation.validator import Validator, builtin_validator
 
 def site_of(matrix, reports=(), extension=".html"):
     return Site(builtin_validator() if matrix is builtin_matrix() else Validator(matrix), reports, extension)
+
+
+def without_libraries(matrix):
+    return replace(matrix, libraries={}, outlines={name: matrix.outlines[name] for name in matrix.targets})
 
 
 class ReadPage(HTMLParser):

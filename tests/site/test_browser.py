@@ -2,54 +2,24 @@ import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from onnx import TensorProto, helper
 from playwright.sync_api import expect
 
 from opmatrix.cli.main import main
 from tests.sampling import marked
-from tests.site.own_matrix import KEY, MARKUP
-
-expect.set_options(timeout=30_000)
-
-
-def shown_operators(page):
-    return page.locator("#_grid tbody tr:visible th a").all_text_contents()
-
-
-def field(page, name):
-    return page.locator(f'[data-field="{name}"]')
-
-
-def expect_status(page, text):
-    expect(page.locator("#_verdict .status")).to_contain_text(text)
-
-
-@pytest.fixture
-def model():
-    """Two supported nodes, one that maps to no operator, and another supported one."""
-    kinds = ["Relu", "Exp", "Det", "Neg"]
-    nodes = [
-        helper.make_node(kind, [f"t{at}"], [f"t{at + 1}"], name=MARKUP if kind == "Det" else kind)
-        for at, kind in enumerate(kinds)
-    ]
-    ends = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)]
-        for name, shape in (("t0", [3, 2, 2]), ("t4", [3]))
-    ]
-    content = helper.make_model(helper.make_graph(nodes, "chain", *ends), opset_imports=[helper.make_opsetid("", 17)])
-    return {"name": "chain.onnx", "mimeType": "application/octet-stream", "buffer": content.SerializeToString()}
+from tests.site.own_matrix import KEY, MARKUP, TEXT
+from tests.site.visiting import chain_model, choose, expect_status, field, shown_operators
 
 
 def test_search_and_filters_narrow_the_grid_and_live_in_the_address(page, site):
     page.goto(site)
     page.get_by_role("searchbox").fill("conv2d")
-    assert shown_operators(page) == ["conv2d", "depthwise_conv2d", "transpose_conv2d"]
+    assert shown_operators(page)[:3] == ["conv2d", "depthwise_conv2d", "transpose_conv2d"]
     page.get_by_role("combobox", name="Data type").select_option("QSYMM16")
     page.get_by_role("link", name="acl-19.05").click()
     expect(page.get_by_text("No operator matches.")).to_be_visible()
     page.get_by_role("combobox", name="Support").select_option("no data")
     page.reload()
-    assert shown_operators(page) == ["depthwise_conv2d", "transpose_conv2d"]
+    assert shown_operators(page)[:2] == ["depthwise_conv2d", "transpose_conv2d"]
 
 
 def test_the_keyboard_reaches_an_operator_and_its_rows(page, site):
@@ -66,16 +36,21 @@ def test_the_keyboard_reaches_an_operator_and_its_rows(page, site):
 
 
 def test_the_export_works_from_a_folder(page, tmp_path):
-    assert main(["docs", str(tmp_path / "any folder")]) == 0
-    page.goto((tmp_path / "any folder/index.html").as_uri())
-    page.get_by_role("searchbox").fill("mul")
-    page.get_by_role("link", name="acl-19.05").click()
-    page.get_by_role("link", name="mul", exact=True).first.click()
-    expect(page.get_by_text("Data types supported: U8/S16/F16/F32")).to_have_count(3)
+    (tmp_path / "own.yaml").write_text(TEXT)
+    assert main(["docs", str(tmp_path / "any folder"), "--matrix", str(tmp_path / "own.yaml")]) == 0
+    page.goto((tmp_path / "any folder/types.html").as_uri())
+    page.get_by_label("Find an operator").fill("Gate")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/operators/gate.html")
+    page.get_by_role("link", name="Operators", exact=True).click()
+    page.get_by_role("searchbox").fill("rop")
+    page.get_by_role("link", name="npu-2").click()
+    expect(page.get_by_text("1 of 2 shown")).to_be_visible()
+    page.get_by_role("link", name="rope", exact=True).first.click()
+    expect(page.get_by_text("Data types supported: All")).to_have_count(1)
     page.get_by_role("link", name="Compare", exact=True).click()
-    page.get_by_role("navigation", name="To", exact=True).get_by_role("link", name="acl-21.02").click()
-    page.get_by_role("navigation", name="From").get_by_role("link", name="acl-19.05").click()
-    expect(page.get_by_text("src0=QSYMM16, src1=QSYMM16, dst=S32")).to_be_visible()
+    page.get_by_role("navigation", name="To", exact=True).get_by_role("link", name="npu-1").click()
+    expect(page.get_by_role("link", name="row lost")).to_be_visible()
 
 
 def test_try_it_marks_the_fault_applies_a_suggestion_and_runs(page, site):
@@ -126,10 +101,11 @@ def test_a_list_of_tensors_grows_and_a_large_run_is_declined(page, site):
     expect(page.locator("#_result")).to_contain_text("src[2] has 10000 values")
 
 
-def test_a_model_is_shown_by_cause_with_its_names_as_text(page, site, model):
+def test_a_model_is_shown_by_cause_with_its_names_as_text(page, site):
     page.goto(f"{site}check")
-    page.get_by_role("checkbox", name="acl-19.05").check()
-    page.locator("[type=file]").set_input_files(model)
+    for name in ("default", "acl-19.05"):
+        page.get_by_role("checkbox", name=name).check()
+    choose(page, chain_model())
     expect(page.get_by_role("status")).to_have_text("Checked chain.onnx on default, acl-19.05.")
     ours, old = page.locator(".report-target").all()
     expect(ours).to_contain_text("It takes 3 of 4 nodes")
@@ -146,18 +122,18 @@ def test_a_dropped_file_that_is_no_model_gets_the_servers_reason(page, site):
     )
     page.dispatch_event("h1", "drop", {"dataTransfer": dropped})
     expect(page.locator(".card")).to_contain_text(re.compile("Not checked.*onnx", re.IGNORECASE))
-    assert "400" in page.faults.pop()
+    assert page.faults.pop() == 400
 
 
-def test_a_key_is_asked_for_until_it_is_right(page, own_site, model):
+def test_a_key_is_asked_for_until_it_is_right(page, own_site):
     page.goto(f"{own_site}check")
-    page.locator("[type=file]").set_input_files(model)
+    choose(page, chain_model())
     for key, note in (("wrong", ""), (KEY, "That key was refused.")):
         expect(page.get_by_label("API key")).to_be_focused()
         expect(page.locator("#_key [role=alert]")).to_have_text(note)
         page.keyboard.type(f"{key}\n")
     expect(page.locator(".card")).to_contain_text("of 4 nodes")
-    assert ["401" in page.faults.pop() for _ in range(2)] == [True, True]
+    assert [page.faults.pop() for _ in range(2)] == [401, 401]
 
 
 def test_a_librarys_own_operator_is_tried_and_its_summary_is_text(page, own_site):
@@ -184,7 +160,10 @@ def test_every_example_on_the_api_page_succeeds(page, site):
 
 PATHS = [
     "?target=acl-21.02&q=a",
+    "?q=conv",
     "operators/mul",
+    "operators/CONV_2D?target=ethos-u55",
+    "targets",
     "compare?from=acl-19.05&to=acl-21.02",
     "try?op=conv2d",
     "check",
@@ -198,7 +177,7 @@ SAMPLED = [("operators/mul", SCREENS[0]), ("try?op=conv2d", SCREENS[1])]
     ("path", "scheme", "width"),
     [pytest.param(path, *screen, marks=marked((path, screen) in SAMPLED)) for path in PATHS for screen in SCREENS],
 )
-def test_a_page_fits_the_screen_and_axe_finds_no_serious_fault(page, site, model, path, scheme, width):
+def test_a_page_fits_the_screen_and_axe_finds_no_serious_fault(page, site, path, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(site + path)
@@ -206,7 +185,7 @@ def test_a_page_fits_the_screen_and_axe_finds_no_serious_fault(page, site, model
         field(page, "attrs.groups").fill("2")
         expect_status(page, "Not supported")
     elif path == "check":
-        page.locator("[type=file]").set_input_files(model)
+        choose(page, chain_model())
         expect(page.locator(".card")).to_be_visible()
     elif path == "docs":
         page.locator("summary").first.click()

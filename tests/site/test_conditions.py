@@ -1,11 +1,11 @@
-from opmatrix.site.conditions import common_rule_ids, row_conditions
+from opmatrix.site.conditions import RowConditions, common_rule_ids
 from tests.acl_data import ACL_TARGETS, measured_verdicts
 
 
 def test_a_rule_that_refuses_a_config_is_a_condition_of_its_row_unless_every_row_shares_it(matrix, validator):
     common, seen = common_rule_ids(matrix), 0
     for target in ACL_TARGETS:
-        conditions = {op: row_conditions(matrix, each, target, common) for op, each in matrix.operators.items()}
+        conditions = {op: RowConditions(matrix, each, common, {}).on(target) for op, each in matrix.operators.items()}
         for case in measured_verdicts(target):
             config = case["config"] | {"target": target}
             operator, verdict = matrix.operators[config["op"]], validator.validate(config, suggestions=False)
@@ -21,7 +21,7 @@ def test_a_rule_that_refuses_a_config_is_a_condition_of_its_row_unless_every_row
 
 
 def test_a_rule_that_a_rows_types_satisfy_is_no_condition_of_it(matrix):
-    conditions = row_conditions(matrix, matrix.operators["reshape"], "acl-52.3", common_rule_ids(matrix))
+    conditions = RowConditions(matrix, matrix.operators["reshape"], common_rule_ids(matrix), {}).on("acl-52.3")
     assert conditions["F32", "F32"] == []
     assert [each.anchor for each in conditions["F16", "F16"]] == ["capabilities"]
     assert [each.anchor for each in conditions["QASYMM8", "QASYMM8"]] == ["same-quantization"]

@@ -53,7 +53,8 @@ def test_a_targets_page_has_its_evidence_operators_and_doc_faults(pages):
     page = pages["targets/rt-1.9/index.html"]
     assert "version 1.9.2, 12,000 cases, seed 7. It agrees with the library on 99.99% of a fresh draw." in page.text
     assert "On a <i>laptop</i>." in page.text and "i" not in page.tags
-    assert page.row("Relu", "7-21")[2:4] == ["float32/float64/int8/int32", "float16/int64"]
+    cells = dict(zip(page.rows[0], page.row("Relu"), strict=True))
+    assert [cells[name] for name in ("float32", "int32", "float16", "int16", "Operator sets")] == [*"✓✓◐✕", "7-21"]
     assert page.row("Relu", "X=int16 in opset 14-21")[2] == "X=float16 in opset 7-21"
 
 

@@ -1,6 +1,8 @@
 import json
+import re
 import shutil
 import subprocess
+import zlib
 from functools import cache
 from urllib.parse import urldefrag, urljoin
 
@@ -27,6 +29,15 @@ def printed_by_python(source, capsys):
     return capsys.readouterr().out
 
 
+def is_followed(url):
+    """There are thousands of pages on operators and comparisons, so only some."""
+    return (
+        not re.search("operators/|op=|compare", url)
+        or zlib.crc32(url.split("/", 3)[3].encode()) % 40 == 0
+        or "npu" in url
+    )
+
+
 @pytest.mark.parametrize("server", ["site", "own_site"])
 def test_no_link_or_anchor_is_broken(server, request):
     root = request.getfixturevalue(server)
@@ -39,9 +50,9 @@ def test_no_link_or_anchor_is_broken(server, request):
                 found = {urldefrag(urljoin(address, link)) for link in set(pages[address].links)}
                 assert all(url.startswith(root) for url, _ in found)
                 links |= found
-                pending += [url for url, _ in found]
+                pending += [url for url, _ in found if is_followed(url)]
     assert {f"{root}docs", f"{root}check", f"{root}static/try.js"} <= pages.keys()
-    assert [(url, anchor) for url, anchor in links if anchor and anchor not in pages[url].ids] == []
+    assert [(url, anchor) for url, anchor in links if anchor and url in pages and anchor not in pages[url].ids] == []
 
 
 def test_the_link_of_every_verdict_finds_its_rule(site, validator):

@@ -1,5 +1,4 @@
 import posixpath
-from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -10,10 +9,10 @@ from opmatrix.site.links import Page
 from opmatrix.site.report import Report, RowProof
 from tests.sampling import OWN_OPERATORS
 from tests.site.own_matrix import MARKUP, own_matrix
-from tests.site.reading import ReadPage, site_of
+from tests.site.reading import ReadPage, site_of, without_libraries
 
 # The catalogue's dialects have a thousand pages, of the kinds that test_dialect_pages.py reads.
-MATRICES = {"shipped": lambda: replace(builtin_matrix(), libraries={}), "own": own_matrix}
+MATRICES = {"shipped": lambda: without_libraries(builtin_matrix()), "own": own_matrix}
 
 
 @cache
@@ -30,7 +29,9 @@ def page(name, matrix="shipped"):
 
 def cell(target, op, dtype):
     overview = page(f"targets/{target}/index.html" if target != "default" else "index.html")
-    return next(row for row in overview.rows if row[0].split()[0] == op)[overview.rows[0].index(dtype)]
+    return next(row for row in overview.rows if row[0].split()[0] == op)[
+        [each.rstrip("*") for each in overview.rows[0]].index(dtype)
+    ]
 
 
 @pytest.mark.parametrize("extension", [".html", ".md"])
@@ -96,9 +97,10 @@ def test_a_page_states_the_formula_the_sign_of_the_zero_point_and_how_ties_round
         ("default", "select", "F32", "✓"),
         ("default", "conv2d", "QSYMM8_PER_CHANNEL", "◐"),  # only for the weights
         ("acl-52.3", "add", "F32", "✓"),
-        ("acl-52.3", "add", "F16", "◐"),  # needs fp16
+        ("acl-52.3", "add", "F16", "✓"),  # that it needs fp16 is said once, for all operators
         ("acl-52.3", "add", "QASYMM8", "◐"),  # no fused activation
-        ("acl-52.3", "compare", "F32", "◐"),  # a known fault
+        ("acl-52.3", "compare", "F32", "✓"),  # its known fault is that of every type
+        ("acl-52.3", "conv2d", "S32", "✕"),  # only its bias
         ("acl-19.05", "mul", "QSYMM16", "✕"),
         ("acl-19.05", "softmax", "F32", "?"),
     ],
@@ -109,7 +111,8 @@ def test_a_cell_tells_support_by_its_sign(target, op, dtype, sign):
 
 def test_a_targets_pages_show_where_its_own_docs_are_wrong():
     for name, label in (("index", "mul"), ("operators/mul", "acl-52.3")):
-        _, refused, missing, let_through = page(f"targets/acl-52.3/{name}.html").row(label)
+        rows = page(f"targets/acl-52.3/{name}.html").rows
+        _, refused, missing, let_through = next(row for row in reversed(rows) if row[0] == label)
         assert refused == "src0=QSYMM16, src1=QSYMM16, dst=QASYMM16"
         assert missing == "src0=QSYMM16, src1=QSYMM16, dst=QSYMM16"
         assert let_through.startswith("203 rows, such as")
@@ -119,7 +122,8 @@ def test_deleting_a_row_changes_the_page():
     row = b"      - {src: U8, dst: U8}\n"
     edited = parse_matrix(BUILTIN_PATH.read_bytes().replace(row, row + row.replace(b"U8", b"S8"), 1))
     with_row, without = (
-        site_of(each).render(Page("operator", "default", "logical_not")) for each in (edited, builtin_matrix())
+        site_of(without_libraries(each)).render(Page("operator", "default", "logical_not"))
+        for each in (edited, builtin_matrix())
     )
     assert "Data types supported: U8/S8<" in with_row
     assert "Data types supported: U8<" in without
@@ -149,7 +153,9 @@ def report(digest, device="Card <A>"):
 
 
 def proof_page(matrix, *reports, kind="operator"):
-    return ReadPage(site_of(matrix, reports).render(Page(kind, "default", "exp" if kind == "operator" else "")))
+    return ReadPage(
+        site_of(without_libraries(matrix), reports).render(Page(kind, "default", "exp" if kind == "operator" else ""))
+    )
 
 
 def test_a_row_shows_each_device_and_its_worst_error(matrix):
@@ -182,7 +188,7 @@ operators:
 @pytest.mark.parametrize("extension", [".html", ".md"])
 def test_a_namesake_of_our_operator_gets_neither_our_proof_nor_our_tolerances(matrix, extension):
     def text(matrix, *page):
-        return site_of(matrix, [report(matrix.digest)], extension).render(Page(*page))
+        return site_of(without_libraries(matrix), [report(matrix.digest)], extension).render(Page(*page))
 
     own = parse_matrix(NAMESAKE)
     for claim in ("Card", "BFLOAT16) of the largest"):

@@ -1,16 +1,22 @@
 """The generated pages, served."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from functools import lru_cache, partial
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from opmatrix.api.answers import problem_of, route_path
 from opmatrix.api.routes.matrix import stated_target
 from opmatrix.site.links import Page
-from opmatrix.site.report import Report
+from opmatrix.site.search import INDEX_FILE
 from opmatrix.site.site import STATIC_FOLDER, Site
+from opmatrix.site.snippets import Server
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator
@@ -23,16 +29,33 @@ _HEADERS = {
 }
 
 
-def pages_router(validator: Validator, reports: Sequence[Report] = ()) -> APIRouter:
-    """The app must leave /docs to this router: `FastAPI(docs_url=None)`."""
-    router, matrix = APIRouter(include_in_schema=False), validator.matrix
-    site = Site(validator, reports)
+def pages_router(site: Site, validator: Validator, guarded: Sequence[str]) -> APIRouter:
+    """`guarded` are the paths that need a key. The app must leave /docs to this router: `FastAPI(docs_url=None)`."""
+
+    class PageRoute(APIRoute):
+        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+            handle = super().get_route_handler()
+
+            async def handle_or_explain(request: Request) -> Response:
+                try:
+                    return await handle(request)
+                except (ConfigError, HTTPException) as error:
+                    if not _is_browser(request):
+                        raise
+                    return await run_in_threadpool(_problem_page, site, request, error)
+
+            return handle_or_explain
+
+    router, matrix = APIRouter(include_in_schema=False, route_class=PageRoute), validator.matrix
     rendered = lru_cache(maxsize=_PAGES_KEPT)(site.render)
     assets = {path.name: path for path in STATIC_FOLDER.iterdir()}
     get = partial(router.api_route, methods=["GET", "HEAD"])
 
+    def server(request: Request) -> Server:
+        return Server(str(request.base_url), tuple(guarded))
+
     def respond(request: Request, page: Page) -> HTMLResponse:
-        return HTMLResponse(rendered(page, str(request.base_url)), headers=_HEADERS)
+        return HTMLResponse(rendered(page, server(request)), headers=_HEADERS)
 
     def chosen(target: str) -> str:
         return validator.target(target or None)
@@ -47,9 +70,19 @@ def pages_router(validator: Validator, reports: Sequence[Report] = ()) -> APIRou
 
     @get("/operators/{op}")
     def operator(request: Request, op: str, target: str = "") -> HTMLResponse:
-        if op not in (operators := matrix.library(chosen(target))[0].operators):
-            raise HTTPException(404, unknown("operator", op, operators))
-        return respond(request, Page("operator", chosen(target), op))
+        if op in (operators := matrix.library(chosen(target))[0].operators):
+            return respond(request, Page("operator", chosen(target), op))
+        if not target and (member := site.topics.named(op)):
+            return respond(request, site.topics.page_of(member))
+        raise HTTPException(404, unknown("operator", op, operators))
+
+    @get("/targets")
+    def targets(request: Request) -> HTMLResponse:
+        return respond(request, Page("targets", chosen("")))
+
+    @get("/types")
+    def types(request: Request) -> HTMLResponse:
+        return respond(request, Page("types", chosen("")))
 
     @get("/compare")
     def compare(request: Request, baseline: Annotated[str, Query(alias="from")] = "", to: str = "") -> HTMLResponse:
@@ -72,13 +105,39 @@ def pages_router(validator: Validator, reports: Sequence[Report] = ()) -> APIRou
 
     @get("/docs")
     def api_reference(request: Request, target: str = "") -> HTMLResponse:
-        page = site.render(Page("docs", chosen(target)), str(request.base_url), request.app.openapi())
+        page = site.render(Page("docs", chosen(target)), server(request), request.app.openapi())
         return HTMLResponse(page, headers=_HEADERS)
 
     @get("/static/{name}")
-    def asset(name: str) -> FileResponse:
+    def asset(name: str) -> Response:
+        if name == INDEX_FILE:
+            return Response(site.search_index, media_type="text/javascript", headers=_HEADERS)
         if name not in assets:
             raise HTTPException(404, unknown("static file", name, assets))
         return FileResponse(assets[name], headers=_HEADERS)
 
     return router
+
+
+def with_missing_page(site: Site, not_found: ASGIApp) -> ASGIApp:
+    """Answers an address that has no route: with a page for a browser, and otherwise as `not_found` does."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        respond = not_found
+        if scope["type"] == "http" and _is_browser(request := Request(scope)):
+            error = HTTPException(404, "there is no page at this address")
+            respond = await run_in_threadpool(_problem_page, site, request, error)
+        await respond(scope, receive, send)
+
+    return answer
+
+
+def _is_browser(request: Request) -> bool:
+    return request.method in ("GET", "HEAD") and "text/html" in request.headers.get("accept", "")
+
+
+def _problem_page(site: Site, request: Request, error: Exception) -> HTMLResponse:
+    problem, path = problem_of(error), route_path(request.scope)
+    asked = request.query_params.get(problem.field) or path.rstrip("/").rpartition("/")[2].removesuffix(".html")
+    page = site.render_problem("../" * (path.count("/") - 1) or "./", problem.title, problem.detail, asked)
+    return HTMLResponse(page, problem.status, _HEADERS | {"Vary": "Accept"})

@@ -1,5 +1,5 @@
 // The API page: sends an example, and shows what came back.
-import { element, jsonText, request, status } from "./service.js";
+import { jsonText, request, status } from "./service.js";
 
 for (const form of document.querySelectorAll("form.send")) {
   form.addEventListener("submit", async (event) => {

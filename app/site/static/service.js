@@ -1,24 +1,26 @@
-// What the pages that call the service share. Text only ever enters a page as text nodes.
+// What the pages that call the service share.
 
-const ROOT = new URL(document.body.dataset.root, location.href);
+export const ROOT = new URL(document.body.dataset.root, location.href);
 const KEY = "opmatrix-api-key";
-
-export function element(tag, attributes = {}, ...children) {
-  const svg = ["svg", "rect", "title"].includes(tag);
-  const made = svg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  for (const child of children.flat()) if (child) made.append(child);
-  return made;
-}
-
-export const counted = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;
 
 export function status(supported, text) {
   const [kind, sign] = supported === null ? ["unknown", "?"] : supported ? ["yes", "✓"] : ["no", "✕"];
   return element("p", { class: `status ${kind}` }, element("span", { "aria-hidden": "true" }, `${sign} `), text);
 }
 
-// `docs` is a finding's link, which names no target.
+export function button(label, action, attributes = {}) {
+  const made = element("button", { type: "button", ...attributes }, label);
+  made.addEventListener("click", action);
+  return made;
+}
+
+// A request that failed, with a way to send it again if that may help.
+export function failure(title, reply, retry) {
+  const mayPass = [0, 401, 408, 429].includes(reply.code) || reply.code >= 500;
+  return [status(false, title), element("p", { class: "finding" }, reply.problem), ...(mayPass ? [button("Try again", retry)] : [])];
+}
+
+// `docs` is a finding's link, which may name no target.
 export function ruleLink({ rule, docs }, target) {
   if (!docs?.startsWith("/operators/")) return element("code", {}, rule);
   const address = new URL(`.${docs}`, ROOT);
@@ -26,21 +28,36 @@ export function ruleLink({ rule, docs }, target) {
   return element("a", { href: address }, element("code", {}, rule));
 }
 
+export function download(name, blob) {
+  const address = URL.createObjectURL(blob);
+  element("a", { href: address, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
+}
+
 let keyAsked = null;
 
+// Whether a key was given. The form floats, and the focus goes back, so the page stays where it is.
 function askForKey() {
   const form = document.getElementById("_key");
+  const [alert, focused] = [form.querySelector("[role=alert]"), document.activeElement];
   return (keyAsked ??= new Promise((resolve) => {
-    form.querySelector("[role=alert]").textContent = sessionStorage.getItem(KEY) ? "That key was refused." : "";
+    const close = (isGiven) => {
+      form.hidden = true;
+      form.elements.key.value = "";
+      focused.focus({ preventScroll: true });
+      keyAsked = null;
+      resolve(isGiven);
+    };
+    alert.textContent = sessionStorage.getItem(KEY) ? "That key was refused." : "";
     form.hidden = false;
-    form.elements.key.focus();
+    form.elements.key.focus({ preventScroll: true });
+    form.onreset = () => close(false);
     form.onsubmit = (event) => {
       event.preventDefault();
-      sessionStorage.setItem(KEY, form.elements.key.value.trim());
-      form.reset();
-      form.hidden = true;
-      keyAsked = null;
-      resolve();
+      const key = form.elements.key.value.trim();
+      // A header holds bytes, and the server reads its key as UTF-8.
+      sessionStorage.setItem(KEY, String.fromCharCode(...new TextEncoder().encode(key)));
+      close(true);
     };
   }));
 }
@@ -52,24 +69,28 @@ export async function request(method, path, body) {
   if (body) headers["Content-Type"] = body instanceof Blob ? "application/octet-stream" : "application/json";
   try {
     const reply = await fetch(new URL(`./${path.replace(/^\/+/, "")}`, ROOT), { method, headers, body });
-    if (reply.status === 401) {
-      await askForKey();
-      return request(method, path, body);
-    }
+    if (reply.status === 401 && (key !== sessionStorage.getItem(KEY) || (await askForKey()))) return request(method, path, body);
     const text = await reply.text();
-    const json = reply.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
+    const json = reply.headers.get("Content-Type")?.includes("json") ? readJson(text) : null;
     const problem = json?.detail ?? json?.title ?? `The server answered ${reply.status}.`;
     return { ok: reply.ok, code: reply.status, text, json, problem };
   } catch (error) {
-    // A key that no header can hold fails here too, and must not be tried for ever.
-    sessionStorage.removeItem(KEY);
-    const problem = `The request could not be sent: ${error.message}`;
+    const problem = `The server could not be reached: ${error.message}`;
     return { ok: false, code: 0, text: problem, json: null, problem };
   }
 }
 
+// An integer that a double would round is a BigInt.
+export function numberFrom(word) {
+  return /^[+-]?\d+$/.test(word) && !Number.isSafeInteger(Number(word)) ? BigInt(word) : Number(word);
+}
+
+export const readJson = (text) => JSON.parse(text, (_, value, { source }) => (typeof value === "number" ? numberFrom(source) : value));
+
+export const writeJson = (value, indent) => JSON.stringify(value, (_, each) => (typeof each === "bigint" ? JSON.rawJSON(String(each)) : each), indent);
+
 // Indented, but with each list of plain values on one line.
 export function jsonText(value) {
   const joined = (_, items) => `[${items.replace(/\n */g, " ")}]`;
-  return JSON.stringify(value, null, 2).replace(/\[\n *([^[\]{}]*)\n *\]/g, joined);
+  return writeJson(value, 2).replace(/\[\n *([^[\]{}]*)\n *\]/g, joined);
 }

@@ -8,63 +8,59 @@ function rememberInAddress(values) {
     if (value) address.searchParams.set(name, value);
     else address.searchParams.delete(name);
   }
-  history.replaceState(null, "", address);
+  history.replaceState(history.state, "", address);
+}
+
+// Text only ever enters a page as text nodes.
+function element(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  for (const child of children.flat()) if (child) made.append(child);
+  return made;
 }
 
 function filterWith(form) {
   const list = document.getElementById(form.dataset.filters);
-  const items = [...(list.tBodies?.[0] ?? list).children].map((element) => {
-    const parts = element.matches("[data-searched]") ? [element] : [...element.querySelectorAll("[data-searched]")];
-    const text = parts.map((part) => part.textContent).join(" ").toLowerCase();
-    return { element, text, cells: [...element.querySelectorAll("[data-support]")].map((cell) => cell.dataset) };
+  const items = [...(list.tBodies?.[0] ?? list).children].map((item) => {
+    const parts = list.tBodies ? [...item.querySelectorAll(".type")] : [item];
+    return { item, text: parts.map((part) => part.textContent).join(" ").toLowerCase() };
   });
   const typeNames = new Set([...list.querySelectorAll(".type")].map((cell) => cell.textContent.toLowerCase()));
 
   function apply() {
-    const values = Object.fromEntries(new FormData(form));
-    const words = values.q.toLowerCase().split(/[\s,]+/).filter(Boolean);
-    const support = values.support || (values.type && "supported");
-    const wanted = support === "supported" ? ["yes", "conditional"] : [support];
+    const words = form.elements.q.value.toLowerCase().split(/[\s,]+/).filter(Boolean);
     // A whole type name finds that type alone: F16 is not BFLOAT16, nor QASYMM8 its signed sibling.
     const has = (text, word) => (typeNames.has(word) ? text.split(" ") : text).includes(word);
-    const fits = (cell) => (!values.type || cell.type === values.type) && wanted.includes(cell.support);
-    for (const { element, text, cells } of items) {
-      element.hidden = !words.every((word) => has(text, word)) || Boolean(support && !cells.some(fits));
-    }
-    for (const cell of list.querySelectorAll("[data-type]")) cell.classList.toggle("here", cell.dataset.type === values.type);
-    const shown = items.filter(({ element }) => !element.hidden).length;
+    for (const { item, text } of items) item.hidden = !words.every((word) => has(text, word));
+    const shown = items.filter(({ item }) => !item.hidden).length;
     form.querySelector("output").value = `${shown} of ${items.length} shown`;
     list.nextElementSibling.hidden = shown > 0;
-    return values;
   }
 
-  for (const [name, value] of new URLSearchParams(location.search)) {
-    const control = form.elements.namedItem(name);
-    if (control) control.value = value;
-  }
+  form.elements.q.value = new URLSearchParams(location.search).get("q") ?? "";
   apply();
-  form.addEventListener("input", () => rememberInAddress(apply()));
+  form.addEventListener("input", () => {
+    apply();
+    rememberInAddress({ q: form.elements.q.value });
+  });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const links = items.filter(({ element }) => !element.hidden).flatMap(({ element }) => element.querySelector("th a, h2 a") ?? []);
-    (links.find((link) => link.textContent === form.elements.q.value.trim()) ?? links[0])?.click();
+    const links = items.filter(({ item }) => !item.hidden).flatMap(({ item }) => item.querySelector("h2 a") ?? []);
+    const typed = form.elements.q.value.trim().toLowerCase();
+    const named = (test) => links.find((link) => test(link.textContent.toLowerCase()));
+    (named((name) => name === typed) ?? named((name) => name.startsWith(typed)) ?? links[0])?.click();
   });
 }
 
 document.querySelectorAll("form[data-filters]").forEach(filterWith);
 
 document.addEventListener("keydown", (event) => {
-  const search = document.querySelector("input[type=search]");
-  if (event.key === "/" && search && !event.target.matches("input, select, textarea")) {
+  const search = document.querySelector("input[type=search]") ?? document.querySelector(".jump input");
+  if (event.key === "/" && !event.target.matches("input, select, textarea")) {
     event.preventDefault();
     search.focus();
   }
 });
-
-for (const current of document.querySelectorAll(".bar .switch [aria-current]")) {
-  const { right } = current.parentElement.getBoundingClientRect();
-  current.parentElement.scrollLeft = Math.max(0, current.getBoundingClientRect().right - right);
-}
 
 // Another target shows the same view: the search, the config and the place on the page go along.
 for (const link of document.querySelectorAll("[data-keeps-view] a")) {
@@ -80,16 +76,18 @@ for (const link of document.querySelectorAll("[data-keeps-view] a")) {
   for (const type of ["pointerdown", "click"]) link.addEventListener(type, keepView);
 }
 
+async function copyWith(button, text) {
+  const label = (button.dataset.label ??= button.textContent);
+  button.textContent = await navigator.clipboard.writeText(text).then(() => "Copied", () => "Not copied");
+  setTimeout(() => (button.textContent = label), 1500);
+}
+
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.hidden = !navigator.clipboard;
-  button.addEventListener("click", async () => {
-    await navigator.clipboard.writeText(button.closest("figure").querySelector("code").textContent);
-    button.textContent = "Copied";
-    setTimeout(() => (button.textContent = "Copy"), 1500);
-  });
+  button.addEventListener("click", () => copyWith(button, button.closest("figure").querySelector("code").textContent));
 }
 
 // A long list of types may wrap after a slash. The HTML keeps it whole, for grep.
-for (const line of document.querySelectorAll(".supported, .breaks, .faults code")) {
+for (const line of document.querySelectorAll(".supported, .breaks, .changes span, .faults code")) {
   line.replaceChildren(...line.textContent.split(/(?<=\/)/).flatMap((part) => [part, document.createElement("wbr")]));
 }
