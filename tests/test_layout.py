@@ -35,3 +35,11 @@ def test_a_package_imports_only_those_above_it(package):
 @pytest.mark.parametrize(("library", "owner"), [("pyopencl", "runtime"), ("fastapi", "api"), ("starlette", "api")])
 def test_a_heavy_library_belongs_to_one_package(library, owner):
     assert {each for each in ORDER for _, name in imported_by(each) if name.split(".")[0] == library} == {owner}
+
+
+def test_check_names_no_runtime():
+    """What a runtime does is data in its file of the catalogue."""
+    names = re.compile(r"litert|xnnpack|vela|regor|ethos|onnxruntime|webgpu|\bgpu\b|\bacl\b|\bneon\b", re.IGNORECASE)
+    files = [path for path in (ROOT / "app" / "check").iterdir() if path.is_file()]
+    assert files
+    assert [(path.name, name) for path in files for name in names.findall(path.read_text())] == []

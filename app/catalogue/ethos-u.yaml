@@ -26,6 +26,26 @@ targets:
       merges: &dilation
         - {before: SPACE_TO_BATCH_ND, ops: [CONV_2D, DEPTHWISE_CONV_2D], after: BATCH_TO_SPACE_ND, through: [RESHAPE, SQUEEZE, EXPAND_DIMS], keeps_tensors: true, needs_attrs: {fused_activation_function: NONE}}
       ignores_operands: &sizes {RESHAPE: [shape], EXPAND_DIMS: [axis], RESIZE_BILINEAR: [size], RESIZE_NEAREST_NEIGHBOR: [size]}
+      refuses_nodes:
+        - &no-options
+          id: no-options
+          ops: [CONCATENATION, FULLY_CONNECTED, SOFTMAX]
+          without_options: true
+          because: &no-table it has no table of options.
+          instead: &write-table Write the table, as converters do.
+        - &resize-options
+          id: no-options
+          ops: [RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR]
+          types: [int8, uint8, int16]
+          without_options: true
+          because: *no-table
+          instead: *write-table
+        - &misaligned
+          id: misaligned
+          ops: [PAD]
+          misaligned: true
+          because: its paddings do not start at a multiple of their width in the file.
+          instead: Use int32 paddings.
   ethos-u55-5.2:
     summary: Vela 5.2 puts it on an ethos-u55-128.
     evidence: {version: "5.2.0", seed: 98, cases: 1000, agreement: 1.0}
@@ -37,6 +57,18 @@ targets:
       merges: *dilation
       ignores_operands: *sizes
       refuses_at_edges: [bool]
+      refuses_nodes:
+        - *no-options
+        - *resize-options
+        - *misaligned
+        - {id: no-options, ops: [ARG_MAX], once_accepted: true, without_options: true, because: *no-table, instead: *write-table}
+        - id: padded-long-stride
+          ops: [CONV_2D]
+          after: PAD
+          past: {stride_h: 3, stride_w: 3}
+          once_accepted: true
+          because: Vela merges the PAD before it into it, and cannot pad where a stride is past 3.
+          instead: Pad the image before it enters the model, or use strides of at most 3.
   ethos-u65-5.2:
     summary: Vela 5.2 puts it on an ethos-u65-256.
     evidence: {version: "5.2.0", seed: 98, cases: 1000, agreement: 1.0}
@@ -108,6 +140,7 @@ rule_sets:
       each: tensors
       when: "tensor.dtype in Narrow and tensor.rank >= 0"
       require: "tensor.scale > 0"
+      because: The NPU takes 8-bit and 16-bit tensors only with a scale and a zero point.
       instead: Quantize the model, with a representative data set.
     - {id: scale-limit, only: New, each: tensors, require: "tensor.scale < 1 << 31"}
     - id: output-has-scale
@@ -158,12 +191,12 @@ rule_sets:
       except: U85
       when: "filter.constant and filter.size // filter.shape[0] * 255 > 127 << 16"
       require: &weight-sum "filter.channel_sum <= 127 << 16"
-      because: The accumulator would overflow.
+      because: The weights of one output channel add up to more than the accumulator holds.
     - id: weight-sum-of-8-bits
       only: U85
       when: "input.dtype in Byte and filter.constant and filter.size // filter.shape[0] * 255 > 127 << 16"
       require: *weight-sum
-      because: The accumulator would overflow.
+      because: The weights of one output channel add up to more than the accumulator holds.
   dilated-kernel:
     - {id: kernel-height, only: Python, require: "kernel_height <= 64"}
     - {id: kernel-area, only: Python, require: "kernel_height * kernel_width <= 4096"}
@@ -173,15 +206,15 @@ rule_sets:
       only: U55
       when: "has_long_stride"
       require: "not is_padded"
-      because: A stride past 3 is unrolled into one operation for each position.
-      instead: Put a PAD before it, and use VALID padding.
+      because: The NPU cannot pad where a stride is past 3.
+      instead: "Use VALID padding, or strides of at most 3."
   folded-strides:
     - {id: stride-height, only: Python, when: "has_rows", require: "stride_h <= 3"}
     - id: stride-width
       only: Python
       when: "has_columns and stride_w > 3"
       require: "any(stride_w % step == 0 and input.shape[2] % (stride_w // step) == 0 for step in [1, 2, 3])"
-      because: Columns are folded into channels until the stride is at most 3.
+      because: A stride past 3 needs a width whose columns can be folded into channels.
   wide-activation:
     - {id: wide-activation, only: U85, when: "fused_activation_function != 'NONE'", require: "output.dtype not in Index", once_accepted: true, because: *crashes}
   constant-axis: [{id: constant-axis, only: Regor, require: "axis.constant", outcome: refused, because: *unreadable}]
@@ -251,7 +284,7 @@ families:
       - {input1: int64, input2: same, output: same, once_accepted: true, only: U85}
     rules:
       - {id: same-type, only: Regor, require: "output.dtype == input1.dtype", outcome: refused, because: *gives-up}
-      - {id: same-quantization, require: "same_quantization(input1, output) and same_quantization(input2, output)"}
+      - {id: same-quantization, require: "same_quantization(input1, output) and same_quantization(input2, output)", because: The NPU needs both inputs quantized as the output is., instead: "Give them one scale and zero point, with a QUANTIZE where they differ."}
     doc_faults: {ethos-u85-5.2: {documented_only: [{input1: int64, input2: same, output: same}]}}
   comparison:
     family: computed
@@ -265,7 +298,7 @@ families:
       - constant-axis
   reshaping:
     rules:
-      - {id: same-scale, only: Regor, when: "input.scale > 0 and output.scale > 0", require: "output.scale == input.scale", outcome: refused, because: *gives-up}
+      - {id: same-scale, only: Regor, when: "input.scale > 0 and output.scale > 0", require: "output.scale == input.scale", outcome: refused, because: *gives-up, instead: Requantize with a QUANTIZE after it.}
       - {id: same-quantization, only: Python, require: "same_quantization(input, output)"}
       - tensors
       - one-scale
@@ -300,7 +333,7 @@ families:
         except: U85
         when: "[height, width] != [1, 1] and [new_height, new_width] != [height, width]"
         require: "any((new_rows == factor * rows and (height > 1 or not align_corners) or new_height == height == 1) and (new_columns == factor * columns and (width > 1 or not align_corners) or new_width == width == 1) for factor in [2, 4, 8])"
-        because: It only enlarges, by 2, 4 or 8, and both axes alike.
+        because: The NPU resizes only by a factor of 2, 4 or 8, the same in height and width.
         instead: Resize in several steps of 2, 4 or 8.
       - id: resized-batch
         only: U55
@@ -308,6 +341,7 @@ families:
         require: "input.shape[0] == 1"
         once_accepted: true
         because: *no-kernel
+        instead: Convert the model with a batch of 1.
       - {id: corners-or-centers, except: U55, require: "not (align_corners and half_pixel_centers)"}
       - {id: constant-size, only: Python, require: "size.constant"}
       - {id: more-than-one-pixel, only: U85, require: "new_rows >= 1 and new_columns >= 1"}
@@ -397,8 +431,8 @@ operators:
       - one-image
       - eight-bits
       - constant-axis
-      - {id: last-axis, except: U85, require: "axis.constant and axis.values[0] in [-1, input.rank - 1]", instead: Transpose that axis to the end.}
-      - {id: channel-limit, except: U85, require: "input.shape[-1] <= 127"}
+      - {id: last-axis, except: U85, require: "axis.constant and axis.values[0] in [-1, input.rank - 1]", instead: Transpose that axis to the end., because: The NPU finds the greatest value only along the last axis.}
+      - {id: channel-limit, except: U85, require: "input.shape[-1] <= 127", because: The NPU finds the greatest of at most 127 values.}
       - {id: long-int64-axis, only: U85, when: "axis.constant and output.dtype == int64", require: "input.shape[axis.values[0]] <= 32768", once_accepted: true, because: *no-kernel}
       - {id: three-axes, only: U55, require: "product(input.shape[:-3]) == 1", once_accepted: true, because: *no-kernel}
   ARG_MIN: {types: []}
@@ -409,7 +443,7 @@ operators:
     let: {is_global: &is-global "[filter_height, filter_width] == [stride_h, stride_w] and [stride_h, stride_w] == input.shape[1:3]"}
     rules:
       - folded-strides
-      - {id: padded-window, only: Regor, when: "is_padded", require: "filter_height <= 8 and filter_width <= 8", instead: Use VALID padding.}
+      - {id: padded-window, only: Regor, when: "is_padded", require: "filter_height <= 8 and filter_width <= 8", instead: Use VALID padding., because: The NPU pads an average only for a window of up to 8 by 8.}
       - {id: same-window, only: Python, when: "padding == 'SAME' and not is_global", require: "filter_height <= 8 and filter_width <= 8 and stride_w <= 3"}
   BATCH_MATMUL:
     family: computed
@@ -456,7 +490,7 @@ operators:
       - weight-sum
       - long-strides
       - folded-strides
-      - {id: long-stride-undilated, only: U55, when: "has_long_stride", require: "dilation_h_factor == 1 and dilation_w_factor == 1"}
+      - {id: long-stride-undilated, only: U55, when: "has_long_stride", require: "dilation_h_factor == 1 and dilation_w_factor == 1", because: The NPU cannot dilate where a stride is past 3., instead: Use strides of at most 3.}
       - {id: long-stride-ungrouped, only: U55, when: "has_long_stride", require: "not is_grouped", once_accepted: true, because: *no-kernel}
       - {id: grouped-filter, only: U85, when: "is_grouped", require: "filter.constant", once_accepted: true, because: *crashes}
       - {id: grouped-bias, only: U85, except: NewU85, when: "is_grouped", require: "present(bias)", once_accepted: true, because: *crashes}
@@ -470,7 +504,7 @@ operators:
     family: convolution
     rules:
       - {id: stride-limit, except: U85, require: "stride_h <= 3 and stride_w <= 3"}
-      - {id: stated-multiplier, only: Regor, require: "input.shape[3] * depth_multiplier == filter.shape[3]", outcome: refused, because: *gives-up}
+      - {id: stated-multiplier, only: Regor, require: "input.shape[3] * depth_multiplier == filter.shape[3]", outcome: refused, because: *gives-up, instead: Set depth_multiplier to the filter's channels over the input's.}
       - {id: multiplier-of-one-channel, only: Python, when: "filter.shape[3] > input.shape[3]", require: "input.shape[3] == 1"}
   DEPTH_TO_SPACE: {types: []}
   DEQUANTIZE: {types: []}
@@ -520,7 +554,7 @@ operators:
       - weights
       - {id: two-axes, only: Python, require: "input.rank >= 2"}
       - weight-sum
-      - {id: varying-filter, only: U55, when: "not filter.constant", require: "input.dtype == int8 and input.shape[-1] <= 65536 and filter.shape[0] <= 65536"}
+      - {id: varying-filter, only: U55, when: "not filter.constant", require: "input.dtype == int8 and input.shape[-1] <= 65536 and filter.shape[0] <= 65536", because: "With a filter that is no constant, the NPU takes only int8, and at most 65536 inputs and outputs.", instead: Store the filter in the file.}
     warnings:
       - id: dropped-bias
         only: Regor
@@ -548,8 +582,14 @@ operators:
   L2_POOL_2D: {types: [], rules: [*known-activation]}
   LEAKY_RELU:
     family: unary
-    types: [{input: Narrow, output: same}, {input: Wide, output: same, once_accepted: true, only: U85}]
-    rules: [same-type]
+    types:
+      - {input: Narrow, output: same}
+      - {input: [int32, bool], output: same, only: NewU85}
+      - {input: [int32, bool], output: same, once_accepted: true, only: U85, except: NewU85}
+      - {input: int64, output: same, once_accepted: true, only: U85}
+    rules:
+      - same-type
+      - {id: wide-slope, only: NewU85, when: "input.dtype in Wide", require: "alpha > 0", once_accepted: true, because: *crashes}
   LESS:
     family: computed
     types:
@@ -583,12 +623,13 @@ operators:
       - id: channels-of-a-line
         when: "axis.constant and input.rank >= 3 and any(at in [-1, input.rank - 1] for at in axis.values)"
         require: "1 in input.shape[-3:]"
+        because: The NPU averages over the channels only where the height or the width is 1.
         instead: Reshape it so that the height or the width is 1.
       - {id: axis-limit, only: Regor, when: "axis.constant", require: "all(size <= 4096 for size in reduced)", instead: Reshape the long axis into two.}
       - id: element-limit
         when: "axis.constant"
         require: "product(reduced) <= (1 << 16 if input.dtype == int16 else 1 << 23 if input.dtype == uint8 else 1 << 24)"
-        because: The sum must fit in 32 bits.
+        because: It averages more values than a sum of 32 bits holds.
       - {id: width-limit, only: Python, require: "input.rank >= 2 and input.shape[2 if input.rank == 4 else 1] <= 4096"}
       - {id: channel-limit, only: Python, when: "axis.constant and input.rank - 1 in axis.values", require: "input.shape[-1] <= 4096"}
       - {id: axes-from-front, only: Python, when: "axis.constant", require: "min(axis.values) >= 0"}
@@ -683,13 +724,13 @@ operators:
   RESIZE_BILINEAR:
     family: resizing
     rules:
-      - {id: centers-double, except: U85, when: "half_pixel_centers and [height, width] != [1, 1]", require: "new_rows == 2 * rows and new_columns == 2 * columns"}
+      - {id: centers-double, except: U85, when: "half_pixel_centers and [height, width] != [1, 1]", require: "new_rows == 2 * rows and new_columns == 2 * columns", because: "With half_pixel_centers, the NPU only doubles the height and the width.", instead: Resize in steps of 2.}
       - {id: factor-limit, only: U85, require: "max(new_rows // rows, new_columns // columns) <= (1024 if half_pixel_centers else 2048)"}
       - id: power-of-two
         only: U85
         when: "[height, width] != [1, 1]"
         require: "any(new_rows == rows << n for n in range(12)) and any(new_columns == columns << n for n in range(12))"
-        because: It enlarges each axis only by a power of two.
+        because: The NPU enlarges each axis only by a power of two.
         instead: Use RESIZE_NEAREST_NEIGHBOR, which takes any factor.
   RESIZE_NEAREST_NEIGHBOR:
     family: resizing
@@ -826,7 +867,8 @@ operators:
       - id: steps-in-height-and-width
         when: "strides.constant"
         require: "all(strides.values[at] == 1 or input.rank - at in [2, 3] for at in range(len(strides.values)))"
-        because: It steps only along the height and the width.
+        because: The NPU takes strides only along the height and the width.
+        instead: Transpose that axis to the height or the width.
       - {id: plain-masks, only: Python, require: "ellipsis_mask == 0 and (new_axis_mask == 0 or shrink_axis_mask == 0) and not offset"}
     warnings:
       - {id: new-axis, only: Regor, when: "new_axis_mask != 0", effect: "After a new axis Vela applies each bound to the next axis, so the values may be wrong."}
@@ -872,17 +914,17 @@ operators:
         only: U55
         when: "perm.constant and input.rank >= 4 and not is_identity and not is_one_image and input.dtype != int32"
         require: "product(others) // min(others) <= 65536"
-        because: All axes but two are merged for each step.
+        because: The NPU merges all axes but two, and the merged axis would be longer than 65536.
       - id: int32-order
         only: U55
         when: "perm.constant and input.dtype == int32"
         require: "input.rank <= 4 and ((is_identity and sizes[3] <= 32768) or (order == [-4, -2, -3, -1] and sizes[0] == 1 and sizes[3] <= 16384) or (order == [-4, -3, -1, -2] and sizes[0] * sizes[1] <= 65536))"
-        because: Of int32, it swaps only the width with the height or with the channels.
+        because: Of int32, the NPU swaps only the width with the height or with the channels.
       - id: one-swap
         only: Python
         when: "perm.constant and input.rank != 2"
         require: "min(perm.values) >= 0 and (order == [-4, -2, -3, -1] or (order == [-4, -3, -1, -2] and sizes[1] == 1) or (order == [-4, -1, -2, -3] and sizes[2] == 1))"
-        because: It swaps only the height with the width, or either with the channels where the other is 1.
+        because: The NPU swaps only the height with the width, or either with the channels where the other is 1.
       - {id: has-scale, only: Python, require: "input.scale > 0", once_accepted: true, because: *crashes}
   TRANSPOSE_CONV:
     let: {kernel_height: "filter.shape[1]", kernel_width: "filter.shape[2]"}
@@ -905,10 +947,11 @@ operators:
         except: U85
         require: "stride_h == stride_w <= 2 or ([stride_h, stride_w] == [1, 2] and input.shape[1] == kernel_height == 1) or ([stride_h, stride_w] == [2, 1] and input.shape[2] == kernel_width == 1)"
         because: The strides must both be 1 or both be 2, unless the image and the kernel are one line.
+        instead: Enlarge in several steps of 2.
       - {id: no-taller-stride, only: Python, require: "stride_h <= stride_w"}
       - id: whole-output
         require: "output.shape[1] == input.shape[1] * stride_h + (0 if padding == 'SAME' else max(kernel_height - stride_h, 0)) and output.shape[2] == input.shape[2] * stride_w + (0 if padding == 'SAME' else max(kernel_width - stride_w, 0))"
-        because: It cannot crop or extend the output that the strides and the padding give.
+        because: The NPU cannot crop or extend the output that the strides and the padding give.
         instead: Ask for that output, and SLICE or PAD it.
   UNIDIRECTIONAL_SEQUENCE_LSTM:
     types:

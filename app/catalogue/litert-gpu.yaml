@@ -23,7 +23,8 @@ targets:
       needs_fallback: true
       despite:
         [types, usable-scale, SQUARED_DIFFERENCE/has-scale, AVERAGE_POOL_2D/activation-needs-scale, value-quantization,
-         REDUCE_MAX/same-quantization, REDUCE_MIN/same-quantization, REVERSE_V2/neighbouring-axes]
+         REDUCE_MAX/same-quantization, REDUCE_MIN/same-quantization, REVERSE_V2/neighbouring-axes,
+         DEPTHWISE_CONV_2D/has-bias]
       refuses_dynamic_tensors: true
       refuses_variables: true
 
@@ -71,7 +72,7 @@ rule_sets:
       because: *crash
   gpu-weights:
     - {id: filter-one-scale, when: "not filter.constant", require: "filter.scale_count <= 1"}
-    - {id: two-computed-inputs, require: "input.constant or filter.constant or bias.constant"}
+    - {id: two-computed-inputs, require: "input.constant or filter.constant or bias.constant", because: the GPU takes at most two inputs that are no constants, instead: Add the bias with an ADD.}
     - {id: constant-integer-bias, when: "bias.dtype == int32", require: "bias.constant"}
     - id: bias-scale
       when: "bias.dtype == int32"
@@ -95,6 +96,7 @@ rule_sets:
       require: "bias.constant"
       once_accepted: true
       because: *crash
+      instead: Add the bias with an ADD.
   gpu-activation:
     - {id: no-sign-activation, require: "fused_activation_function != 'SIGN_BIT'"}
   gpu-constant-axis:
@@ -116,10 +118,12 @@ families:
         each: inputs
         when: "tensor.constant and tensor.size == 1 and input1.constant != input2.constant"
         require: "tensor.dtype in [float32, float16, int32] or (tensor.dtype in GpuByte and tensor.scale > 0)"
+        because: the GPU reads a constant scalar only as a float, an int32 or a quantized byte
       - gpu-unchecked-constants
       - id: no-computed-scalar
         when: "not input1.constant and not input2.constant and input1.rank != input2.rank"
         require: "input1.rank >= 1 and input2.rank >= 1"
+        because: the GPU broadcasts a scalar only if it is a constant
         instead: Reshape the scalar to one axis.
       - id: constants-same-rank
         when: "input1.constant and input2.constant"
@@ -224,6 +228,7 @@ operators:
       - id: same-batches
         when: "not (input2.constant and input2.rank == 2)"
         require: "product(input1.shape[:-2]) == product(input2.shape[:-2]) == product(broadcast(input1.shape[:-2], input2.shape[:-2]))"
+        because: the GPU does not broadcast batches, unless input2 is a constant matrix
         instead: Tile the smaller operand.
     warnings:
       - id: batched-scales
@@ -292,7 +297,7 @@ operators:
       - {input: uint8, filter: uint8, bias: int32, output: same}
     rules:
       - gpu-activation
-      - {id: stated-multiplier, require: "filter.shape[-1] == input.shape[-1] * depth_multiplier"}
+      - {id: stated-multiplier, require: "filter.shape[-1] == input.shape[-1] * depth_multiplier", instead: Set depth_multiplier to the filter's channels over the input's.}
       - gpu-computed-input
       - gpu-weights
       - gpu-convolution

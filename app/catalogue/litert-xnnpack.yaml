@@ -20,7 +20,8 @@ targets:
     graph:
       fixes_varying: all
       absorbs:
-        - {op: DEQUANTIZE, types: [float16, int8]}
+        - {op: DEQUANTIZE, types: [int8]}
+        - {op: DEQUANTIZE, types: [float16], only_with: {CONV_2D/bias: filter, DEPTHWISE_CONV_2D/bias: filter, FULLY_CONNECTED/bias: filter}}
         - {op: DENSIFY, types: [float32, float16, int8]}
         - {op: VAR_HANDLE}
 
@@ -56,8 +57,9 @@ rule_sets:
     - id: scale-ratios
       when: "output.dtype in XnnByte and output.scale > 0"
       require: "2 ** -10 <= input1.scale / output.scale < 256 and 2 ** -10 <= input2.scale / output.scale < 256"
+      because: XNNPACK takes each input's scale only between 1/1024 and 256 times the output's
   xnn-pooling:
-    - {id: stride-within-filter, require: "stride_h <= filter_height and stride_w <= filter_width"}
+    - {id: stride-within-filter, require: "stride_h <= filter_height and stride_w <= filter_width", because: XNNPACK takes no stride that exceeds the window}
   xnn-weights:
     - {id: one-scale, when: "input.dtype in XnnByte", require: "input.scale_count == 1 and output.scale_count == 1"}
     - {id: scales, each: tensors, when: "tensor.dtype in [int8, uint8, int4, int2]", require: "tensor.scale > 0"}
@@ -134,7 +136,7 @@ operators:
       - xnn-one-scale
       - xnn-unchecked-rank
       - {id: input-count, require: "2 <= len(inputs) <= 5", instead: Join them in several steps.}
-      - {id: same-quantization, when: "output.dtype == uint8", require: "all(same_quantization(x, output) for x in inputs)"}
+      - {id: same-quantization, when: "output.dtype == uint8", require: "all(same_quantization(x, output) for x in inputs)", because: XNNPACK does not requantize as it joins, instead: Requantize the inputs first.}
       - id: signed-same-quantization
         when: "output.dtype == int8"
         require: "all(same_quantization(x, output) for x in inputs)"
@@ -169,7 +171,7 @@ operators:
       - xnn-requantization
       - {id: bias-needed, require: "present(bias)", instead: Give it a bias of zeros.}
       - {id: scale-per-channel, when: "filter.scale_count > 1", require: "filter.axis == 3"}
-      - {id: stated-multiplier, require: "depth_multiplier >= 1 and filter.shape[-1] % depth_multiplier == 0"}
+      - {id: stated-multiplier, require: "depth_multiplier >= 1 and filter.shape[-1] % depth_multiplier == 0", instead: Set depth_multiplier to the filter's channels over the input's.}
   DEQUANTIZE:
     types: [{input: XnnByte, output: XnnFloat}]
     rules:

@@ -9,6 +9,21 @@ targets:
     graph:
       fixes_varying: all
       refuses_misplaced_scales: true
+      refuses_nodes:
+        - &no-options
+          id: no-options
+          ops: [ARG_MAX, ARG_MIN, SHAPE, UNIQUE]
+          without_options: true
+          because: &no-table it has no table of options.
+          instead: &write-table Write the table, as converters do.
+        - &index-type
+          id: index-type
+          ops: [ARG_MAX, ARG_MIN]
+          attrs: {output_type: FLOAT32}
+          because: &untyped its options do not give its output an integer type.
+          instead: Set output_type.
+        - &shape-type {id: index-type, ops: [SHAPE], attrs: {out_type: FLOAT32}, because: *untyped, instead: Set out_type.}
+      despite_short_inputs: [DEPTHWISE_CONV_2D/bias-not-marked]
       # These compute as the model loads, so that a shape made by them is as good as a constant.
       folds_shapes: [RANK, SHAPE]
       folds_constants: [BROADCAST_ARGS, CONCATENATION, GATHER, MUL, RANGE, REDUCE_PROD, RESHAPE, STRIDED_SLICE, TILE]
@@ -80,6 +95,13 @@ targets:
   litert-2.5:
     summary: The CPU kernels of LiteRT 2.5 run it.
     like: litert-1.4
+    graph:
+      refuses_nodes:
+        - *no-options
+        - *index-type
+        - *shape-type
+        - {id: no-options, ops: [MIRROR_PAD], without_options: true, because: *no-table, instead: *write-table}
+        - {id: no-options, ops: [FULLY_CONNECTED], types: [int16], without_options: true, because: *no-table, instead: *write-table}
     refused_opsets:
       {builtin: 2+, ABS: 6+, ADD: 7+, ARG_MAX: 4+, ARG_MIN: 4+, AVERAGE_POOL_2D: 4+, BATCH_MATMUL: 7+,
        BATCH_TO_SPACE_ND: 5+, BIDIRECTIONAL_SEQUENCE_LSTM: 4+, BIDIRECTIONAL_SEQUENCE_RNN: 4+, BROADCAST_TO: 6+,
@@ -159,7 +181,7 @@ rule_sets:
       when: "input1.dtype in Quantized and input1.scale > 0 and fused_activation_function in ['RELU', 'RELU6', 'RELU_N1_TO_1']"
       require: "output.scale > 0"
     - id: powers-of-two
-      when: >
+      when: &powers-of-two >
         input1.dtype == int16 and pot_scale_int16
         and any(abs(input1.scale * 2.0 ** n / 256 - 1) < 0.00069 for n in range(40))
         and any(abs(input2.scale * 2.0 ** n / 256 - 1) < 0.00069 for n in range(40))
@@ -327,6 +349,11 @@ operators:
         when: "input1.dtype in Quantized and input1.scale > 0"
         require: "max(input1.scale, input2.scale) < output.scale * (2 ** 14 if input1.dtype == int16 else 2 ** 19)"
         because: the kernel aborts the process
+      - id: powers-of-two-sizes
+        when: *powers-of-two
+        require: "input1.size == input2.size == output.size"
+        because: scales that are all powers of two choose a kernel that aborts the process if it must broadcast
+        instead: Set pot_scale_int16 to false.
       - {id: plain-output, when: "input1.dtype == int16 and input1.scale == 0 and output.dtype == int16", require: "output.scale == 0"}
     warnings: &narrowed [{id: narrowed, when: "input1.dtype == int16 and output.dtype == int8", effect: *retyped}]
   ADD_N:
@@ -477,7 +504,7 @@ operators:
         when: "input.dtype == float32 and filter.dtype in [int8, uint8, int4] and input.shape[3] != filter.shape[3]"
         require: "filter.dtype != uint8 and filter.scale > 0 and filter.scale_count == filter.shape[0]"
       - {id: groups, require: "input.shape[3] % filter.shape[3] == 0 and filter.shape[0] % (input.shape[3] // filter.shape[3]) == 0"}
-      - {id: filter-symmetric, when: "input.dtype in [int8, int16]", require: "all(each == 0 for each in filter.zero_points)"}
+      - {id: filter-symmetric, when: "input.dtype in [int8, int16]", require: "all(each == 0 for each in filter.zero_points)", instead: Quantize the filter symmetrically.}
       - {id: scale-each-filter, when: "input.dtype in Quantized and filter.scale_count > 1", require: "filter.scale_count == filter.shape[0]"}
   CONV_3D: {types: [{input: float32, filter: same, bias: same, output: same}], rules: [volume]}
   CONV_3D_TRANSPOSE:
@@ -507,7 +534,8 @@ operators:
       - id: hybrid-per-channel
         when: "input.dtype == float32 and filter.dtype == int8"
         require: "filter.scale > 0 and filter.scale_count == filter.shape[filter.axis]"
-      - {id: has-bias, require: "present(bias)", instead: Give it a bias of zeros.}
+      - {id: has-bias, when: "input.dtype != int16", require: "present(bias)", because: the kernel crashes, instead: Give it a bias of zeros.}
+      - {id: bias-not-marked, require: "present(bias)", because: "the kernel refuses a third input of -1, which is how converters write no bias", instead: Give it a bias of zeros.}
       - step-limit
   DEPTH_TO_SPACE: {family: blocks}
   DEQUANTIZE:
@@ -605,6 +633,7 @@ operators:
       - id: activation
         when: "input.dtype != float32 or filter.dtype == float32"
         require: "fused_activation_function not in ['TANH', 'SIGN_BIT']"
+        instead: Make the activation a node of its own.
       - {id: narrow-symmetric, when: "filter.dtype in [int4, int2]", require: "all(each == 0 for each in filter.zero_points)"}
       - {id: scale-each-row, when: "input.dtype in Quantized and filter.scale_count > 1", require: "filter.axis == 0"}
       - id: bias-scale
@@ -674,7 +703,7 @@ operators:
     family: quantized
     types: [{input: Half, output: same}]
     rules:
-      - {id: output-scale, when: "input.dtype in Quantized", require: "output.scale == (2 ** -15 if input.dtype == int16 else 2 ** -8)"}
+      - {id: output-scale, when: "input.dtype in Quantized", require: "output.scale == (2 ** -15 if input.dtype == int16 else 2 ** -8)", instead: "Give the output the scale 1/256, or for int16 1/32768."}
   LOG_SOFTMAX:
     family: bytes
     rules:
@@ -887,9 +916,13 @@ operators:
       - id: int8-output
         when: "input.dtype == int8 and output.dtype == int8"
         require: "output.zero_point == -128 and abs(output.scale * 256 - 1) <= 0.001"
+        because: the kernel's output has a fixed quantization
+        instead: Give the output the scale 1/256 and the zero point -128.
       - id: int16-output
         when: "input.dtype == int16"
         require: "input.zero_point == 0 and output.zero_point == 0 and (output.dtype != int16 or abs(output.scale * 32768 - 1) <= 0.001)"
+        because: the kernel's output has a fixed quantization
+        instead: Give the output the scale 1/32768, and both tensors the zero point 0.
       - {id: int16-rank, when: "input.dtype == int16", require: "input.rank <= 4", except: litert-2.5}
   SPACE_TO_BATCH_ND:
     types:

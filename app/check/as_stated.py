@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from opmatrix.check.configs import by_formal, config_of
+from opmatrix.check.file_faults import despite_short_inputs, lacks_companion, with_refusals
 from opmatrix.check.merges import merged_nodes, unread_nodes
 from opmatrix.check.placement import absorbed_left, kept_on_host, partitions_left
 from opmatrix.check.report import NOT_CHECKED, WHOLE_FILE, NodeVerdict, all_supported
@@ -13,6 +14,7 @@ from opmatrix.check.suggestions import in_later_release, with_its_effect
 from opmatrix.check.trace import Site, Traced, graphs_of
 from opmatrix.check.traced_model import TracedModel, signature_of
 from opmatrix.matrix.dialects.signature import Signature
+from opmatrix.matrix.graph_handling import Absorption
 from opmatrix.matrix.model import SUPPORTED, Outcome
 from opmatrix.matrix.schedule import UNDECIDED
 from opmatrix.validation.errors import ConfigError
@@ -69,11 +71,8 @@ class Judgement:
         if (newest := self._handling.newest_ir_version) and model.version > newest:
             said = f"The file has IR version {model.version}; {name} loads none past {newest}."
             yield "refused", Finding(WHOLE_FILE, said, "/")
-        for tensor, axis in model.misplaced_scales[:1] if self._handling.refuses_misplaced_scales else ():
-            said = (
-                f"{name} loads no file with scales along an axis that their tensor lacks, as {tensor!r} has on {axis}."
-            )
-            yield "refused", Finding(WHOLE_FILE, f"{said} Instead: Set quantized_dimension to their axis.", "/")
+        if self._handling.refuses_misplaced_scales and model.scale_fault:
+            yield "refused", Finding(WHOLE_FILE, f"{name} loads no file with {model.scale_fault}", "/")
         for written, version in model.opsets.items():
             domain = written or self._dialect.main_domain
             if version in (refused := self._target.refused_opsets.get(domain, range(0))):
@@ -90,7 +89,7 @@ class Judgement:
             if self._is_dropped(site, node) or self._is_folded(site, node):
                 node, self.made_once[site.position] = _noted(site, "emulated"), True
                 gone.add(site)
-            elif absorption := next((each for each in handling.absorbs if self._fits(site, each.op, each.types)), None):
+            elif absorption := next((each for each in handling.absorbs if self._fits(site, each)), None):
                 node, self.made_once[site.position] = _noted(site, "emulated"), True
                 self._constants.update(site.written)
                 absorbed[site] = absorption.leaves_with == "node"
@@ -117,6 +116,8 @@ class Judgement:
                 left = _noted(site, self._target.otherwise, finding)
                 nodes[site.position] = replace(left, ops=[site.op], follows=cause and cause.position)
                 self.made_once[site.position] &= site in absorbed
+        for site in self._trace.running if handling.refuses_nodes else ():
+            nodes[site.position] = with_refusals(site, nodes, handling, name)
         for site in placed:
             nodes[site.position] = self._with_whole_model(site, nodes[site.position])
         for site in self._trace.running:
@@ -140,9 +141,13 @@ class Judgement:
         self._constants.update(site.written)
         return bool(node.supported or (self._fallback and self._fallback.nodes[site.position].supported))
 
-    def _fits(self, site: Site, op: str, types: tuple[str, ...]) -> bool:
-        if site.op != op or any(each.is_output or not each.readers for each in site.written):
+    def _fits(self, site: Site, absorption: Absorption) -> bool:
+        if site.op != absorption.op or any(each.is_output or not each.readers for each in site.written):
             return False
+        readings = ((reader, each) for each in site.written for reader in each.readers if absorption.only_with)
+        if any(lacks_companion(reader, each, self._signature(reader), absorption) for reader, each in readings):
+            return False
+        types = absorption.types
         is_typed = not types or any(self._dialect.type_name(x.tensor.dtype) in types for x in site.read[:1])
         return is_typed and all(map(self._is_constant, site.read))
 
@@ -195,6 +200,8 @@ class Judgement:
             return _noted(site, "emulated")
         signature = self._signature(site)
         node = self._by_rows(site, signature)
+        if signature and self._handling.despite_short_inputs:
+            node = despite_short_inputs(site, node, signature, self._handling)
         is_defined = signature and not signature.is_stated and not signature.deprecated
         return _malformed(site, site.fault) if site.fault and is_defined and node.outcome != "refused" else node
 

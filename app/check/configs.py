@@ -14,6 +14,8 @@ from opmatrix.matrix.dialects.signature import Formal, Signature
 _T = TypeVar("_T")
 # Longer quantized constants are weights or biases, of which rules read only the range.
 _LONGEST_QUANTIZED = 8
+# What TFLite reads from an option that names an index's type and was not set. The tensor's own type then counts.
+_UNSET_TYPE = "FLOAT32"
 
 
 def config_of(site: Site, signature: Signature | None, constants: Container[Traced] = ()) -> dict[str, Any]:
@@ -30,7 +32,9 @@ def config_of(site: Site, signature: Signature | None, constants: Container[Trac
         ):
             present = by_formal(formals, tensors)
             config[section] = {formal.name: each if formal.variadic else each[0] for formal, each in present}
-        config["attrs"] = {name: _attribute(value) for name, value in site.node.attrs.items()}
+        unset = {(typing.attribute, _UNSET_TYPE) for typing in signature.typed_by.values()}
+        attrs = ((name, _attribute(value)) for name, value in site.node.attrs.items())
+        config["attrs"] = {name: value for name, value in attrs if not unset or (name, str(value)) not in unset}
     return config
 
 
@@ -63,8 +67,9 @@ def _described(tensor: FileTensor) -> dict[str, Any]:
     stated: dict[str, Any] = {"dtype": tensor.dtype, "shape": None}
     if tensor.shape is not None:
         stated["shape"] = [None if axis in tensor.varying else size for axis, size in enumerate(tensor.shape)]
-    if (quantization := tensor.quantization) and quantization.scales.size:
-        scales, zero_points = quantization.scales.tolist(), quantization.zero_points.tolist() or [0]
+    # A runtime that loads scales without zero points takes the tensor for a plain one.
+    if (quantization := tensor.quantization) and quantization.scales.size and quantization.zero_points.size:
+        scales, zero_points = quantization.scales.tolist(), quantization.zero_points.tolist()
         per_axis = {"scale": scales, "zero_point": zero_points, "axis": _channel_axis(tensor)}
         stated |= per_axis if len(scales) > 1 else {"scale": scales[0], "zero_point": zero_points[0]}
     return stated

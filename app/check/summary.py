@@ -46,12 +46,19 @@ def subject(cause: Cause) -> str:
 
 
 def reason(cause: Cause, longest: int | None = None) -> str:
-    """Its message, less what is suggested. A rule's sentence that is over the `longest` gives way to its summary."""
+    """Its message, less what is suggested. A rule's sentence that is over the `longest` is shortened.
+
+    The `because` of a rule that leaves a node says what is wrong. That of one that refuses may say only what follows.
+    """
     sentence, because, instead = without_advice(cause.message)
     is_long = longest and len(sentence) > (longest if because else max(longest, _LONGEST_WITHOUT_SUMMARY))
     if is_long and cause.docs.endswith(f"#{cause.rule}") and cause.rule != "types":
-        return f"It breaks the rule {cause.rule}{':' if because else '.'} {because}".rstrip()
-    return " ".join(filter(None, (sentence, because, "" if cause.suggestion else instead)))
+        clause, _, seen = sentence.rpartition("; ")
+        if longest and 0 < len(clause) <= longest and not (because and cause.outcome == "fallback"):
+            return f"{clause}. {_capitalized(because)}".rstrip()
+        said = f"{_capitalized(because)[:-1]} (rule {cause.rule})." if because else f"It breaks the rule {cause.rule}."
+        return f"{said} Here {seen}" if clause and len(said) + len(seen) <= (longest or 0) else said
+    return " ".join(filter(None, (sentence, _capitalized(because), "" if cause.suggestion else instead)))
 
 
 def headline(report: ModelReport) -> str:
@@ -152,6 +159,11 @@ def percent(share: float) -> str:
     if 0 < share < 0.001:
         return "<0.1%"
     return f"{floor(round(share * 1000, 6)) / 10:g}%" if share < 0.9999 else "100%" if share == 1 else "99.9%"
+
+
+def _capitalized(text: str) -> str:
+    """Unless it starts with a name."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
 
 
 def _extent(report: ModelReport, cause: Cause) -> str:

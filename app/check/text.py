@@ -10,7 +10,7 @@ from opmatrix.check.report import ModelReport
 from opmatrix.spelling import printable
 
 _WIDTH_WHEN_PIPED, _LEAST_WIDTH, _LINES = 120, 60, 23
-_LONGEST_NAME, _LONGEST_REASON, _MOST_SIDE_BY_SIDE = 48, 240, 4
+_LONGEST_NAME, _LONGEST_REASON, _MOST_SIDE_BY_SIDE = 48, 260, 4
 _REMEDY = "--all marks them, and --shape sets an input's."
 _GREEN, _RED, _YELLOW, _BOLD = 32, 31, 33, 1
 _COLOURS = {"yes": _GREEN, "no": _RED, "refused": _RED}

@@ -50,17 +50,17 @@ class TracedModel:
         return trace(self._model, self._types, own) if is_open else own
 
     @cached_property
-    def misplaced_scales(self) -> list[tuple[str, int]]:
-        """The tensors whose scales are said to lie along an axis that they lack, with that axis."""
-        return [
-            (name, stated.axis)
-            for graph in self._model.graphs
-            for name, each in graph.tensors.items()
-            if (stated := each.quantization)
-            and stated.scales.size
-            and each.shape
-            and not 0 <= stated.axis < len(each.shape)
-        ]
+    def scale_fault(self) -> str:
+        """What is wrong with the first tensor whose scales lack their axis or their zero points, and the remedy."""
+        for name, each in (item for graph in self._model.graphs for item in graph.tensors.items()):
+            if not (stated := each.quantization) or not stated.scales.size:
+                continue
+            if not stated.zero_points.size:
+                return f"a scale and no zero point, as {name!r} has. Instead: State a zero point for each scale."
+            if each.shape and not 0 <= stated.axis < len(each.shape):
+                said = f"scales along an axis that their tensor lacks, as {name!r} has on {stated.axis}."
+                return f"{said} Instead: Set quantized_dimension to their axis."
+        return ""
 
     @cached_property
     def work(self) -> list[Work]:

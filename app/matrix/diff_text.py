@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opmatrix.matrix.diff import Diff, NamedTypes, OperatorDiff
-from opmatrix.matrix.folding import folded_text
+from opmatrix.matrix.folding import NamedRow, folded_text
 from opmatrix.matrix.markdown import escaped
 from opmatrix.matrix.model import SUPPORTED, Matrix
 from opmatrix.matrix.type_lines import grouped_rows
@@ -61,6 +61,9 @@ def lines(difference: OperatorDiff, old: Matrix, new: Matrix) -> list[Line]:
 def totals(diff: Diff) -> str:
     own = [each for each in diff.opsets if each.domain.isupper()]
     sets = "".join(f" Operator sets of {x.domain}: {x.before} -> {x.after}." for x in diff.opsets if x not in own)
+    for status in ("added", "removed"):
+        ops = dict.fromkeys(each.op for each in diff.operators if each.status == status)
+        sets += f" {status.title()}: {', '.join(ops)}." * bool(ops)
     sets += f" Versions: {', '.join(f'{x.domain} {x.before} -> {x.after}' for x in own)}." * bool(own)
     if not diff.operators:
         return "No differences" + (" where both have data." if diff.no_data or sets else ".") + sets
@@ -75,8 +78,9 @@ def totals(diff: Diff) -> str:
 
 def as_text(diff: Diff, old: Matrix, new: Matrix) -> str:
     out = [f"{diff.before} -> {diff.after}", totals(diff)]
+    first_with: dict[Line, str] = {}
     for each in diff.operators:
-        out += ["", _heading(each), *(f"  {line.sign} {line.kind} {line.text}" for line in lines(each, old, new))]
+        out += ["", _heading(each), *_told_once(each, lines(each, old, new), first_with)]
     for note in _no_data(diff):
         out += ["", note]
     # A file's name is anyone's text, and must not steer the terminal.
@@ -93,6 +97,18 @@ def as_markdown(diff: Diff, old: Matrix, new: Matrix) -> str:
     return "\n".join(out) + "\n"
 
 
+def _told_once(difference: OperatorDiff, found: list[Line], first_with: dict[Line, str]) -> Iterator[str]:
+    """A dialect's operators share most of their rules, so one that an earlier operator showed is only named."""
+    is_shared = any(each.opsets for each in (*difference.rules_gained, *difference.rules_lost))
+    repeated: dict[tuple[str, str], list[str]] = {}
+    for line in found:
+        if is_shared and line.kind == "rule" and (op := first_with.setdefault(line, difference.op)) != difference.op:
+            repeated.setdefault((line.sign, op), []).append(line.anchor)
+        else:
+            yield f"  {line.sign} {line.kind} {line.text}"
+    yield from (f"  {sign} rules as for {op}: {', '.join(ids)}" for (sign, op), ids in repeated.items())
+
+
 def _row_lines(matrix: Matrix, rows: list[NamedTypes]) -> Iterator[str]:
     groups: dict[str, list[NamedTypes]] = {}
     for row in rows:
@@ -102,14 +118,25 @@ def _row_lines(matrix: Matrix, rows: list[NamedTypes]) -> Iterator[str]:
         groups.setdefault(suffix, []).append({key: each for key, each in row.items() if key not in notes})
     for suffix, group in groups.items():
         if matrix.dialect:
-            texts = folded_text(matrix, (tuple(row.items()) for row in group))
+            texts = _dialect_rows(matrix, group)
         else:
             texts = grouped_rows(matrix, list(group[0]), [tuple(row.values()) for row in group])
         yield from (text + suffix for text in texts)
 
 
+def _dialect_rows(matrix: Matrix, rows: list[NamedTypes]) -> list[str]:
+    """Rows whose output has the type of their first tensor fold far better without it."""
+    alike: list[NamedRow] = []
+    others: list[NamedRow] = []
+    for row in (tuple(each.items()) for each in rows):
+        is_alike = len(row) > 1 and row[-1] == ("output", row[0][1])
+        (alike if is_alike else others).append(row)
+    short = [f"{text}, output=same" for text in folded_text(matrix, (row[:-1] for row in alike))]
+    return min(folded_text(matrix, [*alike, *others]), short + folded_text(matrix, others), key=len)
+
+
 def _within(opsets: str) -> str:
-    return f" in opset {opsets}" if opsets else ""
+    return f" in opset {opsets}" if opsets not in ("", "1+") else ""
 
 
 def _heading(difference: OperatorDiff) -> str:

@@ -14,12 +14,14 @@ class _Keys(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
 class Absorption(_Keys, frozen=True, omit_defaults=True):
     """A node that unpacks a constant of one of `types`, or of any. Its readers take its result as a constant.
 
-    It is left to the fall-back if any of its readers is, or any node at all.
+    It is left to the fall-back if any of its readers is, or any node at all. `only_with` names, by OPERATOR/operand,
+    another operand that must be unpacked from the same type, or else the result is no constant.
     """
 
     op: str
     types: tuple[str, ...] = ()
     leaves_with: Literal["reader", "node"] = "reader"
+    only_with: dict[str, str] = {}
 
 
 class Merge(_Keys, frozen=True, omit_defaults=True):
@@ -37,6 +39,26 @@ class Merge(_Keys, frozen=True, omit_defaults=True):
     attrs: dict[str, int | float | bool | str] = {}
     keeps_tensors: bool = False
     needs_attrs: dict[str, int | bool | str] = {}
+
+
+class NodeRefusal(_Keys, frozen=True, omit_defaults=True):
+    """It loads no model with a node of `ops` of which all that is stated here holds.
+
+    `types` are those of its first input, and `after` is the operator of a node that is taken and writes that input.
+    It is `past` the limits if one of those attributes exceeds its own.
+    """
+
+    id: str
+    ops: Annotated[tuple[str, ...], Meta(min_length=1)]
+    because: str
+    instead: str
+    types: tuple[str, ...] = ()
+    once_accepted: bool = False
+    without_options: bool = False
+    misaligned: bool = False
+    attrs: dict[str, int | bool | str] = {}
+    after: str = ""
+    past: dict[str, int] = {}
 
 
 class HostValues(_Keys, frozen=True, omit_defaults=True):
@@ -73,6 +95,8 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     refuses_variables: bool = False
     refuses_misplaced_scales: bool = False
     refuses_at_edges: tuple[str, ...] = ()
+    refuses_nodes: tuple[NodeRefusal, ...] = ()
+    despite_short_inputs: tuple[str, ...] = ()
     needs_fallback: bool = False
     despite: tuple[str, ...] = ()
     fixes_varying: Literal["none", "first", "all"] = "none"
@@ -85,7 +109,8 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
         merged = (op for each in self.merges for op in (each.before, *each.ops, each.after, *each.through) if op)
         listed = *folded, *self.never_folds, *self.folds_shapes, *self.dynamic_unless_constant, *self.dynamic_if_varying
         on_host = self.keeps_on_host.ops if self.keeps_on_host else ()
-        return [*listed, *merged, *on_host, *(each.op for each in self.absorbs)]
+        refused = (op for each in self.refuses_nodes for op in (*each.ops, each.after) if op)
+        return [*listed, *merged, *on_host, *refused, *(each.op for each in self.absorbs)]
 
     def excused(self, op: str) -> set[str]:
         """The fall-back's rules that a node of `op` may break and still be taken."""
