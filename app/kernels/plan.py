@@ -27,7 +27,8 @@ class PlanTooLargeError(Exception):
 class Traits(NamedTuple):
     """What a planner may know of the device. `has_warpgroups` stands for Hopper's `wgmma` and larger local memory.
 
-    With `chains`, small launches will be joined into one, if they have groups of LINK_GROUP_SIZE.
+    With `chains`, small launches will be joined into one, if they have groups of LINK_GROUP_SIZE. Every group of
+    a chain holds the local memory of its largest link, which may be `link_bytes`.
     `only_tile` overrules the choice of a product's tile, so that each can be proven on small inputs.
     No launch has more than `largest_group` work-items in a group.
     With `is_built`, a planner that has a choice takes a program for which that holds, though another is faster.
@@ -40,6 +41,7 @@ class Traits(NamedTuple):
     chains: bool = False
     only_tile: int | None = None
     largest_group: int = GROUP_SIZE
+    link_bytes: int = 40 << 10
     is_built: "Callable[[Program], bool] | None" = None
 
     @property

@@ -46,7 +46,7 @@ def microseconds(tile: Tile, parts: int, traits: Traits, size: Size) -> float:
     time = cost.launch + steps * cost.per_step + ceil_div(count, traits.compute_units) * per_group
     if parts > 1:
         time += cost.cutting + cost.per_part * parts
-    if traits.chains and not fits_a_chain(tile.group_size, tile.local_bytes):
+    if traits.chains and not fits_a_chain(tile.group_size, tile.local_bytes, traits):
         time += _LEAVING_A_CHAIN
     copied = (0 if tile.gathers else size.padding_bytes, 0 if tile.turns else size.turning_bytes)
     return time + sum(_COPY_LAUNCH + each / _COPY_RATE for each in copied if each)

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from opmatrix.kernels.nvidia.chains import IN_WEIGHTS, Link, chains, linkable
-from opmatrix.kernels.plan import SLACK_BYTES, round_up
+from opmatrix.kernels.plan import SLACK_BYTES, Traits, round_up
 from opmatrix.runtime.walk import Key, KeyedLaunch, Walk
 
 ARENA: Key = (-1, "arena")
@@ -22,12 +22,12 @@ def aligned_size(size: int) -> int:
     return round_up(size + SLACK_BYTES, _ALIGNMENT)
 
 
-def chain_launches(walk: Walk, compute_units: int, in_weights: Mapping[Key, int]) -> dict[Key, int]:
+def chain_launches(walk: Walk, traits: Traits, in_weights: Mapping[Key, int]) -> dict[Key, int]:
     """Changes the walk, and gives the offset of each buffer in the arena: all that links use but those `in_weights`."""
     stretches: list[tuple[list[KeyedLaunch], bool]] = []
     offsets: dict[Key, int] = {}
     size = 0
-    may_link = linkable([each.launch for each in walk.launches], compute_units)
+    may_link = linkable([each.launch for each in walk.launches], traits)
     for are_links, grouped in groupby(zip(may_link, walk.launches, strict=True), itemgetter(0)):
         stretch = [each for _, each in grouped]
         new = (key for each in stretch for key in each.keys if key not in offsets and key not in in_weights)
@@ -38,7 +38,9 @@ def chain_launches(walk: Walk, compute_units: int, in_weights: Mapping[Key, int]
             offsets[key], size = size, size + sizes[key]
     if offsets:
         places = offsets | {key: offset + IN_WEIGHTS for key, offset in in_weights.items()}
-        made = iter(chains([levels(stretch, places) for stretch, is_chain in stretches if is_chain], compute_units))
+        made = iter(
+            chains([levels(stretch, places) for stretch, is_chain in stretches if is_chain], traits.compute_units)
+        )
         walk.sizes[ARENA], walk.launches = size, []
         for position, (stretch, is_chain) in enumerate(stretches):
             if not is_chain:

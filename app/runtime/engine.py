@@ -16,6 +16,7 @@ from platformdirs import user_cache_path
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
 from opmatrix.kernels.nvidia import hopper
+from opmatrix.kernels.nvidia.chains import fastest_traits
 from opmatrix.kernels.plan import LEAST_GROUP_SIZE, Plan, PlanTooLargeError, Program, Traits
 from opmatrix.kernels.planner import other_plans, plan_call
 from opmatrix.runtime.background import Background
@@ -166,12 +167,12 @@ class Engine:
         elif plan == "first":
             prepared = self._prepare_first(graph, traits, weights, others)
         else:
-            prepared = self._prepare(graph, traits, weights)
+            prepared = self._prepare(graph, self._fastest_traits(graph), weights)
         make_room(prepared.layout.resident_bytes + weights.bytes_lacking(prepared.layout))
         return self._placed(prepared, graph, weights, is_resident=True)
 
     def fastest_programs(self, graph: Graph, weights: Weights) -> set[Program]:
-        traits = self._traits_for(graph)
+        traits = self._fastest_traits(graph)
         return _launched(lay_out(graph, _plans(graph, traits), traits, weights.offsets))
 
     def build_apart(self, programs: Collection[Program]) -> None:
@@ -184,6 +185,10 @@ class Engine:
 
     def _traits_for(self, graph: Graph) -> Traits:
         return self.traits if len(graph.steps) > 1 else self._call_traits
+
+    def _fastest_traits(self, graph: Graph) -> Traits:
+        """Other plans keep to one size of work-group, so that their programs serve every shape."""
+        return fastest_traits(self._traits_for(graph), [step.call for step in graph.steps])
 
     def _prepare_first(self, graph: Graph, traits: Traits, weights: Weights, others: Sequence[Graph]) -> Prepared:
         is_stored, chosen = cache(self._programs.is_stored), set[Program]()
@@ -199,7 +204,8 @@ class Engine:
                         (launch.program for launch in plan.launches), plan.programs - plan.choices if others else ()
                     )
         self._programs.get(chosen)
-        return self._prepare(graph, traits if is_known else traits._replace(is_built=chosen.__contains__), weights)
+        traits = self._fastest_traits(graph) if is_known else traits._replace(is_built=chosen.__contains__)
+        return self._prepare(graph, traits, weights)
 
     def _prepare(
         self,

@@ -56,7 +56,7 @@ def prepare(name: str, size: Size | None, folder: Path) -> None:
     export(name, torch.float16, path := folder / f"{name}.onnx")
     model = opmatrix.load(path)
     for each in NETWORKS[name].timed:
-        model.run(next(requests(name, each)))
+        model.prepare(next(requests(name, each)))
 
 
 def errors(name: str, model: opmatrix.Model) -> tuple[float, float]:
@@ -97,6 +97,7 @@ def main() -> int:
                 wrong += [name] * (not own_error <= 2 * max(their_error, _USUAL_ERROR))
                 for size in NETWORKS[name].timed:
                     drawn = requests(name, size)
+                    model.prepare(next(drawn))
                     theirs, ours = seconds(compiled_peer(name, next(drawn)), drawn), seconds(model.run, drawn)
                     ratios[size.batch == 1].append(theirs / ours)
                     cells = [", ".join(map(str, filter(None, size))), f"{ours * 1e6:,.0f}", f"{theirs * 1e6:,.0f}"]

@@ -21,10 +21,15 @@ FOR_EACH_MEMBER(DECLARE)
 kernel GROUPS_OF(LINK_GROUP_SIZE) void
 chain(global uchar *arena, global uchar *weights, global uint *counters, global const uint *restrict records,
       const ChainParams params) {
-    local uint4 memory[LOCAL_CHUNKS] __attribute__((aligned(1024)));
     local uint ticket;
 #ifdef HOPPER
     NEEDS_SM_90A;
+#endif
+// The compiler gives a kernel less than 48 KiB.
+#if LOCAL_CHUNKS < 3000
+    local uint4 memory[LOCAL_CHUNKS] __attribute__((aligned(1024)));
+#else
+    CLAIM_LOCAL_MEMORY(memory, LOCAL_CHUNKS);
 #endif
     if (get_local_id(0) == 0) ticket = atomic_inc(counters);
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from opmatrix.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Launch, Program, ceil_div
+from opmatrix.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Launch, Program, Traits, ceil_div
 from opmatrix.kernels.source import packed_params, params_type, source_constant, source_text
 from opmatrix.kernels.work import estimated_work
 from opmatrix.validation.tensor import Call
@@ -14,13 +14,14 @@ from opmatrix.validation.tensor import Call
 _FILE = "chain.cl"
 _WORD = 4
 IN_WEIGHTS = 1
-# Every group of a chain holds the local memory of its largest link, and a unit should keep several.
-_MOST_LOCAL_BYTES = 40 << 10
+# Room for a tile of 64 x 64, of which a unit still keeps three.
+_ROOMY_LINK_BYTES = 68 << 10
 # A link takes no more tickets than leave room for the next to get ready. One of many turns is better off launched.
 _TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
 # The members are built as one program, which must not outlast a deadline. The rarest are left out.
 _MOST_MEMBERS = 20
-_MOST_MEAN_WORK = 10**8
+# In multiply-adds.
+_SMALL_STEP, _MIDDLING_STEP = 10**8, 3 * 10**8
 
 
 class Link(NamedTuple):
@@ -43,28 +44,31 @@ Levels = Sequence[Sequence[Link]]
 _Member = tuple[Program, str, int]
 
 
-def chains_pay(calls: Sequence[Call]) -> bool:
+def fastest_traits(traits: Traits, calls: Sequence[Call]) -> Traits:
     """Where the average step outlasts the queueing of the next, the small work-groups of links only slow it."""
     works = [estimated_work(call) for call in calls if call.op != "reshape"]
-    return len(calls) > 1 and sum(works) <= _MOST_MEAN_WORK * len(works)
+    mean = sum(works) / max(len(works), 1)
+    if traits.has_warpgroups and _SMALL_STEP < mean <= _MIDDLING_STEP:
+        return traits._replace(link_bytes=_ROOMY_LINK_BYTES)
+    return traits._replace(chains=traits.chains and mean <= _SMALL_STEP)
 
 
-def linkable(launches: Sequence[Launch], compute_units: int) -> list[bool]:
+def linkable(launches: Sequence[Launch], traits: Traits) -> list[bool]:
     """Which of a graph's launches may be links."""
-    small = [_is_small(launch, compute_units) for launch in launches]
+    small = [_is_small(launch, traits) for launch in launches]
     members = dict(Counter(map(_member, compress(launches, small))).most_common(_MOST_MEMBERS))
     return [is_small and _member(launch) in members for launch, is_small in zip(launches, small, strict=True)]
 
 
-def fits_a_chain(group_size: int, local_bytes: int) -> bool:
-    return group_size == LINK_GROUP_SIZE and local_bytes <= _MOST_LOCAL_BYTES
+def fits_a_chain(group_size: int, local_bytes: int, traits: Traits) -> bool:
+    return group_size == LINK_GROUP_SIZE and local_bytes <= traits.link_bytes
 
 
-def _is_small(launch: Launch, compute_units: int) -> bool:
+def _is_small(launch: Launch, traits: Traits) -> bool:
     return (
         f"{params_type(launch.kernel)} params LINKED" in source_text(launch.program.file)
-        and fits_a_chain(launch.group_size, launch.local_bytes)
-        and launch.groups <= _MOST_GROUPS_PER_UNIT * compute_units
+        and fits_a_chain(launch.group_size, launch.local_bytes, traits)
+        and launch.groups <= _MOST_GROUPS_PER_UNIT * traits.compute_units
     )
 
 
