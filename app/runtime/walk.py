@@ -58,7 +58,7 @@ class Walk:
             self.add_table(key(name), content)
         self.aliases |= {key(name): key(same) for name, same in plan.aliases.items()}
         self.faults += [(key(fault.buffer), fault) for fault in plan.faults]
-        all_constant = not plan.faults and all(key(name) in self.constants for name in step.call.inputs)
+        all_constant = not plan.faults and {key(name) in self.constants for name in step.call.inputs} == {True}
         for launch in plan.launches:
             writes, reads = (tuple(key(name) for name in side if name) for side in (launch.writes, launch.reads))
             arguments = tuple(key(name) if name else None for name in launch.writes + launch.reads)
