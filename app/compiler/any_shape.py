@@ -1,6 +1,8 @@
 """A model that is loaded once, and gives a graph for whatever shapes a run brings."""
 
+import gc
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from math import prod
 from typing import Any
@@ -54,7 +56,8 @@ class AnyShapeModel:
     def graph(self, shapes: Shapes, wanted: Collection[str]) -> Graph:
         """Raises ConfigError, since the model itself is known to be sound."""
         try:
-            return self.compiler.graph({**self._ungiven, **shapes}, wanted)
+            with _collector_paused():
+                return self.compiler.graph({**self._ungiven, **shapes}, wanted)
         except (ModelError, UnsupportedModelError) as error:
             given = ", ".join(f"{name} {list(shape)}" for name, shape in islice(shapes.items(), 8))
             raise ConfigError("inputs", f"the model cannot run on {given}: {error}") from None
@@ -83,6 +86,18 @@ class AnyShapeModel:
         if report is not None and report.supported is False:
             raise UnsupportedModelError(report)
         return None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes thousands of objects that die soon, and no cycles. A full collection takes as long as it does."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _typed(stated: FileTensor | None) -> Tensor:

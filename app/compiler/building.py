@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from itertools import count
 
 from msgspec.structs import replace
 
@@ -100,8 +99,9 @@ class _StepWriter:
     def _name(self, value: Value) -> str:
         value = resolved(self._program, value)
         if value.id not in self._names:
-            spellings = ("#" * marks + str(value.id) for marks in count(1))
-            self._names[value.id] = next(each for each in spellings if each not in self._tensors)
+            self._names[value.id] = f"#{value.id}"
+            while self._names[value.id] in self._tensors:
+                self._names[value.id] = f"#{self._names[value.id]}"
         name = self._names[value.id]
         if value.constant and name not in self.constants:
             self.constants[name] = partial(_computed, self._program, value)

@@ -110,12 +110,13 @@ class Operation:
 
     def by_operand(self) -> tuple[dict[str, Value | list[Value]], dict[str, Value | list[Value]]]:
         """Inputs and outputs under the names that a config gives them."""
+        operator = self.operator
         inputs: dict[str, Value | list[Value]] = {
             each.name: self.operands if each.variadic else value
-            for each, value in zip(self.operator.inputs, self.inputs, strict=False)
+            for each, value in zip(operator.inputs, self.inputs, strict=False)
             if value
         }
-        outputs = zip(self.operator.outputs, self.outputs, strict=False)
+        outputs = zip(operator.outputs, self.outputs, strict=False)
         return inputs, {each.name: list(self.outputs) if each.variadic else value for each, value in outputs}
 
     def config(self, target: str | None = None) -> dict[str, Any]:
@@ -134,18 +135,18 @@ class Operation:
         return _inferred(self)
 
 
-def by_config(ask: Callable[[Operation], _Answer]) -> Callable[[Operation], _Answer]:
-    """Remembers a function of an operation's config, since layers repeat. No caller may change its answers."""
+def by_config(ask: Callable[..., _Answer]) -> Callable[..., _Answer]:
+    """Remembers a function of an operation's config and other arguments, since layers repeat."""
     answers: dict[object, _Answer] = {}
 
     @wraps(ask)
-    def remembered(operation: Operation) -> _Answer:
+    def remembered(operation: Operation, *arguments: object) -> _Answer:
         tensors = [each and each.tensor for each in (*operation.inputs, None, *operation.outputs)]
-        key = (operation.op, repr(operation.attrs), len(operation.inputs), *tensors)
+        key = (operation.op, repr(operation.attrs), len(operation.inputs), arguments, *tensors)
         if (answer := answers.get(key)) is None:
             if len(answers) >= _MOST_REMEMBERED:
                 answers.clear()
-            answer = answers[key] = ask(operation)
+            answer = answers[key] = ask(operation, *arguments)
         return answer
 
     return remembered

@@ -60,6 +60,7 @@ class Program:
         self._constants: dict[int, Array] = {}
         self._missing: dict[int, str] = {}
         self._identities: dict[int, bytes] = {}
+        self._needed: tuple[list[Value], list[Operation]] | None = None
 
     def copy(self, allowance: Allowance) -> "Program":
         """One that can be rewritten apart."""
@@ -106,7 +107,7 @@ class Program:
 
     def define(self, operation: Operation) -> None:
         """Makes the operation the producer of its outputs, in place of any other."""
-        size = 0
+        size, self._needed = 0, None
         for value in (*operation.operands, *operation.outputs):
             size += OPERAND_BYTES + (8 * len(scale) if type(scale := value.tensor.scale) is tuple else 0)
         self.charge(size)
@@ -164,7 +165,13 @@ class Program:
 
     def needed(self, roots: Iterable[Value], known: Container[int] = ()) -> list[Operation]:
         """What the device must run to have the roots, given the `known` ids, in an order that runs."""
-        return self._walk(roots, known, constant=False)
+        if known:
+            return self._walk(roots, known, constant=False)
+        # Most passes find nothing to change.
+        roots = list(roots)
+        if self._needed is None or self._needed[0] != roots:
+            self._needed = roots, self._walk(roots, known, constant=False)
+        return list(self._needed[1])
 
     def uses(self, roots: Sequence[Value]) -> Mapping[int, int]:
         """How often each value is read on the way to the roots, by id. Being a root counts."""

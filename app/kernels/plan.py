@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from opmatrix.kernels.source import packed_params
@@ -65,6 +66,7 @@ class Program(NamedTuple):
     members: tuple["Program", ...] = ()
 
     @classmethod
+    @lru_cache(maxsize=4096, typed=True)
     def of(cls, file: str, **defines: object) -> "Program":
         """A macro that is None or False stays undefined."""
         kept = {name: value for name, value in defines.items() if value is not None and value is not False}

@@ -58,12 +58,14 @@ class OnnxImporter(Importer):
         if node.full_op not in LOWERINGS:
             raise unknown_operator(node)
         inputs, program = self.inputs_of(node), self.program
-        ids, kind = [value.id for value in inputs if value], self._kind(node)
-        described = (
-            value and (value.tensor, value.constant, ids.index(value.id), name in self.booleans, _bytes(program, value))
-            for name, value in zip(node.inputs, inputs, strict=True)
-        )
-        if repeated := self._repeats.get(key := (kind, *described) if len(ids) <= _MOST_COMPARED else None):
+        ids, described = [value.id for value in inputs if value], list[object]([self._kind(node)])
+        for name, value in zip(node.inputs, inputs, strict=True) if len(ids) <= _MOST_COMPARED else ():
+            if value:
+                content = value.constant and _bytes(program, value)
+                described += value.tensor, content, ids.index(value.id), name in self.booleans
+            else:
+                described.append(None)
+        if repeated := self._repeats.get(key := tuple(described) if len(ids) <= _MOST_COMPARED else None):
             sources = dict(zip(repeated.ids, ids, strict=True))
             results = program.repeat(repeated.additions, sources, builder.node, repeated.results)
             self.booleans.difference_update(node.outputs)
@@ -153,4 +155,4 @@ class OnnxImporter(Importer):
 
 
 def _bytes(program: Program, value: Value) -> bytes | None:
-    return None if not value.constant or (array := program.at_hand(value)) is None else array.tobytes()
+    return None if (array := program.at_hand(value)) is None else array.tobytes()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from opmatrix.compiler.operation import FLOATS, Operation, Value, same_meaning
+from opmatrix.compiler.operation import FLOATS, Operation, Value, by_config, same_meaning
 from opmatrix.compiler.program import Program
 from opmatrix.validation.tensor import flat_items
 from opmatrix.validation.views import View
@@ -68,6 +68,7 @@ def _moved(operation: Operation, places: dict[int, _Place]) -> dict[int, _Place]
     return found
 
 
+@by_config
 def _views(operation: Operation, view: View) -> list[View | None]:
     shape, attrs = operation.src.shape, operation.attrs
     match operation.op:

@@ -12,13 +12,13 @@ def resolved(program: Program, value: Value) -> Value:
     source = value
     while (producer := program.producer(source)) and producer.op == ALIAS:
         source = producer.src
-    return source.described(value.tensor)
+    return value if source is value else source.described(value.tensor)
 
 
 def simplify_views(program: Program, roots: Sequence[Value]) -> None:
     """Afterwards no operation that the roots need reads an alias."""
     for original in program.needed(roots):
-        inputs = tuple(value and resolved(program, value) for value in original.inputs)
+        inputs = tuple([value and resolved(program, value) for value in original.inputs])
         operation = original if inputs == original.inputs else replace(original, inputs=inputs)
         if operation.op == "permute":
             operation = _composed(program, operation)
@@ -39,12 +39,12 @@ def _composed(program: Program, outer: Operation) -> Operation:
 
 
 def _keeps_bytes(operation: Operation) -> bool:
+    if operation.op not in ("permute", "strided_slice") and not operation.is_a("keeps_order"):
+        return False
     src, dst = operation.src.tensor, operation.dst.tensor
     if not same_meaning(src, dst) or src.size != dst.size:
         return False
     if operation.op == "permute":
         moved = [axis for axis in operation.attrs["perm"] if src.shape[axis] > 1]
         return moved == sorted(moved)
-    if operation.op == "strided_slice":
-        return min(operation.attrs["strides"], default=1) > 0
-    return operation.is_a("keeps_order")
+    return operation.op != "strided_slice" or min(operation.attrs["strides"], default=1) > 0
