@@ -137,7 +137,9 @@ class Engine:
     def load(self, graph: Graph, make_room: MakeRoom = lambda size: None) -> LoadedGraph:
         """Keeps a graph's fastest plan on the device, with its constants packed, until it is released."""
         weights = Weights(self.connection, self.traits.chains)
-        return LoadedGraph(self, graph, weights, self.place(graph.giving(graph.outputs), weights, "fastest", make_room))
+        return LoadedGraph(
+            self, lambda: graph, weights, self.place(graph.giving(graph.outputs), weights, "fastest", make_room)
+        )
 
     def run_once(self, graph: Graph, inputs: Mapping[str, Array]) -> Outcome:
         return self.place(graph.giving(graph.outputs), Weights(self.connection), "quick").run_once(inputs)
@@ -193,17 +195,15 @@ class Engine:
     def _prepare_first(self, graph: Graph, traits: Traits, weights: Weights, others: Sequence[Graph]) -> Prepared:
         is_stored, chosen = cache(self._programs.is_stored), set[Program]()
         sparing = traits._replace(is_built=lambda program: program in chosen or is_stored(program))
-        is_known = all(map(is_stored, self.fastest_programs(graph, weights)))
-        for each in (graph, *others):
-            for call in dict.fromkeys(step.call for step in each.steps):
-                with suppress(PlanTooLargeError):
-                    plan = plan_call(
-                        call, sparing if each is graph else sparing._replace(chains=self._traits_for(each).chains)
-                    )
-                    chosen.update(
-                        (launch.program for launch in plan.launches), plan.programs - plan.choices if others else ()
-                    )
-        self._programs.get(chosen)
+        is_known = all(map(is_stored, fastest := self.fastest_programs(graph, weights)))
+        for each in (graph, *others) if others or not is_known else ():
+            own = sparing._replace(chains=self._traits_for(each).chains)
+            with suppress(PlanTooLargeError):
+                for call in dict.fromkeys(step.call for step in each.steps):
+                    plan = plan_call(call, own)
+                    chosen.update(launch.program for launch in plan.launches)
+                    chosen.update(plan.programs - plan.choices if others else ())
+        self._programs.get(chosen | fastest if is_known else chosen)
         traits = self._fastest_traits(graph) if is_known else traits._replace(is_built=chosen.__contains__)
         return self._prepare(graph, traits, weights)
 

@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 # Is told how many more bytes are about to be taken, and may refuse by raising.
 MakeRoom = Callable[[int], None]
 
-_MOST_PLANS, _PLANS_SHARE_OF_MEMORY = 32, 16
+# Of one model. Their buffers may also take only so many bytes, and such a share of the device's.
+_MOST_PLANS, _MOST_PLAN_BYTES, _PLANS_SHARE_OF_MEMORY = 256, 2 << 30, 16
 
 
 class LoadedGraph:
@@ -30,7 +32,8 @@ class LoadedGraph:
     Unless it `is_fastest`, it runs with the programs that were at hand.
     """
 
-    def __init__(self, engine: "Engine", graph: Graph, weights: Weights, resident: Executable) -> None:
+    def __init__(self, engine: "Engine", graph: Callable[[], Graph], weights: Weights, resident: Executable) -> None:
+        """The `graph` takes far more memory than the plan does, so it may be made again when it is needed."""
         self._engine, self._graph, self._weights, self.resident = engine, graph, weights, resident
         self._improving, self.runs = threading.Lock(), 0
 
@@ -47,25 +50,26 @@ class LoadedGraph:
     ) -> Outcome:
         resident = self.resident
         if wanted is not None and not all(name in resident.layout.tensors for name in wanted):
-            resident = self._engine.place(self._graph.giving(wanted), self._weights, "quick")
+            resident = self._engine.place(self._graph().giving(wanted), self._weights, "quick")
         return resident.run(inputs, wanted, into)
 
-    def improve(self, make_room: MakeRoom) -> None:
+    def improve(self, make_room: MakeRoom, graph: Graph | None = None) -> None:
         with self._improving:
             if not self.is_fastest:
-                graph = self._graph.giving(self._graph.outputs)
-                self.resident = self._engine.place(graph, self._weights, "fastest", make_room)
+                graph = graph or self._graph()
+                self.resident = self._engine.place(graph.giving(graph.outputs), self._weights, "fastest", make_room)
 
     def improve_later(self, make_room: MakeRoom) -> None:
         """It may be dropped meanwhile, and is not kept alive for this."""
-        engine, graph, reference = self._engine, self._graph, weakref.ref(self)
+        engine, reference = self._engine, weakref.ref(self)
 
         def job() -> None:
-            if loaded := reference():
-                programs, loaded = engine.fastest_programs(graph.giving(graph.outputs), loaded._weights), None
+            if (loaded := reference()) and not loaded.is_fastest:
+                graph = loaded._graph()
+                programs, loaded = engine.fastest_programs(graph, loaded._weights), None
                 engine.build_apart(programs)
-            if loaded := reference():
-                loaded.improve(make_room)
+                if loaded := reference():
+                    loaded.improve(make_room, graph)
 
         if not self.is_fastest:
             engine.background.submit(reference, job)
@@ -147,14 +151,13 @@ class ResidentModel:
         return frozenset(shapes.items()), *self._outputs(wanted)
 
     def _add(self, graph: Graph, resident: Executable) -> LoadedGraph:
-        plan = LoadedGraph(self._engine, graph, self.weights, resident)
-        most_bytes = self._engine.info.memory_bytes // _PLANS_SHARE_OF_MEMORY
+        shapes, wanted = {name: each.shape for name, each in graph.inputs.items()}, [*graph.outputs]
+        plan = LoadedGraph(self._engine, partial(self.model.graph, shapes, wanted), self.weights, resident)
+        most_bytes = min(self._engine.info.memory_bytes // _PLANS_SHARE_OF_MEMORY, _MOST_PLAN_BYTES)
         with self._lock:
-            plans, key = self._plans, self._key({name: x.shape for name, x in graph.inputs.items()}, [*graph.outputs])
-            plan = plans.setdefault(key, plan)
+            plans = self._plans
+            plan = plans.setdefault(self._key(shapes, wanted), plan)
             self._first = self._first or plan
-            while len(plans) > _MOST_PLANS or (
-                len(plans) > 2 and sum(each.resident.device_bytes for each in plans.values()) > most_bytes
-            ):
+            while len(plans) > _MOST_PLANS or (len(plans) > 2 and self.plan_bytes > most_bytes):
                 del plans[next(key for key, each in plans.items() if each is not self._first)]
         return plan

@@ -66,9 +66,9 @@ class Walk:
             prepares = not plan.faults and all(name in plan.scratch for name in launch.writes if name)
             if all_constant or (prepares and all(each in self.constants for each in reads)):
                 self.setup.append(KeyedLaunch(launch, arguments, writes, reads))
-                # Without the names of buffers, which depend on the graph.
+                # Neither the buffers' names nor how the work is cut into groups changes what is written.
                 known = [key and self.constants.get(key) for key in arguments], [self.sizes[key] for key in writes]
-                making = _digest(repr((launch._replace(writes=(), reads=()), known)).encode())
+                making = _digest(repr((launch.program, launch.kernel, launch.params, known)).encode())
                 self.constants |= {key: making + b"%d" % at for at, key in enumerate(writes)}
             else:
                 self.launches.append(KeyedLaunch(launch, arguments, writes, reads))
