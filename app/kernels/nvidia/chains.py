@@ -14,14 +14,14 @@ from opmatrix.validation.tensor import Call
 _FILE = "chain.cl"
 _WORD = 4
 IN_WEIGHTS = 1
-# Room for a tile of 64 x 64, of which a unit still keeps three.
-_ROOMY_LINK_BYTES = 68 << 10
+# Room for a tile of 64 x 128, of which a unit still keeps two.
+_ROOMY_LINK_BYTES = 100 << 10
 # A link takes no more tickets than leave room for the next to get ready. One of many turns is better off launched.
 _TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
 # The members are built as one program, which must not outlast a deadline. The rarest are left out.
 _MOST_MEMBERS = 20
 # In multiply-adds.
-_SMALL_STEP, _MIDDLING_STEP = 10**8, 3 * 10**8
+_SMALL_STEP, _MIDDLING_STEP = 10**8, 25 * 10**7
 
 
 class Link(NamedTuple):
