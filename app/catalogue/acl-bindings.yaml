@@ -273,6 +273,7 @@ bindings:
       - {operators: winograd_conv2d, rows: all, names: [NEWinogradConvolutionLayer, CpuWinogradConv2d]}
       - {operators: fft_conv2d, rows: all, names: NEFFTConvolutionLayer}
       - {operators: conv3d, rows: all, names: [NEConv3D, CpuDirectConv3d*]}
+      - {operators: depthwise_conv2d, rows: all, attrs: {layout: NHWC}, names: CpuDepthwiseConv2d, files: experimental/operators/*}
       - {operators: depthwise_conv2d, rows: all, names: [NEDepthwiseConvolutionLayer*, CpuDepthwiseConv2d*]}
       - {operators: transpose_conv2d, rows: all, names: NEDeconvolutionLayer}
       - {operators: weights_reshape, rows: all, names: CpuWeightsReshapeKernel, parameters: *weights-as-source}

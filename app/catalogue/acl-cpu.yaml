@@ -3,7 +3,7 @@ format: 1
 
 targets:
   acl-cpu-52.3:
-    summary: Arm Compute Library v52.3.0, Neon (CPU) back end.
+    summary: "Arm Compute Library v52.3.0, Neon (CPU) back end. Of its capabilities, some rows need fp16, bf16 or i8mm; dot and sve only select faster kernels."
     requires: {F16: fp16}
     evidence: {version: "52.3.0", seed: 81643, cases: 20000, agreement: 0.9996, note: "Configs of our 57 operators. Of them 1.8% are rightly refused although ACL accepts them: they are ill formed, or no doc names their types."}
 

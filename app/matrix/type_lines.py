@@ -1,8 +1,13 @@
 """The "Data types supported" line of each tensor, derived from an operator's rows."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 from opmatrix.matrix.model import Matrix, Types
+
+Spelling = Callable[[Collection[str]], str]
+# A relation with more exceptions than this says less than the list of its types.
+_MOST_EXCEPTIONS = 3
 
 
 def spelled_types(matrix: Matrix, types: Collection[str]) -> str:
@@ -13,15 +18,52 @@ def spelled_types(matrix: Matrix, types: Collection[str]) -> str:
 
 
 def type_lines(matrix: Matrix, columns: Sequence[str], rows: Iterable[Types], mention: str = "{}") -> dict[str, str]:
-    """A line per tensor. It reads "same as src0" where every row agrees; `mention` is how that name is written."""
-    table = list(rows)
+    """A line per tensor: its types, or how they follow an earlier tensor's. `mention` is how that name is written."""
+    table, spelled = list(rows), partial(spelled_types, matrix)
     lines = {}
     for index, name in enumerate(columns):
         types = {dtype for row in table if (dtype := row[index])}
-        same = (columns[other] for other in range(index) if all(row[other] == row[index] for row in table))
-        leader = next(same, None) if len(types) > 1 else None
-        lines[name] = f"same as {mention.format(leader)}" if leader else spelled_types(matrix, types) or "none"
+        pairs = ((mention.format(columns[at]), [(row[at], row[index]) for row in table]) for at in range(index))
+        relations = [_relation(*each, spelled) for each in pairs if len(types) > 1]
+        best = min(filter(None, relations), key=lambda line: line.count(" when "), default=None)
+        lines[name] = best or spelled(types) or "none"
     return lines
+
+
+def _relation(leader: str, pairs: list[tuple[str | None, str | None]], spelled: Spelling) -> str | None:
+    """ "same as src, S32 when src is QASYMM8". None where that would be untrue, or harder to read than a list."""
+    taken: dict[str | None, set[str]] = {}
+    for theirs, own in pairs:
+        taken.setdefault(theirs, set()).update(filter(None, [own]))
+    if taken.pop(None, None) or not all(taken.values()) or not any(own == {theirs} for theirs, own in taken.items()):
+        return None
+    left = {theirs: (frozenset(own - {theirs}), theirs in own) for theirs, own in taken.items() if theirs}
+    others = {dtype for types, _ in left.values() for dtype in types}
+    if others and others <= left.keys() and all(is_beside for _, is_beside in left.values()):
+        return None  # The two only mix the same types.
+    clauses = exception_clauses(left, leader, spelled)
+    return None if clauses is None else f"same as {leader}{clauses}"
+
+
+def exception_clauses(
+    left: Mapping[str, tuple[frozenset[str], bool]], leader: str, spelled: Spelling, is_plain: bool = True
+) -> str | None:
+    """What follows "same as src", which `is_plain` if it has no condition yet. None if that takes too many clauses.
+
+    `left` has, for each type of the leader, the types that are still to be named, and whether others are taken too.
+    """
+    text, everywhere = "", frozenset[str]()
+    if is_plain and left and all(is_beside for _, is_beside in left.values()):
+        everywhere = frozenset.intersection(*(types for types, _ in left.values()))
+        text = f" or {spelled(everywhere)}" * bool(everywhere)
+    groups: dict[tuple[frozenset[str], bool], list[str]] = {}
+    for dtype, (types, is_beside) in left.items():
+        if types - everywhere:
+            groups.setdefault((types - everywhere, is_beside), []).append(dtype)
+    for (types, is_beside), where in groups.items():
+        joiner = "," if not is_beside else " or" if is_plain and not text else ", or"
+        text += f"{joiner} {spelled(types)} when {leader} is {spelled(where)}"
+    return text if len(groups) <= _MOST_EXCEPTIONS else None
 
 
 def grouped_rows(matrix: Matrix, columns: Sequence[str], rows: Iterable[Types]) -> list[str]:

@@ -208,7 +208,8 @@ class Vocabulary:
             return {domain: self.opsets(each, (*path, key)) for domain, each in (inherited(key) or {}).items()}
 
         opsets = by_domain("opsets"), by_domain("refused_opsets")
-        fallback, unlisted = inherited("falls_back_to"), inherited("unlisted") or "unknown"
+        fallback = inherited("falls_back_to")
+        unlisted: Outcome = inherited("unlisted") or "unknown"
         if not self.dialect and (own.falls_back_to or own.unlisted):
             raise self.error(path, "only a file with a `dialect` has `falls_back_to` and `unlisted`")
         otherwise: Outcome = inherited("otherwise") or ("fallback" if fallback else "refused")

@@ -120,7 +120,7 @@ def test_a_draft_binds_every_phrase_that_it_read(drafted, capsys):
     assert list(drafted) == ["ne_prelu_layer", "ne_add_mul_add", "tiny_pad_s8"]
     assert main(["lint", "own.yaml"]) == 0
     assert main(["doxygen", "--matrix", "own.yaml", "--strict", "lib.h"]) == 0
-    assert "8 of 8 phrases and tables checked" in capsys.readouterr().out
+    assert "10 of 10 phrases and tables checked" in capsys.readouterr().out
 
 
 def test_phrases_add_the_tensors_that_a_table_lacks(drafted):

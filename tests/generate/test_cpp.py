@@ -165,6 +165,7 @@ def test_each_function_has_a_doxygen_block_with_its_types(matrix):
     )
     assert set(blocks) == {name for name, operator in matrix.operators.items() if "acl-19.05" in operator.rows}
     assert re.search(r"@param\[in\] src0 .*Data types supported: U8/S16/F16/F32\n", blocks["mul"])
+    assert "supported: same as @p src, S32 when @p src is QASYMM8\n" in blocks["conv2d"]
     assert re.search(r"@param\[in\] dst .*Data types supported: same as @p src\n", blocks["conv2d"])
     assert "- groups-need-float: " in blocks["conv2d"] and "grouped-types" not in blocks["conv2d"]
 

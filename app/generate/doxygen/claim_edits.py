@@ -13,11 +13,10 @@ from opmatrix.generate.doxygen.list_edits import corrected_items, corrected_list
 from opmatrix.generate.doxygen.phrases import Phrase, parameters_in
 from opmatrix.generate.doxygen.support import Support, UnboundError
 from opmatrix.generate.doxygen.type_names import TypeNames
+from opmatrix.matrix.type_lines import exception_clauses
 
 _MENTION = re.compile(r"[@\\][pa](?=\s)")
 _NAME = re.compile(r"(?<=[@\\][pa] )\w++|\b\w++(?= is )")
-# A relation with more exceptions than this says less than the list of its types.
-_MOST_EXCEPTIONS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +37,8 @@ class PhraseCorrector:
 
     def edit(self) -> Edit:
         start, end = self._claim.start, self._claim.end
-        text = next((each.text for each in self._attempts() if not drift_of(each.claim, self._projection)), "")
-        text = text or self._as_list()
+        right = [each for each in self._attempts() if not drift_of(each.claim, self._projection)]
+        text = max(right, key=self._is_exact).text if right else self._as_list()
         if self._phrase.bare:
             text = f"Data types supported: {text}"
         return Edit(start, end, " " * (self._comment.raw[start - 1] == ":" and text[:4] != self._text[:4]) + text)
@@ -78,6 +77,16 @@ class PhraseCorrector:
 
     def _cases(self, claim: Claim) -> list[Case]:
         return list(cases(claim.mentioned, self._projection))
+
+    def _is_exact(self, wording: _Wording) -> bool:
+        """Whether each type that a condition brings in is taken wherever the condition holds."""
+        claim = wording.claim
+        return all(
+            types_in(*term.items) <= case.taken
+            for case in self._cases(claim)
+            for term in claim.holding(case.context)
+            if term.condition and not term.condition.only
+        )
 
     def _is_worth_stating(self, leader: str) -> bool:
         """Whether the parameter has the leader's type at all, and is never barred by it."""
@@ -126,19 +135,13 @@ class PhraseCorrector:
         if not claim.references or len(set(map(self._support.subject, claim.mentioned))) > 1:
             return
         leader, found = claim.references[0], self._cases(claim)
-        groups: dict[tuple[frozenset[str], bool], list[str]] = {}
+        left: dict[str, tuple[frozenset[str], bool]] = {}
         for case in found:
-            if (missing := uncovered(claim, case)) and (dtype := case.context[leader]):
-                groups.setdefault((missing, case.taken != missing), []).append(dtype)
-        if len(groups) > _MOST_EXCEPTIONS:
-            return
-        text, is_plain = "", not any(term.is_conditional for term in claim.terms)
-        for (missing, is_addition), types in groups.items():
-            text += "," * (not (is_addition and is_plain)) + " or" * is_addition + f" {self._names.spelled(missing)}"
-            if not (is_addition and is_plain and len(types) == len(found)):
-                text += f" when {self._mention} {leader} is {self._names.spelled(types)}"
-            is_plain = False
-        yield Edit(claim.end, claim.end, text)
+            if dtype := case.context[leader]:
+                left[dtype] = (missing := uncovered(claim, case)), case.taken != missing
+        is_plain = not any(term.is_conditional for term in claim.terms)
+        if text := exception_clauses(left, f"{self._mention} {leader}", self._names.spelled, is_plain):
+            yield Edit(claim.end, claim.end, text)
 
     def _as_list(self) -> str:
         text = self._names.spelled(self._wanted)

@@ -195,8 +195,9 @@ class _Reader:
         if not (opening := self._match(_ASIDE, position)) or not (items := self._items(opening.end(), _SLASH)):
             return None
         term = self._with_condition(Term(items[0].start, items[-1].end, items[-1].end, items))
-        closing = term and self._match(_CLOSING if opening["bracket"] else _CLAUSE_END, term.end)
-        if term is None or closing is None or any(item.vague for item in items):
+        if term is None or any(item.vague for item in items):
+            return None
+        if not (closing := self._match(_CLOSING if opening["bracket"] else _CLAUSE_END, term.end)):
             return None
         return replace(term, end=closing.end(), beside=bool(opening["beside"]))
 

@@ -10,6 +10,7 @@ from opmatrix.generate.doxygen.claims import INPUTS, UnreadableError
 from opmatrix.generate.doxygen.comments import Comment, read_comments
 from opmatrix.generate.doxygen.drift import Case, drift_of
 from opmatrix.generate.doxygen.edits import Edit, applied
+from opmatrix.generate.doxygen.layouts import ALL, LayoutList, layout_lists_in
 from opmatrix.generate.doxygen.phrases import Phrase, phrases_in
 from opmatrix.generate.doxygen.statement import Statement, Status
 from opmatrix.generate.doxygen.support import NoDataError, Support, UnboundError
@@ -19,6 +20,7 @@ from opmatrix.generate.doxygen.type_names import TypeNames
 from opmatrix.generate.doxygen.wrapping import wrapped
 from opmatrix.matrix.model import Matrix
 
+_Subject = Phrase | DocTable | LayoutList
 _SKIPS: dict[type[Exception], Status] = {UnboundError: "unbound", UnreadableError: "unreadable", NoDataError: "no_data"}
 _INPUT_WORDS = dict(zip(INPUTS, ("the first input", "the second input"), strict=True))
 
@@ -43,7 +45,7 @@ class Reviewer:
         """What `is_known` is reported as that, and left as it is."""
         review = Review(path, text)
 
-        def judged(subject: Phrase | DocTable, statement: Statement, comment: Comment) -> list[Edit]:
+        def judged(subject: _Subject, statement: Statement, comment: Comment) -> list[Edit]:
             if (edits := self._judge(subject, statement, comment)) is None:
                 return []
             statement.known = statement.status not in ("right", "exempt") and is_known(statement)
@@ -52,18 +54,22 @@ class Reviewer:
 
         for comment in read_comments(text):
             edits: list[Edit] = []
+            later: list[Edit] = []
             for phrase in phrases_in(comment, self._names):
                 line = comment.line_at(phrase.offset)
                 edits += judged(phrase, Statement(path, line, "phrase", comment.owner, phrase.parameter), comment)
+            for listed in layout_lists_in(comment):
+                statement = Statement(path, comment.line_at(listed.start), "layouts", listed.owner)
+                (later if listed.is_whole else edits).extend(judged(listed, statement, comment))
             edits = edits and list(wrapped(comment, edits, self._names))
             for table in tables_in(comment, self._names):
-                edits += judged(table, Statement(path, table.line, "table", table.owner), comment)
-            review.edits += [edit.moved(comment.start) for edit in edits]
+                later += judged(table, Statement(path, table.line, "table", table.owner), comment)
+            review.edits += [edit.moved(comment.start) for edit in edits + later]
         review.statements.sort(key=lambda statement: statement.line)
         return review
 
-    def _judge(self, subject: Phrase | DocTable, statement: Statement, comment: Comment) -> list[Edit] | None:
-        """None if it is no statement about this target's types."""
+    def _judge(self, subject: _Subject, statement: Statement, comment: Comment) -> list[Edit] | None:
+        """None if it is no statement about this target's types or layouts."""
         owner = statement.owner
         place = (comment.class_name, comment.function) if comment.owner else (owner, "")
         support = self.binder.support(*place, statement.file)
@@ -71,7 +77,9 @@ class Reviewer:
             return None
         if support and isinstance(subject, Phrase) and _is_about_a_setting(subject, support):
             return None
-        if subject.exempt if isinstance(subject, DocTable) else comment.exempt:
+        if isinstance(subject, LayoutList) and not (support and support.layouts):
+            return None
+        if comment.exempt if isinstance(subject, Phrase) else subject.exempt:
             statement.status = "exempt"
             return []
         try:
@@ -80,6 +88,8 @@ class Reviewer:
             statement.operators = support.operators
             if isinstance(subject, DocTable):
                 edits = self._table(subject, statement, comment, support)
+            elif isinstance(subject, LayoutList):
+                edits = _layouts(subject, statement, support)
             else:
                 edits = self._phrase(subject, statement, comment, support)
         except (UnboundError, UnreadableError, NoDataError) as error:
@@ -118,6 +128,17 @@ class Reviewer:
     def _example(self, case: Case) -> str:
         where = " and ".join(f"{_INPUT_WORDS.get(name, name)} is {dtype}" for name, dtype in case.context.items())
         return f"when {where}, it is {self._names.spelled(case.taken) or 'absent'}"
+
+
+def _layouts(listed: LayoutList, statement: Statement, support: Support) -> list[Edit]:
+    """A kernel often serves one of its operator's layouts, so only a class's own list must name them all."""
+    named = list(support.layouts) if ALL in listed.names else listed.names
+    taken = [name for name, is_taken in support.layouts.items() if is_taken]
+    kept = [name for name in named if name in taken]
+    missing = [name for name in taken if name not in named and (listed.is_whole or not kept)]
+    statement.promised_but_refused = tuple(name for name in named if name not in taken)
+    statement.supported_but_missing = tuple(missing)
+    return [listed.edit(kept + missing)] if missing or statement.promised_but_refused else []
 
 
 def _is_about_a_setting(phrase: Phrase, support: Support) -> bool:

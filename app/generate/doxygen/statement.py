@@ -1,11 +1,11 @@
-"""A phrase or a table, and what became of it."""
+"""A phrase, a table or a list of layouts, and what became of it."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from opmatrix.matrix.model import Types
 
-Kind = Literal["phrase", "table"]
+Kind = Literal["phrase", "table", "layouts"]
 Status = Literal["right", "offered", "drifted", "unbound", "unreadable", "no_data", "exempt"]
 # A phrase's drift is in types, and a table's in rows.
 Entries = tuple[str, ...] | tuple[Types, ...]

@@ -1,6 +1,6 @@
 """What the matrix says of a documented class or kernel: the types of each parameter, and their combinations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import product
 
@@ -12,6 +12,7 @@ from opmatrix.matrix.model import Binding, Matrix, Operator, Types
 Keys = tuple[str, ...]
 # Words that a condition uses for the first input, whatever its name.
 _FIRST_INPUT = ("input", "inputs", "src", "source")
+LAYOUT = "layout"
 
 
 class UnboundError(Exception):
@@ -74,6 +75,20 @@ class Support:
             return self._projected(by_parameter)
         raise UnboundError(f"the columns {', '.join(columns)} do not fit the tensors of {', '.join(self.operators)}")
 
+    @cached_property
+    def layouts(self) -> dict[str, bool]:
+        """Each choice of `layout`, and whether some row is taken with it. Empty unless every operator has one."""
+        if not all(LAYOUT in each.attrs and self._target in each.rows for each in self._operators):
+            return {}
+        found: dict[str, bool] = {}
+        for operator in self._operators:
+            for layout in operator.attrs[LAYOUT].choices:
+                attrs = {LAYOUT: layout} | dict(self._binding.attrs)
+                rows = self._kept(operator, (row.types for row in operator.rows[self._target]))
+                left = FixedAttributes(self._matrix, operator, self._target, attrs).rows_left(rows)
+                found[layout] = found.get(layout, False) or (attrs[LAYOUT] == layout and any(left))
+        return found if any(found.values()) else {}
+
     def _bound(self, parameter: str) -> Keys:
         if not (tensors := self.tensors(parameter)):
             raise UnboundError(f"the binding to {', '.join(self.operators)} ties no tensor to {parameter}")
@@ -110,7 +125,11 @@ class Support:
                 )
         documented = [row.types for row in operator.rows[self._target]]
         for rows, is_documented in ((documented, True), (faults.undocumented if faults else (), False)):
-            for types in fixed.rows_left(rows) if fixed else rows:
-                row = dict(zip(operator.columns, types, strict=True))
-                if all(row[tensor] in allowed for tensor, allowed in kept.items() if tensor in row):
-                    yield row, is_documented
+            for types in self._kept(operator, fixed.rows_left(rows) if fixed else rows):
+                yield dict(zip(operator.columns, types, strict=True)), is_documented
+
+    def _kept(self, operator: Operator, rows: Iterable[Types]) -> Iterator[Types]:
+        kept = self._binding.kept
+        for types in rows:
+            if all(dtype in kept[name] for name, dtype in zip(operator.columns, types, strict=True) if name in kept):
+                yield types

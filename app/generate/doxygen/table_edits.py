@@ -70,6 +70,8 @@ class _Corrector:
         # A row that is wrong altogether is most often a misprint of one with the same inputs.
         if len(varying) <= 1 and not _is_noted(row) and (not kept or column == self._list_column):
             gained = [types for types in self._needed if _varying([first, types]) == [column] and types[column]]
+            if not varying and not kept and not gained:
+                gained = self._misprinted(first)
             self._needed = [types for types in self._needed if types not in gained]
         if len(kept) == len(row.combinations) and not gained:
             return
@@ -87,6 +89,11 @@ class _Corrector:
         else:
             notes = [self._raw[cell.end : cell.limit] for cell in row.cells]
             yield Edit(row.lead, row.end, self._new_rows(right, notes if kept else None))
+
+    def _misprinted(self, wrong: Types) -> list[Types]:
+        """A needed row that differs from it in one inner column, and so may take its place."""
+        differences = ((types, _varying([wrong, types])) for types in self._needed)
+        return [types for types, at in differences if len(at) == 1 and 0 < at[0] < len(wrong) - 1][:1]
 
     def _narrowed_all(self, row: WrittenRow, kept: list[Types]) -> list[str]:
         """The row with "All except U64, S64" in place of each "All", if that leaves just what is kept."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from opmatrix.generate.doxygen.comments import Comment, read_comments
+from opmatrix.generate.doxygen.layouts import ALL, layout_lists_in
 from opmatrix.generate.doxygen.phrases import NOTE, Phrase, parameters_in, phrases_in
 from opmatrix.generate.doxygen.tables import DocTable, tables_in
 from opmatrix.generate.doxygen.type_names import TypeNames
@@ -12,10 +13,6 @@ from opmatrix.matrix.dtypes import KNOWN_TYPES, STANDARD_TYPES
 
 # The other known types have names, such as "string", that are common in prose.
 NAMES = TypeNames({name: each for name, each in KNOWN_TYPES.items() if each.bits}, STANDARD_TYPES)
-_LAYOUT = r"\b(?=[A-Z]*C)N[CDHW]{2,4}\b"
-_LAYOUTS = re.compile(
-    rf"(?i:(?:valid|supported)\s++(?:data\s++)?layouts?|layouts?\s++supported)\s*+:((?:(?:[\s,/-]|\bor\b|\band\b)*+{_LAYOUT})++)"
-)
 _OPTIONAL = re.compile(r"\boptional\b|\b(?:can|may)\s++be\s++(?:null|nullptr)\b", re.IGNORECASE)
 
 
@@ -61,8 +58,8 @@ def read_documented(sources: Iterable[tuple[str, str]], skipped: list[str]) -> l
 def _add(documented: Documented, comment: Comment, phrases: list[Phrase]) -> None:
     for name, direction in parameters_in(comment).items():
         documented.directions.setdefault(name, set()).add("".join(direction.split()))
-    for listed in _LAYOUTS.findall(comment.body):
-        documented.layouts.update(dict.fromkeys(re.findall(_LAYOUT, listed)))
+    for listed in layout_lists_in(comment):
+        documented.layouts.update(dict.fromkeys(name for name in listed.names if name != ALL))
     for phrase in (each for each in phrases if each.claim):
         documented.phrases.setdefault(phrase.parameter, phrase)
         start = comment.body.rfind("param", 0, phrase.offset)

@@ -161,7 +161,7 @@ class _Drafter:
         operator.optional = {operator.parameters.get(name, "") for name in self._documented.optional}
         # Not one whose column a required parameter shares.
         required = {operator.parameters.get(name) for name in self._claims if name not in self._documented.optional}
-        operator.optional &= set(operator.inputs[1:]) - required
+        operator.optional &= {*operator.inputs[1:], *operator.outputs[1:]} - required
         order = {operator.parameters.get(name): at for at, name in reversed([*enumerate(self._documented.directions)])}
         if not self._documented.tables:
             operator.tensors = dict(sorted(operator.tensors.items(), key=lambda item: order.get(item[0], 0)))

@@ -41,12 +41,12 @@ def draft_matrix(sources: Iterable[tuple[str, str]]) -> Draft:
 
 
 def _operator(name: str, operator: Drafted, layouts: list[str], every_layout: Iterable[str]) -> Iterator[str]:
-    inputs, columns = operator.inputs, [*operator.inputs, *operator.outputs]
-    described = ", ".join(f"{each}: {{{'optional: true' * (each in operator.optional)}}}" for each in inputs)
+    columns = [*operator.inputs, *operator.outputs]
     yield f"  {name}:"
     yield from [f"    # {operator.guessed}"] * bool(operator.guessed)
-    yield f"    inputs: {{{described}}}" if operator.optional else f"    inputs: [{', '.join(inputs)}]"
-    yield f"    outputs: [{', '.join(operator.outputs)}]"
+    for side, names in (("inputs", operator.inputs), ("outputs", operator.outputs)):
+        described = ", ".join(f"{each}: {{{'optional: true' * (each in operator.optional)}}}" for each in names)
+        yield f"    {side}: " + (f"[{', '.join(names)}]" if operator.optional.isdisjoint(names) else f"{{{described}}}")
     # The library's other layouts of that rank are choices that a rule refuses, so that a probe tries them.
     others = [each for each in every_layout if each not in layouts and len(each) in map(len, layouts)]
     if layouts:
