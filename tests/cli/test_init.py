@@ -104,6 +104,7 @@ class NEAddMulAdd {
  *  @param[in]  pad_x       How far.
  *  @param[in]  pad_y       Same as @p pad_x.
  *  @param[out] output_data Data type: same as @p input
+ *  @param[out] mask        (Optional) Data type: uint8_t
  */
 int tiny_pad_s8(const int8_t *input_data, int pad_x, int pad_y, int8_t *output_data);
 """
@@ -120,7 +121,7 @@ def test_a_draft_binds_every_phrase_that_it_read(drafted, capsys):
     assert list(drafted) == ["ne_prelu_layer", "ne_add_mul_add", "tiny_pad_s8"]
     assert main(["lint", "own.yaml"]) == 0
     assert main(["doxygen", "--matrix", "own.yaml", "--strict", "lib.h"]) == 0
-    assert "10 of 10 phrases and tables checked" in capsys.readouterr().out
+    assert "11 of 11 phrases and tables checked" in capsys.readouterr().out
 
 
 def test_phrases_add_the_tensors_that_a_table_lacks(drafted):
@@ -128,7 +129,8 @@ def test_phrases_add_the_tensors_that_a_table_lacks(drafted):
     assert [each.name for each in prelu.inputs if each.optional] == ["bias"]
     assert {row.types for row in prelu.rows["default"]} == {("F32",) * 4, ("QASYMM8", "QASYMM8", "S32", "QASYMM8")}
     assert [each.name for each in fused.outputs] == ["add_output", "final_output"]
-    assert [row.types for row in pad.rows["default"]] == [("S8", "S8"), ("S16", "S16")]
+    assert [row.types for row in pad.rows["default"]] == [("S8", "S8", "U8"), ("S16", "S16", "U8")]
+    assert [each.optional for each in pad.outputs] == [False, True]
 
 
 ADAPTER = """\

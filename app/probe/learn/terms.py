@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
+from itertools import combinations, zip_longest
 from math import prod
 from typing import Any, Literal, TypeGuard
 
@@ -13,6 +13,7 @@ from opmatrix.matrix.model import Attribute, InputOperand, Operator, OutputOpera
 Kind = Literal["type", "choice", "flag", "opset", "rank", "int", "float"]
 DISCRETE = ("type", "choice", "flag", "opset")
 _MOST_ITEMS = 8
+_MOST_BROADCAST = 3
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 
@@ -70,6 +71,9 @@ def facts_of(operator: Operator, config: Mapping[str, Any]) -> Facts:
     if len(operator.inputs) > 1:
         facts.update(_of_each("inputs", config["inputs"]))
         facts.update(_of_each("tensors", tensors))
+        plain = [each.name for each in operator.inputs if each.name in single and not each.dims]
+        if operator.signature is None:
+            facts.update(_of_broadcasting({name: single[name] for name in plain[:_MOST_BROADCAST]}))
     for name, attribute in operator.attrs.items():
         value = config.get("attrs", {}).get(name, None if attribute.default_when else attribute.default)
         facts.update(_of_attribute(attribute, value))
@@ -168,6 +172,23 @@ def _of_pairs(tensors: Mapping[str, Mapping[str, Any]]) -> _Found:
         if one.get("scale") is not None and other.get("scale") is not None:
             same = (one["scale"], one.get("zero_point") or 0) == (other["scale"], other.get("zero_point") or 0)
             yield flag(f"same_quantization({left}, {right})", f"{left}-{right}-same-quantization", 0.3), same
+
+
+def _of_broadcasting(inputs: Mapping[str, Mapping[str, Any]]) -> _Found:
+    """A format's schema says how its inputs broadcast, but a matrix that was drafted from comments does not."""
+    shapes = {name: shape for name, each in inputs.items() if (shape := _sizes(each)) is not None}
+    for (left, one), (right, other) in combinations(shapes.items(), 2):
+        sizes, pair = list(zip_longest(one[::-1], other[::-1], fillvalue=1)), f"{left}.shape, {right}.shape"
+        can = f"broadcastable({pair})"
+        yield flag(can, f"{left}-{right}-broadcast", 0.6), all(1 in each or each[0] == each[1] for each in sizes)
+        fits = all(theirs in (1, own) for own, theirs in sizes)
+        # Some libraries overlook outer axes of size 1.
+        for result, word, holds in (
+            (f"broadcast({pair}) == {left}.shape", "shape", fits and len(other) <= len(one)),
+            (f"product(broadcast({pair})) == {left}.size", "size", fits),
+        ):
+            text = f"{can} and {result}"
+            yield flag(text, f"{right}-broadcasts-to-{left}-{word}", 0.5, f"not ({text})"), holds
 
 
 def _of_each(each: str, operands: Mapping[str, Any]) -> _Found:

@@ -144,3 +144,14 @@ def test_what_follows_no_rule_is_unknown_where_it_happens_and_listed(tmp_path):
     assert {each.config["attrs"]["mode"] for each in library.report.unexplained["scale"]} == {"exact"}
     assert 0.3 < library.report.agreement < 1
     assert library.findings(seed=5) == []
+
+
+@pytest.mark.exhaustive
+def test_a_draft_without_shapes_learns_that_its_inputs_broadcast(tmp_path):
+    matrix = "format: 1\noperators: {join: {inputs: [x, y], outputs: [z], types: [{x: F32, y: F32, z: F32}]}}\n"
+    body = """
+    if not x['dtype'] == y['dtype'] == z['dtype'] == 'F32' or len(y['shape']) > len(x['shape']): return False
+    return all(theirs in (1, own) for own, theirs in zip(x['shape'][::-1], y['shape'][::-1]))
+    """
+    rule = "broadcastable(x.shape, y.shape) and broadcast(x.shape, y.shape) == x.shape"
+    assert conditions(learnt_rules(tmp_path, matrix, body)) == [("", rule)]
