@@ -7,6 +7,7 @@ from inspect import signature
 import pytest
 from hypothesis import given, seed, settings
 
+from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.loader import builtin_matrix
 
 _ROWS_PER_FURTHER_SAMPLE = 25
@@ -47,10 +48,27 @@ def sampled_rows(op):
     return {floats, other, *rows[: len(rows) // _ROWS_PER_FURTHER_SAMPLE]}
 
 
-def every_row(test):
+def one_of_each_kind(op, rows):
+    """Of the rows that differ only in their types' widths and signs, one. Each operator draws other ones."""
+
+    def kind(types):
+        dtypes = (STANDARD_TYPES[name] for name in types if name)
+        return tuple((each.is_float, each.quantization, each.name == types[0]) for each in dtypes)
+
+    drawn = sorted(shuffled(rows, op), key=sampled_rows(op).__contains__)
+    chosen = {kind(types): types for types in drawn}.values()
+    return [types for types in rows if types in chosen]
+
+
+def every_row(test, rows_of=rows_of):
     """Runs a test that takes `op` and `rows` on all the rows of each shipped operator."""
     parts = [part for op in OWN_OPERATORS for part in in_two_parts(rows_of(op), sampled_rows(op).__contains__, op)]
     return pytest.mark.parametrize(("op", "rows"), parts)(test)
+
+
+def every_kind_of_row(test):
+    """For a test of the cases or the plans. The kernels themselves are proven on every row."""
+    return every_row(test, lambda op: one_of_each_kind(op, rows_of(op)))
 
 
 def given_in_two_parts(*strategies, sample, rest, **options):

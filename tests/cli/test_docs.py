@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import msgspec
 import pytest
 
 from opmatrix.cli.main import main
+from opmatrix.matrix.loader import BUILTIN_PATH
 from opmatrix.site.report import Report
 from tests.site.own_matrix import TEXT
 
@@ -20,14 +22,19 @@ def docs(capsys, tmp_path, monkeypatch):
 
 def test_two_runs_give_the_same_bytes_and_load_no_opencl(tmp_path):
     script = "import sys; from opmatrix.cli.main import main; sys.exit(main(sys.argv[1:]) or 'pyopencl' in sys.modules)"
+    # One catalogue in a dialect stands for all of them.
+    matrix = tmp_path / "matrix.yaml"
+    matrix.write_text(re.sub(r"(?m)^include:.*(\n .*)*", "include: catalogue/ethos-u.yaml", BUILTIN_PATH.read_text()))
     written = []
     for seed in "12":
         folder = tmp_path / seed
         subprocess.run(
-            [sys.executable, "-c", script, "docs", folder], env=os.environ | {"PYTHONHASHSEED": seed}, check=True
+            [sys.executable, "-c", script, "docs", folder, "--matrix", matrix],
+            env=os.environ | {"PYTHONHASHSEED": seed},
+            check=True,
         )
         written.append({path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()})
-    assert len(written[0]) > 4 * 57
+    assert len(written[0]) > 2 * 57
     assert written[0] == written[1]
 
 

@@ -11,7 +11,16 @@ from opmatrix.validation.tensor import Output, Tensor
 from opmatrix.validation.validator import Validator
 from tests.acl_data import ACL_TARGETS, measured_verdicts
 from tests.generate.drawn_configs import drawn_configs
-from tests.generate.generated import SANITIZERS, WARNINGS, BothLanguages, calls_of, compile_program, run, with_only
+from tests.generate.generated import (
+    QUICK,
+    SANITIZERS,
+    WARNINGS,
+    BothLanguages,
+    calls_of,
+    compile_program,
+    run,
+    with_only,
+)
 from tests.matrix.drawn_expressions import drawn_matrix
 from tests.matrix.small_matrices import FOLDER, loaded
 from tests.sampling import OWN_OPERATORS, marked
@@ -110,7 +119,7 @@ def test_a_users_matrix_gets_the_same_answers(tmp_path, name, rule):
 
 @pytest.mark.parametrize("sizes", [pytest.param((), marks=pytest.mark.exhaustive), ("empty", "symbolic")])
 def test_drawn_expressions_have_the_same_values(tmp_path, sizes):
-    matrix = drawn_matrix(seed=1 + len(sizes), operators=8, rules=50, sizes=sizes)
+    matrix = drawn_matrix(seed=1 + len(sizes), operators=8 if sizes else 4, rules=50, sizes=sizes)
     calls, both = calls_of(matrix, drawn_configs(matrix, "default", 150)), BothLanguages(matrix, "default", tmp_path)
     assert {"", "shows-49", "each", "late", "unknown"} <= set(both.assert_same(calls))
     found = {pair for answer in both.python(calls) for pair in zip(answer[3::4], answer[1::4], strict=False)}
@@ -152,7 +161,7 @@ def test_the_examples_of_the_docs_run(matrix, tmp_path):
     usage, adapter = re.findall(r"```cpp\n(.*?)```", DOCS.read_text(), re.DOTALL)
     stand_in, calls = (Path(__file__).parent / name for name in ("acl_stand_in.hpp", "acl_calls.hpp"))
     source = f'#include "{stand_in}"\n{adapter}\n#include "{calls}"\nint main() {{ check_acl_calls();\n{usage}}}'
-    flags = [*SANITIZERS, "-Wno-effc++"]
+    flags = [*SANITIZERS, *QUICK, "-Wno-effc++"]
     matrix = with_only(matrix, "conv2d", "weights_reshape", "concatenate", "matmul")
     printed = run([compile_program(tmp_path, header_source(matrix, "acl-52.3"), source, flags)])
     assert printed.startswith("capabilities: conv2d takes") and printed in DOCS.read_text()

@@ -20,7 +20,8 @@ from tests.sampling import OWN_OPERATORS
 
 # Past these, the simulator takes many seconds for a case.
 MOST_WORK, MOST_LAUNCHES = 80_000, 4
-# What these kernels read and share depends on the operator; in the others, only the arithmetic does.
+# What these kernels read and share depends on the operator, so each operator is run, in one of the two types. In the
+# others only the arithmetic does, so both types are.
 VARIED_KERNELS = ("reduce", "remap")
 
 
@@ -34,10 +35,10 @@ def sample(traits):
                 call, _ = validator.accept(case.config)
                 kernels = [launch.kernel for launch in plan_call(call, traits).launches]
                 if estimated_work(call) <= MOST_WORK and 0 < len(kernels) <= MOST_LAUNCHES:
-                    variety = operator.name if kernels[-1] in VARIED_KERNELS else min(len(call.inputs), 3)
-                    alike[
-                        dtype, variety, kernels[-1], "turn_filters" in kernels, kernels.count(kernels[-1]) > 1
-                    ].append((call, case.inputs, kernels))
+                    last = kernels[-1]
+                    variety = operator.name if last in VARIED_KERNELS else (dtype, min(len(call.inputs), 3))
+                    kind = variety, last, "turn_filters" in kernels, kernels.count(last) > 1
+                    alike[kind].append((call, case.inputs, kernels))
     return [sorted(group, key=lambda each: estimated_work(each[0]))[len(group) // 2] for group in alike.values()]
 
 

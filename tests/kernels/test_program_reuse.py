@@ -9,7 +9,7 @@ from opmatrix.kernels.planner import other_plans, plan_call
 from opmatrix.matrix.loader import builtin_matrix
 from opmatrix.probe.values.cases import cases
 from opmatrix.runtime.engine import Engine
-from tests.sampling import every_row
+from tests.sampling import every_kind_of_row
 
 OPERATORS = builtin_matrix().operators
 AMPERE = Traits(is_gpu=True, has_ptx=True, compute_units=132)
@@ -17,10 +17,10 @@ HOPPER = AMPERE._replace(has_warpgroups=True)
 OLDER = AMPERE, AMPERE._replace(has_ptx=False)
 # The only attributes, other than choices, that select among programs.
 SPECIALISED_BY = {"reduce_mean": ("axes",), "depthwise_conv2d": ("stride", "dilation"), "matmul": ("transpose1",)}
-SPECIALISED_BY |= dict.fromkeys(("l2_normalize", "instance_norm"), ("epsilon",))
+SPECIALISED_BY |= dict.fromkeys(("l2_normalize", "instance_norm", "layer_norm", "rms_norm"), ("epsilon",))
 
 
-@every_row
+@every_kind_of_row
 def test_cases_of_the_same_types_and_choices_are_planned_with_the_same_programs(validator, op, rows):
     operator = OPERATORS[op]
     for types in rows:

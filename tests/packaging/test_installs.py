@@ -73,14 +73,27 @@ def built_wheel(folder):
     return next(folder.glob("*.whl")).as_uri()
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_works_and_type_checks_beside_a_users_own_app(source, tmp_path):
-    url = built_wheel(tmp_path) if source == "wheel" else f"git+{CHECKOUT.as_uri()}"
-    subprocess.run(["uv", "venv", "--quiet", "venv"], cwd=tmp_path, check=True)
-    subprocess.run(
-        ["uv", "pip", "install", "--quiet", "-p", "venv", f"opmatrix[cpu] @ {url}"], cwd=tmp_path, check=True
+def installed(folder, url):
+    subprocess.run(["uv", "venv", "--quiet", "venv"], cwd=folder, check=True)
+    subprocess.run(["uv", "pip", "install", "--quiet", "-p", "venv", f"opmatrix[cpu] @ {url}"], cwd=folder, check=True)
+    return folder / "venv/bin/opmatrix"
+
+
+def test_an_install_from_git_has_every_committed_file_and_runs(tmp_path):
+    opmatrix = installed(tmp_path, f"git+{CHECKOUT.as_uri()}")
+    (package,) = tmp_path.glob("venv/lib/*/site-packages/opmatrix")
+    committed = subprocess.check_output(["git", "ls-tree", "-r", "--name-only", "HEAD:app"], cwd=CHECKOUT, text=True)
+    assert "py.typed" in committed.split()
+    assert [name for name in committed.splitlines() if not (package / name).is_file()] == []
+    environment = {**os.environ, "PYTHONPATH": ""}
+    answer = subprocess.check_output(
+        [opmatrix, "run", "-", "--json"], input=json.dumps(CONFIG).encode(), env=environment
     )
-    opmatrix, port = tmp_path / "venv/bin/opmatrix", free_port()
+    assert json.loads(answer)["outputs"]["dst"]["data"] == EXPECTED
+
+
+def test_a_wheel_works_and_type_checks_beside_a_users_own_app(tmp_path):
+    opmatrix, port = installed(tmp_path, built_wheel(tmp_path)), free_port()
     # An empty vendor folder makes this a machine with no OpenCL driver of its own.
     (tmp_path / "vendors").mkdir()
     (tmp_path / "app").mkdir()

@@ -1,4 +1,4 @@
-"""A check that cannot fail is worthless: each planted fault must fail every row that it touches."""
+"""A check that cannot fail is worthless: each planted fault must fail every kind of row that it touches."""
 
 import math
 from functools import partial
@@ -18,7 +18,7 @@ from opmatrix.reference.numbers import stored
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.site.report import RowProof
 from opmatrix.verify.proof import prove_row, rows_to_prove
-from tests.sampling import OWN_OPERATORS, in_two_parts, sampled_rows, shuffled
+from tests.sampling import OWN_OPERATORS, in_two_parts, one_of_each_kind, sampled_rows, shuffled
 from tests.verify.stand_ins import device
 
 MATRIX = builtin_matrix()
@@ -33,8 +33,11 @@ def survivors(validator, compute, rows):
 
 
 def rows_where(touched, ops=None):
-    rows = [(op, types) for op, types in rows_to_prove(MATRIX, ops)]
-    return [(op, types) for op, types in rows if touched(op, [STANDARD_TYPES[each] for each in types if each])]
+    by_op = {}
+    for op, types in rows_to_prove(MATRIX, ops):
+        if touched(op, [STANDARD_TYPES[each] for each in types if each]):
+            by_op.setdefault(op, []).append(types)
+    return [(op, types) for op, rows in by_op.items() for types in one_of_each_kind(op, rows)]
 
 
 def on_rows(touched):

@@ -4,11 +4,11 @@ import pytest
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.probe.values.cases import FUSED, cases
 from opmatrix.reference import reference
-from tests.sampling import every_row
+from tests.sampling import every_kind_of_row
 
 
-@every_row
-def test_every_row_is_tried_in_its_own_types_with_every_choice_and_optional_tensor(matrix, validator, op, rows):
+@every_kind_of_row
+def test_a_row_is_tried_in_its_own_types_with_every_choice_and_optional_tensor(matrix, validator, op, rows):
     operator = matrix.operators[op]
     for row in rows:
         types = dict(zip(operator.columns, row, strict=True))
