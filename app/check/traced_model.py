@@ -1,6 +1,6 @@
 """A model that is to be judged on several targets, with all that they can share."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import msgspec
 from opmatrix.check.configs import by_formal, config_of
 from opmatrix.check.figures import Work, work_of
 from opmatrix.check.trace import Site, Trace, Traced, trace
-from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
+from opmatrix.formats.graph import FileGraph, FileModel, FileTensor
 from opmatrix.formats.reading import Shapes, with_shapes
 from opmatrix.matrix.dialects.signature import Signature
 from opmatrix.matrix.model import Matrix
@@ -22,8 +22,7 @@ class TracedModel:
     """`validator` is that of the whole matrix. Its targets give the types of operators that the format lacks."""
 
     def __init__(self, model: FileModel, shapes: Shapes, validator: Validator) -> None:
-        functions = {name: _remembering(body_of) for name, body_of in model.functions.items()}
-        self._model = model._replace(graphs=list(with_shapes(model.graphs, shapes)), functions=functions)
+        self._model = model._replace(graphs=list(with_shapes(model.graphs, shapes)))
         self._validator, self._traces = validator, dict[frozenset[int], Trace]()
         self._varying = {axis for graph in self._model.graphs for x in graph.tensors.values() for axis in x.varying}
         self._configs: dict[tuple[object, ...], tuple[dict[str, Any], Memo]] = {}
@@ -110,12 +109,6 @@ def signature_of(matrix: Matrix, site: Site) -> Signature | None:
         return operator.signature
     earlier = [each for each in matrix.dialect.signatures(site.op) if each.since <= site.node.version]
     return earlier[-1] if earlier else None
-
-
-def _remembering(body_of: Callable[[FileNode], FileGraph]) -> Callable[[FileNode], FileGraph]:
-    """Each expansion counts against the file's limits, so a second trace must find the first one's."""
-    bodies: dict[int, FileGraph] = {}
-    return lambda call: bodies.get(id(call)) or bodies.setdefault(id(call), body_of(call))
 
 
 def _varying_only(graph: FileGraph, axes: frozenset[int]) -> FileGraph:

@@ -14,7 +14,7 @@ from opmatrix.compiler.folding import can_fold, fold, folded_size
 from opmatrix.compiler.operation import ALIAS, Operation, Value, type_name
 from opmatrix.formats.arrays import NUMPY_TYPES, Array, bytes_of
 from opmatrix.formats.errors import MissingDataError
-from opmatrix.formats.graph import FileModel, FileNode
+from opmatrix.formats.graph import FileGraph, FileModel, FileNode
 from opmatrix.formats.limits import OPERAND_BYTES, Allowance
 from opmatrix.formats.model_file import DataFiles
 from opmatrix.validation.tensor import Tensor
@@ -36,6 +36,9 @@ class Lasting:
         self.derived: dict[object, Sequence[Array]] = {}
         # By the `id` of a node: a number that those which differ only in their tensors have too, and the node.
         self.node_kinds: dict[int, tuple[int, FileNode]] = {}
+        self.functions = model.functions if model else {}
+        # The graphs by which the format defines nodes, by their kind and types.
+        self.definitions: dict[object, FileGraph] = {}
 
 
 class Additions(NamedTuple):

@@ -97,3 +97,16 @@ def in_running_order(nodes: Sequence[FileNode], given: Container[str]) -> Sequen
         return [nodes[at] for at in TopologicalSorter(sources).static_order()]
     except CycleError as error:
         raise ModelError(f"the graph has a cycle through node {nodes[error.args[1][0]].name!r}") from None
+
+
+def captured(graph: FileGraph) -> set[str]:
+    """The names that an inner graph reads from those around it."""
+    own = {"", *graph.inputs, *(name for node in graph.nodes for name in node.outputs)}
+    own |= {name for name, tensor in graph.tensors.items() if tensor.data is not None or tensor.form == "external"}
+    return {*graph.outputs}.union(*map(names_read, graph.nodes)) - own
+
+
+def names_read(node: FileNode) -> set[str]:
+    """Its inputs, and what its graphs capture."""
+    inner = (captured(each) for each in node.attrs.values() if isinstance(each, FileGraph))
+    return {*node.inputs}.union(*inner) - {""}

@@ -1,6 +1,6 @@
 """Reads an .onnx file."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
 from copy import copy
 from functools import partial
 from itertools import zip_longest
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
-from onnx import AttributeProto, TensorProto, helper
+from onnx import AttributeProto, TensorProto, defs, helper
 
 from opmatrix.formats.errors import MissingDataError, ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor, in_running_order
@@ -36,9 +36,37 @@ def read_onnx(file: ModelFile, needs_weights: bool = True) -> FileModel:
     for each in model.functions:
         name = ":".join(filter(None, (_domain(each.domain), _text(each.name))))
         overloads.setdefault(name, {})[each.overload] = each
-    functions = {name: partial(reader.called, each) for name, each in overloads.items()}
+    functions = {name: _remembering(partial(reader.called, each)) for name, each in overloads.items()}
     graphs = [reader.graph(model.graph, raw_data)]
     return FileModel("onnx", content, graphs, functions, model.ir_version, reader.versions, file.data)
+
+
+def defining_graph(node: FileNode, types: Sequence[tuple[str, int] | None]) -> FileGraph:
+    """The function that ONNX defines the node by, given each input's type and rank."""
+    schema: Any = defs.get_schema(node.op, node.version)
+    versions = schema.context_dependent_function_opset_versions or schema.function_opset_versions
+    version = max((each for each in versions if each <= node.version), default=min(versions))
+    if schema.has_context_dependent_function:
+        kinds = (
+            helper.make_tensor_type_proto(element_type(x[0]), [None] * x[1]) if x else onnx.TypeProto() for x in types
+        )
+        given = node.record.SerializeToString(), [each.SerializeToString() for each in kinds]
+        content = schema.get_context_dependent_function_with_opset_version(version, *given)
+    else:
+        content = schema.get_function_with_opset_version(version)
+    function = onnx.FunctionProto.FromString(content)
+    if not function.node:
+        raise ValueError("its definition does not hold for these operands")
+    function.attribute_proto.extend(
+        each.default_value for each in schema.attributes.values() if each.default_value.name
+    )
+    return _Reader((), Allowance(0), DataFiles(), True).called({node.record.overload: function}, node)
+
+
+def _remembering(body_of: Callable[[FileNode], FileGraph]) -> Callable[[FileNode], FileGraph]:
+    """Each expansion counts against the file's limits, so whatever asks again must find the first one."""
+    bodies: dict[int, tuple[FileGraph, FileNode]] = {}
+    return lambda call: (bodies.get(id(call)) or bodies.setdefault(id(call), (body_of(call), call)))[0]
 
 
 def type_of(code: int) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileModel, FileTensor
+from opmatrix.formats.graph import FileGraph, FileModel, FileTensor, names_read
 from opmatrix.formats.model_file import ModelFile
 from opmatrix.matrix.bounds import MAX_DIMENSION
 from opmatrix.spelling import unknown
@@ -92,7 +92,7 @@ def giving(graph: FileGraph, outputs: Collection[str]) -> FileGraph:
     for node in reversed(graph.nodes):
         if not needed.isdisjoint(node.outputs):
             nodes.append(node)
-            needed.update(filter(None, node.inputs))
+            needed.update(names_read(node))
     return graph._replace(nodes=nodes[::-1], outputs=[*dict.fromkeys(outputs)])
 
 

@@ -10,16 +10,21 @@ import onnx
 from onnx import numpy_helper
 
 from opmatrix.check.report import UnsupportedModelError
+from opmatrix.compiler.from_onnx.nested import DEFINED
 from opmatrix.compiler.from_onnx.operators import LOWERINGS
 from opmatrix.formats.errors import ModelError
 from tests.compiler.running import graph_of, run
 from tests.formats.onnx_files import onnxruntime_tensors
 
+MAPPED = [*LOWERINGS, *DEFINED]
 # The inputs that decide a shape or an attribute, or that only exist to compute one. The cases pass them at run time.
 STATIC_INPUTS = {
     "ConstantOfShape": [0],
     "CumProd": [1],
     "CumSum": [1],
+    "AffineGrid": [1],
+    "CenterCropPad": [1],
+    **{f"{name}Window": [0] for name in ("Blackman", "Hamming", "Hann")},
     "Col2Im": [1, 2],
     "Compress": [1],
     "DFT": [1, 2],
@@ -66,7 +71,7 @@ def all_cases():
 def cases_by_operator():
     found = defaultdict(list)
     for case in all_cases():
-        if (op := case.model.graph.node[0].op_type) in LOWERINGS:
+        if (op := case.model.graph.node[0].op_type) in MAPPED:
             found[op].append(case)
     return found
 

@@ -3,15 +3,14 @@
 import pytest
 from onnx import TensorProto
 
-from opmatrix.compiler.from_onnx.operators import LOWERINGS
-from tests.compiler.onnx_cases import cases_by_operator, kind_of, refusal
+from tests.compiler.onnx_cases import MAPPED, cases_by_operator, kind_of, refusal
 
 
 def is_f32(value):
     return value.type.tensor_type.elem_type == TensorProto.FLOAT
 
 
-@pytest.mark.parametrize("op", [name for name in LOWERINGS if ":" not in name])
+@pytest.mark.parametrize("op", [name for name in MAPPED if ":" not in name])
 def test_each_case_passes_or_is_refused_for_what_we_cannot_express(op, engine):
     cases = cases_by_operator().get(op) or pytest.skip("this release of onnx has no case for it")
     # Each further type costs a build, and the rows' own tests cover its kernel, so the references stand in for it.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from itertools import compress
 from typing import NamedTuple
@@ -9,16 +10,21 @@ from typing import NamedTuple
 from onnx import TensorProto, defs
 
 from opmatrix.check.report import NEWER_OPSET
-from opmatrix.compiler.builder import LONGEST_LIST, Builder, Operands, RefusedNodeError, unknown_operator
+from opmatrix.check.trace import MAX_NESTING
+from opmatrix.compiler.builder import LONGEST_LIST, Builder, Operands, RefusedNodeError, no_mapping, unknown_operator
+from opmatrix.compiler.from_onnx.nested import CONTROL, DEFINED, Typed
 from opmatrix.compiler.from_onnx.operators import COPYING, LOWERINGS
+from opmatrix.compiler.from_onnx.sequences import SEQUENCES
 from opmatrix.compiler.importer import Importer
+from opmatrix.compiler.lowering.elementwise import cast
 from opmatrix.compiler.lowering.movement import position
 from opmatrix.compiler.operation import Value, same_meaning, type_name
 from opmatrix.compiler.program import Additions, Program, missing_data
 from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.formats.errors import ModelError
-from opmatrix.formats.graph import FileGraph, FileNode, FileTensor
+from opmatrix.formats.graph import FileGraph, FileNode, FileTensor, captured
 from opmatrix.formats.limits import checked_shape
+from opmatrix.formats.onnx_file import defining_graph
 from opmatrix.formats.onnx_schema import boolean_outputs, inferred_outputs, require_well_formed
 from opmatrix.formats.reading import Shapes
 from opmatrix.matrix.bounds import MAX_DIMENSION, MAX_RANK
@@ -28,6 +34,7 @@ from opmatrix.validation.verdict import Finding
 # The newest operator sets that the lowerings were written against.
 _NEWEST = {"": min(29, defs.onnx_opset_version()), "com.microsoft": 1}
 _MOST_COMPARED = 32
+_KEEPING_VALUES = COPYING.keys() - {"MaxPool", "Resize", "Upsample"}
 
 
 class _Repeat(NamedTuple):
@@ -44,6 +51,11 @@ class OnnxImporter(Importer):
         super().__init__(graph, program)
         self._kinds: dict[object, int] = {}
         self._repeats: dict[object, _Repeat] = {}
+        # By id: the items that a value stands for.
+        self._sequences: dict[int, Sequence[Value]] = {}
+        # Tensors of float64. A cast to it keeps its input's very values, and what is computed from them is F32.
+        self._doubles: set[str] = set()
+        self._results, self._depth = {*graph.outputs}, 0
 
     def given(self, shapes: Shapes) -> Mapping[str, Tensor]:
         """The inputs with a shape come first, and give their symbols to the others."""
@@ -55,9 +67,108 @@ class OnnxImporter(Importer):
         if node.version > (newest := _NEWEST.get(node.domain, node.version)):
             said = f"operator set {node.version} of {node.domain or 'ONNX'} is newer than {newest}, the newest known"
             raise RefusedNodeError(Finding(NEWER_OPSET, f"Not checked: {said}.", "/operators"))
-        if node.full_op not in LOWERINGS:
+        if node.full_op in self.program.lasting.functions or node.full_op in (*DEFINED, *CONTROL):
+            results = self._of_graph(builder, node)
+        elif node.full_op in SEQUENCES:
+            results = self._of_sequence(builder, node)
+        elif node.full_op not in LOWERINGS:
             raise unknown_operator(node)
-        inputs, program = self.inputs_of(node), self.program
+        elif not (results := self._of_doubles(builder, node)):
+            return self._lower_once(builder, node, self.inputs_of(node))
+        for name, (_, stated) in zip(node.outputs, results, strict=False):
+            if stated == "float64" and name in self._results:
+                raise no_mapping("the type float64")
+            self._state(name, stated)
+        return [each.value for each in results]
+
+    def _typed(self, node: FileNode) -> list[Typed | None]:
+        pairs = zip(node.inputs, self.inputs_of(node), strict=True)
+        return [value and Typed(value, self._stated_type(name)) for name, value in pairs]
+
+    def _stated_type(self, name: str) -> str:
+        return "bool" if name in self.booleans else "float64" if name in self._doubles else ""
+
+    def _state(self, name: str, stated: str) -> None:
+        for names, own in (self.booleans, "bool"), (self._doubles, "float64"):
+            (names.add if stated == own else names.discard)(name)
+
+    def _of_graph(self, builder: Builder, node: FileNode) -> list[Typed]:
+        inputs, lasting, inlined = self._typed(node), self.program.lasting, partial(self._inlined, builder)
+        if node.full_op in lasting.functions:
+            return inlined(lasting.functions[node.full_op](node), inputs)
+        if node.full_op in CONTROL:
+            return CONTROL[node.full_op](builder, node, inputs, inlined)
+        types = tuple(
+            x and (x.stated or str(NUMPY_TYPES.get(x.value.dtype, x.value.dtype)), x.value.rank) for x in inputs
+        )
+        if (key := (self._kind(node), types)) not in lasting.definitions:
+            lasting.definitions[key] = defining_graph(node, types)
+        return inlined(lasting.definitions[key], inputs)
+
+    def _inlined(self, builder: Builder, graph: FileGraph, inputs: Sequence[Typed | None]) -> list[Typed]:
+        """All its operations are those of the node that `builder` stands for."""
+        if self._depth >= MAX_NESTING:
+            raise ModelError(f"graphs and functions nest more than {MAX_NESTING} deep, or without end")
+        self.program.allowance.add_nodes(len(graph.nodes))
+        inner = OnnxImporter(graph, self.program)
+        inner._kinds, inner._repeats, inner._sequences = self._kinds, self._repeats, self._sequences
+        inner._results, inner._depth = set(), self._depth + 1
+        for name in captured(graph):
+            inner.values[name] = self.values[name]
+            inner._state(name, self._stated_type(name))
+        for name, given in zip(graph.inputs, inputs, strict=False):
+            if given:
+                inner.values[name] = given.value
+                inner._state(name, given.stated)
+        for node in graph.nodes:
+            inner.values.update(zip(node.outputs, inner.lower(builder, node), strict=False))
+        return [*filter(None, inner._typed(FileNode("", "", "", 0, tuple(graph.outputs), (), {}, None)))]
+
+    def _of_sequence(self, builder: Builder, node: FileNode) -> list[Typed]:
+        self._kind(node)
+        inputs = self.inputs_of(node)
+        takes_one = node.op not in ("SequenceEmpty", "SequenceConstruct", "SplitToSequence")
+        n = Operands([each and each.stored() for each in inputs], node.attrs, 1, node.version)
+        if takes_one and n[0].id not in self._sequences:
+            raise no_mapping("a sequence that is computed while the model runs")
+        result = SEQUENCES[node.op](builder, n, self._sequences[n[0].id] if takes_one else ())
+        if isinstance(result, list):
+            items, result = result, self.program.value(Tensor("sequence", ()))
+            self._sequences[result.id] = items
+        stated = next(filter(None, map(self._stated_type, node.inputs)), "")
+        return [Typed(result, "" if node.op == "SequenceLength" else stated)]
+
+    def _of_doubles(self, builder: Builder, node: FileNode) -> list[Typed]:
+        """Nothing unless the node has the device compute with float64."""
+        if not self._doubles and node.op not in ("Cast", "CastLike") and "float64" not in self._types(node):
+            return []
+        inputs = self.inputs_of(node)
+        given = {name: value for name, value in zip(node.inputs, inputs, strict=True) if value}
+        wide = {name for name, x in given.items() if name in self._doubles or (x.constant and x.dtype == "float64")}
+        if all(each.constant for each in given.values()) and self._doubles.isdisjoint(given):
+            return []
+        self._kind(node)
+        if node.op in ("Cast", "CastLike"):
+            widens = node.attrs.get("to") in (TensorProto.DOUBLE, "DOUBLE") or not wide.isdisjoint(node.inputs[1:])
+            return [Typed(given[node.inputs[0]].stored(), "float64")] if widens else []
+        if not wide:
+            return []
+        if len(wide) > 1 or node.op not in _KEEPING_VALUES or given[node.inputs[0]].dtype == "float64":
+            inputs = [
+                x and (cast(builder, x, "F32") if name in wide else x)
+                for name, x in zip(node.inputs, inputs, strict=True)
+            ]
+        values = self._lower_once(builder, node, inputs)
+        doubles = {*boolean_outputs(node, wide)} - {*boolean_outputs(node, ())}
+        pairs = zip(node.outputs, values, strict=False)
+        return [Typed(value, "float64" if name in doubles else self._stated_type(name)) for name, value in pairs]
+
+    def _types(self, node: FileNode) -> list[str]:
+        return [value.dtype for name in node.inputs if (value := self.values.get(name))]
+
+    def _lower_once(self, builder: Builder, node: FileNode, inputs: list[Value | None]) -> Sequence[Value]:
+        """A node that is like an earlier one repeats its operations."""
+        program = self.program
         ids, described = [value.id for value in inputs if value], list[object]([self._kind(node)])
         for name, value in zip(node.inputs, inputs, strict=True) if len(ids) <= _MOST_COMPARED else ():
             if value:

@@ -24,7 +24,7 @@ def dequantize_linear(b: Builder, n: Operands) -> Value:
     dtype = _output_type(n, n[1].dtype)
     if dtype not in FLOATS:
         raise no_mapping(f"the type {dtype}")
-    if (block := n.attrs.get("block_size")) and all(each.constant for each in filter(None, n.inputs)):
+    if block := n.attrs.get("block_size"):
         return cast(b, blockwise.dequantized(b, n[0], n[1], n.optional(2), n.attrs.get("axis", 1), block), dtype)
     return dequantize(b, n[0], _linear_quantization(b, n), dtype)
 
