@@ -29,6 +29,7 @@ class Lasting:
 
     def __init__(self, model: FileModel | None = None) -> None:
         self.files, graphs = (model.data_files, model.graphs) if model else (DataFiles(), ())
+        self.graphs = graphs
         stored = [each.data for graph in graphs for each in graph.tensors.values()]
         stored += [each for graph in graphs for node in graph.nodes for each in node.attrs.values()]
         # By `id`: arrays that need not be read to be known again. Holding them keeps their ids from other arrays.

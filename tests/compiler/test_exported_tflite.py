@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from opmatrix.compiler.from_tflite.stablehlo import REDUCTIONS
 from tests.compiler.running import error, graph_of, run
 from tests.formats.onnx_files import floats
 from tests.formats.tflite_files import Op, T, const, litert, tflite_file
@@ -13,7 +14,7 @@ S32, RNG = np.int32, np.random.default_rng(0)
 X = floats(2, 3, 4)
 
 
-def distance(*ops):
+def distance(*ops, inner=()):
     """Arrays among the operands become inputs of the model."""
     given = {}
 
@@ -24,7 +25,9 @@ def distance(*ops):
         scale = 0.1 if each.dtype == np.int8 else None
         return T(each.shape, each.dtype.name, scale, name=name)
 
-    content = tflite_file(*(replace(op, inputs=[*map(operand, op.inputs)]) for op in ops))
+    content = tflite_file(
+        *(replace(op, inputs=[*map(operand, op.inputs)]) for op in ops), signatures=inner and {"inner": inner}
+    )
     graph = graph_of(content)
     inputs = {name: given[name.partition("#")[0]] for name in graph.inputs}
     # This reference kernel leaves out the last neighbour, unlike the one that LiteRT runs.
@@ -89,6 +92,18 @@ CASES = [
     one("STRIDED_SLICE", [X, S32([1, -1]), S32([0, 0]), const([1, 1])], "StridedSliceOptions", ShrinkAxisMask=3),
     one("STRIDED_SLICE", [X, S32([0, 1, 1]), const([1, 2, 3]), const([1, 1, 2])], "StridedSliceOptions", Offset=True),
     one("BITWISE_XOR", [S32([-9, 9]), S32([5, 3])], dst=[T(dtype="int32")]),
+    *(one(name, [X, X**2]) for name in REDUCTIONS),
+    one(
+        "STABLEHLO_GATHER",
+        [X, np.int64([[[2, 0], [1, 9], [0, 1]]])],
+        "StablehloGatherOptions",
+        dst=[T((2, 1, 3, 3))],
+        OffsetDims=[0, 2],
+        CollapsedSliceDims=[0],
+        StartIndexMap=[2, 0],
+        IndexVectorDim=2,
+        SliceSizes=[1, 2, 3],
+    ),
     one("RIGHT_SHIFT", [S32([-9, 9, -9, 70]), S32([1, 40, 40, -1])], dst=[T(dtype="int32")]),
     one(
         "LOCAL_RESPONSE_NORMALIZATION",
@@ -130,3 +145,30 @@ def test_a_strided_slice_may_end_a_constant_distance_from_a_computed_start():
     start, end = T((2,), "int32"), T((2,), "int32")
     ops = one("ABS", [S32([1, -1])], dst=[start]), one("ADD", [start, const([1, 2])], "AddOptions", dst=[end])
     assert distance(*ops, one("STRIDED_SLICE", [X, start, end, const([1, 1])], "StridedSliceOptions")) == 0
+
+
+@pytest.mark.parametrize("name", REDUCTIONS)
+def test_stablehlos_scatter_combines_as_its_subgraph_does(name):
+    axes = {"UpdateWindowDims": [1, 2], "InsertedWindowDims": [0], "ScatterDimsToOperandDims": [0, 2]}
+    operands = [X, S32([[1, 0], [1, 1], [2, 0], [0, 3]]), floats(4, 2, 2)]
+    op = one(
+        "STABLEHLO_SCATTER",
+        operands,
+        "StablehloScatterOptions",
+        IndexVectorDim=1,
+        UpdateComputationSubgraphIndex=1,
+        **axes,
+    )
+    assert distance(op, inner=[one(name, [T(), T()])]) < 1e-6
+
+
+def test_a_composite_runs_as_its_decomposition():
+    middle = T(X.shape)
+    inner = [one("ABS", [T(X.shape)], dst=[middle]), one("MUL", [middle, weights(4)], "MulOptions", dst=[T(X.shape)])]
+    op = one("STABLEHLO_COMPOSITE", [X], "StableHLOCompositeOptions", dst=[T(X.shape)], DecompositionSubgraphIndex=1)
+    graphs = (
+        graph_of(tflite_file(replace(op, inputs=[T(X.shape)]), signatures={"inner": inner})),
+        graph_of(tflite_file(*inner)),
+    )
+    whole, spelled = ([*run(graph, dict.fromkeys(graph.inputs, X)).values()] for graph in graphs)
+    assert error(whole, spelled) == 0

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from opmatrix.check.trace import MAX_NESTING
 from opmatrix.compiler.builder import Builder, Operands, no_mapping, unknown_operator
 from opmatrix.compiler.from_tflite.operators import LOWERINGS
 from opmatrix.compiler.from_tflite.recurrent import STATES
@@ -39,7 +40,7 @@ _WEIGHTED = {
 class TfliteImporter(Importer):
     def __init__(self, graph: FileGraph, program: Program) -> None:
         super().__init__(graph, program)
-        self._builder, self._resized = Builder(program, 0), False
+        self._builder, self._resized, self._depth = Builder(program, 0), False, 0
         self._storage = {name: _storage(tensor) for name, tensor in graph.tensors.items()}
         self._readers = Counter(name for node in graph.nodes for name in node.inputs)
         self._quantizations = {name: self._quantization(name, tensor) for name, tensor in graph.tensors.items()}
@@ -63,6 +64,8 @@ class TfliteImporter(Importer):
         return given
 
     def lower(self, builder: Builder, node: FileNode) -> Sequence[Value]:
+        if node.full_op == "STABLEHLO_COMPOSITE":
+            return self._decomposed(builder, node)
         if node.full_op not in LOWERINGS:
             raise unknown_operator(node)
         node = node._replace(inputs=tuple("" if self._is_state(node, at) else x for at, x in enumerate(node.inputs)))
@@ -88,6 +91,20 @@ class TfliteImporter(Importer):
     def declared_outputs(self, node: FileNode, unmapped: bool) -> Mapping[str, Tensor]:
         names = () if self._resized else filter(None, node.outputs)
         return {name: self._described(name, self._storage[name].shape) for name in names}
+
+    def _decomposed(self, builder: Builder, node: FileNode) -> list[Value]:
+        """The nodes of the subgraph that it stands for are lowered in its place."""
+        graph = self.program.lasting.graphs[node.attrs["decomposition_subgraph_index"]]
+        if self._depth >= MAX_NESTING:
+            raise ModelError(f"subgraphs nest more than {MAX_NESTING} deep, or without end")
+        self.program.allowance.add_nodes(len(graph.nodes))
+        inner = TfliteImporter(graph, self.program)
+        inner._depth = self._depth + 1
+        inner.values.update(zip(graph.inputs, self.inputs_of(node), strict=True))
+        for each in graph.nodes:
+            inner.values.update(zip(each.outputs, inner.lower(builder, each), strict=True))
+        results = inner.inputs_of(node._replace(inputs=tuple(graph.outputs)))
+        return [self._stored(builder, name, x.stored()) for name, x in zip(node.outputs, results, strict=True) if x]
 
     def _is_state(self, node: FileNode, place: int) -> bool:
         """Whether the input is a variable that only this node keeps."""

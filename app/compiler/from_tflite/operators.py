@@ -9,7 +9,7 @@ import numpy as np
 
 from opmatrix.compiler.builder import Builder, Lowering, Operands, no_mapping, variants
 from opmatrix.compiler.elementwise_nodes import TFLITE_ELEMENTWISE
-from opmatrix.compiler.from_tflite import indexing, recurrent, windows
+from opmatrix.compiler.from_tflite import indexing, recurrent, stablehlo, windows
 from opmatrix.compiler.lowering import elementwise, movement, reductions
 from opmatrix.compiler.lowering.computed_slices import Bounds, is_known, take_from
 from opmatrix.compiler.lowering.elementwise import activate, cast, fused_activation
@@ -197,6 +197,9 @@ LOWERINGS: dict[str, Lowering] = {
         SEGMENT_SUM="add", UNSORTED_SEGMENT_SUM="add", UNSORTED_SEGMENT_PROD="mul", UNSORTED_SEGMENT_MAX="max",
         UNSORTED_SEGMENT_MIN="min",
     ),
+    "STABLEHLO_GATHER": stablehlo.gather,
+    "STABLEHLO_SCATTER": stablehlo.update,
+    **variants(lambda op, b, n: elementwise.apply(b, op, n[0], n[1]), **stablehlo.REDUCTIONS),
     "ONE_HOT": indexing.one_hot,
     "CUMSUM": indexing.cumsum,
     "TOPK_V2": indexing.top_k,

@@ -1,10 +1,10 @@
 """Reading and writing at places that tensors give."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 
 from opmatrix.compiler.builder import Builder
-from opmatrix.compiler.lowering.elementwise import apply, cast, chained, clip, compare, scaled, select
+from opmatrix.compiler.lowering.elementwise import apply, cast, clip, compare, scaled, select
 from opmatrix.compiler.lowering.movement import concatenate, counted, expand, gather, position, take_slices
 from opmatrix.compiler.operation import Value, along
 
@@ -53,23 +53,29 @@ def write_rows(b: Builder, src: Value, updates: Value, places: Value, axis: int)
     return scatter(b, "scatter_nd", rows, tuples(b, coordinates, (*outer, count)), new).viewed(src.shape)
 
 
+def window_rows(b: Builder, src: Value, sizes: Sequence[int], starts: Mapping[int, Value]) -> tuple[Value, Value]:
+    """The tensor as rows, and for each window those that it covers. `starts` are by axis, one for each window."""
+    if any(size > own for size, own in zip(sizes, src.shape, strict=True)):
+        raise ValueError(f"a window of {list(sizes)} does not fit {list(src.shape)}")
+    depth = max((axis + 1 for axis, size in enumerate(sizes) if axis in starts or size < src.shape[axis]), default=0)
+    places = b.constant([[0]], "S64")
+    for axis in range(depth):
+        own = iota(b, sizes[axis], 2, 3)
+        if axis in starts:
+            own = apply(b, "add", own, starts[axis].viewed((starts[axis].tensor.size, 1, 1)))
+        places = apply(b, "add", scaled(b, places, src.shape[axis]).viewed((*places.shape, 1)), own)
+        places = places.viewed((places.shape[0], prod(places.shape[1:])))
+    return src.viewed((prod(src.shape[:depth]), prod(src.shape[depth:]))), places
+
+
 def update_slice(b: Builder, src: Value, update: Value, starts: Value) -> Value:
     """A start is moved as far as is needed for the update to fit."""
-    room = [size - own for size, own in zip(src.shape, update.shape, strict=True)]
-    if min(room, default=0) < 0 or starts.tensor.size != src.rank:
-        raise ValueError(f"an update of {list(update.shape)} does not fit {list(src.shape)} at those starts")
-    if not any(room):
-        return update
-    depth, starts = max(axis for axis, spare in enumerate(room) if spare) + 1, cast(b, starts, "S64")
-    places = []
-    for axis in range(depth):
-        place = iota(b, update.shape[axis], axis, depth)
-        if room[axis]:
-            place = apply(b, "add", place, clip(b, element(b, starts, axis), 0, room[axis]))
-        places.append(scaled(b, place, prod(src.shape[axis + 1 : depth])))
-    count, inner = prod(update.shape[:depth]), prod(src.shape[depth:])
-    rows, indices = src.viewed((prod(src.shape[:depth]), inner)), chained(b, "add", places).viewed((count, 1))
-    return scatter(b, "scatter_nd", rows, indices, update.viewed((count, inner))).viewed(src.shape)
+    room = [size - own for size, own, _ in zip(src.shape, update.shape, range(starts.tensor.size), strict=True)]
+    starts = cast(b, starts, "S64")
+    held = {axis: clip(b, element(b, starts, axis), 0, spare) for axis, spare in enumerate(room) if spare}
+    rows, places = window_rows(b, src, update.shape, held)
+    indices, new = places.viewed((places.shape[1], 1)), update.viewed((places.shape[1], rows.shape[1]))
+    return scatter(b, "scatter_nd", rows, indices, new).viewed(src.shape)
 
 
 def one_hot(b: Builder, indices: Value, depth: int, axis: int, on: Value, off: Value) -> Value:
