@@ -161,7 +161,9 @@ class Builder:
 Lowering = Callable[[Builder, Operands], Value | Sequence[Value]]
 
 
-def variants(lowering: Callable[[str, Builder, Operands], Value], **firsts: str) -> dict[str, Lowering]:
+def variants(
+    lowering: Callable[[str, Builder, Operands], Value | Sequence[Value]], **firsts: str
+) -> dict[str, Lowering]:
     """Lowerings, by the format's names for them, that differ only in their first argument."""
     return {name: partial(lowering, first) for name, first in firsts.items()}
 

@@ -178,7 +178,8 @@ class _Reader:
             case list():
                 return [self._value(each) for each in value]
             case onnx.GraphProto():
-                return self.graph(value)
+                # These go by their places, and may repeat.
+                return self.graph(value)._replace(outputs=[_text(each.name) for each in value.output])
             case TensorProto():
                 return self._constant(value).data
         return _text(value) if isinstance(value, bytes) else value

@@ -12,7 +12,7 @@ _REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "mul": np.multiply, "min": np
 def _index(call: Call, indices: Array) -> tuple[Array, ...]:
     """The NumPy index of what is read or updated."""
     if "axis" in call.attrs:
-        index = list(np.indices(indices.shape, sparse=True))
+        index: list[Array] = list(np.indices(indices.shape, sparse=True))
         index[call.attrs["axis"]] = indices
         return tuple(index)
     batches = np.indices(indices.shape[:-1], sparse=True)[: call.attrs.get("batch_dims", 0)]

@@ -1,5 +1,7 @@
 """Operators that follow an axis in order."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from opmatrix.formats.arrays import Array
@@ -7,7 +9,10 @@ from opmatrix.reference.elementwise import ACTIVATIONS
 from opmatrix.reference.numbers import Formula, Operands
 from opmatrix.validation.tensor import Call
 
-_ACTIVATIONS = {**ACTIVATIONS, "hard_sigmoid": lambda x: np.clip(0.2 * x + 0.5, 0, 1)}
+_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    **ACTIVATIONS,
+    "hard_sigmoid": lambda x: np.clip(0.2 * x + 0.5, 0, 1),
+}
 
 
 def _cumulative(call: Call, operands: Operands) -> Array:

@@ -96,8 +96,8 @@ def group_query_attention(b: Builder, n: Operands) -> list[Value]:
         positions = n.optional(9) or places
         if is_first and n.optional(9):
             positions = apply(b, "add", places, element(b, n[9], 0))
-        angles = [movement.gather(b, n[at], positions, 0) for at in (7, 8)]
-        query, key = (rotated(b, x, *angles, bool(n.attrs.get("rotary_interleaved"))) for x in (query, key))
+        cos, sin = (movement.gather(b, n[at], positions, 0) for at in (7, 8))
+        query, key = (rotated(b, x, cos, sin, bool(n.attrs.get("rotary_interleaved"))) for x in (query, key))
     keys = max(total, held)
 
     def cached(old: Value | None, new: Value) -> Value:

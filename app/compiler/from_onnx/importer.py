@@ -178,7 +178,7 @@ class OnnxImporter(Importer):
                 described.append(None)
         if repeated := self._repeats.get(key := tuple(described) if len(ids) <= _MOST_COMPARED else None):
             sources = dict(zip(repeated.ids, ids, strict=True))
-            results = program.repeat(repeated.additions, sources, builder.node, repeated.results)
+            results: Sequence[Value] = program.repeat(repeated.additions, sources, builder.node, repeated.results)
             self.booleans.difference_update(node.outputs)
             self.booleans.update(compress(node.outputs, repeated.booleans))
             return results

@@ -6,6 +6,7 @@ from opmatrix.compiler.builder import Builder, Operands, no_mapping
 from opmatrix.compiler.lowering import indexing, movement
 from opmatrix.compiler.lowering.elementwise import apply, cast, compare, select
 from opmatrix.compiler.operation import FLOATS, Value, type_name
+from opmatrix.formats.arrays import Array
 from opmatrix.formats.onnx_file import type_of
 
 
@@ -85,7 +86,7 @@ def non_zero(b: Builder, n: Operands) -> Value:
     return b.constant(np.nonzero(np.atleast_1d(_deciding_shape(b, n[0]))), "S64")
 
 
-def _deciding_shape(b: Builder, value: Value) -> np.ndarray:
+def _deciding_shape(b: Builder, value: Value) -> Array:
     if value.dtype == "string":
         raise no_mapping("the type string")
-    return b.data(value, "a shape") != 0
+    return b.data(value, "a shape").astype(bool)

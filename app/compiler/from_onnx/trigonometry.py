@@ -1,8 +1,9 @@
 """The functions of angles that no operator computes, in forms that neither cancel near zero nor overflow early."""
 
 import math
+from collections.abc import Callable
 
-from opmatrix.compiler.builder import Builder, Lowering, Operands
+from opmatrix.compiler.builder import Builder, Operands
 from opmatrix.compiler.lowering.elementwise import activate, apply, compare, scaled, select
 from opmatrix.compiler.operation import Value
 
@@ -41,7 +42,7 @@ def _acosh(b: Builder, n: Operands) -> Value:
     return _logarithm(b, n[0], apply(b, "add", above, apply(b, "mul", *roots)))
 
 
-LOWERINGS: dict[str, Lowering] = {
+LOWERINGS: dict[str, Callable[[Builder, Operands], Value]] = {
     "Tan": lambda b, n: apply(b, "div", b.emit("sin", n[0]), b.emit("cos", n[0])),
     "Asin": lambda b, n: apply(b, "atan2", n[0], _cosine(b, n[0])),
     "Acos": lambda b, n: apply(b, "atan2", _cosine(b, n[0]), n[0]),

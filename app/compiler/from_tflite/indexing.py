@@ -33,7 +33,7 @@ def segments(reduction: str, b: Builder, n: Operands) -> Value:
     """A negative id drops its values. The sorted form counts its segments by its last id."""
     src, ids = n[0], n[1]
     (count,) = b.ints(n[2], "a count") if n.optional(2) else [int(b.data(ids, "a shape").max()) + 1]
-    limits = (ml_dtypes.finfo if src.dtype in FLOATS else np.iinfo)(NUMPY_TYPES[src.dtype])  # type: ignore[no-untyped-call]
+    limits = (ml_dtypes.finfo if src.dtype in FLOATS else np.iinfo)(NUMPY_TYPES[src.dtype])
     empty = b.constant({"add": 0, "mul": 1, "max": limits.min, "min": limits.max}[reduction], src.dtype)
     # What is dropped goes to a first row, so that an id past the last one is still out of range.
     places = b.emit("add", b.emit("max", ids, b.constant(-1, ids.dtype)), b.constant(1, ids.dtype))
