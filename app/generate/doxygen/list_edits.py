@@ -30,8 +30,8 @@ def corrected_list(claim: Claim, raw: str, wanted: frozenset[str], names: TypeNa
         hosts = [item for term in terms for item in term.items if item.types & wanted]
         if in_table:
             for name in names.in_groups(missing):
-                last = hosts[-1] if hosts else None
-                added.setdefault(_host(name, hosts, names) if name in missing else last, []).append(name)
+                host = _host(name, hosts, names) if name in missing else next(reversed(hosts), None)
+                added.setdefault(host, []).append(name)
             break
         # Of the names that follow one host, its own kind comes first.
         ordered = names.in_order(missing)
