@@ -1,8 +1,8 @@
 """Replaces each stretch of small launches by a chain, and gathers the buffers that chains use into one: the arena."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from itertools import groupby
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, groupby
 from operator import itemgetter
 
 from opmatrix.kernels.nvidia.chains import IN_WEIGHTS, Link, chains, linkable
@@ -22,20 +22,26 @@ def aligned_size(size: int) -> int:
     return round_up(size + SLACK_BYTES, _ALIGNMENT)
 
 
-def chain_launches(walk: Walk, traits: Traits, in_weights: Mapping[Key, int]) -> dict[Key, int]:
-    """Changes the walk, and gives the offset of each buffer in the arena: all that links use but those `in_weights`."""
+def chain_launches(walk: Walk, traits: Traits, in_weights: Mapping[Key, int], edges: Sequence[Key]) -> dict[Key, int]:
+    """Changes the walk, and gives the offset of each buffer in the arena: all that links use but those `in_weights`.
+
+    The `edges` come first, side by side, so that one copy can move several.
+    """
     stretches: list[tuple[list[KeyedLaunch], bool]] = []
-    offsets: dict[Key, int] = {}
+    linked: dict[Key, int] = {}
     size = 0
     may_link = linkable([each.launch for each in walk.launches], traits)
     for are_links, grouped in groupby(zip(may_link, walk.launches, strict=True), itemgetter(0)):
         stretch = [each for _, each in grouped]
-        new = (key for each in stretch for key in each.keys if key not in offsets and key not in in_weights)
+        new = (key for each in stretch for key in each.keys if key not in linked and key not in in_weights)
         sizes = {key: aligned_size(walk.sizes[key]) for key in new}
         is_chain = are_links and len(stretch) > 1 and size + sum(sizes.values()) <= _MOST_BYTES
         stretches.append((stretch, is_chain))
-        for key in sizes if is_chain else ():
-            offsets[key], size = size, size + sizes[key]
+        if is_chain:
+            linked |= sizes
+            size += sum(sizes.values())
+    order = dict.fromkeys([*(key for key in edges if key in linked), *linked])
+    offsets = dict(zip(order, accumulate(map(linked.__getitem__, order), initial=0), strict=False))
     if offsets:
         places = offsets | {key: offset + IN_WEIGHTS for key, offset in in_weights.items()}
         made = iter(

@@ -59,7 +59,9 @@ def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits, in_block: _InBl
     shared = [key for key in used if key in constants and key not in walk.tables]
     offsets = in_block(constants[key] for key in shared)
     in_weights = {key: offsets[identity] for key in shared if (identity := constants[key].identity) in offsets}
-    in_arena = chain_launches(walk, traits, in_weights) if traits.chains else {}
+    results = (key for name in graph.outputs if (key := walk.aliases.get(name, name)) not in graph.inputs)
+    edges = [*results, *(key for key, _ in walk.faults), *graph.inputs]
+    in_arena = chain_launches(walk, traits, in_weights, edges) if traits.chains else {}
     arena = [ARENA, *in_arena] if in_arena else []
 
     # Whatever holds a value before the first launch has a slot to itself.

@@ -1,11 +1,14 @@
 """Seeded graphs of many steps. They hold what no single call does: chains, reused buffers and work done at load."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
+import onnx
 from numpy.random import Generator
 
+from opmatrix.compiler.pipeline import compile_model
 from opmatrix.compiler.steps import Graph, Step
 from opmatrix.formats.arrays import Array
 from opmatrix.probe.values.patterns import Values, among
@@ -94,4 +97,32 @@ def _tangled(rng: Generator) -> Graph:
     return net.graph(*sorted(unread))
 
 
-NETWORKS: dict[str, Callable[[Generator], Graph]] = {"quantized": _quantized, "floats": _floats, "tangled": _tangled}
+_LAYER = """<ir_version: 10, opset_import: ["": 21]>
+layer (float16[1, TOKENS, 64] x, float16[TOKENS] mask) => (float16[1, TOKENS, 64] y)
+<int64[3] sizes = {64, 64, 64}, int64[4] heads = {1, -1, 2, 32}, int64[3] joined = {1, -1, 64}> {
+    normal = LayerNormalization(x, gamma, beta)  all = MatMul(normal, projection)  q, k, v = Split<axis = 2>(all, sizes)
+    q1 = Reshape(q, heads)  q2 = Transpose<perm = [0, 2, 1, 3]>(q1)
+    k1 = Reshape(k, heads)  k2 = Transpose<perm = [0, 2, 3, 1]>(k1)
+    v1 = Reshape(v, heads)  v2 = Transpose<perm = [0, 2, 1, 3]>(v1)
+    scores = MatMul(q2, k2)  masked = Add(scores, mask)  shares = Softmax(masked)  mixed = MatMul(shares, v2)
+    m1 = Transpose<perm = [0, 2, 1, 3]>(mixed)  m2 = Reshape(m1, joined)
+    hidden = MatMul(m2, weights)  bent = Gelu(hidden)  scaled = Mul(bent, gamma)  y = Add(scaled, x)
+}"""
+
+
+def _transformer(tokens: int, rng: Generator) -> Graph:
+    """What only the compiler makes: views, and the tail of a product."""
+    model = onnx.parser.parse_model(_LAYER.replace("TOKENS", str(tokens)))
+    for name, shape in {"gamma": [64], "beta": [64], "projection": [64, 192], "weights": [64, 64]}.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(rng.uniform(-0.4, 0.4, shape).astype("f2"), name))
+    graph = compile_model(model.SerializeToString(), builtin_validator())
+    return graph.giving(graph.outputs)
+
+
+NETWORKS: dict[str, Callable[[Generator], Graph]] = {
+    "quantized": _quantized,
+    "floats": _floats,
+    "tangled": _tangled,
+    "one token": partial(_transformer, 1),
+    "tokens": partial(_transformer, 77),
+}
