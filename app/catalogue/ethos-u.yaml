@@ -11,6 +11,14 @@ targets:
       drops_dead_nodes: true
       fixes_varying: all
       folds_shapes: [SHAPE]
+      refuses_nodes:
+        - id: no-options
+          ops: [ADD, ARG_MAX, CONCATENATION, FULLY_CONNECTED, LEAKY_RELU, MEAN, MIRROR_PAD, MUL, RESIZE_BILINEAR,
+                RESIZE_NEAREST_NEIGHBOR, SHAPE, SOFTMAX, SQUEEZE, STRIDED_SLICE, SUB]
+          without_options: true
+          outcome: fallback
+          because: &no-table it has no table of options.
+          instead: &write-table Write the table, as converters do.
   ethos-u65-4.5:
     summary: Vela 4.5 puts it on an ethos-u65-256.
     evidence: {version: "4.5.0", seed: 98, cases: 1000, agreement: 0.998}
@@ -31,8 +39,8 @@ targets:
           id: no-options
           ops: [CONCATENATION, FULLY_CONNECTED, SOFTMAX]
           without_options: true
-          because: &no-table it has no table of options.
-          instead: &write-table Write the table, as converters do.
+          because: *no-table
+          instead: *write-table
         - &resize-options
           id: no-options
           ops: [RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR]
@@ -559,7 +567,7 @@ operators:
       - id: dropped-bias
         only: Regor
         when: "not filter.constant and present(bias)"
-        effect: With a filter that is no constant Vela drops the bias, so the values are wrong. Add it with an ADD.
+        effect: with a filter that is no constant Vela drops the bias, so the values are wrong. Add it with an ADD.
   GATHER:
     family: moved
     types: [{input: Held, indices: [int16, Index], output: same, only: U85}]
@@ -687,6 +695,7 @@ operators:
       - {id: one-alpha, only: Regor, when: "input.dtype in Byte and alpha.constant and alpha.scale == 0", require: "alpha.size > 1 and alpha.least < alpha.greatest", once_accepted: true, because: *crashes}
       - {id: alpha-has-scale, only: Python, require: "alpha.scale > 0"}
       - {id: int32-scale, only: U85, when: "input.dtype == int32", require: "input.scale > 0 and same_quantization(input, output)", once_accepted: true, because: *crashes}
+      - {id: symmetric-output, only: U85, when: "input.dtype == int16", require: "output.zero_point == 0", once_accepted: true, because: *crashes}
       - id: unsigned-rescale
         only: New
         when: "input.dtype == uint8 and alpha.constant and alpha.least < alpha.greatest and 0 < alpha.scale and (alpha.greatest - alpha.zero_point) * alpha.scale <= 1"
@@ -871,7 +880,7 @@ operators:
         instead: Transpose that axis to the height or the width.
       - {id: plain-masks, only: Python, require: "ellipsis_mask == 0 and (new_axis_mask == 0 or shrink_axis_mask == 0) and not offset"}
     warnings:
-      - {id: new-axis, only: Regor, when: "new_axis_mask != 0", effect: "After a new axis Vela applies each bound to the next axis, so the values may be wrong."}
+      - {id: new-axis, only: Regor, when: "new_axis_mask != 0", effect: "after a new axis Vela applies each bound to the next axis, so the values may be wrong."}
       - {id: offset, only: Regor, when: "offset", effect: "Vela ignores offset, so the values may be wrong."}
   SUB: {family: arithmetic}
   SUM:

@@ -19,6 +19,7 @@ targets:
       fixes_varying: all
       absorbs: [{op: DEQUANTIZE, types: [float16], leaves_with: node}]
       partitions: {most: 1}
+      offers_to: litert-xnnpack-2.5
       # Each node is first prepared by its CPU kernel, which notices these only when it runs.
       needs_fallback: true
       despite:
@@ -587,7 +588,7 @@ operators:
       - {id: every-axis, require: "begin.size >= input.rank - 1"}
       - {id: forwards, when: "strides.constant", require: "all(x >= 1 for x in strides.values)"}
       - {id: no-offset, when: "offset and begin.constant", require: "all(x == 0 for x in begin.values)", instead: State the ends.}
-      - {id: same-rank, require: "same_rank", instead: Follow it by a RESHAPE.}
+      - {id: same-rank, require: "ellipsis_mask == 0 and new_axis_mask == 0 and shrink_axis_mask == 0", instead: Follow it by a RESHAPE.}
       - id: bounds-within-input
         when: "begin.constant and end.constant and strides.constant and same_rank and 0 <= left_out <= 1 and min(steps) >= 1"
         require: "[(stops[i] - starts[i] + steps[i] - 1) // steps[i] for i in range(input.rank)] == output.shape"

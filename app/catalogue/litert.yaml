@@ -16,6 +16,7 @@ targets:
           without_options: true
           because: &no-table it has no table of options.
           instead: &write-table Write the table, as converters do.
+        - &int16-options {id: no-options, ops: [FULLY_CONNECTED], types: [int16], without_options: true, because: *no-table, instead: *write-table}
         - &index-type
           id: index-type
           ops: [ARG_MAX, ARG_MIN]
@@ -101,7 +102,7 @@ targets:
         - *index-type
         - *shape-type
         - {id: no-options, ops: [MIRROR_PAD], without_options: true, because: *no-table, instead: *write-table}
-        - {id: no-options, ops: [FULLY_CONNECTED], types: [int16], without_options: true, because: *no-table, instead: *write-table}
+        - *int16-options
     refused_opsets:
       {builtin: 2+, ABS: 6+, ADD: 7+, ARG_MAX: 4+, ARG_MIN: 4+, AVERAGE_POOL_2D: 4+, BATCH_MATMUL: 7+,
        BATCH_TO_SPACE_ND: 5+, BIDIRECTIONAL_SEQUENCE_LSTM: 4+, BIDIRECTIONAL_SEQUENCE_RNN: 4+, BROADCAST_TO: 6+,
@@ -250,8 +251,8 @@ families:
     warnings:
       - id: int16-table
         when: "input.dtype == int16"
-        effect: >
-          It interpolates in a table of 513 entries. Where the curve is steep, results are hundreds of steps off, and for
+        effect: >-
+          it interpolates in a table of 513 entries. Where the curve is steep, results are hundreds of steps off, and for
           RSQRT and LOG near zero, thousands.
   complex: {types: [{input: complex64, output: float32}, {input: complex128, output: float64}]}
   logical: {types: [{input1: bool, input2: bool, output: bool}], rules: [broadcast]}
@@ -260,24 +261,24 @@ families:
     types: [{input1: [Usual, Half], input2: same, output: same}]
     rules: [wide-broadcast]
     warnings:
-      - &nine-axes {id: many-axes, when: "input1.shape != input2.shape and max(input1.rank, input2.rank) > 8", effect: The process may abort.}
+      - &nine-axes {id: many-axes, when: "input1.shape != input2.shape and max(input1.rank, input2.rank) > 8", effect: the process may abort.}
       - id: not-requantized
         when: "input1.dtype in Quantized and not (same_quantization(input1, output) and same_quantization(input2, output))"
-        effect: &copied Stored values are copied without regard to the scales and zero points, so they change their meaning.
+        effect: &copied stored values are copied without regard to the scales and zero points, so they change their meaning.
   # These copy stored values.
   copy:
     warnings: [{id: not-requantized, when: "input.dtype in Quantized and not same_quantization(input, output)", effect: *copied}]
   arithmetic:
     warnings:
-      - {id: many-axes, when: "input1.shape != input2.shape and max(input1.rank, input2.rank) > 6", effect: The process may abort.}
-      - {id: empty-broadcast, when: "input1.shape != input2.shape and input1.size * input2.size == 0", effect: It may crash.}
+      - {id: many-axes, when: "input1.shape != input2.shape and max(input1.rank, input2.rank) > 6", effect: the process may abort.}
+      - {id: empty-broadcast, when: "input1.shape != input2.shape and input1.size * input2.size == 0", effect: it may crash.}
       - id: output-type
         when: "output.dtype != input1.dtype and (output.dtype == int32 or input1.dtype != int16)"
-        effect: &retyped The output does not hold values of the type that the file states.
+        effect: &retyped the output does not hold values of the type that the file states.
   whole-division:
     types: [{input1: [float32, int8, int16, int32], input2: same, output: same}]
     rules: [broadcast, {id: no-zeros, when: "input2.constant and input2.dtype != float32", require: "0 not in input2.values"}]
-    warnings: [{id: not-requantized, when: "input1.scale > 0", effect: Stored values are divided without regard to the scales and zero points.}]
+    warnings: [{id: not-requantized, when: "input1.scale > 0", effect: stored values are divided without regard to the scales and zero points.}]
   comparison:
     types: [{input1: [Usual, -int16], input2: same, output: bool}]
     rules:
@@ -290,7 +291,7 @@ families:
     warnings:
       - id: coarse-comparison
         when: "input1.dtype in Bytes and (input1.scale < 2 ** -8 or not same_quantization(input1, input2))"
-        effect: Values that are less than 1/256 apart may compare as equal.
+        effect: values that are less than 1/256 apart may compare as equal.
   pool:
     family: copy
     types: [{input: [float32, Quantized], output: same}]
@@ -395,7 +396,7 @@ operators:
         when: "crops.dtype == int64"
         require: "all(input.shape[at + 1] * block_shape.values[at] >= crops.values[at] for at in range(input.rank - 2))"
         instead: Use int32 for crops.
-    warnings: [{id: int64-misread, when: "crops.dtype == int64", effect: &misread The int64 values are read as twice as many int32.}]
+    warnings: [{id: int64-misread, when: "crops.dtype == int64", effect: &misread the int64 values are read as twice as many int32.}]
   BIDIRECTIONAL_SEQUENCE_LSTM:
     types:
       - {input: float32, fw_input_to_input_weights: [float32, Bytes],
@@ -440,7 +441,7 @@ operators:
           and present(bw_input_to_input_weights) == present(bw_recurrent_to_input_weights) == present(bw_input_gate_bias)
   BIDIRECTIONAL_SEQUENCE_RNN:
     warnings:
-      - {id: hybrid-merged, when: "fw_weights.dtype != float32 and time_major and merge_outputs", effect: It may crash or hang.}
+      - {id: hybrid-merged, when: "fw_weights.dtype != float32 and time_major and merge_outputs", effect: it may crash or hang.}
     types:
       - {input: float32, fw_weights: [float32, Bytes], fw_recurrent_weights: same as fw_weights, fw_bias: float32,
          fw_hidden_state: float32, bw_weights: same as fw_weights, bw_recurrent_weights: same as fw_weights,
@@ -493,7 +494,7 @@ operators:
         when: >
           filter.dtype not in [float32, int8, uint8, int4]
           or (input.dtype != float32 and (input.dtype == uint8) != (filter.dtype == uint8))
-        effect: &other-type The filter's bytes are read as another type, so the results are meaningless, or it crashes.
+        effect: &other-type the filter's bytes are read as another type, so the results are meaningless, or it crashes.
     rules:
       - window
       - quantized-product
@@ -547,7 +548,7 @@ operators:
       - {input: Recent, dilations: int32, padding_value: same, output: same, only: litert-2.5}
     rules: [{id: rank-limit, require: "input.rank <= 6", except: litert-2.5}]
     warnings: &packed
-      - {id: packed-type, when: "output.bits < 8", effect: "Each value is taken for a byte, so the results are meaningless, or it crashes."}
+      - {id: packed-type, when: "output.bits < 8", effect: "each value is taken for a byte, so the results are meaningless, or it crashes."}
   DIV:
     types:
       - {input1: [float32, Bytes, int32], input2: same, output: same}
@@ -572,7 +573,7 @@ operators:
       - {lookup: int32, value: int2, output: [float32, float16], only: litert-2.5}
     warnings:
       - {id: float16-output, when: "output.dtype == float16 and value.dtype != float16", effect: *retyped, except: litert-2.5}
-      - {id: packed-type, when: "output.bits < 8", effect: "Each value is taken for a byte, so the results are meaningless, or it crashes.", except: litert-2.5}
+      - {id: packed-type, when: "output.bits < 8", effect: "each value is taken for a byte, so the results are meaningless, or it crashes.", except: litert-2.5}
     rules:
       - {id: rank, require: "lookup.rank == 1 and value.rank >= 2"}
       - {id: table-symmetric, when: "output.dtype == float32", require: "value.zero_point == 0"}
@@ -588,7 +589,7 @@ operators:
   FAKE_QUANT:
     types: [{input: Fixed, output: same}, {input: Recent, output: same, only: litert-2.5}]
     rules: [{id: full-range, require: "not narrow_range"}]
-    warnings: [{id: type-misread, when: "input.dtype != float32", effect: &as-floats "The bytes are read as float32, so the results are meaningless, or it crashes."}]
+    warnings: [{id: type-misread, when: "input.dtype != float32", effect: &as-floats "the bytes are read as float32, so the results are meaningless, or it crashes."}]
   FILL:
     types:
       - {dims: Index, value: [Usual, float16, bool, string, -uint8], output: same as value}
@@ -620,7 +621,7 @@ operators:
         effect: *other-type
       - id: input-misread
         when: "input.dtype in [int8, int16] and output.dtype in [int8, int16] and input.dtype != output.dtype"
-        effect: The input's bytes are read as another type, so the results are meaningless, or it crashes.
+        effect: the input's bytes are read as another type, so the results are meaningless, or it crashes.
     rules:
       - id: hybrid-symmetric
         when: "input.dtype == float32"
@@ -651,7 +652,7 @@ operators:
   GELU:
     types: [{input: [float32, Quantized], output: same}, {input: float16, output: same, only: litert-2.5}]
     warnings: &int16-table
-      - {id: int16-table, when: "input.dtype == int16", effect: &some-steps "It interpolates in a table, and results are up to tens of steps off."}
+      - {id: int16-table, when: "input.dtype == int16", effect: &some-steps "it interpolates in a table, and results are up to tens of steps off."}
   GREATER: {family: comparison, types: [{input1: [int16, Half], input2: same, output: bool, only: litert-2.5}]}
   GREATER_EQUAL:
     family: comparison
@@ -688,7 +689,7 @@ operators:
     warnings:
       - id: int16-stored
         when: "input1.dtype == int16 and not same_quantization(input1, input2)"
-        effect: Stored values are compared without regard to the scales.
+        effect: stored values are compared without regard to the scales.
         except: litert-2.5
   LESS_EQUAL: {family: comparison, types: [{input1: [int16, float16], input2: same, output: bool, only: litert-2.5}]}
   LOCAL_RESPONSE_NORMALIZATION: {family: float, rules: [{id: four-axes, require: "input.rank == 4"}]}
@@ -775,7 +776,7 @@ operators:
     warnings:
       - id: not-requantized
         when: "input.dtype in Quantized and (input.zero_point != 0 or not same_quantization(input, output))"
-        effect: Stored values are negated without regard to the scales and zero points.
+        effect: stored values are negated without regard to the scales and zero points.
   NON_MAX_SUPPRESSION_V4:
     types:
       - {boxes: float32, scores: same, max_output_size: int32, iou_threshold: same, score_threshold: same,
@@ -804,7 +805,7 @@ operators:
       - {id: broadcast-rank, when: "input.shape != alpha.shape and input.dtype != float32", require: "input.rank <= 4", except: litert-2.5}
     warnings:
       - {id: alpha-misread, when: "alpha.dtype == int16", effect: "alpha's bytes are read as int8, so negative values give meaningless results."}
-      - {id: many-axes, when: "input.shape != alpha.shape and input.rank > 8", effect: The process may abort.}
+      - {id: many-axes, when: "input.shape != alpha.shape and input.rank > 8", effect: the process may abort.}
   QUANTIZE:
     types:
       - {input: float32, output: Quantized}

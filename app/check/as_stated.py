@@ -1,6 +1,6 @@
 """Judges a model's nodes as they stand, for a target in the dialect of its format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -33,12 +33,20 @@ from opmatrix.validation.verdict import Finding, Suggestion
 class Judgement:
     """The verdicts of one target, by position. `validator` is that of its own library.
 
-    `fallback` is the judgement of the target that it falls back to. `made_once` says which nodes it drops, or
+    `judgement_of` gives that of a target which gets what this one leaves. `made_once` says which nodes it drops, or
     turns into constants.
     """
 
-    def __init__(self, model: TracedModel, validator: Validator, target: str, fallback: "Judgement | None") -> None:
+    def __init__(
+        self,
+        model: TracedModel,
+        validator: Validator,
+        target: str,
+        judgement_of: "Callable[[Validator, str], Judgement]",
+    ) -> None:
         assert validator.matrix.dialect
+        named, self._judgement_of = validator.fallback(target), judgement_of
+        fallback = judgement_of(*named) if named else None
         self._model, self._validator, self._dialect = model, validator, validator.matrix.dialect
         self._target, self._fallback = validator.matrix.targets[target], fallback
         self._handling = self._target.graph
@@ -157,7 +165,10 @@ class Judgement:
     def _with_whole_model(self, site: Site, node: NodeVerdict) -> NodeVerdict:
         handling, fallback, name = self._handling, self._fallback, self._target.name
         if fallback and asks_fallback(handling, node.outcome, site.op):
-            node = fallen_back(node, fallback.nodes[site.position], fallback._target.name, handling.excused(site.op))
+            other = self._validator.offered(name) if node.outcome == "fallback" else None
+            offered = (self._judgement_of(*other).nodes[site.position], other[1]) if other else None
+            theirs = fallback.nodes[site.position]
+            node = fallen_back(node, theirs, fallback._target.name, handling.excused(site.op), offered)
         failure = edge_refusal(handling, name, self._edges(site))
         if fallback and handling.refuses_dynamic_tensors and (cause := fallback._dynamic_cause(site.position)):
             failure = dynamic_refusal(name, cause, page_of(self._validator.matrix, site.op, name))

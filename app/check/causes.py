@@ -97,7 +97,9 @@ def _roots(nodes: Sequence[NodeVerdict]) -> list[int | None]:
 
 def _findings(node: NodeVerdict) -> Iterator[tuple[str, str, Finding]]:
     """Each with its kind, and what it leads to."""
-    for each in node.failures:
+    is_stopped = any(each.outcome == "refused" for each in node.failures)
+    # What stops the model is told before what would only leave the node.
+    for each in sorted(node.failures, key=lambda each: each.rule == "types" and is_stopped):
         yield NO_MAPPING if each.rule == NO_MAPPING else "unsupported", node.outcome, each
     for each in node.warnings:
         if each.rule in UNCHECKED or node.supported is None:

@@ -15,10 +15,12 @@ from opmatrix.validation.verdict import Finding
 def with_refusals(site: Site, nodes: Sequence[NodeVerdict], handling: GraphHandling, target: str) -> NodeVerdict:
     node = nodes[site.position]
     for refusal in handling.refuses_nodes:
-        if site.op in refusal.ops and _holds(refusal, site, nodes):
-            said = f"{target} loads no model with this {site.op}: {refusal.because} Instead: {refusal.instead}"
+        is_settled = node.outcome == "refused" and refusal.outcome == "fallback"
+        if site.op in refusal.ops and not is_settled and _holds(refusal, site, nodes):
+            verb = "loads no model with" if refusal.outcome == "refused" else "does not take"
+            said = f"{target} {verb} this {site.op}: {refusal.because} Instead: {refusal.instead}"
             failures = [Finding(refusal.id, said, f"/?target={target}"), *node.failures]
-            return replace(node, supported=False, outcome="refused", failures=failures, ops=[site.op])
+            return replace(node, supported=False, outcome=refusal.outcome, failures=failures, ops=[site.op])
     return node
 
 

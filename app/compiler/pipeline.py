@@ -203,6 +203,5 @@ class _Checks:
 
     def _judgement(self, library: Validator, target: str) -> Judgement:
         if target not in self._judgements:
-            fallback = library.fallback(target)
-            self._judgements[target] = Judgement(self._traced, library, target, fallback and self._judgement(*fallback))
+            self._judgements[target] = Judgement(self._traced, library, target, self._judgement)
         return self._judgements[target]

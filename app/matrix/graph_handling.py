@@ -42,7 +42,7 @@ class Merge(_Keys, frozen=True, omit_defaults=True):
 
 
 class NodeRefusal(_Keys, frozen=True, omit_defaults=True):
-    """It loads no model with a node of `ops` of which all that is stated here holds.
+    """It refuses or leaves a node of `ops` of which all that is stated here holds.
 
     `types` are those of its first input, and `after` is the operator of a node that is taken and writes that input.
     It is `past` the limits if one of those attributes exceeds its own.
@@ -52,6 +52,7 @@ class NodeRefusal(_Keys, frozen=True, omit_defaults=True):
     ops: Annotated[tuple[str, ...], Meta(min_length=1)]
     because: str
     instead: str
+    outcome: Literal["refused", "fallback"] = "refused"
     types: tuple[str, ...] = ()
     once_accepted: bool = False
     without_options: bool = False
@@ -97,6 +98,7 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
     refuses_at_edges: tuple[str, ...] = ()
     refuses_nodes: tuple[NodeRefusal, ...] = ()
     despite_short_inputs: tuple[str, ...] = ()
+    offers_to: str = ""
     needs_fallback: bool = False
     despite: tuple[str, ...] = ()
     fixes_varying: Literal["none", "first", "all"] = "none"

@@ -22,12 +22,21 @@ def asks_fallback(handling: GraphHandling, outcome: Outcome, op: str) -> bool:
     return outcome == "fallback" or (handling.needs_fallback and outcome != "refused" and ":" not in op)
 
 
-def fallen_back(verdict: _Verdict, theirs: Any, fallback: str, excused: Set[str]) -> _Verdict:
-    """A config's or a node's verdict, given that of the target which must run it or prepare it."""
+def fallen_back(
+    verdict: _Verdict, theirs: Any, fallback: str, excused: Set[str], offered: tuple[Any, str] | None = None
+) -> _Verdict:
+    """A config's or a node's verdict, given that of the target which must run it or prepare it.
+
+    `offered` has the verdict and the name of a delegate that is asked about a node that is left.
+    """
     own: Any = verdict
     is_prepared = theirs.supported is not False or all(each.rule in excused for each in theirs.failures)
     if own.outcome != "fallback" and is_prepared:
         return verdict
+    if offered and is_prepared and offered[0].supported:
+        return verdict
+    if offered and offered[0].outcome == "refused" and theirs.supported is not False:
+        theirs, fallback = offered
     role = "where it falls back" if own.outcome == "fallback" else "which prepares it first"
     said = {each.message for each in (*own.failures, *own.warnings)}
     failures, warnings = (

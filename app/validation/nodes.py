@@ -12,7 +12,7 @@ from opmatrix.matrix.model import Matrix, Operator, Outcome
 from opmatrix.matrix.opsets import ENDLESS, spelled, spelled_together
 from opmatrix.spelling import unknown
 from opmatrix.validation.errors import ConfigError, converted
-from opmatrix.validation.tensor import UNSTATED
+from opmatrix.validation.tensor import UNSTATED, Tensor
 
 FORMAT_RULE, OPSET_RULE, UNLISTED_RULE = "format", "opset", "operator"
 # Attributes of early operator sets that change no result, and that later sets dropped.
@@ -125,6 +125,24 @@ class Nodes:
                 )
                 raise SettledError("refused", FORMAT_RULE, problem, f"outputs.{name}.dtype")
             arguments[name] = replace(output, dtype=dtype or output.dtype)
+
+    def quantize_output(self, operator: Operator, arguments: Config) -> None:
+        """An output with no stated type is quantized as the format fixes, or else as the input of its type is."""
+        if not self._dialect.quantizations or "output" not in operator.columns:
+            return
+        if (output := arguments.get("output") or UNSTATED).dtype or output.scale is not None:
+            return
+        name = "input" if "input" in operator.columns else operator.columns[operator.columns[0] == "condition"]
+        given = arguments.get(name)
+        source = given[0] if isinstance(given, list | tuple) and given else given
+        if not isinstance(source, Tensor) or source.dtype not in self._dialect.quantizations or not source.scale:
+            return
+        places = operator.columns.index(name), operator.columns.index("output")
+        rows = (row.types for rows in operator.rows.values() for row in rows)
+        if source.axis is None and any(types[places[0]] == types[places[1]] == source.dtype for types in rows):
+            fixed = self._dialect.fixed_quantization.get(operator.name, {})
+            scale, zero_point = fixed.get(source.dtype, (source.scale, source.zero_point))
+            arguments["output"] = replace(output, dtype=source.dtype, scale=scale, zero_point=zero_point)
 
     def _named_type(self, typing: Typing, arguments: Config) -> str | None:
         value = arguments.get(typing.attribute)

@@ -86,16 +86,29 @@ class Validator:
     def fallback(self, target: str) -> "tuple[Validator, str] | None":
         """The library and full name of the target that one of this matrix's own falls back to. Raises ConfigError."""
         if (name := self.matrix.targets[target].falls_back_to) and target not in self._fallbacks:
-            roots = self._includer or self, builtin_validator()
-            if not (root := next((each for each in roots if newest_release(name, each.matrix.outlines)), None)):
-                problem = unknown("target", name, [known for each in roots for known in each.matrix.outlines])
-                raise ConfigError("target", f"{target} falls back to an {problem}")
-            library, found = root.library(name)
+            library, found = self._named(name, f"{target} falls back to")
             if library.matrix.dialect is not self.matrix.dialect or library.matrix.targets[found].falls_back_to:
                 problem = f"{target} cannot fall back to {found}, which is in another dialect or itself falls back"
                 raise ConfigError("target", problem)
             self._fallbacks[target] = library, found
         return self._fallbacks.get(target)
+
+    def offered(self, target: str) -> "tuple[Validator, str] | None":
+        """Likewise of the delegate that is offered what it leaves, which itself offers nothing. Raises ConfigError."""
+        if not (name := self.matrix.targets[target].graph.offers_to):
+            return None
+        library, found = self._named(name, f"{target} offers nodes to")
+        if library.matrix.dialect is not self.matrix.dialect or library.matrix.targets[found].graph.offers_to:
+            problem = f"{target} cannot offer nodes to {found}, which is in another dialect or itself offers them"
+            raise ConfigError("target", problem)
+        return library, found
+
+    def _named(self, name: str, relation: str) -> "tuple[Validator, str]":
+        roots = self._includer or self, builtin_validator()
+        if not (root := next((each for each in roots if newest_release(name, each.matrix.outlines)), None)):
+            problem = unknown("target", name, [known for each in roots for known in each.matrix.outlines])
+            raise ConfigError("target", f"{relation} an {problem}")
+        return root.library(name)
 
     def operator(self, op: object) -> Operator:
         if op is None:
@@ -241,7 +254,11 @@ class Validator:
             can_fold = theirs.outcome == "native" or (theirs.supported and not config.get("inputs"))
             if verdict.outcome == "fallback" and can_fold and is_folded(handling, verdict.op, config):
                 return replace(theirs, target=verdict.target, outcome="emulated")
-            verdict = fallen_back(verdict, theirs, target, handling.excused(verdict.op))
+            offered = None
+            if verdict.outcome == "fallback" and (other := self.offered(verdict.target)):
+                with suppress(ConfigError):
+                    offered = other[0]._judged(config | {"target": other[1]}, None, False), other[1]
+            verdict = fallen_back(verdict, theirs, target, handling.excused(verdict.op), offered)
         if handling.refuses_dynamic_tensors and verdict.supported is not None and verdict.outcome != "refused":
             inputs = constant_inputs(config)
             if cause := dynamic_cause(library.matrix.targets[target].graph, verdict.op, inputs):
@@ -266,6 +283,7 @@ class Validator:
             operator = nodes.version(op, opset, target)
             if id(operator) not in memo:
                 arguments = self._reader(operator).read(nodes.plain(config, operator))
+                nodes.quantize_output(operator, arguments)
                 nodes.type_outputs(operator, arguments)
                 memo[id(operator)] = arguments, self._is_sized(operator, arguments)
             verdict = self._verdict(operator, target, memo[id(operator)][0], suggestions, memo)
@@ -359,6 +377,8 @@ class Validator:
             if outcomes[0] == "unknown":
                 row = ", ".join(f"{name}={'/'.join(each)}" for name, each in types.items() if each)
                 findings[0] = replace(findings[0], message=f"The matrix has no data on {op} of {row} for {target}.")
+            elif self._nodes and not any(each.rows.get(target) for each in self.matrix.versioned[op].values()):
+                findings[0] = replace(findings[0], message=f"{op} is not taken with any types in {target}.")
         outcome = _deciding(outcomes)
         pairs = zip(findings, outcomes, strict=True)
         causes = [each for each, own in pairs if (own == "unknown") == (outcome == "unknown")]

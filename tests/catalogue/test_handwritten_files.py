@@ -122,3 +122,31 @@ def test_check_says_what_the_runtime_does(case, taken_by):
     report = opmatrix.check(content, target)
     assert taken_by(content, target) == taken
     assert ([at for at, node in enumerate(report.nodes) if node.supported] if report.loads else None) == taken
+
+
+@pytest.mark.parametrize(("op", "names", "scale"), [("ADD", "input1 input2", 0.25), ("LOGISTIC", "input", 1 / 256)])
+@pytest.mark.parametrize("target", ["litert", "litert-xnnpack", "litert-gpu", "ethos-u55"])
+def test_a_config_need_not_state_its_quantized_output(op, names, scale, target):
+    inputs = {name: {"dtype": "int8", "shape": [1, 8], "scale": 0.25, "zero_point": 3} for name in names.split()}
+    verdict = opmatrix.validate({"op": op, "inputs": inputs}, target=target)
+    assert verdict.supported
+    assert verdict.outputs["output"].scale == scale
+
+
+def test_an_operator_that_a_target_lacks_is_not_blamed_on_its_types():
+    (cause,) = opmatrix.check(arg_max(("ArgMaxOptions", {"OutputType": 2})), "litert-xnnpack").causes
+    assert cause.message == "ARG_MAX is not taken with any types in litert-xnnpack-2.5."
+
+
+def test_the_first_cause_is_what_stops_the_model():
+    report = opmatrix.check(tflite_file(Op("HARD_SWISH", [T((1, 8))], [T((1, 8))])), "ethos-u55")
+    assert "gives up on the whole file" in report.causes[0].message
+
+
+def test_what_the_gpu_leaves_fares_as_on_xnnpack():
+    inputs = {"input": {"dtype": "float32", "shape": [1] * 6 + [4]}}
+    softmax = {"op": "SOFTMAX", "inputs": inputs, "attrs": {"beta": 1.0}}
+    content = tflite_file(Op("SOFTMAX", [T((1,) * 7)], [T((1,) * 7)], ("SoftmaxOptions", {"Beta": 1.0})))
+    assert opmatrix.validate(softmax, target="litert").supported
+    assert opmatrix.validate(softmax, target="litert-gpu").outcome == "refused"
+    assert "On litert-xnnpack-2.5" in opmatrix.check(content, "litert-gpu").nodes[0].failures[-1].message

@@ -79,6 +79,8 @@ class Dialect(ABC):
     type_codes: Mapping[int, str]
     # The plain types that its tensors give a scale, and how.
     quantizations: Mapping[str, Quantization] = {}
+    # By operator and type, the scale and zero point that the format fixes for an output.
+    fixed_quantization: Mapping[str, Mapping[str, tuple[float, int]]] = {}
 
     @property
     @abstractmethod

@@ -9,6 +9,7 @@ from opmatrix.matrix.dialects.signature import Dialect, Signature, Typing
 from opmatrix.matrix.dialects.tflite_tables import (
     CHOICES,
     EMPTY_TABLE,
+    FIXED_QUANTIZATION,
     TYPES,
     accessors,
     element_type,
@@ -30,6 +31,7 @@ class Schema(Dialect):
 
     name, title, main_domain, opset_word = "tflite", "TFLite", "builtin", "operator version"
     quantizations = MappingProxyType({"int8": "asymmetric", "uint8": "asymmetric", "int16": "symmetric"})
+    fixed_quantization = FIXED_QUANTIZATION
 
     def __init__(self) -> None:
         self.type_codes = {code: name.lower() for code, name in TYPES.items()}

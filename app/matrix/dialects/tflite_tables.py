@@ -37,6 +37,16 @@ CHOICES = {
 EMPTY_TABLE = bytes([8, 0, 0, 0, 4, 0, 4, 0, 4, 0, 0, 0])
 # The types whose values share a byte, the first in its lowest bits.
 PACKED_BITS = {"int4": 4, "uint4": 4, "int2": 2}
+_UNIT = {"int8": (1 / 256, -128), "uint8": (1 / 256, 0), "int16": (1 / 32768, 0)}
+_SIGNED_UNIT = {"int8": (1 / 128, 0), "uint8": (1 / 128, 128), "int16": (1 / 32768, 0)}
+# The scale and zero point, by type, that the format's specification fixes for an output.
+FIXED_QUANTIZATION = {
+    "LOGISTIC": _UNIT,
+    "SOFTMAX": _UNIT,
+    "TANH": _SIGNED_UNIT,
+    "L2_NORMALIZATION": _SIGNED_UNIT,
+    "LOG_SOFTMAX": {"int8": (1 / 16, 127), "uint8": (1 / 16, 255)},
+}
 
 
 @cache

@@ -51,7 +51,7 @@ def on_gpu(content: bytes, feeds: Feeds) -> ModelAnswer:
     if taken := _nodes_on_gpu(content, count) if count > 1 else frozenset():
         return ModelAnswer(True, taken, reason)
     try:
-        invoked(content, feeds)
+        invoked(content, feeds, OpResolverType.BUILTIN)
     except (RuntimeError, ValueError) as error:
         return ModelAnswer(False, reason=short(error))
     return ModelAnswer(True, reason=reason)

@@ -2,24 +2,16 @@
 
 from typing import Any
 
+from opmatrix.matrix.dialects.tflite_tables import FIXED_QUANTIZATION
 from opmatrix.matrix.dtypes import type_named
 from opmatrix.probe.knobs import Config, tensors_of, with_item
 
 _QUANTIZED = ("int8", "uint8", "int16", "int4", "uint4", "int2")
 _FIELDS = ("scale", "zero_point", "axis")
+_RANGE = ("least", "greatest")
 _USUAL = 0.05, 0
 # Beyond these a scale is no model's, and only shows where a library's arithmetic overflows.
 _LEAST_SCALE, _GREATEST_SCALE = 1e-7, 1e3
-_UNIT = {"int8": (1 / 256, -128), "uint8": (1 / 256, 0), "int16": (1 / 32768, 0)}
-_SIGNED_UNIT = {"int8": (1 / 128, 0), "uint8": (1 / 128, 128), "int16": (1 / 32768, 0)}
-# The scale and zero point, by type, that the format's specification fixes for an output.
-_FIXED = {
-    "LOGISTIC": _UNIT,
-    "SOFTMAX": _UNIT,
-    "TANH": _SIGNED_UNIT,
-    "L2_NORMALIZATION": _SIGNED_UNIT,
-    "LOG_SOFTMAX": {"int8": (1 / 16, 127), "uint8": (1 / 16, 255)},
-}
 _CELL_STATE = {"int16": (1 / 2048, 0)}
 _ON_PLAIN_INTEGERS = ("BITCAST", "BITWISE_XOR", "CAST", "FLOOR_DIV", "FLOOR_MOD", "RIGHT_SHIFT", "HASHTABLE_LOOKUP")
 
@@ -29,13 +21,17 @@ def with_quantization(config: Config) -> Config | None:
     op = config["op"]
     quantized = () if op in _ON_PLAIN_INTEGERS else (*_QUANTIZED, "int32") if op == "QUANTIZE" else _QUANTIZED
     for path, tensor in list(tensors_of(config)):
-        plain = {name: value for name, value in tensor.items() if name not in _FIELDS}
+        plain = {name: value for name, value in tensor.items() if name not in _FIELDS + _RANGE * (path[1] == "alpha")}
         fields: dict[str, Any] | None = {}
         if path[1] == "bias" and "filter" in config["inputs"]:
             fields = _of_bias(config["inputs"]) if tensor["dtype"] in ("int16", "int32", "int64") else {}
         elif tensor["dtype"] in quantized and "data" not in tensor:
-            fixed = _FIXED.get(op, {}) if path[0] == "outputs" else _CELL_STATE if "cell_state" in path else {}
+            fixed = (
+                FIXED_QUANTIZATION.get(op, {}) if path[0] == "outputs" else _CELL_STATE if "cell_state" in path else {}
+            )
             fields = _of_values(tensor, fixed)
+            if fields and path[1] == "alpha":
+                fields |= _range_of(tensor, fields["zero_point"])
         if fields is None:
             return None
         config = with_item(config, path, plain | fields)
@@ -56,6 +52,15 @@ def _of_values(tensor: dict[str, Any], fixed: dict[str, tuple[float, int]]) -> d
         return None
     scales = [scale * (1 + at % 2) for at in range(tensor["shape"][axis])]
     return {"scale": scales, "zero_point": zero_point, "axis": axis}
+
+
+def _range_of(slopes: dict[str, Any], zero_point: int) -> dict[str, int]:
+    """A compiler chooses its method by the slopes' values, so a case must state them."""
+    dtype = type_named(slopes["dtype"])
+    assert dtype
+    least = min(zero_point + 1, int(dtype.highest) - 1)
+    is_lone = all(size == 1 for size in slopes["shape"])
+    return {"least": least, "greatest": least + (not is_lone)} if slopes.get("constant") else {}
 
 
 def _of_bias(inputs: dict[str, Any]) -> dict[str, Any]:
