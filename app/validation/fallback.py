@@ -33,7 +33,9 @@ def fallen_back(
     is_prepared = theirs.supported is not False or all(each.rule in excused for each in theirs.failures)
     if own.outcome != "fallback" and is_prepared:
         return verdict
-    if offered and is_prepared and offered[0].supported:
+    # Only the delegate's own rows say which of the types that the fall-back lacks it still prepares.
+    lacks_types = all(any(each.rule == "types" for each in side.failures) for side in (own, theirs))
+    if offered and is_prepared and not lacks_types and offered[0].supported:
         return verdict
     if offered and offered[0].outcome == "refused" and theirs.supported is not False:
         theirs, fallback = offered
