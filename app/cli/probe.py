@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator, load_validator
 
 _QUICK_SAMPLE = 20
+_RELEASE_BUDGET = 30.0
 _SHIPPED = ", ".join(f"{name}[:{'|'.join(each.variants)}]" for name, each in LIBRARIES.items())
 
 
@@ -51,6 +53,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     modes.add_argument("--export", type=Path, metavar="FILE", help="write the cases, one a line, and ask nothing")
     modes.add_argument("--judge", type=Path, nargs=2, metavar=("CASES", "ANSWERS"), help="judge answers to an export")
     modes.add_argument("--learn", action="store_true", help="correct the matrix to what the library does")
+    add(
+        "--budget",
+        type=float,
+        metavar="SECONDS",
+        help="what --learn gives an operator a round (default: 30 for a release)",
+    )
     add("-o", "--output", type=Path, metavar="FILE", help="the matrix that --learn writes")
 
 
@@ -85,13 +93,15 @@ def run(arguments: Namespace) -> int:
 
 def _check_options(arguments: Namespace) -> None:
     check_run_options(arguments, "junit", "write_baseline", "export", "output")
-    for name in ("sample", "max_elements", "timeout"):
+    for name in ("sample", "max_elements", "timeout", "budget"):
         if (value := getattr(arguments, name)) is not None and not 0 < value < math.inf:
             raise UsageError(f"--{name.replace('_', '-')} is {value}; expected a number above 0")
     if not (arguments.adapter or arguments.export or arguments.judge):
         raise UsageError("expected --adapter, --export or --judge")
     if arguments.output and not arguments.learn:
         raise UsageError("-o names the matrix that --learn writes; for a report, use --json or --junit")
+    if arguments.budget and not arguments.learn:
+        raise UsageError("--budget is for --learn; to shorten a probe, use --sample")
     if arguments.learn and not arguments.output:
         raise UsageError("--learn needs -o, the file to write; that may be the --matrix file")
     if (arguments.learn or arguments.export) and (arguments.junit or arguments.baseline or arguments.write_baseline):
@@ -115,16 +125,22 @@ def _chosen_run(arguments: Namespace) -> Run:
     known = (op for op in matrix.operators if (like and matrix.dialect) or matrix.newest(op, like or target))
     ops = tuple(dict.fromkeys(validator.operator(op).name for op in arguments.op or known))
     capabilities = None if arguments.capabilities is None else tuple(arguments.capabilities)
-    limits = arguments.timeout, arguments.sample, arguments.max_elements, capabilities
+    most_elements = arguments.max_elements or (ours.learnt_up_to if ours and arguments.learn else None)
+    limits = arguments.timeout, arguments.sample, most_elements, capabilities
     version = ours.version if ours else None
-    return Run(command, arguments.matrix, target, ops, arguments.seed, arguments.jobs, *limits, version, like)
+    run = Run(command, arguments.matrix, target, ops, arguments.seed, arguments.jobs, *limits, version, like)
+    return replace(run, budget=arguments.budget or (_RELEASE_BUDGET if run.is_release else run.budget))
 
 
 def _chosen_target(root: Validator, arguments: Namespace, ours: Shipped | None) -> tuple[str, str | None]:
-    """The target, and if the matrix lacks it, the nearest one. Only --learn takes a new target."""
+    """The target, and if the matrix lacks it, the nearest one. Only --learn takes a new target.
+
+    A release that the catalogue has is like itself.
+    """
     wanted: str = arguments.target or (ours.target if ours else root.target(None))
     try:
-        return root.target(wanted), None
+        target = root.target(wanted)
+        return target, target if ours and arguments.learn and not arguments.matrix else None
     except ConfigError:
         if arguments.target and not arguments.learn:
             raise

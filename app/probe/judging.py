@@ -41,7 +41,7 @@ def judge(space: Space, config: Config, answer: Answer) -> Judgement:
         return Judgement("agreed") if is_known else Judgement(answer.fault, "", answer.reason, bool(verdict))
     if answer.supported is None:
         return Judgement("unanswered", "", answer.reason)
-    if verdict.supported is None:
+    if verdict.supported is None or (not answer.supported and is_undecided(verdict)):
         return Judgement("unknown")
     if is_warned and answer.reason.startswith(CRASHES):
         return Judgement("agreed")
@@ -56,6 +56,11 @@ def judge(space: Space, config: Config, answer: Answer) -> Judgement:
     if verdict.supported and not is_warned and (mismatch := mismatch_in(space, config, answer)):
         return Judgement("values", "", mismatch, True)
     return Judgement("agreed", is_claimed=bool(verdict))
+
+
+def is_undecided(verdict: Verdict) -> bool:
+    """Whether it is supported only if a rule holds that reads what the config does not state, such as weights."""
+    return bool(verdict) and any(each.outcome == "undecided" for each in verdict.warnings)
 
 
 def mismatch_in(space: Space, config: Config, answer: Answer) -> str | None:

@@ -11,10 +11,11 @@ def nearest_release(family: str, target: str, targets: Iterable[str]) -> str | N
 
 
 def neighbours(family: str, target: str, targets: Iterable[str]) -> list[str]:
-    """The last release of that family that is no later than the target, and the first that is, where they exist."""
+    """Of that family, the target's own release, or else the last before it and the first after it, where they exist."""
     known = sorted((each for each in targets if version_of(each) and family_of(each) == family), key=version_of)
     later = [each for each in known if version_of(each) > version_of(target)]
-    return [each for each in known if each not in later][-1:] + later[:1]
+    last = [each for each in known if each not in later][-1:]
+    return last if last and version_of(last[0]) == version_of(target) else last + later[:1]
 
 
 def family_of(target: str) -> str:

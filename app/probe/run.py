@@ -6,6 +6,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property, partial
+from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +25,10 @@ Job = Callable[["Run", str, Adapter], Result]
 
 @dataclass(frozen=True)
 class Run:
-    """`like` stands in for a `target` that the matrix lacks. `version` is the library's, where it is known."""
+    """`like` stands in for a `target` that the matrix lacks. `version` is the library's, where it is known.
+
+    `budget` is the seconds that one operator may take in one round of learning.
+    """
 
     command: tuple[str, ...]
     matrix: Path | None
@@ -38,6 +42,7 @@ class Run:
     capabilities: tuple[str, ...] | None = None
     version: str | None = None
     like: str | None = None
+    budget: float = inf
     # Shared with each run that is made from this one.
     _interruptions: list[str] = field(default_factory=list, compare=False)
 
@@ -51,8 +56,8 @@ class Run:
         return bool(self._interruptions)
 
     @property
-    def is_new_release(self) -> bool:
-        """Whether a shipped adapter has found a release of which the matrix has only others."""
+    def is_release(self) -> bool:
+        """Whether a shipped adapter has found a release that is measured by how it differs from `like`."""
         return bool(self.version and self.like and family_of(self.like) == family_of(self.target))
 
     def spaces(self, op: str) -> list[Space]:

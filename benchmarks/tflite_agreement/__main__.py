@@ -1,4 +1,4 @@
-"""python -m benchmarks.tflite_agreement ADAPTER [--seed N] [--count N] [--op NAME] [--models FILE ...]
+"""python -m benchmarks.tflite_agreement ADAPTER [--seed N] [--count N] [--op NAME] [--matrix FILE] [--models ...]
 
 Holds `opmatrix.check` against the installed runtime that ADAPTER names, such as litert:gpu or vela:ethos-u55, on drawn
 files or on the models named. "Unknown" is wrong.
@@ -45,6 +45,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--op", action="append")
+    parser.add_argument("--matrix", type=Path)
     parser.add_argument("--models", nargs="+", type=Path, default=[])
     arguments = parser.parse_args()
     target, runtime = real_runtime(arguments.adapter)
@@ -52,7 +53,7 @@ def main() -> int:
     files = [File(path.name, path.read_bytes(), {}) for path in arguments.models] or islice(drawn, arguments.count)
     asked, right, exact, wrong_files = Counter[str](), Counter[str](), 0, 0
     for file in files:
-        (taken, reason), report = runtime(file), opmatrix.check(file.content, target=target)
+        (taken, reason), report = runtime(file), opmatrix.check(file.content, target=target, matrix=arguments.matrix)
         nodes = [node for node in report.nodes if not node.graph]
         loads = all(node.outcome != "refused" for node in report.nodes)
         if taken is None and len(nodes) > 1:  # A runtime that gives up says nothing of each node.

@@ -14,17 +14,21 @@ _START = (
 
 
 class _Library(NamedTuple):
-    """`variants` gives the target of each, less its release; the first is the default. An `open` one has any others."""
+    """`variants` gives the target of each, less its release; the first is the default. An `open` one has any others.
+
+    `learnt_up_to` is the most elements of a tensor in learning, for a library that is slow on large ones.
+    """
 
     variants: dict[str, str]
     open: bool = False
+    learnt_up_to: int | None = None
 
 
 # Each is a module here, whose `main(variant, *flags)` serves, or with `--version` prints the release.
 LIBRARIES = {
     "onnxruntime": _Library({"CPU": "onnxruntime", "WebGPU": "onnxruntime-webgpu"}, open=True),
     "litert": _Library({"cpu": "litert", "xnnpack": "litert-xnnpack", "gpu": "litert-gpu"}),
-    "vela": _Library({name: name for name in ("ethos-u55", "ethos-u65", "ethos-u85")}),
+    "vela": _Library({name: name for name in ("ethos-u55", "ethos-u65", "ethos-u85")}, learnt_up_to=4096),
 }
 
 
@@ -35,6 +39,7 @@ class Shipped(NamedTuple):
     target: str
     like: str
     version: str
+    learnt_up_to: int | None
 
 
 def shipped(name: str, python: str) -> Shipped | None:
@@ -44,7 +49,7 @@ def shipped(name: str, python: str) -> Shipped | None:
     library, _, variant = name.partition(":")
     if library not in LIBRARIES:
         return None
-    variants, is_open = LIBRARIES[library]
+    variants, is_open, learnt_up_to = LIBRARIES[library]
     variant = next((each for each in variants if variant.lower() in ("", each.lower())), variant)
     if variant not in variants and not is_open:
         raise AdapterError(f"the adapter {library} has no variant {variant!r}; it has {', '.join(variants)}")
@@ -60,4 +65,4 @@ def shipped(name: str, python: str) -> Shipped | None:
     version = answer.stdout.split()[-1]
     release = ".".join(version.split(".")[:2])
     family = variants.get(variant, f"{library}-{variant.lower()}")
-    return Shipped(command, f"{family}-{release}", variants.get(variant, library), version)
+    return Shipped(command, f"{family}-{release}", variants.get(variant, library), version, learnt_up_to)

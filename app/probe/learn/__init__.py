@@ -1,18 +1,21 @@
 """`opmatrix probe --learn`: asks a library what it supports, and corrects a matrix to say that."""
 
 import pathlib
+import sys
 import tempfile
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from opmatrix.matrix.diff import Diff, diff_targets
+from opmatrix.matrix.diff import Diff, diff_sides, side_of
 from opmatrix.matrix.diff_text import as_text
+from opmatrix.matrix.lint import Problem
 from opmatrix.matrix.loader import load_matrix
 from opmatrix.matrix.vocabulary import Vocabulary
 from opmatrix.probe.adapter import Adapter
+from opmatrix.probe.comparing import compare
 from opmatrix.probe.findings import Finding
 from opmatrix.probe.knobs import Config, key_of
 from opmatrix.probe.learn.beginning import first_draft
@@ -22,7 +25,6 @@ from opmatrix.probe.learn.revision import Revision
 from opmatrix.probe.learn.row_revision import revise_rows
 from opmatrix.probe.learn.rule_revision import revise_rules
 from opmatrix.probe.learn.tidying import files_at, problems_at, tidy
-from opmatrix.probe.releases import version_of
 from opmatrix.probe.report import ProbeReport
 from opmatrix.probe.run import Run
 from opmatrix.probe.trial import probe
@@ -38,7 +40,7 @@ _FRESH_SEEDS = 1 << 40
 class Learnt(Struct):
     """`changes` and `unexplained` are by operator. `cases`, `agreement` and `findings` are of a fresh draw.
 
-    For a new release, `diff` is what `opmatrix diff` has between it and the nearest other, which `diff_text` words.
+    For a release, `diff` is what `opmatrix diff` has from the one that it is like to it, which `diff_text` words.
     """
 
     target: str
@@ -52,12 +54,13 @@ class Learnt(Struct):
     agreement: float | None
     findings: list[Finding]
     unmeasured: list[str]
+    out_of_time: list[str]
     complete: bool
     diff: Diff | None = None
     diff_text: str = ""
 
     def __bool__(self) -> bool:
-        return self.complete and self.cases > 0 and not self.findings
+        return self.complete and self.cases > 0 and not self.findings and not self.out_of_time
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))
@@ -76,6 +79,8 @@ class Learnt(Struct):
         for finding in self.findings:
             yield from (f"Not learnt: {finding.title}", *(f"  {line}" for line in finding.details))
         yield from (f"{op}: not measured, and left as it was." for op in self.unmeasured)
+        if ops := ", ".join(self.out_of_time):
+            yield f"Time ran out for {ops}; what is left unexplained there is unknown. Give them a larger --budget."
         if not self.complete:
             yield "The run was cut short, so only the operators that were done are corrected."
         share = (
@@ -89,26 +94,34 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
     with tempfile.TemporaryDirectory(prefix="opmatrix-") as folder:
         start = pathlib.Path(folder, "start.yaml")
         first, is_new = first_draft(run, start)
-        known = set() if is_new else {each.message for each in problems_at(start)}
         asking = replace(run, matrix=start, like=None)
-        is_dialect = asking.validator.matrix.dialect is not None
+        is_dialect = run.validator.matrix.dialect is not None
         sample = run.sample or (_DIALECT_SAMPLE if is_dialect else None)
         lessons: dict[str, Lesson] = {}
         missed: dict[str, list[Config]] = {op: [] for op in run.ops}
-        questions, ops = 0, run.ops
+        changes, removed, problems = dict[str, list[str]](), list[str](), list[Problem]()
+        draft, questions, ops, report = first, 0, run.ops, None
+        if run.is_release:
+            _tell(f"Comparing {len(ops)} operators of release {run.version} with {_model(first, run)}.")
+            report = compare(replace(asking, sample=sample), with_rows=True)
+            ops = _doubted(report, missed)
+        known = {each.message for each in problems_at(start)} if ops and not is_new else set()
         for turn in range(1, (_DIALECT_ROUNDS if is_dialect else _MOST_ROUNDS) + 1):
-            for each in replace(asking, ops=ops).each(partial(_lesson, missed, turn, run.is_new_release), "learning"):
-                lessons[each.op], questions = each, questions + each.questions
+            if run.interrupted or not ops:
+                break
+            if run.is_release:
+                _tell(f"Learning {len(ops)} that disagree{' on a fresh draw' * (turn > 1)}: {', '.join(ops)}.")
+            for each in replace(asking, ops=ops).each(partial(_lesson, missed, turn, run.is_release), "learning"):
+                questions += each.questions
+                if not (each.is_cut_short and each.op in lessons):
+                    lessons[each.op] = each
             draft, result = first.copy(), pathlib.Path(folder, f"round-{turn}.yaml")
             changes = _revise(draft, start, run.target, lessons)
             removed, problems = tidy(draft, result, known)
             checking = replace(asking, matrix=result, seed=run.seed + turn * _FRESH_SEEDS, sample=sample)
-            report = None if run.interrupted else probe(checking)
-            if report is None or not report.complete or not report.findings:
-                break
-            for finding in report.findings:
-                missed[finding.op].append(finding.config)
-            ops = tuple(dict.fromkeys(finding.op for finding in report.findings))
+            report = None if run.interrupted else (compare if run.is_release else probe)(checking)
+            doubted = _doubted(report, missed) if report and report.complete else ()
+            ops = tuple(op for op in doubted if op not in lessons or not lessons[op].is_cut_short)
     if is_complete := bool(report and report.complete):
         _record(draft, run, report)
     elif is_new:
@@ -124,28 +137,38 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         report.cases if report else 0,
         report.agreement if report else None,
         report.findings if report else [],
-        [op for op, each in lessons.items() if not each.rows],
+        [op for op, each in lessons.items() if not each.rows and not each.is_cut_short],
+        [op for op, each in lessons.items() if each.is_cut_short],
         is_complete,
-        *(
-            _difference(run.like, run.target, output, lessons)
-            if is_complete and run.like and run.is_new_release
-            else ()
-        ),
+        *(_difference(run, _model(first, run), output) if is_complete and run.is_release else ()),
     )
 
 
-def _difference(like: str, target: str, output: pathlib.Path, measured: Container[str]) -> tuple[Diff, str]:
-    """Of the measured operators alone, since the others only have what the new target inherits."""
-    matrix = load_matrix(output)
-    whole = diff_targets(matrix, *sorted((like, target), key=version_of))
-    diff = structs.replace(whole, operators=[each for each in whole.operators if each.op in measured])
-    return diff, as_text(diff, matrix, matrix)
+def _tell(step: str) -> None:
+    print(step, file=sys.stderr)
+
+
+def _doubted(report: ProbeReport, missed: Mapping[str, list[Config]]) -> tuple[str, ...]:
+    """The operators that disagree. `missed` gains the configs."""
+    for finding in report.findings:
+        missed[finding.op].append(finding.config)
+    return tuple(dict.fromkeys(finding.op for finding in report.findings))
+
+
+def _model(draft: Draft, run: Run) -> str:
+    return run.target if run.like == run.target else str(draft.copy().target(run.target)["like"])
+
+
+def _difference(run: Run, like: str, output: pathlib.Path) -> tuple[Diff, str]:
+    old, new = run.validator.matrix, load_matrix(output)
+    diff = diff_sides(side_of(old, like), side_of(new, run.target, str(output) * (like == run.target)))
+    return diff, as_text(diff, old, new)
 
 
 def _lesson(
     missed: Mapping[str, Sequence[Config]], rounds: int, is_release: bool, run: Run, op: str, adapter: Adapter
 ) -> Lesson:
-    return lesson(run.spaces(op), adapter.ask, run.seed, missed[op], rounds, is_release)
+    return lesson(run.spaces(op), adapter.ask, run.seed, missed[op], rounds, is_release, run.budget)
 
 
 def _revise(draft: Draft, start: pathlib.Path, target: str, lessons: Mapping[str, Lesson]) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 """The draft that learning starts from: the user's matrix, with a new target if need be, or a file with no claims."""
 
 import pathlib
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from random import Random
@@ -9,13 +10,13 @@ from opmatrix.matrix.document import Document
 from opmatrix.matrix.files import MatrixFiles
 from opmatrix.matrix.loader import BUILTIN_PATH
 from opmatrix.matrix.opsets import ENDLESS, spelled
-from opmatrix.probe.adapter import Adapter
+from opmatrix.probe.adapter import Adapter, Answer
 from opmatrix.probe.cases import drawn
 from opmatrix.probe.learn.draft import Draft, Entry, put
 from opmatrix.probe.learn.tidying import files_at
-from opmatrix.probe.releases import family_of, nearest_release, neighbours
+from opmatrix.probe.releases import family_of, neighbours
 from opmatrix.probe.run import Run
-from opmatrix.validation.validator import load_validator
+from opmatrix.validation.validator import Validator, load_validator
 
 _SIGNATURE_KEYS = ("inputs", "outputs", "attrs", "allowed")
 _OWN_KEYS = ("summary", "like", "without", "evidence")
@@ -40,47 +41,46 @@ def first_draft(run: Run, scratch: pathlib.Path) -> tuple[Draft, bool]:
     if library := next((each for each in files.libraries if model in each.targets), None):
         files = library.read()
     draft = Draft(files)
-    if is_new := run.matrix is None and files[0].spec.dialect is not None and not run.is_new_release:
+    if is_new := run.matrix is None and files[0].spec.dialect is not None and not run.is_release:
         draft = _from_nothing(run, draft, model)
     elif run.like and run.like != run.target:
         targets = next((file["targets"] for file in draft.data if run.like in file.get("targets", {})), None)
         if targets is None:
             draft.target(run.like)
             targets = draft.data[0]["targets"]
-        targets[run.target] = (
-            _new_release(run, _likest(run, list(targets))) if run.is_new_release else {"like": run.like}
-        )
+        targets[run.target] = _new_release(run) if run.is_release else {"like": run.like}
     draft.write(scratch)
     if files[0].spec.dialect and (is_new or run.like):
-        _find_opsets(replace(run, matrix=scratch, like=None), draft, scratch)
-        _find_versions(replace(run, matrix=scratch, like=None), draft, scratch)
+        asking = replace(run, matrix=scratch, like=None)
+        _find_opsets(asking, draft, scratch)
+        _find_versions(asking, draft, scratch)
     return draft, is_new
 
 
-def _likest(run: Run, targets: list[str]) -> str:
-    """Between two releases, the one that more of a few random answers agree with. Less is then left to learn."""
-    candidates = neighbours(family_of(run.target), run.target, targets)
-    agreed, runs = dict.fromkeys(candidates, 0), {each: replace(run, like=each) for each in candidates}
+def _likest(run: Run, library: Validator, model: str, runs: Callable[[Answer], bool | None]) -> str:
+    """Of the two releases of `model`'s family around this one, that which more of a few random answers agree with."""
+    agreed = dict.fromkeys(neighbours(family_of(model), run.target, library.matrix.target_names), 0)
+    ops = Random(run.seed).sample(run.ops, len(run.ops)) if len(agreed) > 1 else ()
+    spaces = (each for op in ops for each in run.spaces(op)[-1:] if each.rows and each.starts)
     with Adapter(run.command, run.timeout) as adapter:
-        for op in Random(run.seed).sample(run.ops, min(len(run.ops), _OPERATORS_COMPARED)) if candidates[1:] else ():
-            for space in (each for like in candidates for each in runs[like].spaces(op)[-1:] if each.starts):
-                for config in islice(drawn(space, run.seed), _CASES_COMPARED):
-                    answer = adapter.ask(space.spelled_out(config))
-                    verdicts = (run.validator.validate(config | {"target": x}, suggestions=False) for x in candidates)
-                    for each in verdicts:
-                        agreed[each.target] += each.supported is answer.supported
-    return max(candidates, key=agreed.__getitem__)
+        for space in islice(spaces, _OPERATORS_COMPARED):
+            for config in islice(drawn(space, run.seed), _CASES_COMPARED):
+                does = runs(adapter.ask(space.spelled_out(config)))
+                for name in agreed:
+                    agreed[name] += library.validate(config | {"target": name}, suggestions=False).supported is does
+    return max(reversed(agreed), key=agreed.__getitem__, default=model)
 
 
-def _new_release(run: Run, like: str) -> Entry:
-    """A delegate falls back to the CPU kernels of its own release, or the nearest that there is data on."""
+def _new_release(run: Run) -> Entry:
+    """A delegate falls back to the CPU kernels of its own release, or the likest that there is data on."""
+    like = _likest(run, run.validator, run.target, lambda answer: answer.supported)
     model = run.validator.matrix.targets[like]
     old, new = (each.rpartition("-")[2] for each in (like, run.target))
     entry = {"summary": model.summary.replace(old, new), "like": like}
     if fallback := model.falls_back_to:
-        known = {*load_validator(run.matrix).matrix.target_names, *load_validator(None).matrix.target_names}
-        nearest = nearest_release(family_of(fallback), run.target, known)
-        entry["falls_back_to"] = nearest if nearest and nearest != fallback else ""
+        library = load_validator(run.matrix if fallback in load_validator(run.matrix).matrix.target_names else None)
+        likest = _likest(run, library, fallback, lambda answer: answer.outcome != "refused")
+        entry["falls_back_to"] = likest * (likest != fallback)
     return {key: value for key, value in entry.items() if value}
 
 
@@ -148,11 +148,13 @@ def _find_versions(run: Run, draft: Draft, scratch: pathlib.Path) -> None:
     """Where each operator counts its own versions, a release loads them up to some one."""
     matrix = run.validator.matrix
     known, dialect = matrix.targets[run.target], matrix.dialect
-    if not dialect or dialect.newest_opset(domain := dialect.main_domain) or domain not in known.refused_opsets:
+    if not dialect or dialect.newest_opset(domain := dialect.main_domain):
         return
     refused = dict(known.refused_opsets)
     with Adapter(run.command, run.timeout) as adapter:
-        for space in (each for op in run.ops for each in run.spaces(op)[:1] if each.starts):
+        for space in (
+            each for op in run.ops if known.refused_of(op, domain) for each in run.spaces(op)[:1] if each.starts
+        ):
             op, start = space.operator.name, space.spelled_out(space.starts[0])
             versions = range(start["opset"], _LAST_VERSION_TRIED)
             end = next((each for each in versions if adapter.ask(start | {"opset": each}).outcome == "refused"), 0)

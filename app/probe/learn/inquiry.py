@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
+from math import inf
+from time import monotonic
 from typing import Any
 
 import msgspec
@@ -11,7 +13,7 @@ from cachetools import LRUCache
 from opmatrix.matrix import tree
 from opmatrix.matrix.model import Types
 from opmatrix.probe.adapter import Answer
-from opmatrix.probe.judging import mismatch_in
+from opmatrix.probe.judging import is_undecided, mismatch_in
 from opmatrix.probe.knobs import OPSET, TYPES, Config, Knob, key_of
 from opmatrix.probe.learn.clauses import LABELS, UNKNOWN, WRONG, Atom, Clause, is_supported, is_worse
 from opmatrix.probe.learn.observations import Observation, Observations
@@ -25,14 +27,20 @@ Ask = Callable[[Config], Answer]
 _FAULTS = {"crash": "The library crashes on it.", "hang": "The library hangs on it."}
 
 
+class OutOfTimeError(Exception):
+    pass
+
+
 class Inquiry:
     """`clauses` starts with the matrix's own rules. One that an answer contradicts leaves it, for good.
 
     If it `trusts_rules`, an answer that is unsupported in another way contradicts none of them, and takes its outcome.
+    A hang then says nothing. After `seconds`, a new question raises OutOfTimeError.
     """
 
-    def __init__(self, spaces: Sequence[Space], ask: Ask, trusts_rules: bool = False) -> None:
-        self.spaces, self._ask, self._trusts_rules = spaces, ask, trusts_rules
+    def __init__(self, spaces: Sequence[Space], ask: Ask, trusts_rules: bool = False, seconds: float = inf) -> None:
+        self.spaces, self._ask, self.trusts_rules = spaces, ask, trusts_rules
+        self._deadline = monotonic() + seconds
         self._target = spaces[0].validator.matrix.targets[spaces[0].target]
         self.otherwise: str = self._target.otherwise
         self.seen = Observations()
@@ -121,6 +129,8 @@ class Inquiry:
         if config is None:
             return None
         if (text := key_of(config)) not in self._asked:
+            if monotonic() > self._deadline:
+                raise OutOfTimeError
             self._asked[text] = self._observed(config, self._ask(self.space(config).spelled_out(config)))
         return self._asked[text]
 
@@ -161,6 +171,10 @@ class Inquiry:
     def _observed(self, config: Config, answer: Answer) -> Observation | None:
         self.hangs += answer.fault == "hang"
         facts, space, row = self.facts(config), self.space(config), (self.key(config), config.get("opset", 0))
+        if (answer.fault == "hang" and self.trusts_rules) or (
+            not answer.supported and is_undecided(space.verdict(config))
+        ):
+            return None
         if answer.fault in _FAULTS:
             is_warned = any(clause.rule and clause.label == WRONG and clause.holds(facts) for clause in self.clauses)
             label, reason = WRONG if is_warned else "refused", _FAULTS[answer.fault]
@@ -179,7 +193,7 @@ class Inquiry:
                 return None
             is_stated = any(clause.label == label and clause.holds(facts) for clause in self.clauses)
             label = label if is_stated and self.table(config).takes(*row) else self.otherwise
-        if self._trusts_rules and not is_supported(label) and self.table(config).takes(*row):
+        if self.trusts_rules and not is_supported(label) and self.table(config).takes(*row):
             stated = (clause.label for clause in self.clauses if clause.rule and clause.holds(facts))
             label = max((each for each in stated if each in ("fallback", "refused")), key=LABELS.index, default=label)
         observation = self.seen.add(config, facts, label, reason)

@@ -1,7 +1,7 @@
 """Learns one operator."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import inf
 from random import Random
@@ -13,7 +13,7 @@ from opmatrix.probe.learn.clauses import UNKNOWN, Clause, is_supported
 from opmatrix.probe.learn.explaining import Explainer
 from opmatrix.probe.learn.exploring import Explorer
 from opmatrix.probe.learn.induction import enclosing
-from opmatrix.probe.learn.inquiry import Ask, Inquiry
+from opmatrix.probe.learn.inquiry import Ask, Inquiry, OutOfTimeError
 from opmatrix.probe.learn.lines import Reach
 from opmatrix.probe.learn.row_table import Form
 from opmatrix.probe.learn.survey import Survey
@@ -23,6 +23,12 @@ from opmatrix.probe.values.exchange import cases_with_data
 
 _MOST_EXAMPLES = 3
 _RARE = 0.1
+_UNMEASURED = {
+    "id": "unmeasured",
+    "require": "False",
+    "outcome": UNKNOWN,
+    "because": "Time ran out as it was measured.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +69,7 @@ class Lesson:
     defining: frozenset[str]
     unexplained: list[Unexplained]
     questions: int
+    is_cut_short: bool
 
 
 def lesson(
@@ -72,13 +79,14 @@ def lesson(
     given: Iterable[Config] = (),
     rounds: int = 1,
     is_release: bool = False,
+    seconds: float = inf,
 ) -> Lesson:
     """`given` are configs that an earlier lesson got wrong. More `rounds` look harder.
 
-    A new release is trusted to be much like the one that it inherits from: at first its numbers are pushed to their
-    ends only if the rows or the random cases show news, and a rule goes only if a config that breaks it is supported.
+    A release is trusted to be much like the one that it inherits from, so a rule goes only if a config that breaks it
+    is supported.
     """
-    operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask, is_release), Reach()
+    operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask, is_release, seconds), Reach()
     rng = Random(f"{seed} {operator.name}")
     effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
     explainer = Explainer(inquiry, reach, effort.walks, effort.guesses * rounds, effort.questions * rounds)
@@ -101,27 +109,30 @@ def lesson(
         digest(configs)
         sampled.update(each.index for each in map(inquiry.ask, configs) if each and is_release)
 
-    for survey in surveys:
-        survey.run()
-    is_known = (
-        is_release and rounds == 1 and all(inquiry.space(each.config).verdict(each.config) for each in inquiry.novel)
-    )
-    inquiry.novel.clear()
-    digest([*planned, *(start for space in spaces for start in space.starts)])
-    for _ in range(rounds):
-        draw()
-        if is_known and not explainer.explanations and not inquiry.contradicted:
-            break
-        explorer.explore(effort.bases, effort.earned)
-        explainer.reconsider()
-        # Until a draw brings no surprise.
-        for _ in range(4 if explainer.explanations else 0):
-            before = explainer.explanations
+    is_surveyed = False
+    try:
+        for survey in surveys:
+            survey.run()
+        inquiry.novel.clear()
+        for config in planned:
+            inquiry.ask(config)
+        is_surveyed = True
+        digest(start for space in spaces for start in space.starts)
+        for _ in range(rounds):
             draw()
-            if explainer.explanations == before:
-                break
-        digest(())
-    explainer.reconsider()
+            explorer.explore(effort.bases, effort.earned)
+            explainer.reconsider()
+            # Until a draw brings no surprise.
+            for _ in range(4 if explainer.explanations else 0):
+                before = explainer.explanations
+                draw()
+                if explainer.explanations == before:
+                    break
+            digest(())
+        explainer.reconsider()
+    except OutOfTimeError:
+        lesson = _concluded(inquiry, explainer, 0, is_cut_short=True)
+        return lesson if is_surveyed else replace(lesson, rows={}, contradicted={}, statements=[Statement(_UNMEASURED)])
     return _concluded(inquiry, explainer, sum(1 << index for index in sampled))
 
 
@@ -133,7 +144,7 @@ def _draws(inquiry: Inquiry, rng: Random, count: int) -> Iterable[Config | None]
         yield from islice(drawn(space, rng.getrandbits(32) + (1 << 32)), share)
 
 
-def _concluded(inquiry: Inquiry, explainer: Explainer, sampled: int) -> Lesson:
+def _concluded(inquiry: Inquiry, explainer: Explainer, sampled: int, is_cut_short: bool = False) -> Lesson:
     """What stays unexplained makes its surroundings unknown, unless it is rare among the random cases in `sampled`."""
     seen, space = inquiry.seen, inquiry.spaces[-1]
     clauses = [clause for clause in inquiry.clauses if not clause.rule]
@@ -160,4 +171,5 @@ def _concluded(inquiry: Inquiry, explainer: Explainer, sampled: int) -> Lesson:
         space.definitions,
         [Unexplained(each.config, each.label, each.reason) for each in examples],
         inquiry.questions,
+        is_cut_short,
     )

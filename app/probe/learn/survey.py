@@ -87,7 +87,9 @@ class Survey:
             return
         opset, like = self._form.opsets[0], [*self._claimed, key]
         near = (each for one in like[:1] + like[-1:] for each in self._neighbours(one) if _ties(each) == _ties(one))
-        for key in dict.fromkeys([*self._claimed, *islice(near, _MOST_LOOKED_AGAIN)]):
+        for key in dict.fromkeys(
+            [*self._claimed, *islice(near, 0 if self._inquiry.trusts_rules else _MOST_LOOKED_AGAIN)]
+        ):
             if not self._table.takes(key, opset):
                 self._rescue(key, variants)
 

@@ -230,12 +230,12 @@ def test_a_shipped_adapter_starts_a_file_from_nothing(tmp_path):
         "Relu",
         "com.microsoft:Gelu",
     ]
-    subprocess.run([*command, "--learn", "-o", output], check=True)
+    subprocess.run([*command, "--target", "mine", "--learn", "-o", output], check=True)
     assert lint(output.read_bytes(), "mine.yaml") == []
     matrix = load_validator(output).matrix
     assert list(matrix.operators) == ["Relu", "com.microsoft:Gelu"]
     assert matrix.targets[matrix.default_target].evidence.agreement == 1
-    subprocess.run([*command, "--matrix", output, "--seed", "2"], check=True)
+    subprocess.run([*command, "--matrix", output, "--target", "mine", "--seed", "2"], check=True)
 
 
 def test_a_rule_that_several_operators_gain_is_written_once(tmp_path):
@@ -257,15 +257,3 @@ def test_a_delegate_gains_no_row_for_what_its_fall_back_refuses_and_a_warning_fo
     relu = yaml.safe_load(Library(tmp_path, matrix + "operators:\n  Relu: {types: []}\n", body).learn())["operators"]
     assert relu["Relu"]["types"] == [{"T": "float32"}]
     assert [each["when"] for each in relu["Relu"]["warnings"]] == ["X.rank >= 5"]
-
-
-def test_a_new_release_is_like_the_likest_and_comes_with_its_difference(tmp_path):
-    matrix = "format: 1\ndialect: onnx\ntargets:\n  run-1.0: {summary: Release 1.0., opsets: {ai.onnx: 14}}\n"
-    matrix += "  run-1.4: {summary: Release 1.4., like: run-1.0}\n"
-    matrix += "operators:\n  Relu: {types: [{T: float32}, {T: [int8, int16, int32], only: run-1.4}]}\n"
-    library = Library(
-        tmp_path, matrix, "return c['opset'] == 14 and X['dtype'] in ('float32', 'int8', 'int16', 'int32', 'int64')"
-    )
-    learnt = yaml.safe_load(library.learn("run-1.2", like="run-1.0", version="1.2.3", ops=("Relu",)))
-    assert {"summary": "Release 1.2.", "like": "run-1.4"}.items() <= learnt["targets"]["run-1.2"].items()
-    assert str(library.report).startswith("run-1.0 -> run-1.2\n1 operator differs. Rows: 4 gained, 0 lost.")
