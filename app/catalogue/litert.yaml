@@ -335,7 +335,7 @@ operators:
   ABS:
     types: [{input: [float32, int8, int16, int32], output: same}]
     rules:
-      - symmetric
+      - {id: int16-symmetric, each: tensors, when: "input.dtype == int16 and input.scale > 0", require: "tensor.zero_point == 0", instead: Quantize int16 symmetrically.}
       - {id: has-scale, each: tensors, when: "input.dtype == int8 or (input.dtype == int16 and input.scale > 0)", require: "tensor.scale > 0"}
   ADD:
     family: arithmetic

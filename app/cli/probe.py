@@ -6,7 +6,6 @@ import shlex
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.validator import Validator, load_validator
 
 _QUICK_SAMPLE = 20
-_RELEASE_BUDGET = 30.0
+_DIALECT_BUDGET = 60.0
 _SHIPPED = ", ".join(f"{name}[:{'|'.join(each.variants)}]" for name, each in LIBRARIES.items())
 
 
@@ -57,7 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--budget",
         type=float,
         metavar="SECONDS",
-        help="what --learn gives an operator a round (default: 30 for a release)",
+        help="what --learn gives an operator a round (default: 60 in a dialect)",
     )
     add("-o", "--output", type=Path, metavar="FILE", help="the matrix that --learn writes")
 
@@ -128,8 +127,8 @@ def _chosen_run(arguments: Namespace) -> Run:
     most_elements = arguments.max_elements or (ours.learnt_up_to if ours and arguments.learn else None)
     limits = arguments.timeout, arguments.sample, most_elements, capabilities
     version = ours.version if ours else None
-    run = Run(command, arguments.matrix, target, ops, arguments.seed, arguments.jobs, *limits, version, like)
-    return replace(run, budget=arguments.budget or (_RELEASE_BUDGET if run.is_release else run.budget))
+    budget = arguments.budget or (_DIALECT_BUDGET if matrix.dialect else math.inf)
+    return Run(command, arguments.matrix, target, ops, arguments.seed, arguments.jobs, *limits, version, like, budget)
 
 
 def _chosen_target(root: Validator, arguments: Namespace, ours: Shipped | None) -> tuple[str, str | None]:

@@ -202,7 +202,8 @@ def _requirement(rule: Rule, subject: str) -> Marked:
 def _demand(when: Expr | None, require: Expr, subject: str) -> str:
     """Kept, since the common rules come up for every operator and target."""
     words = EnglishRenderer(subject)
-    demand = words.clause(require, REQUIRED)
+    is_never = isinstance(require, tree.Literal) and require.value is False
+    demand = "the operator must not be used" if is_never else words.clause(require, REQUIRED)
     return f"when {words.clause(when)}, {demand}" if when else demand
 
 

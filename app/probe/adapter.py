@@ -4,7 +4,7 @@ import os
 import select
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from time import monotonic
 from typing import Any, Literal, Self
@@ -37,6 +37,10 @@ class AdapterError(OpmatrixError):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+class OutOfTimeError(Exception):
+    """An operator's budget is used up."""
 
 
 class Answer(msgspec.Struct, frozen=True):
@@ -118,6 +122,17 @@ class Adapter:
         if self.answers_twice:
             self._discard_surplus(0.002)
         return answer
+
+    def for_seconds(self, seconds: float, *, patient: bool = False) -> Callable[[Config], Answer]:
+        """An `ask` that raises OutOfTimeError once they have passed."""
+        deadline = monotonic() + seconds
+
+        def ask(config: Config) -> Answer:
+            if monotonic() > deadline:
+                raise OutOfTimeError
+            return self.ask(config, patient=patient)
+
+        return ask
 
     def settle(self) -> None:
         """Waits a moment for a late second answer, which would have put the answers since out of step."""

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 from random import Random
-from time import monotonic
 
-from opmatrix.probe.adapter import Adapter
+from opmatrix.probe.adapter import Adapter, OutOfTimeError
 from opmatrix.probe.cases import cases
 from opmatrix.probe.findings import Finding
 from opmatrix.probe.judging import judge
@@ -31,18 +30,18 @@ def compare(run: Run, with_rows: bool = False) -> ProbeReport:
 
 
 def _compare_operator(with_rows: bool, run: Run, op: str, adapter: Adapter) -> OperatorReport:
-    tally, findings, deadline = Counter[str](), dict[object, Finding](), monotonic() + run.budget
-    for space in (each for each in run.spaces(op) if each.starts):
-        count = max((run.sample or 1) // (1 if space.rows else _LACKING_SHARE), 1)
-        for config in chain(_rows(space, run.seed) if with_rows else (), cases(space, run.seed, count)):
-            if monotonic() > deadline:
-                findings["late"] = Finding(op, "hang", config, reason=f"{run.budget:g} s were too few for its cases")
-                return OperatorReport.of(op, tally, list(findings.values()))
-            judgement = judge(space, config, adapter.ask(space.spelled_out(config), patient=True))
-            tally[judgement.result] += 1
-            if judgement.disagrees:
-                cause = judgement.result, judgement.about, space.types_of(config)
-                findings.setdefault(cause, unshrunk(config, judgement))
+    tally, findings, ask = Counter[str](), dict[object, Finding](), adapter.for_seconds(run.budget, patient=True)
+    try:
+        for space in (each for each in run.spaces(op) if each.starts):
+            count = max((run.sample or 1) // (1 if space.rows else _LACKING_SHARE), 1)
+            for config in chain(_rows(space, run.seed) if with_rows else (), cases(space, run.seed, count)):
+                judgement = judge(space, config, ask(space.spelled_out(config)))
+                tally[judgement.result] += 1
+                if judgement.disagrees:
+                    cause = judgement.result, judgement.about, space.types_of(config)
+                    findings.setdefault(cause, unshrunk(config, judgement, judgement.about))
+    except OutOfTimeError:
+        findings["late"] = Finding(op, "hang", config, reason=f"its cases took over {run.budget:g} s")
     return OperatorReport.of(op, tally, list(findings.values()))
 
 

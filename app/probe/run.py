@@ -1,6 +1,7 @@
 """What one run of `opmatrix probe` is given, and how its operators are shared out."""
 
 import atexit
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, closing
@@ -27,7 +28,7 @@ Job = Callable[["Run", str, Adapter], Result]
 class Run:
     """`like` stands in for a `target` that the matrix lacks. `version` is the library's, where it is known.
 
-    `budget` is the seconds that one operator may take in one round of learning.
+    `budget` is the seconds that one operator may take in one step of learning.
     """
 
     command: tuple[str, ...]
@@ -86,6 +87,11 @@ class Run:
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+
+def tell(step: str) -> None:
+    """Progress that a log keeps too."""
+    print(step, file=sys.stderr)
 
 
 def progress_bar(label: str) -> Progress:

@@ -25,9 +25,11 @@ _SHADER_ERROR = re.compile(r"Error while parsing WGSL: [\d:]* ?(.*)")
 def on_xnnpack(content: bytes, feeds: Feeds) -> ModelAnswer:
     """A partition is a DELEGATE node, and holds what lies between that node's inputs and outputs."""
     try:
-        nodes = invoked(content, feeds, OpResolverType.BUILTIN)._get_ops_details()
+        # Not `_get_ops_details`, which in some releases fails on a type that NumPy lacks.
+        graph = invoked(content, feeds, OpResolverType.BUILTIN)._interpreter
     except (RuntimeError, ValueError) as error:
         return ModelAnswer(False, reason=short(error))
+    nodes = [{"inputs": graph.NodeInputs(at), "outputs": graph.NodeOutputs(at)} for at in range(graph.NumNodes())]
     count, taken = main_graph(content).OperatorsLength(), set[int]()
     writers = {tensor: at for at, node in enumerate(nodes[:count]) for tensor in node["outputs"]}
     for partition in nodes[count:]:

@@ -1,7 +1,6 @@
 """`opmatrix probe --learn`: asks a library what it supports, and corrects a matrix to say that."""
 
 import pathlib
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -26,7 +25,7 @@ from opmatrix.probe.learn.row_revision import revise_rows
 from opmatrix.probe.learn.rule_revision import revise_rules
 from opmatrix.probe.learn.tidying import files_at, problems_at, tidy
 from opmatrix.probe.report import ProbeReport
-from opmatrix.probe.run import Run
+from opmatrix.probe.run import Run, tell
 from opmatrix.probe.trial import probe
 from opmatrix.spelling import printable
 
@@ -101,8 +100,9 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         missed: dict[str, list[Config]] = {op: [] for op in run.ops}
         changes, removed, problems = dict[str, list[str]](), list[str](), list[Problem]()
         draft, questions, ops, report = first, 0, run.ops, None
+        like = first.target(run.target).get("like") if run.like not in (None, run.target) else run.target
         if run.is_release:
-            _tell(f"Comparing {len(ops)} operators of release {run.version} with {_model(first, run)}.")
+            tell(f"Comparing {len(ops)} operators of release {run.version} with {like}.")
             report = compare(replace(asking, sample=sample), with_rows=True)
             ops = _doubted(report, missed)
         known = {each.message for each in problems_at(start)} if ops and not is_new else set()
@@ -110,7 +110,7 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
             if run.interrupted or not ops:
                 break
             if run.is_release:
-                _tell(f"Learning {len(ops)} that disagree{' on a fresh draw' * (turn > 1)}: {', '.join(ops)}.")
+                tell(f"Learning {len(ops)} that disagree{' on a fresh draw' * (turn > 1)}: {', '.join(ops)}.")
             for each in replace(asking, ops=ops).each(partial(_lesson, missed, turn, run.is_release), "learning"):
                 questions += each.questions
                 if not (each.is_cut_short and each.op in lessons):
@@ -140,12 +140,8 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         [op for op, each in lessons.items() if not each.rows and not each.is_cut_short],
         [op for op, each in lessons.items() if each.is_cut_short],
         is_complete,
-        *(_difference(run, _model(first, run), output) if is_complete and run.is_release else ()),
+        *(_difference(run, like, output) if is_complete and run.is_release else ()),
     )
-
-
-def _tell(step: str) -> None:
-    print(step, file=sys.stderr)
 
 
 def _doubted(report: ProbeReport, missed: Mapping[str, list[Config]]) -> tuple[str, ...]:
@@ -153,10 +149,6 @@ def _doubted(report: ProbeReport, missed: Mapping[str, list[Config]]) -> tuple[s
     for finding in report.findings:
         missed[finding.op].append(finding.config)
     return tuple(dict.fromkeys(finding.op for finding in report.findings))
-
-
-def _model(draft: Draft, run: Run) -> str:
-    return run.target if run.like == run.target else str(draft.copy().target(run.target)["like"])
 
 
 def _difference(run: Run, like: str, output: pathlib.Path) -> tuple[Diff, str]:
@@ -168,7 +160,8 @@ def _difference(run: Run, like: str, output: pathlib.Path) -> tuple[Diff, str]:
 def _lesson(
     missed: Mapping[str, Sequence[Config]], rounds: int, is_release: bool, run: Run, op: str, adapter: Adapter
 ) -> Lesson:
-    return lesson(run.spaces(op), adapter.ask, run.seed, missed[op], rounds, is_release, run.budget)
+    ask = adapter.for_seconds(run.budget, patient=is_release)
+    return lesson(run.spaces(op), ask, run.seed, missed[op], rounds, is_release)
 
 
 def _revise(draft: Draft, start: pathlib.Path, target: str, lessons: Mapping[str, Lesson]) -> dict[str, list[str]]:

@@ -20,22 +20,17 @@ _MOST_GUESSES = 20
 _MOST_FAILURES = 4
 _MOST_CLAUSES = 40
 _MOST_HANGS = 150
-# Of the questions that it may ask, a hang takes as long as so many.
-_HANG_COST = 200
 _MOST_ROWS_TRIED = 40
 _MOST_FACTORED = 64
 
 
 class Explainer:
-    """A guess must survive a change of each knob, and twice `walks` configs that differ in more.
+    """Each of its `guesses` must survive a change of each knob, and twice `walks` configs that differ in more."""
 
-    It stops after `guesses` of them, or once it has asked `questions`.
-    """
-
-    def __init__(self, inquiry: Inquiry, reach: Reach, walks: int, guesses: int, questions: float) -> None:
+    def __init__(self, inquiry: Inquiry, reach: Reach, walks: int, guesses: int) -> None:
         self._inquiry, self._seen, self._reach, self._walks = inquiry, inquiry.seen, reach, walks
         self._seeds: dict[Clause, Observation] = {}
-        self._passed_over, self._guesses_left, self._questions_left = 0, guesses, questions
+        self._passed_over, self._guesses_left = 0, guesses
         self.failures: list[Observation] = []
         self.explanations = 0
 
@@ -45,13 +40,8 @@ class Explainer:
             len(self.failures) >= _MOST_FAILURES
             or sum(not clause.rule for clause in self._inquiry.clauses) >= _MOST_CLAUSES
             or self._guesses_left <= 0
-            or self._is_out_of_questions
             or self._inquiry.hangs >= _MOST_HANGS
         )
-
-    @property
-    def _is_out_of_questions(self) -> bool:
-        return self._questions_left <= _HANG_COST * self._inquiry.hangs
 
     def settle(self, first: Observation | None = None) -> None:
         """Explains all that it can."""
@@ -66,7 +56,6 @@ class Explainer:
                     self._inquiry.ask(config)
                 since = (1 << len(self._seen)) - (1 << before)
                 self._passed_over |= 1 << observation.index | since | self._seen.alike(seed) * bool(seed.reason)
-            self._questions_left -= len(self._seen) - before
 
     def reconsider(self) -> None:
         """A clause that was guessed from few answers may have a better rival by now."""
@@ -91,7 +80,7 @@ class Explainer:
             self._guesses_left -= 1
             if not inquiry.eligible() >> seed.index & 1:
                 return True
-            if self._is_out_of_questions or (clause := induced(self._seen, seed, inquiry.eligible())) is None:
+            if (clause := induced(self._seen, seed, inquiry.eligible())) is None:
                 return False
             if clause in survivors:
                 inquiry.clauses.append(clause)

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
-from math import inf
-from time import monotonic
 from typing import Any
 
 import msgspec
@@ -27,20 +25,15 @@ Ask = Callable[[Config], Answer]
 _FAULTS = {"crash": "The library crashes on it.", "hang": "The library hangs on it."}
 
 
-class OutOfTimeError(Exception):
-    pass
-
-
 class Inquiry:
     """`clauses` starts with the matrix's own rules. One that an answer contradicts leaves it, for good.
 
     If it `trusts_rules`, an answer that is unsupported in another way contradicts none of them, and takes its outcome.
-    A hang then says nothing. After `seconds`, a new question raises OutOfTimeError.
+    A hang then says nothing.
     """
 
-    def __init__(self, spaces: Sequence[Space], ask: Ask, trusts_rules: bool = False, seconds: float = inf) -> None:
+    def __init__(self, spaces: Sequence[Space], ask: Ask, trusts_rules: bool = False) -> None:
         self.spaces, self._ask, self.trusts_rules = spaces, ask, trusts_rules
-        self._deadline = monotonic() + seconds
         self._target = spaces[0].validator.matrix.targets[spaces[0].target]
         self.otherwise: str = self._target.otherwise
         self.seen = Observations()
@@ -129,8 +122,6 @@ class Inquiry:
         if config is None:
             return None
         if (text := key_of(config)) not in self._asked:
-            if monotonic() > self._deadline:
-                raise OutOfTimeError
             self._asked[text] = self._observed(config, self._ask(self.space(config).spelled_out(config)))
         return self._asked[text]
 
@@ -171,9 +162,8 @@ class Inquiry:
     def _observed(self, config: Config, answer: Answer) -> Observation | None:
         self.hangs += answer.fault == "hang"
         facts, space, row = self.facts(config), self.space(config), (self.key(config), config.get("opset", 0))
-        if (answer.fault == "hang" and self.trusts_rules) or (
-            not answer.supported and is_undecided(space.verdict(config))
-        ):
+        is_too_slow = answer.fault == "hang" and self.trusts_rules
+        if is_too_slow or (not answer.supported and is_undecided(space.verdict(config))):
             return None
         if answer.fault in _FAULTS:
             is_warned = any(clause.rule and clause.label == WRONG and clause.holds(facts) for clause in self.clauses)

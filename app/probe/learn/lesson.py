@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from math import inf
 from random import Random
 
 from opmatrix.matrix.model import Types
+from opmatrix.probe.adapter import OutOfTimeError
 from opmatrix.probe.cases import cases, drawn
 from opmatrix.probe.knobs import Config
 from opmatrix.probe.learn.clauses import UNKNOWN, Clause, is_supported
 from opmatrix.probe.learn.explaining import Explainer
 from opmatrix.probe.learn.exploring import Explorer
 from opmatrix.probe.learn.induction import enclosing
-from opmatrix.probe.learn.inquiry import Ask, Inquiry, OutOfTimeError
+from opmatrix.probe.learn.inquiry import Ask, Inquiry
 from opmatrix.probe.learn.lines import Reach
 from opmatrix.probe.learn.row_table import Form
 from opmatrix.probe.learn.survey import Survey
@@ -23,12 +23,7 @@ from opmatrix.probe.values.exchange import cases_with_data
 
 _MOST_EXAMPLES = 3
 _RARE = 0.1
-_UNMEASURED = {
-    "id": "unmeasured",
-    "require": "False",
-    "outcome": UNKNOWN,
-    "because": "Time ran out as it was measured.",
-}
+_UNMEASURED = {"id": "unmeasured", "require": "False", "outcome": UNKNOWN, "because": "Measuring it took too long."}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +35,10 @@ class Effort:
     earned: int
     walks: int
     guesses: int
-    questions: float
 
 
 # A format has hundreds of operators, and its libraries are slow to ask.
-_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8, 12, 400, inf), Effort(40, 4, 1, 6, 40, 2000)
+_OWN_EFFORT, _DIALECT_EFFORT = Effort(300, 60, 8, 12, 400), Effort(40, 4, 1, 6, 40)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,28 +67,22 @@ class Lesson:
 
 
 def lesson(
-    spaces: Sequence[Space],
-    ask: Ask,
-    seed: int,
-    given: Iterable[Config] = (),
-    rounds: int = 1,
-    is_release: bool = False,
-    seconds: float = inf,
+    spaces: Sequence[Space], ask: Ask, seed: int, given: Iterable[Config], rounds: int, is_release: bool
 ) -> Lesson:
     """`given` are configs that an earlier lesson got wrong. More `rounds` look harder.
 
     A release is trusted to be much like the one that it inherits from, so a rule goes only if a config that breaks it
-    is supported.
+    is supported, and at first its numbers are pushed to their ends only if it has gained a row or breaks a rule.
     """
-    operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask, is_release, seconds), Reach()
+    operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask, is_release), Reach()
     rng = Random(f"{seed} {operator.name}")
     effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
-    explainer = Explainer(inquiry, reach, effort.walks, effort.guesses * rounds, effort.questions * rounds)
+    explainer = Explainer(inquiry, reach, effort.walks, effort.guesses * rounds)
     explorer = Explorer(inquiry, explainer, reach, rng)
     breaks, sampled = list[int](), set[int]()
     # Before the survey gives the spaces the library's rows.
     planned = [*given, *(() if spaces[0].is_dialect else (*cases(spaces[0], seed), *cases_with_data(spaces[0], seed)))]
-    surveys = [Survey(inquiry, table, breaks) for table in inquiry.tables]
+    surveys = [Survey(inquiry, table, breaks, planned) for table in inquiry.tables]
 
     def digest(configs: Iterable[Config | None]) -> None:
         for config in configs:
@@ -113,6 +101,7 @@ def lesson(
     try:
         for survey in surveys:
             survey.run()
+        is_known = is_release and rounds == 1 and all(inquiry.space(x.config).verdict(x.config) for x in inquiry.novel)
         inquiry.novel.clear()
         for config in planned:
             inquiry.ask(config)
@@ -120,6 +109,8 @@ def lesson(
         digest(start for space in spaces for start in space.starts)
         for _ in range(rounds):
             draw()
+            if is_known and not explainer.explanations and not inquiry.contradicted:
+                break
             explorer.explore(effort.bases, effort.earned)
             explainer.reconsider()
             # Until a draw brings no surprise.

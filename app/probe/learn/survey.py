@@ -28,9 +28,12 @@ _USUAL_ZERO_POINTS = (-128, 128, 127, 255)
 
 
 class Survey:
-    """Of one table. `templates` are the configs on which every candidate has been tried."""
+    """Of one table. `templates` are the configs on which every candidate has been tried.
 
-    def __init__(self, inquiry: Inquiry, table: RowTable, breaks: list[int]) -> None:
+    Where the matrix is trusted, those are its rows, the types of `doubted` configs, and the neighbours of gained rows.
+    """
+
+    def __init__(self, inquiry: Inquiry, table: RowTable, breaks: list[int], doubted: Sequence[Config]) -> None:
         self._inquiry, self._table, self._form, self._breaks = inquiry, table, table.form, breaks
         self.spaces = [space for space in inquiry.spaces if (space.opsets or [0])[0] in self._form.opsets]
         self._claimed = dict.fromkeys(
@@ -39,6 +42,8 @@ class Survey:
             for row in space.rows
         )
         self._templates: list[Config] = []
+        self._trusted = self._claimed if inquiry.trusts_rules else {}
+        self._doubted = [inquiry.key(each) for each in doubted if self._trusted and inquiry.table(each) is table]
 
     def run(self) -> None:
         space = self.spaces[0]
@@ -87,9 +92,7 @@ class Survey:
             return
         opset, like = self._form.opsets[0], [*self._claimed, key]
         near = (each for one in like[:1] + like[-1:] for each in self._neighbours(one) if _ties(each) == _ties(one))
-        for key in dict.fromkeys(
-            [*self._claimed, *islice(near, 0 if self._inquiry.trusts_rules else _MOST_LOOKED_AGAIN)]
-        ):
+        for key in dict.fromkeys([*self._claimed, *islice(near, 0 if self._trusted else _MOST_LOOKED_AGAIN)]):
             if not self._table.takes(key, opset):
                 self._rescue(key, variants)
 
@@ -152,7 +155,7 @@ class Survey:
             if len(self._table.supported) >= _MOST_ROWS:
                 break
             self._try_row(template, key)
-            if key in self._table.supported:
+            if key in self._table.supported and key not in self._trusted:
                 fresh = [each for each in self._neighbours(key) if each not in met]
                 met.update(fresh)
                 waiting += fresh
@@ -161,9 +164,9 @@ class Survey:
         if self._form.allowed and prod(map(len, self._form.allowed)) <= _MOST_TRIED_WHOLE:
             yield from product(*self._form.allowed)
             return
-        for key in self._claimed or [self._inquiry.key(template)]:
-            yield key
-            yield from self._neighbours(key)
+        yield from self._doubted
+        for key in () if self._trusted else self._claimed or [self._inquiry.key(template)]:
+            yield from (key, *self._neighbours(key))
 
     def _neighbours(self, key: Types) -> list[Types]:
         """With one column in another type, or all those that share a type."""
