@@ -32,10 +32,12 @@ def suggest(
 ) -> list[Suggestion]:
     """Repairs the first failure in each known way, and then whatever is left.
 
-    Those that keep every value come first, and then those with the fewest changes. None has a known fault.
+    Those that keep every value come first, and then those with the fewest changes. One with a known fault
+    is a last resort, and names it.
     """
     keeping: list[Suggestion] = []
     lossy: list[Suggestion] = []
+    faulty: list[Suggestion] = []
     pending: list[tuple[Arguments, list[Failure], tuple[str, ...], bool]] = [(arguments, failures, (), False)]
     tried = [arguments]
     while pending:
@@ -50,9 +52,10 @@ def suggest(
                 continue
             tried.append(repaired)
             left, warnings, _ = evaluate(target, repaired)
-            if any(each.rule == fault.id for each in warnings for fault in operator.warnings):
-                continue
-            if not left:
+            if faults := [each.rule for each in warnings if any(each.rule == fault.id for fault in operator.warnings)]:
+                words = " ".join([*changes, change, f"It then has the known fault {faults[0]}."])
+                faulty.append(Suggestion(words, _config(operator, target, repaired)))
+            elif not left:
                 suggestion = Suggestion(" ".join([*changes, change]), _config(operator, target, repaired))
                 (lossy if is_lossy else keeping).append(suggestion)
             elif len(changes) + 1 < _MOST_CHANGES and _cause(remaining[0]) not in map(_cause, left):
@@ -63,8 +66,8 @@ def suggest(
         names = list(operator.rows)
         for other in [*names[names.index(target) + 1 :], *names[: min(1, names.index(target))]]:
             if offers(target, other) and not evaluate(other, arguments).failures:
-                return [Suggestion(f"Use the target {other}.", _config(operator, other, arguments))]
-    return found
+                return [Suggestion(f"Use the target {other}.", _config(operator, other, arguments)), *faulty[:1]]
+    return found or faulty[:MOST_SUGGESTIONS]
 
 
 def _cause(failure: Failure) -> tuple[str, str]:
