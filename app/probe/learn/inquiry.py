@@ -29,7 +29,7 @@ class Inquiry:
     """`clauses` starts with the matrix's own rules. One that an answer contradicts leaves it, for good.
 
     If it `trusts_rules`, an answer that is unsupported in another way contradicts none of them, and takes its outcome.
-    A hang then says nothing.
+    A hang then says nothing. Nor does an exception to a rule that only a search finds, such as at a rounded boundary.
     """
 
     def __init__(self, spaces: Sequence[Space], ask: Ask, trusts_rules: bool = False) -> None:
@@ -117,12 +117,12 @@ class Inquiry:
     def facts(self, config: Config) -> Facts:
         return self._facts(key_of(config))
 
-    def ask(self, config: Config | None) -> Observation | None:
-        """None where there is no config, or the library holds it for malformed."""
+    def ask(self, config: Config | None, *, is_plain: bool = False) -> Observation | None:
+        """None where there is no config, or the library holds it for malformed. One that `is_plain` is of no search."""
         if config is None:
             return None
-        if (text := key_of(config)) not in self._asked:
-            self._asked[text] = self._observed(config, self._ask(self.space(config).spelled_out(config)))
+        if (text := key_of(config)) not in self._asked or (is_plain and self.trusts_rules and not self._asked[text]):
+            self._asked[text] = self._observed(config, self._ask(self.space(config).spelled_out(config)), is_plain)
         return self._asked[text]
 
     def note_row(self, observation: Observation) -> None:
@@ -159,7 +159,7 @@ class Inquiry:
                 mask &= ~self.explained_by(clause)
         return mask
 
-    def _observed(self, config: Config, answer: Answer) -> Observation | None:
+    def _observed(self, config: Config, answer: Answer, is_plain: bool) -> Observation | None:
         self.hangs += answer.fault == "hang"
         facts, space, row = self.facts(config), self.space(config), (self.key(config), config.get("opset", 0))
         is_too_slow = answer.fault == "hang" and self.trusts_rules
@@ -183,9 +183,11 @@ class Inquiry:
                 return None
             is_stated = any(clause.label == label and clause.holds(facts) for clause in self.clauses)
             label = label if is_stated and self.table(config).takes(*row) else self.otherwise
-        if self.trusts_rules and not is_supported(label) and self.table(config).takes(*row):
-            stated = (clause.label for clause in self.clauses if clause.rule and clause.holds(facts))
-            label = max((each for each in stated if each in ("fallback", "refused")), key=LABELS.index, default=label)
+        if self.trusts_rules and self.table(config).takes(*row):
+            stated = {x.label for x in self.clauses if x.rule and x.holds(facts)} & {"fallback", "refused"}
+            if stated and is_supported(label) and not is_plain:
+                return None
+            label = label if is_supported(label) else max(stated, key=LABELS.index, default=label)
         observation = self.seen.add(config, facts, label, reason)
         self.faults |= bool(answer.fault) << observation.index
         self.seen.with_data |= space.has_data(config) << observation.index

@@ -71,8 +71,8 @@ def lesson(
 ) -> Lesson:
     """`given` are configs that an earlier lesson got wrong. More `rounds` look harder.
 
-    A release is trusted to be much like the one that it inherits from, so a rule goes only if a config that breaks it
-    is supported, and at first its numbers are pushed to their ends only if it has gained a row or breaks a rule.
+    A release is trusted to be much like the one that it inherits from, so a rule goes only if a drawn case that breaks
+    it is supported, and at first numbers are pushed to their ends only if the rows or those cases show news.
     """
     operator, inquiry, reach = spaces[-1].operator, Inquiry(spaces, ask, is_release), Reach()
     rng = Random(f"{seed} {operator.name}")
@@ -86,7 +86,7 @@ def lesson(
 
     def digest(configs: Iterable[Config | None]) -> None:
         for config in configs:
-            inquiry.ask(config)
+            inquiry.ask(config, is_plain=True)
         for survey in surveys:
             survey.catch_up(list(inquiry.novel))
         inquiry.novel.clear()
@@ -104,7 +104,7 @@ def lesson(
         is_known = is_release and rounds == 1 and all(inquiry.space(x.config).verdict(x.config) for x in inquiry.novel)
         inquiry.novel.clear()
         for config in planned:
-            inquiry.ask(config)
+            inquiry.ask(config, is_plain=True)
         is_surveyed = True
         digest(start for space in spaces for start in space.starts)
         for _ in range(rounds):

@@ -60,3 +60,12 @@ def test_an_operator_that_runs_out_of_time_is_unknown_and_named(tmp_path):
     assert not report and "Relu" in report.out_of_time and "Time ran out for Relu" in str(report)
     config = {"op": "Relu", "opset": 14, "target": "run-2.0", "inputs": {"X": {"dtype": "int32", "shape": [2]}}}
     assert load_validator(tmp_path / "learnt.yaml").validate(config).outcome == "unknown"
+
+
+def test_a_rule_stays_although_a_search_finds_an_exception_to_it(tmp_path):
+    matrix = RELEASES.replace("X.rank != 5 or X.size > 1", "X.size <= 3000")
+    body = "return c['opset'] == 14 and X['dtype'] in ('float32', 'float64') and math.prod(X['shape']) <= 3001"
+    library = Library(tmp_path, matrix, body)
+    learnt = yaml.safe_load(library.learn("run-2.0", like="run-1.6", version="2.0.0", ops=("Floor",), sample=6))
+    assert "+ row X=float64" in str(library.report)
+    assert learnt["operators"]["Floor"]["rules"] == [{"id": "by-hand", "require": "X.size <= 3000"}]
