@@ -4,11 +4,12 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from opmatrix.check.report import NodeVerdict
 from opmatrix.rewriting.builder import CASTS, RESHAPES, Builder
 from opmatrix.rewriting.judge import Grade, NodeJudge, has_warnings, signature
 from opmatrix.rewriting.rewrite import Effect, Rewrite
 from opmatrix.rewriting.rewrites import REWRITES
-from opmatrix.rewriting.rewrites.types import MOVING
+from opmatrix.rewriting.rewrites.types import MOVING, is_ambiguous
 from opmatrix.rewriting.values import Node, Value
 
 # How a rewrite fails on operands or attributes that it does not expect. UnfitError is a ValueError.
@@ -73,7 +74,7 @@ class Search:
         own = self._judge.on_own_runtime(node)
         self._has_baseline = bool(own and own.supported)
         # The runtime's results are then not those that the format describes, and rewrites go by the format.
-        self._least = Effect.VALUES if own and has_warnings(own) else Effect.EXACT
+        self._least = Effect.VALUES if own and own.supported and self._is_doubtful(node, own) else Effect.EXACT
         self._place, self._attempts, best = place, 0, None
         for depth in range(1, _DEEPEST + 1):
             self._is_cut = False
@@ -150,6 +151,9 @@ class Search:
             )
         return plan
 
+    def _is_doubtful(self, node: Node, on_own_runtime: NodeVerdict) -> bool:
+        return has_warnings(on_own_runtime) or is_ambiguous(self._builder(self._version), node)
+
     def _may_wait(self, node: Node) -> bool:
         return node.op in RESHAPES + CASTS and node.y in self._place.negotiable
 
@@ -159,7 +163,7 @@ class Search:
         if not verdict or verdict.supported is None or has_warnings(verdict) or verdict.outcome == "refused":
             return Grade.REFUSED
         own = self._judge.on_own_runtime(node)
-        is_sound = own and not has_warnings(own) and (own.supported is not False or not self._has_baseline)
+        is_sound = own and not self._is_doubtful(node, own) and own.supported is not False
         return Grade.of(verdict) if is_sound else Grade.REFUSED
 
 

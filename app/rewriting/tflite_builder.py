@@ -35,7 +35,7 @@ class TfliteBuilder(Builder):
         return [each.name for each in operands()[op][0]] if op in operands() else []
 
     def data_places(self, node: Node) -> list[int]:
-        formals = self.formals(node.op)
+        formals = self.formals(node.op) or [""]
         return [at for at, x in enumerate(node.inputs) if x and formals[min(at, len(formals) - 1)] in _DATA]
 
     def native(self, op: str) -> str:

@@ -165,7 +165,7 @@ class WorkingGraph:
 def _is_plain_tensor(tensor: FileTensor) -> bool:
     stated = tensor.quantization
     is_odd = stated and (stated.is_custom or (stated.scales.size and stated.scales.size != stated.zero_points.size))
-    return bool(tensor.dtype) and tensor.form in ("dense", "external") and not is_odd
+    return tensor.dtype not in ("", "string") and tensor.form in ("dense", "external") and not is_odd
 
 
 def _reads(node: FileNode) -> Iterator[str]:

@@ -260,4 +260,5 @@ def stored_sizes(b: Builder, node: Node) -> Value:
     if node.op == "FILL":
         require(node.x.numbers.size and node.read[1].is_like(y))
         return b.expand(node.read[1], y.shape)
+    require("complex" not in node.x.dtype)  # A runtime that lacks a type refuses even an input that nothing reads.
     return y.holding(y.numbers)

@@ -22,8 +22,6 @@ def separate_activation(b: Builder, node: Node) -> Value:
     """Clamping and rounding commute, so the tensor between them has the result's scale."""
     activation, y = node.attrs[_ACTIVATION], node.y
     require(activation.startswith("RELU") or (activation == "TANH" and y.is_float))
-    # Most of LiteRT's kernels ignore a fused TANH.
-    b.effect |= Effect.VALUES if activation == "TANH" and b.has_baseline else Effect.EXACT
     x = b.again(node, **{_ACTIVATION: "NONE"})
     if y.quantization:
         limits = np.iinfo(y.dtype)
@@ -72,7 +70,7 @@ def product_of_rows(b: Builder, node: Node, how: str) -> Value:
         require(x.shape != (rows, depth))
         product = b.again(node, [b.reshape(x, (rows, depth))], y.shaped((rows, units)), keep_num_dims=False)
     elif how == "convolution":
-        require(weights.data is not None and x.is_float == weights.is_float and node.attrs[_ACTIVATION] != "TANH")
+        require(weights.data is not None and x.is_float == weights.is_float)
         kernel = weights.holding(weights.numbers.reshape(units, 1, 1, depth))
         inputs = [b.reshape(x, (1, 1, rows, depth)), kernel, bias or zero_bias(b, x, weights, units)]
         named = {"padding": "VALID", "stride_h": 1, "stride_w": 1, _ACTIVATION: node.attrs[_ACTIVATION]}

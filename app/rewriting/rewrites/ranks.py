@@ -10,7 +10,7 @@ from opmatrix.rewriting.values import Node, Shape, Size, Value, open_axes, requi
 
 BINARY = """Add Sub Mul Div Pow Mod Min Max Sum Mean PRelu Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor
     Where BitwiseAnd BitwiseOr BitwiseXor ADD SUB MUL DIV POW MINIMUM MAXIMUM PRELU SQUARED_DIFFERENCE FLOOR_DIV
-    FLOOR_MOD ATAN2 EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL LOGICAL_AND LOGICAL_OR BITWISE_XOR
+    FLOOR_MOD EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL LOGICAL_AND LOGICAL_OR BITWISE_XOR
     RIGHT_SHIFT SELECT_V2"""
 _UNARY = f"""{" ".join(CASTS)} Abs Neg Relu LeakyRelu Sigmoid Tanh Exp Log Sqrt Reciprocal Erf Gelu Elu HardSwish
     HardSigmoid Floor Ceil Round Sign Sin Cos Not ABS NEG RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 LEAKY_RELU LOGISTIC TANH
@@ -84,7 +84,7 @@ def other_rank(b: Builder, node: Node, rank: int) -> Value:
 
 @rewrite("Expanded what it broadcasts", BINARY, ("all", "first", "second"))
 def expanded_broadcast(b: Builder, node: Node, which: str) -> Value:
-    chosen = node.read if which == "all" else [node.read[which == "second"]]
+    chosen = {"all": node.read, "first": node.read[:1], "second": node.read[1:2]}[which]
     require(any(x.shape != node.y.shape for x in chosen))
     return b.again(node, [b.expand(x, node.y.shape) if x in chosen else x for x in node.read])
 

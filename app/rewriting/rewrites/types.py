@@ -158,6 +158,7 @@ _BYTES_WITHIN_A_STEP = [
     "HARD_SWISH",
     "L2_NORMALIZATION",
 ]
+_UNBOUNDED = ("LOG", "EXP", "SQRT", "RSQRT", "DIV", "POW", "FLOOR_DIV", "FLOOR_MOD", "REDUCE_PROD")
 _OTHER_TYPES = ("int32", "float32", "int64", "float64", "uint8", "int8")
 _INDICES = ("ARG_MAX", "ARG_MIN", "SHAPE")
 
@@ -197,6 +198,22 @@ def _only_picks(node: Node) -> bool:
     return node.op in PICKING and not is_combined
 
 
+def is_ambiguous(b: Builder, node: Node) -> bool:
+    """Whether LiteRT's kernel computes something else than the node states, so that runtimes differ on it.
+
+    It copies stored values whatever their scales, ignores most fused activations, quantizes floats for integer
+    weights, and does not broadcast for ATAN2.
+    """
+    if b.format != "tflite" or not (data := [x for at in b.data_places(node) if (x := node.inputs[at])]):
+        return False
+    if node.op in (*MOVING, "TOPK_V2") and (node.op, node.y.dtype) != ("CONCATENATION", "uint8"):
+        scaled = [each for each in (*data, *node.outputs) if each.quantization]
+        return not all(each.is_like(scaled[0]) for each in scaled)
+    is_hybrid = node.y.is_float and any(x.is_float for x in data) and any(x.quantization for x in data)
+    is_ignored = node.attrs.get("fused_activation_function") in ("TANH", "SIGN_BIT")
+    return is_hybrid or is_ignored or (node.op == "ATAN2" and data[0].sizes != data[1].sizes)
+
+
 def _converted(
     b: Builder,
     node: Node,
@@ -219,7 +236,7 @@ def other_type(b: Builder, node: Node, dtype: str) -> list[Value]:
     places = b.data_places(node)
     own = (data := [x for at in places if (x := node.inputs[at])])[0].dtype
     require(own != dtype and all(x.dtype == own for x in data) and not any(y.quantization for y in node.outputs))
-    require(own in (*FLOATS, "bool") or "int" in own)
+    require((own in (*FLOATS, "bool") or "int" in own) and (node.op != "NonZero" or node.x.rank))
     is_held, is_pick = all(_fits(x, dtype) for x in data), _only_picks(node)
     if own in FLOATS:
         require(dtype in FLOATS)
@@ -330,8 +347,15 @@ def dequantized(b: Builder, node: Node) -> list[Value]:
         b.data_places(node),
         lambda x: real(b, x),
         lambda y: y.typed("float32") if y.quantization else None,
-        lambda x, y: requantized(b, x, y),
+        lambda x, y: requantized(b, _within(b, x, y) if node.op in _UNBOUNDED else x, y),
     )
+
+
+def _within(b: Builder, x: Value, like: Value) -> Value:
+    """QUANTIZE is undefined on what does not fit 32 bits."""
+    limits = np.iinfo(like.dtype)
+    low, high = ((each - like.zero_point) * like.scale for each in (limits.min, limits.max))
+    return b.apply("Min", b.apply("Max", x, low), high)
 
 
 @rewrite("Computed it in bytes of the other signedness, between QUANTIZE nodes")
@@ -339,8 +363,8 @@ def other_signedness(b: Builder, node: Node) -> list[Value]:
     """A zero point that moves by 128 keeps every real value."""
     require(b.format == "tflite" and node.inputs and (node.op == "QUANTIZE" or not node.op.startswith(_BY_TYPE)))
     data = [(at, x) for at in b.data_places(node) if (x := node.inputs[at]) and x.dtype[-1] == "8"]
-    own = data[0][1].dtype
-    require(all(x.dtype == own and x.quantization for _, x in data) and not node.x.is_float)
+    own = data[0][1].dtype if data else ""
+    require(own and all(x.dtype == own and x.quantization for _, x in data) and not node.x.is_float)
     dtype, shift = ("uint8", 128) if own == "int8" else ("int8", -128)
     if not _only_picks(node) and node.op not in ("FULLY_CONNECTED", "BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D"):
         require(

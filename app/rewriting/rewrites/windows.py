@@ -189,7 +189,7 @@ def pooled_by_mean(b: Builder, node: Node) -> Value:
     if node.op != "GlobalAveragePool":
         window = window_of(b, node)
         require(tuple(window.kernel) == spatial(b, node.x) and not window.is_padded and max(window.dilations) == 1)
-    require(node.attrs.get("fused_activation_function", "NONE") == "NONE")
+    require(node.attrs.get("fused_activation_function", "NONE") == "NONE" and (node.x.is_float or node.x.quantization))
     b.rounds(node.y)
     return b.reduce("ReduceMean", node.x, spatial_axes(b, node.x))
 
