@@ -131,7 +131,13 @@ def main() -> int:
         )
         counts.update(unconfirmed=bool(fixed.supported) and not is_taken)
         if fault or (fixed.supported and not is_taken):
-            print("FAULT" if fault else "not taken", title, *fixed.changes, fault, sep="\n  ")
+            print(
+                "not compared" if fault == NO_ORIGINAL else "FAULT" if fault else "not taken",
+                title,
+                *fixed.changes,
+                fault,
+                sep="\n  ",
+            )
         elif arguments.verbose and not is_taken:
             print("offered" if is_allowed else "left", *{each.rule for each in report.nodes[0].failures}, title)
         if counts["refused"] == arguments.count:
@@ -140,15 +146,11 @@ def main() -> int:
     def share(part: str, whole: str) -> str:
         return f"{counts[part]} of {counts[whole]} ({counts[part] / max(counts[whole], 1):.0%})"
 
-    print(
-        f"{target}: the runtime takes {share('taken', 'refused')} after fix, and {share('allowed', 'refused')} with allow"
-    )
+    print(f"{target}: it takes {share('taken', 'refused')} after fix, and {share('allowed', 'refused')} with allow")
     print(f"  of those whose operator it has on their types: {share('rule_taken', 'by_rule')}")
     print(f"  said to be supported, and not taken: {counts['unconfirmed']}")
     print(f"  of {counts['changed']} changed files, {counts['faults']} are invalid or give other values", end="")
-    print(
-        f", and {counts['unchecked']} could not be compared; {1000 * seconds / counts['refused']:.0f} ms of CPU for each fix"
-    )
+    print(f", and {counts['unchecked']} could not be compared; {1000 * seconds / counts['refused']:.0f} ms of CPU each")
     return counts["faults"] > 0
 
 

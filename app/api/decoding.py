@@ -27,7 +27,7 @@ from opmatrix.interface.inputs import embedded_config, model_inputs, operator_ru
 from opmatrix.kernels.work import estimated_work
 from opmatrix.matrix.model import SUPPORTED, Outcome
 from opmatrix.rewriting.comparison import graphs_to_compare
-from opmatrix.rewriting.fixing import fix_model
+from opmatrix.rewriting.fixing import fix_model, with_hints
 from opmatrix.rewriting.result import Comparison, FixedModel
 from opmatrix.site.model_report import written_report
 from opmatrix.validation.errors import ConfigError, converted
@@ -149,7 +149,7 @@ class Decoder:
         answer = check_on_targets(request.file(), self._validator, targets, request.shapes)
         if format_ == "json":
             return msgspec.json.encode(answer)
-        return written_report(title, answer, format_).encode()
+        return written_report(title, with_hints(answer, request.file(), self._validator), format_).encode()
 
     def model_order(self, request: ModelRequest, target: str) -> ModelOrder:
         """Once the model is seen to load, so that a file which takes too much to read never reaches the worker."""
@@ -161,11 +161,11 @@ class Decoder:
         return ModelOrder(model_id, source, request.name, request.path, request.shapes, request.outputs, target, own)
 
     def fixed_model(self, file: ModelRequest, target: str, allow: bool, is_exact: bool) -> FixedModel:
-        return fix_model(file.content.tobytes(), self._validator, target, file.shapes, allow, is_exact)
+        return fix_model(file.file(), self._validator, target, file.shapes, allow, is_exact)
 
     def graphs_to_compare(self, file: ModelRequest, fixed: bytes) -> bytes | Comparison:
         """Both as one pickle, or why they cannot be run. Raises TooLargeError."""
-        if isinstance(graphs := graphs_to_compare(file.content.tobytes(), fixed, file.shapes), Comparison):
+        if isinstance(graphs := graphs_to_compare(file.file(), fixed), Comparison):
             return graphs
         for graph in graphs:
             check_graph(self._settings, graph)

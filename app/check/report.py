@@ -82,6 +82,7 @@ class ModelReport(Struct, frozen=True):
     `loads` is false if a node is refused, else null if one is unknown. The shares, from 0 to 1, are those of the
     supported nodes. `handovers` counts the tensors that pass from those to the CPU, and `handbacks` those that pass the
     other way. All figures take open sizes to be `assumed_sizes`. Unless the target `reads_file`, there are no nodes.
+    `fixable` says whether `fix` has a rewrite for one of the first causes; only a report that is written out asks that.
     """
 
     supported: bool | None
@@ -100,6 +101,7 @@ class ModelReport(Struct, frozen=True):
     handback_bytes: int = 0
     assumed_sizes: dict[str, int] = {}
     reads_file: bool = True
+    fixable: bool | None = None
 
     def __bool__(self) -> bool:
         return self.supported is True

@@ -100,6 +100,11 @@ def open_sizes(report: ModelReport, remedy: str = "Give the inputs' shapes to se
     return f"{verdicts} on open sizes: {named}.{advice}"
 
 
+def fix_hint(report: ModelReport) -> str:
+    command = f"opmatrix fix MODEL --target {report.target} -o fixed.{report.format}"
+    return f"Some of this can be repaired: `{command}`" if report.fixable else ""
+
+
 def row(report: ModelReport) -> tuple[str, ...]:
     """Under HEADINGS."""
     share, cause = report.multiply_add_share, next(iter(report.causes), None)

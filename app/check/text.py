@@ -50,6 +50,7 @@ class _Page:
         lines = [f"{self._styled(printable(title), _BOLD)}: {self._styled(summary.headline(report), colour)}"]
         lines += [] if is_brief else self.wrapped(summary.figures(report))
         closing, entries = self.wrapped(summary.open_sizes(report, _REMEDY)), summary.entries(report)
+        closing += [printable(summary.fix_hint(report))] * bool(report.fixable)
         for count, entry in enumerate(entries):
             block = [""] * (not count and not is_brief) + [*self._entry(entry)]
             rest = self._rest(entries[count + 1 :])

@@ -5,11 +5,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from opmatrix.check.report import ModelReport, ModelReports
+from opmatrix.check.report import EVERY_TARGET, ModelReport, ModelReports
 from opmatrix.check.text import reports_text
 from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, json_text, model_argument
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.reading import parse_shapes
+from opmatrix.interface.arguments import model_file
+from opmatrix.validation.validator import load_validator
 
 _YOUNG_OBJECTS = 1_000_000
 _BY_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"}
@@ -46,11 +48,16 @@ def run(arguments: Namespace) -> Status:
     if output and output.exists() and arguments.model != "-" and output.samefile(arguments.model):
         raise UsageError(f"{output} is the model itself; name another file for the report")
     names = [*dict.fromkeys(name.strip() for names in arguments.target for name in names.split(","))]
+    is_all = EVERY_TARGET in names
     try:
         calls, shapes = chosen_calls(arguments), parse_shapes(arguments.shape)
         answer: ModelReport | ModelReports = calls.check(
             content, ",".join(names) or None, shapes=shapes, matrix=arguments.matrix
         )
+        if answer.supported is False and format_ != "json" and not arguments.url and not is_all:
+            from opmatrix.rewriting.fixing import with_hints
+
+            answer = with_hints(answer, model_file(content), load_validator(arguments.matrix))
     except ModelError as error:
         raise UsageError(f"{arguments.model}: {error}") from None
     if format_ == "json":

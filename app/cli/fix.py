@@ -10,7 +10,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from opmatrix.check.text import reports_text
-from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, print_json, read_input
+from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, model_argument, print_json
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.reading import parse_shapes
 from opmatrix.spelling import printable
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> Status:
         raise UsageError(f"{output} is the model itself, which is never replaced; name another file")
     try:
         fixed = chosen_calls(arguments).fix(
-            read_input("-") if arguments.model == "-" else arguments.model,
+            model_argument(arguments.model),
             arguments.target,
             None if is_piped else output,
             allow=arguments.allow,

@@ -1,7 +1,6 @@
 """Writes a changed model into a copy of its own .onnx file, so that all which the reader skips is kept."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import onnx
 from google.protobuf.message import Message
@@ -10,6 +9,7 @@ from onnx import helper, numpy_helper
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileModel, FileTensor
 from opmatrix.formats.onnx_file import element_type
+from opmatrix.formats.onnx_weights import without_weights
 
 # Before this IR version every initializer is listed as an input, and none can be overridden.
 _SEPARATE_INITIALIZERS = 4
@@ -17,7 +17,7 @@ _SEPARATE_INITIALIZERS = 4
 
 def edited_onnx(original: FileModel, model: FileModel) -> bytes:
     """`original` is as it was read, and `model` has other nodes, tensors or versions. Raises ModelError."""
-    proto: onnx.ModelProto = onnx.ModelProto.FromString(original.content)
+    proto: onnx.ModelProto = onnx.ModelProto.FromString(bytes(original.content))
     graph, old, new = proto.graph, original.graphs[0], model.graphs[0]
     if proto.training_info:
         raise ModelError("the model has training graphs, which would no longer fit it")
@@ -25,7 +25,7 @@ def edited_onnx(original: FileModel, model: FileModel) -> bytes:
     del graph.node[:]
     graph.node.extend(node.record for node in new.nodes)
     read, written = {*_reads(graph)}, {name for node in new.nodes for name in node.outputs}
-    unread = read_before - read - default_inputs(original.content) - {*new.inputs}
+    unread = read_before - read - default_inputs(original) - {*new.inputs}
     gone = unread | ({name for node in old.nodes for name in node.outputs} - written)
     for listed, names in ((graph.initializer, unread), (graph.input, unread), (graph.value_info, gone)):
         for at in reversed([at for at, each in enumerate(listed) if each.name in names]):
@@ -51,10 +51,9 @@ def edited_onnx(original: FileModel, model: FileModel) -> bytes:
     return bytes(proto.SerializeToString())
 
 
-@lru_cache(maxsize=1)
-def default_inputs(content: bytes) -> frozenset[str]:
+def default_inputs(model: FileModel) -> frozenset[str]:
     """The initializers that a run may override."""
-    proto: onnx.ModelProto = onnx.ModelProto.FromString(content)
+    proto: onnx.ModelProto = onnx.ModelProto.FromString(bytes(without_weights(model.content)[0]))
     inputs = {each.name for each in proto.graph.input if proto.ir_version >= _SEPARATE_INITIALIZERS}
     return frozenset(each.name for each in proto.graph.initializer if each.name in inputs)
 

@@ -16,6 +16,7 @@ import tflite
 
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
+from opmatrix.formats.model_file import Content
 from opmatrix.formats.tflite_writer import Writer, places_of, shape_signature, stored_bytes, type_number
 from opmatrix.matrix.dialects.tflite_tables import operands, options_table
 
@@ -80,7 +81,7 @@ class _Editor(Writer):
         self._original, self._model = original, tflite.Model.GetRootAs(original.content)
         self._builder = flatbuffers.Builder(len(original.content) + _ALIGNMENT)  # Nothing may follow the old file.
         self._builder.Prep(_ALIGNMENT, len(original.content))
-        self._end = self._builder.CreateByteVector(original.content) - 4
+        self._end = self._builder.CreateByteVector(bytes(original.content)) - 4
         self._padding = self._end - len(original.content)
         self._buffers = [*map(self._kept, self._listed(self._model, "Buffers"))] or [self._table("Buffer")]
         self._first_code = self._model.OperatorCodesLength()
@@ -161,7 +162,7 @@ class _Editor(Writer):
             struct.pack_into("<I", content, shift + position, struct.unpack_from("<I", old, position)[0] + shift)
 
 
-def _zip_offsets(content: bytes) -> Iterator[int]:
+def _zip_offsets(content: Content) -> Iterator[int]:
     """Where an appended zip states positions in the file. Weights may look like the end of one by chance."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from opmatrix.interface.arguments import File, Sizes, content_of, model_file, plain, plain_config, shape_texts
+from opmatrix.interface.arguments import File, Sizes, model_file, plain, plain_config, shape_texts
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.verdict import Verdict
 
@@ -90,13 +90,13 @@ class Calls(ABC):
         """
         from opmatrix.rewriting.saving import require_writable, save
 
-        content, source = content_of(model, "model"), Path(model) if isinstance(model, str | PathLike) else None
+        file, source = model_file(model), Path(model) if isinstance(model, str | PathLike) else None
         if output is not None:
             require_writable(Path(output), source)
         named = ",".join(target) if isinstance(target, list | tuple) else target
-        fixed = self._fix(content, named, shape_texts(shapes), bool(allow), compare, matrix, device)
+        fixed = self._fix(file, named, shape_texts(shapes), bool(allow), compare, matrix, device)
         if output is not None:
-            save(fixed, Path(output), source)
+            save(fixed, Path(output), file, source)
         return fixed
 
     def targets(self, *, matrix: File | None = None) -> list[TargetSummary]:
@@ -165,7 +165,7 @@ class Calls(ABC):
     @abstractmethod
     def _fix(
         self,
-        content: bytes,
+        file: ModelFile,
         target: str | None,
         shapes: list[str],
         allow: bool,

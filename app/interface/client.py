@@ -89,7 +89,7 @@ class Client(Calls):
 
     def _fix(
         self,
-        content: bytes,
+        file: ModelFile,
         target: str | None,
         shapes: list[str],
         allow: bool,
@@ -99,7 +99,9 @@ class Client(Calls):
     ) -> FixedModel:
         _refuse_choices(matrix, device)
         query = _query(target, shapes) | {"allow": allow, "compare": compare}
-        return self._transport.ask(FixedModel, "POST", "/v1/models/fix", content, query)
+        return self._transport.ask(
+            FixedModel, "POST", "/v1/models/fix", Upload(file, needs_weights=False).body(), query
+        )
 
     def _targets(self, matrix: File | None) -> list[TargetSummary]:
         _refuse_choices(matrix)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from opmatrix.formats.arrays import Array
-from opmatrix.formats.reading import Shapes
+from opmatrix.formats.model_file import ModelFile
 from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.interface.calls import Device
 from opmatrix.interface.inputs import operator_run
@@ -37,11 +37,11 @@ def load_model(model: "AnyShapeModel", name: str, device: Device) -> Model:
     return Model(_Resident(engine_for(device).load_model(model)), model.description, name)
 
 
-def compare_files(original: bytes, fixed: bytes, shapes: Shapes, device: Device) -> Comparison:
+def compare_files(original: ModelFile, fixed: bytes, device: Device) -> Comparison:
     """That there is no device is no error, unless one was named."""
     from opmatrix.rewriting.comparison import compared, graphs_to_compare
 
-    if isinstance(graphs := graphs_to_compare(original, fixed, shapes), Comparison):
+    if isinstance(graphs := graphs_to_compare(original, fixed), Comparison):
         return graphs
     try:
         engine = engine_for(device)

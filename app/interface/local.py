@@ -39,7 +39,7 @@ class Local(Calls):
 
     def _fix(
         self,
-        content: bytes,
+        file: ModelFile,
         target: str | None,
         shapes: list[str],
         allow: bool,
@@ -53,9 +53,9 @@ class Local(Calls):
 
         validator, given = _validator(matrix), parse_shapes(shapes)
         for is_exact in (False, True):
-            fixed = fix_model(content, validator, target, given, allow, is_exact)
+            fixed = fix_model(file, validator, target, given, allow, is_exact)
             if compare and fixed.changes:
-                fixed = with_comparison(fixed, compare_files(content, fixed.content, given, device))
+                fixed = with_comparison(fixed, compare_files(file, fixed.content, device))
             if not went_too_far(fixed, allow):
                 break
         return fixed

@@ -258,6 +258,16 @@ class Builder(ABC):
         return nodes[::-1]
 
 
+def is_constant_copy(node: Node) -> bool:
+    """Whether a builder made it only to give a constant the name of a result."""
+    return (
+        node.op in ("RESHAPE", "Identity")
+        and not node.source
+        and node.x.data is not None
+        and node.x.sizes == node.y.sizes
+    )
+
+
 def broadcast_shape(shapes: Sequence[Shape]) -> Shape:
     rank, sizes = max(map(len, shapes)), []
     for column in zip(*((1,) * (rank - len(each)) + each for each in shapes), strict=True):

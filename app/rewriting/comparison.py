@@ -11,6 +11,7 @@ from opmatrix.compiler.pipeline import compile_model
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import BOOL, NUMPY_TYPES, Array
 from opmatrix.formats.errors import ModelError
+from opmatrix.formats.model_file import ModelFile
 from opmatrix.formats.reading import Shapes, read_model
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.probe.values.comparison import FLOAT_TOLERANCES
@@ -26,12 +27,12 @@ Runner = Callable[[Graph, Mapping[str, Array]], Mapping[str, Array]]
 _INDEX_BYTES, _INDICES = 4, 2
 
 
-def graphs_to_compare(original: bytes, fixed: bytes, shapes: Shapes) -> Graphs | Comparison:
+def graphs_to_compare(original: ModelFile, fixed: bytes) -> Graphs | Comparison:
     """Or why they cannot be run. Sizes that stay open are given the numbers that a report assumes."""
     graphs = []
-    for which, content in (("the fixed file", fixed), ("the original", original)):
+    for which, content in (("the fixed file", original._replace(content=fixed)), ("the original", original)):
         try:
-            given = {**shapes, **{name: each.shape for name, each in graphs[0].inputs.items()}} if graphs else {}
+            given = {name: each.shape for name, each in graphs[0].inputs.items()} if graphs else {}
             graphs.append(compile_model(content, builtin_validator(), None, _sizes(content, given)))
         except UnsupportedModelError as error:
             ops = dict.fromkeys(node.source_op for node in error.report.nodes if node.supported is False)
@@ -55,7 +56,7 @@ def compared(graphs: Graphs, run: Runner) -> Comparison:
     return Comparison(True, "", None if difference == inf else difference, tolerance, name, difference <= tolerance)
 
 
-def _sizes(content: bytes, given: Shapes) -> Shapes:
+def _sizes(content: ModelFile, given: Shapes) -> Shapes:
     traced = TracedModel(read_model(content), {}, builtin_validator())
     pairs = zip(traced.trace().inputs, traced.sized.inputs, strict=True)
     assumed = {own.name: tuple(map(int, sized.tensor.shape or ())) for own, sized in pairs if not own.is_static}  # type: ignore[arg-type]

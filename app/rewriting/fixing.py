@@ -1,16 +1,18 @@
 """From a model file to one that a target takes more of. Needs no device."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opmatrix.check.report import EVERY_TARGET, WHOLE_FILE, NodeVerdict
+from opmatrix.check.report import EVERY_TARGET, WHOLE_FILE, ModelReport, ModelReports, NodeVerdict
 from opmatrix.compiler.pipeline import check_model, named_targets, node_verdicts
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileModel
-from opmatrix.formats.reading import Shapes, read_model, require_inputs
+from opmatrix.formats.model_file import ModelFile
+from opmatrix.formats.reading import Shapes, read_model
 from opmatrix.rewriting import whole_file
 from opmatrix.rewriting.judge import Grade, NodeJudge
 from opmatrix.rewriting.result import Change, Comparison, EffectName, FixedModel, sentences
@@ -26,14 +28,19 @@ _ANY = _WITHIN_TOLERANCE | Effect.VALUES | Effect.INTERFACE
 _NOT_COMPARED = Comparison(False, "it was not asked for")
 # A node may be left because of one that the last sweep replaced.
 _SWEEPS = 2
-# Each time, fewer nodes may count on their readers.
-_TRIES_IN_A_SWEEP = 3
+# Each does without the plans that the whole model showed to be no gain.
+_TRIES_IN_A_SWEEP = 4
+_SAMPLED_CAUSES, _MOST_HINTED = 5, 4
 
 
 class _State(NamedTuple):
     model: FileModel
     verdicts: Sequence[NodeVerdict]
     changes: tuple[Change, ...] = ()
+
+    def verdicts_in(self, place: int) -> Sequence[NodeVerdict]:
+        start = sum(len(each.nodes) for each in self.model.graphs[:place])
+        return self.verdicts[start : start + len(self.model.graphs[place].nodes)]
 
     @property
     def faults(self) -> tuple[bool, int, int, int]:
@@ -52,7 +59,7 @@ def one_target(validator: Validator, target: str | None) -> str:
 
 
 def fix_model(
-    content: bytes,
+    file: ModelFile,
     validator: Validator,
     target: str | None,
     shapes: Shapes,
@@ -64,19 +71,18 @@ def fix_model(
     Given `shapes` are built into the file. Raises ModelError, or ConfigError for the target.
     """
     target = one_target(validator, target)
-    before = check_model(content, validator, target, shapes)
+    before = check_model(file, validator, target, shapes)
     if not before.reads_file:
         raise ModelError(before.causes[0].message.removesuffix("."))
-    original = read_model(content, needs_weights=False)
-    require_inputs(original.graphs, shapes)
+    original = read_model(file, needs_weights=False)
     fixer = _Fixer(validator, target)
     safe = fixer.improved(fixer.start(original, shapes), Effect.EXACT if is_exact else _WITHIN_TOLERANCE)
     bold = fixer.improved(safe, _ANY)
     chosen, offered = (bold, []) if allow else (safe, _grouped(bold.changes[len(safe.changes) :]))
-    changes, after = _grouped(chosen.changes), before
+    changes, after, content = _grouped(chosen.changes), before, bytes(file.content)
     if changes:
         content = _written(original, chosen.model)
-        after = check_model(content, validator, target)
+        after = check_model(file._replace(content=content), validator, target)
     fixed = FixedModel(
         after.supported, target, original.format, changes, offered, before, after, _NOT_COMPARED, [], content
     )
@@ -94,10 +100,44 @@ def went_too_far(fixed: FixedModel, allow: bool) -> bool:
     return is_rounded and not allow and fixed.comparison.within_tolerance is False
 
 
+def with_hints(answer: ModelReport | ModelReports, file: ModelFile, validator: Validator) -> ModelReport | ModelReports:
+    """Says in each report whether `fix` has a rewrite for its first causes, unless it is on too many targets."""
+
+    def hinted(report: ModelReport) -> ModelReport:
+        if report.supported is not False:
+            return report
+        sampled = {cause.nodes[0] for cause in report.causes[:_SAMPLED_CAUSES] if cause.nodes}
+        state = _State(whole_file.with_true_sizes(read_model(file, needs_weights=False)), report.nodes)
+        try:
+            return replace(report, fixable=_Fixer(validator, report.target).may_improve(state, sampled))
+        except ModelError:
+            return report
+
+    if isinstance(answer, ModelReport):
+        return hinted(answer)
+    return replace(answer, results=[*map(hinted, answer.results)]) if len(answer) <= _MOST_HINTED else answer
+
+
 class _Fixer:
     def __init__(self, validator: Validator, target: str) -> None:
         self._validator, self._target = validator, target
         self._judges: dict[tuple[int, int], NodeJudge] = {}
+
+    def may_improve(self, state: _State, sampled: Collection[int]) -> bool:
+        """Far quicker than trying, since it searches only for the `sampled` nodes of the main graph."""
+        model = state.model
+        if state.faults[0]:
+            return bool(whole_file.scales_on_their_axis(model) or next(self._other_sets(state), None))
+        if not any(each.supported for each in state.verdicts) and len(state.verdicts) > len(sampled):
+            return False
+        graph = WorkingGraph(model, 0, self._validator, _made_once(state.verdicts))
+        search = Search(self._judge(model), graph.builder, graph.version, _ANY)
+        for at in (at for at in sampled if at < len(graph.nodes) and graph.nodes[at] in graph.plain):
+            node, grade = graph.nodes[at], Grade.of(state.verdicts[at])
+            place = Place(graph.edges_of(node), {*node.outputs} - graph.outputs, {*node.outputs} - graph.outputs)
+            if grade and (node.y.known is not None or any(search.plan(node, grade, place, x) for x in (True, False))):
+                return True
+        return next(self._other_sets(state), None) is not None
 
     def start(self, model: FileModel, shapes: Shapes) -> _State:
         if shapes and (sized := whole_file.fixed_sizes(model, shapes)):
@@ -109,7 +149,11 @@ class _Fixer:
         return self._state(sized_model, ())
 
     def improved(self, state: _State, allowed: Effect) -> _State:
-        """Each step is kept only if the whole model fares better after it."""
+        """Each step is kept only if the whole model fares better after it.
+
+        Fewer nodes on the CPU are no gain while all of them are.
+        """
+        start = state
         folded = partial(whole_file.folded_shape_arithmetic, validator=self._validator)
         unread = partial(whole_file.without_unread_nodes, validator=self._validator)
         for mend in (whole_file.scales_on_their_axis, unread, folded):
@@ -127,15 +171,18 @@ class _Fixer:
             state = self._state(found.model, (*state.changes, *found.changes))
             return self._better(self._better(state, partial(self._after, folded)), swept)
 
-        return self._better(state, sized)
+        state = self._better(state, sized)
+        is_used = any(each.supported and each.ops for each in state.verdicts) or not any(state.faults)
+        return state if is_used or state.faults[:2] < start.faults[:2] else start
 
     def _better(self, state: _State, step: Callable[[_State], _State]) -> _State:
         if not any(state.faults):
             return state
         try:
-            return min(state, step(state), key=lambda each: each.faults)
+            other = step(state)
         except ModelError:  # The result is past a limit.
             return state
+        return other if other.faults < state.faults else state
 
     def _state(self, model: FileModel, changes: tuple[Change, ...]) -> _State:
         return _State(model, node_verdicts(model, self._validator, self._target), changes)
@@ -148,14 +195,16 @@ class _Fixer:
             self._judges[key] = NodeJudge(model, self._validator, self._target)
         return self._judges[key]
 
-    def _in_other_set(self, state: _State, allowed: Effect) -> _State:
-        if state.model.format != "onnx":
-            return state
-        from opmatrix.rewriting.opsets import in_other_sets
+    def _other_sets(self, state: _State) -> Iterator[Rewritten]:
+        if state.model.format == "onnx":
+            from opmatrix.rewriting.opsets import in_other_sets
 
-        failing = [at for at, each in enumerate(state.verdicts) if not each.supported and each.follows is None]
-        best, is_whole = state, state.faults[0]
-        for found in in_other_sets(state.model, self._validator, self._target, failing, is_whole):
+            failing = [at for at, each in enumerate(state.verdicts) if not each.supported and each.follows is None]
+            yield from in_other_sets(state.model, self._validator, self._target, failing, state.faults[0])
+
+    def _in_other_set(self, state: _State, allowed: Effect) -> _State:
+        best = state
+        for found in self._other_sets(state):
             other = self._state(found.model, (*state.changes, *found.changes))
             other = self._better(other, partial(self._swept, allowed=allowed))
             if not any((best := min(best, other, key=lambda each: each.faults)).faults):
@@ -172,43 +221,56 @@ class _Fixer:
         return state
 
     def _sweep(self, search: Search, joins: bool, state: _State) -> _State:
-        model, changes, start = state.model, list[Change](), 0
-        if state.faults[0]:
-            return state
-        for place, graph in enumerate(state.model.graphs):
-            verdicts = state.verdicts[start : (start := start + len(graph.nodes))]
-            ops = (node.full_op for node, each in zip(graph.nodes, verdicts, strict=False) if not each.supported)
-            if any(search.has_rewrites(op, joins) for op in ops):
-                model, found = self._swept_graph(search, joins, model, place, verdicts)
-                changes += found
-        return self._state(model, (*state.changes, *changes)) if changes else state
+        for place in range(0 if state.faults[0] else len(state.model.graphs)):
+            pairs = zip(state.model.graphs[place].nodes, state.verdicts_in(place), strict=True)
+            if any(search.has_rewrites(node.full_op, joins) for node, verdict in pairs if not verdict.supported):
+                state = self._swept_graph(search, joins, state, place)
+        return state
 
-    def _swept_graph(
-        self, search: Search, joins: bool, model: FileModel, place: int, verdicts: Sequence[NodeVerdict]
-    ) -> Rewritten:
-        """A node may leave a conversion for its readers to skip. If they do not, it is done again without that."""
-        made_once = {at for at, each in enumerate(verdicts) if each.outcome == "emulated" and not each.ops}
-        unwaited: set[int] = set()
-        for tries_left in reversed(range(_TRIES_IN_A_SWEEP + 1)):
-            graph = WorkingGraph(model, place, self._validator, made_once)
-            waiting = {*range(len(verdicts))} - unwaited if tries_left else set()
-            plans = dict(_applied(search, joins, graph, verdicts, waiting))
-            result, kept = graph.result()
-            if not (unmet := {at for at, plan in plans.items() if not kept.isdisjoint(plan.pending)}):
+    def _swept_graph(self, search: Search, joins: bool, state: _State, place: int) -> _State:
+        """Only the whole model shows whether readers skip a conversion that a plan leaves pending, and whether the
+        target merges a plan's nodes into one that it does not take. If so, the sweep is done again without that."""
+        verdicts, doubts = state.verdicts_in(place), _Doubts(set(), defaultdict(set))
+        for tries_left in reversed(range(_TRIES_IN_A_SWEEP)):
+            graph = WorkingGraph(state.model, place, self._validator, _made_once(verdicts))
+            doubts.unawaited.update(() if tries_left else range(len(verdicts)))
+            if not (plans := dict(_applied(search, joins, graph, verdicts, doubts))):
+                return state
+            model, kept = graph.result()
+            used = {at: plan for at, plan in plans.items() if graph.is_used(plan.nodes, kept)}
+            swept = self._state(model, (*state.changes, *(_change(verdicts[at], plan) for at, plan in used.items())))
+            pairs = zip(kept, swept.verdicts_in(place), strict=True)
+            left = {node for node, verdict in pairs if not verdict.supported and verdict.follows is None}
+            unmet = {at for at, plan in used.items() if any(each in kept for each in plan.pending)}
+            failed = {at for at, plan in used.items() if plan.grade == Grade.TAKEN and not left.isdisjoint(plan.nodes)}
+            if not unmet and not failed:
                 break
-            unwaited |= unmet
-        used = ((verdicts[at], plan) for at, plan in plans.items() if not kept.isdisjoint(plan.nodes))
-        return Rewritten(result, [_change(*each) for each in used])
+            doubts.unawaited.update(unmet)
+            for at in failed:
+                doubts.barred[at].add(plans[at].rewrites[0].name)
+        return swept
+
+
+class _Doubts(NamedTuple):
+    """By the places of nodes: those that may leave nothing pending, and the rewrites that each may not use."""
+
+    unawaited: set[int]
+    barred: defaultdict[int, set[str]]
+
+
+def _made_once(verdicts: Sequence[NodeVerdict]) -> set[int]:
+    return {at for at, each in enumerate(verdicts) if each.outcome == "emulated" and not each.ops}
 
 
 def _applied(
-    search: Search, joins: bool, graph: WorkingGraph, verdicts: Sequence[NodeVerdict], waiting: set[int]
+    search: Search, joins: bool, graph: WorkingGraph, verdicts: Sequence[NodeVerdict], doubts: _Doubts
 ) -> Iterator[tuple[int, Plan]]:
     last = last_values(graph.nodes, graph.outputs)
     for at, (node, verdict) in enumerate(zip(graph.nodes, verdicts, strict=True)):
         if not verdict.supported and node in graph.plain:
-            negotiable = [each for each in node.outputs if at in waiting and each not in graph.outputs]
-            place = Place(graph.edges_of(node), negotiable, all(each in last for each in node.outputs))
+            inner, is_last = {*node.outputs} - graph.outputs, all(each in last for each in node.outputs)
+            negotiable = () if at in doubts.unawaited else inner
+            place = Place(graph.edges_of(node), inner, negotiable, is_last, frozenset(doubts.barred.get(at, ())))
             if plan := search.plan(node, Grade.of(verdict), place, joins):
                 graph.replace(node, plan.nodes)
                 yield at, plan

@@ -137,7 +137,7 @@ def _in_set(node: Node, version: int) -> Node:
         value, operand = named.pop(name), _RENAMED.get(name, name)
         if operand in formals:
             is_real = isinstance(value, float)
-            require(not is_real or node.x.dtype != "float16" or np.isfinite(np.float16(min(abs(value), 1e5))))
+            require(not is_real or node.x.dtype != "float16" or abs(value) <= np.finfo(np.float16).max)
             named[operand] = b.constant(value, node.x.dtype) if is_real else np.atleast_1d(value)
         else:
             require(value == was[name] or name == "consumed_inputs")

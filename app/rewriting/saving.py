@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from opmatrix.formats.model_file import ModelFile, plain_location
 from opmatrix.rewriting.result import FixedModel
 from opmatrix.validation.errors import ConfigError
 
@@ -15,19 +16,26 @@ def require_writable(output: Path, source: Path | None) -> None:
         raise ConfigError("output", f"{output} is the model itself, which is never replaced; name another file")
 
 
-def save(fixed: FixedModel, output: Path, source: Path | None) -> None:
+def save(fixed: FixedModel, output: Path, file: ModelFile, source: Path | None) -> None:
     """Raises ConfigError. An .onnx file finds its external data by paths from its own folder."""
-    if fixed.format == "onnx" and source:
+    if fixed.format == "onnx":
         from opmatrix.formats.onnx_writer import external_files
 
         for name in external_files(fixed.content):
-            data, found = source.parent / name, output.parent / name
-            if data.exists() and output.exists() and output.samefile(data):
-                raise ConfigError("output", f"{output} holds the model's weights; name another file")
-            if data.exists() and not found.exists():
-                problem = f"the weights lie in {name!r}, beside the model; write it to that folder, or copy them first"
-                raise ConfigError("output", problem)
+            if (data := file.data.content(name)) is not None:
+                _require_beside(output, name, data, source)
     _write_atomically(output, fixed.content)
+
+
+def _require_beside(output: Path, name: str, data: memoryview, source: Path | None) -> None:
+    found, own = output.parent / plain_location(name), source and source.parent / plain_location(name)
+    if output.exists() and any(each and each.exists() and each.samefile(output) for each in (found, own)):
+        raise ConfigError("output", f"{output} holds the model's weights; name another file")
+    if not found.is_file() or not ((own and own.exists() and own.samefile(found)) or found.read_bytes() == data):
+        problem = (
+            f"the model's weights lie in {name!r}; write it to their folder, or first copy them to {output.parent}"
+        )
+        raise ConfigError("output", problem)
 
 
 def _write_atomically(path: Path, content: bytes) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from opmatrix.check.report import NodeVerdict
-from opmatrix.rewriting.builder import CASTS, RESHAPES, Builder
+from opmatrix.rewriting.builder import CASTS, RESHAPES, Builder, is_constant_copy
 from opmatrix.rewriting.judge import Grade, NodeJudge, has_warnings, signature
 from opmatrix.rewriting.rewrite import Effect, Rewrite
 from opmatrix.rewriting.rewrites import REWRITES
@@ -17,7 +18,8 @@ UNFIT: tuple[type[Exception], ...] = (ArithmeticError, LookupError, TypeError, V
 _DEEPEST = 4
 # For one node of the file, so that the whole takes time in proportion to the nodes.
 _MOST_ATTEMPTS = 600
-_MOST_NODES = 256
+_MOST_MISSES = 3
+_MOST_NODES = 2048
 
 
 class Plan(NamedTuple):
@@ -37,13 +39,16 @@ class Plan(NamedTuple):
 class Place(NamedTuple):
     """What the graph around a node allows.
 
-    `edges` are as for a builder. The readers of a `negotiable` tensor may be rewritten to do without it. One step of
-    difference in a tensor that `is_last` stays one step at the model's outputs.
+    `edges` are as for a builder. An `inner` output is none of the model's, so it may become a constant. The readers
+    of a `negotiable` one may be rewritten to do without it. One step of difference in a result that `is_last` stays
+    one step at the model's outputs. `barred` names rewrites.
     """
 
     edges: Collection[Value] = ()
+    inner: Collection[Value] = ()
     negotiable: Collection[Value] = ()
     is_last: bool = False
+    barred: frozenset[str] = frozenset()
 
 
 @cache
@@ -57,6 +62,7 @@ class Search:
     def __init__(self, judge: NodeJudge, builder: type[Builder], version: int, allowed: Effect) -> None:
         self._judge, self._builder, self._version, self._allowed = judge, builder, version, allowed
         self._hopeless: set[Hashable] = set()
+        self._misses: dict[Hashable, float] = {}
 
     @staticmethod
     def has_rewrites(op: str, joins: bool) -> bool:
@@ -68,23 +74,29 @@ class Search:
             return None
         grade = min(grade, Grade.of(verdict))
         writers = tuple(each.writer and (each.writer.op, each.writer.source is None) for each in node.read)
-        key = signature(node), writers, grade, joins, len(place.edges), len(place.negotiable), place.is_last
-        if grade == Grade.TAKEN or key in self._hopeless:
+        key = signature(node), writers, grade, joins, *map(len, place[:3]), *place[3:]  # type: ignore[arg-type]
+        # Where the target lacks the types, or has no data, sizes seldom decide whether a rewrite helps.
+        is_by_types = verdict.supported is None or any(each.rule in ("types", "operator") for each in verdict.failures)
+        kind = node.op, *(each.dtype for each in node.read), bool(place.edges), place.is_last, joins
+        if grade == Grade.TAKEN or key in self._hopeless or (is_by_types and self._misses.get(kind, 0) >= _MOST_MISSES):
             return None
         own = self._judge.on_own_runtime(node)
         self._has_baseline = bool(own and own.supported)
         # The runtime's results are then not those that the format describes, and rewrites go by the format.
         self._least = Effect.VALUES if own and own.supported and self._is_doubtful(node, own) else Effect.EXACT
         self._place, self._attempts, best = place, 0, None
-        for depth in range(1, _DEEPEST + 1):
+        for depth in range(1, (_DEEPEST if verdict.supported is False else 2) + 1):
             self._is_cut = False
             bound = best.grade if best else grade
             best = self._rewritten(node, depth, bound, place.is_last or not self._has_baseline, (), joins) or best
             if not self._is_cut or (best and best.grade == Grade.TAKEN):
                 break
         if best and not _has_namesakes(best.nodes):
+            self._misses[kind] = -inf
             return best
-        self._hopeless.update([] if joins else [key])
+        if not joins:
+            self._hopeless.add(key)
+            self._misses[kind] = self._misses.get(kind, 0) + is_by_types
         return None
 
     def _rewritten(
@@ -105,6 +117,8 @@ class Search:
         for each in _rewrites_for(node.op, joins):
             if self._attempts >= _MOST_ATTEMPTS:
                 return
+            if each.name in self._place.barred:
+                continue
             builder = self._builder(self._version, self._place.edges, self._has_baseline)
             try:
                 nodes = builder.finished(node, each.build(builder, node))
@@ -131,7 +145,7 @@ class Search:
         for each in reversed(nodes):
             if needed.isdisjoint(each.outputs):
                 continue
-            grade = self._grade(each)
+            grade = Grade.TAKEN if is_constant_copy(each) and each.y in self._place.inner else self._grade(each)
             own = Plan(grade, Effect.EXACT, (each,))
             if grade > Grade.TAKEN and node.op not in RESHAPES + CASTS and self._may_wait(each):
                 own = own._replace(grade=Grade.PENDING, pending=(each,))

@@ -8,7 +8,7 @@ from opmatrix.check.trace import Site
 from opmatrix.compiler.lowered_model import LoweredModel
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileTensor
-from opmatrix.formats.reading import Shapes, with_shapes
+from opmatrix.formats.reading import Shapes, with_shapes, with_symbols
 from opmatrix.formats.shape_arithmetic import reshaped
 from opmatrix.rewriting.result import Change
 from opmatrix.rewriting.values import Node, Open, UnfitError
@@ -32,15 +32,15 @@ def with_true_sizes(model: FileModel) -> FileModel:
 
 def fixed_sizes(model: FileModel, shapes: Shapes) -> Rewritten | None:
     """The inputs get the `shapes`. With none, they keep the sizes that TFLite states, or an ONNX batch becomes 1."""
-    main = model.graphs[0]
+    main, (numbered, given) = model.graphs[0], with_symbols(model, shapes)
     open_inputs = {name: main.tensors[name] for name in main.inputs if _is_open(main.tensors[name])}
     if not shapes:
-        shapes = {name: _likely_shape(each) for name, each in open_inputs.items()}
-        if not all(isinstance(size, int) for shape in shapes.values() for size in shape):
+        given = {name: _likely_shape(each) for name, each in open_inputs.items()}
+        if not all(isinstance(size, int) for shape in given.values() for size in shape):
             return None
-    graphs = list(with_shapes(model.graphs, shapes))
+    graphs = list(with_shapes(numbered.graphs, given))
     if model.format == "tflite":
-        found = _found_sizes(model, shapes)
+        found = _found_sizes(model, given)
         graphs = [
             _stating(graph, sizes, keeps_varying=any(graph.tensors[name].varying for name in graph.inputs))
             for graph, sizes in zip(graphs, found, strict=True)
@@ -49,7 +49,8 @@ def fixed_sizes(model: FileModel, shapes: Shapes) -> Rewritten | None:
     changed = [name for old, new in pairs for name, x in new.tensors.items() if not _same_sizes(x, old.tensors[name])]
     if not changed:
         return None
-    inputs = ", ".join(f"{name} to {list(shape)}" for name, shape in shapes.items() if name in changed)
+    sized = {name: graph.tensors[name].shape or () for graph in graphs for name in graph.inputs if name in changed}
+    inputs = ", ".join(f"{name} to [{', '.join(map(str, shape))}]" for name, shape in sized.items())
     said = f"Fixed the sizes of {inputs}." if inputs else "Stated the sizes that follow from the inputs'."
     return Rewritten(
         model._replace(graphs=graphs), [Change("fixed-sizes", said, "", [], "interface" if inputs else "exact")]

@@ -6,7 +6,7 @@ from itertools import count
 from opmatrix.check.trace import Site, Traced, graphs_of
 from opmatrix.check.traced_model import TracedModel
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
-from opmatrix.rewriting.builder import Builder
+from opmatrix.rewriting.builder import Builder, is_constant_copy
 from opmatrix.rewriting.values import Node, Open, Value
 from opmatrix.validation.validator import Validator
 
@@ -39,7 +39,6 @@ class WorkingGraph:
         self.nodes = [self._node(site) for site in self.sites]
         self.plain = {node for node, site in zip(self.nodes, self.sites, strict=True) if self._is_plain(site)}
         self.outputs = {value for each, value in self._values.items() if each.is_output}
-        self.readers = {value: len(each.readers) for each, value in self._values.items()}
         self._edges = {value for each, value in self._values.items() if not place and self._is_edge(each)}
         self._replacements: dict[Node, Sequence[Node]] = {}
         self._folded: list[Value] = []
@@ -51,16 +50,23 @@ class WorkingGraph:
 
     def replace(self, node: Node, nodes: Sequence[Node]) -> None:
         """With no nodes, its outputs have been given data."""
-        self._replacements[node] = nodes
-        self._folded += node.outputs * (not nodes)
+        for copy in filter(is_constant_copy, nodes):
+            if copy.y in node.outputs and copy.y not in self.outputs:
+                copy.y.data = copy.x.data
+        self._folded += [each for each in node.outputs if each.data is not None]
+        self._replacements[node] = nodes = [new for new in nodes if new.y.data is None]
         for each in node.outputs:
             each.writer = None
         for new in nodes:
             for each in new.outputs:
                 each.writer = new
 
-    def result(self, drops_unread: bool = False) -> tuple[FileModel, set[Node]]:
-        """The model, and the nodes that it has. Those that nothing read before stay, unless it `drops_unread`."""
+    @staticmethod
+    def is_used(nodes: Sequence[Node], kept: Container[Node]) -> bool:
+        return any(each in kept or each.y.data is not None for each in nodes)
+
+    def result(self, drops_unread: bool = False) -> tuple[FileModel, dict[Node, None]]:
+        """The model, and its nodes in order. Those that nothing read before stay, unless it `drops_unread`."""
         listed = [new for node in self.nodes for new in self._replacements.get(node, [node])]
         needed, kept = {*self._graph.outputs}, list[Node]()
         if not drops_unread:
@@ -74,7 +80,7 @@ class WorkingGraph:
                 unnamed.update(each for each in node.read if not each.name)
         graph, graphs = self._file_graph({*kept}), list(self._model.graphs)
         graphs[self._place] = graph
-        return self._model._replace(graphs=graphs), {*kept}
+        return self._model._replace(graphs=graphs), dict.fromkeys(reversed(kept))
 
     def _file_graph(self, kept: set[Node]) -> FileGraph:
         builder, tensors, nodes = self.builder, dict(self._graph.tensors), list[FileNode]()
@@ -82,8 +88,7 @@ class WorkingGraph:
         tensors |= {each.name: builder.file_tensor(each) for each in self._folded}
         for old in self.nodes:
             assert old.source
-            stems = (f"{old.source.name}/{number}" for number in count(1))
-            unused = (stem for stem in stems if stem not in taken and not taken.add(stem))  # type: ignore[func-returns-value]
+            unused = _unused_names(old.source.name, taken)
             steps = [each for each in self._replacements.get(old, [old]) if each in kept]
             for node in steps:
                 for value in (each for each in (*node.read, *node.outputs) if each not in names):
@@ -102,7 +107,7 @@ class WorkingGraph:
             return ()
         from opmatrix.formats.onnx_writer import default_inputs
 
-        return default_inputs(self._model.content)
+        return default_inputs(self._model)
 
     def _symbolic(self, name: str) -> FileTensor:
         """TFLite's open sizes get names, so that shape arithmetic can follow them. A weight that a run may
@@ -166,6 +171,13 @@ def _is_plain_tensor(tensor: FileTensor) -> bool:
     stated = tensor.quantization
     is_odd = stated and (stated.is_custom or (stated.scales.size and stated.scales.size != stated.zero_points.size))
     return tensor.dtype not in ("", "string") and tensor.form in ("dense", "external") and not is_odd
+
+
+def _unused_names(stem: str, taken: set[str]) -> Iterator[str]:
+    for name in (f"{stem}/{number}" for number in count(1)):
+        if name not in taken:
+            taken.add(name)
+            yield name
 
 
 def _reads(node: FileNode) -> Iterator[str]:

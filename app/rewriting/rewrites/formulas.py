@@ -7,7 +7,7 @@ from typing import Any
 
 from opmatrix.rewriting.builder import Builder
 from opmatrix.rewriting.rewrite import Effect, rewrite
-from opmatrix.rewriting.rewrites.ranks import reduced_axes
+from opmatrix.rewriting.rewrites.ranks import framed, reduced_axes
 from opmatrix.rewriting.rewrites.types import real
 from opmatrix.rewriting.values import Node, Value, one_scale, require
 
@@ -68,6 +68,9 @@ _UNARY: dict[str, Callable[[Builder, Value, _Attrs], Value]] = {
     "Reciprocal": lambda b, x, _: b.apply("Div", 1, x),
     "RSQRT": lambda b, x, _: b.apply("Div", 1, b.apply("Sqrt", x)),
     "Ceil CEIL": lambda b, x, _: b.apply("Neg", b.apply("Floor", b.apply("Neg", x))),
+    "Sign SIGN": lambda b, x, _: b.apply(
+        "Where", b.apply("Greater", x, 0), 1, b.apply("Where", b.apply("Less", x, 0), -1, x)
+    ),
     "Tan": lambda b, x, _: b.apply("Div", b.apply("Sin", x), b.apply("Cos", x)),
     "ThresholdedRelu": lambda b, x, attrs: b.apply("Where", b.apply("Greater", x, attrs.get("alpha", 1)), x, 0),
     "Shrink": lambda b, x, attrs: _shrunk(b, x, attrs.get("lambd", 0.5), attrs.get("bias", 0)),
@@ -149,12 +152,18 @@ def other_logic(b: Builder, node: Node) -> Value:
     return either(b.apply(node.op.removesuffix("OrEqual"), x, *others), b.apply("Equal", x, *others))
 
 
-@rewrite("Replaced it by an operator that does the same here", "SQUARE LEAKY_RELU SELECT SELECT_V2 Dropout Scatter")
+@rewrite(
+    "Replaced it by an operator that does the same here", "SQUARE LEAKY_RELU ADD_N SELECT SELECT_V2 Dropout Scatter"
+)
 def equal_operator(b: Builder, node: Node) -> Value:
     x, y = node.x, node.y.fresh()
     if node.op == "SQUARE":
         b.rounds(y)
         return b.apply("Mul", x, x, y=y)
+    if node.op == "ADD_N":
+        require(len(node.inputs) == 2)
+        b.rounds(y)
+        return b.apply("Add", *node.read, y=y)
     if node.op == "LEAKY_RELU":
         require(node.attrs["alpha"] == 0)
         b.rounds(y)
@@ -265,9 +274,39 @@ def normalized_by_means(b: Builder, node: Node) -> Value:
     x = x if kind == "RMS" else b.apply("Sub", x, others[2] if kind == "Batch" else b.reduce("ReduceMean", x, axes))
     variance = others[3] if kind == "Batch" else b.reduce("ReduceMean", b.apply("Mul", x, x), axes)
     if kind == "MeanVariance":
-        return b.apply("Div", x, b.apply("Add", b.apply("Sqrt", variance), 1e-9))
+        return b.apply("Div", x, b.apply("Sqrt", variance))
     y = b.apply("Div", x, b.apply("Sqrt", b.apply("Add", variance, attrs.get("epsilon", 1e-5))))
     y = y if is_by_groups else b.reshape(y, node.y.shape)
     for op, each in zip(("Mul", "Add"), others, strict=False):
         y = b.apply(op, y, each)
     return b.reshape(y, node.y.shape)
+
+
+@rewrite("Replaced it by sums of shifted copies", "CumSum CUMSUM")
+def accumulated_by_shifts(b: Builder, node: Node) -> Value:
+    """Each step doubles how far a sum reaches."""
+    require(node.x.dtype in (*_WIDE, "int32", "int64"))
+    x = framed(b, node.x, b.parameter(node, "axis")[0] % node.x.rank)
+    b.rounds(node.y)
+
+    def shifted(x: Value, by: int) -> Value:
+        return b.pad(x, [(0, 0), (0, 0), (-by, by) if node.attrs.get("reverse") else (by, -by), (0, 0)])
+
+    x = shifted(x, 1) if node.attrs.get("exclusive") else x
+    for power in range((x.shape[2] - 1).bit_length()):
+        x = b.apply("Add", x, shifted(x, 1 << power))
+    return b.reshape(x, node.y.shape)
+
+
+@rewrite("Replaced it by sums of squares over its channels", "LRN LOCAL_RESPONSE_NORMALIZATION")
+def normalized_by_neighbours(b: Builder, node: Node) -> Value:
+    attrs, x = node.attrs, framed(b, node.x, b.channel_axis % node.x.rank)
+    size = attrs["size"] if b.format == "onnx" else 2 * attrs["radius"] + 1
+    alpha, bias = attrs.get("alpha", 1e-4) / (size if b.format == "onnx" else 1), attrs.get("bias", 1)
+    require(x.dtype in _WIDE and bias > 0 and alpha >= 0 and size <= 64)
+    b.rounds(node.y)
+    squares = b.pad(b.apply("Mul", x, x), [(0, 0), (0, 0), ((size - 1) // 2, size // 2), (0, 0)])
+    terms = (b.slice(squares, {2: range(at, at + x.shape[2])}) for at in range(size))
+    base = b.apply("Add", b.apply("Mul", reduce(lambda y, each: b.apply("Add", y, each), terms), alpha), bias)
+    factor = b.apply("Exp", b.apply("Mul", b.apply("Log", base), -attrs.get("beta", 0.75)))
+    return b.reshape(b.apply("Mul", x, factor), node.y.shape)

@@ -12,7 +12,7 @@ from opmatrix.rewriting.rewrites.ranks import IMAGE_RANK, framed, transposed
 from opmatrix.rewriting.rewrites.types import real, requantized
 from opmatrix.rewriting.values import Node, Open, Value, require, with_size
 
-_MOST_PIECES = 64
+_MOST_PIECES = 256
 _PAD_MODES = {"REFLECT": "reflect", "SYMMETRIC": "symmetric"}
 
 
@@ -227,6 +227,19 @@ def batches_by_transposes(b: Builder, node: Node) -> Value:
         return b.pad(b.reshape(transposed(b, node.x, shape, perm), whole), (-pairs).tolist())
     x = b.pad(node.x, pairs.tolist())
     return b.reshape(transposed(b, x, [shape[at] for at in perm], np.argsort(perm).tolist()), node.y.shape)
+
+
+@rewrite("Replaced it by slices, which are joined", "DYNAMIC_UPDATE_SLICE")
+def updated_by_joining(b: Builder, node: Node) -> Value:
+    update = node.read[1]
+    bounds = zip(b.parameter(node, "start_indices"), node.x.shape, update.shape, strict=True)
+    spans = [range(start := min(max(first, 0), size - length), start + length) for first, size, length in bounds]
+    for axis in reversed(range(update.rank)):
+        rows = dict(enumerate(spans[:axis]))
+        sides = range(spans[axis].start), range(spans[axis].stop, node.x.shape[axis])
+        before, after = ([b.slice(node.x, rows | {axis: side})] if side else [] for side in sides)
+        update = b.concat([*before, update, *after], axis)
+    return update
 
 
 @rewrite("Replaced it by a choice with a constant mask", "Trilu")

@@ -50,6 +50,14 @@ def separate_bias(b: Builder, node: Node, keeps_zeros: bool) -> Value:
     return b.apply("Add", y, b.reshape(bias, (bias.size, *[1] * (y.rank - 2))) if b.format == "onnx" else bias)
 
 
+@rewrite("Stored its 4-bit weights as bytes", _WITH_BIAS)
+def whole_bytes(b: Builder, node: Node) -> Value:
+    weights = node.read[1]
+    require(weights.dtype == "int4")
+    wide = weights.typed("int8", weights.quantization).holding(weights.numbers)
+    return b.emit(node.op, [node.x, wide, *node.inputs[2:]], node.y.fresh(), **node.attrs)
+
+
 @rewrite("Widened its bias to 64 bits", _WITH_BIAS)
 def wide_bias(b: Builder, node: Node) -> Value:
     bias = b.operand(node, "bias")

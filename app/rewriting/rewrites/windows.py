@@ -9,6 +9,7 @@ import numpy as np
 from opmatrix.formats.tflite_editor import TRANSPOSED_WITH_BIAS
 from opmatrix.rewriting.builder import Builder
 from opmatrix.rewriting.rewrite import Effect, rewrite
+from opmatrix.rewriting.rewrites.movement import picked
 from opmatrix.rewriting.rewrites.ranks import framed
 from opmatrix.rewriting.values import Node, Open, Shape, UnfitError, Value, one_scale, require, with_size
 
@@ -291,6 +292,13 @@ def one_group(b: Builder, node: Node) -> Value:
         y = node.y.shaped(with_size(node.y.shape, axis, filters // groups))
         parts.append(b.again(node, [share(x, axis, group), *rest], y, **({"group": 1} if b.format == "onnx" else {})))
     return b.concat(parts, axis)
+
+
+@rewrite("Repeated its input's channels, in place of the multiplier", "DEPTHWISE_CONV_2D")
+def multiplier_of_one(b: Builder, node: Node) -> Value:
+    channels, times = node.x.shape[3], node.y.shape[3] // node.x.shape[3]
+    require(times > 1 or node.attrs["depth_multiplier"] != 1)
+    return b.again(node, [picked(b, node.x, 3, [at // times for at in range(channels * times)])], depth_multiplier=1)
 
 
 @rewrite("Folded SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND into a dilation", "BATCH_TO_SPACE_ND", joins=True)
