@@ -230,13 +230,14 @@ def one_row_and_the_rest(op, name, choice):
     return in_two_parts(rows, shuffled(rows, choice)[0].__eq__, op, name, choice)
 
 
+TAKEN_FOR = {"gru": "gru_reset_after", "gru_reset_after": "gru"}
 CHOICES = [
     part
     for op in OWN_OPERATORS.values()
     for name, each in op.attrs.items()
     for choice in each.choices[1:]
-    # A square is never negative, so relu does nothing to it.
-    if name != "layout" and (op.name, choice) != ("squared_diff", "relu")
+    # A square is never negative, so relu does nothing to it. Only the two GRUs have tensors that fit each other.
+    if name != "layout" and (op.name, choice) != ("squared_diff", "relu") and (name != "cell" or choice in TAKEN_FOR)
     for part in one_row_and_the_rest(op.name, name, choice)
 ]
 
@@ -244,7 +245,7 @@ CHOICES = [
 @pytest.mark.parametrize(("op", "name", "choice", "rows"), CHOICES)
 def test_a_choice_that_is_taken_for_the_default_is_caught(validator, op, name, choice, rows):
     def mistaken(call, inputs):
-        default = MATRIX.operators[op].attrs[name].default
+        default = TAKEN_FOR.get(choice, MATRIX.operators[op].attrs[name].default)
         return reference(
             replace(call, attrs=call.attrs | {name: default}) if call.attrs[name] == choice else call, inputs
         )

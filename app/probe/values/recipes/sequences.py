@@ -3,8 +3,13 @@
 from collections.abc import Iterator
 from itertools import cycle
 
-from opmatrix.probe.values.patterns import Values, among, edges, near_limit, non_finite, ties, uniform
+import numpy as np
+from numpy.random import Generator
+
+from opmatrix.formats.arrays import Array
+from opmatrix.probe.values.patterns import Values, among, edges, near_limit, non_finite, spread, ties, uniform
 from opmatrix.probe.values.recipes.outline import Outline, Recipe, Setting, Shape, of_src
+from opmatrix.validation.tensor import Tensor
 
 
 def _cumulative(setting: Setting) -> Iterator[Outline]:
@@ -48,6 +53,15 @@ def _recurrent(setting: Setting) -> Iterator[Outline]:
         # With larger weights, each step would magnify the rounding errors of the one before.
         values = {name: Values(gain=0.3 / units if name == "recurrence" else 0.3) for name in shapes}
         yield Outline(shapes, {"clip": 2.0, "cell_clip": 0.75} if has_options else {}, values)
+        if steps == 7:
+            yield Outline(shapes, {"clip": 2.0}, values | {"src": Values(_with_one_nan, gain=0.3)})
+
+
+def _with_one_nan(rng: Generator, tensor: Tensor) -> Array:
+    """It spreads to the later steps of its own sequence, and to no other."""
+    values = spread(rng, tensor)
+    values[tensor.size // 2] = np.nan
+    return values
 
 
 RECIPES: dict[str, Recipe] = {"recurrent": _recurrent, "cumulative": _cumulative, "arg_top_k": _arg_top_k}
