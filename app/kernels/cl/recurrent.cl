@@ -37,7 +37,7 @@ INLINE float activated(float x, uint function) {
 // What the state adds to a unit's gates from `first` to `last`. Any after them repeat the last.
 INLINE float4 recurred(global const float *state, global const float *recurrence, global const float *bias, uint unit,
                        uint first, uint last, const RecurrentParams *params) {
-    const uint4 at = min(first + (uint4)(0, 1, 2, 3), last) * params->units + unit;
+    const uint4 at = min(first + (uint4)(0, 1, 2, 3), (uint4)last) * params->units + unit;
 #define OF_GATES(row) (float4)((row)[at.x], (row)[at.y], (row)[at.z], (row)[at.w])
     float4 sums = bias ? OF_GATES(bias) : 0.0f;
     UNROLL_FOUR for (uint from = 0; from < params->units; from++)
