@@ -71,7 +71,7 @@ class Learnt(Struct):
             yield f"{op}: no rule explains some answers, such as these:"
             yield from (
                 f"  {each.answer}{f' ({each.reason})' * bool(each.reason)}: {key_of(each.config).decode()}"
-                for each in examples
+                for each in examples[: 1 if self.diff else None]
             )
         yield from (f"Removed, as {reason}." for reason in self.removed)
         yield from (f"Left for you: {problem}." for problem in self.problems)

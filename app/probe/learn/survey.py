@@ -20,7 +20,7 @@ _MOST_TRIED_IN_EVERY_OPSET = 12
 _MOST_ROWS = MAX_OPERATOR_ROWS - 150
 _MOST_TEMPLATES = 5
 _MOST_LOOKED_AGAIN = 40
-_SECOND_CHANCES = 40
+_SECOND_CHANCES, _TRUSTED_CHANCES = 40, 16
 # The sizes that alignments divide, and the quantizations that functions with a known range are held to.
 _ROUND_SIZES = (1, 64, 16, 840)
 _USUAL_SCALES = (2.0**-8, 2.0**-7, 2.0**-15, 2.0**-4, 1.0)
@@ -111,7 +111,7 @@ class Survey:
 
     def _rescue(self, key: Types, variants: list[Config]) -> Config | None:
         """Looks for any config of a row that the library takes."""
-        for config in self._strangers(key, variants):
+        for config in islice(self._strangers(key, variants), _TRUSTED_CHANCES if self._trusted else None):
             if (taken := self._taken(config)) and (self._inquiry.key(taken) == key or not self._table.supported):
                 if self._templates and len(self._templates) < _MOST_TEMPLATES:
                     self._try_all(taken, again=True)
