@@ -21,8 +21,9 @@ counterparts:
   Region pooling: {own: roi_pool, onnx: MaxRoiPool}
   Non-maximum suppression: {own: non_max_suppression, onnx: NonMaxSuppression, tflite: [NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5], words: nms}
   Detection post-processing: {own: detection_post_process, tflite: "CUSTOM:TFLite_Detection_PostProcess"}
-  LSTM: {own: lstm, onnx: LSTM, tflite: [UNIDIRECTIONAL_SEQUENCE_LSTM, BIDIRECTIONAL_SEQUENCE_LSTM, LSTM], words: recurrent}
-  Recurrent layer: {own: rnn, onnx: RNN, tflite: [UNIDIRECTIONAL_SEQUENCE_RNN, BIDIRECTIONAL_SEQUENCE_RNN, RNN]}
+  LSTM: {own: [lstm, qlstm, lstm_quantized, recurrent], attrs: {cell: lstm}, onnx: LSTM, tflite: [UNIDIRECTIONAL_SEQUENCE_LSTM, BIDIRECTIONAL_SEQUENCE_LSTM, LSTM]}
+  GRU: {own: recurrent, attrs: {cell: gru}, onnx: GRU}
+  Recurrent layer: {own: [rnn, recurrent], attrs: {cell: plain}, onnx: RNN, tflite: [UNIDIRECTIONAL_SEQUENCE_RNN, BIDIRECTIONAL_SEQUENCE_RNN, RNN]}
   Fourier transform: {own: fft1d, onnx: DFT}
   2D Fourier transform: {own: fft2d, tflite: RFFT2D}
 
@@ -41,6 +42,8 @@ counterparts:
   Negation: {own: neg, onnx: Neg, tflite: NEG, words: negate}
   Exponential: {own: exp, onnx: Exp, tflite: EXP}
   Logarithm: {own: log, onnx: Log, tflite: LOG}
+  Logarithm of one more: {own: log1p, onnx: Log1p}
+  Exponential less one: {own: expm1, onnx: Expm1}
   Sine: {own: sin, onnx: Sin, tflite: SIN}
   Cosine: {own: cos, onnx: Cos, tflite: COS}
   Error function: {own: erf, onnx: Erf}
@@ -76,8 +79,10 @@ counterparts:
   Logical and: {own: logical_and, onnx: And, tflite: LOGICAL_AND}
   Logical or: {own: logical_or, onnx: Or, tflite: LOGICAL_OR}
   Logical not: {own: logical_not, onnx: Not, tflite: LOGICAL_NOT}
-  Bitwise exclusive or: {onnx: BitwiseXor, tflite: BITWISE_XOR}
-  Bit shift: {onnx: BitShift, tflite: RIGHT_SHIFT}
+  Bitwise and: {own: bitwise, attrs: {function: bit_and}, onnx: BitwiseAnd}
+  Bitwise or: {own: bitwise, attrs: {function: bit_or}, onnx: BitwiseOr}
+  Bitwise exclusive or: {own: bitwise, attrs: {function: bit_xor}, onnx: BitwiseXor, tflite: BITWISE_XOR}
+  Bit shift: {own: bitwise, attrs: {function: shift_right}, onnx: BitShift, tflite: RIGHT_SHIFT}
   Selection: {own: select, onnx: Where, tflite: [SELECT_V2, SELECT]}
   Positions of nonzero values: {onnx: NonZero, tflite: WHERE}
 
@@ -88,6 +93,8 @@ counterparts:
 
   Batch normalization: {own: batch_norm, onnx: BatchNormalization}
   Instance normalization: {own: instance_norm, onnx: InstanceNormalization}
+  Layer normalization: {own: layer_norm, onnx: LayerNormalization}
+  RMS normalization: {own: rms_norm, onnx: [RMSNormalization, SimplifiedLayerNormalization]}
   L2 normalization: {own: l2_normalize, onnx: LpNormalization, tflite: L2_NORMALIZATION}
   Local response normalization: {own: lrn, onnx: LRN, tflite: LOCAL_RESPONSE_NORMALIZATION}
   Mean over axes: {own: reduce_mean, onnx: ReduceMean, tflite: MEAN, words: [average, reduction]}
@@ -98,8 +105,9 @@ counterparts:
   Sum of squares over axes: {own: reduce, attrs: {kind: sum_square}, onnx: ReduceSumSquare, words: reduction}
   Position of the maximum: {own: arg_max, onnx: ArgMax, tflite: ARG_MAX}
   Position of the minimum: {own: arg_min, onnx: ArgMin, tflite: ARG_MIN}
-  Cumulative sum: {onnx: CumSum, tflite: CUMSUM}
-  Greatest values: {onnx: TopK, tflite: TOPK_V2}
+  Cumulative sum: {own: cumulative, attrs: {kind: sum}, onnx: CumSum, tflite: CUMSUM}
+  Cumulative product: {own: cumulative, attrs: {kind: prod}, onnx: CumProd}
+  Greatest values: {own: arg_top_k, onnx: TopK, tflite: TOPK_V2}
   Unique values: {onnx: Unique, tflite: UNIQUE}
 
   Concatenation: {own: concatenate, onnx: [Concat, "com.microsoft:QLinearConcat"], tflite: CONCATENATION, words: cat}
@@ -116,8 +124,10 @@ counterparts:
   Strided slicing: {own: strided_slice, onnx: Slice, tflite: STRIDED_SLICE}
   Slicing: {own: slice, onnx: Slice, tflite: SLICE}
   Gathering: {own: gather, onnx: Gather, tflite: [GATHER, EMBEDDING_LOOKUP]}
-  Gathering by coordinates: {onnx: GatherND, tflite: GATHER_ND}
-  Scattering: {own: scatter, onnx: ScatterND, tflite: SCATTER_ND}
+  Gathering by coordinates: {own: gather_nd, onnx: GatherND, tflite: GATHER_ND}
+  Gathering of elements: {own: gather_elements, onnx: GatherElements}
+  Scattering: {own: [scatter_nd, scatter], onnx: ScatterND, tflite: SCATTER_ND}
+  Scattering of elements: {own: scatter_elements, onnx: [ScatterElements, Scatter]}
   Tiling: {own: tile, onnx: Tile, tflite: TILE, words: repeat}
   Broadcasting: {onnx: Expand, tflite: BROADCAST_TO}
   Reversal: {own: reverse, tflite: REVERSE_V2, words: flip}

@@ -52,7 +52,7 @@ def standing(matrix: Matrix, operator: Operator, target: str, rows: Mapping[Type
     if not operator.columns:
         untyped = Condition("types", "no tensors", "It has no tensors, so types play no part.")
         return Standing("", dict.fromkeys(matrix.data_types, Cell("yes") if rows else NO), (untyped,))
-    main = _main_column(operator)
+    main = main_column(operator)
     freest: dict[str | None, list[Condition]] = {}
     for types, conditions in rows.items():
         freest[types[main]] = min(freest.get(types[main], conditions), conditions, key=len)
@@ -94,7 +94,7 @@ def _taken(conditions: Iterable[Condition]) -> Cell:
     return Cell("conditional" if own else "yes", own)
 
 
-def _main_column(operator: Operator) -> int:
+def main_column(operator: Operator) -> int:
     """The first input that holds the values, which passes over the likes of a condition, an axis or a shape."""
     names = [each.name for each in operator.inputs]
     if operator.signature and "input" in names:

@@ -1,20 +1,21 @@
 """The index that the search box reads: jobs, operators, types and targets, each under all its names."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from opmatrix.matrix.model import Matrix
+from opmatrix.site.grid import main_column
 from opmatrix.site.links import Layout, Page
 from opmatrix.site.templating import SIGNATURE
-from opmatrix.site.topics import OWN, Member, Topic, Topics, dialect_of
+from opmatrix.site.topics import OWN, Member, Topics, dialect_of, matrices
 from opmatrix.site.type_names import type_entries
 
 INDEX_FILE = "search-index.js"
 Entry = dict[str, Any]
 
 
-def index_script(root: Matrix, topics: Topics, layout: Layout, types_of: Callable[[Topic], list[str]]) -> str:
+def index_script(root: Matrix, topics: Topics, layout: Layout) -> str:
     """A script, because a page that is opened from a folder may fetch nothing. Of equal matches, the first wins."""
     target = root.default_target
     types = [
@@ -26,32 +27,44 @@ def index_script(root: Matrix, topics: Topics, layout: Layout, types_of: Callabl
         {"title": name, "text": each.summary, "href": layout.address(Page("overview", name)) + "#_operators"}
         for name, each in root.outlines.items()
     ]
-    index = {"operators": list(_operators(root, topics, layout, types_of)), "types": types, "targets": targets}
+    index = {"operators": list(_operators(root, topics, layout)), "types": types, "targets": targets}
     return f"// {SIGNATURE}\nconst SEARCH_INDEX = {json.dumps(index, separators=(',', ':'))};\n"
 
 
-def _operators(root: Matrix, topics: Topics, layout: Layout, types_of: Callable[[Topic], list[str]]) -> Iterator[Entry]:
+def _operators(root: Matrix, topics: Topics, layout: Layout) -> Iterator[Entry]:
     """An operator with several jobs has an entry of its own, and the names of its classes find only that."""
+    taken = _types_taken(root)
     classes: dict[str, list[str]] = {}
     for binding in root.bindings:
         classes.setdefault(binding.operators[0], []).extend(name for name in binding.names if name[:1].isupper())
 
-    def entry(member: Member, jobs: list[Topic], title: str, page: Page, is_whole: bool) -> Entry:
-        is_in_root = is_whole and member.dialect == dialect_of(root)
-        names = jobs[0].members if len(jobs) == 1 else [member]
+    def entry(title: str, members: Sequence[Member], words: Sequence[str], page: Page, whole: list[str]) -> Entry:
+        """`whole` are the root's operators that do nothing else."""
         return {
-            "title": title or member.op,
-            "names": [[each.op, each.dialect] for each in names],
-            "words": [*(jobs[0].words if len(jobs) == 1 else [each.title for each in jobs])],
-            "classes": sorted({*classes.get(member.op, ())}) if is_in_root else [],
-            "text": root.operators[member.op].summary if is_in_root else "",
-            "types": sorted({name for job in jobs for name in types_of(job)}),
+            "title": title or members[0].op,
+            "names": [[each.op, each.dialect] for each in members],
+            "words": words,
+            "classes": sorted({name for op in whole for name in classes.get(op, ())}),
+            "text": root.operators[whole[0]].summary if whole else "",
+            "types": sorted({name for each in members for name in taken[each]}),
             "href": layout.address(page),
         }
 
     for topic in topics.all:
-        first = topic.members[0]
-        jobs = topics.of(first) if first.dialect == OWN else [topic]
-        if len(jobs) > 1 and jobs[0] is topic:
-            yield entry(first, jobs, "", topics.page_of(first), True)
-        yield entry(first, [topic], topic.title, topics.home(topic), len(jobs) == 1)
+        own = [each for each in topic.members if each.dialect == dialect_of(root)]
+        for member in own:
+            if (jobs := topics.of(member))[1:] and jobs[0] is topic and member.dialect == OWN:
+                yield entry("", [member], [job.title for job in jobs], topics.page_of(member), [member.op])
+        whole = [each.op for each in own if len(topics.of(each)) == 1]
+        yield entry(topic.title, topic.members, topic.words, topics.home(topic), whole)
+
+
+def _types_taken(root: Matrix) -> dict[Member, set[str]]:
+    """How the main inputs are stored that some target takes. Only the newest versions are read, to answer soon."""
+    taken: dict[Member, set[str]] = {}
+    for matrix in matrices(root):
+        for op, operator in matrix.operators.items():
+            main, stored = main_column(operator), taken.setdefault(Member(dialect_of(matrix), op), set())
+            names = {name for rows in operator.rows.values() for row in rows for name in row.types[main : main + 1]}
+            stored.update(matrix.data_types[name].storage for name in names if name)
+    return taken

@@ -46,13 +46,6 @@ class Table(NamedTuple):
     lines: list[Line]
     absent: list[str]
 
-    @property
-    def types(self) -> list[str]:
-        """Those that some target takes."""
-        answers = [line.answer for line in self.lines]
-        usual = [name for at, name in enumerate(COLUMNS) if any(each.cells[at].is_taken for each in answers)]
-        return [*usual, *sorted({name for each in answers for name in each.others})]
-
 
 def runtimes(targets: list[str]) -> dict[str, list[str]]:
     """The targets by their names without a version."""
@@ -69,7 +62,8 @@ def table(root: Matrix, topic: Topic, stand: Stand) -> Table:
         for target in targets:
             answers = list(_answers(root.library(target)[0], target, topic, stand))
             absent += [] if answers else [target]
-            for answer, opsets in answers:
+            # That there is no data on one counterpart is no news where there is some on another.
+            for answer, opsets in [each for each in answers if set(each[0].cells) != {UNKNOWN}] or answers[:1]:
                 alike.setdefault(answer, []).append((target, opsets))
         ops = [member.op for member in topic.members]
         for answer in sorted(alike, key=lambda each: ops.index(each.op)):

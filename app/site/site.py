@@ -48,7 +48,7 @@ class Site:
 
     @cached_property
     def search_index(self) -> str:
-        return index_script(self._root, self.topics, self._layout, lambda topic: self._table(topic).types)
+        return index_script(self._root, self.topics, self._layout)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """The whole site, by path."""

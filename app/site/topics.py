@@ -30,14 +30,18 @@ def dialect_of(matrix: Matrix) -> str:
     return matrix.dialect.name if matrix.dialect else OWN
 
 
+def matrices(root: Matrix) -> list[Matrix]:
+    """It and its libraries, each once."""
+    return list({id(each): each for each in (root, *root.libraries.values())}.values())
+
+
 class Topics:
     """A counterpart that no target's matrix has is left out."""
 
     def __init__(self, root: Matrix) -> None:
         self._root = root
-        libraries = {id(each): each for each in (root, *root.libraries.values())}.values()
         self._of: dict[Member, list[Topic]] = {
-            Member(dialect_of(each), op): [] for each in libraries for op in each.operators
+            Member(dialect_of(each), op): [] for each in matrices(root) for op in each.operators
         }
         self.all: list[Topic] = []
         for title, stated in root.counterparts.items():

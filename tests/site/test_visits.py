@@ -9,10 +9,12 @@ import zlib
 from urllib.parse import urlencode
 
 import pytest
+from onnx import TensorProto, helper
 from playwright.sync_api import expect
 
+from opmatrix.compiler.pipeline import check_model
 from tests.site.own_matrix import KEY
-from tests.site.visiting import chain_model, choose, expect_status, field, relu_model, shown_operators
+from tests.site.visiting import chain_model, choose, expect_status, field, model_file, relu_model, shown_operators
 
 
 @pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.exhaustive)])
@@ -134,6 +136,30 @@ def test_two_targets_show_their_difference_and_nodes_count_from_0(page, site):
     expect(page.locator(".report-differences tbody tr > *")).to_have_text(["Det", "0 of 1", "1 of 1"])
     expect(page.locator(".report-cause")).to_contain_text("(node 2")
     expect(page.locator(".report-cause li")).to_have_attribute("value", "2")
+
+
+def test_a_model_is_fixed_and_the_new_file_is_downloaded(page, site, validator):
+    page.goto(f"{site}check?target=onnxruntime")
+    nodes = [helper.make_node("Min", ["a", "b"], ["c"]), helper.make_node("Erf", ["d"], ["e"])]
+    shapes = [dict.fromkeys(names, ["N"]) for names in ("abd", "ce")]
+    choose(page, model_file("least", nodes, *shapes, TensorProto.INT16))
+    page.get_by_text("Fix it for onnxruntime-1.32").click()
+    expect(page.locator(".fix h4")).to_have_text(["What changed", "What is left"])
+    expect(page.locator(".fix .report-cause")).to_contain_text("Erf")
+    assert "--" not in page.locator(".fix").text_content()
+    with page.expect_download() as saving:
+        page.get_by_text("Download least.onnxruntime-1.32.onnx").click()
+    report = check_model(saving.value.path().read_bytes(), validator, "onnxruntime")
+    assert {node.source_op: node.supported for node in report.nodes} == {"Cast": True, "Min": True, "Erf": False}
+
+
+def test_a_fix_that_costs_something_waits_to_be_allowed(page, site):
+    page.goto(f"{site}check?target=onnxruntime")
+    choose(page, model_file("wide", [helper.make_node("Erf", ["x"], ["y"])], {"x": [2]}, {"y": [2]}, TensorProto.BFLOAT16))
+    page.get_by_text("Fix it for").click()
+    expect(page.locator(".fix h4")).to_have_text(["What needs allowing"])
+    page.get_by_text("Allow these").click()
+    expect(page.locator(".fix .status")).to_contain_text("takes all of it")
 
 
 def test_a_cut_file_is_only_not_checked(page, site):

@@ -79,6 +79,8 @@ function choose(file) {
   files.set(id, file);
   history.pushState({ id }, "", location.pathname + location.search);
   current = { file };
+  // On a phone, the list of targets would push the answer off the screen.
+  if (matchMedia("(max-width: 44rem)").matches) form.querySelector("details").open = false;
   check();
 }
 
@@ -89,8 +91,8 @@ async function restore() {
   try {
     const shown = await shownInAddress();
     if (turn !== turns) return;
+    if (shown || current.file || current.shown) form.elements.shapes.value = shown?.shapes ?? "";
     current = { file, shown, saved: null };
-    if (shown) form.elements.shapes.value = shown.shapes;
     if (shown) show();
     else if (file) check();
     else display("");

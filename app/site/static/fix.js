@@ -2,10 +2,18 @@
 import { button, download, failure, request, status } from "./service.js";
 import { base64Bytes } from "./shared-report.js";
 
+const EFFECTS = {
+  rounding: "Results may differ within the tolerance.",
+  values: "Results may differ past the tolerance.",
+  interface: "This changes the model's inputs or outputs.",
+};
+// The summary's lines on single changes, which the lists give in full.
+const LISTED = /^(Changed|With --allow):/;
+
 function changeList(title, changes) {
   const item = ({ description, source_op: op, nodes, effect }) => {
-    const where = op && `${nodes.length} ${op}: `;
-    return element("li", {}, where && element("b", {}, where), description, effect && element("span", { class: "bad" }, ` ${effect}`));
+    const cost = EFFECTS[effect] && element("span", { class: effect === "rounding" ? "quiet" : "bad" }, ` ${EFFECTS[effect]}`);
+    return element("li", {}, op && element("b", {}, `${nodes.length} ${op}: `), description.replace(/\.?$/, "."), cost);
   };
   return changes.length ? [element("h4", {}, title), element("ul", {}, changes.map(item))] : [];
 }
@@ -27,12 +35,13 @@ export function fixer(file, target, shapes, reportOn) {
     const headline = !changes.length ? "Nothing was changed" : supported ? `Fixed: ${target} takes all of it` : "Fixed in part";
     box.replaceChildren(
       status(supported || (changes.length ? null : false), headline),
-      ...summary.map((sentence) => element("p", {}, sentence)),
+      ...summary.filter((sentence) => !LISTED.test(sentence)).map((sentence) => element("p", {}, sentence)),
       ...changeList("What changed", changes),
       ...(changes.length ? [button(`Download ${name}`, () => download(name, fixed), { class: "primary" })] : []),
       ...changeList("What needs allowing", offered),
       ...(offered.length ? [button("Allow these, and fix again", () => fix(true))] : []),
       ...(left ? [element("h4", {}, "What is left"), left] : []),
+      element("p", { class: "quiet small" }, "The report below is on the original file."),
     );
   }
 

@@ -131,11 +131,9 @@ function edited(pause, remember = true) {
   jsonBox.textContent = jsonText(config);
   resultBox.replaceChildren();
   showExtras();
-  if (remember) rememberConfig();
   setTimeout(() => edit === edits && validate(config, edit), pause);
+  if (remember) history.replaceState(null, "", addressOf(editor.read({ withData: true })));
 }
-
-const rememberConfig = () => history.replaceState(null, "", addressOf(editor.read({ withData: true })));
 
 async function run() {
   const edit = edits;
