@@ -13,7 +13,6 @@ from opmatrix.site.site import Site
 from opmatrix.validation.validator import load_validator
 
 _EXTENSIONS = {"html": ".html", "markdown": ".md"}
-_YOUNG_OBJECTS = 1_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,8 +27,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Status:
-    # Nearly all that is made lives to the end, so looking for garbage would only take time.
-    gc.set_threshold(_YOUNG_OBJECTS)
     validator = load_validator(arguments.matrix)
     reports = [read_report(path) for path in arguments.report]
     for path, report in zip(arguments.report, reports, strict=True):
@@ -40,7 +37,13 @@ def run(arguments: Namespace) -> Status:
                 f"opmatrix docs: {path} tests opmatrix's kernels, not this library, so it is not shown", file=sys.stderr
             )
     folder, extension = arguments.folder, _EXTENSIONS[arguments.format]
-    files = dict(Site(validator, reports, extension).files())
+    # Nearly all that is made lives to the end, so a search for garbage, now or at the exit, would only take time.
+    gc.disable()
+    try:
+        files = dict(Site(validator, reports, extension).files())
+    finally:
+        gc.freeze()
+        gc.enable()
     if not arguments.force and (foreign := foreign_files(folder, files)):
         raise UsageError(f"{foreign[0]} was not written by opmatrix; choose another folder, or pass --force")
     removed = write_site(folder, files, extension)

@@ -1,7 +1,7 @@
 """What the pages say of a target in a dialect, where an operator has versions and its rows are told in few lines."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any, Literal
 
 from opmatrix.matrix.english import Marked
@@ -17,7 +17,7 @@ class DialectPages:
         self._matrix = matrix
         # The targets of a matrix share most rules, and many tables of rows.
         self._entries = cache(self._rules_and_warnings)
-        self._folded = cache(partial(folded_text, matrix))
+        self._lines: dict[tuple[object, ...], list[tuple[str, str, str, str]]] = {}
 
     def known(self, target: str) -> list[Operator]:
         """Of each operator, the last version that the target takes, or else the last that it has data on."""
@@ -37,21 +37,13 @@ class DialectPages:
 
     def operator(self, op: str, target: str) -> dict[str, Any]:
         matrix, versions = self._matrix, self._matrix.versions(op, target)
-        rows = with_opsets(
-            ((named_row(each, row.types), row.outcome, row.requires), each.opsets)
-            for each in versions
-            for row in (*each.rows[target], *each.declined.get(target, ()))
-        )
-        groups: dict[tuple[str, str, str], list[NamedRow]] = {}
-        for (types, outcome, requires), opsets in rows.items():
-            groups.setdefault((opsets, outcome, ", ".join(requires)), []).append(types)
         signatures = with_opsets((_signature(each), each.opsets) for each in versions)
         doc_faults = _doc_faults(matrix, versions, target)
         return {
             "operator": versions[-1] if versions else matrix.operators[op],
             "opsets": spelled_together(each.opsets for each in versions),
             "signatures": [(opsets, *signature) for signature, opsets in signatures.items()],
-            "rows": [(line, *key) for key, group in groups.items() for line in self._folded(tuple(group))],
+            "rows": self._row_lines(versions, target),
             "rules": self._stated(versions, target, 0),
             "warnings": self._stated(versions, target, 1),
             "definitions": {
@@ -59,6 +51,20 @@ class DialectPages:
             },
             "doc_faults": {target: doc_faults} if doc_faults else {},
         }
+
+    def _row_lines(self, versions: Sequence[Operator], target: str) -> list[tuple[str, str, str, str]]:
+        """The types, the operator sets, the outcome and the capabilities."""
+        stated = [(each, (*each.rows[target], *each.declined.get(target, ()))) for each in versions]
+        key = tuple((id(each), *map(id, rows)) for each, rows in stated)
+        if key not in self._lines:
+            found = (
+                ((named_row(x, row.types), row.outcome, row.requires), x.opsets) for x, own in stated for row in own
+            )
+            groups: dict[tuple[str, str, str], list[NamedRow]] = {}
+            for (types, outcome, requires), opsets in with_opsets(found).items():
+                groups.setdefault((opsets, outcome, ", ".join(requires)), []).append(types)
+            self._lines[key] = [(line, *x) for x, group in groups.items() for line in folded_text(self._matrix, group)]
+        return self._lines[key]
 
     def _versions(self, target: str) -> dict[str, list[Operator]]:
         return {op: found for op in sorted(self._matrix.operators) if (found := self._matrix.versions(op, target))}

@@ -42,6 +42,16 @@ class LibraryPages:
         rows = self._conditions(operator.name, operator.opsets, target, tuple(attrs.items()))
         return grid.standing(self.matrix, operator, target, rows)
 
+    def only_lacks(self, op: str, target: str) -> bool:
+        """Whether all that is known of the operator is that the target does not take it."""
+        versions = self.matrix.versions(op, target)
+        if not versions:
+            return self.matrix.targets[target].unlisted != "unknown"
+        return not any(
+            each.rows[target] or target in each.doc_faults or any(target in fault.targets for fault in each.warnings)
+            for each in versions
+        )
+
     def overview(self, target: str) -> Content:
         matrix = self.matrix
         if matrix.dialect:

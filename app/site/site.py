@@ -36,10 +36,12 @@ class Site:
         self._validator, self._root = validator, validator.matrix
         self._layout = Layout(self._root.default_target, extension)
         self._templates = environment(markdown=extension == ".md")
-        self._pages_of = cache(lambda library: LibraryPages(library, reports if library is validator else ()))
+        pages_of = cache(lambda library: LibraryPages(library, reports if library is validator else ()))
+        self._library = cache(lambda target: pages_of(validator.library(target)[0]))
         self._table = cache(self._side_by_side)
         self._tabs = lru_cache(_TAB_BARS_KEPT)(self._rendered_tabs)
         self._pairs = cache(self._comparable)
+        self._address = cache(self._address_of)
         self._kin = cache(self._targets_with)
 
     @cached_property
@@ -59,8 +61,8 @@ class Site:
             pages += [Page("overview", target), *(Page("operator", target, op) for op in matrix.operators)]
             pages += [Page("compare", target, baseline=each) for each, to in self._pairs(target) if to == target]
         pages += [page for page in dict.fromkeys(map(self.topics.home, self.topics.all)) if page.kind == "topic"]
-        for page in pages:
-            yield self._layout.address(page), self.render(page).encode()
+        for page in dict.fromkeys(map(self._stand_in, pages)):
+            yield self._address(page), self.render(page).encode()
         if self._layout.extension == ".html":
             yield f"static/{INDEX_FILE}", self.search_index.encode()
             yield from ((f"static/{name}", (STATIC_FOLDER / name).read_bytes()) for name in _EXPORTED_ASSETS)
@@ -99,15 +101,23 @@ class Site:
         known |= {kind: Page(kind, first) for kind in ("targets", "types", "try", "check", "docs")}
         folded = {name.lower(): name for name in reversed(known)}
         near = [folded[each] for each in get_close_matches(asked[:80].lower(), folded)]
-        content = {"title": title, "detail": detail, "near": {x: root + self._layout.address(known[x]) for x in near}}
+        content = {"title": title, "detail": detail, "near": {x: root + self._address(known[x]) for x in near}}
         frame = self._frame(Page("types", first), root, "problem")
         return self._templates.get_template("problem.j2").render(frame | content)
 
-    def _library(self, target: str) -> LibraryPages:
-        return self._pages_of(self._validator.library(target)[0])
+    def _address_of(self, page: Page) -> str:
+        return self._layout.address(self._stand_in(page))
+
+    def _stand_in(self, page: Page) -> Page:
+        """A file that could only say that a target lacks an operator gives way to the page on every runtime."""
+        if page.kind == "operator" and self._layout.extension and page.target in self._root.libraries:
+            library = self._library(page.target)
+            if library.only_lacks(page.op, page.target):
+                return self.topics.home(self.topics.of(Member(dialect_of(library.matrix), page.op))[0])
+        return page
 
     def _frame(self, page: Page, root: str, section: str) -> Content:
-        library, address = self._library(page.target), self._layout.address
+        library, address = self._library(page.target), self._address
         names = list(library.matrix.targets)
 
         def href(**changes: Any) -> str:
@@ -140,7 +150,7 @@ class Site:
         }
 
     def _link(self, root: str, kind: Kind, target: str = "", op: str = "") -> str:
-        return root + self._layout.address(Page(kind, target or self._root.default_target, op))
+        return root + self._address(Page(kind, target or self._root.default_target, op))
 
     def _rendered_tabs(self, root: str, section: str, target: str, comparison_href: str | None) -> Markup:
         content = {"section": section, "target": target, "comparison_href": comparison_href}
@@ -182,8 +192,8 @@ class Site:
         shown = topics if is_own else topics[:1]
         return {
             "tables": [self._table(each) for each in shown] if is_shown else [],
-            "other_jobs": {x.title: root + self._layout.address(self.topics.home(x)) for x in topics[len(shown) :]},
-            "across_href": None if is_shown else root + self._layout.address(home),
+            "other_jobs": {x.title: root + self._address(self.topics.home(x)) for x in topics[len(shown) :]},
+            "across_href": None if is_shown else root + self._address(home),
         }
 
     def _side_by_side(self, topic: Topic) -> side_by_side.Table:

@@ -42,6 +42,8 @@ def firefox_preferences(dead_port):
         *("network.connectivity-service.enabled", "dom.ipc.processPrelaunch.enabled", "fission.autostart"),
     ]
     stated = {f"network.proxy.{name}": value for name, value in proxy.items()}
+    # Playwright loses track of a page that comes back from Firefox's memory.
+    stated["browser.sessionhistory.max_total_viewers"] = 0
     return stated | dict.fromkeys(off, False) | {"network.dns.disabled": True, "dom.ipc.processCount": 1}
 
 
@@ -51,7 +53,7 @@ def browser_name():
 
 
 @pytest.fixture(scope="module")
-def tab(browser_name):
+def tab(browser_name, tmp_path_factory):
     """For one module only: while Playwright is open, its event loop keeps other tests from starting theirs."""
     if not (executable := next(filter(None, map(shutil.which, EXECUTABLES[browser_name])), None)):
         pytest.skip(f"there is no {browser_name} on PATH")
@@ -64,9 +66,12 @@ def tab(browser_name):
             options = {"channel": "moz-firefox", "firefox_user_prefs": firefox_preferences(unheard.getsockname()[1])}
         else:
             options = {"args": QUIET}
-        browser = getattr(playwright, browser_name).launch(executable_path=executable, **options)
+        downloads = tmp_path_factory.mktemp("downloads")
+        browser = getattr(playwright, browser_name).launch(
+            executable_path=executable, downloads_path=downloads, **options
+        )
         page = browser.new_page()
-        page.faults, page.requested = [], []
+        page.faults, page.requested, page.downloads = [], [], downloads
         page.on("console", lambda message: is_fault(message) and page.faults.append(message.text))
         page.on("pageerror", lambda error: page.faults.append(str(error)))
         page.on("dialog", lambda dialog: (page.faults.append("a dialog"), dialog.dismiss()))

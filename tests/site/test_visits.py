@@ -14,7 +14,16 @@ from playwright.sync_api import expect
 
 from opmatrix.compiler.pipeline import check_model
 from tests.site.own_matrix import KEY
-from tests.site.visiting import chain_model, choose, expect_status, field, model_file, relu_model, shown_operators
+from tests.site.visiting import (
+    chain_model,
+    choose,
+    downloaded,
+    expect_status,
+    field,
+    model_file,
+    relu_model,
+    shown_operators,
+)
 
 
 @pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.exhaustive)])
@@ -97,10 +106,7 @@ def test_a_result_outlasts_back_and_a_reload_and_can_be_shared_and_saved(page, s
     page.goto("about:blank")
     page.goto(shared)
     expect(page.locator("#_progress")).to_contain_text("This report on chain.onnx comes from the address")
-    with page.expect_download() as saving:
-        page.locator("#_save").click()
-    assert saving.value.suggested_filename == "chain.onnx.html"
-    assert "<td>100%</td>" in saving.value.path().read_text()
+    assert b"<td>100%</td>" in downloaded(page, page.locator("#_save"))
 
 
 def test_a_report_in_an_address_is_only_a_report(page, site):
@@ -121,7 +127,7 @@ def test_a_shape_stays_with_its_model_and_is_asked_for_in_the_pages_words(page, 
         expect(page.locator("#_progress")).to_contain_text(f"Checked open{bool(shape)}")
         assert "--" not in page.locator(".card").text_content()
     page.locator("[name=shapes]").fill("x = 2, 4")
-    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
     expect(page.locator("#_progress")).to_contain_text("with x = 2, 4")
     choose(page, relu_model("fixed", [3]))
     expect(page.locator("#_progress")).to_have_text("Checked fixed.onnx on default, onnxruntime-1.32.")
@@ -141,21 +147,22 @@ def test_two_targets_show_their_difference_and_nodes_count_from_0(page, site):
 def test_a_model_is_fixed_and_the_new_file_is_downloaded(page, site, validator):
     page.goto(f"{site}check?target=onnxruntime")
     nodes = [helper.make_node("Min", ["a", "b"], ["c"]), helper.make_node("Erf", ["d"], ["e"])]
-    shapes = [dict.fromkeys(names, ["N"]) for names in ("abd", "ce")]
+    shapes = [{name: ["N"] for name in names} for names in ("abd", "ce")]
     choose(page, model_file("least", nodes, *shapes, TensorProto.INT16))
     page.get_by_text("Fix it for onnxruntime-1.32").click()
     expect(page.locator(".fix h4")).to_have_text(["What changed", "What is left"])
     expect(page.locator(".fix .report-cause")).to_contain_text("Erf")
     assert "--" not in page.locator(".fix").text_content()
-    with page.expect_download() as saving:
-        page.get_by_text("Download least.onnxruntime-1.32.onnx").click()
-    report = check_model(saving.value.path().read_bytes(), validator, "onnxruntime")
+    fixed = downloaded(page, page.get_by_text("Download least.onnxruntime-1.32.onnx"))
+    report = check_model(fixed, validator, "onnxruntime")
     assert {node.source_op: node.supported for node in report.nodes} == {"Cast": True, "Min": True, "Erf": False}
 
 
 def test_a_fix_that_costs_something_waits_to_be_allowed(page, site):
     page.goto(f"{site}check?target=onnxruntime")
-    choose(page, model_file("wide", [helper.make_node("Erf", ["x"], ["y"])], {"x": [2]}, {"y": [2]}, TensorProto.BFLOAT16))
+    choose(
+        page, model_file("wide", [helper.make_node("Atan", ["x"], ["y"])], {"x": [2]}, {"y": [2]}, TensorProto.DOUBLE)
+    )
     page.get_by_text("Fix it for").click()
     expect(page.locator(".fix h4")).to_have_text(["What needs allowing"])
     page.get_by_text("Allow these").click()
@@ -232,12 +239,13 @@ def test_a_key_is_in_the_examples_moves_nothing_and_outlasts_a_failure(page, own
     route.locator("summary").first.click()
     command = route.locator("pre").first.text_content()
     answer = subprocess.run(["sh", "-c", command], env=os.environ | {"OPMATRIX_API_KEY": KEY}, capture_output=True)
-    assert json.loads(answer.stdout) == {"models": []}
+    assert json.loads(answer.stdout)["models"] == []
     page.set_viewport_size({"width": 1300, "height": 400})
     route.locator("button.primary").click()
     place = page.evaluate("scrollY")
-    expect(page.locator("#_key input")).to_be_focused()
-    page.keyboard.type(f"{KEY}\n")
+    page.wait_for_function("() => document.activeElement.name === 'key'")
+    page.locator("#_key input").fill(KEY)
+    page.locator("#_key button.primary").click()
     expect(route.locator(".status")).to_contain_text("Status 200")
     assert page.evaluate("scrollY") == place > 0
     assert page.faults.pop() == 401

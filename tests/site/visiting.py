@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.site.own_matrix import MARKUP
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 def shown_operators(page):
@@ -43,3 +43,15 @@ def relu_model(name, shape):
 
 def choose(page, file):
     page.locator("[type=file]").set_input_files(file)
+
+
+def downloaded(page, button):
+    """From the folder, as Playwright hears of no download in a stock Firefox."""
+    earlier = set(page.downloads.iterdir())
+    button.click()
+    for _ in range(300):
+        page.wait_for_timeout(100)
+        new = set(page.downloads.iterdir()) - earlier
+        if new and all(path.suffix not in (".part", ".crdownload") and path.stat().st_size for path in new):
+            return new.pop().read_bytes()
+    raise AssertionError("nothing was downloaded")

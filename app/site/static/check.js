@@ -113,7 +113,10 @@ form.addEventListener("change", ({ target: control }) => {
   document.getElementById("_chosen").textContent = ticked().join(", ") || "all";
   if (current.file) check();
 });
-form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (current.file && current.shown && current.shown.shapes !== form.elements.shapes.value.trim()) check();
+});
 
 // The address holds the report, so a link within it must leave the address alone.
 document.addEventListener("click", (event) => {
