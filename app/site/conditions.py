@@ -54,7 +54,8 @@ class RowConditions:
             if rule.id not in common
             and (matrix.dialect or len(rule.targets) < len(operator.rows) or _reads_types(rule))
         ]
-        self._checks = [_Check(operator, each, attrs) for each in (*rules, *operator.warnings) if each.targets]
+        stated: list[Rule | KnownFault] = [*rules, *operator.warnings]
+        self._checks = [_Check(operator, each, attrs) for each in stated if each.targets]
 
     def on(self, target: str) -> dict[Types, list[Condition]]:
         """Without the rows that the choices rule out."""

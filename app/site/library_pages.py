@@ -76,12 +76,11 @@ class LibraryPages:
         }
 
     def operator(self, op: str, target: str, server: Server, is_file: bool) -> Content:
-        """Among files, only the first target that has the operator gets a whole config as its example."""
+        """Among files, only the first target gets a whole config as its example."""
         if self.matrix.dialect:
             return self._dialect_pages.operator(op, target)
         operator = self.matrix.operators[op]
-        first = next((name for name, rows in operator.rows.items() if rows), None)
-        example = worked_example(self._validator, operator, target, is_file and target != first)
+        example = worked_example(self._validator, operator, target, is_file and target != self.matrix.default_target)
         conditions = {name: self._conditions(op, operator.opsets, name, ()) for name in operator.rows}
         return self._shared(op) | {
             "tensors": operator_page.tensors(self.matrix, operator, target),

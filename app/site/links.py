@@ -48,7 +48,7 @@ class Layout:
     def _url(self, page: Page) -> str:
         if page.kind == "compare":
             return "compare?" + urlencode({"from": page.baseline, "to": page.target})
-        path = "" if page.kind == "overview" else page.kind
+        path: str = "" if page.kind == "overview" else page.kind
         path = f"operators/{page.op}" if page.kind in ("operator", "topic") else path
         query = {"op": page.op} if page.kind == "try" and page.op else {}
         if page.target != self.default_target:

@@ -142,7 +142,8 @@ def test_an_operator_without_a_kernel_promises_no_accuracy_and_asks_what_can_be_
     assert "no kernel" in rope.text
     assert "within one step" not in rope.text
     assert "/v1/operators/rope/supported?src=F32&table=F32&dst=F32&target=npu-1" in rope.blocks[0]
-    assert "/v1/validate" in gate.blocks[0]
+    assert "/v1/operators/gate/supported" in gate.blocks[0]
+    assert "/v1/validate" in site_of(own_matrix(), extension="").render(Page("operator", "npu-2", "gate"))
 
 
 def report(digest, device="Card <A>"):

@@ -152,7 +152,7 @@ def test_a_model_is_fixed_and_the_new_file_is_downloaded(page, site, validator):
     page.get_by_text("Fix it for onnxruntime-1.32").click()
     expect(page.locator(".fix h4")).to_have_text(["What changed", "What is left"])
     expect(page.locator(".fix .report-cause")).to_contain_text("Erf")
-    assert "--" not in page.locator(".fix").text_content()
+    assert "--" not in page.locator(".card").inner_text()
     fixed = downloaded(page, page.get_by_text("Download least.onnxruntime-1.32.onnx"))
     report = check_model(fixed, validator, "onnxruntime")
     assert {node.source_op: node.supported for node in report.nodes} == {"Cast": True, "Min": True, "Erf": False}
