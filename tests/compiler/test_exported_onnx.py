@@ -326,6 +326,11 @@ def test_grouped_queries_attend_to_their_cache(sizes, attrs, rotary, is_packed):
     assert of_node("com.microsoft:GroupQueryAttention", inputs, constants, "y k2 v2", **attrs) < 1e-5
 
 
+def test_booleans_that_are_scattered_by_adding_stay_0_or_1():
+    nodes = [node("ScatterND", "x at new", "a", reduction="add"), node("Cast", "a", to=1)]
+    assert distance(nodes, {"x": np.ones(3, bool), "at": S64([[1], [1]]), "new": np.ones(2, bool)}) == 0
+
+
 def test_attention_writes_no_scores():
     inputs = {name: floats(1, 2, 64, 8) for name in "qkv"}
     assert launched(graph_of(written([node("Attention", "q k v", is_causal=1)], inputs, opset=23))) == ["attention"]

@@ -209,6 +209,8 @@ class OnnxImporter(Importer):
             inputs = [value and value.stored() for value in inputs]
         if node.op == "CastLike" and node.inputs[1] in self.booleans:
             attrs["to"] = TensorProto.BOOL
+        if attrs.get("reduction") == "add" and node.inputs[0] in self.booleans:
+            attrs["reduction"] = "max"
         n = Operands(inputs, attrs, max(len(node.outputs), 1), node.version)
         if attrs.get("broadcast") and "axis" in attrs:
             # Before operator set 7, `axis` says where the second operand's axes lie among the first's.
