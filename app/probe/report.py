@@ -55,9 +55,13 @@ class ProbeReport(Struct):
         return [each for each in self.findings if not each.known]
 
     @property
+    def disagreeing(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each.op for each in self.findings))
+
+    @property
     def untried(self) -> list[str]:
         """The operators of which nothing was measured."""
-        found = {each.op for each in self.findings}
+        found = self.disagreeing
         return [op for op, counts in self.operators.items() if not counts["cases"] and op not in found]
 
     def __str__(self) -> str:

@@ -16,7 +16,7 @@ from opmatrix.matrix.vocabulary import Vocabulary
 from opmatrix.probe.adapter import Adapter
 from opmatrix.probe.comparing import compare
 from opmatrix.probe.findings import Finding
-from opmatrix.probe.knobs import Config, key_of
+from opmatrix.probe.knobs import key_of
 from opmatrix.probe.learn.beginning import first_draft
 from opmatrix.probe.learn.draft import Draft
 from opmatrix.probe.learn.lesson import Lesson, Unexplained, lesson
@@ -39,7 +39,7 @@ _FRESH_SEEDS = 1 << 40
 class Learnt(Struct):
     """`changes` and `unexplained` are by operator. `cases`, `agreement` and `findings` are of a fresh draw.
 
-    For a release, `diff` is what `opmatrix diff` has from the one that it is like to it, which `diff_text` words.
+    For a release, `diff` is how it differs from the one that it is like, which `diff_text` words.
     """
 
     target: str
@@ -69,10 +69,8 @@ class Learnt(Struct):
         yield from (*self.diff_text.splitlines(), "") if self.diff else changes
         for op, examples in self.unexplained.items():
             yield f"{op}: no rule explains some answers, such as these:"
-            yield from (
-                f"  {each.answer}{f' ({each.reason})' * bool(each.reason)}: {key_of(each.config).decode()}"
-                for each in examples[: 1 if self.diff else None]
-            )
+            for each in examples[: 1 if self.diff else None]:
+                yield f"  {each.answer}{f' ({each.reason})' * bool(each.reason)}: {key_of(each.config).decode()}"
         yield from (f"Removed, as {reason}." for reason in self.removed)
         yield from (f"Left for you: {problem}." for problem in self.problems)
         for finding in self.findings:
@@ -82,9 +80,7 @@ class Learnt(Struct):
             yield f"Time ran out for {ops}; what is left unexplained there is unknown. Give them a larger --budget."
         if not self.complete:
             yield "The run was cut short, so only the operators that were done are corrected."
-        share = (
-            "" if self.agreement is None else f" It agrees with the library on {self.agreement:.2%} of a fresh draw."
-        )
+        share = f" It agrees with the library on {self.agreement:.2%} of a fresh draw." if self.cases else ""
         yield (f"Wrote {', '.join(self.written)}." if self.written else "Nothing to change.") + share
 
 
@@ -96,15 +92,14 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
         asking = replace(run, matrix=start, like=None)
         is_dialect = run.validator.matrix.dialect is not None
         sample = run.sample or (_DIALECT_SAMPLE if is_dialect else None)
-        lessons: dict[str, Lesson] = {}
-        missed: dict[str, list[Config]] = {op: [] for op in run.ops}
+        lessons, missed = dict[str, Lesson](), list[Finding]()
         changes, removed, problems = dict[str, list[str]](), list[str](), list[Problem]()
         draft, questions, ops, report = first, 0, run.ops, None
-        like = first.target(run.target).get("like") if run.like not in (None, run.target) else run.target
         if run.is_release:
+            like = first.target(run.target)["like"] if run.like != run.target else run.target
             tell(f"Comparing {len(ops)} operators of release {run.version} with {like}.")
             report = compare(replace(asking, sample=sample), with_rows=True)
-            ops = _doubted(report, missed)
+            ops, missed = report.disagreeing, [*report.findings]
         known = {each.message for each in problems_at(start)} if ops and not is_new else set()
         for turn in range(1, (_DIALECT_ROUNDS if is_dialect else _MOST_ROUNDS) + 1):
             if run.interrupted or not ops:
@@ -120,9 +115,12 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
             removed, problems = tidy(draft, result, known)
             checking = replace(asking, matrix=result, seed=run.seed + turn * _FRESH_SEEDS, sample=sample)
             report = None if run.interrupted else (compare if run.is_release else probe)(checking)
-            doubted = _doubted(report, missed) if report and report.complete else ()
-            ops = tuple(op for op in doubted if op not in lessons or not lessons[op].is_cut_short)
-    if is_complete := bool(report and report.complete):
+            if report:
+                missed += report.findings
+                late = {op for op, each in lessons.items() if each.is_cut_short}
+                ops = tuple(op for op in report.disagreeing if report.complete and op not in late)
+    is_complete = bool(report and report.complete)
+    if report and is_complete:
         _record(draft, run, report)
     elif is_new:
         draft.data[0]["operators"] = {op: each for op, each in draft.data[0]["operators"].items() if op in lessons}
@@ -144,24 +142,15 @@ def learn(run: Run, output: pathlib.Path) -> Learnt:
     )
 
 
-def _doubted(report: ProbeReport, missed: Mapping[str, list[Config]]) -> tuple[str, ...]:
-    """The operators that disagree. `missed` gains the configs."""
-    for finding in report.findings:
-        missed[finding.op].append(finding.config)
-    return tuple(dict.fromkeys(finding.op for finding in report.findings))
-
-
 def _difference(run: Run, like: str, output: pathlib.Path) -> tuple[Diff, str]:
     old, new = run.validator.matrix, load_matrix(output)
     diff = diff_sides(side_of(old, like), side_of(new, run.target, str(output) * (like == run.target)))
     return diff, as_text(diff, old, new)
 
 
-def _lesson(
-    missed: Mapping[str, Sequence[Config]], rounds: int, is_release: bool, run: Run, op: str, adapter: Adapter
-) -> Lesson:
+def _lesson(missed: Sequence[Finding], rounds: int, is_release: bool, run: Run, op: str, adapter: Adapter) -> Lesson:
     ask = adapter.for_seconds(run.budget, patient=is_release)
-    return lesson(run.spaces(op), ask, run.seed, missed[op], rounds, is_release)
+    return lesson(run.spaces(op), ask, run.seed, (each.config for each in missed if each.op == op), rounds, is_release)
 
 
 def _revise(draft: Draft, start: pathlib.Path, target: str, lessons: Mapping[str, Lesson]) -> dict[str, list[str]]:
@@ -172,17 +161,14 @@ def _revise(draft: Draft, start: pathlib.Path, target: str, lessons: Mapping[str
     return {op: revision.changes[op] for op in revision.vocabulary.operators if op in revision.changes}
 
 
-def _record(draft: Draft, run: Run, report: ProbeReport | None) -> None:
+def _record(draft: Draft, run: Run, report: ProbeReport) -> None:
     """The evidence of a matrix that needed no change stands, if it is of this version."""
     was_changed, entry = draft.is_changed, draft.target(run.target)
     known = entry.get("evidence") or {}
-    is_current = (
-        not was_changed and "agreement" in known and known.get("version") == (run.version or known.get("version"))
-    )
-    if report and report.agreement is not None and not is_current:
+    is_current = not was_changed and "agreement" in known and run.version in (None, known.get("version"))
+    if report.agreement is not None and not is_current:
         version = {"version": run.version} if run.version else {}
         # Rounded down, so that it reads 1.0 only if every case agreed.
         agreement = report.agreed * 10_000 // report.cases / 10_000
-        entry["evidence"] = (
-            version | known | version | {"seed": run.seed, "cases": report.cases, "agreement": agreement}
-        )
+        measured = {"seed": run.seed, "cases": report.cases, "agreement": agreement}
+        entry["evidence"] = version | known | version | measured

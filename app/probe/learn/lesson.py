@@ -63,7 +63,7 @@ class Lesson:
     defining: frozenset[str]
     unexplained: list[Unexplained]
     questions: int
-    is_cut_short: bool
+    is_cut_short: bool = False
 
 
 def lesson(
@@ -79,7 +79,7 @@ def lesson(
     effort = _DIALECT_EFFORT if spaces[0].is_dialect else _OWN_EFFORT
     explainer = Explainer(inquiry, reach, effort.walks, effort.guesses * rounds)
     explorer = Explorer(inquiry, explainer, reach, rng)
-    breaks, sampled = list[int](), set[int]()
+    breaks, sampled, is_surveyed = list[int](), set[int](), False
     # Before the survey gives the spaces the library's rows.
     planned = [*given, *(() if spaces[0].is_dialect else (*cases(spaces[0], seed), *cases_with_data(spaces[0], seed)))]
     surveys = [Survey(inquiry, table, breaks, planned) for table in inquiry.tables]
@@ -97,7 +97,6 @@ def lesson(
         digest(configs)
         sampled.update(each.index for each in map(inquiry.ask, configs) if each and is_release)
 
-    is_surveyed = False
     try:
         for survey in surveys:
             survey.run()
@@ -122,8 +121,8 @@ def lesson(
             digest(())
         explainer.reconsider()
     except OutOfTimeError:
-        lesson = _concluded(inquiry, explainer, 0, is_cut_short=True)
-        return lesson if is_surveyed else replace(lesson, rows={}, contradicted={}, statements=[Statement(_UNMEASURED)])
+        found = replace(_concluded(inquiry, explainer, 0), is_cut_short=True)
+        return found if is_surveyed else replace(found, rows={}, contradicted={}, statements=[Statement(_UNMEASURED)])
     return _concluded(inquiry, explainer, sum(1 << index for index in sampled))
 
 
@@ -135,7 +134,7 @@ def _draws(inquiry: Inquiry, rng: Random, count: int) -> Iterable[Config | None]
         yield from islice(drawn(space, rng.getrandbits(32) + (1 << 32)), share)
 
 
-def _concluded(inquiry: Inquiry, explainer: Explainer, sampled: int, is_cut_short: bool = False) -> Lesson:
+def _concluded(inquiry: Inquiry, explainer: Explainer, sampled: int) -> Lesson:
     """What stays unexplained makes its surroundings unknown, unless it is rare among the random cases in `sampled`."""
     seen, space = inquiry.seen, inquiry.spaces[-1]
     clauses = [clause for clause in inquiry.clauses if not clause.rule]
@@ -162,5 +161,4 @@ def _concluded(inquiry: Inquiry, explainer: Explainer, sampled: int, is_cut_shor
         space.definitions,
         [Unexplained(each.config, each.label, each.reason) for each in examples],
         inquiry.questions,
-        is_cut_short,
     )
