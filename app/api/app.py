@@ -41,9 +41,7 @@ def app_for(service: Service, metrics_tables: Sequence[int] = ()) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         worker.start()
-        starting = asyncio.create_task(
-            readiness.start(settings.warm, service.models.load_folder if settings.models else None)
-        )
+        starting = asyncio.create_task(readiness.start(settings.warm, bool(settings.models), service.models.start))
         if settings.warm:
             validator.compile_all()
         yield

@@ -16,7 +16,7 @@ from opmatrix.api.model_folder import id_of
 from opmatrix.api.settings import Settings
 from opmatrix.api.worker.wire import LoadedModel, ModelCall, ModelOrder
 from opmatrix.compiler.any_shape import AnyShapeModel
-from opmatrix.compiler.pipeline import ModelCompiler, check_on_targets
+from opmatrix.compiler.pipeline import ModelCompiler, check_on_targets, prepare_to_compile
 from opmatrix.compiler.steps import chosen_tensors
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.errors import ModelError
@@ -150,6 +150,9 @@ class Decoder:
         if format_ == "json":
             return msgspec.json.encode(answer)
         return written_report(title, with_hints(answer, request.file(), self._validator), format_).encode()
+
+    def prepare_to_read(self) -> None:
+        prepare_to_compile()
 
     def model_order(self, request: ModelRequest, target: str) -> ModelOrder:
         """Once the model is seen to load, so that a file which takes too much to read never reaches the worker."""

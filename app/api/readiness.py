@@ -13,6 +13,7 @@ from opmatrix.api.worker.client import WorkerClient
 from opmatrix.formats.arrays import Array
 from opmatrix.interface.inputs import operator_run
 from opmatrix.runtime.errors import DeviceError, NoDeviceError
+from opmatrix.runtime.results import DeviceInfo
 from opmatrix.validation.errors import ConfigError, UnsupportedError
 from opmatrix.validation.examples import example_config
 from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
@@ -28,14 +29,13 @@ class Readiness:
         self._probes, self._warming, self._sum_was_wrong = 0, False, False
         self._probing: asyncio.Task[str | None] | None = None
 
-    async def start(self, warm: bool, load_models: Callable[[], Awaitable[None]] | None) -> None:
+    async def start(self, warm: bool, has_models: bool, start_models: Callable[[DeviceInfo], Awaitable[None]]) -> None:
         """Says in the log which device was chosen."""
-        self._warming = warm or bool(load_models)
+        self._warming = warm or has_models
         try:
             info = await self._worker.device()
             _log.info("Running on %s (%s).", info.name, info.platform)
-            if load_models:
-                await load_models()
+            await start_models(info)
             if warm:
                 await self._warm_up()
         except (DeviceError, QueueFullError) as error:

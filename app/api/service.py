@@ -21,6 +21,7 @@ from opmatrix.formats.tensors.outputs import Outputs
 from opmatrix.rewriting.fixing import went_too_far, with_comparison
 from opmatrix.rewriting.result import Comparison, FixedModel
 from opmatrix.runtime.errors import DeviceError
+from opmatrix.runtime.results import DeviceInfo
 from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import load_validator
 
@@ -60,7 +61,10 @@ class ModelLibrary:
         except (DeviceError, TooLargeError) as error:
             return Comparison.failed(error)
 
-    async def load_folder(self) -> None:
+    async def start(self, device: DeviceInfo) -> None:
+        """Loads the folder's models. Beside a GPU, a process also gets ready to read the first that is sent."""
+        if device.kind != "cpu":
+            await self.readers.call(0, self._decoder.prepare_to_read)
         for name in self.folder.names()[: self._settings.max_models]:
             try:
                 await self.id_for(name)

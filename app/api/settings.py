@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, DirectoryPath, Field, PositiveInt, SecretStr
+from pydantic import BeforeValidator, DirectoryPath, Field, NonNegativeInt, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from opmatrix.api.worker.wire import WorkerOptions
@@ -67,6 +67,7 @@ class Settings(BaseSettings):
     max_work: PositiveInt = Field(default=10**12, description="estimated multiply-adds, or elements touched, in a run")
     max_queue: PositiveInt = Field(default=256, description="requests waiting for the device, in each HTTP process")
     max_queue_bytes: PositiveInt = Field(default=4 * _GIB, description="the bytes that those requests hold together")
+    build_processes: NonNegativeInt = Field(default=4, description="processes kept ready to build programs, on NVIDIA")
     max_plans: PositiveInt = Field(default=4096, description="launch plans kept")
     max_programs: PositiveInt = Field(default=1024, description="built programs kept in memory")
     max_models: PositiveInt = Field(default=256, description="models kept loaded")

@@ -66,11 +66,13 @@ class Importer(ABC):
         """What is known of the outputs of a node that is ill formed, or only has no mapping."""
 
     def inputs_of(self, node: FileNode) -> list[Value | None]:
+        inputs: list[Value | None] = []
         for name in node.inputs:
-            if name and self.values[name] is None:
+            inputs.append(self.values[name] if name else None)
+            if name and inputs[-1] is None:
                 message = f"Not checked: nothing is known of {name[:200]!r}, as an earlier node was refused."
                 raise RefusedNodeError(Finding(NOT_CHECKED, message, "/operators"))
-        return [self.values[name] if name else None for name in node.inputs]
+        return inputs
 
     def lowered(self, shapes: Shapes, assumed: Mapping[str, Assumed]) -> Lowered:
         """`assumed` stands in for what cannot be known of the outputs of a node that is refused."""
@@ -92,8 +94,8 @@ class Importer(ABC):
 
     def _refusals(self, position: int, node: FileNode, model_outputs: set[str]) -> Sequence[Finding]:
         """Lowers the node, or says why not."""
-        for name in filter(None, node.inputs):
-            if name not in self.values:
+        for name in node.inputs:
+            if name and name not in self.values:
                 raise ModelError(f"node {node.name!r} reads {name!r}, which nothing gives a value")
         findings = self._attempt(position, node, model_outputs)
         is_by_sizes = findings and findings[0].rule not in (NO_MAPPING, *UNCHECKED)
@@ -132,11 +134,13 @@ class Importer(ABC):
             results = self.lower(Builder(self.program, position), node)
             if len(results) < len(node.outputs):
                 raise ValueError(f"it has {len(node.outputs)} outputs, but gives {len(results)}")
-            named = {name: value for name, value in zip(node.outputs, results, strict=False) if name}
-            require_expressible(
-                value.tensor for name, value in named.items() if name in model_outputs and value.tensor.size
-            )
-            self.values.update(named)
+            if not model_outputs.isdisjoint(node.outputs):
+                pairs = zip(node.outputs, results, strict=False)
+                require_expressible(
+                    value.tensor for name, value in pairs if name in model_outputs and value.tensor.size
+                )
+            self.values.update(zip(node.outputs, results, strict=False))
+            self.values.pop("", None)
             return ()
         except RefusedNodeError as refusal:
             return refusal.findings

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 
 from opmatrix.check.as_stated import Judgement
 from opmatrix.check.causes import report_on, unread_report
@@ -67,6 +68,13 @@ def compile_model(
     outputs: Collection[str] = (),
 ) -> Graph:
     return ModelCompiler(content, validator, target, outputs).graph(shapes or {})
+
+
+def prepare_to_compile() -> None:
+    """Does now what a first model would wait for."""
+    for module in ("any_shape", "building", "from_onnx.importer", "from_tflite.importer"):
+        import_module(f"opmatrix.compiler.{module}")
+    builtin_validator().compile_all(EXECUTED_TARGET)
 
 
 class ModelCompiler:

@@ -37,6 +37,9 @@ class Lasting:
         self.derived: dict[object, Sequence[Array]] = {}
         # By the `id` of a node: a number that those which differ only in their tensors have too, and the node.
         self.node_kinds: dict[int, tuple[int, FileNode]] = {}
+        # Of those nodes: the ones that have a lowering of their own, and the boolean outputs for some boolean inputs.
+        self.plain_nodes: set[int] = set()
+        self.booleans: dict[object, Sequence[str]] = {}
         self.functions = model.functions if model else {}
         # The graphs by which the format defines nodes, by their kind and types.
         self.definitions: dict[object, FileGraph] = {}

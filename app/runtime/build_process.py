@@ -1,29 +1,45 @@
-"""Builds programs into the folder that keeps them, for the process that started this one."""
+"""One of the processes of builders.py. It answers each program on its input with the binary."""
 
 import os
 import pickle
 import sys
 import threading
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
 
 from opmatrix.runtime.devices import candidates
+from opmatrix.runtime.errors import DeviceError
 from opmatrix.runtime.opencl import cl
 from opmatrix.runtime.programs import Programs
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _listen(questions: SimpleQueue[Any]) -> None:
+    """It sees the input end even in the middle of a build."""
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        while True:
+            questions.put(pickle.load(sys.stdin.buffer))
     os._exit(0)
 
 
 def main() -> None:
-    info, traits, folder, programs = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    if sys.platform != "win32":
-        os.nice(10)
+    # A driver may write to standard output.
+    answers, questions = os.fdopen(os.dup(1), "wb"), SimpleQueue[Any]()
+    os.dup2(2, 1)
+    threading.Thread(target=_listen, args=[questions], daemon=True).start()
+    info, traits, folder = questions.get()
     (device,) = candidates(info.id)
-    if device.info == info:
-        Programs(cl.Context([device.handle]), device, traits, folder, len(programs)).get(programs)
-    os._exit(0)
+    if device.info != info:
+        os._exit(1)
+    programs = Programs(cl.Context([device.handle]), device, traits, folder, 1)
+    answer: object = True
+    while True:
+        pickle.dump(answer, answers)
+        answers.flush()
+        try:
+            answer = programs.binary(questions.get())
+        except (cl.Error, DeviceError):
+            answer = None
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ class Connection:
         self.queue = cl.CommandQueue(self.context)
         self.transfers = (Transfers if device.handle.host_unified_memory else StagedTransfers)(self.queue)
         self.skips_events = device.traits.has_ptx and launching.IS_POSSIBLE
-        self._lock = threading.RLock()
+        self._lock, self._opener = threading.RLock(), threading.get_ident()
+        # Whether more than one thread has used it.
+        self.is_shared = False
         self.memory = DeviceMemory(self.queue, device.info, self._lock)
 
     def part_of(self, buffer: Any, offset: int, size: int) -> Any:
@@ -48,6 +50,7 @@ class Connection:
     def __enter__(self) -> None:
         """Holds the device."""
         self._lock.acquire()
+        self.is_shared |= threading.get_ident() != self._opener
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         """Turns the driver's errors into ours. A failure leaves no copy in flight."""

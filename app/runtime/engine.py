@@ -1,8 +1,9 @@
 """Runs calls and graphs on one device."""
 
 import logging
+import multiprocessing
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -26,7 +27,7 @@ from opmatrix.runtime.errors import DeviceError, DeviceMemoryError, NoDeviceErro
 from opmatrix.runtime.executable import Executable, Prepared
 from opmatrix.runtime.layout import Layout, lay_out
 from opmatrix.runtime.loaded import LoadedGraph, MakeRoom, ResidentModel
-from opmatrix.runtime.opencl import cl
+from opmatrix.runtime.opencl import BuiltProgram, cl
 from opmatrix.runtime.programs import Programs
 from opmatrix.runtime.results import EngineStats, Outcome
 from opmatrix.runtime.weights import Weights
@@ -64,7 +65,7 @@ class Engine:
     ) -> None:
         """Takes the best device that can really run a kernel, among those that `device` names. Raises NoDeviceError."""
         folder = Path(cache_dir or os.environ.get("OPMATRIX_CACHE_DIR") or user_cache_path("opmatrix")) / "programs"
-        problems, advice, self.background = [], "", Background()
+        problems, advice = [], ""
         for candidate in candidates(device or os.environ.get("OPMATRIX_DEVICE")):
             if unmet := candidate.unmet_requirements():
                 problems.append(f"{candidate.info.name} lacks {' and '.join(unmet)}")
@@ -75,6 +76,7 @@ class Engine:
                 self.info, self.traits = candidate.info, _proven_traits(self.connection, folder)
                 self._call_traits = self.traits._replace(chains=False)
                 self._programs = Programs(self.connection.context, candidate, self.traits, folder, max_programs)
+                self.background, self._builds_stall = Background(self._programs.builders.stop), candidate.is_nvidia
                 self._prepared: LRUCache[Call, Prepared] = LRUCache(max_plans, _weight)
                 self._ready = _ReadyCalls(min(max_plans, _MOST_READY_CALLS))
                 if self.run(_PROBE, {"src": np.ones(1, np.float32)}).outputs["dst"][0] == -1:
@@ -100,8 +102,7 @@ class Engine:
         if prepared is None:
             traits = self._call_traits._replace(is_built=self._programs.__contains__)
             prepared = self._prepare(Graph.of_call(call, {}), traits, for_any_shape=True, may_build=may_build)
-            if faster := frozenset(prepared.faster):
-                self.background.submit(faster, lambda: self.build_apart(faster))
+            self._build_later(prepared.faster)
         shared = (
             Weights(self.connection).place(prepared.layout, {}, prepared.programs) if prepared.layout.shared else {}
         )
@@ -122,7 +123,7 @@ class Engine:
 
     def warm(self, call: Call) -> None:
         """Builds all that the fastest plan of any shape of it could launch."""
-        self._programs.get(plan_call(call, self._call_traits).programs)
+        self._built(plan_call(call, self._call_traits).programs, set())
 
     def run_every_way(self, call: Call, inputs: Mapping[str, Array]) -> Iterator[Outcome]:
         """Runs the call with its fastest plan, and then with each that other sizes would get."""
@@ -177,13 +178,31 @@ class Engine:
         traits = self._fastest_traits(graph)
         return _launched(lay_out(graph, _plans(graph, traits), traits, weights.offsets))
 
-    def build_apart(self, programs: Collection[Program]) -> None:
-        """For a job in the background. If the other process could not keep them, they are built here after all."""
-        if missing := [each for each in programs if not self._programs.is_stored(each)]:
-            self.background.in_process("opmatrix.runtime.build_process", self._programs.task(missing))
-        for each in programs:
-            self.background.require_running()
-            self._programs.get([each])
+    def build_idly(self, programs: Collection[Program]) -> None:
+        """For a job in the background."""
+        self._programs.get_idly(programs)
+
+    def keep_builders(self, count: int) -> None:
+        """For a server: with a driver whose builds hold up runs, so many processes stand ready to do them."""
+        if self._builds_stall:
+            self.connection.is_shared = True
+            self._programs.builders.keep(count)
+
+    def _built(self, needed: Set[Program], spare: Set[Program], is_model: bool = False) -> dict[Program, BuiltProgram]:
+        """Other processes take a second to start, which pays for a model's many programs or to keep others' runs going.
+
+        Where they do the building, nobody waits for the `spare` ones. A pool's process leaves the cores to its peers.
+        """
+        if not self._builds_stall or (not self.connection.is_shared and multiprocessing.parent_process()):
+            return self._programs.get(needed | spare)
+        built = self._programs.get(needed, "apart" if self.connection.is_shared else "anywhere" if is_model else "here")
+        self._build_later(spare)
+        return built
+
+    def _build_later(self, programs: Set[Program]) -> None:
+        if missing := frozenset(each for each in programs if each not in self._programs):
+            self._programs.order(missing)  # The job may have to wait its turn.
+            self.background.submit(missing, partial(self._programs.get_idly, missing))
 
     def _traits_for(self, graph: Graph) -> Traits:
         return self.traits if len(graph.steps) > 1 else self._call_traits
@@ -193,7 +212,7 @@ class Engine:
         return fastest_traits(self._traits_for(graph), [step.call for step in graph.steps])
 
     def _prepare_first(self, graph: Graph, traits: Traits, weights: Weights, others: Sequence[Graph]) -> Prepared:
-        is_stored, chosen = cache(self._programs.is_stored), set[Program]()
+        is_stored, chosen, spare = cache(self._programs.is_stored), set[Program](), set[Program]()
         sparing = traits._replace(is_built=lambda program: program in chosen or is_stored(program))
         is_known = all(map(is_stored, fastest := self.fastest_programs(graph, weights)))
         for each in (graph, *others) if others or not is_known else ():
@@ -202,8 +221,8 @@ class Engine:
                 for call in dict.fromkeys(step.call for step in each.steps):
                     plan = plan_call(call, own)
                     chosen.update(launch.program for launch in plan.launches)
-                    chosen.update(plan.programs - plan.choices if others else ())
-        self._programs.get(chosen | fastest if is_known else chosen)
+                    spare.update(plan.programs - plan.choices if others else ())
+        self._built(chosen | fastest if is_known else chosen, spare, is_model=True)
         traits = self._fastest_traits(graph) if is_known else traits._replace(is_built=chosen.__contains__)
         return self._prepare(graph, traits, weights)
 
@@ -223,10 +242,15 @@ class Engine:
         plans, lacks_chains = _plans(graph, traits), traits.chains and traits.is_built is not None
         in_block = weights.offsets if weights else lambda constants: {}
         layout = lay_out(graph, plans, traits._replace(chains=False) if lacks_chains else traits, in_block)
-        programs = _launched(layout).union(*(plan.programs - plan.choices for plan in plans if for_any_shape))
-        if not may_build and not all(each in self._programs for each in programs):
+        needed, spare = (
+            _launched(layout),
+            set[Program]().union(*(x.programs - x.choices for x in plans if for_any_shape)),
+        )
+        if not may_build and not all(
+            each in self._programs for each in (needed if self._builds_stall else needed | spare)
+        ):
             raise NotReadyError
-        built = self._programs.get(programs)
+        built = self._built(needed, spare)
         kinds = {(x.launch.program, x.launch.kernel, x.launch.group_size) for x in (*layout.setup, *layout.launches)}
         limits = ((self._programs.group_limit(each, built[each], kernel), size) for each, kernel, size in kinds)
         limit = min((limit for limit, size in limits if limit < size), default=None)

@@ -67,7 +67,7 @@ class LoadedGraph:
             if (loaded := reference()) and not loaded.is_fastest:
                 graph = loaded._graph()
                 programs, loaded = engine.fastest_programs(graph, loaded._weights), None
-                engine.build_apart(programs)
+                engine.build_idly(programs)
                 if loaded := reference():
                     loaded.improve(make_room, graph)
 

@@ -5,22 +5,28 @@ import os
 import tempfile
 import threading
 from collections.abc import Collection
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
 
 from cachetools import LRUCache
 
 from opmatrix.kernels.nvidia.hopper import retargeted
 from opmatrix.kernels.plan import Program, Traits
 from opmatrix.kernels.source import source_text
+from opmatrix.runtime.builders import Builders, Built
 from opmatrix.runtime.devices import Device
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.runtime.opencl import BuiltProgram, cl
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
-_MOST_PARALLEL_BUILDS = 16
+_MOST_PARALLEL_BUILDS, _MOST_BUILDERS = 16, 6
+# Each process has a context, which takes up to half a gigabyte of the device's memory.
+_DEVICE_BYTES_PER_BUILDER = 8 << 30
+
+# In this process; in others; or in whichever is free first.
+Where = Literal["here", "apart", "anywhere"]
 
 
 class Programs:
@@ -28,7 +34,9 @@ class Programs:
 
     def __init__(self, context: cl.Context, device: Device, traits: Traits, folder: Path, most: int) -> None:
         self.built, self._lock = 0, threading.Lock()
-        self._context, self._device, self._traits, self._folder = context, device, traits, folder
+        self._context, self._device, self._folder = context, device, folder
+        room = min(_MOST_BUILDERS, os.cpu_count() or 1, device.info.memory_bytes // _DEVICE_BYTES_PER_BUILDER)
+        self.builders, self._here = Builders((device.info, traits, folder), max(room, 1)), threading.Lock()
         self._cached: LRUCache[Program, BuiltProgram] = LRUCache(most)
         self._building: dict[Program, Future[BuiltProgram]] = {}
         self._limits: LRUCache[tuple[Program, str], int] = LRUCache(4 * most)
@@ -57,17 +65,19 @@ class Programs:
         """In memory, or in the folder."""
         return program in self._cached or os.path.exists(self._entry(self._texts(program)))
 
-    def get(self, programs: Collection[Program]) -> dict[Program, BuiltProgram]:
+    def get(self, programs: Collection[Program], where: Where = "here") -> dict[Program, BuiltProgram]:
         """A thread waits for another's build only if it needs that very program."""
         with self._lock:
             found = {program: self._cached[program] for program in programs if program in self._cached}
             if len(found) == len(programs):
                 return found
             own = [program for program in programs if program not in found and program not in self._building]
-            pool = ThreadPoolExecutor(min(len(own) or 1, os.cpu_count() or 1, _MOST_PARALLEL_BUILDS))
+            pool = ThreadPoolExecutor(
+                min(len(own) or 1, _MOST_PARALLEL_BUILDS, (os.cpu_count() or 1) if where == "here" else len(own) or 1)
+            )
             # A product takes longest, so it must not be the last to start.
             own.sort(key=lambda program: len(source_text(program.file)), reverse=True)
-            self._building |= {program: pool.submit(self._keep, program) for program in own}
+            self._building |= {program: pool.submit(self._keep, program, where) for program in own}
             awaited = {program: self._building[program] for program in programs if program not in found}
         with pool:
             return found | {program: future.result() for program, future in awaited.items()}
@@ -80,20 +90,60 @@ class Programs:
                 self._limits[program, kernel] = cl.Kernel(built, kernel).get_work_group_info(*asked)
             return self._limits[program, kernel]
 
-    def task(self, programs: Collection[Program]) -> object:
-        """What build_process.py reads, to put these programs in the folder."""
-        return self._device.info, self._traits, self._folder, programs
+    def order(self, programs: Collection[Program]) -> dict[Program, Future[Built]]:
+        """Has other processes build them, once nothing that is waited for is left."""
+        return {
+            x: self.builders.submit(x, is_urgent=False) for x in programs if x not in self and self._is_for_others(x)
+        }
 
-    def _keep(self, program: Program) -> BuiltProgram:
+    def get_idly(self, programs: Collection[Program]) -> None:
+        """For a job in the background, which must end soon after the builders are stopped."""
+        ordered = self.order(programs)
+        for program in programs:
+            with suppress(CancelledError, cl.Error):
+                built = ordered[program].result() if program in ordered else None
+                if self.builders.is_stopped:
+                    raise DeviceError("the process is exiting")
+                if program not in self:
+                    self._remember(
+                        program, *((self._from_binary(built[0]), built[1]) if built else self._obtain(program))
+                    )
+
+    def _is_for_others(self, program: Program) -> bool:
+        """None is started for one that is in the folder. One that runs anyway spares this process the driver's part."""
+        return bool(self.builders) or not self.is_stored(program)
+
+    def _remember(self, program: Program, ready: BuiltProgram, was_built: bool) -> BuiltProgram:
+        with self._lock:
+            self.built += was_built
+            self._cached[program] = ready
+        return ready
+
+    def binary(self, program: Program) -> tuple[bytes, bool]:
+        """For another process, and whether it had to be built. Loading it here puts it in the driver's own cache."""
+        built, was_built = self._obtain(program)
+        self._from_binary(binary := _binary(built))
+        return binary, was_built
+
+    def _keep(self, program: Program, where: Where) -> BuiltProgram:
         try:
-            ready, was_built = self._obtain(program)
-            with self._lock:
-                self._cached[program] = ready
-                self.built += was_built
-            return ready
+            is_here = where == "here" or not self._is_for_others(program)
+            return self._remember(program, *(self._obtain(program) if is_here else self._obtain_apart(program, where)))
         finally:
             with self._lock:
                 del self._building[program]
+
+    def _obtain_apart(self, program: Program, where: Where) -> tuple[BuiltProgram, bool]:
+        """What no other process could build is built here, which also gives the error if there is one."""
+        future = self.builders.submit(program, is_urgent=True)
+        if where == "anywhere":
+            with self._here:
+                if future.cancel():
+                    return self._obtain(program)
+        if built := future.result():
+            with suppress(cl.Error):
+                return self._from_binary(built[0]), built[1]
+        return self._obtain(program)
 
     def _texts(self, program: Program) -> list[str]:
         return [self._text(program), *(self._text(each) + source_text("link_entry.h") for each in program.members)]

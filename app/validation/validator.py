@@ -59,12 +59,12 @@ class Validator:
         self._resolved: dict[tuple[str, str | None], tuple[Validator, str, Operator, ConfigReader]] = {}
         self._readers: dict[tuple[str, range], ConfigReader] = {}
 
-    def compile_all(self) -> None:
+    def compile_all(self, only_target: str | None = None) -> None:
         """The operators of the default target. A dialect has too many versions of too many operators for that."""
         for operator in () if self._nodes else self.matrix.operators.values():
             if self.matrix.default_target in operator.rows:
                 self._reader(operator)
-                for target in operator.rows:
+                for target in operator.rows if only_target is None else [only_target]:
                     self._compile(operator, target)
 
     def library(self, target: object) -> "tuple[Validator, str]":

@@ -77,7 +77,7 @@ def test_a_shape_that_comes_again_is_chained_and_reads_the_same_weights():
     assert counts == [2, 1, 1]
 
 
-def test_a_product_makes_do_with_the_tile_that_is_built_until_its_own_is(validator, monkeypatch, tmp_path):
+def test_a_product_makes_do_with_the_tile_that_is_built_until_its_own_is(validator, monkeypatch):
     (usual,) = tiles.FAMILIES["cpu"]
     tall = usual._replace(rows=64, warp_rows=64, cost=usual.cost._replace(per_group=1.5))
     monkeypatch.setitem(tiles.FAMILIES, "cpu", (usual, tall))
@@ -95,10 +95,9 @@ def test_a_product_makes_do_with_the_tile_that_is_built_until_its_own_is(validat
 
 def test_runs_go_on_while_a_call_builds_and_none_builds_unless_it_may(validator, monkeypatch):
     engine, obtain, runs = Engine(), Programs._obtain, []
-    negation = validator.accept({"op": "neg", "inputs": {"src": {"dtype": "F32", "shape": [1]}}})[0]
 
     def obtain_after_a_run(programs, program):
-        runs.append(engine.run(negation, {"src": np.ones(1, np.float32)}).outputs["dst"][0])
+        runs.append(engine.run(*negation(validator)).outputs["dst"][0])
         return obtain(programs, program)
 
     monkeypatch.setattr(Programs, "_obtain", obtain_after_a_run)
@@ -106,19 +105,37 @@ def test_runs_go_on_while_a_call_builds_and_none_builds_unless_it_may(validator,
         engine.run(*product(validator, 8), None, False)
     (building := threading.Thread(target=engine.run, args=product(validator, 8), daemon=True)).start()
     building.join(60)
-    assert set(runs) == {-1}
+    assert set(runs) == {1}
 
 
-def test_a_build_in_the_background_neither_delays_the_exit_nor_outlives_it(tmp_path):
-    (tmp_path / "endless.py").write_text("import time; time.sleep(1000)")
+def negation(validator, op="neg"):
+    return validator.accept({"op": op, "inputs": {"src": {"dtype": "F32", "shape": [1]}}})[0], {"src": -np.ones(1, "f")}
+
+
+def test_where_builds_stall_runs_a_server_builds_in_other_processes_or_else_in_its_own(
+    validator, monkeypatch, tmp_path
+):
+    engine, build, built_here = Engine(cache_dir=tmp_path), Programs._build, []
+    monkeypatch.setattr(Programs, "_build", lambda programs, texts: built_here.append(1) or build(programs, texts))
+    engine._builds_stall = True
+    engine.keep_builders(1)
+    assert engine.run(*negation(validator, "abs")).outputs["dst"] == 1
+    assert engine.stats().programs_built == 2 and not built_here
+    monkeypatch.setattr(sys, "executable", "false")
+    for process in list(engine._programs.builders._processes):
+        process.kill()
+    assert engine.run(*negation(validator, "floor")).outputs["dst"] == -1
+    assert engine.run(*negation(validator, "round")).outputs["dst"] == -1 and len(built_here) == 2
+
+
+def test_a_build_in_the_background_neither_delays_the_exit_nor_outlives_it():
     script = """
-import time
-from opmatrix.runtime.background import Background
-background = Background()
-background.submit(0, lambda: background.in_process("endless", None))
-while not background._process:
-    time.sleep(0.01)
-print(background._process.pid)
+from opmatrix.kernels.plan import Program
+from opmatrix.runtime import builders, engine
+builders._COMMAND = "-c", "import time; time.sleep(1000)"
+opened = engine.Engine()
+opened._build_later({Program.of("move.cl")})
+print(*(each.pid for each in opened._programs.builders._processes))
 """
-    ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, timeout=60, check=True)
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60, check=True)
     assert not psutil.pid_exists(int(ended.stdout)) and not ended.stderr

@@ -37,6 +37,11 @@ class Jobs:
         try:
             limits = {"max_plans": options.max_plans, "max_programs": options.max_programs}
             self._engine = Engine(options.device, cache_dir=options.cache_dir, **limits)
+            self._engine.keep_builders(options.build_processes)
+            if self._engine.info.kind != "cpu":
+                from opmatrix.compiler.pipeline import prepare_to_compile
+
+                prepare_to_compile()
         except NoDeviceError as error:
             self._why_no_engine = str(error)
         self._models = ModelStore(self.engine, options, stored, supervisor, status)

@@ -50,6 +50,7 @@ class WorkerOptions(NamedTuple):
     deadline_seconds: float
     max_elements: int
     max_work: int
+    build_processes: int
 
 
 class WorkerStatus(ctypes.Structure):

@@ -64,6 +64,9 @@ class OnnxImporter(Importer):
         return {name: self._input(name, self.graph.tensors[name], shapes.get(name)) for name in names}
 
     def lower(self, builder: Builder, node: FileNode) -> Sequence[Value]:
+        # What an earlier shape lowered by the table is lowered so again, for a tensor's type is the same in each.
+        if id(node) in self.program.lasting.plain_nodes:
+            return self._lower_once(builder, node, self.inputs_of(node))
         if node.version > (newest := _NEWEST.get(node.domain, node.version)):
             said = f"operator set {node.version} of {node.domain or 'ONNX'} is newer than {newest}, the newest known"
             raise RefusedNodeError(Finding(NEWER_OPSET, f"Not checked: {said}.", "/operators"))
@@ -74,6 +77,9 @@ class OnnxImporter(Importer):
         elif node.full_op not in LOWERINGS:
             raise unknown_operator(node)
         elif not (results := self._of_doubles(builder, node)):
+            self.program.lasting.plain_nodes.update(
+                [id(node)] * (not self._depth and not self._doubles and not self._has_doubles(node))
+            )
             return self._lower_once(builder, node, self.inputs_of(node))
         for name, (_, stated) in zip(node.outputs, results, strict=False):
             if stated == "float64" and name in self._results:
@@ -140,7 +146,7 @@ class OnnxImporter(Importer):
 
     def _of_doubles(self, builder: Builder, node: FileNode) -> list[Typed]:
         """Nothing unless the node has the device compute with float64."""
-        if not self._doubles and node.op not in ("Cast", "CastLike") and "float64" not in self._types(node):
+        if not self._doubles and not self._has_doubles(node):
             return []
         inputs = self.inputs_of(node)
         given = {name: value for name, value in zip(node.inputs, inputs, strict=True) if value}
@@ -163,8 +169,10 @@ class OnnxImporter(Importer):
         pairs = zip(node.outputs, values, strict=False)
         return [Typed(value, "float64" if name in doubles else self._stated_type(name)) for name, value in pairs]
 
-    def _types(self, node: FileNode) -> list[str]:
-        return [value.dtype for name in node.inputs if (value := self.values.get(name))]
+    def _has_doubles(self, node: FileNode) -> bool:
+        """Whether it may make or read any."""
+        types = (value.dtype for name in node.inputs if (value := self.values.get(name)))
+        return node.op in ("Cast", "CastLike") or "float64" in types
 
     def _lower_once(self, builder: Builder, node: FileNode, inputs: list[Value | None]) -> Sequence[Value]:
         """A node that is like an earlier one repeats its operations."""
@@ -180,7 +188,8 @@ class OnnxImporter(Importer):
             sources = dict(zip(repeated.ids, ids, strict=True))
             results: Sequence[Value] = program.repeat(repeated.additions, sources, builder.node, repeated.results)
             self.booleans.difference_update(node.outputs)
-            self.booleans.update(compress(node.outputs, repeated.booleans))
+            if True in repeated.booleans:
+                self.booleans.update(compress(node.outputs, repeated.booleans))
             return results
         unknown = {value.id for value in inputs if value and _bytes(program, value) is None}
         start, spent = program.count, program.allowance.spent
@@ -218,7 +227,10 @@ class OnnxImporter(Importer):
             inputs[1] = n[1].viewed((*n[1].shape, *[1] * after))
         results = LOWERINGS[node.full_op](builder, n)
         self.booleans.difference_update(node.outputs)
-        self.booleans.update(boolean_outputs(node, self.booleans))
+        known, key = self.program.lasting.booleans, (id(node), *map(self.booleans.__contains__, node.inputs))
+        if key not in known:
+            known[key] = boolean_outputs(node, self.booleans)
+        self.booleans.update(known[key])
         return [results] if isinstance(results, Value) else results
 
     def declared_outputs(self, node: FileNode, unmapped: bool) -> Mapping[str, Tensor]:

@@ -23,9 +23,11 @@ def fuse(program: Program, roots: Sequence[Value]) -> None:
         if first is None:
             continue
         fusions = _FUSIONS if program.writer(computed[0]) else _FUSIONS_ACROSS_RESHAPES
-        fused = next(filter(None, (fusion(program, first, operation) for fusion in fusions)), None)
-        if fused and fused.inferred():
-            program.define(fused)
+        for fusion in fusions:
+            if fused := fusion(program, first, operation):
+                if fused.inferred():
+                    program.define(fused)
+                break
     _skip_unread_parts(program, roots)
 
 

@@ -10,7 +10,11 @@ from opmatrix.compiler.program import Program
 def use_norms(program: Program, roots: Sequence[Value]) -> None:
     """The scale and the offset that follow become the operator's tail."""
     for operation in program.needed(roots):
-        if operation.dst.dtype in FLOATS and (found := _Matcher(program, operation).norm()):
+        if (
+            operation.op in ("cast", "div", "mul")
+            and operation.dst.dtype in FLOATS
+            and (found := _Matcher(program, operation).norm())
+        ):
             program.define(found)
 
 

@@ -27,7 +27,8 @@ def use_quantized_operators(program: Program, as_stated: bool) -> bool:
     Without, it says whether there was such a node.
     """
     rewriter = _Rewriter(program, as_stated)
-    for operation in program.operations():
+    operations = program.operations()
+    for operation in operations if any(each.op in ("quantize", "dequantize") for each in operations) else ():
         rewriter.visit(operation)
     return rewriter.met_foreign_node
 

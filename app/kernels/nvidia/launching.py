@@ -23,4 +23,5 @@ def _size(size: int) -> object:
 @cache
 def _enqueue() -> Any:
     # Looked up through pyopencl's extension, the symbol is that of the very loader which it uses.
-    return ctypes.CDLL(sys.modules["pyopencl._cl"].__file__).clEnqueueNDRangeKernel
+    # It keeps the interpreter, or beside a busy thread each of a model's launches would wait to get that back.
+    return ctypes.PyDLL(sys.modules["pyopencl._cl"].__file__).clEnqueueNDRangeKernel
