@@ -49,7 +49,7 @@ class Additions(NamedTuple):
     """All that a program gained after it had `start` values."""
 
     start: int
-    count: int
+    values: int
     operations: Sequence[Operation]
     constants: Sequence[tuple[int, Array]]
     charged: int
@@ -140,7 +140,7 @@ class Program:
             return [x and Value(x.id + shift if x.id > start else sources[x.id], x.tensor, x.constant) for x in values]
 
         self.charge(additions.charged)
-        self.count += additions.count
+        self.count += additions.values
         for old, array in additions.constants:
             self._constants[old + shift] = array
         for each in additions.operations:

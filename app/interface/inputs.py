@@ -104,7 +104,7 @@ def _chosen_shape(
         return loaded.shape
     for each in (loaded.shape or (), allowed) if given.shape is None else ():
         fixed = [size for size in each if isinstance(size, int)]
-        if len(fixed) == len(each) - 1 and prod(fixed):
+        if len(fixed) == len(each) - 1 and all(fixed):
             filled = tuple(size if isinstance(size, int) else prod(shape) // prod(fixed) for size in each)
             if prod(shape) and arranges(shape, filled):
                 return filled

@@ -87,7 +87,7 @@ class Programs:
         with self._lock:
             if (program, kernel) not in self._limits:
                 asked = cl.kernel_work_group_info.WORK_GROUP_SIZE, self._device.handle
-                self._limits[program, kernel] = cl.Kernel(built, kernel).get_work_group_info(*asked)
+                self._limits[program, kernel] = cast(int, cl.Kernel(built, kernel).get_work_group_info(*asked))
             return self._limits[program, kernel]
 
     def order(self, programs: Collection[Program]) -> dict[Program, Future[Built]]:

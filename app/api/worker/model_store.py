@@ -146,7 +146,7 @@ class ModelStore:
                 raise UnknownModelError(order.id) from None
             compiler = ModelCompiler(read, _validator(order.matrix), order.target, order.outputs)
         model, make_room = AnyShapeModel(compiler, order.shapes), partial(self._make_room, order.id)
-        return self._engine().load_model(model, make_room, twin and twin.weights)
+        return self._engine().load_model(model, make_room, twin.weights if twin else None)
 
     def _make_room(self, model_id: str, needed: int) -> None:
         """The plans that can be made again go before any model does."""
