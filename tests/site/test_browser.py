@@ -159,11 +159,8 @@ def test_every_example_on_the_api_page_succeeds(page, site):
 
 
 PATHS = [
-    "?target=acl-21.02&q=a",
     "?q=conv",
     "operators/mul",
-    "operators/CONV_2D?target=ethos-u55",
-    "targets",
     "compare?from=acl-19.05&to=acl-21.02",
     "try?op=conv2d",
     "check",

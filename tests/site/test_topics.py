@@ -28,7 +28,9 @@ def test_every_counterpart_and_choice_exists(matrix, served):
     for title, stated in matrix.counterparts.items():
         for dialect in ("own", "onnx", "tflite"):
             assert all(served.topics.of(Member(dialect, op)) for op in as_list(getattr(stated, dialect))), title
-        assert all(value in matrix.operators[stated.own].attrs[name].choices for name, value in stated.attrs.items())
+        for name, value in stated.attrs.items():
+            attrs = (matrix.operators[op].attrs for op in as_list(stated.own))
+            assert any(name in each and value in each[name].choices for each in attrs), title
 
 
 def test_operators_with_one_name_or_one_lowering_are_counterparts(served):
