@@ -89,7 +89,7 @@ class OnnxImporter(Importer):
 
     def _typed(self, node: FileNode) -> list[Typed | None]:
         pairs = zip(node.inputs, self.inputs_of(node), strict=True)
-        return [value and Typed(value, self._stated_type(name)) for name, value in pairs]
+        return [Typed(value, self._stated_type(name)) if value else None for name, value in pairs]
 
     def _stated_type(self, name: str) -> str:
         return "bool" if name in self.booleans else "float64" if name in self._doubles else ""
