@@ -59,13 +59,15 @@ def _transformers(kind: str, **settings: Any) -> Any:
     return transformers.AutoModel.from_config(transformers.AutoConfig.for_model(kind, **settings))
 
 
-def _text(kind: str, timed: list[Size], masked: bool = True, **settings: Any) -> Network:
+def _text(kind: str, timed: list[Size], masked: bool = True, part: str = "base_model", **settings: Any) -> Network:
     def call(model: Any, ids: Any, mask: Any = None) -> tuple[Any]:
         return (model(input_ids=ids, attention_mask=mask).last_hidden_state,)
 
     tokens = partial(Input, ("batch", "length"))
     inputs = {"input_ids": tokens("token")} | ({"attention_mask": tokens("mask")} if masked else {})
-    return Network(lambda: _Calling(_transformers(kind, use_cache=False, **settings), call), inputs, timed)
+    return Network(
+        lambda: _Calling(getattr(_transformers(kind, use_cache=False, **settings), part), call), inputs, timed
+    )
 
 
 def _whisper() -> Any:
@@ -99,6 +101,9 @@ NETWORKS = {
         | {f"past_{part}_{layer}": _CACHE for layer in range(_LLAMA_LAYERS) for part in ("key", "value")},
         [Size(1, 1, 127)],
     ),
+    # Nothing was tuned for these.
+    "RegNetY-1.6GF": _timm("regnety_016", 1),
+    "T5-encoder": _text("t5", [Size(1, 128)], part="encoder"),
 }
 
 
