@@ -59,7 +59,7 @@ def test_every_measured_verdict_has_the_services_rules_and_messages(built, matri
         assert answer == served or not failures
 
 
-@pytest.mark.parametrize("target", ["default", *ACL_BUILDS])
+@pytest.mark.parametrize("target", [pytest.param("default", marks=pytest.mark.exhaustive), *ACL_BUILDS])
 def test_drawn_configs_with_extreme_sizes_get_the_same_answers(built, matrix, target):
     rules = built(target).assert_same(calls_of(matrix, drawn_configs(built(target).matrix, target, 150)))
     assert {"", "types", "size-limit", "dst-shape", "window-fits-width", "zero-point-range"} <= set(rules)

@@ -21,7 +21,7 @@ def planning_for_a_gpu():
     [
         pytest.param("conv2d", "QASYMM8", marks=pytest.mark.exhaustive),
         ("matmul", "F32"),
-        ("depthwise_conv2d", "F16"),
+        pytest.param("depthwise_conv2d", "F16", marks=pytest.mark.exhaustive),
         ("softmax", "F16"),
         ("arg_max", "QASYMM8"),
         ("permute", "U8"),
