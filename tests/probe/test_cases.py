@@ -10,6 +10,7 @@ from opmatrix.probe.cases import cases, drawn
 from opmatrix.probe.knobs import most_elements, value_of
 from opmatrix.probe.space import Space
 from tests.probe.made_up import BLUR, space_of
+from tests.sampling import OWN_OPERATORS
 
 WIDTH = ("inputs", "src", "shape", -1)
 BLUR_SPACE = space_of(BLUR)
@@ -46,10 +47,16 @@ def test_only_the_random_cases_depend_on_the_seed():
     assert one == again and one[:150] == other[:150] and one[-20:] != other[-20:]
 
 
-def test_every_shipped_operator_has_a_claimed_start_without_its_example(validator):
-    for op in validator.matrix.operators.values():
+def test_every_operator_that_we_run_has_a_claimed_start_without_its_example(validator):
+    for op in OWN_OPERATORS.values():
         space = Space(validator, replace(op, example=None), "default")
         assert space.starts and space.verdict(space.starts[0]), op.name
+
+
+def test_every_operator_that_only_acl_has_has_a_start_in_claimed_types(validator):
+    for op in (each for each in validator.matrix.operators.values() if each.name not in OWN_OPERATORS):
+        space = Space(validator, op, next(target for target, rows in op.rows.items() if rows))
+        assert space.starts and space.types_of(space.starts[0]) in space.rows, op.name
 
 
 def test_sizes_that_must_match_grow_together(validator):
