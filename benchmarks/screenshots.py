@@ -28,9 +28,7 @@ def save(page: Page, name: str, height: int) -> None:
 
 def main(model: str) -> None:
     with opmatrix_server() as server, sync_playwright() as playwright:
-        # Text without coloured edges compresses better.
-        flags = [*QUIET, "--disable-lcd-text"]
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
         page.goto(f"{server.url}/?target=acl-52.3")
         save(page, "overview.png", 800)
         page.goto(f"{server.url}/operators/Sigmoid")
