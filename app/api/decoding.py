@@ -93,6 +93,7 @@ class Run(NamedTuple):
     inputs: Mapping[str, Array]
     outputs: Mapping[str, Tensor | list[Tensor]]
     warnings: Sequence[Finding] = ()
+    planning_seconds: float = 0.0
 
 
 class Decoder:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
+from time import perf_counter
 
 import numpy as np
 from cachetools import LRUCache
@@ -107,6 +108,7 @@ class ModelLibrary:
         """The run with the sizes of its outputs, which for new shapes only a plan can tell."""
         if not isinstance(call := run.subject, ModelCall):
             return run
+        started = perf_counter()
         shapes, model = {name: each.shape for name, each in call.inputs.items()}, self._seen.get(call.id)
         if is_fastest or not model or any(model.inputs[name].shape != shape for name, shape in shapes.items()):
             check_run(self._settings, call.inputs.values())
@@ -115,7 +117,7 @@ class ModelLibrary:
                 outputs = self._outputs[key] = await lease.perform("plan", call.id, shapes, [*call.outputs], is_fastest)
             call = call._replace(outputs=outputs)
         check_run(self._settings, (*call.inputs.values(), *call.outputs.values()))
-        return Run(call, run.inputs, call.outputs)
+        return Run(call, run.inputs, call.outputs, planning_seconds=perf_counter() - started)
 
     async def loaded(self) -> list[ModelSummary]:
         """The most recently used first."""
@@ -143,5 +145,5 @@ class Service:
 
 
 async def perform(lease: Lease, run: Run) -> tuple[Outputs, RunSeconds]:
-    arrays, seconds = await lease.run(run.subject, run.inputs, run.subject.outputs)
-    return Outputs(run.outputs, arrays, run.warnings), seconds
+    arrays, (queue, build, copy, kernel) = await lease.run(run.subject, run.inputs, run.subject.outputs)
+    return Outputs(run.outputs, arrays, run.warnings), (queue, build + run.planning_seconds, copy, kernel)
