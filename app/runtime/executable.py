@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence, Set
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from opmatrix.formats.arrays import NUMPY_TYPES, Array, bytes_of
+from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.kernels.plan import Program
 from opmatrix.runtime.arena import ARENA, WEIGHTS
+from opmatrix.runtime.bundles import NO_BUNDLE, bundle_of
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.launches import BoundKernel, enqueue
 from opmatrix.runtime.layout import Layout
@@ -22,16 +23,6 @@ from opmatrix.validation.tensor import Tensor
 _NO_FAULT = np.array([0xFFFFFFFF], np.uint32)
 # Reading less than this counts as kernel time, because an event to tell them apart would take longer.
 _MOST_UNTIMED_BYTES = 64 << 10
-# A transfer takes the host as long as copying about this much once more.
-_MOST_BUNDLED_BYTES_EACH = 128 << 10
-
-
-class _Bundle(NamedTuple):
-    """A stretch of the arena, and the arrays at their offsets in it."""
-
-    start: int
-    size: int
-    parts: list[tuple[int, Array]]
 
 
 class Prepared:
@@ -75,6 +66,11 @@ class Executable:
         self.launch_count, self.device_bytes = len(self._launches), self.layout.resident_bytes
         self.is_fastest, self._shared, self._block, layout = prepared.is_fastest, shared, block, self.layout
         self._buffers: dict[int, Any] = {}
+        self._sent = self._fetched = NO_BUNDLE
+        if layout.arena_offsets:
+            faults: dict[Key, Tensor] = {key: Tensor("U32", (1,)) for key, _ in layout.faults}
+            self._sent = bundle_of(layout, faults | dict(layout.inputs))
+            self._fetched = bundle_of(layout, faults | {name: layout.tensors[name] for name in layout.outputs})
         self._pooled_bytes = 0 if is_resident else sum(layout.slot_bytes)
         try:
             for slot, size in enumerate(layout.slot_bytes):
@@ -102,39 +98,35 @@ class Executable:
         for name, tensor in layout.inputs.items():
             _check(inputs.get(name), tensor, f"inputs.{name}")
         outputs = {name: self._receiver(name, into) for name in (layout.outputs if wanted is None else wanted)}
-        positions = [np.empty(1, np.uint32) for _ in layout.faults]
-        faults = [key for key, _ in layout.faults]
-        given: list[tuple[Key, Array]] = [
-            *((key, _NO_FAULT) for key in faults),
-            *((x, inputs[x]) for x in layout.inputs),
-        ]
-        taken: list[tuple[Key, Array]] = [*outputs.items(), *zip(faults, positions, strict=True)]
-        (given, sent), (taken, fetched) = self._bundled(given), self._bundled(taken, start=0)
+        positions = {key: np.empty(1, np.uint32) for key, _ in layout.faults}
+        given: dict[Key, Array] = {**dict.fromkeys(positions, _NO_FAULT), **{x: inputs[x] for x in layout.inputs}}
+        taken: dict[Key, Array] = {**positions, **outputs}
+        sent, fetched = self._sent, self._fetched if taken.keys() >= self._fetched.parts.keys() else NO_BUNDLE
         with self._connection:
             started = perf_counter()
-            for key, array in given:
-                transfers.upload(self._buffer(key), array)
-            if sent:
-                bundle = np.empty(sent.size, np.uint8)
-                for offset, array in sent.parts:
-                    bundle[offset : offset + array.nbytes] = bytes_of(array)
-                transfers.upload(self._buffers[0], bundle, sent.start)
+            for key, array in given.items():
+                if key in sent.parts:
+                    sent.parts[key][:] = array.ravel()
+                elif array.size:
+                    transfers.upload(self._buffer(key), array)
+            if sent.parts:
+                transfers.upload(self._buffers[0], sent.content, sent.start)
             uploaded, done, last = perf_counter(), 0, None
-            if fetched:
-                taken.append((ARENA, bundle := np.empty(fetched.size, np.uint8)))
-            for key, array in sorted(taken, key=lambda each: self._ready_after(each[0])):
+            alone = [(key, array, 0) for key, array in taken.items() if key not in fetched.parts and array.size]
+            alone.sort(key=lambda each: self._ready_after(each[0]))
+            for key, array, offset in alone + [(ARENA, fetched.content, fetched.start)] * bool(fetched.parts):
                 ready = self._ready_after(key)
                 last = self._enqueue(done, ready, array.nbytes > _MOST_UNTIMED_BYTES) if ready > done else last
                 done = ready
-                transfers.download(array, self._buffer(key))
+                transfers.download(array, self._buffer(key), offset)
             if last is not None:
                 last.wait()
             computed = perf_counter()
             transfers.finish()
+            for key, part in fetched.parts.items():
+                taken[key].ravel()[:] = part
             finished = perf_counter()
-        for offset, array in fetched.parts if fetched else ():
-            bytes_of(array)[:] = bundle[offset : offset + array.nbytes]
-        for (_, fault), position in zip(layout.faults, positions, strict=True):
+        for (_, fault), position in zip(layout.faults, positions.values(), strict=True):
             if position != _NO_FAULT:
                 raise ConfigError(
                     f"inputs.{fault.operand}.data", f"the value at position {position[0]} {fault.problem}"
@@ -181,24 +173,6 @@ class Executable:
     def _ready_after(self, key: Key) -> int:
         """Any launch may find a fault."""
         return self.layout.ready_after.get(key, self.launch_count) if isinstance(key, str) else self.launch_count
-
-    def _bundled(
-        self, arrays: list[tuple[Key, Array]], start: int | None = None
-    ) -> tuple[list[tuple[Key, Array]], _Bundle | None]:
-        """Those that move alone, and the ones in the arena as one stretch of it, if that saves time."""
-        layout, arrays = self.layout, [(key, array) for key, array in arrays if array.size]
-        if len(arrays) < 2 or not layout.arena_offsets:
-            return arrays, None
-        offsets = [layout.arena_offsets.get(layout.slots.get(layout.aliases.get(key, key), -1)) for key, _ in arrays]
-        parts = [(offset, array) for offset, (_, array) in zip(offsets, arrays, strict=True) if offset is not None]
-        if len(parts) < 2:
-            return arrays, None
-        start = min(offset for offset, _ in parts) if start is None else start
-        size = max(offset + array.nbytes for offset, array in parts) - start
-        if size > _MOST_BUNDLED_BYTES_EACH * (len(parts) - 1):
-            return arrays, None
-        alone = [each for offset, each in zip(offsets, arrays, strict=True) if offset is None]
-        return alone, _Bundle(start, size, [(offset - start, array) for offset, array in parts])
 
 
 def _check(array: Array | None, tensor: Tensor, field: str) -> None:

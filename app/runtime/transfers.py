@@ -40,9 +40,9 @@ class Transfers:
     def copy(self, buffer: Any, source: Any, size: int) -> None:
         self._events.append(cl.enqueue_copy(self._queue, buffer, source, byte_count=size))
 
-    def download(self, array: Array, buffer: Any) -> None:
+    def download(self, array: Array, buffer: Any, offset: int = 0) -> None:
         """`array` must be contiguous; it holds the values after `finish`."""
-        self._read(bytes_of(array), buffer, 0)
+        self._read(bytes_of(array), buffer, offset)
 
     def finish(self) -> None:
         self._queue.finish()
@@ -102,15 +102,15 @@ class StagedTransfers(Transfers):
                 filled.result()
                 self._write(buffer, staged[piece], offset + start + piece.start)
 
-    def download(self, array: Array, buffer: Any) -> None:
+    def download(self, array: Array, buffer: Any, offset: int = 0) -> None:
         if id(array.base) in self._pinned_memories:
-            self._read(array, buffer, 0)
+            self._read(array, buffer, offset)
             return
         content = bytes_of(array)
         for start in range(0, content.size, _PIECE_BYTES):
             piece = content[start : start + _PIECE_BYTES]
             staged = self._claim(piece.size)
-            self._read(staged, buffer, start)
+            self._read(staged, buffer, offset + start)
             self._arriving.append((self._events[-1], staged, piece))
 
     def finish(self) -> None:

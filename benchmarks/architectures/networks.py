@@ -63,11 +63,12 @@ def _text(kind: str, timed: list[Size], masked: bool = True, part: str = "base_m
     def call(model: Any, ids: Any, mask: Any = None) -> tuple[Any]:
         return (model(input_ids=ids, attention_mask=mask).last_hidden_state,)
 
+    def build() -> Any:
+        return _Calling(getattr(_transformers(kind, use_cache=False, **settings), part), call)
+
     tokens = partial(Input, ("batch", "length"))
     inputs = {"input_ids": tokens("token")} | ({"attention_mask": tokens("mask")} if masked else {})
-    return Network(
-        lambda: _Calling(getattr(_transformers(kind, use_cache=False, **settings), part), call), inputs, timed
-    )
+    return Network(build, inputs, timed)
 
 
 def _whisper() -> Any:
