@@ -67,12 +67,16 @@ def types_of(target: str) -> set[str]:
     assert matrix.dialect
     found = set()
     for dtype in matrix.dialect.data_types:
-        tensor = {"dtype": dtype, "shape": [1, 4]}
+        tensor: dict[str, Any] = {"dtype": dtype, "shape": [1, 4]}
         is_quantized = matrix.dialect.name == "tflite" and dtype in ("int8", "uint8", "int16")
         tensor |= {"scale": 0.5} if is_quantized else {}
-        shape = {"dtype": "int32" if matrix.dialect.name == "tflite" else "int64", "shape": [2], "data": [1, 4]}
+        shape: dict[str, Any] = {
+            "dtype": "int32" if matrix.dialect.name == "tflite" else "int64",
+            "shape": [2],
+            "data": [1, 4],
+        }
         shape["constant"] = True
-        configs = {
+        configs: dict[str, list[Any]] = {
             "tflite": [("RESHAPE", {"input": tensor, "shape": shape}, {"output": tensor})],
             "onnx": [("Reshape", {"data": tensor, "shape": shape}, {}), ("Not", {"X": tensor}, {})],
         }

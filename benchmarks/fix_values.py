@@ -198,14 +198,15 @@ def fault_of(original: bytes, fixed: bytes, given: Feeds, seed: int = 0) -> str:
             if isinstance(expected := _outputs(oracle, original, feeds), str):
                 continue
             if isinstance(found := _outputs(run, fixed, feeds), str):
-                if "only defined for positive values" in found and any(np.isnan(each).any() for each in expected):
+                # A root of a negative number has no value, and LiteRT's integer kernels stop at one.
+                if "is only defined for" in found and any(np.isnan(each).any() for each in expected):
                     continue
                 return f"it does not run: {found}"
             graph = before.graphs[0]
             floats = [abs(x.astype(float)) for x in feeds.values() if x.dtype.name in _TOLERANCES]
             term = max((x[np.isfinite(x)].max(initial=0) for x in floats), default=0)
             triples = zip(graph.outputs, expected, found, strict=True)
-            return next(filter(None, (_mismatch(graph.tensors[y], *pair, term) for y, *pair in triples)), "")
+            return next(filter(None, (_mismatch(graph.tensors[y], a, b, term) for y, a, b in triples)), "")
     return NO_ORIGINAL
 
 

@@ -1,6 +1,7 @@
 """Writes a changed model into a copy of its own .onnx file, so that all which the reader skips is kept."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from typing import Any
 
 import onnx
 from google.protobuf.message import Message
@@ -28,8 +29,7 @@ def edited_onnx(original: FileModel, model: FileModel) -> bytes:
     unread = read_before - read - default_inputs(original) - {*new.inputs}
     gone = unread | ({name for node in old.nodes for name in node.outputs} - written)
     for listed, names in ((graph.initializer, unread), (graph.input, unread), (graph.value_info, gone)):
-        for at in reversed([at for at, each in enumerate(listed) if each.name in names]):
-            del listed[at]
+        _remove(listed, names)
     for each in (*graph.input, *graph.output, *graph.value_info):
         if (tensor := new.tensors.get(each.name)) and tensor is not old.tensors.get(each.name) and tensor.data is None:
             _restate(each.type, tensor)
@@ -40,8 +40,7 @@ def edited_onnx(original: FileModel, model: FileModel) -> bytes:
             if model.version < _SEPARATE_INITIALIZERS:
                 graph.input.append(helper.make_tensor_value_info(name, element_type(tensor.dtype), tensor.data.shape))
     if original.version < _SEPARATE_INITIALIZERS <= model.version:
-        for at in reversed([at for at, each in enumerate(graph.input) if each.name in stored]):
-            del graph.input[at]
+        _remove(graph.input, stored)
     proto.ir_version = model.version
     for imported in proto.opset_import:
         if imported.domain in ("", "ai.onnx"):
@@ -62,6 +61,11 @@ def external_files(content: bytes) -> set[str]:
     """Where its weights lie, from the model's own folder."""
     entries = (each for tensor in _tensors(onnx.ModelProto.FromString(content)) for each in tensor.external_data)
     return {each.value for each in entries if each.key == "location"}
+
+
+def _remove(listed: Any, names: Container[str]) -> None:
+    for at in reversed([at for at, each in enumerate(listed) if each.name in names]):
+        del listed[at]
 
 
 def _tensors(message: Message) -> Iterator[onnx.TensorProto]:

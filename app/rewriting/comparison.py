@@ -29,7 +29,7 @@ _INDEX_BYTES, _INDICES = 4, 2
 
 def graphs_to_compare(original: ModelFile, fixed: bytes) -> Graphs | Comparison:
     """Or why they cannot be run. Sizes that stay open are given the numbers that a report assumes."""
-    graphs = []
+    graphs: list[Graph] = []
     for which, content in (("the fixed file", original._replace(content=fixed)), ("the original", original)):
         try:
             given = {name: each.shape for name, each in graphs[0].inputs.items()} if graphs else {}

@@ -44,8 +44,10 @@ class NodeJudge:
         self._model, self._builder = model._replace(functions={}), builder_of(model)
         self._target = validator, target
         self._runtime = builtin_validator(), builtin_validator().target(_OWN_RUNTIMES[model.format])
-        self._verdicts: dict[tuple[Hashable, str], NodeVerdict | None] = {}
-        self.asked = 0
+        self._verdicts: dict[tuple[Hashable, int, str], NodeVerdict | None] = {}
+        library, name = validator.library(target)
+        fallback = library.fallback(name)
+        self._fallback = fallback and (validator, fallback[1])
 
     def on_target(self, node: Node) -> NodeVerdict | None:
         return self._verdict(node, *self._target)
@@ -53,10 +55,14 @@ class NodeJudge:
     def on_own_runtime(self, node: Node) -> NodeVerdict | None:
         return self._verdict(node, *self._runtime)
 
+    def can_fall_back(self, node: Node) -> bool:
+        """Whether the CPU of the target's own release runs it too, if the target has one."""
+        verdict = self._fallback and self._verdict(node, *self._fallback)
+        return not verdict or verdict.supported is not False
+
     def _verdict(self, node: Node, validator: Validator, target: str) -> NodeVerdict | None:
         """None if the node is past a limit of the format."""
-        if (key := (signature(node), target if validator is builtin_validator() else "")) not in self._verdicts:
-            self.asked += 1
+        if (key := (signature(node), id(validator), target)) not in self._verdicts:
             try:
                 self._verdicts[key] = node_verdicts(self._alone(node), validator, target)[0]
             except (ModelError, TypeError, ValueError):

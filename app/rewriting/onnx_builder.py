@@ -61,7 +61,7 @@ class OnnxBuilder(Builder):
             record, formals = helper.make_node(op, inputs, outputs, name), schema_of(op, node.version).attributes
             for key, value in node.attrs.items():
                 value = numpy_helper.from_array(value) if isinstance(value, np.ndarray) else value
-                kind: Any = formals[key].type.value
+                kind: Any = int(formals[key].type)  # type: ignore[call-overload]
                 record.attribute.append(helper.make_attribute(key, value, attr_type=kind))
         return FileNode(name or outputs[0], op, domain, node.version, inputs, outputs, node.attrs, record)
 

@@ -131,7 +131,7 @@ def _in_set(node: Node, version: int) -> Node:
     for formal, each in zip(old.inputs[len(inputs) :], node.inputs[len(inputs) :], strict=False):
         if each:
             name = next((k for k, v in _RENAMED.items() if v == formal.name and k in now), formal.name)
-            is_list = new.attributes[name].type.name.endswith("S")
+            is_list = str(new.attributes[name].type).endswith("S")
             named[name] = each.numbers.ravel().tolist() if is_list else each.numbers.item()
     for name in [name for name in named if name not in now]:
         value, operand = named.pop(name), _RENAMED.get(name, name)

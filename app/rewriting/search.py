@@ -74,7 +74,7 @@ class Search:
             return None
         grade = min(grade, Grade.of(verdict))
         writers = tuple(each.writer and (each.writer.op, each.writer.source is None) for each in node.read)
-        key = signature(node), writers, grade, joins, *map(len, place[:3]), *place[3:]  # type: ignore[arg-type]
+        key = signature(node), writers, grade, joins, *map(len, place[:3]), *place[3:]
         # Where the target lacks the types, or has no data, sizes seldom decide whether a rewrite helps.
         is_by_types = verdict.supported is None or any(each.rule in ("types", "operator") for each in verdict.failures)
         kind = node.op, *(each.dtype for each in node.read), bool(place.edges), place.is_last, joins
@@ -178,7 +178,7 @@ class Search:
             return Grade.REFUSED
         own = self._judge.on_own_runtime(node)
         is_sound = own and not self._is_doubtful(node, own) and own.supported is not False
-        return Grade.of(verdict) if is_sound else Grade.REFUSED
+        return Grade.of(verdict) if is_sound and self._judge.can_fall_back(node) else Grade.REFUSED
 
 
 def last_values(nodes: Sequence[Node], ends: Collection[Value]) -> set[Value]:

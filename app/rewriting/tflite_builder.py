@@ -24,8 +24,6 @@ _NAMES = {
 }
 _DATA = {"input", "input1", "input2", "inputs", "filter", "bias", "alpha", "constant_values", "update", "updates"}
 _DATA |= {"value", "on_value", "off_value", "diagonal"}
-# Converters write no options for these.
-_BARE = ("CAST", "RESHAPE")
 
 
 class TfliteBuilder(Builder):
@@ -43,7 +41,7 @@ class TfliteBuilder(Builder):
 
     def node(self, op: str, inputs: Sequence[Value | None], outputs: Sequence[Value], attrs: Mapping[str, Any]) -> Node:
         """No kernel reads the version, and every runtime has the first. Only a dilation is ignored by one that old."""
-        attrs = {} if op in _BARE else default_options(op) | dict(attrs)
+        attrs = {} if op == "CAST" else default_options(op) | dict(attrs)  # Its options repeat the tensors' types.
         is_dilated = op == "DEPTHWISE_CONV_2D" and max(attrs["dilation_h_factor"], attrs["dilation_w_factor"]) > 1
         if self.formals(op)[len(inputs) :] == ["bias"] and op != "TRANSPOSE_CONV":
             inputs = [*inputs, None]

@@ -121,7 +121,10 @@ class WorkingGraph:
         return tensor._replace(shape=tuple(sizes), varying=())
 
     def _node(self, site: Site) -> Node:
-        inputs, outputs = tuple(each and self._value(each) for each in site.inputs), map(self._value, site.written)
+        inputs, outputs = (
+            tuple(self._value(each) if each else None for each in site.inputs),
+            map(self._value, site.written),
+        )
         node = Node(site.op, site.node.version, inputs, tuple(outputs), site.node.attrs, site.node)
         if self._model.format == "tflite":
             from opmatrix.matrix.dialects.tflite_tables import default_options
@@ -135,11 +138,15 @@ class WorkingGraph:
         if traced not in self._values:
             tensor, writer = traced.tensor, traced.writer
             stated = self._graph.tensors[traced.name].shape if self._model.format == "tflite" else None
-            sizes = tensor.shape and tuple(
-                size
-                if isinstance(size, int)
-                else Open(size or (traced.name, at), int(stated[at] or 1) if stated else 1)
-                for at, size in enumerate(tensor.shape)
+            sizes = (
+                None
+                if tensor.shape is None
+                else tuple(
+                    size
+                    if isinstance(size, int)
+                    else Open(size or (traced.name, at), int(stated[at] or 1) if stated else 1)
+                    for at, size in enumerate(tensor.shape)
+                )
             )
             quantization = tensor.quantization if tensor.quantization and tensor.quantization.scales.size else None
             is_stored = traced.is_constant or bool(writer and writer.position in self._made_once)

@@ -298,11 +298,11 @@ def accumulated_by_shifts(b: Builder, node: Node) -> Value:
     return b.reshape(x, node.y.shape)
 
 
-@rewrite("Replaced it by sums of squares over its channels", "LRN LOCAL_RESPONSE_NORMALIZATION")
+@rewrite("Replaced it by sums of squares over its channels", "LRN")
 def normalized_by_neighbours(b: Builder, node: Node) -> Value:
-    attrs, x = node.attrs, framed(b, node.x, b.channel_axis % node.x.rank)
-    size = attrs["size"] if b.format == "onnx" else 2 * attrs["radius"] + 1
-    alpha, bias = attrs.get("alpha", 1e-4) / (size if b.format == "onnx" else 1), attrs.get("bias", 1)
+    """LiteRT's two kernels for its own operator disagree on where the window ends."""
+    attrs, x, size = node.attrs, framed(b, node.x, 1), node.attrs["size"]
+    alpha, bias = attrs.get("alpha", 1e-4) / size, attrs.get("bias", 1)
     require(x.dtype in _WIDE and bias > 0 and alpha >= 0 and size <= 64)
     b.rounds(node.y)
     squares = b.pad(b.apply("Mul", x, x), [(0, 0), (0, 0), ((size - 1) // 2, size // 2), (0, 0)])

@@ -163,7 +163,7 @@ def _padding(b: Builder, node: Node) -> tuple[list[list[int]], str, Array | None
     if b.format == "tflite":
         pairs, value = np.reshape(b.parameter(node, "paddings"), (-1, 2)), b.operand(node, "constant_values")
         require(not value or value.is_like(x))
-        return pairs.tolist(), _PAD_MODES.get(mode, mode), value and value.numbers
+        return pairs.tolist(), _PAD_MODES.get(mode, mode), value.numbers if value else None
     pairs = np.zeros((x.rank, 2), int)
     pairs[b.parameter(node, "axes") or slice(None)] = np.reshape(b.parameter(node, "pads"), (2, -1)).T
     value = b.operand(node, "constant_value")
@@ -209,7 +209,7 @@ def blocks_by_transposes(b: Builder, node: Node) -> Value:
         n, c, h, w = packed
         shape, perm = (n, c // k**2, k, k, h, w), [0, 1, 4, 2, 5, 3]
     if not spreads:
-        shape, perm = tuple(shape[at] for at in perm), [perm.index(at) for at in range(len(perm))]  # type: ignore[assignment]
+        shape, perm = tuple(shape[at] for at in perm), [perm.index(at) for at in range(len(perm))]
     return b.reshape(transposed(b, node.x, shape, perm), node.y.shape)
 
 
@@ -259,6 +259,7 @@ def stored_result(b: Builder, node: Node) -> Value:
     if node.op.lower() == "transpose":
         return b.transpose(node.x, [at % node.x.rank for at in b.parameter(node, "perm") or range(node.x.rank)[::-1]])
     if node.op == "DEQUANTIZE":
+        require(node.x.quantization or node.x.dtype == "float16")
         return real(b, node.x)
     b.rounds(node.y)
     return requantized(b, node.x, node.y)

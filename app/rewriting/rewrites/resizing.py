@@ -52,7 +52,7 @@ def _nearest(own: int, new: int, alignment: str) -> Array:
     places = (np.arange(new, dtype="f4") + np.float32(0.5 * (alignment == _CENTRES))) * (
         np.float32(own - ends) / np.float32(new - ends)
     )
-    return np.minimum(np.floor(places.astype(float) + 0.5 * (alignment == _CORNERS)), own - 1).astype(int)
+    return np.asarray(np.minimum(np.floor(places.astype(float) + 0.5 * (alignment == _CORNERS)), own - 1), int)
 
 
 def _repeats(own: int, new: int, alignment: str) -> bool:

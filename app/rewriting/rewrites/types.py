@@ -1,6 +1,9 @@
 """Computes a node in another type, between conversions."""
 
+# ruff: noqa: SIM905
+
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -19,147 +22,37 @@ MOVING = f"""{" ".join(RESHAPES)} Identity Transpose Concat Split Slice Gather G
     SPACE_TO_BATCH_ND REVERSE_V2 RESIZE_NEAREST_NEIGHBOR DYNAMIC_UPDATE_SLICE FILL ZEROS_LIKE
     EMBEDDING_LOOKUP""".split()
 # These choose by order, or tell of it.
-_ORDERING = [
-    "Min",
-    "Max",
-    "Clip",
-    "Relu",
-    "ReduceMin",
-    "ReduceMax",
-    "MaxPool",
-    "GlobalMaxPool",
-    "TopK",
-    "ArgMax",
-    "ArgMin",
-    "Unique",
-    "NonZero",
-    "Sign",
-    "Equal",
-    "Less",
-    "LessOrEqual",
-    "Greater",
-    "GreaterOrEqual",
-    "MINIMUM",
-    "MAXIMUM",
-    "REDUCE_MIN",
-    "REDUCE_MAX",
-    "MAX_POOL_2D",
-    "TOPK_V2",
-    "ARG_MAX",
-    "ARG_MIN",
-    "RELU",
-    "EQUAL",
-    "NOT_EQUAL",
-    "LESS",
-    "LESS_EQUAL",
-    "GREATER",
-    "GREATER_EQUAL",
-]
+_ORDERING = """Min Max Clip Relu ReduceMin ReduceMax MaxPool GlobalMaxPool TopK ArgMax ArgMin Unique
+    NonZero Sign Equal Less LessOrEqual Greater GreaterOrEqual MINIMUM MAXIMUM REDUCE_MIN REDUCE_MAX
+    MAX_POOL_2D TOPK_V2 ARG_MAX ARG_MIN RELU EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER
+    GREATER_EQUAL""".split()
 PICKING = (*MOVING, *_ORDERING)
 # Their integer results are right modulo any power of two.
-_MODULAR = [
-    "Add",
-    "Sub",
-    "Mul",
-    "Neg",
-    "MatMul",
-    "Einsum",
-    "CumSum",
-    "CumProd",
-    "BitwiseAnd",
-    "BitwiseOr",
-    "BitwiseXor",
-    "BitwiseNot",
-]
-_WHOLE = [
-    "Abs",
-    "Div",
-    "Mod",
-    "Pow",
-    "PRelu",
-    "Gemm",
-    "ReduceSum",
-    "ReduceProd",
-    "ReduceMean",
-    "ReduceL1",
-    "ReduceSumSquare",
-    "Col2Im",
-    "ADD",
-    "SUB",
-    "MUL",
-    "NEG",
-    "ABS",
-    "SUM",
-    "REDUCE_PROD",
-    "CUMSUM",
-    "ADD_N",
-    "FLOOR_DIV",
-    "FLOOR_MOD",
-    "SQUARED_DIFFERENCE",
-    "SQUARE",
-    "SIGN",
-]
+_MODULAR = """Add Sub Mul Neg MatMul Einsum CumSum CumProd BitwiseAnd BitwiseOr BitwiseXor
+    BitwiseNot""".split()
+_WHOLE = """Abs Div Mod Pow PRelu Gemm ReduceSum ReduceProd ReduceMean ReduceL1 ReduceSumSquare Col2Im
+    ADD SUB MUL NEG ABS SUM REDUCE_PROD CUMSUM ADD_N FLOOR_DIV FLOOR_MOD SQUARED_DIFFERENCE SQUARE
+    SIGN""".split()
 # Of those, the ones whose integer results a float holds exactly, while it holds each term.
 _IN_FLOATS = ("PRelu", "Gemm", "MatMul", "Einsum", "Col2Im", "SQUARE", "SIGN")
-# Their results depend on the type itself, or on more than their inputs.
+# Their results depend on the type itself, or on more than their inputs. Each stands for all that start so.
 _BY_TYPE = (
     *CASTS,
-    "CastLike",
-    "BitCast",
-    "Constant",
-    "EyeLike",
-    "Range",
-    "Bernoulli",
-    "Multinomial",
-    "Random",
-    "Optional",
+    *("BitCast", "Constant", "EyeLike", "Range", "Bernoulli", "Multinomial", "Random", "Optional", "Sequence"),
+    *("QuantizeLinear", "DequantizeLinear", "DynamicQuantize", "QLinear", "QUANTIZE", "DEQUANTIZE", "BITCAST"),
+    *("RANGE", "CUSTOM", "BITWISE", "RIGHT_SHIFT", "LOGICAL", "REDUCE_ANY", "REDUCE_ALL", "SHAPE", "RANK"),
 )
-_BY_TYPE += (
-    "QuantizeLinear",
-    "DequantizeLinear",
-    "DynamicQuantize",
-    "QLinear",
-    "Sequence",
-    "BITCAST",
-    "RANGE",
-    "CUSTOM",
-)
-_BY_TYPE += ("QUANTIZE", "DEQUANTIZE", "BITWISE", "RIGHT_SHIFT", "LOGICAL", "REDUCE_ANY", "REDUCE_ALL", "SHAPE", "RANK")
 # LiteRT's kernels for these give the nearest step, or the next.
-_WITHIN_A_STEP = [
-    "ADD",
-    "SUB",
-    "MUL",
-    "CONV_2D",
-    "DEPTHWISE_CONV_2D",
-    "TRANSPOSE_CONV",
-    "FULLY_CONNECTED",
-    "BATCH_MATMUL",
-    "AVERAGE_POOL_2D",
-    "MEAN",
-    "SUM",
-    "RELU6",
-    "RELU_N1_TO_1",
-    "RELU_0_TO_1",
-    "LEAKY_RELU",
-    "PRELU",
-    "ABS",
-]
-_BYTES_WITHIN_A_STEP = [
-    "LOGISTIC",
-    "TANH",
-    "SOFTMAX",
-    "LOG_SOFTMAX",
-    "EXP",
-    "LOG",
-    "SQRT",
-    "ELU",
-    "GELU",
-    "HARD_SWISH",
-    "L2_NORMALIZATION",
-]
+_WITHIN_A_STEP = """ADD SUB MUL CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV FULLY_CONNECTED BATCH_MATMUL
+    AVERAGE_POOL_2D MEAN SUM RELU6 RELU_N1_TO_1 RELU_0_TO_1 LEAKY_RELU PRELU ABS""".split()
+_BYTES_WITHIN_A_STEP = """LOGISTIC TANH SOFTMAX LOG_SOFTMAX EXP LOG SQRT ELU GELU HARD_SWISH
+    L2_NORMALIZATION""".split()
+_CURVES = ("TANH", "SIGN_BIT")
 _UNBOUNDED = ("LOG", "EXP", "SQRT", "RSQRT", "DIV", "POW", "FLOOR_DIV", "FLOOR_MOD", "REDUCE_PROD")
 _OTHER_TYPES = ("int32", "float32", "int64", "float64", "uint8", "int8")
+# These know the narrow types too, and have no annotations.
+_IINFO: Any = ml_dtypes.iinfo
+_FINFO: Any = ml_dtypes.finfo
 _INDICES = ("ARG_MAX", "ARG_MIN", "SHAPE")
 
 
@@ -168,10 +61,10 @@ def holds(wide: str, narrow: str) -> bool:
     if wide == narrow or narrow == "bool":
         return wide == narrow or "int" in wide or wide in FLOATS
     if "int" in narrow and "int" in wide:
-        inner, outer = ml_dtypes.iinfo(narrow), ml_dtypes.iinfo(wide)
+        inner, outer = _IINFO(narrow), _IINFO(wide)
         return bool(outer.min <= inner.min and inner.max <= outer.max)
     if "int" in narrow:
-        return wide in FLOATS and bool(ml_dtypes.iinfo(narrow).bits <= ml_dtypes.finfo(wide).nmant + 1)
+        return wide in FLOATS and bool(_IINFO(narrow).bits <= _FINFO(wide).nmant + 1)
     return narrow in FLOATS and (wide == "float64" or (wide == "float32" and narrow != "float64"))
 
 
@@ -195,14 +88,15 @@ def _fits(x: Value, dtype: str) -> bool:
 
 def _only_picks(node: Node) -> bool:
     is_combined = node.attrs.get("reduction", "none") != "none" or node.attrs.get("mode") in ("linear", "cubic")
-    return node.op in PICKING and not is_combined
+    return node.op in PICKING and not is_combined and node.attrs.get("fused_activation_function") not in _CURVES
 
 
 def is_ambiguous(b: Builder, node: Node) -> bool:
     """Whether LiteRT's kernel computes something else than the node states, so that runtimes differ on it.
 
-    It copies stored values whatever their scales, ignores most fused activations, quantizes floats for integer
-    weights, and does not broadcast for ATAN2.
+    It copies stored values whatever their scales, ignores most fused activations and the zero points of signed
+    filters, quantizes floats for integer weights, gives zeros where only some tensors have a scale, and does not
+    broadcast for ATAN2.
     """
     if b.format != "tflite" or not (data := [x for at in b.data_places(node) if (x := node.inputs[at])]):
         return False
@@ -210,8 +104,13 @@ def is_ambiguous(b: Builder, node: Node) -> bool:
         scaled = [each for each in (*data, *node.outputs) if each.quantization]
         return not all(each.is_like(scaled[0]) for each in scaled)
     is_hybrid = node.y.is_float and any(x.is_float for x in data) and any(x.quantization for x in data)
-    is_ignored = node.attrs.get("fused_activation_function") in ("TANH", "SIGN_BIT")
-    return is_hybrid or is_ignored or (node.op == "ATAN2" and data[0].sizes != data[1].sizes)
+    if "CONV" in node.op and (weights := b.operand(node, "filter")):
+        stated = weights.quantization
+        if stated and weights.dtype != "uint8" and stated.zero_points.any():
+            return True
+    is_unscaled = len({not each.quantization for each in (*data, node.y) if each.dtype == data[0].dtype}) > 1
+    is_ignored = node.attrs.get("fused_activation_function") in _CURVES
+    return is_hybrid or is_unscaled or is_ignored or (node.op == "ATAN2" and data[0].sizes != data[1].sizes)
 
 
 def _converted(
