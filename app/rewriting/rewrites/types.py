@@ -138,7 +138,8 @@ def other_type(b: Builder, node: Node, dtype: str) -> list[Value]:
     require((own in (*FLOATS, "bool") or "int" in own) and (node.op != "NonZero" or node.x.rank))
     is_held, is_pick = all(_fits(x, dtype) for x in data), _only_picks(node)
     if own in FLOATS:
-        require(dtype in FLOATS)
+        # onnxruntime reads a mask of integers in another way for each type.
+        require(dtype in FLOATS and not (node.op == "Attention" and any("int" in x.dtype for x in node.read[3:4])))
         places = [at for at, x in enumerate(node.inputs) if x and x.dtype == own]
         b.effect |= Effect.EXACT if is_pick and is_held else Effect.ROUNDING if holds(dtype, own) else Effect.VALUES
     elif is_pick:
@@ -171,6 +172,8 @@ def _integer_effect(b: Builder, node: Node, own: str, dtype: str) -> Effect:
         return Effect.EXACT if node.op in ("SIGN", "PRelu") and holds(dtype, own) else Effect.VALUES
     if b.format == "onnx" and node.op in _MODULAR and np.dtype(dtype).itemsize >= np.dtype(own).itemsize:
         return Effect.EXACT
+    if node.op in ("ReduceProd", "ReduceSumSquare", "Pow"):
+        return Effect.VALUES  # These overflow the wider type too, where onnxruntime does not wrap.
     # TFLite's narrow kernels may saturate where a cast wraps.
     return Effect.EXACT if holds(dtype, own) and (b.format == "onnx" or not b.has_baseline) else Effect.VALUES
 
