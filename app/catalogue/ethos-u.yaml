@@ -4,7 +4,7 @@ dialect: tflite
 targets:
   ethos-u55-4.5:
     summary: Vela 4.5 puts it on an ethos-u55-128.
-    evidence: {version: "4.5.0", seed: 98, cases: 1000, agreement: 0.998}
+    evidence: {version: "4.5.0", seed: 60417, cases: 1000, agreement: 0.997}
     otherwise: fallback
     unlisted: fallback
     graph:
@@ -21,11 +21,11 @@ targets:
           instead: &write-table Write the table, as converters do.
   ethos-u65-4.5:
     summary: Vela 4.5 puts it on an ethos-u65-256.
-    evidence: {version: "4.5.0", seed: 98, cases: 1000, agreement: 0.998}
+    evidence: {version: "4.5.0", seed: 60417, cases: 1000, agreement: 0.997}
     like: ethos-u55-4.5
   ethos-u85-4.5:
     summary: Vela 4.5 puts it on an ethos-u85-256.
-    evidence: {version: "4.5.0", seed: 98, cases: 1000, agreement: 0.999}
+    evidence: {version: "4.5.0", seed: 60417, cases: 1000, agreement: 1.0}
     otherwise: fallback
     unlisted: fallback
     graph:
@@ -56,7 +56,7 @@ targets:
           instead: Use int32 paddings.
   ethos-u55-5.2:
     summary: Vela 5.2 puts it on an ethos-u55-128.
-    evidence: {version: "5.2.0", seed: 98, cases: 1000, agreement: 1.0}
+    evidence: {version: "5.2.0", seed: 60417, cases: 1000, agreement: 1.0}
     otherwise: fallback
     unlisted: fallback
     graph:
@@ -79,11 +79,11 @@ targets:
           instead: Pad the image before it enters the model, or use strides of at most 3.
   ethos-u65-5.2:
     summary: Vela 5.2 puts it on an ethos-u65-256.
-    evidence: {version: "5.2.0", seed: 98, cases: 1000, agreement: 1.0}
+    evidence: {version: "5.2.0", seed: 60417, cases: 1000, agreement: 1.0}
     like: ethos-u55-5.2
   ethos-u85-5.2:
     summary: Vela 5.2 puts it on an ethos-u85-256.
-    evidence: {version: "5.2.0", seed: 98, cases: 1000, agreement: 0.998}
+    evidence: {version: "5.2.0", seed: 60417, cases: 1000, agreement: 0.999}
     like: ethos-u85-4.5
     graph: {absorbs: [{op: VAR_HANDLE}]}
 

@@ -6,6 +6,7 @@ dialect: tflite
 targets:
   litert-gpu-2.5:
     summary: The GPU accelerator of LiteRT 2.5 takes it.
+    evidence: {version: "2.5.1", seed: 60417, cases: 1000, agreement: 1.0, note: On a software device.}
     falls_back_to: litert-2.5
     unlisted: fallback
     requires: {float16: fp16}

@@ -5,6 +5,7 @@ dialect: tflite
 targets:
   litert-xnnpack-2.5:
     summary: XNNPACK, the default delegate of LiteRT 2.5, takes it.
+    evidence: {version: "2.5.1", seed: 60417, cases: 1000, agreement: 1.0}
     falls_back_to: litert-2.5
     unlisted: fallback
     # These end where LiteRT's own do.

@@ -5,6 +5,7 @@ dialect: tflite
 targets:
   litert-1.4:
     summary: The CPU kernels of LiteRT 1.4 run it.
+    evidence: {version: "1.4.0", seed: 60417, cases: 1000, agreement: 0.997}
     unlisted: refused
     graph:
       fixes_varying: all
@@ -95,6 +96,7 @@ targets:
        UNIDIRECTIONAL_SEQUENCE_RNN: 4+, UNPACK: 5+, WHERE: 3+}
   litert-2.5:
     summary: The CPU kernels of LiteRT 2.5 run it.
+    evidence: {version: "2.5.1", seed: 60417, cases: 1000, agreement: 1.0}
     like: litert-1.4
     graph:
       refuses_nodes:

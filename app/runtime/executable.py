@@ -100,7 +100,7 @@ class Executable:
         outputs = {name: self._receiver(name, into) for name in (layout.outputs if wanted is None else wanted)}
         positions = {key: np.empty(1, np.uint32) for key, _ in layout.faults}
         given: dict[Key, Array] = {**dict.fromkeys(positions, _NO_FAULT), **{x: inputs[x] for x in layout.inputs}}
-        taken: dict[Key, Array] = {**positions, **outputs}
+        taken: dict[Key, Array] = positions | outputs
         sent, fetched = self._sent, self._fetched if taken.keys() >= self._fetched.parts.keys() else NO_BUNDLE
         with self._connection:
             started = perf_counter()

@@ -50,7 +50,7 @@ assert_type(opmatrix.validate({}), opmatrix.Verdict)
 assert_type(opmatrix.run("neg", src=[1.0])["dst"], NDArray[Any])
 assert_type(opmatrix.load("model.onnx").inputs["x"].shape, tuple[int, ...])
 assert_type(opmatrix.Client("").load("model.onnx").run({"x": 1}), opmatrix.Outputs)
-opmatrix.check(1)  # type: ignore[arg-type]
+opmatrix.check(1)  # type: ignore[call-overload]
 opmatrix.validate({}, targt="")  # type: ignore[call-arg]
 opmatrix.lod  # type: ignore[attr-defined]
 """
