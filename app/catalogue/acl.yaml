@@ -5,7 +5,10 @@ include: [acl-cpu.yaml, acl-functions.yaml, acl-bindings.yaml]
 targets:
   acl-19.05: {summary: "Arm Compute Library v19.05, OpenCL back end.", requires: {F16: fp16}}
   acl-21.02: {summary: "Arm Compute Library v21.02, OpenCL back end.", requires: {F16: fp16}}
-  acl-52.3: {summary: "Arm Compute Library v52.3.0, OpenCL back end.", requires: {F16: fp16}}
+  acl-52.3:
+    summary: Arm Compute Library v52.3.0, OpenCL back end.
+    requires: {F16: fp16}
+    evidence: {version: "52.3.0", seed: 81647, cases: 5000, agreement: 0.9994}
 applies_to: acl
 
 target_sets:

@@ -34,8 +34,10 @@ def values_of(
     try:
         if (measure := _MEASURES.get(node.full_op)) and inputs[0] and (shape := _open_shape(inputs[0])) is not None:
             found = measure(node, [_UNNAMED if size is None else size for size in shape])
-        elif (formula := _FORMULAS.get(node.full_op)) and all(
-            tensor is None or each is not None for tensor, each in zip(inputs, values, strict=True)
+        elif (
+            (formula := _FORMULAS.get(node.full_op))
+            and values[0] is not None
+            and all(tensor is None or each is not None for tensor, each in zip(inputs, values, strict=True))
         ):
             with np.errstate(all="ignore"):
                 found = formula(node, [*values, *[None] * 4], result)

@@ -22,17 +22,19 @@ class Bundle(NamedTuple):
     parts: Mapping[Key, Array]
 
 
-NO_BUNDLE = Bundle(0, np.empty(0, np.uint8), {})
+_NONE = Bundle(0, np.empty(0, np.uint8), {})
 
 
 def bundle_of(layout: Layout, tensors: Mapping[Key, Tensor]) -> Bundle:
     """Those that are in the arena, if that saves time."""
+    if len(tensors) < 2 or not layout.arena_offsets:
+        return _NONE
     slots = {key: layout.slots.get(layout.aliases.get(key, key), -1) for key, each in tensors.items() if each.size}
     offsets = {key: layout.arena_offsets[slot] for key, slot in slots.items() if slot in layout.arena_offsets}
     start = min(offsets.values(), default=0)
     size = max((offset + byte_size(tensors[key]) for key, offset in offsets.items()), default=0) - start
     if size > _MOST_BYTES_EACH * (len(offsets) - 1):
-        return NO_BUNDLE
+        return _NONE
     content = np.zeros(size, np.uint8)
     parts = {
         key: np.frombuffer(content, NUMPY_TYPES[tensors[key].dtype], tensors[key].size, offset - start)

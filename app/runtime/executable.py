@@ -1,6 +1,7 @@
 """A laid-out graph on the device: buffers allocated, constants packed, and every kernel's arguments bound."""
 
 from collections.abc import Mapping, Sequence, Set
+from operator import itemgetter
 from time import perf_counter
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from opmatrix.formats.arrays import NUMPY_TYPES, Array
 from opmatrix.kernels.plan import Program
 from opmatrix.runtime.arena import ARENA, WEIGHTS
-from opmatrix.runtime.bundles import NO_BUNDLE, bundle_of
+from opmatrix.runtime.bundles import Bundle, bundle_of
 from opmatrix.runtime.connection import Connection
 from opmatrix.runtime.launches import BoundKernel, enqueue
 from opmatrix.runtime.layout import Layout
@@ -20,6 +21,7 @@ from opmatrix.runtime.weights import Held
 from opmatrix.validation.errors import ConfigError
 from opmatrix.validation.tensor import Tensor
 
+_FAULT = Tensor("U32", (1,))
 _NO_FAULT = np.array([0xFFFFFFFF], np.uint32)
 # Reading less than this counts as kernel time, because an event to tell them apart would take longer.
 _MOST_UNTIMED_BYTES = 64 << 10
@@ -66,11 +68,7 @@ class Executable:
         self.launch_count, self.device_bytes = len(self._launches), self.layout.resident_bytes
         self.is_fastest, self._shared, self._block, layout = prepared.is_fastest, shared, block, self.layout
         self._buffers: dict[int, Any] = {}
-        self._sent = self._fetched = NO_BUNDLE
-        if layout.arena_offsets:
-            faults: dict[Key, Tensor] = {key: Tensor("U32", (1,)) for key, _ in layout.faults}
-            self._sent = bundle_of(layout, faults | dict(layout.inputs))
-            self._fetched = bundle_of(layout, faults | {name: layout.tensors[name] for name in layout.outputs})
+        self._sent, self._usual_reads = bundle_of(layout, self._with_faults(layout.inputs)), self._reads(layout.outputs)
         self._pooled_bytes = 0 if is_resident else sum(layout.slot_bytes)
         try:
             for slot, size in enumerate(layout.slot_bytes):
@@ -97,25 +95,22 @@ class Executable:
         layout, transfers = self.layout, self._connection.transfers
         for name, tensor in layout.inputs.items():
             _check(inputs.get(name), tensor, f"inputs.{name}")
-        outputs = {name: self._receiver(name, into) for name in (layout.outputs if wanted is None else wanted)}
-        positions = {key: np.empty(1, np.uint32) for key, _ in layout.faults}
-        given: dict[Key, Array] = {**dict.fromkeys(positions, _NO_FAULT), **{x: inputs[x] for x in layout.inputs}}
-        taken: dict[Key, Array] = positions | outputs
-        sent, fetched = self._sent, self._fetched if taken.keys() >= self._fetched.parts.keys() else NO_BUNDLE
+        names = layout.outputs if wanted is None else tuple(wanted)
+        outputs = {name: self._receiver(name, into) for name in names}
+        taken: dict[Any, Array] = outputs.copy()
+        sent, (fetched, order) = self._sent, self._usual_reads if names == layout.outputs else self._reads(names)
         with self._connection:
             started = perf_counter()
-            for key, array in given.items():
-                if key in sent.parts:
-                    sent.parts[key][:] = array.ravel()
-                elif array.size:
-                    transfers.upload(self._buffer(key), array)
+            for name in layout.inputs:
+                self._send(name, inputs[name])
+            for key, _ in layout.faults:
+                self._send(key, _NO_FAULT)
+                taken[key] = np.empty(1, np.uint32)
             if sent.parts:
                 transfers.upload(self._buffers[0], sent.content, sent.start)
             uploaded, done, last = perf_counter(), 0, None
-            alone = [(key, array, 0) for key, array in taken.items() if key not in fetched.parts and array.size]
-            alone.sort(key=lambda each: self._ready_after(each[0]))
-            for key, array, offset in alone + [(ARENA, fetched.content, fetched.start)] * bool(fetched.parts):
-                ready = self._ready_after(key)
+            for ready, key in order:
+                array, offset = (fetched.content, fetched.start) if key is ARENA else (taken[key], 0)
                 last = self._enqueue(done, ready, array.nbytes > _MOST_UNTIMED_BYTES) if ready > done else last
                 done = ready
                 transfers.download(array, self._buffer(key), offset)
@@ -126,11 +121,9 @@ class Executable:
             for key, part in fetched.parts.items():
                 taken[key].ravel()[:] = part
             finished = perf_counter()
-        for (_, fault), position in zip(layout.faults, positions.values(), strict=True):
-            if position != _NO_FAULT:
-                raise ConfigError(
-                    f"inputs.{fault.operand}.data", f"the value at position {position[0]} {fault.problem}"
-                )
+        for key, fault in layout.faults:
+            if (position := taken[key][0]) != _NO_FAULT[0]:
+                raise ConfigError(f"inputs.{fault.operand}.data", f"the value at position {position} {fault.problem}")
         kernel = (computed if last else finished) - uploaded
         return Outcome(outputs, 0.0, finished - started - kernel, kernel)
 
@@ -170,9 +163,23 @@ class Executable:
         enqueue(self._launches[start : stop - is_watched])
         return self._launches[stop - 1].enqueue_watched() if is_watched else None
 
-    def _ready_after(self, key: Key) -> int:
-        """Any launch may find a fault."""
-        return self.layout.ready_after.get(key, self.launch_count) if isinstance(key, str) else self.launch_count
+    def _send(self, key: Key, array: Array) -> None:
+        if key in self._sent.parts:
+            self._sent.parts[key][:] = array.ravel()
+        elif array.size:
+            self._connection.transfers.upload(self._buffer(key), array)
+
+    def _reads(self, names: Sequence[str]) -> tuple[Bundle, list[tuple[int, Key]]]:
+        """What comes back together, and each transfer after so many launches. Any launch may find a fault."""
+        layout, end = self.layout, self.launch_count
+        tensors = self._with_faults({name: layout.tensors[name] for name in names})
+        fetched = bundle_of(layout, tensors)
+        alone = (key for key, tensor in tensors.items() if key not in fetched.parts and tensor.size)
+        order = [(layout.ready_after[key] if isinstance(key, str) else end, key) for key in alone]
+        return fetched, sorted(order, key=itemgetter(0)) + [(end, ARENA)] * bool(fetched.parts)
+
+    def _with_faults(self, tensors: Mapping[str, Tensor]) -> dict[Key, Tensor]:
+        return dict([*tensors.items(), *((key, _FAULT) for key, _ in self.layout.faults)])
 
 
 def _check(array: Array | None, tensor: Tensor, field: str) -> None:

@@ -49,7 +49,7 @@ class LoadedGraph:
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
     ) -> Outcome:
         resident = self.resident
-        if wanted is not None and not all(name in resident.layout.tensors for name in wanted):
+        if wanted is not None and not resident.layout.tensors.keys() >= {*wanted}:
             resident = self._engine.place(self._graph().giving(wanted), self._weights, "quick")
         return resident.run(inputs, wanted, into)
 
@@ -145,7 +145,7 @@ class ResidentModel:
     def _outputs(self, wanted: Sequence[str]) -> Sequence[str]:
         """One plan gives any of the model's own outputs."""
         own = self.model.description.outputs
-        return [*own] if all(name in own for name in wanted) else sorted({*wanted})
+        return [*own] if own.keys() >= {*wanted} else sorted({*wanted})
 
     def _key(self, shapes: Shapes, wanted: Sequence[str]) -> object:
         return frozenset(shapes.items()), *self._outputs(wanted)
