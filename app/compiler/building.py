@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from opmatrix.compiler.importer import Lowered
-from opmatrix.compiler.operation import ALIAS, Operation, Value, by_config
+from opmatrix.compiler.operation import ALIAS, Operation, Value
 from opmatrix.compiler.passes.attention import use_attention
 from opmatrix.compiler.passes.expressions import fuse_expressions, fused_call
 from opmatrix.compiler.passes.fusion import fuse
@@ -21,7 +21,7 @@ from opmatrix.formats.arrays import BOOL, Array
 from opmatrix.formats.errors import ModelError
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.validation.errors import ConfigError, UnsupportedError
-from opmatrix.validation.tensor import Call, Tensor, flat_items
+from opmatrix.validation.tensor import Call, Tensor
 from opmatrix.validation.validator import builtin_validator
 
 
@@ -67,16 +67,16 @@ class _StepWriter:
         self.constants: dict[str, Callable[[], Array]] = {}
         self.identities: dict[str, bytes] = {}
         self._program = program
-        self._tensors = {name: resolved(program, value) for name, value in model.tensors.items()}
-        self._names = {self._tensors[name].id: name for name in model.source.inputs}
+        self._tensors = model.tensors
+        self._names = {resolved(program, model.tensors[name]).id: name for name in model.source.inputs}
         self._written = set(self._names)
-        for name, value in self._tensors.items():
-            if program.writer(value) and not value.constant:
+        for name, value in model.tensors.items():
+            if not value.constant and program.writer(value := resolved(program, value)):
                 self._names.setdefault(value.id, name)
 
     def write(self, name: str) -> str | None:
         """Adds the steps that the named tensor still lacks, or says why it cannot be had. Once for each name."""
-        value = self._tensors[name]
+        value = resolved(self._program, self._tensors[name])
         try:
             for operation in self._program.needed([value], known=self._written):
                 self._append(operation, {})
@@ -88,30 +88,32 @@ class _StepWriter:
         return None
 
     def _append(self, operation: Operation, named: Mapping[str, str]) -> None:
-        if operation.op != ALIAS:
-            calls = [_accepted(each) for each in operation.fused or [operation]]
-            call, operands = replace(calls[0], views=operation.views), dict[str, Value]()
-            if operation.fused:
-                call, operands = fused_call(self._program, operation, calls)
-            operands.update(item for side in operation.by_operand() for item in flat_items(side))
-            self.steps.append(Step(call, {**{name: self._name(value) for name, value in operands.items()}, **named}))
+        if operation.op == ALIAS:
+            return
+        if operation.fused:
+            call, operands = fused_call(self._program, operation, [*map(_accepted, operation.fused)])
+        else:
+            call, operands = replace(_accepted(operation), views=operation.views), {}
+        operands |= operation.named_inputs() | operation.named_outputs()
+        values = {name: self._name(value) for name, value in operands.items()}
+        self.steps.append(Step(call, {**values, **named}))
 
     def _name(self, value: Value) -> str:
         value = resolved(self._program, value)
-        if value.id not in self._names:
-            self._names[value.id] = f"#{value.id}"
-            while self._names[value.id] in self._tensors:
-                self._names[value.id] = f"#{self._names[value.id]}"
-        name = self._names[value.id]
+        if (name := self._names.get(value.id)) is None:
+            name = f"#{value.id}"
+            while name in self._tensors:
+                name = f"#{name}"
+            self._names[value.id] = name
         if value.constant and name not in self.constants:
             self.constants[name] = partial(_computed, self._program, value)
             self.identities[name] = self._program.identity(value)
         return name
 
 
-@by_config
 def _accepted(operation: Operation) -> Call:
-    return builtin_validator().accept(operation.config())[0]
+    """Raises ConfigError or UnsupportedError."""
+    return operation.call() or builtin_validator().accept(operation.config())[0]
 
 
 def _computed(program: Program, value: Value) -> Array:

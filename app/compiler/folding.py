@@ -10,7 +10,7 @@ from opmatrix.formats.arrays import Array
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.reference import FORMULAS, exact_results
 from opmatrix.reference.numbers import scales, stored
-from opmatrix.validation.tensor import Call, Tensor, flat_items
+from opmatrix.validation.tensor import Call, Tensor
 
 # A constant that repeats itself to more elements than this is left for the device to make.
 _LARGEST_REPETITION = 1 << 20
@@ -50,12 +50,12 @@ def fold(operation: Operation, arrays: list[Array]) -> list[Array]:
     """Only the type of the operation's output is read, so it can be folded before the shape is known."""
     if operation.op == ALIAS:
         return arrays
-    operator, (given, written) = operation.operator, operation.by_operand()
+    operator, sides = operation.operator, (operation.named_inputs(), operation.named_outputs())
     attrs = {name: each.default for name, each in operator.attrs.items()} | dict(operation.attrs)
     for name in operator.attrs.keys() - operation.attrs.keys():
         cases = operator.attrs[name].default_when
         attrs[name] = next((value for by, choice, value in cases if attrs[by] == choice), attrs[name])
-    inputs, outputs = ({name: _readable(each.tensor) for name, each in flat_items(side)} for side in (given, written))
+    inputs, outputs = ({name: _readable(each.tensor) for name, each in side.items()} for side in sides)
     call, operands = Call(operation.op, inputs, outputs, attrs), dict(zip(inputs, arrays, strict=True))
     if operation.is_a("movement") or operation.op == "select":
         moved = FORMULAS[call.op](call, operands)

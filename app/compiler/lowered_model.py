@@ -53,7 +53,7 @@ class LoweredModel:
         """The main graph as `for_target` gives it for our own, with no node judged. Raises ModelError."""
         graph = _copies(self._graphs)[0]
         use_quantized_operators(graph.program, as_stated=False)
-        substitute(graph.program, graph.ends, lambda operation: bool(operation.inferred()))
+        substitute(graph.program, graph.ends, lambda operation: bool(operation.call()))
         return graph
 
     def restated(self) -> FileModel:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, wraps
+from functools import cache, lru_cache, wraps
 from itertools import zip_longest
 from math import prod
 from typing import Any, TypeVar
@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.matrix.model import Kind, Operator, Trait
-from opmatrix.validation.errors import ConfigError
-from opmatrix.validation.tensor import Tensor, flat_items
+from opmatrix.validation.errors import ConfigError, UnsupportedError
+from opmatrix.validation.tensor import Call, Tensor, flat_items
 from opmatrix.validation.validator import EXECUTED_TARGET, builtin_validator
 from opmatrix.validation.views import View
 
@@ -26,6 +26,7 @@ _PLAIN_TYPES = {dtype.storage: name for name, dtype in STANDARD_TYPES.items() if
 _STORED_TYPES = {name: _PLAIN_TYPES.get(dtype.storage, dtype.storage) for name, dtype in STANDARD_TYPES.items()}
 _MOST_REMEMBERED = 1024
 _Answer = TypeVar("_Answer")
+_encode = msgspec.msgpack.Encoder(enc_hook=repr).encode
 
 
 class Value(msgspec.Struct, frozen=True, gc=False):
@@ -51,9 +52,11 @@ class Value(msgspec.Struct, frozen=True, gc=False):
         return Value(self.id, tensor, self.constant)
 
     def viewed(self, shape: Sequence[int]) -> "Value":
-        if prod(shape) != self.tensor.size or min(shape, default=0) < 0:
-            raise ValueError(f"the shape {list(self.shape)} cannot become {list(shape)}")
-        return self.described(replace(self.tensor, shape=tuple(shape)))
+        if (shape := tuple(shape)) == (own := self.tensor.shape):
+            return self
+        if prod(shape) != prod(own) or (shape and min(shape) < 0):
+            raise ValueError(f"the shape {list(own)} cannot become {list(shape)}")
+        return Value(self.id, replace(self.tensor, shape=shape), self.constant)
 
     def stored(self) -> "Value":
         """The stored values, without their quantization."""
@@ -82,6 +85,25 @@ class Operation:
     def __post_init__(self) -> None:
         self.operands = [*filter(None, self.inputs), *self.extras]
 
+    def replaced(
+        self,
+        inputs: tuple[Value | None, ...] | None = None,
+        outputs: tuple[Value, ...] | None = None,
+        attrs: Mapping[str, Any] | None = None,
+        views: tuple[tuple[str, View], ...] | None = None,
+    ) -> "Operation":
+        """As `dataclasses.replace`, in a third of its time."""
+        return Operation(
+            self.op,
+            self.inputs if inputs is None else inputs,
+            self.outputs if outputs is None else outputs,
+            self.attrs if attrs is None else attrs,
+            self.node,
+            self.views if views is None else views,
+            self.fused,
+            self.extras,
+        )
+
     @property
     def src(self) -> Value:
         return self.operands[0]
@@ -100,7 +122,7 @@ class Operation:
 
     @property
     def has_weights(self) -> bool:
-        return self.is_a("product") and "weights" in self.operator.columns
+        return _has_weights(self.op)
 
     @property
     def numeric_operands(self) -> list[Value]:
@@ -108,57 +130,62 @@ class Operation:
         types = [] if self.operator.inputs[0].variadic else fixed_types(self.op)
         return [value for value, dtype in zip_longest(self.inputs, types) if value and dtype != "U8"]
 
-    def by_operand(self) -> tuple[dict[str, Value | list[Value]], dict[str, Value | list[Value]]]:
-        """Inputs and outputs under the names that a config gives them."""
-        operator = self.operator
-        inputs: dict[str, Value | list[Value]] = {
-            each.name: self.operands if each.variadic else value
-            for each, value in zip(operator.inputs, self.inputs, strict=False)
-            if value
-        }
-        outputs = zip(operator.outputs, self.outputs, strict=False)
-        return inputs, {each.name: list(self.outputs) if each.variadic else value for each, value in outputs}
+    def named_inputs(self) -> dict[str, Value]:
+        """Under the flat names that a call gives them."""
+        names = _flat_names(self.op, "inputs", len(self.inputs))
+        return {names[at]: value for at, value in enumerate(self.inputs[: len(names)]) if value}
+
+    def named_outputs(self) -> dict[str, Value]:
+        return {name: self.outputs[at] for at, name in enumerate(_flat_names(self.op, "outputs", len(self.outputs)))}
 
     def config(self, target: str | None = None) -> dict[str, Any]:
-        inputs, outputs = (
-            {
-                name: each.tensor if isinstance(each, Value) else [part.tensor for part in each]
-                for name, each in side.items()
+        operator, config = self.operator, dict[str, Any](op=self.op, target=target)
+        for side, stated, values in (
+            ("inputs", operator.inputs, self.inputs),
+            ("outputs", operator.outputs, self.outputs),
+        ):
+            config[side] = {
+                each.name: [part.tensor for part in values if part] if each.variadic else value.tensor
+                for each, value in zip(stated, values, strict=False)
+                if value
             }
-            for side in self.by_operand()
-        )
-        config = {"op": self.op, "target": target, "inputs": inputs, "outputs": outputs, "attrs": self.attrs}
+        config["attrs"] = self.attrs
         return dict(msgspec.to_builtins(config))
+
+    def call(self) -> Call | None:
+        """None if our own target does not support the operation."""
+        return _call(self)
 
     def inferred(self) -> Sequence[Tensor]:
         """The outputs as our own target completes them; none if it does not support the operation."""
-        return _inferred(self)
+        return tuple(call.outputs.values()) if (call := _call(self)) else ()
 
 
 def by_config(ask: Callable[..., _Answer]) -> Callable[..., _Answer]:
     """Remembers a function of an operation's config and other arguments, since layers repeat."""
-    answers: dict[object, _Answer] = {}
+    answers: dict[bytes, _Answer] = {}
 
     @wraps(ask)
     def remembered(operation: Operation, *arguments: object) -> _Answer:
-        tensors = [each and each.tensor for each in (*operation.inputs, None, *operation.outputs)]
-        key = (operation.op, repr(operation.attrs), len(operation.inputs), arguments, *tensors)
-        if (answer := answers.get(key)) is None:
+        tensors = [each and each.tensor for each in (*operation.inputs, *operation.outputs)]
+        key = _encode((operation.op, operation.attrs, len(operation.inputs), tensors, arguments))
+        try:
+            return answers[key]
+        except KeyError:
             if len(answers) >= _MOST_REMEMBERED:
                 answers.clear()
-            answer = answers[key] = ask(operation, *arguments)
+        answer = answers[key] = ask(operation, *arguments)
         return answer
 
     return remembered
 
 
 @by_config
-def _inferred(operation: Operation) -> Sequence[Tensor]:
+def _call(operation: Operation) -> Call | None:
     try:
-        outputs = builtin_validator().validate(operation.config(), suggestions=False).outputs
-    except ConfigError:
-        return ()
-    return tuple(tensor for _, tensor in flat_items(outputs))
+        return builtin_validator().accept(operation.config(), suggestions=False)[0]
+    except (ConfigError, UnsupportedError):
+        return None
 
 
 @cache
@@ -169,6 +196,17 @@ def _operator(op: str) -> Operator:
 @cache
 def _words(op: str) -> frozenset[str]:
     return frozenset(() if op == ALIAS else (str(_operator(op).kind), *_operator(op).traits))
+
+
+@cache
+def _has_weights(op: str) -> bool:
+    return "product" in _words(op) and "weights" in _operator(op).columns
+
+
+@lru_cache(_MOST_REMEMBERED)
+def _flat_names(op: str, side: str, count: int) -> list[str]:
+    stated = getattr(_operator(op), side)[:count]
+    return [name for name, _ in flat_items({each.name: [each] * count if each.variadic else each for each in stated})]
 
 
 @cache
@@ -202,7 +240,7 @@ def along(axis: int | None, rank: int) -> tuple[int, ...]:
 
 def permuted(tensor: Tensor, perm: Sequence[int]) -> Tensor:
     axis = None if tensor.axis is None else perm.index(tensor.axis)
-    return replace(tensor, shape=tuple(tensor.shape[each] for each in perm), axis=axis)
+    return replace(tensor, shape=tuple(map(tensor.shape.__getitem__, perm)), axis=axis)
 
 
 def reshaped(tensor: Tensor, shape: tuple[int, ...]) -> Tensor | None:

@@ -3,7 +3,7 @@
 import hashlib
 from collections import ChainMap, Counter
 from collections.abc import Callable, Container, Iterable, Mapping, MutableMapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -67,7 +67,7 @@ class Program:
         self._constants: dict[int, Array] = {}
         self._missing: dict[int, str] = {}
         self._identities: dict[int, bytes] = {}
-        self._needed: tuple[list[Value], list[Operation]] | None = None
+        self._needed: tuple[list[int], list[Operation]] | None = None
 
     def copy(self, allowance: Allowance) -> "Program":
         """One that can be rewritten apart."""
@@ -87,7 +87,7 @@ class Program:
     def constant(self, array: Array) -> Value:
         self.count += 1
         self._constants[self.count] = array.view(np.uint8) if array.dtype == bool else array
-        return Value(self.count, Tensor(_type_of(array.dtype), array.shape), True)
+        return Value(self.count, _tensor_of(array.dtype, array.shape), True)
 
     def missing(self, name: str, tensor: Tensor) -> Value:
         """A constant in external data that did not come with the model, which serves until its values are read."""
@@ -114,9 +114,11 @@ class Program:
 
     def define(self, operation: Operation) -> None:
         """Makes the operation the producer of its outputs, in place of any other."""
-        size, self._needed = 0, None
-        for value in (*operation.operands, *operation.outputs):
-            size += OPERAND_BYTES + (8 * len(scale) if type(scale := value.tensor.scale) is tuple else 0)
+        values, self._needed = (*operation.operands, *operation.outputs), None
+        size = OPERAND_BYTES * len(values)
+        for value in values:
+            if type(value.tensor.scale) is tuple:
+                size += 8 * len(value.tensor.scale)
         self.charge(size)
         for value in operation.outputs:
             self._producers[value.id], self._outputs[value.id] = operation, value
@@ -175,9 +177,9 @@ class Program:
         if known:
             return self._walk(roots, known, constant=False)
         # Most passes find nothing to change.
-        roots = list(roots)
-        if self._needed is None or self._needed[0] != roots:
-            self._needed = roots, self._walk(roots, known, constant=False)
+        computed = {each.id: each for each in roots if not each.constant}
+        if self._needed is None or self._needed[0] != [*computed]:
+            self._needed = [*computed], self._walk(computed.values(), known, constant=False)
         return list(self._needed[1])
 
     def uses(self, roots: Sequence[Value]) -> Mapping[int, int]:
@@ -251,6 +253,11 @@ def missing_data(what: str, lasting: Lasting) -> MissingDataError:
 def _storage(dtype: str) -> np.dtype[Any]:
     """One that the matrix lacks is never computed with."""
     return NUMPY_TYPES.get(dtype, np.dtype(np.float64))
+
+
+@lru_cache(1024)
+def _tensor_of(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Tensor:
+    return Tensor(_type_of(dtype), shape)
 
 
 @cache

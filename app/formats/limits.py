@@ -26,7 +26,7 @@ class Allowance:
             raise ModelError(f"the model has {self._nodes} nodes or more; the limit is {MAX_NODES}")
 
     def charge(self, size: int) -> None:
-        self.spent += max(size, 0)
+        self.spent += size if size > 0 else 0
         if self.spent > self._limit:
             raise ModelError(
                 f"the model's nodes and folded constants need more than {self._limit >> 20} MiB, "

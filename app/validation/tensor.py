@@ -17,7 +17,7 @@ _Scale = Annotated[float, Meta(ge=FLOAT32_LEAST_NORMAL, le=FLOAT32_MAX)]
 Scale = _Scale | Annotated[tuple[_Scale, ...], Meta(min_length=1)] | None
 
 
-class Tensor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Tensor(Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
     """A quantized value means `scale * (stored - zero_point)`. `shape` is outermost first.
 
     The last three fields are facts about a constant's values, for rules to read where `data` is left out.

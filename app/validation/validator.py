@@ -147,14 +147,14 @@ class Validator:
             problem = f"{name} answers for {dialect.title} nodes and runs nothing; run on the target {EXECUTED_TARGET}"
             raise ConfigError("target", problem)
 
-    def accept(self, config: object) -> tuple[Call, Verdict]:
+    def accept(self, config: object, *, suggestions: bool = True) -> tuple[Call, Verdict]:
         """The call that a config asks for, if it may reach a kernel. Raises ConfigError or UnsupportedError."""
         config = _mapping(config)
         self.require_kernels(config.get("target"))
         library, target = self.library(config.get("target"))
         operator = library.operator(config.get("op"))
         arguments = library._reader(operator).read(config)
-        verdict = library._verdict(operator, target, arguments, any_target)
+        verdict = library._verdict(operator, target, arguments, any_target if suggestions else None)
         if not verdict.supported:
             raise UnsupportedError(_with_plain_suggestions(verdict))
         op, builtin = operator.name, builtin_validator()

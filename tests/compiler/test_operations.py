@@ -76,8 +76,8 @@ operators:
     types: [{src: [F32, F16], values: same, places: S32}]
 """
     validator = Validator(parse_matrix(matrix))
-    for module in ("operation", "builder"):
-        monkeypatch.setattr(f"opmatrix.compiler.{module}.builtin_validator", lambda: validator)
+    for module in ("compiler.operation", "compiler.builder", "validation.validator"):
+        monkeypatch.setattr(f"opmatrix.{module}.builtin_validator", lambda: validator)
     program = Program(Allowance(0))
     values, places = Builder(program, 0).emit_all("best", program.value(Tensor("F16", (5,))))
     assert [values.tensor, places.tensor] == [Tensor("F16", (2,)), Tensor("S32", (2, 1))]

@@ -1,7 +1,6 @@
 """Recognises attention as exporters write it: a product, scaling and masking, a softmax, and another product."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import isfinite, prod
 from typing import Any
 
@@ -22,7 +21,7 @@ def use_attention(program: Program, roots: Sequence[Value]) -> None:
     for operation in program.needed(roots):
         if operation.op == "matmul" and operation.dst.dtype in FLOATS and not operation.attrs["transpose0"]:
             found = _Matcher(program, operation).attention()
-            if found and found.inferred():
+            if found and found.call():
                 program.define(found)
 
 
@@ -56,7 +55,7 @@ class _Matcher:
         attrs = {"scale": self._scale, "if_masked": if_masked}
         found = Operation("attention", (query, key, value, mask), (dst,), attrs, self._last.node)
         causal = self._causal(mask) if mask and mask.constant else None
-        return replace(found, inputs=(query, key, value), attrs=attrs | causal) if causal else found
+        return found.replaced(inputs=(query, key, value), attrs=attrs | causal) if causal else found
 
     def _source(self, value: Value) -> Operation | None:
         """What computes these scores or weights, in whichever float type."""

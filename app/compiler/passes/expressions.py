@@ -1,8 +1,8 @@
 """The fuser: a tree of element-wise operations on floats becomes one launch, or the tail of the one before it."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import prod
 
 from opmatrix.compiler.operation import FLOATS, Operation, Value
 from opmatrix.compiler.program import Program
@@ -19,16 +19,15 @@ _Read = tuple[Value, View | None, tuple[int, ...] | None]
 
 
 def fuse_expressions(program: Program, roots: Sequence[Value]) -> None:
-    operations, uses = program.needed(roots), program.uses(roots)
-    places = {operation: at for at, operation in enumerate(operations)}
-    taken: set[Operation] = set()
+    operations = program.needed(roots)
+    fuser, taken = _Fuser(program, operations, program.uses(roots)), set[Operation]()
     for last in reversed(operations):
-        if last not in taken and _is_term(last):
-            members = _Group(program, uses, last).grown(places)
+        if last in fuser.terms and last not in taken:
+            members = fuser.group(last)
             taken.update(members)
             if len(members) > 1:
                 head, dst = members[0], last.dst.viewed(members[0].dst.shape)
-                extras = tuple(value for value, _, _ in _outside(program, members))
+                extras = tuple([value for value, _, _ in fuser.outside(members)])
                 program.define(replace(head, outputs=(dst,), fused=tuple(members), extras=extras))
 
 
@@ -42,8 +41,8 @@ def fused_call(program: Program, fused: Operation, calls: Sequence[Call]) -> tup
     def source(read: _Read) -> str | float:
         if read[0].id in results:
             return results[read[0].id]
-        if (number := _number(program, read[0])) is not None:
-            return number
+        if _is_number(read[0]):
+            return float(program.data(read[0]).item())
         if read not in names:
             names[read] = f"leaf{len(extras)}"
             extras[names[read]] = read
@@ -58,39 +57,55 @@ def fused_call(program: Program, fused: Operation, calls: Sequence[Call]) -> tup
     return call, {name: value for name, (value, _, _) in extras.items()}
 
 
-class _Group:
-    """Grows back from its last operation, over results that nothing else reads."""
+class _Fuser:
+    """`terms` has what each operation reads that may be one."""
 
-    def __init__(self, program: Program, uses: Mapping[int, int], last: Operation) -> None:
-        self._program, self._uses, self._members = program, uses, [last]
+    def __init__(self, program: Program, operations: Sequence[Operation], uses: Mapping[int, int]) -> None:
+        self._program, self._uses = program, uses
+        self._place = {operation: at for at, operation in enumerate(operations)}.__getitem__
+        self.terms = {each: _reads(each) for each in operations if _is_term(each)}
 
-    def grown(self, places: Mapping[Operation, int]) -> list[Operation]:
-        """In an order that runs."""
-        while len(self._members) < _MOST_OPERATIONS:
-            larger = (sorted([each, *self._members], key=places.__getitem__) for each in self._own() if _is_term(each))
-            if not (members := next(filter(self._fits_a_launch, larger), None)):
+    def group(self, last: Operation) -> list[Operation]:
+        """Grows back from the last operation, over results that nothing else reads. In an order that runs."""
+        members = [last]
+        while (own := self._own(members)) and len(members) < _MOST_OPERATIONS:
+            larger = (sorted([each, *members], key=self._place) for each in own if each in self.terms)
+            if not (fitting := next(filter(self._fits_a_launch, larger), None)):
                 break
-            self._members = members
-        heads = sorted(self._own(), key=places.__getitem__, reverse=True)
-        return [*filter(self._takes_as_tail, heads)][:1] + self._members
+            members = fitting
+        for head in sorted(own, key=self._place, reverse=True):
+            if self._takes_as_tail(head, members):
+                return [head, *members]
+        return members
 
-    def _own(self) -> Iterator[Operation]:
+    def outside(self, members: Sequence[Operation]) -> list[_Read]:
+        """The tensors that all but the first read from memory."""
+        inside = {member.dst.id for member in members}
+        reads = [read for member in members[1:] for read in self.terms[member] if read[0].id not in inside]
+        return [read for read in dict.fromkeys(reads) if not _is_number(read[0])]
+
+    def _own(self, members: Sequence[Operation]) -> list[Operation]:
         """Those outside whose result only the members read, each element once and in order."""
-        reads = (read for member in self._members for read in _reads(member))
-        whole = (value for value, view, onto in reads if not view and not onto and not value.constant)
-        for producer, count in Counter(filter(None, map(self._program.producer, whole))).items():
-            if producer not in self._members and len(producer.outputs) == 1 and count == self._uses[producer.dst.id]:
-                yield producer
+        counts: dict[Operation, int] = {}
+        for member in members:
+            for value, view, onto in self.terms[member]:
+                if not (view or onto or value.constant) and (producer := self._program.producer(value)):
+                    counts[producer] = counts.get(producer, 0) + 1
+        return [
+            each
+            for each, count in counts.items()
+            if each not in members and len(each.outputs) == 1 and count == self._uses[each.dst.id]
+        ]
 
     def _fits_a_launch(self, members: Sequence[Operation]) -> bool:
-        own = _reads(members[0])
-        return len(own) + len({*_outside(self._program, members)} - {*own}) <= _MOST_INPUTS
+        own = self.terms[members[0]]
+        return len(own) + len({*self.outside(members)} - {*own}) <= _MOST_INPUTS
 
-    def _takes_as_tail(self, head: Operation) -> bool:
+    def _takes_as_tail(self, head: Operation, members: Sequence[Operation]) -> bool:
         attrs, dtype, shape = head.attrs, head.dst.dtype, head.dst.shape
-        if not head.is_a("takes_tail") or head.fused or {dtype, head.src.dtype} != {self._members[-1].dst.dtype}:
+        if not head.is_a("takes_tail") or head.fused or {dtype, head.src.dtype} != {members[-1].dst.dtype}:
             return False
-        leaves = _outside(self._program, [head, *self._members])
+        leaves = self.outside([head, *members])
         # A normalization's own scale and offset are leaves too.
         own = len(head.operands) - 1 if head.is_a("normalization") else 0
         is_dense = attrs.get("layout", "NHWC") == "NHWC" and attrs.get("groups", 1) == 1
@@ -107,29 +122,22 @@ class _Group:
 
 def _is_term(operation: Operation) -> bool:
     """One that `jumps` must see its input as it is stored, or a rounding would move its result by a whole step."""
-    is_real = all(each.dtype in FLOATS for each in (*operation.operands, operation.dst))
-    is_smooth = not operation.is_a("jumps") and operation.attrs.get("rounding") != "down"
-    return operation.is_a("elementwise") and is_real and is_smooth
+    if not operation.is_a("elementwise") or operation.is_a("jumps") or operation.attrs.get("rounding") == "down":
+        return False
+    return {each.tensor.dtype for each in (*operation.operands, operation.dst)}.issubset(FLOATS)
 
 
 def _reads(operation: Operation) -> list[_Read]:
-    views, dst = dict(operation.views), operation.dst.tensor
+    views, shape = dict(operation.views), operation.dst.shape
+    size = prod(shape)
     return [
-        (value, views.get(operand.name), None if value.tensor.size == dst.size else dst.shape)
-        for operand, value in zip(operation.operator.inputs, operation.inputs, strict=False)
-        if value
+        (value, views.get(name), None if prod(value.tensor.shape) == size else shape)
+        for name, value in operation.named_inputs().items()
     ]
 
 
-def _outside(program: Program, members: Sequence[Operation]) -> list[_Read]:
-    """The tensors that all but the first read from memory."""
-    inside = {member.dst.id for member in members}
-    reads = (read for member in members[1:] for read in _reads(member))
-    return [*dict.fromkeys(read for read in reads if read[0].id not in inside and _number(program, read[0]) is None)]
-
-
-def _number(program: Program, value: Value) -> float | None:
-    return float(program.data(value).item()) if value.constant and value.tensor.size == 1 else None
+def _is_number(value: Value) -> bool:
+    return value.constant and value.tensor.size == 1
 
 
 def _repeats(value: Value, onto: tuple[int, ...] | None) -> bool:

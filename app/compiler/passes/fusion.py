@@ -1,7 +1,6 @@
 """Folds an operation into the attributes or the constants of its neighbour, which then costs nothing at all."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -25,7 +24,7 @@ def fuse(program: Program, roots: Sequence[Value]) -> None:
         fusions = _FUSIONS if program.writer(computed[0]) else _FUSIONS_ACROSS_RESHAPES
         for fusion in fusions:
             if fused := fusion(program, first, operation):
-                if fused.inferred():
+                if fused.call():
                     program.define(fused)
                 break
     _skip_unread_parts(program, roots)
@@ -33,9 +32,10 @@ def fuse(program: Program, roots: Sequence[Value]) -> None:
 
 def _skip_unread_parts(program: Program, roots: Sequence[Value]) -> None:
     """A split copies every part, so one with a part that nothing reads becomes a slice for each."""
-    uses = program.uses(roots)
-    for split in program.needed(roots):
-        if split.op == "split" and not all(uses[part.id] for part in split.outputs):
+    splits = [each for each in program.needed(roots) if each.op == "split"]
+    uses = program.uses(roots) if splits else {}
+    for split in splits:
+        if not all(uses[part.id] for part in split.outputs):
             axis, ends = split.attrs["axis"], accumulate(split.attrs["sizes"])
             for part, end in zip(split.outputs, ends, strict=True):
                 starts = [*[0] * axis, end - part.shape[axis]]
@@ -56,7 +56,7 @@ def _activation(program: Program, first: Operation, second: Operation) -> Operat
     if first.dst.tensor.scale and (function == "tanh" or not same_meaning(first.dst.tensor, second.dst.tensor)):
         return None
     outputs = (second.dst.viewed(first.dst.shape),)
-    return replace(first, outputs=outputs, attrs={**first.attrs, "activation": function})
+    return first.replaced(outputs=outputs, attrs={**first.attrs, "activation": function})
 
 
 def _padding(program: Program, first: Operation, second: Operation) -> Operation | None:
@@ -72,7 +72,7 @@ def _padding(program: Program, first: Operation, second: Operation) -> Operation
     if any((*batch, *channels)):
         return None
     padding = [own + extra for own, extra in zip(second.attrs["padding"], (*down, *across), strict=True)]
-    return replace(second, inputs=(first.src, *second.inputs[1:]), attrs={**second.attrs, "padding": padding})
+    return second.replaced(inputs=(first.src, *second.inputs[1:]), attrs={**second.attrs, "padding": padding})
 
 
 def _bias(program: Program, first: Operation, second: Operation) -> Operation | None:
@@ -84,8 +84,8 @@ def _bias(program: Program, first: Operation, second: Operation) -> Operation | 
     if not (bias.tensor.size,) == bias.shape[-1:] == second.dst.shape[-1:] == row:
         return None
     attrs = first.attrs if _is_linear(second) else {**first.attrs, "activation": second.attrs["activation"]}
-    return replace(
-        first, inputs=(*first.operands, bias.viewed(row)), outputs=(second.dst.viewed(first.dst.shape),), attrs=attrs
+    return first.replaced(
+        inputs=(*first.operands, bias.viewed(row)), outputs=(second.dst.viewed(first.dst.shape),), attrs=attrs
     )
 
 
@@ -121,7 +121,7 @@ def _channel_scaling(program: Program, first: Operation, second: Operation) -> O
         return None
     inputs = (first.src, *[weights, *made][-2:])
     attrs = first.attrs if _is_linear(second) else {**first.attrs, "activation": second.attrs["activation"]}
-    return replace(first, inputs=inputs, outputs=(second.dst.viewed(first.dst.shape),), attrs=attrs)
+    return first.replaced(inputs=inputs, outputs=(second.dst.viewed(first.dst.shape),), attrs=attrs)
 
 
 def _affine(program: Program, operation: Operation, src: Value) -> tuple[Array, Array] | None:
@@ -161,8 +161,8 @@ def _channel_selection(program: Program, first: Operation, second: Operation) ->
     margins = [(0, 0), (0, 0), (0, 0), (before, whole.shape[3] - part.shape[3] - before)]
     program.charge(2 * weights.tensor.size)
     wider = program.constant(np.pad(program.data(weights), margins, constant_values=weights.tensor.zero_point or 0))
-    return replace(
-        second, inputs=(whole, wider.described(structs.replace(weights.tensor, shape=wider.shape)), *second.inputs[2:])
+    return second.replaced(
+        inputs=(whole, wider.described(structs.replace(weights.tensor, shape=wider.shape)), *second.inputs[2:])
     )
 
 

@@ -1,7 +1,6 @@
 """Moves NCHW operations to NHWC, in which convolutions are fastest, and takes their neighbours along."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from opmatrix.compiler.operation import ALIAS, Operation, Value, permuted, reshaped, same_meaning
@@ -37,7 +36,7 @@ class _Mover:
                 self._move(before, 1, _moved_attrs(before) or {})
             images = 2 if operation.has_weights else 1
             self._move(operation, images, {"layout": "NHWC"})
-        elif self._reads_moved(operation) and (attrs := _moved_attrs(operation)) is not None:
+        elif self._moved and self._reads_moved(operation) and (attrs := _moved_attrs(operation)) is not None:
             self._move(operation, len(operation.inputs), attrs)
 
     def _reads_moved(self, operation: Operation) -> bool:
@@ -63,11 +62,9 @@ class _Mover:
             planes = weights.described(reshaped(weights.tensor, weights.shape[1:]) or weights.tensor)
             inputs = (inputs[0], planes, *inputs[2:])
         # A reduction that drops height and width leaves the same bytes in either layout.
-        twins = tuple(
-            program.value(permuted(dst.tensor, _TO_NHWC)) if dst.rank == 4 else dst for dst in operation.outputs
-        )
-        moved = replace(operation, inputs=inputs, outputs=twins, attrs={**operation.attrs, **attrs})
-        if not moved.inferred():
+        twins = [program.value(permuted(dst.tensor, _TO_NHWC)) if dst.rank == 4 else dst for dst in operation.outputs]
+        moved = operation.replaced(inputs, tuple(twins), {**operation.attrs, **attrs})
+        if not moved.call():
             return
         program.define(moved)
         for dst, twin in zip(operation.outputs, twins, strict=True):
@@ -79,8 +76,10 @@ class _Mover:
         self._twins[value.id, value.shape], self._moved[value.id] = twin, value
 
     def _twin(self, value: Value, node: int) -> Value:
-        shape = (1,) * (4 - value.rank) + value.shape
-        image = value.described(reshaped(value.tensor, shape) or value.tensor)
+        image, shape = value, value.shape
+        if len(shape) < 4:
+            shape = (1,) * (4 - len(shape)) + shape
+            image = value.described(reshaped(value.tensor, shape) or value.tensor)
         tensor = permuted(image.tensor, _TO_NHWC)
         if (value.id, shape) not in self._twins:
             permute = Operation("permute", (image,), (), {"perm": _TO_NHWC}, node)

@@ -38,7 +38,7 @@ class _Matcher:
                         else ("rms_norm", src)
                     )
                     found = Operation(op, (src,), last.outputs, {"epsilon": number}, last.node)
-                    return found if found.inferred() else None
+                    return found if found.call() else None
         return None
 
     def _in_narrow_type(self) -> Operation | None:

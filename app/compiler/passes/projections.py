@@ -2,24 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from opmatrix.compiler.builder import Builder
 from opmatrix.compiler.lowering.movement import concatenate
 from opmatrix.compiler.operation import FLOATS, Operation, Value
 from opmatrix.compiler.program import Program
 
+_id = attrgetter("id")
+
 
 def merge_projections(program: Program, roots: Sequence[Value]) -> None:
     """Only where each result is read through a view, so that splitting them again costs nothing."""
     copied, siblings = {value.id for value in roots}, defaultdict[object, list[Operation]](list)
     for operation in reversed(program.needed(roots)):
-        is_viewed = all(each.id not in copied for each in operation.outputs)
-        if not (operation.is_a("movement") and is_viewed) and not (
+        is_viewed = copied.isdisjoint(map(_id, operation.outputs))
+        if not (is_viewed and operation.is_a("movement")) and not (
             operation.is_a("strided") and operation.is_a("product")
         ):
-            copied.update(each.id for each in operation.operands)
-        is_layer = operation.op == "fully_connected" and all(each.constant for each in operation.operands[1:])
-        if is_layer and is_viewed and operation.dst.dtype in FLOATS:
+            copied.update(map(_id, operation.operands))
+        is_layer = is_viewed and operation.op == "fully_connected" and operation.dst.dtype in FLOATS
+        if is_layer and all(each.constant for each in operation.operands[1:]):
             siblings[operation.src, len(operation.operands), operation.attrs.get("activation")].insert(0, operation)
     for first, *others in siblings.values():
         if others:

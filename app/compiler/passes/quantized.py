@@ -4,8 +4,6 @@ Every quantized node is lowered in that form, be it TFLite's, ONNX's QOperator o
 operator computes stays in it, and runs in floats.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from msgspec import structs
 
@@ -61,13 +59,13 @@ class _Rewriter:
         inputs = [self._origin(value) if value and value.dtype in FLOATS else value for value in real]
         if None in inputs or inputs == list(real):
             return None
-        return replace(operation, inputs=(*inputs, *operation.inputs[len(real) :]))
+        return operation.replaced(inputs=(*inputs, *operation.inputs[len(real) :]))
 
     def _follow(self, form: Operation) -> None:
         parts = [value.tensor for value in form.operands if value.tensor.scale]
         if not all(same_meaning(part, parts[0]) for part in parts):
             return
-        if tensors := replace(form, outputs=()).inferred():
+        if tensors := form.replaced(outputs=()).inferred():
             twins = self.program.add(form, tensors)
             self._origins.update({value.id: twin for value, twin in zip(form.outputs, twins, strict=True)})
 
@@ -78,7 +76,7 @@ class _Rewriter:
         while dst.tensor.axis is None and len(chain) < _LONGEST_CHAIN and (producer := self.program.producer(value)):
             if result := self._quantized(value, producer, dst.tensor, node):
                 for step in reversed(chain):
-                    form = replace(step, inputs=(result.viewed(step.src.shape), *step.inputs[1:]))
+                    form = step.replaced(inputs=(result.viewed(step.src.shape), *step.inputs[1:]))
                     result = self.program.add(form, [structs.replace(dst.tensor, shape=step.dst.shape)])[0]
                 self.program.alias(dst, result, node)
                 return
@@ -100,7 +98,7 @@ class _Rewriter:
         if form is None or len(form.outputs) > 1 or value.constant:
             return None
         dst = self.program.value(structs.replace(wanted, shape=form.dst.shape))
-        form = replace(form, outputs=(dst,))
+        form = form.replaced(outputs=(dst,))
         if not self._acceptable(form, node):
             return None
         self.program.define(form)
@@ -112,7 +110,7 @@ class _Rewriter:
         if wide and weights.dtype == "QASYMM8_SIGNED" and not weights.tensor.zero_point:
             weights = weights.described(Tensor("QSYMM8", weights.shape, weights.tensor.scale))
         if not rest:
-            return replace(form, inputs=(src, weights))
+            return form.replaced(inputs=(src, weights))
         if not (src.tensor.scale and weights.tensor.scale):
             return None
         bias, unit = rest[0], scales(src.tensor).max() * scales(weights.tensor).ravel()
@@ -128,10 +126,10 @@ class _Rewriter:
         whole = np.rint(counts).clip(limits.min, np.nextafter(limits.max + 1.0, 0))
         if not (np.abs(counts - whole) * unit <= _BIAS_ERROR_STEPS * scales(dst).max()).all():
             return None
-        return replace(form, inputs=(src, weights, self.program.constant(whole.astype(dtype))))
+        return form.replaced(inputs=(src, weights, self.program.constant(whole.astype(dtype))))
 
     def _acceptable(self, form: Operation, node: int) -> bool:
-        is_acceptable = (self._as_stated and form.node == node) or bool(form.inferred())
+        is_acceptable = (self._as_stated and form.node == node) or bool(form.call())
         self.met_foreign_node |= form.node == node and not is_acceptable
         return is_acceptable
 

@@ -1,7 +1,6 @@
 """Removes the operations that move no bytes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from opmatrix.compiler.operation import ALIAS, Operation, Value, same_meaning
 from opmatrix.compiler.program import Program
@@ -17,12 +16,20 @@ def resolved(program: Program, value: Value) -> Value:
 
 def simplify_views(program: Program, roots: Sequence[Value]) -> None:
     """Afterwards no operation that the roots need reads an alias."""
+    holders: dict[int, Value] = {}
     for original in program.needed(roots):
-        inputs = tuple([value and resolved(program, value) for value in original.inputs])
-        operation = original if inputs == original.inputs else replace(original, inputs=inputs)
+        operation = original
+        for value in original.operands:
+            if value.id in holders:
+                inputs = [x and (holders[x.id].described(x.tensor) if x.id in holders else x) for x in original.inputs]
+                operation = original.replaced(tuple(inputs))
+                break
         if operation.op == "permute":
             operation = _composed(program, operation)
+        if operation.op == ALIAS:
+            holders[operation.dst.id] = operation.src
         if _keeps_bytes(operation):
+            holders[operation.dst.id] = operation.src
             program.alias(operation.dst, operation.src, operation.node)
         elif operation is not original:
             program.define(operation)
@@ -35,7 +42,7 @@ def _composed(program: Program, outer: Operation) -> Operation:
     if not same_meaning(inner.src.tensor, inner.dst.tensor):
         return outer
     perm = [inner.attrs["perm"][axis] for axis in outer.attrs["perm"]]
-    return replace(outer, inputs=inner.inputs, attrs={"perm": perm})
+    return outer.replaced(inner.inputs, attrs={"perm": perm})
 
 
 def _keeps_bytes(operation: Operation) -> bool:
