@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import gcd, prod
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from opmatrix.kernels.tiling import Size, best_tiling
 from opmatrix.kernels.values import has_wide_range, stored_token, stored_zero, with_tanh, writing, zero_point_of
 from opmatrix.kernels.views import view
 from opmatrix.matrix.bounds import MAX_DIMENSION
+from opmatrix.matrix.dtypes import STANDARD_TYPES
 from opmatrix.validation.views import Strided, coalesced
 
 _FILE = "gemm.cl"
@@ -206,27 +208,33 @@ def mma_types(plan: Plan, left: Operand, right: Operand) -> str | None:
 def _programs(
     plan: Plan, src: Operand, weights: Operand, sums: str, activation: str, may_turn: bool, tail: Mapping[str, object]
 ) -> dict[Tile, Program]:
-    a, b = stored_token(src.type), stored_token(weights.type)
     types = None if sums == "long" else mma_types(plan, src, weights)
-    tiles = tuple(tile for tile in tiles_for(plan.traits, on_tensor_cores=bool(types)) if tile.has_runs_of(src.lanes))
-    if may_turn and src.type.is_float:
+    macros = ("SUM", sums), ("MMA_TYPES", types), ("WITH_TANH", with_tanh(plan, activation)), *tail.items()
+    tiles = tiles_for(plan.traits, on_tensor_cores=bool(types))
+    return _tiles_programs(tiles, src.tensor.dtype, weights.tensor.dtype, may_turn, macros)
+
+
+@lru_cache(256)
+def _tiles_programs(
+    tiles: tuple[Tile, ...], src_type: str, weights_type: str, may_turn: bool, macros: tuple[tuple[str, object], ...]
+) -> dict[Tile, Program]:
+    src, weights = STANDARD_TYPES[src_type], STANDARD_TYPES[weights_type]
+    tiles = tuple(tile for tile in tiles if tile.has_runs_of(CHUNK_BYTES // src.size))
+    if may_turn and src.is_float:
         tiles += tuple(tile._replace(turns=1) for tile in tiles if tile.can_turn)
     return {
         tile: Program.of(
             _FILE,
-            STORED=a,
-            WEIGHTS=b,
-            SUM=sums,
-            MMA_TYPES=types,
-            ALWAYS_UNROLLS=a == "float",
-            QUANTIZED=src.type.is_quantized,
-            WIDE_RANGE=has_wide_range(src.type),
-            SUMS_ROWS=int(weights.type.quantization == "asymmetric"),
-            CHUNK_LANES=src.lanes,
+            STORED=stored_token(src),
+            WEIGHTS=stored_token(weights),
+            ALWAYS_UNROLLS=stored_token(src) == "float",
+            QUANTIZED=src.is_quantized,
+            WIDE_RANGE=has_wide_range(src),
+            SUMS_ROWS=int(weights.quantization == "asymmetric"),
+            CHUNK_LANES=CHUNK_BYTES // src.size,
             TILE_ROWS=tile.rows,
             TILE_COLUMNS=tile.columns,
-            WITH_TANH=with_tanh(plan, activation),
-            **tail,
+            **dict(macros),
             **{name.upper(): value for name, value in tile._asdict().items() if name not in _NOT_MACROS},
         )
         for tile in tiles

@@ -81,9 +81,12 @@ def _fill(layout: _Layout, value: Any, numbers: list[float], at: int) -> None:
     else:
         for name, member in value.items():
             start, inner, is_array = layout.members[name]
-            for index, item in enumerate(member or () if is_array else (member,)):
-                if item:
-                    _fill(inner, item, numbers, at + start + index * len(inner.codes))
+            if member and is_array:
+                for index, item in enumerate(member):
+                    if item:
+                        _fill(inner, item, numbers, at + start + index * len(inner.codes))
+            elif member:
+                _fill(inner, member, numbers, at + start)
 
 
 def _divisor(value: int) -> tuple[int, int, int]:

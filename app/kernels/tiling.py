@@ -34,19 +34,25 @@ def best_tiling(tiles: Sequence[Tile], traits: Traits, size: Size) -> tuple[Tile
     """The tile and the number of parts with which the busiest compute unit is done first."""
     least = ceil_div(size.chunks, _MOST_CHUNKS_PER_PART)
     tiles = tiles if traits.only_tile is None else [tiles[traits.only_tile % len(tiles)]]
-    tilings = ((tile, max(parts, least)) for tile in tiles for parts in PARTS)
-    return min(tilings, key=lambda tiling: microseconds(tiling[0], tiling[1], traits, size))
+    cuts = [*dict.fromkeys(max(parts, least) for parts in PARTS)]
+    times = [time for tile in tiles for time in microseconds(tile, cuts, traits, size)]
+    tile, cut = divmod(times.index(min(times)), len(cuts))
+    return tiles[tile], cuts[cut]
 
 
-def microseconds(tile: Tile, parts: int, traits: Traits, size: Size) -> float:
-    cost, steps = tile.cost, ceil_div(size.chunks, tile.depth * parts)
-    count = ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns) * size.batches * parts
+def microseconds(tile: Tile, cuts: Sequence[int], traits: Traits, size: Size) -> list[float]:
+    """For each number of parts. Every new shape asks this of every tile, so the loop calls nothing."""
+    launch, per_step, per_group, per_group_step, cutting, per_part = tile.cost
+    count = ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns) * size.batches
     # Storing results one by one takes longer.
-    per_group = cost.per_group * (2 if size.piece == 1 else 1) + steps * cost.per_group_step
-    time = cost.launch + steps * cost.per_step + ceil_div(count, traits.compute_units) * per_group
-    if parts > 1:
-        time += cost.cutting + cost.per_part * parts
+    per_group *= 2 if size.piece == 1 else 1
     if traits.chains and not fits_a_chain(tile.group_size, tile.local_bytes, traits):
-        time += _LEAVING_A_CHAIN
-    copied = (0 if tile.gathers else size.padding_bytes, 0 if tile.turns else size.turning_bytes)
-    return time + sum(_COPY_LAUNCH + each / _COPY_RATE for each in copied if each)
+        launch += _LEAVING_A_CHAIN
+    for copied in 0 if tile.gathers else size.padding_bytes, 0 if tile.turns else size.turning_bytes:
+        launch += copied and _COPY_LAUNCH + copied / _COPY_RATE
+    times, all_steps, units = [], ceil_div(size.chunks, tile.depth), traits.compute_units
+    for parts in cuts:
+        steps, groups = -(-all_steps // parts), -(-count * parts // units)
+        time = launch + steps * per_step + groups * (per_group + steps * per_group_step)
+        times.append(time + (cutting + per_part * parts) if parts > 1 else time)
+    return times

@@ -77,7 +77,7 @@ def _drawn(dtype: str, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def predicted(timing: Timing, cost: Cost, traits: Traits) -> float:
-    return microseconds(timing.tile._replace(cost=cost), timing.parts, traits, timing.size)
+    return microseconds(timing.tile._replace(cost=cost), [timing.parts], traits, timing.size)[0]
 
 
 def fitted(own: Sequence[Timing], traits: Traits) -> Cost:
