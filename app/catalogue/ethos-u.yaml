@@ -77,6 +77,16 @@ targets:
           once_accepted: true
           because: Vela merges the PAD before it into it, and cannot pad where a stride is past 3.
           instead: Pad the image before it enters the model, or use strides of at most 3.
+        - id: joined-resize
+          ops: [RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR]
+          enlarges: [2, 8]
+          joined_by: &batch {CONCATENATION: [0], PAD: [0], PADV2: [0], MIRROR_PAD: [0]}
+          once_accepted: true
+          because: &joined Vela lets it write into the result of the node that reads it, and takes that shape for its own.
+          instead: &one-image Convert the model with a batch of 1.
+        - {id: joined-resize, ops: [RESIZE_BILINEAR], attrs: {half_pixel_centers: true}, enlarges: [1, 2], joined_by: *batch, once_accepted: true, because: *joined, instead: *one-image}
+        - {id: joined-resize, ops: [RESIZE_NEAREST_NEIGHBOR], attrs: {align_corners: true}, enlarges: [1, 8], joined_by: {CONCATENATION: [1, 2], PADV2: [1, 2]}, once_accepted: true, because: *joined, instead: &no-corners Resize without align_corners.}
+        - {id: joined-resize, ops: [RESIZE_NEAREST_NEIGHBOR], attrs: {align_corners: true}, enlarges: [1, 2], joined_by: {CONCATENATION: [3], PAD: [3], PADV2: [3]}, once_accepted: true, because: *joined, instead: *no-corners}
   ethos-u65-5.2:
     summary: Vela 5.2 puts it on an ethos-u65-256.
     evidence: {version: "5.2.0", seed: 60417, cases: 1000, agreement: 1.0}

@@ -33,6 +33,10 @@ families:
   numbers:
     family: floats
     types: [{T: [int32, uint32]}]
+  binary:
+    family: numbers
+    let: &operands {short: "A.shape if A.rank < B.rank else B.shape", long: "B.shape if A.rank < B.rank else A.shape"}
+    rules: [broadcast]
   mapping-reductions:
     family: numbers
     warnings:
@@ -49,6 +53,13 @@ rule_sets:
       require: "X.size > 0"
       once_accepted: true
       because: &no-work It cannot start a shader with no work.
+  broadcast:
+    - id: shared-axes
+      when: "2 <= len(short) <= len(long) - 2 and short[-1] % 4 != 0 and product(short) % 4 == 0"
+      require: "long[-len(short) - 1:] != [1] + short or 0 in long"
+      once_accepted: true
+      because: It joins the last axes that both inputs share, and counts a 1 that the shorter input lacks among them.
+      instead: Give both inputs the same rank.
   channels-last:
     - id: transposes-on-the-cpu
       opsets: 25+
@@ -77,9 +88,11 @@ operators:
   Abs: {family: floats}
   Acos: {family: floats-to-set-21}
   Acosh: {family: floats-to-set-21}
-  Add: {family: numbers}
+  Add: {family: binary}
   And:
     types: [{T: bool, T1: bool}]
+    let: *operands
+    rules: [broadcast]
   ArgMax:
     family: numbers
     rules: [index-search]
@@ -152,10 +165,10 @@ operators:
       - {T1: [int8, int32, uint8, uint4, int4], T2: float16, T3: [Real, bfloat16], opsets: 23, requires: fp16}
       - {T1: [int8, int32, uint8, uint4, int4], T2: float32, T3: float16, opsets: 23, requires: fp16}
     rules: [{id: not-empty, when: x.static, require: "x.size > 0", once_accepted: true, because: *no-work}]
-  Div: {family: numbers}
+  Div: {family: binary}
   Einsum: {family: floats}
   Elu: {family: floats-to-set-21}
-  Equal: {family: numbers}
+  Equal: {family: binary}
   Erf: {family: floats}
   Exp: {family: floats}
   Expand:
@@ -186,8 +199,8 @@ operators:
   GlobalMaxPool:
     family: floats-to-set-21
     rules: [not-empty]
-  Greater: {family: numbers}
-  GreaterOrEqual: {family: numbers}
+  Greater: {family: binary}
+  GreaterOrEqual: {family: binary}
   GridSample:
     types:
       - {T1: float32, T2: float32, opsets: 16-19}
@@ -227,8 +240,8 @@ operators:
       - {id: whole-scale, opsets: 17+, require: "Scale.size == product(X.shape[axis:])", once_accepted: true}
       - {id: whole-bias, require: "B.size == Scale.size", once_accepted: true}
   LeakyRelu: {family: floats}
-  Less: {family: numbers}
-  LessOrEqual: {family: numbers}
+  Less: {family: binary}
+  LessOrEqual: {family: binary}
   Log: {family: floats}
   LogSoftmax:
     types: [{T: float16, opsets: 13+, outcome: emulated, requires: fp16}]
@@ -260,7 +273,7 @@ operators:
       - {id: row-major, opsets: 8+, require: "storage_order == 0", once_accepted: true}
   Mish:
     types: [{T: float32, outcome: emulated}, {T: float16, outcome: emulated, requires: fp16}]
-  Mul: {family: numbers}
+  Mul: {family: binary}
   Neg: {family: floats}
   NegativeLogLikelihoodLoss:
     types:
@@ -273,6 +286,8 @@ operators:
     types:
       - {T: [int32, uint32], opsets: 16-18, outcome: emulated}
       - {T: float16, opsets: 16-18, outcome: emulated, requires: fp16}
+    let: {short: slope.shape, long: X.shape}
+    rules: [broadcast]
   Pad:
     types:
       - {T: [float32, int32, uint32], opsets: 7-17}
@@ -291,7 +306,9 @@ operators:
       - {T: [float32, int32], T1: [float32, int32, uint32], opsets: 12+}
       - {T: float16, T1: [Real, int32, uint32], opsets: 12+, requires: fp16}
       - {T: [float32, int32], T1: float16, opsets: 12+, requires: fp16}
+    let: {short: "X.shape if X.rank < Y.rank else Y.shape", long: "Y.shape if X.rank < Y.rank else X.shape"}
     rules:
+      - broadcast
       - id: no-broadcast-into-fours
         when: "X.size > 1 and Y.size > 1 and max(X.shape[-1], Y.shape[-1]) % 4 == 0"
         require: "X.shape[-1] == Y.shape[-1]"
@@ -432,7 +449,7 @@ operators:
   Sqrt: {family: floats}
   Squeeze:
     types: [{T: [Real, int32, uint32], opsets: 7-24}]
-  Sub: {family: numbers}
+  Sub: {family: binary}
   Swish:
     types:
       - {T: float32, opsets: 24, outcome: emulated}

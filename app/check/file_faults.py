@@ -1,6 +1,6 @@
-"""What a target minds in a node that no config can state: how the file writes it, and what stands before it."""
+"""What a target minds in a node that no config can state: how the file writes it, and what stands beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -61,4 +61,28 @@ def _holds(refusal: NodeRefusal, site: Site, nodes: Sequence[NodeVerdict]) -> bo
         and (not refusal.misaligned or not all(each.flags.aligned for each in constants))
         and (not refusal.after or (before and before.op == refusal.after and nodes[before.position].supported))
         and (not refusal.past or any(attrs.get(name, most) > most for name, most in refusal.past.items()))
+        and (not refusal.enlarges or _enlarges(site, *refusal.enlarges))
+        and (not refusal.joined_by or _is_joined(site, refusal.joined_by, nodes))
     )
+
+
+def _enlarges(site: Site, over: int, most: int) -> bool:
+    sizes = _sizes(site.read[0], site.written[0]).values() if site.read and site.written else ()
+    return any(own > 1 and over * own < new <= most * own for own, new in sizes)
+
+
+def _is_joined(site: Site, axes: Mapping[str, Sequence[int]], nodes: Sequence[NodeVerdict]) -> bool:
+    if len(site.written) != 1 or (part := site.written[0]).is_output or len(part.readers) != 1:
+        return False
+    if (reader := part.readers[0]).op not in axes or not reader.written or not nodes[reader.position].supported:
+        return False
+    whole = reader.written[0]
+    scales = [(stated := each.tensor.quantization) and [*stated.scales, *stated.zero_points] for each in (part, whole)]
+    longer = (axis for axis, (own, new) in _sizes(part, whole).items() if new > own)
+    return scales[0] == scales[1] and any(axis in axes[reader.op] for axis in longer)
+
+
+def _sizes(first: Traced, second: Traced) -> dict[int, tuple[int, int]]:
+    """By axis, where both are numbers."""
+    pairs = enumerate(zip(first.tensor.shape or (), second.tensor.shape or (), strict=False))
+    return {axis: (a, b) for axis, (a, b) in pairs if isinstance(a, int) and isinstance(b, int)}

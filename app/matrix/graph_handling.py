@@ -45,7 +45,9 @@ class NodeRefusal(_Keys, frozen=True, omit_defaults=True):
     """It refuses or leaves a node of `ops` of which all that is stated here holds.
 
     `types` are those of its first input, and `after` is the operator of a node that is taken and writes that input.
-    It is `past` the limits if one of those attributes exceeds its own.
+    It is `past` the limits if one of those attributes exceeds its own. It `enlarges` an axis that is longer than 1 by
+    over the first factor and at most the second. `joined_by` has operators, each with axes: its only reader is one of
+    them, is taken, keeps its scale and lengthens one of those axes.
     """
 
     id: str
@@ -60,6 +62,8 @@ class NodeRefusal(_Keys, frozen=True, omit_defaults=True):
     attrs: dict[str, int | bool | str] = {}
     after: str = ""
     past: dict[str, int] = {}
+    enlarges: tuple[int, int] | None = None
+    joined_by: dict[str, tuple[int, ...]] = {}
 
 
 class HostValues(_Keys, frozen=True, omit_defaults=True):
@@ -111,7 +115,7 @@ class GraphHandling(_Keys, frozen=True, omit_defaults=True):
         merged = (op for each in self.merges for op in (each.before, *each.ops, each.after, *each.through) if op)
         listed = *folded, *self.never_folds, *self.folds_shapes, *self.dynamic_unless_constant, *self.dynamic_if_varying
         on_host = self.keeps_on_host.ops if self.keeps_on_host else ()
-        refused = (op for each in self.refuses_nodes for op in (*each.ops, each.after) if op)
+        refused = (op for each in self.refuses_nodes for op in (*each.ops, each.after, *each.joined_by) if op)
         return [*listed, *merged, *on_host, *refused, *(each.op for each in self.absorbs)]
 
     def excused(self, op: str) -> set[str]:

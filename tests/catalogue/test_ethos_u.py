@@ -205,6 +205,35 @@ GRAPHS = {
 }
 
 
+def joined(op, factor, axis, scale=0.05, **attrs):
+    size = 3 * factor + 1 if attrs.get("align_corners") else 4 * factor
+    whole = image(*(each * (1 + (at == axis)) for at, each in enumerate((1, size, size, 2))))
+    tensors = {"x": image(1, 4, 4, 2), "size": constant([size, size]), "part": image(1, size, size, 2)}
+    tensors["other"] = image(1, size, size, 2, data=np.ones((1, size, size, 2), np.int8))
+    tensors["y"] = whole._replace(quantization=whole.quantization._replace(scales=np.float32([scale])))
+    resizing = f"RESIZE_{op}", "x size", "part", {"align_corners": False} | attrs
+    return model(tensors, resizing, ("CONCATENATION", "part other", "y", {"axis": axis}))
+
+
+# Whether it compiles.
+JOINED = {
+    "a batch, by 2": (joined("BILINEAR", 2, 0), True),
+    "a batch, by 4": (joined("NEAREST_NEIGHBOR", 4, 0), False),
+    "a batch of another scale": (joined("NEAREST_NEIGHBOR", 4, 0, scale=0.1), True),
+    "a batch, with centres": (joined("BILINEAR", 2, 0, half_pixel_centers=True), False),
+    "channels, by 4": (joined("BILINEAR", 4, 3), True),
+    "rows, with corners": (joined("NEAREST_NEIGHBOR", 4, 1, align_corners=True), False),
+    "channels, with corners by 2": (joined("NEAREST_NEIGHBOR", 2, 3, align_corners=True), False),
+    "channels, with corners by 4": (joined("NEAREST_NEIGHBOR", 4, 3, align_corners=True), True),
+}
+
+
+@pytest.mark.parametrize("name", JOINED)
+def test_a_resize_takes_the_shape_of_what_it_is_joined_into_as_in_vela(name):
+    content, compiles = JOINED[name]
+    assert opmatrix.check(content, "ethos-u55").supported is vela.ask_model(content, "ethos-u55").loads is compiles
+
+
 def taken(content, target):
     report = opmatrix.check(content, target)
     return report.loads, {at for at, node in enumerate(report.nodes) if node.supported and report.loads}

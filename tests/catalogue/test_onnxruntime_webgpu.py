@@ -48,6 +48,29 @@ def test_early_softmax_packs_along_the_wrong_axis(shape, opset, runs):
     assert verdict("Softmax", opset, {"axis": 1}, input=tensor(*shape)).supported is runs
 
 
+@pytest.mark.parametrize(("op", "operands"), [("Add", "AB"), ("Less", "BA"), ("Pow", "XY")])
+@pytest.mark.parametrize(
+    ("long", "short", "runs"),
+    [
+        ((3, 1, 1, 2, 1, 2), (2, 1, 2), False),
+        ((3, 1, 2, 2), (2, 2), False),
+        ((3, 1, 2, 2), (1, 2, 2), True),
+        ((3, 2, 2, 2), (2, 2), True),
+        ((3, 1, 2, 4), (2, 4), True),
+        ((3, 1, 2, 3), (2, 3), True),
+        ((0, 1, 2, 2), (2, 2), True),
+    ],
+)
+def test_shared_axes_are_counted_past_the_shorter_input(op, operands, long, short, runs):
+    assert verdict(op, 14, **{operands[0]: tensor(*long), operands[1]: tensor(*short)}).supported is runs
+
+
+@pytest.mark.parametrize("other", [(8,), (8, 1, 1), ("H", "W"), ("N", 8, "H", "W")])
+def test_sizes_that_vary_leave_a_usual_broadcast_decided(other):
+    found = verdict("Add", 14, A=tensor("N", 8, "H", "W"), B=tensor(*other))
+    assert (found.supported, [each for each in found.warnings if each.rule == "shared-axes"]) == (True, [])
+
+
 def test_wrong_values_are_a_warning():
     found = verdict("ConvTranspose", 11, {"group": 2}, X=tensor(1, 4, 5, 5), W=tensor(4, 1, 3, 3))
     assert (found.supported, [each.rule for each in found.warnings]) == (True, ["one-filter-per-group"])

@@ -166,6 +166,12 @@ def test_a_padding_that_the_target_would_merge_again_is_not_the_way():
     assert takes_all("vela", "ethos-u55", wholly_fixed(content, "ethos-u55").content)
 
 
+def test_a_batch_is_not_resized_image_by_image_where_the_target_fails_on_joining_them():
+    sides = {"x": tensor((3, 2, 3, 2), "int8", 0.1), "y": tensor((3, 4, 6, 2), "int8", 0.1)}
+    content = tflite([("RESIZE_BILINEAR x size -> y", {"half_pixel_centers": True})], size=ints([4, 6]), **sides)
+    assert takes_all("vela", "ethos-u55", wholly_fixed(content, "ethos-u55").content)
+
+
 def test_the_operator_set_goes_down_and_up_where_each_node_keeps_its_meaning():
     content = onnx([node("Softmax", "x", "a"), node("ReduceMax", "a axes")], {"x": [2, 3]}, {"axes": [1]}, opset=24)
     assert read_model(wholly_fixed(content, "onnxruntime-1.20").content).opsets[""] == 21
