@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -19,7 +20,7 @@ from opmatrix.api.worker.lanes import LanePool
 from opmatrix.api.worker.wire import MODEL_ID, LoadedModel, ModelCall, ModelSummary, NamedModel, WorkerLink
 from opmatrix.errors import OpmatrixError
 from opmatrix.formats.tensors.outputs import Outputs
-from opmatrix.rewriting.fixing import went_too_far, with_comparison
+from opmatrix.rewriting.fixing import fix_and_compare
 from opmatrix.rewriting.result import Comparison, FixedModel
 from opmatrix.runtime.errors import DeviceError
 from opmatrix.runtime.results import DeviceInfo
@@ -47,13 +48,8 @@ class ModelLibrary:
         return model
 
     async def fix(self, lease: Lease, file: ModelRequest, target: str, allow: bool, compare: bool) -> FixedModel:
-        for is_exact in (False, True):
-            fixed = await self.readers.call(len(file.content), self._decoder.fixed_model, file, target, allow, is_exact)
-            if compare and fixed.changes:
-                fixed = with_comparison(fixed, await self._compared(lease, file, fixed.content))
-            if not went_too_far(fixed, allow):
-                break
-        return fixed
+        fix = partial(self.readers.call, len(file.content), self._decoder.fixed_model, file, target, allow)
+        return await fix_and_compare(fix, partial(self._compared, lease, file) if compare else None, allow)
 
     async def _compared(self, lease: Lease, file: ModelRequest, fixed: bytes) -> Comparison:
         try:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from opmatrix.interface.arguments import File, content_of
 from opmatrix.interface.calls import Calls, Device
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from opmatrix.formats.model_file import ModelFile
     from opmatrix.formats.tensors.outputs import Outputs
     from opmatrix.interface.model import Model
-    from opmatrix.rewriting.result import FixedModel
+    from opmatrix.rewriting.result import Comparison, FixedModel
 
 
 class Local(Calls):
@@ -49,16 +49,22 @@ class Local(Calls):
     ) -> FixedModel:
         from opmatrix.formats.reading import parse_shapes
         from opmatrix.interface.engines import compare_files
-        from opmatrix.rewriting.fixing import fix_model, went_too_far, with_comparison
+        from opmatrix.rewriting.fixing import fix_and_compare, fix_model
 
         validator, given = _validator(matrix), parse_shapes(shapes)
-        for is_exact in (False, True):
-            fixed = fix_model(file, validator, target, given, allow, is_exact)
-            if compare and fixed.changes:
-                fixed = with_comparison(fixed, compare_files(file, fixed.content, device))
-            if not went_too_far(fixed, allow):
-                break
-        return fixed
+
+        async def fixed(is_exact: bool) -> FixedModel:
+            return fix_model(file, validator, target, given, allow, is_exact)
+
+        async def compared(content: bytes) -> Comparison:
+            return compare_files(file, content, device)
+
+        # Nothing here waits, so it needs no event loop, and may be called inside one.
+        try:
+            fix_and_compare(fixed, compared if compare else None, allow).send(None)
+        except StopIteration as done:
+            return cast("FixedModel", done.value)
+        raise AssertionError("it waited")
 
     def _targets(self, matrix: File | None) -> list[TargetSummary]:
         root = _validator(matrix).matrix

@@ -1,7 +1,7 @@
 """From a model file to one that a target takes more of. Needs no device."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -86,18 +86,29 @@ def fix_model(
     fixed = FixedModel(
         after.supported, target, original.format, changes, offered, before, after, _NOT_COMPARED, [], content
     )
-    return with_comparison(fixed, _NOT_COMPARED if changes else Comparison(False, "nothing was changed"))
+    return _with_comparison(fixed, _NOT_COMPARED if changes else Comparison(False, "nothing was changed"))
 
 
-def with_comparison(fixed: FixedModel, comparison: Comparison) -> FixedModel:
+async def fix_and_compare(
+    fix: Callable[[bool], Awaitable[FixedModel]], compare: Callable[[bytes], Awaitable[Comparison]] | None, allow: bool
+) -> FixedModel:
+    """`fix` is `fix_model` but for `is_exact`. A server has both steps done in other processes, and waits for them.
+
+    Where differences that are each within the tolerance grow past it, only exact rewrites will do.
+    """
+    for is_exact in (False, True):
+        fixed = await fix(is_exact)
+        if compare and fixed.changes:
+            fixed = _with_comparison(fixed, await compare(fixed.content))
+        is_rounded = any(each.effect == "rounding" for each in fixed.changes)
+        if allow or not is_rounded or fixed.comparison.within_tolerance is not False:
+            break
+    return fixed
+
+
+def _with_comparison(fixed: FixedModel, comparison: Comparison) -> FixedModel:
     said = sentences(fixed.before, fixed.after, fixed.changes, fixed.offered, comparison)
     return replace(fixed, comparison=comparison, summary=list(said))
-
-
-def went_too_far(fixed: FixedModel, allow: bool) -> bool:
-    """Whether differences that are each within the tolerance grew past it, so that only exact rewrites will do."""
-    is_rounded = any(each.effect == "rounding" for each in fixed.changes)
-    return is_rounded and not allow and fixed.comparison.within_tolerance is False
 
 
 def with_hints(answer: ModelReport | ModelReports, file: ModelFile, validator: Validator) -> ModelReport | ModelReports:

@@ -1,5 +1,6 @@
 """What `fix` makes of whole models, held against the real runtimes."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -135,6 +136,13 @@ def test_differences_that_grow_past_the_tolerance_are_only_offered(monkeypatch):
     content = tflite([("SOFTMAX x -> y", {"beta": 2.0})], x=tensor((1, 4)), y=tensor((1, 4)))
     fixed = opmatrix.fix(content, "litert-xnnpack")
     assert fixed.content == content and fixed.offered
+
+
+def test_it_may_be_called_inside_an_event_loop():
+    async def fixed():
+        return fix(twins.minimum(), "onnxruntime")
+
+    assert asyncio.run(fixed()).supported
 
 
 def test_what_our_kernels_lack_is_not_compared():
