@@ -1,7 +1,7 @@
 """Writes a changed model into its own .tflite file, so that all which the reader skips is kept.
 
 A flatbuffer points only forwards. So new tables go before the whole old file, and point into it for all that stays.
-Every tensor keeps its index, by which signatures and programs know it.
+Every tensor keeps its index, by which signatures and programs know it. Weights that lost their readers are cut out.
 """
 
 import io
@@ -17,11 +17,10 @@ import tflite
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileModel, FileNode, FileTensor
 from opmatrix.formats.model_file import Content
+from opmatrix.formats.tflite_offsets import ALIGNMENT, Cut, known_fields, set_fields
 from opmatrix.formats.tflite_writer import Writer, places_of, shape_signature, stored_bytes, type_number
 from opmatrix.matrix.dialects.tflite_tables import operands, options_table
 
-# Enough for any alignment that the old file has.
-_ALIGNMENT = 64
 # The fields of each table that is copied, in the schema's order: a scalar's format, or * for an offset.
 _FIELDS = {
     "Model": "I*********",
@@ -29,7 +28,6 @@ _FIELDS = {
     "Tensor": "*bI**b**b*I",
     "QuantizationParameters": "****B*i",
 }
-_OPERATOR_FIELDS = 14
 # Metadata that lists tensors or operators by their places.
 _POSITIONAL = {
     "OfflineMemoryAllocation": "a memory plan for TFLite Micro",
@@ -57,37 +55,26 @@ def is_understood(node: FileNode) -> bool:
     if node.record is None:
         return True
     options, kind = node.record.BuiltinOptions(), options_table(node.full_op)
-    known = max(_integers(getattr(tflite, f"{kind.__name__}Start"))) if kind else 0
-    is_known = not options or all(slot < known for slot, _ in _set_fields(options))
-    return is_known and all(slot < _OPERATOR_FIELDS for slot, _ in _set_fields(node.record._tab))
-
-
-def _integers(function: Any) -> list[int]:
-    """The generated function that starts a table holds the number of its fields."""
-    return [each for each in function.__code__.co_consts if isinstance(each, int)]
-
-
-def _set_fields(table: Any) -> Iterator[tuple[int, int]]:
-    """The slot and the position of each."""
-    vtable = table.Pos - struct.unpack_from("<i", table.Bytes, table.Pos)[0]
-    count = struct.unpack_from("<H", table.Bytes, vtable)[0] // 2 - 2
-    offsets = struct.unpack_from(f"<{count}H", table.Bytes, vtable + 4)
-    return ((slot, table.Pos + offset) for slot, offset in enumerate(offsets) if offset)
+    is_known = not options or all(kind and slot in known_fields(kind) for slot, _ in set_fields(options))
+    return is_known and all(slot in known_fields(tflite.Operator) for slot, _ in set_fields(node.record._tab))
 
 
 class _Editor(Writer):
     def __init__(self, original: FileModel) -> None:
         super().__init__()
         self._original, self._model = original, tflite.Model.GetRootAs(original.content)
-        self._builder = flatbuffers.Builder(len(original.content) + _ALIGNMENT)  # Nothing may follow the old file.
-        self._builder.Prep(_ALIGNMENT, len(original.content))
+        self._builder = flatbuffers.Builder(len(original.content) + ALIGNMENT)  # Nothing may follow the old file.
+        self._builder.Prep(ALIGNMENT, len(original.content))
         self._end = self._builder.CreateByteVector(bytes(original.content)) - 4
         self._padding = self._end - len(original.content)
         self._buffers = [*map(self._kept, self._listed(self._model, "Buffers"))] or [self._table("Buffer")]
         self._first_code = self._model.OperatorCodesLength()
+        # The old buffers that tensors gave up, and those that something still has.
+        self._released, self._held = set[int](), {*self._listed(self._model, "MetadataBuffer")}
 
     def edited(self, model: FileModel) -> bytes:
         for each in self._listed(self._model, "Metadata"):
+            self._held.add(each.Buffer())
             if what := _POSITIONAL.get(name := (each.Name() or b"").decode(errors="replace")):
                 raise ModelError(
                     f"its metadata {name} holds {what}, which would not fit; fix the model before that step"
@@ -95,18 +82,27 @@ class _Editor(Writer):
         triples = zip(self._listed(self._model, "Subgraphs"), self._original.graphs, model.graphs, strict=True)
         graphs = [self._edited_graph(*each) for each in triples]
         codes = [*map(self._kept, self._listed(self._model, "OperatorCodes")), *(self._code(*x) for x in self._codes)]
+        for index in (unused := self._released - self._held - {0}):
+            self._buffers[index] = self._table("Buffer")
         self._builder.Finish(self._copy("Model", self._model, {1: codes, 2: graphs, 4: self._buffers}), b"TFL3")
         content = bytearray(self._builder.Output())
         del content[len(content) - self._padding :]
-        self._move_positions(content, len(content) - len(self._original.content))
-        return bytes(content)
+        shift = len(content) - len(self._original.content)
+        spans = dict(enumerate(_span(each, shift) for each in self._listed(self._model, "Buffers")))
+        cut = Cut(content, [spans.pop(index) for index in unused], spans.values())
+        self._move_positions(content, shift, cut)
+        return cut.rest()
 
     def _edited_graph(self, table: Any, old: FileGraph, new: FileGraph) -> int:
         tables, places = dict(zip(old.tensors, self._listed(table, "Tensors"), strict=True)), places_of(new)
-        tensors = [
-            self._edited_tensor(tables[name], old.tensors[name], each) if name in tables else self._tensor(name, each)
-            for name, each in new.tensors.items()
-        ]
+        # What no node ever read may be named by something that the reader skips, such as the scales of blocks.
+        unread, tensors = (_used(old) | (new.tensors.keys() - tables)) - _used(new), []
+        for name, each in new.tensors.items():
+            each = FileTensor(each.dtype, (0,)) if name in unread and each.data is not None else each
+            is_old = name in tables
+            tensors.append(
+                self._edited_tensor(tables[name], old.tensors[name], each) if is_old else self._tensor(name, each)
+            )
         nodes = [self._kept(node.record) if node.record else self._node(node, places) for node in new.nodes]
         return self._copy("SubGraph", table, {0: tensors, 3: nodes})
 
@@ -114,9 +110,12 @@ class _Editor(Writer):
         changes: dict[int, Any] = {}
         if (new.shape, new.varying) != (old.shape, old.varying):
             changes |= {0: np.array(new.shape, np.int32), 7: shape_signature(new)}
-        if new.data is not None and new.data is not old.data:
+        if new.data is None and old.data is not None:
+            changes |= {2: None, 4: None}
+        elif new.data is not None and new.data is not old.data:
             changes[2] = len(self._buffers)
             self._buffers.append(self._table("Buffer", Data=stored_bytes(new.dtype, new.data)))
+        (self._released if 2 in changes else self._held).add(table.Buffer())
         before, after = old.quantization, new.quantization
         if new.dtype != old.dtype or (after and (not before or after.scales is not before.scales)):
             changes |= {1: type_number(new.dtype), 4: after and self._quantization(after)}
@@ -127,7 +126,7 @@ class _Editor(Writer):
     def _copy(self, kind: str, record: Any, changes: Mapping[int, Any]) -> int:
         """`changes` are by slot, and None leaves a field out."""
         formats, fields, content = _FIELDS[kind], dict[int, Any](), self._original.content
-        for slot, position in _set_fields(record._tab):
+        for slot, position in set_fields(record._tab):
             if slot >= len(formats):
                 raise ModelError(f"a {kind} in the file has a field that is newer than this release, and would be lost")
             number = struct.unpack_from(f"<{formats[slot].replace('*', 'I')}", content, position)[0]
@@ -149,17 +148,31 @@ class _Editor(Writer):
     def _listed(record: Any, field: str) -> list[Any]:
         return [*map(getattr(record, field), range(getattr(record, f"{field}Length")()))]
 
-    def _move_positions(self, content: bytearray, shift: int) -> None:
+    def _move_positions(self, content: bytearray, shift: int, cut: Cut) -> None:
         """What lies after the flatbuffer is found by its position in the file: large weights and options, and the zip
         of associated files. An offset of 1 is a placeholder."""
         graphs, old = self._listed(self._model, "Subgraphs"), self._original.content
         holders = [(each, 1) for each in self._listed(self._model, "Buffers")]
         holders += [(each, 9) for graph in graphs for each in self._listed(graph, "Operators")]
-        for position in {at for each, wanted in holders for slot, at in _set_fields(each._tab) if slot == wanted}:
+        for position in {at for each, wanted in holders for slot, at in set_fields(each._tab) if slot == wanted}:
             if (offset := struct.unpack_from("<Q", old, position)[0]) > 1:
-                struct.pack_into("<Q", content, shift + position, offset + shift)
+                struct.pack_into("<Q", content, shift + position, cut.moved(offset + shift))
         for position in _zip_offsets(old):
-            struct.pack_into("<I", content, shift + position, struct.unpack_from("<I", old, position)[0] + shift)
+            offset = struct.unpack_from("<I", old, position)[0]
+            struct.pack_into("<I", content, shift + position, cut.moved(offset + shift))
+
+
+def _used(graph: FileGraph) -> set[str]:
+    operands = (name for node in graph.nodes for name in (*node.inputs, *node.outputs, *node.intermediates))
+    return {*graph.inputs, *graph.outputs, *operands}
+
+
+def _span(buffer: Any, shift: int) -> range:
+    """Where its data lies, once the old file is shifted."""
+    if buffer.Offset() > 1:
+        return range(start := shift + buffer.Offset(), start + buffer.Size())
+    start = 0 if buffer.DataIsNone() else shift + buffer._tab.Vector(buffer._tab.Offset(4))
+    return range(start, start + buffer.DataLength())
 
 
 def _zip_offsets(content: Content) -> Iterator[int]:

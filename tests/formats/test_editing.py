@@ -8,9 +8,15 @@ import flatbuffers
 import numpy as np
 import onnx
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import opmatrix
 from benchmarks.fix_values import fault_of, on_onnxruntime
+from opmatrix.formats.graph import FileModel
+from opmatrix.formats.reading import read_model
+from opmatrix.formats.tflite_editor import edited_tflite
+from opmatrix.formats.tflite_writer import write_tflite
 from tests.formats.onnx_files import floats, node, onnx_model
 from tests.rewriting import twins
 
@@ -64,16 +70,69 @@ def test_a_tflite_file_keeps_its_metadata_signatures_custom_options_and_sparse_t
     assert (list(new.operators[-1].customOptions), new.operators[-1].debugMetadataIndex) == ([1, 2, 3], 7)
 
 
+def grouped():
+    """A target without groups gets each group's weights apart, and the product keeps its own."""
+    steps = [("CONV_2D x w b -> a", {"padding": "SAME", "stride_h": 1, "stride_w": 1}), "MUL a m -> y"]
+    images = {name: twins.tensor((1, 5, 5, 64)) for name in "xay"}
+    return twins.tflite(steps, w=twins.weights(64, 3, 3, 32), b=twins.weights(64), m=twins.weights(5, 64), **images)
+
+
+def test_weights_that_were_replaced_leave_the_file():
+    content = fixed(grouped(), "acl-52.3")
+    assert len(content) < len(grouped()) + 4000 and fault_of(grouped(), content, {}) == ""
+
+
+def test_weights_stay_where_a_field_is_unknown():
+    model = unpacked(grouped())
+    model.externalBufferGroups = [made("ExternalBufferGroup", name="newer")]
+    content = fixed(packed(model), "acl-52.3")
+    assert unpacked(content).externalBufferGroups[0].name == b"newer" and fault_of(grouped(), content, {}) == ""
+
+
+def plain(value):
+    if isinstance(value, list | np.ndarray):
+        return [*map(plain, value)]
+    return {name: plain(each) for name, each in vars(value).items()} if hasattr(value, "__dict__") else value
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(1, 200), st.booleans(), st.sampled_from("-GM")), min_size=1, max_size=5))
+def test_only_buffers_that_nothing_has_any_more_are_emptied(drawn):
+    """Each has a size, may lose its reader, and may also be another graph's or the metadata's."""
+    tensors = {f"w{at}": twins.weights(size) for at, (size, _, _) in enumerate(drawn)}
+    steps = [(f"RESHAPE {name} -> y{name}", {"new_shape": [-1]}) for name in tensors]
+    graph = twins.tflite_graph(
+        steps, "", "yw0", **tensors, **{f"y{x}": twins.tensor(tensors[x].shape) for x in tensors}
+    )
+    model = unpacked(write_tflite(FileModel("tflite", b"", [graph, graph._replace(name="other")], {})))
+    first, second = model.subgraphs
+    runs = made("DimensionMetadata", arraySegmentsType=1, arraySegments=made("Int32Vector", values=[0, 1]))
+    second.tensors[-1].sparsity = made("SparsityParameters", dimMetadata=[runs])
+    model.metadata = [made("Metadata", name="m", buffer=at + 1) for at, each in enumerate(drawn) if each[2] == "M"]
+    for at in (at for at, each in enumerate(drawn) if each[2] == "G"):
+        second.tensors[at].buffer = first.tensors[at].buffer
+    original = read_model(content := packed(model))
+    nodes = [node for node, each in zip(original.graphs[0].nodes, drawn, strict=True) if not each[1]]
+    graphs = [original.graphs[0]._replace(nodes=nodes), original.graphs[1]]
+    expected, found = (plain(unpacked(x)) for x in (content, edited_tflite(original, original._replace(graphs=graphs))))
+    for at, (_, is_lost, holder) in reversed([*enumerate(drawn)]):
+        if is_lost:
+            del expected["subgraphs"][0]["operators"][at]
+            expected["subgraphs"][0]["tensors"][at] |= {"shape": [0], "buffer": 0}
+            expected["buffers"][at + 1] |= {"data": None} if holder == "-" else {}
+    assert found == expected
+
+
 def test_weights_and_associated_files_after_the_flatbuffer_are_still_found():
-    model = unpacked(twins.ultraface())
-    buffer = model.buffers[next(each for each in model.subgraphs[0].tensors if each.name == b"w").buffer]
-    weights, buffer.data = bytes(buffer.data), None
-    buffer.offset, buffer.size = 8192, len(weights)
+    model, weights = unpacked(grouped()), b""
+    for buffer in model.buffers[1:]:
+        buffer.offset, buffer.size = 8192 + len(weights), len(buffer.data)
+        weights, buffer.data = weights + bytes(buffer.data), None
     stream = io.BytesIO(packed(model).ljust(8192, b"\0") + weights)
     with zipfile.ZipFile(stream, "a") as archive:
         archive.writestr("labels.txt", "cat\ndog")
-    content = fixed(stream.getvalue())
-    assert fault_of(stream.getvalue(), content, {}) == ""
+    content = fixed(stream.getvalue(), "acl-52.3")
+    assert len(content) < len(stream.getvalue()) + 4000 and fault_of(stream.getvalue(), content, {}) == ""
     assert zipfile.ZipFile(io.BytesIO(content)).read("labels.txt") == b"cat\ndog"
     # Some readers take the stated positions as they are.
     (directory,) = struct.unpack_from("<I", content, len(content) - 6)
