@@ -1,6 +1,5 @@
 """Times `check --target all` beside one run of Vela on the same .tflite file, and as a model grows tenfold."""
 
-import gc
 import os
 import shutil
 import subprocess
@@ -92,8 +91,6 @@ def is_linear(counts: Sequence[int]) -> bool:
         "onnx": lambda count, width: model_file(deep, count, width),
     }
     passed = True
-    # As in the command and in the server.
-    gc.set_threshold(1_000_000)
     print("\n| Format | Nodes | Processor seconds, all targets | Times the row above |\n|---|--:|--:|--:|")
     for name, file in files.items():
         opmatrix.check(file(30, 8), "all")

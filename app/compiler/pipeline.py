@@ -1,5 +1,6 @@
 """From a model file to reports, or to steps that run: read, lower, judge. Needs no device."""
 
+import gc
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -145,8 +146,15 @@ class ModelCompiler:
 def _reports(
     content: ModelFile | bytes, validator: Validator, names: Sequence[str], shapes: Shapes, is_all: bool
 ) -> list[ModelReport]:
-    checks = _Checks(read_model(content, needs_weights=False), validator, shapes)
-    return [checks.report_if_any(name) if is_all else checks.report(name, True) for name in names]
+    """What it makes lives until it returns, so the collector would search ever more objects, and find nothing."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        checks = _Checks(read_model(content, needs_weights=False), validator, shapes)
+        return [checks.report_if_any(name) if is_all else checks.report(name, True) for name in names]
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 class _Checks:
