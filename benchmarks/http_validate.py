@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -87,12 +88,15 @@ def batch_row(server: Server, refused: int, suggestions: bool) -> str:
 
 
 def command_seconds() -> float:
+    """With the bytecode that an installed package has, and that a checkout may lack. The first run writes it."""
     command, body, taken = [sys.executable, "-m", "opmatrix", "validate", "-"], json.dumps(config(0)).encode(), []
-    for _ in range(11):
-        began = time.perf_counter()
-        subprocess.run(command, input=body, cwd=ROOT, check=True, capture_output=True)
-        taken.append(time.perf_counter() - began)
-    return statistics.median(taken)
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
+        for _ in range(12):
+            began = time.perf_counter()
+            subprocess.run(command, input=body, cwd=ROOT, env=environment, check=True, capture_output=True)
+            taken.append(time.perf_counter() - began)
+    return statistics.median(taken[1:])
 
 
 def main() -> None:

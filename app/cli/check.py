@@ -1,6 +1,5 @@
 """`opmatrix check`: a verdict on each node of a model, for one target or several."""
 
-import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -13,7 +12,6 @@ from opmatrix.formats.reading import parse_shapes
 from opmatrix.interface.arguments import model_file
 from opmatrix.validation.validator import load_validator
 
-_YOUNG_OBJECTS = 1_000_000
 _BY_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"}
 
 
@@ -36,8 +34,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Status:
-    # A report makes many objects and few cycles.
-    gc.set_threshold(_YOUNG_OBJECTS)
     output: Path | None = arguments.output
     format_ = arguments.format or (
         "json" if arguments.json else _BY_SUFFIX.get(output.suffix.lower() if output else "")

@@ -1,6 +1,5 @@
 """`opmatrix fix`: rewrites a model until a target takes as much of it as it can."""
 
-import gc
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -14,8 +13,6 @@ from opmatrix.cli.common import Status, UsageError, add_options, chosen_calls, m
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.reading import parse_shapes
 from opmatrix.spelling import printable
-
-_YOUNG_OBJECTS = 1_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,7 +36,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Status:
-    gc.set_threshold(_YOUNG_OBJECTS)
     output: Path | None = arguments.output
     is_piped = str(output) == "-"
     if is_piped and (arguments.json or sys.stdout.isatty()):

@@ -4,6 +4,8 @@ A command's module has `add_arguments(parser)` and `run(arguments) -> Status`.
 """
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -30,6 +32,8 @@ COMMANDS = {
     "drift": "run all of a project's checks: lint, generated files, doc comments and probe",
     "devices": "list the OpenCL devices",
 }
+# These make many objects and few cycles, so a search for garbage, on the way or at the exit, mostly takes time.
+_SELDOM_COLLECTED, _YOUNG_OBJECTS = ("validate", "check", "fix"), 1_000_000
 
 
 class _PrintCmakeFolder(argparse.Action):
@@ -40,6 +44,9 @@ class _PrintCmakeFolder(argparse.Action):
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if words and words[0] in _SELDOM_COLLECTED:
+        gc.set_threshold(_YOUNG_OBJECTS)
+        atexit.register(gc.freeze)
     parser = argparse.ArgumentParser(
         prog="opmatrix",
         description="One support matrix for validate(), the docs and execution.",

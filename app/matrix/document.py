@@ -89,7 +89,7 @@ class _Reader:
 
     def __init__(self, content: bytes, source: str, nodes: int, head: Container[str] | None) -> None:
         self.lines: dict[Path, int] = {}
-        self._events = yaml.parse(content, Loader=yaml.CSafeLoader)
+        self._events = iter(yaml.CSafeLoader(content).get_event, None)
         self._source, self._head = source, head
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self.nodes = nodes

@@ -52,6 +52,36 @@ assert not {"pyopencl", "fastapi", "starlette"} & set(sys.modules)
     python(source, tmp_path)
 
 
+def test_a_check_pauses_the_collector_and_leaves_it_as_it_was(tmp_path):
+    write_examples(tmp_path, "")
+    source = """
+import contextlib, gc, opmatrix
+opmatrix.check("model.onnx")
+passes = []
+gc.collect()
+gc.callbacks.append(lambda phase, _: passes.append(phase))
+assert opmatrix.check("model.onnx", "all").results and passes.count("start") <= 1
+for is_enabled in (False, True):
+    gc.enable() if is_enabled else gc.disable()
+    with contextlib.suppress(opmatrix.ModelError):
+        opmatrix.check(b"no model")
+    assert gc.isenabled() is is_enabled
+"""
+    python(source, tmp_path)
+
+
+def test_the_validate_command_reads_no_model_format_and_searches_for_no_garbage(tmp_path):
+    (tmp_path / "neg.json").write_text('{"op": "neg", "inputs": {"src": {"dtype": "F32", "shape": [1]}}}')
+    source = """
+import gc, sys
+from opmatrix.cli.main import main
+before = gc.get_stats()
+assert main(["validate", "neg.json"]) == 0 and gc.get_stats() == before
+assert not {"numpy", "onnx", "tflite", "httpx"} & set(sys.modules)
+"""
+    python(source, tmp_path)
+
+
 @pytest.mark.parametrize("step", [1, -1])
 def test_check_is_both_the_function_and_the_subpackage_in_any_order(step, tmp_path):
     write_examples(tmp_path, "")
