@@ -1,8 +1,6 @@
 """A model that is loaded once, and gives a graph for whatever shapes a run brings."""
 
-import gc
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import islice
 from math import prod
 from typing import Any
@@ -10,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from opmatrix.check.report import NO_MAPPING, UnsupportedModelError
+from opmatrix.compiler.collector import collector_paused
 from opmatrix.compiler.operation import type_name
 from opmatrix.compiler.pipeline import ModelCompiler
 from opmatrix.compiler.steps import Graph, ModelDescription
@@ -33,6 +32,7 @@ class AnyShapeModel:
     It is None if no such sizes were found. Raises ModelError or UnsupportedModelError.
     """
 
+    @collector_paused()
     def __init__(self, compiler: ModelCompiler, shapes: Shapes) -> None:
         self.compiler, main = compiler, compiler.model.graphs[0]
         model, given = with_symbols(compiler.model, shapes)
@@ -53,11 +53,11 @@ class AnyShapeModel:
         self.description = ModelDescription(inputs, outputs, tensors, {name: self._sizes[name] for name in sides[0]})
         self._ungiven = {name: _filled(each or (), {}, 1) for name, each in loaded.items() if name not in sides[0]}
 
+    @collector_paused()
     def graph(self, shapes: Shapes, wanted: Collection[str]) -> Graph:
         """Raises ConfigError, since the model itself is known to be sound."""
         try:
-            with _collector_paused():
-                return self.compiler.graph({**self._ungiven, **shapes}, wanted)
+            return self.compiler.graph({**self._ungiven, **shapes}, wanted)
         except (ModelError, UnsupportedModelError) as error:
             given = ", ".join(f"{name} {list(shape)}" for name, shape in islice(shapes.items(), 8))
             raise ConfigError("inputs", f"the model cannot run on {given}: {error}") from None
@@ -86,18 +86,6 @@ class AnyShapeModel:
         if report is not None and report.supported is False:
             raise UnsupportedModelError(report)
         return None
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Compiling makes thousands of objects that die soon, and no cycles. A full collection takes as long as it does."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _typed(stated: FileTensor | None) -> Tensor:

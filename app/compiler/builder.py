@@ -1,8 +1,8 @@
 """What a node's lowering works with: the node's operands, and a builder of operations."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import cycle
 from math import inf
 from typing import Any
@@ -76,18 +76,18 @@ class Builder:
         operation, fixed = Operation(op, inputs, (), attrs, self.node), fixed_types(op)
         own = Tensor(dtype, ()) if dtype else operation.operands[fixed.index(None) if None in fixed else 0].tensor
         likes = [Tensor(each, ()) if each else own for each in fixed[len(operation.operator.inputs) :]]
-        is_empty = any(0 in value.shape for value in operation.operands)
-        if is_empty and not (operation.is_a("movement") and can_fold(operation)):
+        folds = can_fold(operation)
+        if not (folds and operation.is_a("movement")) and any(0 in each.tensor.shape for each in operation.operands):
             return self._of_nothing(operation, likes)
         try:
             # What comes from a quantized constant waits, for a quantized operator may yet take it as it is.
-            if not self._are_at_hand(operation) or not can_fold(operation):
+            if not folds or not self._are_at_hand(operation):
                 tensors = [structs.replace(like, shape=shape) for shape, like in zip(_shapes(operation), cycle(likes))]
-                return list(self.program.add(operation, tensors))
+                return list(self.program.add(operation, tensors, folds))
         except RefusedNodeError:
-            if not can_fold(operation):
+            if not folds:
                 raise
-        arrays = self.program.folded(replace(operation, outputs=tuple(Value(0, like) for like in likes)))
+        arrays = self.program.folded(operation.replaced(outputs=tuple(Value(0, like) for like in likes)))
         return [
             value.described(structs.replace(like, shape=value.shape)) if like.scale else value
             for value, like in zip(map(self.program.constant, arrays), cycle(likes))
@@ -115,7 +115,7 @@ class Builder:
                 x and x.described(structs.replace(x.tensor, shape=tuple(each or size for each in x.shape)))
                 for x in operation.inputs
             )
-            return _shapes(replace(operation, inputs=tuple(filled)))
+            return _shapes(operation.replaced(tuple(filled)))
 
         results = []
         for one, other, like in zip(shapes_with(2), shapes_with(4), cycle(likes)):
@@ -183,19 +183,25 @@ def _over_nothing(operation: Operation, dtype: str) -> float | None:
     return results.get(operation.attrs.get("kind", "")) if operation.is_a("reduction") else None
 
 
+@cache
+def _plain_row(op: str) -> Sequence[str | None]:
+    rows = builtin_validator().matrix.operators[op].rows[EXECUTED_TARGET]
+    return next(row.types for row in rows if {*row.types} <= {"F32", "S32", "U8"})
+
+
 @by_config
 def _shapes(operation: Operation) -> Sequence[tuple[int, ...]]:
     """Asks in types that are sure to be supported: whether the real ones are is a question for each target."""
     validator, operator = builtin_validator(), operation.operator
     require_expressible([value.tensor for value in operation.operands])
-    row = next(row.types for row in operator.rows[EXECUTED_TARGET] if {*row.types} <= {"F32", "S32", "U8"})
+    row = _plain_row(operation.op)
     types = row[:1] * len(operation.inputs) if operator.inputs[0].variadic else row
     inputs = tuple(
         value and value.described(Tensor(str(dtype), value.shape))
         for value, dtype in zip(operation.inputs, types, strict=False)
     )
     attrs = {name: value for name, value in operation.attrs.items() if name != "activation"}
-    verdict = validator.validate(replace(operation, inputs=inputs, attrs=attrs).config(), suggestions=False)
+    verdict = validator.validate(operation.replaced(inputs, attrs=attrs).config(), suggestions=False)
     if any(failure.rule == "not-empty" for failure in verdict.failures):
         raise no_mapping(EMPTY)
     if not verdict.supported:

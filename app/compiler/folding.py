@@ -17,8 +17,9 @@ _LARGEST_REPETITION = 1 << 20
 
 
 def can_fold(operation: Operation) -> bool:
-    if not all(value.constant for value in operation.operands):
-        return False
+    for value in operation.operands:
+        if not value.constant:
+            return False
     if operation.is_a("movement"):
         # Stored values are moved as they are, so padding would not be a real zero.
         if "padding" in operation.attrs and (operation.src.tensor.zero_point or "layout" in operation.attrs):

@@ -68,8 +68,8 @@ class Importer(ABC):
     def inputs_of(self, node: FileNode) -> list[Value | None]:
         inputs: list[Value | None] = []
         for name in node.inputs:
-            inputs.append(self.values[name] if name else None)
-            if name and inputs[-1] is None:
+            inputs.append(value := self.values[name] if name else None)
+            if value is None and name:
                 message = f"Not checked: nothing is known of {name[:200]!r}, as an earlier node was refused."
                 raise RefusedNodeError(Finding(NOT_CHECKED, message, "/operators"))
         return inputs
@@ -94,12 +94,12 @@ class Importer(ABC):
 
     def _refusals(self, position: int, node: FileNode, model_outputs: set[str]) -> Sequence[Finding]:
         """Lowers the node, or says why not."""
+        if not (findings := self._attempt(position, node, model_outputs)):
+            return ()
         for name in node.inputs:
             if name and name not in self.values:
                 raise ModelError(f"node {node.name!r} reads {name!r}, which nothing gives a value")
-        findings = self._attempt(position, node, model_outputs)
-        is_by_sizes = findings and findings[0].rule not in (NO_MAPPING, *UNCHECKED)
-        if not findings or (is_by_sizes and self._fits_other_sizes(position, node, model_outputs)):
+        if findings[0].rule not in (NO_MAPPING, *UNCHECKED) and self._fits_other_sizes(position, node, model_outputs):
             return ()
         declared = dict(self.declared_outputs(node, findings[0].rule == NO_MAPPING))
         for name in filter(None, node.outputs):
@@ -139,8 +139,9 @@ class Importer(ABC):
                 require_expressible(
                     value.tensor for name, value in pairs if name in model_outputs and value.tensor.size
                 )
-            self.values.update(zip(node.outputs, results, strict=False))
-            self.values.pop("", None)
+            for at, name in enumerate(node.outputs):
+                if name:
+                    self.values[name] = results[at]
             return ()
         except RefusedNodeError as refusal:
             return refusal.findings

@@ -152,6 +152,11 @@ class Operation:
         config["attrs"] = self.attrs
         return dict(msgspec.to_builtins(config))
 
+    def config_key(self, *more: object) -> bytes:
+        """The same for those with the same config."""
+        tensors = [each and each.tensor for each in (*self.inputs, *self.outputs)]
+        return _encode((self.op, self.attrs, len(self.inputs), tensors, more))
+
     def call(self) -> Call | None:
         """None if our own target does not support the operation."""
         return _call(self)
@@ -167,8 +172,7 @@ def by_config(ask: Callable[..., _Answer]) -> Callable[..., _Answer]:
 
     @wraps(ask)
     def remembered(operation: Operation, *arguments: object) -> _Answer:
-        tensors = [each and each.tensor for each in (*operation.inputs, *operation.outputs)]
-        key = _encode((operation.op, operation.attrs, len(operation.inputs), tensors, arguments))
+        key = operation.config_key(arguments)
         try:
             return answers[key]
         except KeyError:

@@ -4,7 +4,6 @@ import hashlib
 from collections import ChainMap, Counter
 from collections.abc import Callable, Container, Iterable, Mapping, MutableMapping, Sequence
 from functools import cache, lru_cache
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import msgspec
@@ -40,14 +39,22 @@ class Lasting:
         # Of those nodes: the ones that have a lowering of their own, and the boolean outputs for some boolean inputs.
         self.plain_nodes: set[int] = set()
         self.booleans: dict[object, Sequence[str]] = {}
+        # Those of the latest shape, by all that a lowering may depend on. A decoder's next step shares most of them.
+        self.repeats: dict[object, Repeat] = {}
         self.functions = model.functions if model else {}
         # The graphs by which the format defines nodes, by their kind and types.
         self.definitions: dict[object, FileGraph] = {}
 
 
-class Additions(NamedTuple):
-    """All that a program gained after it had `start` values."""
+class Repeat(NamedTuple):
+    """How a node was lowered that read the values with these `ids`. It holds for all that differ only in those.
 
+    The rest is all that the program gained by it, when it had `start` values.
+    """
+
+    ids: Sequence[int]
+    results: Sequence[Value]
+    booleans: Sequence[bool]
     start: int
     values: int
     operations: Sequence[Operation]
@@ -105,10 +112,10 @@ class Program:
                 lasting.known |= {id(each): each for each in arrays}
         return [self.constant(each) for each in arrays]
 
-    def add(self, operation: Operation, tensors: Sequence[Tensor]) -> tuple[Value, ...]:
-        """Gives the operation new outputs. If they are constant, they are computed when first read."""
-        constant = can_fold(operation)
-        outputs = tuple(self.value(tensor, constant) for tensor in tensors)
+    def add(self, operation: Operation, tensors: Sequence[Tensor], folds: bool | None = None) -> tuple[Value, ...]:
+        """Gives the operation new outputs. If it `folds`, they are constant, and computed when first read."""
+        constant = can_fold(operation) if folds is None else folds
+        outputs = tuple([self.value(tensor, constant) for tensor in tensors])
         self.define(Operation(operation.op, operation.inputs, outputs, operation.attrs, operation.node))
         return outputs
 
@@ -123,30 +130,33 @@ class Program:
         for value in operation.outputs:
             self._producers[value.id], self._outputs[value.id] = operation, value
 
-    def additions(self, start: int, spent: int) -> Additions:
+    def additions(self, start: int, spent: int) -> tuple[int, int, list[Operation], list[tuple[int, Array]], int]:
         """Since it had `start` values, and had spent so much. Nothing earlier may have been defined again."""
-        defined, made = (
-            [*takewhile(start.__lt__, reversed(each))][::-1] for each in (self._producers, self._constants)
-        )
-        operations = [*dict.fromkeys(map(self._producers.__getitem__, defined))]
-        constants = [(each, self._constants[each]) for each in made]
-        return Additions(start, self.count - start, operations, constants, self.allowance.spent - spent)
+        new, operations, constants = range(start + 1, self.count + 1), dict[Operation, None](), []
+        for each in new:
+            if each in self._producers:
+                operations[self._producers[each]] = None
+            if each in self._constants:
+                constants.append((each, self._constants[each]))
+        return start, len(new), [*operations], constants, self.allowance.spent - spent
 
-    def repeat(
-        self, additions: Additions, sources: Mapping[int, int], node: int, results: Sequence[Value]
-    ) -> list[Value]:
-        """Adds the same again, reading other values: `sources` gives their ids. Gives what stands for `results`."""
-        start, shift = additions.start, self.count - additions.start
+    def repeat(self, repeat: Repeat, ids: Sequence[int], node: int) -> Sequence[Value]:
+        """Adds the same again, reading the values with these `ids`. Gives what stands for its results."""
+        read, results, _, start, count, operations, constants, charged = repeat
+        shift = self.count - start
 
-        def moved(values: Iterable[Any]) -> list[Any]:
-            return [x and Value(x.id + shift if x.id > start else sources[x.id], x.tensor, x.constant) for x in values]
+        def moved(values: Iterable[Any]) -> tuple[Any, ...]:
+            found = []
+            for x in values:
+                found.append(x and Value(x.id + shift if x.id > start else ids[read.index(x.id)], x.tensor, x.constant))
+            return tuple(found)
 
-        self.charge(additions.charged)
-        self.count += additions.values
-        for old, array in additions.constants:
+        self.charge(charged)
+        self.count += count
+        for old, array in constants:
             self._constants[old + shift] = array
-        for each in additions.operations:
-            operation = Operation(each.op, tuple(moved(each.inputs)), tuple(moved(each.outputs)), each.attrs, node)
+        for each in operations:
+            operation = Operation(each.op, moved(each.inputs), moved(each.outputs), each.attrs, node)
             for value in operation.outputs:
                 self._producers[value.id], self._outputs[value.id] = operation, value
         return moved(results)
@@ -194,6 +204,7 @@ class Program:
         self.lasting.files.require_unchanged()
         arrays: MutableMapping[int, Array] = self._constants if keeps else ChainMap({}, self._constants)
         for operation in self._walk([value], arrays, constant=True):
+            self.consulted.update(each.id for each in operation.operands)
             results = self._folded(operation, [self._stored(each, arrays) for each in operation.operands])
             arrays.update(zip((output.id for output in operation.outputs), results, strict=True))
         return self._stored(value, arrays)
@@ -204,11 +215,14 @@ class Program:
     def identity(self, value: Value) -> bytes:
         """The same for constants of the same bytes, made in the same way, in any program of this model."""
         self.consulted.add(value.id)
-        for operation in self._walk([value], self._identities, constant=True) if value.id in self._producers else ():
-            read = [(self._identity(each), each.tensor) for each in operation.operands]
-            written = [each.tensor for each in operation.outputs]
-            making = _digest(msgspec.msgpack.encode((operation.op, repr(operation.attrs), read, written)))
-            self._identities |= {each.id: making + b"%d" % at for at, each in enumerate(operation.outputs)}
+        if value.id in self._producers:
+            for operation in self._walk([value], self._identities, constant=True):
+                self.consulted.update([each.id for each in operation.operands])
+                making = _digest(
+                    msgspec.msgpack.encode([operation.config_key(), *map(self._identity, operation.operands)])
+                )
+                for at, each in enumerate(operation.outputs):
+                    self._identities[each.id] = making + b"%d" % at
         return self._identity(value)
 
     def _identity(self, value: Value) -> bytes:
@@ -232,13 +246,13 @@ class Program:
     def _walk(self, roots: Iterable[Value], known: Container[int], constant: bool) -> list[Operation]:
         order: list[Operation] = []
         entered: set[Operation] = set()
-        stack: list[Value | Operation] = [*reversed(list(roots))]
+        stack: list[Any] = [*roots][::-1]
+        producer = self._producers.get
         while stack:
-            top = stack.pop()
-            if isinstance(top, Operation):
+            if type(top := stack.pop()) is Operation:
                 order.append(top)
             elif top.constant is constant and top.id not in known:
-                operation = self._producers.get(top.id)
+                operation = producer(top.id)
                 if operation and operation not in entered:
                     entered.add(operation)
                     stack.append(operation)

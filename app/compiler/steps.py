@@ -14,8 +14,7 @@ from opmatrix.validation.tensor import Call, Sizes, Tensor
 _Described = TypeVar("_Described")
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """`values` names the graph's value behind each of the call's inputs and outputs."""
 
     call: Call

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Literal
@@ -41,6 +41,7 @@ _PROBE = Call("neg", {"src": _PROBE_TENSOR}, {"dst": _PROBE_TENSOR}, {})
 # A plan counts against the cache's limit once more for each so many launches and bytes of tables.
 _LAUNCHES_PER_PLAN, _TABLE_BYTES_PER_PLAN = 8, 16 << 10
 _MOST_READY_CALLS, _MOST_READY_BYTES_EACH = 32, 2 << 20
+_MOST_RECENT_PLANS = 128
 
 
 class _ReadyCalls(LRUCache[Call, Executable]):
@@ -78,6 +79,7 @@ class Engine:
                 self._programs = Programs(self.connection.context, candidate, self.traits, folder, max_programs)
                 self.background, self._builds_stall = Background(self._programs.builders.stop), candidate.is_nvidia
                 self._prepared: LRUCache[Call, Prepared] = LRUCache(max_plans, _weight)
+                self._recent_plans = lru_cache(_MOST_RECENT_PLANS)(lambda call, traits, taken: plan_call(call, traits))
                 self._ready = _ReadyCalls(min(max_plans, _MOST_READY_CALLS))
                 if self.run(_PROBE, {"src": np.ones(1, np.float32)}).outputs["dst"][0] == -1:
                     return
@@ -176,7 +178,7 @@ class Engine:
 
     def fastest_programs(self, graph: Graph, weights: Weights) -> set[Program]:
         traits = self._fastest_traits(graph)
-        return _launched(lay_out(graph, _plans(graph, traits), traits, weights.offsets))
+        return _launched(lay_out(graph, self._plans(graph, traits), traits, weights.offsets))
 
     def build_idly(self, programs: Collection[Program]) -> None:
         """For a job in the background."""
@@ -239,7 +241,7 @@ class Engine:
         A chain is built only for the fastest plan. If a kernel turns out to take smaller work-groups than its launch
         has, all is planned again with those.
         """
-        plans, lacks_chains = _plans(graph, traits), traits.chains and traits.is_built is not None
+        plans, lacks_chains = self._plans(graph, traits), traits.chains and traits.is_built is not None
         in_block = weights.offsets if weights else lambda constants: {}
         layout = lay_out(graph, plans, traits._replace(chains=False) if lacks_chains else traits, in_block)
         needed, spare = (
@@ -262,6 +264,14 @@ class Engine:
             raise DeviceError(f"{self.info.name} lacks work-groups of {LEAST_GROUP_SIZE} (a kernel has {limit})")
         return self._prepare(graph, traits.within(limit), weights, for_any_shape, may_build)
 
+    def _plans(self, graph: Graph, traits: Traits) -> list[Plan]:
+        """One for each step. What layers or shapes share is planned once, until there are more programs."""
+        planned = plan_call if len(graph.steps) == 1 else partial(self._recent_plans, taken=self._programs.taken)
+        try:
+            return [planned(step.call, traits) for step in graph.steps]
+        except PlanTooLargeError as error:
+            raise DeviceMemoryError(str(error)) from None
+
     def _placed(self, prepared: Prepared, graph: Graph, weights: Weights, is_resident: bool) -> Executable:
         if is_resident:
             with self.connection:
@@ -276,14 +286,6 @@ class Engine:
         return EngineStats(
             self._programs.built, len(self._programs), len(self._prepared), self.connection.memory.allocated_bytes
         )
-
-
-def _plans(graph: Graph, traits: Traits) -> list[Plan]:
-    """One for each step."""
-    try:
-        return list(map(cache(partial(plan_call, traits=traits)), (step.call for step in graph.steps)))
-    except PlanTooLargeError as error:
-        raise DeviceMemoryError(str(error)) from None
 
 
 def _launched(layout: Layout) -> set[Program]:

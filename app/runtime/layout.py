@@ -49,7 +49,7 @@ def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits, in_block: _InBl
     walk = Walk(graph)
     for position, (step, plan) in enumerate(zip(graph.steps, plans, strict=True)):
         walk.add(position, step, plan)
-    tensors = graph.tensors()
+    tensors = walk.tensors
     used = dict.fromkeys(
         [*(key for each in walk.launches for key in each.keys), *(walk.aliases.get(x, x) for x in tensors)]
     )
@@ -73,12 +73,13 @@ def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits, in_block: _InBl
     last_use = {key: position for position, keyed in enumerate(walk.launches) for key in keyed.keys}
     free: list[tuple[int, int]] = []
     for position, keyed in enumerate(walk.launches):
+        ending: set[int] = set()
         for key in keyed.keys:
             if key not in slots and key not in constants:
                 slots[key] = _claim(free, slot_bytes, walk.sizes[key])
-        for slot in {
-            slots[key] for key in keyed.keys if last_use[key] == position and slots.get(key, -1) >= len(lasting)
-        }:
+            if last_use[key] == position and slots.get(key, -1) >= len(lasting):
+                ending.add(slots[key])
+        for slot in ending:
             insort(free, (slot_bytes[slot], slot))
 
     written = {key: position + 1 for position, keyed in enumerate(walk.launches) for key in keyed.writes}

@@ -8,6 +8,7 @@ from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING
 
+from opmatrix.compiler.collector import collector_paused
 from opmatrix.compiler.steps import Graph
 from opmatrix.formats.arrays import Array
 from opmatrix.formats.reading import Shapes
@@ -121,10 +122,7 @@ class ResidentModel:
             if plan := self._plans.get(key := self._key(shapes, wanted)):
                 self._plans.move_to_end(key)
                 return plan
-        graph = self.model.graph(shapes, self._outputs(wanted))
-        if vet:
-            vet(graph)
-        return self._add(graph, self._engine.place(graph, self.weights, "quick", self._make_room))
+        return self._new_plan(shapes, wanted, vet)
 
     def run(
         self, inputs: Mapping[str, Array], wanted: Sequence[str], into: Mapping[str, Array] | None = None
@@ -141,6 +139,13 @@ class ResidentModel:
 
     def prepare(self, shapes: Shapes) -> None:
         self.plan(shapes, ()).improve(self._make_room)
+
+    @collector_paused()
+    def _new_plan(self, shapes: Shapes, wanted: Sequence[str], vet: Callable[[Graph], None] | None) -> LoadedGraph:
+        graph = self.model.graph(shapes, self._outputs(wanted))
+        if vet:
+            vet(graph)
+        return self._add(graph, self._engine.place(graph, self.weights, "quick", self._make_room))
 
     def _outputs(self, wanted: Sequence[str]) -> Sequence[str]:
         """One plan gives any of the model's own outputs."""

@@ -33,7 +33,8 @@ class Programs:
     """The folder may be shared, damaged or read-only: an entry appears whole or not at all, and carries a checksum."""
 
     def __init__(self, context: cl.Context, device: Device, traits: Traits, folder: Path, most: int) -> None:
-        self.built, self._lock = 0, threading.Lock()
+        # How many it has built, and how many it has taken into memory in any way.
+        self.built, self.taken, self._lock = 0, 0, threading.Lock()
         self._context, self._device, self._folder = context, device, folder
         room = min(_MOST_BUILDERS, os.cpu_count() or 1, device.info.memory_bytes // _DEVICE_BYTES_PER_BUILDER)
         self.builders, self._here = Builders((device.info, traits, folder), max(room, 1)), threading.Lock()
@@ -117,6 +118,7 @@ class Programs:
         with self._lock:
             self.built += was_built
             self._cached[program] = ready
+            self.taken += 1
         return ready
 
     def binary(self, program: Program) -> tuple[bytes, bool]:

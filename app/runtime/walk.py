@@ -1,8 +1,9 @@
 """Names every buffer of a graph's plans, and tells the launches that read only constants from the others."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from opmatrix.compiler.steps import Graph, Step
 from opmatrix.formats.arrays import byte_size
@@ -12,8 +13,7 @@ from opmatrix.kernels.plan import Fault, Launch, Plan
 Key = str | tuple[int, str]
 
 
-@dataclass(frozen=True, slots=True)
-class KeyedLaunch:
+class KeyedLaunch(Struct, frozen=True, gc=False):
     """`arguments` are what the kernel is given. A chain reads and writes many more buffers, within its arena."""
 
     launch: Launch
@@ -37,11 +37,11 @@ class Walk:
     """`constants` are the identities of the buffers that are filled before any run."""
 
     def __init__(self, graph: Graph) -> None:
-        self.sizes: dict[Key, int] = {name: byte_size(tensor) for name, tensor in graph.tensors().items()}
-        self.constants: dict[Key, bytes] = {name: graph.identities.get(name, name.encode()) for name in graph.constants}
-        for step in graph.steps:
-            read = ((step.values[name], tensor) for name, tensor in step.call.inputs.items())
-            self.sizes |= {name: byte_size(tensor) for name, tensor in read if name in self.constants}
+        self.tensors = graph.tensors()
+        self.sizes: dict[Key, int] = {name: byte_size(tensor) for name, tensor in self.tensors.items()}
+        self.constants: dict[Key, bytes] = {
+            name: graph.identities.get(name) or name.encode() for name in graph.constants
+        }
         self.aliases: dict[Key, Key] = {}
         self.tables: dict[Key, bytes] = {}
         self.faults: list[tuple[Key, Fault]] = []
@@ -49,29 +49,38 @@ class Walk:
         self.launches: list[KeyedLaunch] = []
 
     def add(self, position: int, step: Step, plan: Plan) -> None:
-        def key(name: str) -> Key:
-            named: Key = step.values.get(name, (position, name))
-            return self.aliases.get(named, named)
-
-        self.sizes |= {key(name): size for name, size in plan.scratch.items()}
+        aliases, constants = self.aliases, self.constants
+        keys: dict[str | None, Any] = {None: None}
+        for name, value in step.values.items():
+            keys[name] = aliases.get(value, value)
+        all_constant = bool(step.call.inputs) and not plan.faults
+        for name, tensor in step.call.inputs.items():
+            all_constant &= (key := keys[name]) in constants
+            if key not in self.sizes:
+                self.sizes[key] = byte_size(tensor)
+        for name, size in plan.scratch.items():
+            self.sizes[keys.setdefault(name, (position, name))] = size
         for name, content in plan.tables.items():
-            self.add_table(key(name), content)
-        self.aliases |= {key(name): key(same) for name, same in plan.aliases.items()}
-        self.faults += [(key(fault.buffer), fault) for fault in plan.faults]
-        all_constant = not plan.faults and {key(name) in self.constants for name in step.call.inputs} == {True}
+            self.add_table(keys.setdefault(name, (position, name)), content)
+        for name, same in plan.aliases.items():
+            aliases[keys[name]] = keys[name] = keys[same]
+        self.faults += [(keys[fault.buffer], fault) for fault in plan.faults]
         for launch in plan.launches:
-            writes, reads = (tuple(key(name) for name in side if name) for side in (launch.writes, launch.reads))
-            arguments = tuple(key(name) if name else None for name in launch.writes + launch.reads)
+            written, read = tuple(map(keys.__getitem__, launch.writes)), tuple(map(keys.__getitem__, launch.reads))
+            keyed = KeyedLaunch(launch, written + read, tuple(filter(None, written)), tuple(filter(None, read)))
             # Several launches may each write a part of an output, so one is constant only if all of them are.
-            prepares = not plan.faults and all(name in plan.scratch for name in launch.writes if name)
-            if all_constant or (prepares and all(each in self.constants for each in reads)):
-                self.setup.append(KeyedLaunch(launch, arguments, writes, reads))
+            if all_constant or (
+                all(map(constants.__contains__, keyed.reads))
+                and not plan.faults
+                and all(name in plan.scratch for name in launch.writes if name)
+            ):
+                self.setup.append(keyed)
                 # Neither the buffers' names nor how the work is cut into groups changes what is written.
-                known = [key and self.constants.get(key) for key in arguments], [self.sizes[key] for key in writes]
+                known = [x and constants.get(x) for x in keyed.arguments], [self.sizes[x] for x in keyed.writes]
                 making = _digest(repr((launch.program, launch.kernel, launch.params, known)).encode())
-                self.constants |= {key: making + b"%d" % at for at, key in enumerate(writes)}
+                constants |= {key: making + b"%d" % at for at, key in enumerate(keyed.writes)}
             else:
-                self.launches.append(KeyedLaunch(launch, arguments, writes, reads))
+                self.launches.append(keyed)
 
     def add_table(self, key: Key, content: bytes) -> Key:
         self.sizes[key], self.tables[key] = len(content), content

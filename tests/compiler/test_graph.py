@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opmatrix.check.report import UnsupportedModelError
+from opmatrix.compiler.pipeline import ModelCompiler
+from opmatrix.validation.validator import builtin_validator
 from tests.compiler.running import graph_of, launched, run
 from tests.formats.onnx_files import floats, integers, node, onnx_file, worst_error
 
@@ -207,3 +209,21 @@ def test_booleans_are_bool_at_the_boundary(engine):
     }
     for name, array in run(graph, {"mask": [True, False], "x": [1, 2]}, ["y", "other"], engine).items():
         assert (array.dtype, array.tolist()) == (bool, [False, True]), name
+
+
+def test_a_shape_gets_the_same_steps_whichever_came_before_it():
+    nodes = [
+        node("Shape", "past", "sizes"),
+        node("Expand", "one sizes", "ones"),
+        node("Add", "past ones", "grown"),
+        node("Relu", "x", "new"),
+        node("Concat", "grown new", axis=0),
+    ]
+    content = onnx_file(nodes, {"x": ("n", 3), "past": ("m", 3)}, {"one": F32(1)})
+    used = ModelCompiler(content, builtin_validator())
+    for new, past in (1, 2), (1, 3), (3, 3), (3, 0), (1, 2):
+        inputs = {"x": floats(new, 3), "past": floats(past, 3)}
+        shapes = {name: each.shape for name, each in inputs.items()}
+        graph = used.graph(shapes, ["y"])
+        assert graph.steps == ModelCompiler(content, builtin_validator()).graph(shapes, ["y"]).steps
+        assert np.array_equal(run(graph, inputs)["y"], np.concatenate([inputs["past"] + 1, inputs["x"].clip(0)]))

@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from itertools import compress
-from typing import NamedTuple
 
 from onnx import TensorProto, defs
 
@@ -19,7 +18,7 @@ from opmatrix.compiler.importer import Importer
 from opmatrix.compiler.lowering.elementwise import cast
 from opmatrix.compiler.lowering.movement import position
 from opmatrix.compiler.operation import Value, same_meaning, type_name
-from opmatrix.compiler.program import Additions, Program, missing_data
+from opmatrix.compiler.program import Program, Repeat, missing_data
 from opmatrix.formats.arrays import NUMPY_TYPES
 from opmatrix.formats.errors import ModelError
 from opmatrix.formats.graph import FileGraph, FileNode, FileTensor, captured
@@ -37,20 +36,12 @@ _MOST_COMPARED = 32
 _KEEPING_VALUES = COPYING.keys() - {"MaxPool", "Resize", "Upsample"}
 
 
-class _Repeat(NamedTuple):
-    """How a node was lowered that read the values with these `ids`. It holds for all that differ only in those."""
-
-    ids: Sequence[int]
-    additions: Additions
-    results: Sequence[Value]
-    booleans: Sequence[bool]
-
-
 class OnnxImporter(Importer):
     def __init__(self, graph: FileGraph, program: Program) -> None:
         super().__init__(graph, program)
         self._kinds: dict[object, int] = {}
-        self._repeats: dict[object, _Repeat] = {}
+        self._repeats: dict[object, Repeat] = {}
+        self._earlier = program.lasting.repeats
         # By id: the items that a value stands for.
         self._sequences: dict[int, Sequence[Value]] = {}
         # Tensors of float64. A cast to it keeps its input's very values, and what is computed from them is F32.
@@ -60,6 +51,7 @@ class OnnxImporter(Importer):
     def given(self, shapes: Shapes) -> Mapping[str, Tensor]:
         """The inputs with a shape come first, and give their symbols to the others."""
         self._symbols: dict[str | None, int] = {}
+        self.program.lasting.repeats = self._repeats
         names = sorted(self.graph.inputs, key=lambda name: name not in shapes)
         return {name: self._input(name, self.graph.tensors[name], shapes.get(name)) for name in names}
 
@@ -118,7 +110,7 @@ class OnnxImporter(Importer):
         self.program.allowance.add_nodes(len(graph.nodes))
         inner = OnnxImporter(graph, self.program)
         inner._kinds, inner._repeats, inner._sequences = self._kinds, self._repeats, self._sequences
-        inner._results, inner._depth = set(), self._depth + 1
+        inner._earlier, inner._results, inner._depth = self._earlier, set(), self._depth + 1
         for name in captured(graph):
             inner.values[name] = self.values[name]
             inner._state(name, self._stated_type(name))
@@ -175,29 +167,32 @@ class OnnxImporter(Importer):
         return node.op in ("Cast", "CastLike") or "float64" in types
 
     def _lower_once(self, builder: Builder, node: FileNode, inputs: list[Value | None]) -> Sequence[Value]:
-        """A node that is like an earlier one repeats its operations."""
-        program = self.program
-        ids, described = [value.id for value in inputs if value], list[object]([self._kind(node)])
-        for name, value in zip(node.inputs, inputs, strict=True) if len(ids) <= _MOST_COMPARED else ():
-            if value:
-                content = value.constant and _bytes(program, value)
-                described += value.tensor, content, ids.index(value.id), name in self.booleans
-            else:
+        """A node that is like an earlier one, of this shape or of the last, repeats its operations."""
+        if len(inputs) > _MOST_COMPARED:
+            self._kind(node)
+            return self._lower_anew(builder, node, inputs)
+        program, booleans, ids, unknown = self.program, self.booleans, [], []
+        described: list[object] = [self._kind(node), *map(booleans.__contains__, node.inputs)]
+        for value in inputs:
+            if value is None:
                 described.append(None)
-        if repeated := self._repeats.get(key := tuple(described) if len(ids) <= _MOST_COMPARED else None):
-            sources = dict(zip(repeated.ids, ids, strict=True))
-            results: Sequence[Value] = program.repeat(repeated.additions, sources, builder.node, repeated.results)
-            self.booleans.difference_update(node.outputs)
-            if True in repeated.booleans:
-                self.booleans.update(compress(node.outputs, repeated.booleans))
-            return results
-        unknown = {value.id for value in inputs if value and _bytes(program, value) is None}
+                continue
+            ids.append(value.id)
+            if (array := program.at_hand(value) if value.constant else None) is None:
+                unknown.append(value.id)
+            described += value.tensor, value.constant if array is None else array.tobytes(), ids.index(value.id)
+        if repeat := self._repeats.get(key := tuple(described)) or self._earlier.get(key):
+            self._repeats[key] = repeat
+            booleans.difference_update(node.outputs)
+            if True in repeat.booleans:
+                booleans.update(compress(node.outputs, repeat.booleans))
+            return program.repeat(repeat, ids, builder.node)
         start, spent = program.count, program.allowance.spent
         program.consulted.clear()
         results = self._lower_anew(builder, node, inputs)
-        if key and unknown.isdisjoint(program.consulted):
-            booleans = [name in self.booleans for name in node.outputs]
-            self._repeats[key] = _Repeat(ids, program.additions(start, spent), results, booleans)
+        if program.consulted.isdisjoint(unknown):
+            are_booleans = [name in booleans for name in node.outputs]
+            self._repeats[key] = Repeat(ids, results, are_booleans, *program.additions(start, spent))
         return results
 
     def _kind(self, node: FileNode) -> int:
@@ -277,7 +272,3 @@ class OnnxImporter(Importer):
             return FileTensor(dtype, value.shape)
         self.program.charge(8 * value.tensor.size)
         return FileTensor(dtype, value.shape, self.program.data(value))
-
-
-def _bytes(program: Program, value: Value) -> bytes | None:
-    return None if (array := program.at_hand(value)) is None else array.tobytes()
