@@ -73,7 +73,7 @@ def _offsets(content: bytearray) -> Iterator[tuple[int, int, int]]:
         record = records.pop()
         yield offset(record._tab.Pos, -1)  # Tables share their vtables, which may lie anywhere.
         for slot, position in set_fields(record._tab):
-            name, is_offset = known_fields(type(record))[slot]
+            name, is_offset = known_fields(record.__class__)[slot]
             if not is_offset:
                 continue
             yield (found := offset(position))
