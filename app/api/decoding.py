@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -157,8 +158,11 @@ class Decoder:
 
     def model_order(self, request: ModelRequest, target: str) -> ModelOrder:
         """Once the model is seen to load, so that a file which takes too much to read never reaches the worker."""
-        (digest, model_id), matrix = request.ids(), self._validator.matrix
-        model = AnyShapeModel(ModelCompiler(request.file(), self._validator, target, request.outputs), request.shapes)
+        with ThreadPoolExecutor(1) as pool:
+            ids = pool.submit(request.ids)
+            compiler = ModelCompiler(request.file(), self._validator, target, request.outputs)
+            model = AnyShapeModel(compiler, request.shapes)
+        (digest, model_id), matrix = ids.result(), self._validator.matrix
         if model.first and model.is_sized:
             check_graph(self._settings, model.first)
         source, own = repr((digest, target, *request.outputs)), pickle.dumps(matrix) if self._settings.matrix else None

@@ -9,10 +9,18 @@ import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 # A thread that wants the interpreter waits this long for a busy one, at each system call. Python's default is 5 ms.
 SWITCH_SECONDS = 0.0005
+
+
+class SharedBytes(NamedTuple):
+    """An array whose bytes are those of a `shared_file` from `start` on."""
+
+    array: Any
+    file: IO[bytes]
+    start: int
 
 
 @contextmanager

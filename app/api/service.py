@@ -1,10 +1,11 @@
 """What the routes work with."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from time import perf_counter
+from typing import TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -28,6 +29,7 @@ from opmatrix.validation.tensor import Tensor
 from opmatrix.validation.validator import load_validator
 
 _MOST_SHAPES = 1024
+_Read = TypeVar("_Read")
 _log = logging.getLogger("opmatrix")
 
 
@@ -42,18 +44,24 @@ class ModelLibrary:
         self._seen: LRUCache[str, LoadedModel] = LRUCache(settings.max_models)
         self._outputs: LRUCache[object, Mapping[str, Tensor]] = LRUCache(_MOST_SHAPES)
 
+    async def read(
+        self, lease: Lease, reader: Callable[..., _Read], request: ModelRequest, *arguments: object
+    ) -> _Read:
+        content = request.content
+        return await self.readers.call(content.size, reader, request, *arguments, shared=lease.shared(content))
+
     async def load(self, lease: Lease, request: ModelRequest, target: str) -> LoadedModel:
-        order = await self.readers.call(request.content.size, self._decoder.model_order, request, target)
+        order = await self.read(lease, self._decoder.model_order, request, target)
         model = self._seen[order.id] = await lease.load_model(order, request.content)
         return model
 
     async def fix(self, lease: Lease, file: ModelRequest, target: str, allow: bool, compare: bool) -> FixedModel:
-        fix = partial(self.readers.call, len(file.content), self._decoder.fixed_model, file, target, allow)
+        fix = partial(self.read, lease, self._decoder.fixed_model, file, target, allow)
         return await fix_and_compare(fix, partial(self._compared, lease, file) if compare else None, allow)
 
     async def _compared(self, lease: Lease, file: ModelRequest, fixed: bytes) -> Comparison:
         try:
-            graphs = await self.readers.call(len(file.content), self._decoder.graphs_to_compare, file, fixed)
+            graphs = await self.read(lease, self._decoder.graphs_to_compare, file, fixed)
             return graphs if isinstance(graphs, Comparison) else await lease.compare(graphs)
         except (DeviceError, TooLargeError) as error:
             return Comparison.failed(error)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Compiling makes thousands of objects and no cycles. Those that die before this ends are never looked at."""
+    """Checking and compiling make thousands of objects, and no cycles. Those gone by the end are never looked at."""
     if not gc.isenabled():
         yield
         return

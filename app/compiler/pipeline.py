@@ -1,6 +1,5 @@
 """From a model file to reports, or to steps that run: read, lower, judge. Needs no device."""
 
-import gc
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -18,6 +17,7 @@ from opmatrix.check.report import (
     all_supported,
 )
 from opmatrix.check.traced_model import TracedModel
+from opmatrix.compiler.collector import collector_paused
 from opmatrix.compiler.lowered_model import LoweredModel
 from opmatrix.compiler.program import Lasting
 from opmatrix.compiler.steps import Graph
@@ -143,18 +143,12 @@ class ModelCompiler:
         return _Checks(main, validator, shapes, lowered).report(target, True)
 
 
+@collector_paused()
 def _reports(
     content: ModelFile | bytes, validator: Validator, names: Sequence[str], shapes: Shapes, is_all: bool
 ) -> list[ModelReport]:
-    """What it makes lives until it returns, so the collector would search ever more objects, and find nothing."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        checks = _Checks(read_model(content, needs_weights=False), validator, shapes)
-        return [checks.report_if_any(name) if is_all else checks.report(name, True) for name in names]
-    finally:
-        if was_collecting:
-            gc.enable()
+    checks = _Checks(read_model(content, needs_weights=False), validator, shapes)
+    return [checks.report_if_any(name) if is_all else checks.report(name, True) for name in names]
 
 
 class _Checks:

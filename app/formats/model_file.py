@@ -6,7 +6,7 @@ import posixpath
 import stat
 import sys
 import tarfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
@@ -19,7 +19,6 @@ MODEL_SUFFIXES = (".onnx", ".tflite")
 _MOST_MEMBERS = 100_000
 # Each mapping keeps a descriptor open, and some models have a file for each tensor.
 _LEAST_MAPPED_BYTES = 1 << 20
-_PIECE_BYTES = 8 << 20
 
 
 class DataFiles:
@@ -83,15 +82,13 @@ def plain_location(location: str) -> str:
     return "/".join(PureWindowsPath(location).parts)
 
 
-def archived(members: Mapping[str, Content]) -> tuple[int, Iterator[bytes]]:
-    """The size of a tar archive, and its pieces. The same files always give the same bytes."""
+def archived(members: Mapping[str, Content]) -> list[Content]:
+    """The parts of a tar archive. The same files always give the same bytes."""
     parts: list[Content] = []
     for name, content in members.items():
         (member := tarfile.TarInfo(name)).size = len(content)
         parts += [member.tobuf(), memoryview(content), bytes(-len(content) % tarfile.BLOCKSIZE)]
-    parts.append(bytes(2 * tarfile.BLOCKSIZE))
-    pieces = (bytes(part[at : at + _PIECE_BYTES]) for part in parts for at in range(0, len(part), _PIECE_BYTES))
-    return sum(map(len, parts)), pieces
+    return [*parts, bytes(2 * tarfile.BLOCKSIZE)]
 
 
 class _Folder(DataFiles):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -23,11 +23,12 @@ if TYPE_CHECKING:
     from opmatrix.formats.tensors.outputs import Outputs
 
 _T = TypeVar("_T")
-# Bytes, or their number and their pieces.
-Body = bytes | tuple[int, Iterator[bytes]]
+# Bytes, whole or in parts.
+Body = bytes | Sequence[bytes | memoryview]
 _Query = Mapping[str, Any] | None
 
 _CONNECT_SECONDS = 10.0
+_PIECE_BYTES = 1 << 20
 # Well before the server's five seconds, so that no request goes out on a connection that it is closing.
 _LIMITS = httpx.Limits(max_connections=None, keepalive_expiry=2.0)
 _TAKE_A_MODEL = ("/v1/models", "/v1/models/check", "/v1/models/fix")
@@ -87,9 +88,10 @@ class Transport:
         pool = self._pools.get(os.getpid()) or self._pools.setdefault(os.getpid(), self._new_pool(self._timeout))
         with self._reaching():
             headers = {"content-type": media_type}
-            content: Any = body
-            if not isinstance(body, bytes):
-                headers["content-length"], content = str(body[0]), body[1]
+            parts = [body] if isinstance(body, bytes) else body
+            if (size := sum(map(len, parts))) > _PIECE_BYTES:
+                headers["content-length"] = str(size)
+            content = _pieces(parts) if size > _PIECE_BYTES else b"".join(parts)
             response = pool.request(method, self._url + path, content=content, params=query, headers=headers)
         if response.is_success:
             return response
@@ -133,6 +135,11 @@ class Transport:
             seen = f"{response.status_code} {response.headers.get('content-type', '')}".strip()
             problem = f"{self.name} answered {seen}; is it an opmatrix server, and no older than this client?"
             raise ServerError(problem, response.status_code) from None
+
+
+def _pieces(parts: Sequence[bytes | memoryview]) -> Iterator[bytes]:
+    """Whenever the socket takes only some of a piece, httpx copies all the rest."""
+    return (bytes(part[at : at + _PIECE_BYTES]) for part in parts for at in range(0, len(part), _PIECE_BYTES))
 
 
 def _close(pools: dict[int, httpx.Client]) -> None:

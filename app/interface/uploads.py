@@ -30,4 +30,4 @@ class Upload:
         content, files = self._file
         files.require_unchanged()
         members = {plain_location(name): each for name, each in files.opened.items() if each is not None}
-        return archived({"model.onnx": content, **members}) if members else bytes(content)
+        return archived({"model.onnx": content, **members}) if members else [content]

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -164,21 +165,29 @@ class Engine:
         """Other threads' runs go on while it plans, builds and uploads.
 
         A `quick` plan makes do with the programs in memory where it can. A model's `first` is the fastest if that has
-        been built before, and else builds as few as it can. It also builds what the `others` cannot do without.
+        been built before, and else builds as few as it can. It also builds what the `others` cannot do without,
+        and uploads the weights meanwhile.
         """
         traits = self._traits_for(graph)
-        if plan == "quick":
-            prepared = self._prepare(graph, traits._replace(is_built=self._programs.__contains__), weights)
-        elif plan == "first":
-            prepared = self._prepare_first(graph, traits, weights, others)
+        if plan == "first":
+            traits, needed, spare = self._first_programs(graph, traits, weights, others)
+            with ThreadPoolExecutor(1) as pool:
+                building = pool.submit(self._built, needed, spare, is_model=True)
+                layout = _laid_out(graph, self._plans(graph, traits), traits, weights)
+                make_room(layout.resident_bytes + weights.bytes_lacking(layout))
+                _held_meanwhile = weights.place_unpacked(layout, graph.constants)
+            building.result()
+        elif plan == "quick":
+            traits = traits._replace(is_built=self._programs.__contains__)
         else:
-            prepared = self._prepare(graph, self._fastest_traits(graph), weights)
+            traits = self._fastest_traits(graph)
+        prepared = self._prepare(graph, traits, weights)
         make_room(prepared.layout.resident_bytes + weights.bytes_lacking(prepared.layout))
         return self._placed(prepared, graph, weights, is_resident=True)
 
     def fastest_programs(self, graph: Graph, weights: Weights) -> set[Program]:
         traits = self._fastest_traits(graph)
-        return _launched(lay_out(graph, self._plans(graph, traits), traits, weights.offsets))
+        return _launched(_laid_out(graph, self._plans(graph, traits), traits, weights))
 
     def build_idly(self, programs: Collection[Program]) -> None:
         """For a job in the background."""
@@ -213,7 +222,10 @@ class Engine:
         """Other plans keep to one size of work-group, so that their programs serve every shape."""
         return fastest_traits(self._traits_for(graph), [step.call for step in graph.steps])
 
-    def _prepare_first(self, graph: Graph, traits: Traits, weights: Weights, others: Sequence[Graph]) -> Prepared:
+    def _first_programs(
+        self, graph: Graph, traits: Traits, weights: Weights, others: Sequence[Graph]
+    ) -> tuple[Traits, set[Program], set[Program]]:
+        """The traits to plan with, the programs to wait for, and those that other shapes may yet need."""
         is_stored, chosen, spare = cache(self._programs.is_stored), set[Program](), set[Program]()
         sparing = traits._replace(is_built=lambda program: program in chosen or is_stored(program))
         is_known = all(map(is_stored, fastest := self.fastest_programs(graph, weights)))
@@ -224,9 +236,9 @@ class Engine:
                     plan = plan_call(call, own)
                     chosen.update(launch.program for launch in plan.launches)
                     spare.update(plan.programs - plan.choices if others else ())
-        self._built(chosen | fastest if is_known else chosen, spare, is_model=True)
-        traits = self._fastest_traits(graph) if is_known else traits._replace(is_built=chosen.__contains__)
-        return self._prepare(graph, traits, weights)
+        if is_known:
+            return self._fastest_traits(graph), chosen | fastest, spare
+        return traits._replace(is_built=chosen.__contains__), chosen, spare
 
     def _prepare(
         self,
@@ -238,12 +250,9 @@ class Engine:
     ) -> Prepared:
         """Builds what the graph launches, and with `for_any_shape` what other shapes could not do without.
 
-        A chain is built only for the fastest plan. If a kernel turns out to take smaller work-groups than its launch
-        has, all is planned again with those.
+        If a kernel turns out to take smaller work-groups than its launch has, all is planned again with those.
         """
-        plans, lacks_chains = self._plans(graph, traits), traits.chains and traits.is_built is not None
-        in_block = weights.offsets if weights else lambda constants: {}
-        layout = lay_out(graph, plans, traits._replace(chains=False) if lacks_chains else traits, in_block)
+        layout = _laid_out(graph, plans := self._plans(graph, traits), traits, weights)
         needed, spare = (
             _launched(layout),
             set[Program]().union(*(x.programs - x.choices for x in plans if for_any_shape)),
@@ -258,7 +267,7 @@ class Engine:
         limit = min((limit for limit, size in limits if limit < size), default=None)
         if limit is None:
             return Prepared(
-                self.connection, layout, built, set[Program]().union(*(x.faster for x in plans)), lacks_chains
+                self.connection, layout, built, set[Program]().union(*(x.faster for x in plans)), _lacks_chains(traits)
             )
         if limit < LEAST_GROUP_SIZE:
             raise DeviceError(f"{self.info.name} lacks work-groups of {LEAST_GROUP_SIZE} (a kernel has {limit})")
@@ -286,6 +295,16 @@ class Engine:
         return EngineStats(
             self._programs.built, len(self._programs), len(self._prepared), self.connection.memory.allocated_bytes
         )
+
+
+def _lacks_chains(traits: Traits) -> bool:
+    """A chain is built only for the fastest plan."""
+    return traits.chains and traits.is_built is not None
+
+
+def _laid_out(graph: Graph, plans: Sequence[Plan], traits: Traits, weights: Weights | None) -> Layout:
+    traits = traits._replace(chains=False) if _lacks_chains(traits) else traits
+    return lay_out(graph, plans, traits, weights.offsets if weights else lambda constants: {})
 
 
 def _launched(layout: Layout) -> set[Program]:

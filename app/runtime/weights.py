@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -19,6 +20,7 @@ from opmatrix.runtime.walk import Constant, Key, KeyedLaunch
 # Other threads get the device between two pieces.
 _PIECE_BYTES = 16 << 20
 _MOST_BLOCK_BYTES = 1 << 30
+_TURNED_COLUMNS, _LEAST_TURNED_VALUES = 16, 4096
 
 
 class Held:
@@ -78,6 +80,11 @@ class Weights:
                     self._in_block += [made[key]] * (identity in (self._offsets or ()))
             return {key: self._held[layout.constants[key].identity] for key in layout.shared}
 
+    def place_unpacked(self, layout: Layout, arrays: Mapping[str, Array]) -> dict[Key, Held]:
+        """Those that no kernel has to make, and so can be there before any is built."""
+        packed = {key for each in layout.setup for key in each.writes}
+        return self.place(replace(layout, shared=[key for key in layout.shared if key not in packed]), arrays, {})
+
     def _made(
         self,
         layout: Layout,
@@ -132,8 +139,19 @@ class Weights:
         rows = array.reshape(-1) if array.flags.c_contiguous else array
         step, offset = max(_PIECE_BYTES * len(rows) // rows.nbytes, 1), 0
         for start in range(0, len(rows), step):
-            piece = bytes_of(np.array(rows[start : start + step], order="C"))
+            piece = bytes_of(_in_order(rows[start : start + step]))
             with self._connection:
                 self._connection.transfers.upload(buffer, piece, offset)
                 self._connection.transfers.finish()
             offset += piece.size
+
+
+def _in_order(array: Array) -> Array:
+    """A copy. NumPy would transpose a matrix row by row, and miss the cache at every element."""
+    if array.ndim != 2 or abs(array.strides[0]) >= abs(array.strides[1]):
+        return np.array(array, order="C")
+    copy = np.empty(array.shape, array.dtype)
+    columns = max(_TURNED_COLUMNS, _LEAST_TURNED_VALUES // len(array))
+    for at in range(0, array.shape[1], columns):
+        copy[:, at : at + columns] = array[:, at : at + columns]
+    return copy

@@ -4,11 +4,13 @@ import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import psutil
 import pytest
 
 from opmatrix.api.errors import QueueFullError, WorkerLostError
 from opmatrix.api.side_processes import SideProcesses
+from opmatrix.api.worker.lanes import Lane
 from opmatrix.cli.main import main
 from tests.api.samples import addition, client_for, output, problem, tensor, wait_until
 
@@ -30,6 +32,17 @@ def test_large_work_leaves_the_process_and_only_so_much_may_wait(side):
         assert await side.call(1_000_000, int, "3") == 3
 
     asyncio.run(scenario())
+
+
+def test_shared_bytes_are_read_where_they_lie(side):
+    lane = Lane()
+    lane.allocate(1000)
+    (array := lane.allocate(300_000)[1])[:] = 2
+    assert asyncio.run(side.call(1, np.dot, array, np.ones(array.size), shared=lane.shared(array))) == 600_000
+    # A copy could be written to.
+    with pytest.raises(ValueError, match="read-only"):
+        asyncio.run(side.call(1, np.copyto, array, 3, shared=lane.shared(array)))
+    lane.close()
 
 
 def test_an_error_or_a_lost_process_costs_its_own_call_alone(side):

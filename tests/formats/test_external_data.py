@@ -99,14 +99,13 @@ def test_an_archive_is_read_as_tar_writes_it_and_as_we_do(tmp_path):
     (path.parent / "._m.onnx").write_bytes(b"what macOS adds")
     with tarfile.open(tmp_path / "m.tar", "w") as archive:
         archive.add(path.parent, "./export")
-    size, pieces = archived({"m.onnx": path.read_bytes(), "w.data": W.tobytes()})
-    ours = b"".join(pieces)
-    assert len(ours) == size
+    parts = archived({"m.onnx": path.read_bytes(), "w.data": W.tobytes()})
+    ours = b"".join(parts)
     assert np.array_equal(weights(tmp_path / "m.tar"), W) and np.array_equal(weights(ours), W)
     with pytest.raises(ModelError, match="truncated"):
         weights(ours[:1700])
     with pytest.raises(ModelError, match=r"holds 0 \.onnx"):
-        weights(b"".join(archived({"w.data": W.tobytes()})[1]))
+        weights(b"".join(archived({"w.data": W.tobytes()})))
 
 
 def test_a_model_of_over_2_gb_is_compiled_without_reading_it_and_notices_when_it_is_written_over(tmp_path, validator):

@@ -49,6 +49,15 @@ def test_a_new_shape_uploads_packs_and_builds_nothing(engine, monkeypatch):
     assert before == (model.weights.device_bytes, engine.stats().programs_cached) and before[0] < 1.2 * W.nbytes
 
 
+def test_a_load_uploads_its_weights_once_and_while_it_builds(engine, monkeypatch):
+    get, upload, uploaded, sizes = Programs.get, weights.Weights._upload, threading.Event(), []
+    monkeypatch.setattr(Programs, "get", lambda *arguments: uploaded.wait(20) and get(*arguments))
+    monkeypatch.setattr(weights.Weights, "_upload", lambda *x: (upload(*x), sizes.append(x[2].size), uploaded.set()))
+    w, x = RNG.random((512, 40), np.float32), RNG.random((3, 512), np.float32)
+    model = load(engine, onnx_file([node("MatMul", "x w")], {"x": ("n", 512)}, {"w": w}))
+    assert sizes == [w.size] and np.allclose(model.run({"x": x}, ["y"]).outputs["y"], x @ w, rtol=1e-4)
+
+
 def test_few_plans_are_kept_and_the_weights_outlive_them(engine, monkeypatch):
     monkeypatch.setattr(loaded, "_MOST_PLANS", 3)
     model = load(engine, LAYER, x=(5, 61))

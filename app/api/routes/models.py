@@ -70,8 +70,7 @@ def model_router(service: Service, schemas: Schemas) -> APIRouter:
         with service.worker.lease() as lease:
             file = await receive_file(request, lease, shape)
             async with while_connected(request):
-                asked = file, targets, format_, name
-                text = await library.readers.call(file.content.size, service.decoder.model_report, *asked)
+                text = await library.read(lease, service.decoder.model_report, file, targets, format_, name)
         return Answer([text], _MEDIA_TYPES[format_].encode())
 
     fixes = schemas.json(FixedModel) | file_body

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from opmatrix.api.errors import DeadlineError, WorkerLostError
+from opmatrix.api.processes import SharedBytes
 from opmatrix.api.worker.lanes import Lane, LanePool
 from opmatrix.api.worker.supervisor import Supervisor
 from opmatrix.api.worker.wire import LoadedModel, ModelCall, ModelOrder, WorkerLink, WorkerOptions, WorkerStatus
@@ -118,6 +119,10 @@ class Lease(AbstractContextManager["Lease"]):
     def allocate(self, size: int) -> Array:
         """Bytes that the worker can read where they are: a tensor received into them is not copied again."""
         return self._room(size).allocate(size)[1]
+
+    def shared(self, array: Array) -> SharedBytes | None:
+        """Where another process finds an array that `allocate` gave."""
+        return self._lane.shared(array) if self._lane else None
 
     async def perform(self, method: str, *arguments: object) -> Any:
         return await self._client.perform(self._room(0), method, *arguments)

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from opmatrix.api.errors import QueueFullError, TooLargeError, storing
-from opmatrix.api.processes import shared_file
+from opmatrix.api.processes import SharedBytes, shared_file
 from opmatrix.api.worker.wire import JOB_PLACE, REPLY_LENGTH, STAMP
 from opmatrix.formats.arrays import Array
 from opmatrix.kernels.plan import round_up
@@ -81,6 +81,9 @@ class Lane:
             if (block := reference()) is not None and array.base is block:
                 return int(array.ctypes.data - block.ctypes.data)
         return None
+
+    def shared(self, array: Array) -> SharedBytes | None:
+        return SharedBytes(array, self._file, start) if (start := self.offset_of(array)) else None
 
     def write(self, content: bytes | memoryview) -> int:
         start = self._reserve(len(content))
