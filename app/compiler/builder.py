@@ -184,7 +184,7 @@ def _over_nothing(operation: Operation, dtype: str) -> float | None:
 
 
 @cache
-def _plain_row(op: str) -> Sequence[str | None]:
+def _plain_row(op: str) -> tuple[str | None, ...]:
     rows = builtin_validator().matrix.operators[op].rows[EXECUTED_TARGET]
     return next(row.types for row in rows if {*row.types} <= {"F32", "S32", "U8"})
 

@@ -139,21 +139,13 @@ class Operation:
         return {name: self.outputs[at] for at, name in enumerate(_flat_names(self.op, "outputs", len(self.outputs)))}
 
     def config(self, target: str | None = None) -> dict[str, Any]:
-        operator, config = self.operator, dict[str, Any](op=self.op, target=target)
-        for side, stated, values in (
-            ("inputs", operator.inputs, self.inputs),
-            ("outputs", operator.outputs, self.outputs),
-        ):
-            config[side] = {
-                each.name: [part.tensor for part in values if part] if each.variadic else value.tensor
-                for each, value in zip(stated, values, strict=False)
-                if value
-            }
-        config["attrs"] = self.attrs
+        operator = self.operator
+        inputs, outputs = _stated(operator.inputs, self.inputs), _stated(operator.outputs, self.outputs)
+        config = {"op": self.op, "target": target, "inputs": inputs, "outputs": outputs, "attrs": self.attrs}
         return dict(msgspec.to_builtins(config))
 
     def config_key(self, *more: object) -> bytes:
-        """The same for those with the same config."""
+        """The same for those with the same config, and the same `more`."""
         tensors = [each and each.tensor for each in (*self.inputs, *self.outputs)]
         return _encode((self.op, self.attrs, len(self.inputs), tensors, more))
 
@@ -164,6 +156,14 @@ class Operation:
     def inferred(self) -> Sequence[Tensor]:
         """The outputs as our own target completes them; none if it does not support the operation."""
         return tuple(call.outputs.values()) if (call := _call(self)) else ()
+
+
+def _stated(operands: Sequence[Any], values: Sequence[Value | None]) -> dict[str, Tensor | list[Tensor]]:
+    return {
+        each.name: [part.tensor for part in values if part] if each.variadic else value.tensor
+        for each, value in zip(operands, values, strict=False)
+        if value
+    }
 
 
 def by_config(ask: Callable[..., _Answer]) -> Callable[..., _Answer]:

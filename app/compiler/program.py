@@ -6,7 +6,6 @@ from collections.abc import Callable, Container, Iterable, Mapping, MutableMappi
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from opmatrix.compiler.folding import can_fold, fold, folded_size
@@ -218,9 +217,7 @@ class Program:
         if value.id in self._producers:
             for operation in self._walk([value], self._identities, constant=True):
                 self.consulted.update([each.id for each in operation.operands])
-                making = _digest(
-                    msgspec.msgpack.encode([operation.config_key(), *map(self._identity, operation.operands)])
-                )
+                making = _digest(operation.config_key(*map(self._identity, operation.operands)))
                 for at, each in enumerate(operation.outputs):
                     self._identities[each.id] = making + b"%d" % at
         return self._identity(value)

@@ -64,6 +64,14 @@ def test_a_substitute_on_acl_gives_the_same_values(name, dtype, count, data, val
     assert np.abs(computed(program, inputs, result) - expected).max() <= (1e-6 if dtype == "float32" else 0)
 
 
+def test_reading_what_is_made_from_weights_counts_as_reading_them():
+    program = Program(Allowance(0))
+    weights = program.constant(np.ones(100, np.float32))
+    negated = Builder(program, 0).emit("neg", weights)
+    assert weights.id not in program.consulted
+    assert (program.data(negated) == -1).all() and weights.id in program.consulted
+
+
 def test_an_operator_may_have_several_outputs(monkeypatch):
     matrix = b"""
 format: 1

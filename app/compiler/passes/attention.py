@@ -15,12 +15,15 @@ from opmatrix.formats.arrays import NUMPY_TYPES
 
 # Adding a score to this leaves it as it is, so putting it in a score's place is the same as adding it.
 _HIDDEN = -1e30
+# What each constant mask comes to, by its identity and its tensor. Every layer may make the same one again.
+_Masks = dict[object, dict[str, Any] | None]
 
 
 def use_attention(program: Program, roots: Sequence[Value]) -> None:
+    masks: _Masks = {}
     for operation in program.needed(roots):
         if operation.op == "matmul" and operation.dst.dtype in FLOATS and not operation.attrs["transpose0"]:
-            found = _Matcher(program, operation).attention()
+            found = _Matcher(program, operation, masks).attention()
             if found and found.call():
                 program.define(found)
 
@@ -28,9 +31,9 @@ def use_attention(program: Program, roots: Sequence[Value]) -> None:
 class _Matcher:
     """Walks back from the second product."""
 
-    def __init__(self, program: Program, last: Operation) -> None:
+    def __init__(self, program: Program, last: Operation, masks: _Masks) -> None:
         self._program, self._last, self._builder = program, last, Builder(program, last.node)
-        self._matrix = last.src.shape[-2:]
+        self._matrix, self._seen = last.src.shape[-2:], masks
         self._scale, self._masks, self._batches = 1.0, list[Value](), last.dst.shape[:-2]
 
     def attention(self) -> Operation | None:
@@ -120,6 +123,11 @@ class _Matcher:
         """The attributes that hide the same keys as a constant mask."""
         if mask.shape[-2:] != self._matrix:
             return None
+        if (key := (self._program.identity(mask), mask.tensor)) not in self._seen:
+            self._seen[key] = self._read_as_causal(mask)
+        return self._seen[key]
+
+    def _read_as_causal(self, mask: Value) -> dict[str, Any] | None:
         values = self._program.data(mask)
         past = int(np.count_nonzero(values.reshape(-1, self._matrix[1])[0] == 0)) - 1
         lowest = ml_dtypes.finfo(NUMPY_TYPES[mask.dtype]).min  # type: ignore[no-untyped-call]
