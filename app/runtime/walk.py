@@ -1,7 +1,7 @@
 """Names every buffer of a graph's plans, and tells the launches that read only constants from the others."""
 
 import hashlib
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
@@ -26,7 +26,7 @@ class KeyedLaunch(Struct, frozen=True, gc=False):
         return self.writes + self.reads
 
 
-class Constant(NamedTuple):
+class Constant(Struct, frozen=True, gc=False):
     """Those of one model that have the same `identity` hold the same bytes."""
 
     identity: bytes

@@ -53,16 +53,16 @@ class Weights:
         """Where each identity lies in the block. The first call decides."""
         if self._offsets is None:
             offsets, room = {}, min(_MOST_BLOCK_BYTES, self._connection.device.info.largest_buffer_bytes // 2)
-            for identity, size in sorted(set(constants), key=lambda each: each[::-1]):
-                if self._block_bytes + aligned_size(size) <= room:
-                    offsets[identity] = self._block_bytes
-                    self._block_bytes += aligned_size(size)
+            for each in sorted(set(constants), key=lambda each: (each.size, each.identity)):
+                if self._block_bytes + aligned_size(each.size) <= room:
+                    offsets[each.identity] = self._block_bytes
+                    self._block_bytes += aligned_size(each.size)
             self._offsets = offsets
         return self._offsets
 
     def bytes_lacking(self, layout: Layout) -> int:
         lacking = {layout.constants[key] for key in layout.shared}
-        apart = sum(size for each, size in lacking if each not in self._held and each not in (self._offsets or ()))
+        apart = sum(x.size for x in lacking if x.identity not in self._held and x.identity not in (self._offsets or ()))
         return apart + (0 if self.block else self._block_bytes)
 
     def place(
@@ -127,7 +127,7 @@ class Weights:
         return made
 
     def _allocated(self, constant: Constant, is_kept: bool) -> Held:
-        connection, (identity, size) = self._connection, constant
+        connection, identity, size = self._connection, constant.identity, constant.size
         with connection:
             if not is_kept or (offset := (self._offsets or {}).get(identity)) is None:
                 return Held(connection.memory.allocate(size, is_resident=True), size)
