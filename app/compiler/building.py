@@ -13,6 +13,7 @@ from opmatrix.compiler.passes.fusion import fuse
 from opmatrix.compiler.passes.layout import use_channels_last
 from opmatrix.compiler.passes.norms import use_norms
 from opmatrix.compiler.passes.projections import merge_projections
+from opmatrix.compiler.passes.rotations import use_rotations
 from opmatrix.compiler.passes.strides import use_strides
 from opmatrix.compiler.passes.views import resolved, simplify_views
 from opmatrix.compiler.program import Program
@@ -43,6 +44,7 @@ def build_graph(model: Lowered, wanted: Collection[str] | None = None) -> Graph:
     outputs = [resolved(program, value) for value in outputs]
     fuse(program, outputs)
     merge_projections(program, outputs)
+    use_rotations(program, outputs)
     use_strides(program, outputs)
     fuse_expressions(program, outputs)
 

@@ -31,6 +31,10 @@ CONSTANTS = {
     "last": [-1],
     "heads": [2, 5, 2, 8],
     "halves": [8, 8],
+    "flat": [2, 8, 35],
+    "at0": [0],
+    "at8": [8],
+    "at16": [16],
 }
 
 
@@ -65,6 +69,29 @@ CASES = {
         [node("Split", "x halves", "l r", axis=2), *lines("s = Sigmoid l; m = Mul s r; y = Sub m l")],
         ["activation"],
     ),
+    "a half turn": (
+        [
+            *lines("l = Slice x at0 at8 last; r = Slice x at8 at16 last; n = Neg r"),
+            node("Concat", "n l", "t", axis=-1),
+            *lines("c = Mul x b; s = Mul t places; y = Add c s"),
+        ],
+        ["mul"],
+    ),
+    "a half turn of a split": (
+        [node("Split", "x halves", "l r", axis=2), node("Neg", "r", "n"), node("Concat", "n l", axis=2)],
+        ["mul"],
+    ),
+    "halves that are not turned": (
+        [node("Split", "x halves", "l r", axis=2), node("Neg", "l", "n"), node("Concat", "n r", axis=2)],
+        ["neg", "split", "concatenate"],
+    ),
+    "halves of two tensors": (
+        [
+            *lines("e = Exp x; l = Slice e at0 at8 last; r = Slice x at8 at16 last; n = Neg r"),
+            node("Concat", "n l", axis=-1),
+        ],
+        ["neg", "exp", "strided_slice", "concatenate"],
+    ),
 }
 
 
@@ -91,6 +118,15 @@ def test_a_convolution_takes_its_activation_and_its_residual(filters, groups, op
     assert_right(content, engine)
 
 
+@pytest.mark.parametrize(("perm", "moves"), [([0, 2, 1], []), ([2, 0, 1], ["permute", "permute"])])
+def test_pixels_become_tokens_without_a_copy(perm, moves, engine):
+    nodes = [node("Conv", "x filters", "c", pads=[1] * 4), *lines("f = Reshape c flat; e = Gelu f")]
+    content = onnx_file([*nodes, node("Transpose", "e", perm=perm)], {"x": (2, 8, 5, 7)}, CONSTANTS)
+    assert launched(graph_of(content)) == ["permute", "conv2d", *moves]
+    assert_right(content, engine)
+    assert worst_error(content, wanted=["f", "e"]) < 2e-5
+
+
 def test_a_cast_still_rounds(engine):
     nodes = [node("Cast", "x", "h", to=10), node("Cast", "h", "f", to=1), node("Sub", "f x")]
     graph, x = graph_of(onnx_file(nodes, {"x": X})), weights(*X)
@@ -99,10 +135,13 @@ def test_a_cast_still_rounds(engine):
         assert np.array_equal(found["y"], x.astype(np.float16).astype(np.float32) - x)
 
 
-def test_queries_keys_and_values_come_from_one_product(engine):
+@pytest.mark.parametrize("steps", [{}, {"q": "Mul {}0 three", "k": "Identity {}0"}])
+def test_queries_keys_and_values_come_from_one_product(steps, engine):
+    """Also where one has no bias, and another is scaled before its heads are split."""
     nodes = []
     for name, matrix, perm in (("q", "w", [0, 2, 1, 3]), ("k", "w1", [0, 2, 3, 1]), ("v", "w2", [0, 2, 1, 3])):
-        nodes += lines(f"{name}0 = MatMul x {matrix}; {name}1 = Add {name}0 b; {name}2 = Reshape {name}1 heads")
+        step = steps.get(name, "Add {}0 b").format(name)
+        nodes += lines(f"{name}0 = MatMul x {matrix}; {name}1 = {step}; {name}2 = Reshape {name}1 heads")
         nodes.append(node("Transpose", f"{name}2", name, perm=perm))
     content = onnx_file(nodes + lines("s = MatMul q k; p = Softmax s; y = MatMul p v"), {"x": X}, CONSTANTS)
     assert launched(graph_of(content)) == ["fully_connected", "attention"]

@@ -113,6 +113,8 @@ class _Matcher:
                 break
             self._scale *= factor if source.op == "mul" else 1 / factor
             value = operand.described(value.tensor)
+        if source and source.op == "permute" and (inner := self._unscaled(source.src)) != source.src:
+            return self._builder.emit("permute", inner, **source.attrs).described(value.tensor)
         return value
 
     def _turned(self, matrices: Value) -> Value:

@@ -25,7 +25,7 @@ class _Mover:
         self._moved: dict[int, Value] = {}
 
     def visit(self, operation: Operation) -> None:
-        operation = self._as_channel_shuffle(operation) or operation
+        operation = self._as_channel_shuffle(operation) or self._on_whole_image(operation) or operation
         src, dst = operation.src.tensor, operation.dst.tensor
         if tuple(operation.attrs.get("perm", ())) == _TO_NCHW and same_meaning(src, dst):
             self._pair(operation.dst, operation.src)
@@ -41,6 +41,15 @@ class _Mover:
 
     def _reads_moved(self, operation: Operation) -> bool:
         return any(each.id in self._moved and self._moved[each.id].shape == each.shape for each in operation.operands)
+
+    def _on_whole_image(self, operation: Operation) -> Operation | None:
+        """A function of each element is the same in any shape, so it may have that of an image that was reshaped."""
+        image = self._moved.get(operation.src.id)
+        if not image or image.shape == operation.src.shape or not operation.is_a("elementwise"):
+            return None
+        if len(operation.inputs) > 1 or operation.src.tensor.axis is not None or operation.dst.tensor.axis is not None:
+            return None
+        return operation.replaced((operation.src.viewed(image.shape),), (operation.dst.viewed(image.shape),))
 
     def _as_channel_shuffle(self, operation: Operation) -> Operation | None:
         """Recognises a permute that swaps the two halves of a split channel axis."""

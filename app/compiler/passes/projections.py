@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
+import numpy as np
+
 from opmatrix.compiler.builder import Builder
 from opmatrix.compiler.lowering.movement import concatenate
 from opmatrix.compiler.operation import FLOATS, Operation, Value
@@ -23,11 +25,17 @@ def merge_projections(program: Program, roots: Sequence[Value]) -> None:
             copied.update(map(_id, operation.operands))
         is_layer = is_viewed and operation.op == "fully_connected" and operation.dst.dtype in FLOATS
         if is_layer and all(each.constant for each in operation.operands[1:]):
-            siblings[operation.src, len(operation.operands), operation.attrs.get("activation")].insert(0, operation)
+            siblings[operation.src, operation.attrs.get("activation")].insert(0, operation)
     for first, *others in siblings.values():
         if others:
             layers, b = [first, *others], Builder(program, first.node)
-            stacked = (concatenate(b, parts, 0) for parts in zip(*(each.operands[1:] for each in layers), strict=True))
-            whole = b.emit(first.op, first.src, *stacked, **first.attrs)
+            weights = concatenate(b, [each.operands[1] for each in layers], 0)
+            has_bias = any(len(each.operands) > 2 for each in layers)
+            bias = [concatenate(b, [_bias(b, each) for each in layers], 0)] if has_bias else []
+            whole = b.emit(first.op, first.src, weights, *bias, **first.attrs)
             attrs = {"axis": 1, "sizes": [each.dst.shape[1] for each in layers]}
             program.define(Operation("split", (whole,), tuple(each.dst for each in layers), attrs, first.node))
+
+
+def _bias(b: Builder, layer: Operation) -> Value:
+    return layer.operands[2] if len(layer.operands) > 2 else b.constant(np.zeros(layer.dst.shape[1]), layer.dst.dtype)

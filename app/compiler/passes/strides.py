@@ -81,12 +81,12 @@ def _results(operation: Operation, held: View | None) -> list[tuple[int, bool, V
     return [
         (at, view is held, moved)
         for view in filter(None, (View.whole(src.size), held))
-        for at, moved in enumerate(_views(operation, view))
+        for at, moved in enumerate(moved_views(operation, view))
         if moved and len(moved.axes) <= _MOST_AXES and same_meaning(src, operation.outputs[at].tensor)
     ]
 
 
-def _views(operation: Operation, view: View) -> list[View | None]:
+def moved_views(operation: Operation, view: View) -> list[View | None]:
     shape, attrs = operation.src.shape, operation.attrs
     match operation.op:
         case "permute":

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from opmatrix.compiler.operation import ALIAS, Operation, Value, same_meaning
 from opmatrix.compiler.program import Program
+from opmatrix.validation.views import View
 
 
 def resolved(program: Program, value: Value) -> Value:
@@ -36,13 +37,18 @@ def simplify_views(program: Program, roots: Sequence[Value]) -> None:
 
 
 def _composed(program: Program, outer: Operation) -> Operation:
+    """One operation for two permutes, if there is no reshape between them or the second undoes the first."""
     inner = program.producer(outer.src)
-    if not inner or inner.op != "permute" or inner.dst != outer.src or outer.src.constant:
+    if not inner or inner.op != "permute" or outer.src.constant or not same_meaning(inner.src.tensor, inner.dst.tensor):
         return outer
-    if not same_meaning(inner.src.tensor, inner.dst.tensor):
-        return outer
-    perm = [inner.attrs["perm"][axis] for axis in outer.attrs["perm"]]
-    return outer.replaced(inner.inputs, attrs={"perm": perm})
+    if inner.dst == outer.src:
+        return outer.replaced(inner.inputs, attrs={"perm": [inner.attrs["perm"][x] for x in outer.attrs["perm"]]})
+    whole = View.whole(outer.src.tensor.size)
+    between = whole.permuted(inner.src.shape, inner.attrs["perm"])
+    is_undone = between and between.permuted(outer.src.shape, outer.attrs["perm"]) == whole
+    if is_undone and outer.src.tensor.axis is None and same_meaning(outer.src.tensor, outer.dst.tensor):
+        return Operation("reshape", (inner.src.described(outer.dst.tensor),), outer.outputs, {}, outer.node)
+    return outer
 
 
 def _keeps_bytes(operation: Operation) -> bool:
