@@ -1,8 +1,9 @@
 """A loaded model, here or on a server."""
 
 from collections.abc import Iterable, Mapping
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from opmatrix.compiler.steps import ModelDescription, chosen_tensors
@@ -15,6 +16,7 @@ from opmatrix.validation.tensor import Tensor
 
 # Values, or a config's description of a tensor with the values under `data`.
 TensorLike = ArrayLike | Tensor | Mapping[str, object]
+_MOST_FITTING = 256
 
 
 class Resident(Protocol):
@@ -38,6 +40,8 @@ class Model:
         self._resident: Resident | None = resident
         self.inputs, self.outputs, self.tensors, self._sizes = description
         self.name = name
+        # The names, types, shapes and strides of arrays that were taken as they came. No check reads their values.
+        self._fitting: set[object] = set()
 
     def run(self, inputs: Mapping[str, TensorLike] | ArrayLike, outputs: Iterable[str] | None = None) -> Outputs:
         """Takes inputs by name, or a model's only input alone. Gives its outputs, or the tensors named in `outputs`.
@@ -45,7 +49,9 @@ class Model:
         The inputs may have any shapes that the file allows.
         """
         resident, arrays = self._open(), self._arrays(inputs)
-        names = [outputs] if isinstance(outputs, str) else list(map(str, outputs or ()))
+        if not outputs:
+            return resident.run(arrays, self.outputs)
+        names = [outputs] if isinstance(outputs, str) else list(map(str, outputs))
         return resident.run(arrays, chosen_tensors(self.tensors, names) or self.outputs)
 
     def prepare(self, inputs: Mapping[str, TensorLike] | ArrayLike) -> None:
@@ -58,10 +64,20 @@ class Model:
         return resident
 
     def _arrays(self, inputs: Mapping[str, TensorLike] | ArrayLike) -> dict[str, Array]:
-        if not isinstance(inputs, Mapping) and len(self.inputs) != 1:
+        is_named = type(inputs) is not np.ndarray and isinstance(inputs, (dict, Mapping))
+        if not is_named and len(self.inputs) != 1:
             raise ConfigError("inputs", f"expected tensors by name; the model takes {list(self.inputs)}")
-        given = Operands.of_model(inputs if isinstance(inputs, Mapping) else dict.fromkeys(self.inputs, inputs))
-        return model_inputs(self.inputs, self._sizes, given.stated, given.arrays)
+        named: dict[str, Any] = dict(inputs) if is_named else dict.fromkeys(self.inputs, inputs)  # type: ignore[arg-type]
+        forms = tuple([type(x) is np.ndarray and (name, x.dtype, x.shape, x.strides) for name, x in named.items()])
+        if forms in self._fitting:
+            return named
+        given = Operands.of_model(named)
+        arrays = model_inputs(self.inputs, self._sizes, given.stated, given.arrays)
+        if all(forms) and all(arrays[name] is named.get(name) for name in arrays):
+            if len(self._fitting) >= _MOST_FITTING:
+                self._fitting.clear()
+            self._fitting.add(forms)
+        return arrays
 
     def close(self) -> None:
         resident, self._resident = self._resident, None

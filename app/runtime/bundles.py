@@ -3,26 +3,28 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from opmatrix.formats.arrays import NUMPY_TYPES, Array, byte_size
+from opmatrix.formats.arrays import Array, byte_size
 from opmatrix.runtime.layout import Layout
+from opmatrix.runtime.transfers import Parts
 from opmatrix.runtime.walk import Key
 from opmatrix.validation.tensor import Tensor
 
 # A transfer takes the host as long as copying about this much once more.
-_MOST_BYTES_EACH = 128 << 10
+_MOST_BYTES_EACH, _MOST_BYTES = 128 << 10, 16 << 20
 
 
 class Bundle(NamedTuple):
-    """`content` is the host's copy of the arena from `start` on, and `parts` are flat views of it."""
+    """A stretch of the arena, and the offset of each tensor in it."""
 
     start: int
-    content: Array
-    parts: Mapping[Key, Array]
+    size: int
+    parts: Mapping[Key, int]
+
+    def of(self, arrays: Mapping[Key, Array]) -> tuple[int, int, Parts]:
+        return self.start, self.size, [(offset, arrays[key]) for key, offset in self.parts.items()]
 
 
-_NONE = Bundle(0, np.empty(0, np.uint8), {})
+_NONE = Bundle(0, 0, {})
 
 
 def bundle_of(layout: Layout, tensors: Mapping[Key, Tensor]) -> Bundle:
@@ -33,11 +35,6 @@ def bundle_of(layout: Layout, tensors: Mapping[Key, Tensor]) -> Bundle:
     offsets = {key: layout.arena_offsets[slot] for key, slot in slots.items() if slot in layout.arena_offsets}
     start = min(offsets.values(), default=0)
     size = max((offset + byte_size(tensors[key]) for key, offset in offsets.items()), default=0) - start
-    if size > _MOST_BYTES_EACH * (len(offsets) - 1):
+    if size > min(_MOST_BYTES_EACH * (len(offsets) - 1), _MOST_BYTES):
         return _NONE
-    content = np.zeros(size, np.uint8)
-    parts = {
-        key: np.frombuffer(content, NUMPY_TYPES[tensors[key].dtype], tensors[key].size, offset - start)
-        for key, offset in offsets.items()
-    }
-    return Bundle(start, content, parts)
+    return Bundle(start, size, {key: offset - start for key, offset in offsets.items()})

@@ -20,8 +20,9 @@ class Connection:
         self.device = device
         self.context = cl.Context([device.handle])
         self.queue = cl.CommandQueue(self.context)
-        self.transfers = (Transfers if device.handle.host_unified_memory else StagedTransfers)(self.queue)
         self.skips_events = device.traits.has_ptx and launching.IS_POSSIBLE
+        is_unified = device.handle.host_unified_memory
+        self.transfers = Transfers(self.queue) if is_unified else StagedTransfers(self.queue, self.skips_events)
         self._lock, self._opener = threading.RLock(), threading.get_ident()
         # Whether more than one thread has used it.
         self.is_shared = False

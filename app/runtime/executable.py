@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opmatrix.formats.arrays import NUMPY_TYPES, Array
+from opmatrix.formats.arrays import NUMPY_TYPES, Array, byte_size
 from opmatrix.kernels.plan import Program
 from opmatrix.runtime.arena import ARENA, WEIGHTS
 from opmatrix.runtime.bundles import Bundle, bundle_of
@@ -24,7 +24,7 @@ from opmatrix.validation.tensor import Tensor
 _FAULT = Tensor("U32", (1,))
 _NO_FAULT = np.array([0xFFFFFFFF], np.uint32)
 # Reading less than this counts as kernel time, because an event to tell them apart would take longer.
-_MOST_UNTIMED_BYTES = 64 << 10
+_MOST_UNTIMED_BYTES = 1 << 20
 
 
 class Prepared:
@@ -68,7 +68,11 @@ class Executable:
         self.launch_count, self.device_bytes = len(self._launches), self.layout.resident_bytes
         self.is_fastest, self._shared, self._block, layout = prepared.is_fastest, shared, block, self.layout
         self._buffers: dict[int, Any] = {}
-        self._sent, self._usual_reads = bundle_of(layout, self._with_faults(layout.inputs)), self._reads(layout.outputs)
+        self._inputs = {name: (NUMPY_TYPES[each.dtype], each.size) for name, each in layout.inputs.items()}
+        self._no_faults: dict[Key, Array] = {key: _NO_FAULT for key, _ in layout.faults}
+        given = self._with_faults(layout.inputs)
+        self._sent, self._usual_reads = bundle_of(layout, given), self._reads(layout.outputs)
+        self._sent_alone = [key for key, each in given.items() if each.size and key not in self._sent.parts]
         self._pooled_bytes = 0 if is_resident else sum(layout.slot_bytes)
         try:
             for slot, size in enumerate(layout.slot_bytes):
@@ -92,34 +96,31 @@ class Executable:
         self, inputs: Mapping[str, Array], wanted: Sequence[str] | None = None, into: Mapping[str, Array] | None = None
     ) -> Outcome:
         """Gives the graph's outputs, or the values named in `wanted`; in the arrays of `into` where it has them."""
-        layout, transfers = self.layout, self._connection.transfers
-        for name, tensor in layout.inputs.items():
-            _check(inputs.get(name), tensor, f"inputs.{name}")
+        layout, transfers, sent = self.layout, self._connection.transfers, self._sent
+        given = self._no_faults.copy()
+        for name, (dtype, size) in self._inputs.items():
+            given[name] = _checked(inputs.get(name), dtype, size, "inputs", name)
         names = layout.outputs if wanted is None else tuple(wanted)
+        fetched, order = self._usual_reads if names == layout.outputs else self._reads(names)
         outputs = {name: self._receiver(name, into) for name in names}
-        taken: dict[Any, Array] = outputs.copy()
-        sent, (fetched, order) = self._sent, self._usual_reads if names == layout.outputs else self._reads(names)
+        taken: dict[Any, Array] = {key: np.empty(1, np.uint32) for key in self._no_faults} | outputs
         with self._connection:
             started = perf_counter()
-            for name in layout.inputs:
-                self._send(name, inputs[name])
-            for key, _ in layout.faults:
-                self._send(key, _NO_FAULT)
-                taken[key] = np.empty(1, np.uint32)
+            for key in self._sent_alone:
+                transfers.upload(self._buffer(key), given[key])
             if sent.parts:
-                transfers.upload(self._buffers[0], sent.content, sent.start)
+                transfers.upload_parts(self._buffers[0], *sent.of(given))
             uploaded, done, last = perf_counter(), 0, None
-            for ready, key in order:
-                array, offset = (fetched.content, fetched.start) if key is ARENA else (taken[key], 0)
-                last = self._enqueue(done, ready, array.nbytes > _MOST_UNTIMED_BYTES) if ready > done else last
-                done = ready
-                transfers.download(array, self._buffer(key), offset)
+            for ready, key, is_watched in order:
+                last, done = self._enqueue(done, ready, is_watched) if ready > done else last, ready
+                if key is ARENA:
+                    transfers.download_parts(self._buffers[0], *fetched.of(taken))
+                else:
+                    transfers.download(taken[key], self._buffer(key))
             if last is not None:
                 last.wait()
             computed = perf_counter()
             transfers.finish()
-            for key, part in fetched.parts.items():
-                taken[key].ravel()[:] = part
             finished = perf_counter()
         for key, fault in layout.faults:
             if (position := taken[key][0]) != _NO_FAULT[0]:
@@ -154,36 +155,32 @@ class Executable:
         tensor = self.layout.tensors[name]
         if into is None or name not in into:
             return np.empty(tensor.shape, NUMPY_TYPES[tensor.dtype])
-        _check(into[name], tensor, f"outputs.{name}")
         assert into[name].flags.c_contiguous, "a copy would receive the values"
-        return into[name]
+        return _checked(into[name], NUMPY_TYPES[tensor.dtype], tensor.size, "outputs", name)
 
     def _enqueue(self, start: int, stop: int, is_watched: bool) -> cl.Event | None:
         """Launches a stretch of the kernels. If it `is_watched`, gives the event of its last."""
         enqueue(self._launches[start : stop - is_watched])
         return self._launches[stop - 1].enqueue_watched() if is_watched else None
 
-    def _send(self, key: Key, array: Array) -> None:
-        if key in self._sent.parts:
-            self._sent.parts[key][:] = array.ravel()
-        elif array.size:
-            self._connection.transfers.upload(self._buffer(key), array)
-
-    def _reads(self, names: Sequence[str]) -> tuple[Bundle, list[tuple[int, Key]]]:
-        """What comes back together, and each transfer after so many launches. Any launch may find a fault."""
+    def _reads(self, names: Sequence[str]) -> tuple[Bundle, list[tuple[int, Key, bool]]]:
+        """What comes back together; and each transfer, after so many launches, with whether it is timed apart."""
         layout, end = self.layout, self.launch_count
         tensors = self._with_faults({name: layout.tensors[name] for name in names})
         fetched = bundle_of(layout, tensors)
         alone = (key for key, tensor in tensors.items() if key not in fetched.parts and tensor.size)
-        order = [(layout.ready_after[key] if isinstance(key, str) else end, key) for key in alone]
-        return fetched, sorted(order, key=itemgetter(0)) + [(end, ARENA)] * bool(fetched.parts)
+        # Any launch may find a fault.
+        order = [(layout.ready_after[x] if isinstance(x, str) else end, x, byte_size(tensors[x])) for x in alone]
+        order = sorted(order, key=itemgetter(0)) + [(end, ARENA, fetched.size)] * bool(fetched.parts)
+        return fetched, [(ready, key, size > _MOST_UNTIMED_BYTES) for ready, key, size in order]
 
     def _with_faults(self, tensors: Mapping[str, Tensor]) -> dict[Key, Tensor]:
         return dict([*tensors.items(), *((key, _FAULT) for key, _ in self.layout.faults)])
 
 
-def _check(array: Array | None, tensor: Tensor, field: str) -> None:
+def _checked(array: Array | None, dtype: np.dtype[Any], size: int, side: str, name: str) -> Array:
     """The last guard before a copy: an array of another size would leave a buffer's old bytes in play."""
-    if array is None or array.dtype != NUMPY_TYPES[tensor.dtype] or array.size != tensor.size:
+    if array is None or array.dtype != dtype or array.size != size:
         found = "none" if array is None else f"{array.size} of {array.dtype}"
-        raise ConfigError(field, f"expected {tensor.size} values of {NUMPY_TYPES[tensor.dtype]}, found {found}")
+        raise ConfigError(f"{side}.{name}", f"expected {size} values of {dtype}, found {found}")
+    return array

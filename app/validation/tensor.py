@@ -129,7 +129,7 @@ def result_name(position: int) -> str:
 def flat_items(operands: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """Each present tensor under its flat name: a variadic operand's are `src.0`, `src.1`, ..."""
     for name, value in operands.items():
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             yield from ((f"{name}.{index}", tensor) for index, tensor in enumerate(value))
         elif value is not None:
             yield name, value

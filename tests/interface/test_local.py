@@ -1,11 +1,13 @@
 import gc
 import pickle
 
+import numpy as np
 import pytest
 
 import opmatrix
 from opmatrix.interface.engines import engine_for
 from tests.api.samples import addition, offset_model
+from tests.formats.onnx_files import node, onnx_file
 
 MATRIX = """
 format: 1
@@ -55,3 +57,13 @@ def test_a_model_that_is_closed_or_dropped_frees_the_device_at_once(is_closed):
     else:
         del model
     assert held - memory.allocated_bytes >= 8 << 20
+
+
+def test_arrays_like_those_of_an_earlier_run_are_still_checked():
+    model = opmatrix.load(onnx_file([node("Neg", "x")], {"x": (2, 2)}))
+    x = np.arange(4, dtype=np.float32).reshape(2, 2)
+    for given in (x, x, x.T, x.T, x.astype(">f4"), x.astype(">f4"), x.ravel(), x.ravel()):
+        assert np.array_equal(model.run({"x": given})["y"], -given.reshape(2, 2))
+    for wrong in ({"x": x.astype(np.int32)}, {"z": x}, {"x": x, "z": x}, {"x": np.ma.masked_equal(x, 1)}):
+        with pytest.raises(opmatrix.ConfigError):
+            model.run(wrong)

@@ -91,7 +91,7 @@ def test_staged_copies_carry_arrays_larger_than_the_staging_memory(call_of, monk
     monkeypatch.setattr(transfers, "_STAGING_BYTES", 4096)
     monkeypatch.setattr(transfers, "_PIECE_BYTES", 1024)
     monkeypatch.setattr(transfers, "_MOST_INLINE_BYTES", 2048)
-    monkeypatch.setattr(transfers, "_LEAST_SHARED_BYTES", 2048)
+    monkeypatch.setattr(transfers, "_SHARED_PIECE_BYTES", 2048)
     monkeypatch.setattr(weights, "_PIECE_BYTES", 5000)
     engine = Engine()
     engine.connection.transfers = transfers.StagedTransfers(engine.connection.queue)

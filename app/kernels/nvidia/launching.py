@@ -1,4 +1,4 @@
-"""Launches with no event. pyopencl asks for one every time, and that costs the card more than a small kernel does."""
+"""Commands with no event. pyopencl asks for one every time, and that costs the card more than a small kernel does."""
 
 import ctypes
 import sys
@@ -12,7 +12,16 @@ IS_POSSIBLE = sys.platform == "linux"
 def eventless_launch(queue: int, kernel: int, groups: int, group_size: int) -> Callable[[], int]:
     """Takes the addresses of pyopencl's objects, which must outlive the function. That gives OpenCL's status."""
     sizes = _size(groups * group_size), _size(group_size)
-    return partial(_enqueue(), ctypes.c_void_p(queue), ctypes.c_void_p(kernel), 1, None, *sizes, 0, None, None)
+    launch = _loader().clEnqueueNDRangeKernel
+    return partial(launch, ctypes.c_void_p(queue), ctypes.c_void_p(kernel), 1, None, *sizes, 0, None, None)
+
+
+def eventless_copy(queue: int, is_upload: bool) -> Callable[[int, int, int, int], int]:
+    """The function takes a buffer's address, an offset into it, a size and a host address. It does not wait."""
+    copy = _loader()["clEnqueueWriteBuffer" if is_upload else "clEnqueueReadBuffer"]
+    address, size, count = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_uint
+    copy.argtypes = address, address, count, size, size, address, count, address, address
+    return lambda buffer, offset, size, host: copy(queue, buffer, 0, offset, size, host, 0, None, None)
 
 
 @lru_cache(maxsize=1024)
@@ -21,7 +30,7 @@ def _size(size: int) -> object:
 
 
 @cache
-def _enqueue() -> Any:
-    # Looked up through pyopencl's extension, the symbol is that of the very loader which it uses.
+def _loader() -> Any:
+    # Looked up through pyopencl's extension, a symbol is that of the very loader which it uses.
     # It keeps the interpreter, or beside a busy thread each of a model's launches would wait to get that back.
-    return ctypes.PyDLL(sys.modules["pyopencl._cl"].__file__).clEnqueueNDRangeKernel
+    return ctypes.PyDLL(sys.modules["pyopencl._cl"].__file__)
