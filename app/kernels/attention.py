@@ -1,6 +1,6 @@
 """Plans attention: one launch of cl/attention.cl, which reads its operands where they lie."""
 
-from math import nan, sqrt
+from math import isqrt, nan, sqrt
 from typing import Any, NamedTuple
 
 from opmatrix.kernels.copies import copy_programs, copy_strided
@@ -14,6 +14,8 @@ from opmatrix.validation.views import Strided, View, coalesced
 
 _FILE = "attention.cl"
 _MOST_HEAD_AXES = 6
+# Cutting the keys into parts costs about three blocks of them, and half a block for each part.
+_LEAST_PART_BLOCKS = 3
 
 
 class _Way(NamedTuple):
@@ -22,11 +24,14 @@ class _Way(NamedTuple):
     head_chunks: int
     items_per_row: int
     block_columns: int
+    block_keys: int
+    stages: int
     local_bytes: int
 
 
-_ON_TENSOR_CORES = (_Way(8, 2, 64, 32 << 10), _Way(16, 2, 128, 32 << 10))
-_PLAIN = _Way(0, 4, 64, 19 << 10)
+_ON_WARPGROUPS = (_Way(8, 2, 64, 64, 3, 56 << 10), _Way(16, 2, 128, 64, 3, 112 << 10))
+_ON_TENSOR_CORES = (_Way(8, 2, 64, 64, 2, 32 << 10), _Way(16, 2, 128, 32, 2, 32 << 10))
+_PLAIN = _Way(0, 4, 64, 64, 1, 19 << 10)
 
 
 class _Matrices(NamedTuple):
@@ -39,6 +44,11 @@ class _Matrices(NamedTuple):
     row_stride: int
     step: int
 
+    def are_rows_aligned(self, lanes: int) -> bool:
+        """Whether each is dense, and starts on a multiple of so many elements."""
+        strides = [stride for size, stride in coalesced(self.batches + self.heads) if size > 1]
+        return self.step == 1 and not any(each % lanes for each in (self.base, self.row_stride, *strides))
+
 
 def plan_attention(plan: Plan, job: Job) -> None:
     query, key, value, mask = (job.inputs.get(name) for name in ("query", "key", "value", "mask"))
@@ -47,6 +57,7 @@ def plan_attention(plan: Plan, job: Job) -> None:
     keys, columns = value.shape[2:]
     key_chunks, value_chunks = (ceil_div(each, query.lanes) for each in (size, columns))
     group_size, types = min(plan.traits.largest_group, LINK_GROUP_SIZE), mma_types(plan, query, key)
+    fast_ways = _ON_WARPGROUPS if plan.traits.has_warpgroups else _ON_TENSOR_CORES
     programs = {
         way: Program.of(
             _FILE,
@@ -58,7 +69,7 @@ def plan_attention(plan: Plan, job: Job) -> None:
             SUM="float",
             **{name.upper(): number for name, number in way._asdict().items()},
         )
-        for way in (*(_ON_TENSOR_CORES if types else ()), _PLAIN)
+        for way in (*(fast_ways if types else ()), _PLAIN)
     }
     plan.programs.update(programs.values(), copy_programs(plan, query))
     way = next((each for each in programs if max(key_chunks, value_chunks) <= each.head_chunks), _PLAIN)
@@ -71,7 +82,15 @@ def plan_attention(plan: Plan, job: Job) -> None:
         ceil_div(queries, group_size // way.items_per_row),
         ceil_div(columns, way.block_columns),
     )
+    groups, key_blocks = batches * heads * query_blocks * column_blocks, ceil_div(keys, way.block_keys)
+    parts = min(plan.traits.compute_units // groups, isqrt(2 * key_blocks), key_blocks // _LEAST_PART_BLOCKS)
+    part_blocks = ceil_div(key_blocks, max(parts, 1) if way.head_chunks else 1)
+    parts = ceil_div(key_blocks, part_blocks)
+    partials = plan.reserve(groups * parts * group_size * (way.head_chunks + 1) * CHUNK_BYTES) if parts > 1 else None
+    arrivals = plan.table(bytes(4 * groups)) if parts > 1 else None
     params: dict[str, Any] = {
+        "parts": parts,
+        "part_keys": part_blocks * way.block_keys if parts > 1 else MAX_DIMENSION,
         "queries": queries,
         "keys": keys,
         "key_chunks": key_chunks,
@@ -79,6 +98,7 @@ def plan_attention(plan: Plan, job: Job) -> None:
         "columns": columns,
         "past": job.attrs["past"] if job.attrs["causal"] else MAX_DIMENSION,
         "mask_step": mask and read["mask"].step,
+        "reads_mask_pairs": mask and read["mask"].are_rows_aligned(2),
         "stores_pairs": columns % 2 == 0,
         "scale": 1 / sqrt(size) if job.attrs.get("scale") is None else job.attrs["scale"],
         "if_masked": 0.0 if job.attrs["if_masked"] == "zero" else nan,
@@ -93,8 +113,8 @@ def plan_attention(plan: Plan, job: Job) -> None:
         }
     plan.launch(
         programs[way],
-        batches * heads * query_blocks * column_blocks * group_size,
-        [dst.buffer],
+        groups * parts * group_size,
+        [dst.buffer, partials, arrivals],
         [*(each.buffer for each in read.values()), *[None] * (mask is None)],
         params,
         group_size=group_size,
@@ -113,13 +133,8 @@ def _matrices(buffer: str, elements: View, shape: tuple[int, ...]) -> _Matrices 
 def _in_chunks(plan: Plan, operand: Operand) -> _Matrices:
     """With rows of whole chunks, in a copy if need be."""
     found = _matrices(operand.buffer, operand.elements, operand.shape)
-    if found and found.step == 1:
-        strides = [stride for size, stride in coalesced(found.batches + found.heads) if size > 1]
-        if not any(
-            each * operand.type.size % CHUNK_BYTES
-            for each in (found.base, found.row_stride, operand.shape[3], *strides)
-        ):
-            return found
+    if found and found.are_rows_aligned(operand.lanes) and operand.shape[3] % operand.lanes == 0:
+        return found
     return _in_chunks(plan, in_whole_chunks(plan, _dense(plan, operand)))
 
 

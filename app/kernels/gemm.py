@@ -25,7 +25,7 @@ _FILE = "gemm.cl"
 # A sum leaves one bit for the bias, which is added to it exactly.
 _INT_ROOM = 2**30 - 1
 # With more rows, a product has other work to do while its weights arrive.
-_LEAST_PREFETCHED_BYTES, _MOST_PREFETCHING_ROWS = 256 << 10, 256
+_LEAST_PREFETCHED_BYTES, _MOST_PREFETCHING_ROWS = 256 << 10, 2048
 _MMA_TYPES = {"uchar": "u8", "char": "s8", "f16": "f16", "bf16": "bf16"}
 # A tile's other fields are macros of the kernel, under their names in capitals.
 _NOT_MACROS = ("rows", "columns", "cost")

@@ -28,11 +28,11 @@ class PlanTooLargeError(Exception):
 class Traits(NamedTuple):
     """What a planner may know of the device. `has_warpgroups` stands for Hopper's `wgmma` and larger local memory.
 
-    With `chains`, small launches will be joined into one, if they have groups of LINK_GROUP_SIZE. Every group of
-    a chain holds the local memory of its largest link, which may be `link_bytes`.
+    With `chains`, small launches will be joined into one, if they have groups of LINK_GROUP_SIZE.
     `only_tile` overrules the choice of a product's tile, so that each can be proven on small inputs.
     No launch has more than `largest_group` work-items in a group.
     With `is_built`, a planner that has a choice takes a program for which that holds, though another is faster.
+    With `fixes_params`, a graph's launches get programs of their own, as fixed_params.py describes.
     """
 
     is_gpu: bool
@@ -42,7 +42,7 @@ class Traits(NamedTuple):
     chains: bool = False
     only_tile: int | None = None
     largest_group: int = GROUP_SIZE
-    link_bytes: int = 40 << 10
+    fixes_params: bool = False
     is_built: "Callable[[Program], bool] | None" = None
 
     @property
@@ -58,12 +58,13 @@ class Traits(NamedTuple):
 class Program(NamedTuple):
     """A .cl file with the macros that specialise it. They never depend on a shape or a scale.
 
-    `members` are compiled apart, and linked with it.
+    `members` are compiled apart, and linked with it. `fixed` names a kernel, then assigns to some of its parameters.
     """
 
     file: str
     defines: tuple[tuple[str, str], ...]
     members: tuple["Program", ...] = ()
+    fixed: tuple[str, str] | tuple[()] = ()
 
     @classmethod
     @lru_cache(maxsize=4096, typed=True)

@@ -19,7 +19,7 @@ _FILE = "reduce.cl"
 _MOST_LANES_ACROSS, _MOST_LANES_ALONG = 4, 8
 _STATE_BYTES = 16
 _WARP = 32
-_ITEMS_PER_UNIT = 1024
+_ITEMS_PER_UNIT, _ITEMS_PER_UNIT_IN_A_CHAIN = 1024, 256
 _PART_READS = 8
 # How many chunks a work-item reads: no more than it can hold where it needs them again, and never so many that a sum
 # of floats drifts.
@@ -188,7 +188,8 @@ def reduce_axis(
 
 def _division(plan: Plan, columns: int, length: int, inner: int, reads: int, read_bytes: int) -> tuple[int, int, int]:
     """How wide and how deep a work-group is, and into how many parts the axis is cut."""
-    group_size, wanted_items = plan.traits.group_size, plan.traits.compute_units * _ITEMS_PER_UNIT
+    group_size, per_unit = plan.traits.group_size, _ITEMS_PER_UNIT_IN_A_CHAIN if plan.traits.chains else _ITEMS_PER_UNIT
+    wanted_items = plan.traits.compute_units * per_unit
     across = min(_power_of_two(inner), _WARP)
     # Deep enough that a warp reads whole sectors of memory, and deeper still where there is too little else to do.
     coalescing = min(_WARP // (4 * across), length * read_bytes // (SECTOR_CHUNKS * CHUNK_BYTES))

@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _STRUCT = re.compile(r"typedef struct \{([^}]*)\} (\w+);")
 _MEMBER = re.compile(r"(\w+) (\w+)(?:\[(\w+)\])?;")
 _SCALARS = {"uint": "I", "int": "i", "float": "f", "long": "q", "ulong": "Q"}
+_TYPES = {code: name for name, code in _SCALARS.items()}
 
 
 class _Layout(NamedTuple):
@@ -64,6 +65,22 @@ def params_type(kernel: str) -> str:
     return kernel.title().replace("_", "") + "Params"
 
 
+@cache
+def is_linkable(file: str, kernel: str) -> bool:
+    """Whether the kernel keeps to cl/link.h."""
+    return _opening(kernel) in source_text(file)
+
+
+def with_assignments(file: str, kernel: str, assignments: str) -> str:
+    """The program's text, in which a linkable kernel begins by changing its parameters."""
+    name = params_type(kernel)
+    return source_text(file).replace(_opening(kernel), f"{name} given LINKED) {{ {name} params = given; {assignments}")
+
+
+def _opening(kernel: str) -> str:
+    return f"{params_type(kernel)} params LINKED) {{"
+
+
 def packed_params(file: str, kernel: str, values: Mapping[str, Any]) -> bytes:
     """The struct that ends a kernel's arguments, laid out from its declaration. Members left out are zero."""
     layout = _layout(file, params_type(kernel))
@@ -71,6 +88,27 @@ def packed_params(file: str, kernel: str, values: Mapping[str, Any]) -> bytes:
     _fill(layout, values, numbers, 0)
     # Flat native alignment is OpenCL's layout, so long as a struct that holds a ulong comes first in its parent.
     return struct.pack(layout.codes + ("0Q" if "Q" in layout.codes else ""), *numbers)
+
+
+def agreed_params(file: str, kernel: str, packed: Iterable[bytes]) -> dict[str, str]:
+    """The scalars that are the same in all these structs, by their paths, as OpenCL C spells them."""
+    layout = _layout(file, params_type(kernel))
+    bits = struct.Struct(layout.codes.upper().replace("F", "I"))
+    columns = zip(_paths(layout, ""), layout.codes, zip(*map(bits.unpack_from, packed), strict=True), strict=True)
+    return {
+        path: f"as_{_TYPES[code]}({found[0]}{'ul' if code in 'qQ' else 'u'})"
+        for path, code, found in columns
+        if len(set(found)) == 1
+    }
+
+
+def _paths(layout: _Layout, path: str) -> Iterator[str]:
+    if not layout.members:
+        yield path
+    ends = [*(start for start, _, _ in layout.members.values()), len(layout.codes)][1:]
+    for (name, (start, inner, is_array)), end in zip(layout.members.items(), ends, strict=True):
+        for index in range((end - start) // len(inner.codes)):
+            yield from _paths(inner, f"{path}.{name}" + f"[{index}]" * is_array)
 
 
 def _fill(layout: _Layout, value: Any, numbers: list[float], at: int) -> None:

@@ -47,6 +47,7 @@ def spelled_terms(
     lines: list[str] = []
     numbers: list[float] = []
     results: dict[str, int] = {}
+    under_tanh: dict[object, list[str]] = {}
 
     def number(value: float) -> str:
         numbers.append(value)
@@ -60,8 +61,14 @@ def spelled_terms(
     for position, (term, own) in enumerate(zip(terms, places, strict=True), first_result):
         attrs, known = term.call.attrs, {**own, **results}
         operands = [f"VALUE({known[each]})" if isinstance(each, str) else number(each) for each in term.sources]
-        factor = attrs.get("alpha", attrs.get("scale", 1))
-        at = add(_operation(term), operands, "1" if factor == 1 else number(factor))
+        operation, factor = _operation(term), attrs.get("alpha", attrs.get("scale", 1))
+        if operation == "tanh":
+            under_tanh[result_name(position)] = operands
+        elif operation == "add":
+            # GELU's tanh form. And the order of a sum should not make another program.
+            is_gelu = 1 in term.sources and (inner := [under_tanh[x] for x in term.sources if x in under_tanh])
+            operation, operands = ("tanh_plus_one", inner[0]) if is_gelu else (operation, sorted(operands))
+        at = add(operation, operands, "1" if factor == 1 else number(factor))
         fused = attrs.get("activation", "none")
         results[result_name(position)] = at if fused == "none" else add(fused, [f"VALUE({at})"])
     return " ".join(lines), numbers

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opmatrix.kernels.filter_terms import TERMS_BYTES
-from opmatrix.kernels.plan import CHUNK_BYTES, Traits
+from opmatrix.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Traits
 
 TABLE = Path(__file__).with_suffix(".csv")
 _WARP = 32
@@ -84,7 +84,7 @@ def _families() -> dict[str, tuple[Tile, ...]]:
     return dict(families)
 
 
-# `warpgroup_link` are more tiles that fit a chain, which cost nothing since a graph builds only what it launches.
+# `warpgroup_link` fit a chain, and are timed as its links.
 # `gpu` keep to the 32 KiB of local memory that every device has.
 # `cpu` is not measured: a CPU has few units to keep busy, so cutting the depth is priced out.
 FAMILIES = _families()
@@ -95,7 +95,9 @@ def tiles_for(traits: Traits, on_tensor_cores: bool) -> tuple[Tile, ...]:
     if not on_tensor_cores:
         tiles = FAMILIES["gpu" if traits.is_gpu else "cpu"]
     elif traits.has_warpgroups:
-        tiles = FAMILIES["warpgroup"] + FAMILIES["warpgroup_link"] * traits.chains
+        tiles = FAMILIES["warpgroup"]
+        if traits.chains:
+            tiles = (*(each for each in tiles if each.group_size > LINK_GROUP_SIZE), *FAMILIES["warpgroup_link"])
     else:
         tiles = FAMILIES["tensor_core"]
     fitting = tuple(tile for tile in tiles if tile.group_size <= traits.largest_group)

@@ -44,9 +44,7 @@ def chain_launches(walk: Walk, traits: Traits, in_weights: Mapping[Key, int], ed
     offsets = dict(zip(order, accumulate(map(linked.__getitem__, order), initial=0), strict=False))
     if offsets:
         places = offsets | {key: offset + IN_WEIGHTS for key, offset in in_weights.items()}
-        made = iter(
-            chains([levels(stretch, places) for stretch, is_chain in stretches if is_chain], traits.compute_units)
-        )
+        made = iter(chains([levels(stretch, places) for stretch, is_chain in stretches if is_chain], traits))
         walk.sizes[ARENA], walk.launches = size, []
         for position, (stretch, is_chain) in enumerate(stretches):
             if not is_chain:
@@ -61,12 +59,14 @@ def chain_launches(walk: Walk, traits: Traits, in_weights: Mapping[Key, int], ed
     return offsets
 
 
-def levels(stretch: list[KeyedLaunch], offsets: dict[Key, int]) -> list[list[Link]]:
+def levels(stretch: list[KeyedLaunch], offsets: Mapping[Key, int]) -> list[list[Link]]:
     """Each launch comes one level after the last that wrote any of its buffers."""
     by_level: defaultdict[int, list[Link]] = defaultdict(list)
     ready_at: dict[Key, int] = {}
     for each in stretch:
         level = max(ready_at.get(key, 0) for key in each.keys)
-        by_level[level].append(Link(each.launch, [0 if key is None else offsets[key] for key in each.arguments]))
+        # A buffer that is not there needs no waiting for, as weights do not.
+        places = [IN_WEIGHTS if key is None else offsets[key] for key in each.arguments]
+        by_level[level].append(Link(each.launch, places))
         ready_at |= dict.fromkeys(each.writes, level + 1)
     return list(by_level.values())

@@ -304,7 +304,7 @@ def _lacks_chains(traits: Traits) -> bool:
 
 def _laid_out(graph: Graph, plans: Sequence[Plan], traits: Traits, weights: Weights | None) -> Layout:
     traits = traits._replace(chains=False) if _lacks_chains(traits) else traits
-    return lay_out(graph, plans, traits, weights.offsets if weights else lambda constants: {})
+    return lay_out(graph, plans, traits, *((weights.offsets, weights.fixed_params) if weights else ()))
 
 
 def _launched(layout: Layout) -> set[Program]:

@@ -4,7 +4,10 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from opmatrix.compiler.steps import Graph
+from opmatrix.kernels.fixed_params import FixedParams, with_fixed_params
 from opmatrix.kernels.plan import Fault, Plan, Traits
 from opmatrix.runtime.arena import ARENA, chain_launches
 from opmatrix.runtime.walk import Constant, Key, KeyedLaunch, Walk
@@ -44,11 +47,23 @@ class Layout:
         return sum(size for slot, size in enumerate(self.slot_bytes) if slot not in self.arena_offsets)
 
 
-def lay_out(graph: Graph, plans: Sequence[Plan], traits: Traits, in_block: _InBlock = lambda constants: {}) -> Layout:
-    """`in_block` says where the shared constants lie in the block of weights, by their identities, if they do."""
+def lay_out(
+    graph: Graph,
+    plans: Sequence[Plan],
+    traits: Traits,
+    in_block: _InBlock = lambda constants: {},
+    fixed: FixedParams | None = None,
+) -> Layout:
+    """`in_block` says where the shared constants lie in the block of weights, by their identities, if they do.
+
+    `fixed` is what the model's earlier layouts left.
+    """
     walk = Walk(graph)
     for position, (step, plan) in enumerate(zip(graph.steps, plans, strict=True)):
         walk.add(position, step, plan)
+    if traits.fixes_params:
+        launches = with_fixed_params([each.launch for each in walk.launches], {} if fixed is None else fixed)
+        walk.launches = [replace(each, launch=launch) for each, launch in zip(walk.launches, launches, strict=True)]
     tensors = walk.tensors
     used = dict.fromkeys(
         [*(key for each in walk.launches for key in each.keys), *(walk.aliases.get(x, x) for x in tensors)]

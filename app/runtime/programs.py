@@ -14,7 +14,7 @@ from cachetools import LRUCache
 
 from opmatrix.kernels.nvidia.hopper import retargeted
 from opmatrix.kernels.plan import Program, Traits
-from opmatrix.kernels.source import source_text
+from opmatrix.kernels.source import source_text, with_assignments
 from opmatrix.runtime.builders import Builders, Built
 from opmatrix.runtime.devices import Device
 from opmatrix.runtime.errors import DeviceError
@@ -171,7 +171,8 @@ class Programs:
 
     def _text(self, program: Program) -> str:
         defines = "".join(f"#define {name} {value}\n" for name, value in program.defines)
-        return self._dialect + defines + source_text(program.file)
+        text = with_assignments(program.file, *program.fixed) if program.fixed else source_text(program.file)
+        return self._dialect + defines + text
 
     def _build(self, texts: list[str]) -> BuiltProgram:
         units, options = [BuiltProgram(self._context, text) for text in texts], " ".join(self._options).encode()

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from opmatrix.formats.arrays import Array, bytes_of
+from opmatrix.kernels.fixed_params import FixedParams
 from opmatrix.kernels.plan import Program
 from opmatrix.runtime.arena import aligned_size
 from opmatrix.runtime.connection import Connection
@@ -42,6 +43,8 @@ class Weights:
         self._in_block: list[Held] = []
         self._block_bytes = 0
         self.block: Any = None
+        # Constants too, which programs hold in their code.
+        self.fixed_params: FixedParams = {}
 
     @property
     def device_bytes(self) -> int:

@@ -2,29 +2,34 @@
 
 import csv
 from argparse import ArgumentParser
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, product
 from statistics import geometric_mean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.gpu.opencl_timing import OpenCLTimer
-from opmatrix.compiler.steps import Graph
+from opmatrix.compiler.steps import Graph, Step
 from opmatrix.formats.arrays import NUMPY_TYPES
-from opmatrix.kernels import gemm
-from opmatrix.kernels.plan import Traits, ceil_div
+from opmatrix.kernels import fixed_params, gemm
+from opmatrix.kernels.nvidia import chains
+from opmatrix.kernels.plan import Program, Traits, ceil_div
 from opmatrix.kernels.planner import plan_call
+from opmatrix.kernels.source import agreed_params
 from opmatrix.kernels.tiles import FAMILIES, TABLE, Cost, Tile
 from opmatrix.kernels.tiling import PARTS, Size, microseconds
+from opmatrix.runtime import arena
 from opmatrix.runtime.engine import Engine
+from opmatrix.runtime.weights import Weights
 from opmatrix.validation.tensor import Call
 from opmatrix.validation.validator import builtin_validator
 
 # A depth is cut only to keep idle units busy, so cuts that make more groups than this for each are not timed.
 _MOST_CUT_GROUPS_PER_UNIT = 3
+_LINKS = 12
+_USUALLY_AGREED = (".has_batches", ".is_pointwise", ".is_dense", ".piece", ".has_bias", ".writing.activation")
 _UNIT_COSTS = [Cost(*row) for row in np.eye(len(Cost._fields)).tolist()]
 
 
@@ -52,28 +57,68 @@ def drawn_calls(dtype: str, count: int, most_rows: int, seed: int) -> Iterator[C
 
 
 def timings(engine: Engine, timer: OpenCLTimer, tiles: Sequence[Tile], calls: Sequence[Call]) -> Iterator[Timing]:
-    """The planner is given the tiles, and its choice among them is overruled."""
-    with patch.object(gemm, "tiles_for", return_value=tiles), patch.object(gemm, "best_tiling") as choice:
+    """The planner is given the tiles, and its choice among them is overruled. Every tiling must give one result."""
+    copies = _LINKS if tiles is FAMILIES["warpgroup_link"] else 1
+    traits = engine.traits._replace(chains=copies > 1, fixes_params=copies > 1)
+    with (
+        patch.object(gemm, "tiles_for", return_value=tiles),
+        patch.object(gemm, "best_tiling") as choice,
+        patch.object(engine, "_recent_plans", lambda call, traits, taken: plan_call(call, traits)),
+        patch.object(engine, "_fastest_traits", return_value=traits),
+        patch.object(fixed_params, "agreed_params", _usually_agreed),
+        patch.object(arena, "levels", _one_after_another),
+    ):
         choice.return_value = tiles[0], 1
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda each: engine._programs.get([each]), plan_call(calls[0], engine.traits).programs))
+        ways, programs = [], set[Program]()
         for case, call in enumerate(calls):
+            graph = _repeated(call, copies)
             plan_call(call, engine.traits)
             size: Size = choice.call_args.args[-1]
-            src, weights = (_drawn(each.dtype, each.shape) for each in call.inputs.values())
-            for tile, parts in product(tiles, PARTS):
-                groups = ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns) * parts
-                is_worth_cutting = groups <= _MOST_CUT_GROUPS_PER_UNIT * engine.traits.compute_units
-                if parts == 1 or (is_worth_cutting and parts * tile.depth <= size.chunks):
-                    choice.return_value = tile, parts
-                    loaded = engine.load(Graph.of_call(call, {"weights": weights}))
-                    loaded.run({"src": src})
-                    yield Timing(case, tile, parts, size, timer.seconds(loaded) * 1e6)
-                    loaded.release()
+            for tiling in _tilings(tiles, size, engine.traits):
+                choice.return_value = tiling
+                ways.append((case, graph, size, tiling))
+                programs |= engine.fastest_programs(graph, Weights(engine.connection, engine.traits.chains))
+        engine._programs.get(programs, "anywhere")
+        for (case, graph, size), own in groupby(ways, lambda way: way[:3]):
+            inputs, expected = {name: _drawn(each.dtype, each.shape) for name, each in graph.inputs.items()}, None
+            for *_, (tile, parts) in own:
+                choice.return_value = tile, parts
+                loaded = engine.load(graph)
+                found = loaded.run(inputs, ["dst0"]).outputs["dst0"]
+                expected = found if expected is None else expected
+                if not np.array_equal(found, expected):
+                    raise ValueError(f"{tile} in {parts} parts gives another result for {size}")
+                if loaded.resident.launch_count == 1:
+                    yield Timing(case, tile, parts, size, timer.seconds(loaded) * 1e6 / copies)
+                loaded.release()
+
+
+def _tilings(tiles: Sequence[Tile], size: Size, traits: Traits) -> Iterator[tuple[Tile, int]]:
+    for tile, parts in product(tiles, PARTS):
+        groups = ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns) * parts
+        is_worth_cutting = groups <= _MOST_CUT_GROUPS_PER_UNIT * traits.compute_units
+        if parts == 1 or (is_worth_cutting and parts * tile.depth <= size.chunks):
+            yield tile, parts
+
+
+def _repeated(call: Call, copies: int) -> Graph:
+    src, weights = call.inputs.values()
+    steps = tuple(Step(call, {"src": "src", "weights": "weights", "dst": f"dst{at}"}) for at in range(copies))
+    outputs = {step.values["dst"]: call.outputs["dst"] for step in steps}
+    return Graph(steps, {"weights": _drawn(weights.dtype, weights.shape)}, {"src": src}, outputs)
+
+
+def _one_after_another(*stretch: Any, in_levels: Any = arena.levels) -> list[list[chains.Link]]:
+    return [[link] for links in in_levels(*stretch) for link in links]
+
+
+def _usually_agreed(file: str, kernel: str, packed: Iterable[bytes]) -> dict[str, str]:
+    """What any model's products have in common, so that a few chains serve all the shapes."""
+    return {path: value for path, value in agreed_params(file, kernel, packed).items() if path in _USUALLY_AGREED}
 
 
 def _drawn(dtype: str, shape: tuple[int, ...]) -> np.ndarray:
-    return np.random.default_rng(0).integers(0, 4, shape, np.uint8).astype(NUMPY_TYPES[dtype])
+    return np.random.default_rng(0).integers(0, 2, shape, np.uint8).astype(NUMPY_TYPES[dtype])
 
 
 def predicted(timing: Timing, cost: Cost, traits: Traits) -> float:
@@ -124,7 +169,9 @@ def main() -> None:
     traits = engine.traits._replace(chains=False)
     dtype = arguments.dtype or ("F32" if arguments.family in ("gpu", "cpu") else "QASYMM8_SIGNED")
     calls = list(drawn_calls(dtype, arguments.shapes, arguments.most_rows, arguments.seed))
-    timer = OpenCLTimer(engine, arguments.repeats, 1 << 30 if traits.is_gpu else 1 << 10)
+    # A chain outlasts the queueing of the next.
+    is_hidden = not traits.is_gpu or arguments.family == "warpgroup_link"
+    timer = OpenCLTimer(engine, arguments.repeats, 1 << 10 if is_hidden else 1 << 30)
     timed = list(timings(engine, timer, tiles, calls))
     costs = {tile: fitted([each for each in timed if each.tile == tile and each.case % 2], traits) for tile in tiles}
     table = rewritten_table(arguments.family, list(costs.values()))

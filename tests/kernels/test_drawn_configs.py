@@ -26,9 +26,6 @@ def drawn_inputs(call, seed):
         special["block_shape"] = Values(exactly(*call.inputs["block_shape"].data))
     elif call.attrs.get("kind") == "prod":
         special["src"] = Values(among(-1, 1) if call.inputs["src"].scale is None else uniform(0.9, 1.1))
-    elif call.op in ("layer_norm", "instance_norm"):
-        # Where a short axis has nearly equal values, the rounding of their mean is all that is left to scale up.
-        special["src"] = Values(among(*np.arange(-15, 18) / 2))
     elif call.op in ("div", "mod", "pow"):
         special["src0" if call.op == "pow" else "src1"] = Values(nonzero(spread))
     rng = np.random.default_rng(seed)

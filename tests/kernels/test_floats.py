@@ -84,3 +84,12 @@ def test_division_is_correctly_rounded_on_a_device_that_does_not_offer_it(engine
     cl.enqueue_copy(queue, left, buffers[0])
     ordinary = ~((abs(expected) < 1.2e-38) & (expected != 0))
     np.testing.assert_array_equal(left[ordinary], expected[ordinary])
+
+
+@pytest.mark.parametrize("length", [2, 3, 64, 5000])
+def test_a_norm_of_nearly_equal_values_keeps_their_differences(engine, length):
+    values = (1000 + np.random.default_rng(0).integers(0, 9, (4, length)) / 2**14).astype(np.float32)
+    centred = values - values.mean(1, np.float64, keepdims=True)
+    expected = centred / np.sqrt(centred.var(1, keepdims=True) + 1e-12)
+    found = run(engine, config("layer_norm", {"src": tensor("F32", values.tolist())}, epsilon=1e-12))
+    assert np.abs(found - expected).max() < 2e-5

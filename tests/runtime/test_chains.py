@@ -93,6 +93,27 @@ def test_a_link_comes_in_the_first_level_after_all_that_it_reads(picks):
     assert len(level_of) == len(offsets)
 
 
+@given(st.lists(st.lists(st.integers(1, 40), min_size=1, max_size=3), min_size=1, max_size=6))
+def test_every_group_has_one_ticket_and_no_queue_goes_back_a_level(groups):
+    """A group that took a later level first would wait for work that nobody is free to take."""
+    traits = CHAINING._replace(has_ptx=True, compute_units=5)
+    launch = plan_call(sums([(0, 0)]).steps[0].call, traits).launches[0]
+    levels = [[chains.Link(launch._replace(groups=x), [513] * 7) for x in level] for level in groups]
+    (chain,) = chains.chains([levels], traits)
+    words, (_, turns, start) = np.frombuffer(chain.records, np.uint32), np.frombuffer(chain.launch.params, np.uint32)
+    done, arrivals, awaited = {}, [0] * len(groups), {}
+    for queue in words[start // 4 :].reshape(turns, -1, 2).swapaxes(0, 1).tolist():
+        order = []
+        for place, first in (ticket for ticket in queue if ticket[0] % 16 == 0):
+            _, step, count, level, awaited[level] = words[place // 4 :][:5].tolist()
+            done.setdefault(place, []).extend(range(first, count, step))
+            arrivals[level] += 1
+            order.append(level)
+        assert order == sorted(order)
+    assert [sorted(done[place]) for place in sorted(done)] == [[*range(x)] for level in groups for x in level]
+    assert [awaited[level] for level in range(len(groups))] == [0, *arrivals[:-1]]
+
+
 def test_a_graph_too_large_for_the_arena_is_launched_step_by_step(monkeypatch):
     graph = sums([(0, 0), (1, 1), (2, 2)])
     plans = [plan_call(step.call, CHAINING) for step in graph.steps]

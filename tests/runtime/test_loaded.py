@@ -43,6 +43,7 @@ def product(validator, rows):
 
 def test_a_new_shape_uploads_packs_and_builds_nothing(engine, monkeypatch):
     model = load(engine, LAYER)
+    engine.background.wait()
     before = model.weights.device_bytes, engine.stats().programs_cached
     monkeypatch.setattr(weights.Weights, "_made", None)
     assert all(is_right(model, rows) for rows in (1, 2, 17, 300))
@@ -84,6 +85,20 @@ def test_a_shape_that_comes_again_is_chained_and_reads_the_same_weights():
             engine.background.wait()
             counts.append(model.plan({"x": x.shape}, ["y"]).resident.launch_count)
     assert counts == [2, 1, 1]
+
+
+def test_what_shapes_vary_stays_a_parameter_so_that_further_shapes_build_nothing():
+    engine = engine_with(Traits(is_gpu=False, has_ptx=False, compute_units=1, chains=True))
+    nodes = [node("Add", "x w", "a"), node("Div", "a three")]
+    model = load(engine, onnx_file(nodes, {"x": (np.int64, ("n", 96))}, {"w": np.arange(96), "three": np.array(3)}))
+    programs = []
+    for rows in (2, 3, 5, 7, 2):
+        model.prepare({"x": (rows, 96)})
+        x = RNG.integers(0, 1000, (rows, 96))
+        assert np.array_equal(model.run({"x": x}, ["y"]).outputs["y"], (x + np.arange(96)) // 3)
+        programs.append(model.plan({"x": x.shape}, ["y"]).resident.layout.launches[0].launch.program)
+    assert programs[2] == programs[3] and all("params.writing" in each.fixed[1] for each in programs[3].members)
+    assert not any("params.count" in each.fixed[1] for each in programs[3].members)
 
 
 def test_a_product_makes_do_with_the_tile_that_is_built_until_its_own_is(validator, monkeypatch):

@@ -9,6 +9,10 @@ INLINE uint count_arrival(global uint *counter) {
     return before;
 }
 
+INLINE void report_arrival(global uint *counter) {
+    __asm__ volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+}
+
 // Acquiring empties the L1 cache under the unit's other groups, so it waits until the count is there.
 INLINE void spin_until(global uint *counter, uint count) {
     uint seen;
@@ -51,6 +55,8 @@ INLINE uint count_arrival(global uint *counter) {
     DEVICE_FENCE;
     return before;
 }
+
+#define report_arrival count_arrival
 
 INLINE void spin_until(global uint *counter, uint count) {
     while (read_shared(counter) < count) {}

@@ -5,6 +5,7 @@
 #include "link.h"
 
 #define BLOCK_ROWS (GROUP_SIZE / ITEMS_PER_ROW)
+#define PARTIAL_CHUNKS (HEAD_CHUNKS + 1)
 
 #ifdef MMA_TYPES
 #include "attention_mma.h"
@@ -18,15 +19,23 @@
  * @param[in]  query The queries. Data types supported: F16/F32/BFLOAT16
  */
 kernel GROUPS_OF(GROUP_SIZE) void
-attention(global STORED *restrict dst, global const STORED *restrict query, global const STORED *restrict key,
-          global const STORED *restrict value, global const STORED *restrict mask, const AttentionParams params LINKED) {
+attention(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
+          global const STORED *restrict query, global const STORED *restrict key, global const STORED *restrict value,
+          global const STORED *restrict mask, const AttentionParams params LINKED) {
+#if defined(MMA_TYPES) && defined(HOPPER) && !defined(LINK)
+    NEEDS_SM_90A;
+    CLAIM_LOCAL_MEMORY(memory, LOCAL_CHUNKS);
+#else
     LOCAL_ARRAY(uint4, memory, LOCAL_CHUNKS);
+#endif
     uint index = GROUP_ID;
+    const uint part = peel(&index, params.parts);
+    const Part own_part = {part, partials + index * params.parts.value * PARTIAL_CHUNKS * GROUP_SIZE, arrivals + index};
     const uint first_column = peel(&index, params.column_blocks) * BLOCK_COLUMNS;
     // Later queries may see more keys, so they start first.
     const uint first_row = (params.query_blocks.value - 1 - peel(&index, params.query_blocks)) * BLOCK_ROWS;
 #define OWN(matrices) (matrices + locate_in_view(&params.matrices.heads, index).offset)
-    const Head head = {OWN(dst), OWN(query), OWN(key), OWN(value), HAS_MASK ? OWN(mask) : mask};
+    const Head head = {OWN(dst), OWN(query), OWN(key), OWN(value), HAS_MASK ? OWN(mask) : mask, own_part};
     AWAIT_INPUTS;
     attend(&head, &params, memory, first_row, first_column);
 }

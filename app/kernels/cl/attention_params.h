@@ -12,7 +12,8 @@ typedef struct {
 } Matrices;
 
 // Rows of the query, key and value are whole chunks. Query i sees the keys up to i + `past`.
-// A row whose scores are all minus infinity gives `if_masked`. With `stores_pairs`, the result's rows start on words.
+// A row whose scores are all minus infinity gives `if_masked`. With `stores_pairs`, the result's rows start on words,
+// and with `reads_mask_pairs` the mask's.
 typedef struct {
     uint queries;
     uint keys;
@@ -21,9 +22,12 @@ typedef struct {
     uint columns;
     uint past;
     uint mask_step;
+    uint reads_mask_pairs;
     uint stores_pairs;
+    uint part_keys;
     float scale;
     float if_masked;
+    Divisor parts;
     Divisor query_blocks;
     Divisor column_blocks;
     Matrices query;
@@ -33,6 +37,13 @@ typedef struct {
     Matrices dst;
 } AttentionParams;
 
+// With few queries and many keys, tensor cores take the keys in parts, each in a work-group of its own.
+typedef struct {
+    uint number;
+    global uint4 *partials;
+    global uint *arrivals;
+} Part;
+
 // The matrices of a work-group's own head.
 typedef struct {
     global STORED *dst;
@@ -40,6 +51,7 @@ typedef struct {
     global const STORED *key;
     global const STORED *value;
     global const STORED *mask;
+    Part part;
 } Head;
 
 #define ROW_OF(matrix, row) (head->matrix + (row) * params->matrix.row_stride)
@@ -51,13 +63,18 @@ INLINE float mask_of(const Head *head, const AttentionParams *params, uint row, 
     return HAS_MASK ? decode_one(STORED, ROW_OF(mask, row) + key * params->mask_step) : 0.0f;
 }
 
-// A product that overflowed may have had either sign, so it spoils its row.
+// A product that overflowed may have had either sign, so it spoils its row. Scores that cannot overflow are counted
+// in doublings, which saves a multiplication.
 INLINE float score_of(float product, float scale, float mask) {
-    return product * scale + (HAS_WIDE_RANGE ? mask + 0 * product : mask);
+    if (HAS_WIDE_RANGE) return product * scale + (mask + 0 * product);
+    return product * (scale * M_LOG2E_F) + mask * M_LOG2E_F;
 }
 
 // Weights are measured from the greatest score so far, once there is one.
-INLINE float weight_of(float score, float greatest) { return quick_exp(score - (greatest == -INFINITY ? 0 : greatest)); }
+INLINE float weight_of(float score, float greatest) {
+    const float below = score - (greatest == -INFINITY ? 0 : greatest);
+    return HAS_WIDE_RANGE ? quick_exp(below) : quick_exp2(below);
+}
 
 INLINE void store_result(const Head *head, const AttentionParams *params, uint row, uint column, float real) {
     if (column < params->columns)

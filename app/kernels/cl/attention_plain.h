@@ -1,8 +1,7 @@
 // Attention without tensor cores. A work-item has four queries, and the 16 that share them each score four of a block's
 // keys, and then sum a run of the values' columns over the whole block.
 
-#define SHARERS 16
-#define BLOCK_KEYS (4 * SHARERS)
+#define SHARERS (BLOCK_KEYS / 4)
 // Keys pass through local memory so many chunks at a time. One more puts neighbouring keys in different banks.
 #define SLICE 8
 #define KEY_CHUNKS (BLOCK_KEYS * (SLICE + 1))

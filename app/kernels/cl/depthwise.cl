@@ -78,16 +78,25 @@ INLINE void slide(Patch sums, global const STORED *src, uint plane, global const
 // A square filter of WIDTH taps that moves by STEP, on a patch of one row: each input of a row is read once.
 INLINE void slide(Patch sums, global const STORED *src, uint plane, global const WEIGHTS *filter, uint top, uint left,
                   const DepthwiseParams *params) {
-    UNROLL for (int y = 0; y < WIDTH; y++) {
-        uint4 chunks[READ_COLUMNS], tap_chunks[WIDTH];
-        UNROLL for (int x = 0; x < READ_COLUMNS; x++) chunks[x] = load_input(src, plane, top + y, left + x, params);
-        UNROLL for (int x = 0; x < WIDTH; x++) tap_chunks[x] = load_tap(filter, y, x, params);
+    // The next row is on its way while this one is worked on.
+    uint4 chunks[2][READ_COLUMNS], tap_chunks[2][WIDTH];
+    UNROLL for (int y = -1; y < WIDTH; y++) {
+        const int next = y + 1;
+        if (next < WIDTH) {
+            UNROLL for (int x = 0; x < READ_COLUMNS; x++)
+                chunks[next % 2][x] = load_input(src, plane, top + next, left + x, params);
+            UNROLL for (int x = 0; x < WIDTH; x++) tap_chunks[next % 2][x] = load_tap(filter, next, x, params);
+            START_LOADS;
+        }
+        if (y < 0) continue;
         float inputs[READ_COLUMNS][LANES], taps[LANES];
-        UNROLL for (int x = 0; x < READ_COLUMNS; x++) decode_input(inputs[x], chunks[x]);
+        UNROLL for (int x = 0; x < READ_COLUMNS; x++) decode_input(inputs[x], chunks[y % 2][x]);
         UNROLL for (int x = 0; x < WIDTH; x++) {
-            decode_tap(taps, tap_chunks[x]);
+            decode_tap(taps, tap_chunks[y % 2][x]);
             EACH_PIXEL EACH_LANE sums[row][column][lane] += (SUM)(inputs[column * STEP + x][lane] * taps[lane]);
         }
+        if (sizeof(SUM) == sizeof(float))
+            EACH_PIXEL EACH_LANE sums[row][column][lane] = summed_by_now(sums[row][column][lane]);
     }
 }
 

@@ -33,6 +33,12 @@
 // It moves nothing past this instruction, which only signals a profiler.
 #define START_LOADS __asm__ volatile("pmevent 0;" ::: "memory")
 
+// The compiler would put a sum off until the branch that stores it, and keep all its terms until then.
+INLINE float summed_by_now(float sum) {
+    __asm__ volatile("" : "+f"(sum));
+    return sum;
+}
+
 INLINE float half_to_float(ushort bits) {
     float value;
     __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
@@ -126,6 +132,7 @@ INLINE float quick_tanh(float x) {
 #define RARELY(condition) (condition)
 #define MOSTLY(condition) (condition)
 #define START_LOADS
+#define summed_by_now(sum) (sum)
 
 // Without cl_khr_fp16, `half` may only be pointed to.
 INLINE float half_to_float(ushort bits) { return vload_half(0, (const half *)&bits); }

@@ -75,14 +75,19 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
     plan_rows(&loads, &params, first_input, first_row);
 #if TEAM > 1 && !TURNS
     // A large model's weights come from memory, and the ring alone would wait for it every few steps.
-    const uint own_filter = first_column + get_local_id(0);
-    if (params.prefetches && first_row == 0 && get_local_id(0) < TILE_COLUMNS && own_filter < params.columns && steps)
+    // The groups that read the same filters share this work.
+    const uint line = first_row / TILE_ROWS + get_local_id(0) * params.tiles_down.value, own_filter = first_column + line;
+    if (params.prefetches && line < TILE_COLUMNS && own_filter < params.columns && steps)
         bring_into_cache(weights + (own_filter * params.filter_chunks + start), end - start);
 #endif
     partials += (ulong)tile * parts * QUADS * 4 / SUM_LANES * GROUP_SIZE;
-    AWAIT_INPUTS;
+#ifdef LINK
+    if (!(IS_WEIGHT(4) & IS_WEIGHT(5))) AWAIT_INPUTS;
+#endif
     Terms held[HELD_TERMS];
     fetch_terms(held, extras, &params, first_column);
+    if (FILTERS_COME_FIRST) fill_columns(stages, &loads, steps);
+    AWAIT_INPUTS;
 // A second copy of a loop is worth its build time only on a GPU.
 #define BY_WINDOW(call) (IS_GPU && params.is_pointwise ? call(true) : call(false))
 #define FILL_RING(is_pointwise) fill_ring(stages, &loads, &params, steps, is_pointwise)
@@ -96,6 +101,8 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
 
     for (bool goes_on = true; goes_on; first_row += params.tiles_down.value * TILE_ROWS) {
         Sums sums = {{{{0}}}, {{0}}};
+        Rows rows;
+        if (LOADS_LEAVES_EARLY) begin_results(&rows, &leaves, &params, first_row, first_column);
         BY_WINDOW(SUM_PRODUCTS);
         if (RARELY(parts > 1) && !adds_parts(&sums, partials, arrivals + tile, stages, part, parts)) return;
 #if TEAM == 1
@@ -110,12 +117,14 @@ gemm(global STORED *restrict dst, global uint4 *partials, global uint *arrivals,
             loads.chunk = get_local_id(0) % DEPTH;
             plan_rows(&loads, &params, first_input, first_row + params.tiles_down.value * TILE_ROWS);
             barrier(CLK_LOCAL_MEM_FENCE);
+            if (FILTERS_COME_FIRST) fill_columns(stages, &loads, steps);
             BY_WINDOW(FILL_RING);
         }
 #ifdef WIDE_RANGE
         const uint spoiled = rows_not_finite(&sums);
 #endif
-        write_results(dst, &sums, terms, &leaves, &params, first_row, first_column);
+        if (!LOADS_LEAVES_EARLY) begin_results(&rows, &leaves, &params, first_row, first_column);
+        write_results(dst, &sums, terms, &leaves, &rows, &params, first_row, first_column);
 #ifdef WIDE_RANGE
         if (RARELY(spoiled))
             write_carefully(dst, src + first_input, weights, extras, &leaves, &params, spoiled, first_row, first_column);

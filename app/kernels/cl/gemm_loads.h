@@ -170,11 +170,12 @@ INLINE void load_rows(local uint4 *stage, const Loads *loads, const GemmParams *
 
 #endif
 
+#define OWN_PLACE tile_index(get_local_id(0) / DEPTH, get_local_id(0) % DEPTH)
+
 // Fills one of a stage's `shares`.
 INLINE void load_share(local uint4 *stage, Loads *loads, const GemmParams *params, const bool is_pointwise,
                        const int share, const int shares) {
-    stage += tile_index(get_local_id(0) / DEPTH, get_local_id(0) % DEPTH);
-    load_columns(stage + TILE_ROWS * DEPTH, loads, share, shares);
-    load_rows(stage, loads, params, is_pointwise, share, shares);
+    load_columns(stage + OWN_PLACE + TILE_ROWS * DEPTH, loads, share, shares);
+    load_rows(stage + OWN_PLACE, loads, params, is_pointwise, share, shares);
     if (share == shares - 1) loads->chunk += DEPTH;
 }

@@ -66,14 +66,35 @@ INLINE void store_runs(global STORED *dst, const uint *offsets, const uint4 *run
                           piece * sizeof(STORED));
 }
 
-INLINE void write_results(global STORED *dst, const Sums *from, local const Terms *terms, const Leaves *leaves,
-                          const GemmParams *params, uint first_row, uint first_column) {
-    const uint lane = get_local_id(0) % 32;
-    first_row += OWN_TOP;
-    first_column += TEAM_LEFT, terms += TEAM_LEFT + lane % 4 * 2;
+// The leaves of a tail are loaded so many runs ahead, since a load that follows a store would be waited for.
+#define LEAF_BUDGET (REGISTERS >= 168 ? 8 : 4)
+#define RUNS_AHEAD (LEAVES && LEAF_BUDGET > 2 * ROW_BLOCKS * LEAVES ? LEAF_BUDGET / (2 * ROW_BLOCKS * LEAVES + !LEAVES) : 1)
+#define LOADS_LEAVES_EARLY (TEAM > 1 && LEAVES && LEAF_BUDGET >= 2 * ROW_BLOCKS * LEAVES)
+#define OWN_COLUMN(owned) (first_column + TEAM_LEFT + owned_column(get_local_id(0) % 4, owned))
+
+// Where a work-item's rows start in the result, and the leaves of its next runs.
+typedef struct {
     uint offsets[2 * ROW_BLOCKS];
-    if (MOSTLY(params->is_dense)) EACH_ROW offsets[i] = ROW * params->row_stride;
-    else EACH_ROW offsets[i] = row_offset(params, ROW);
+    LeafRun runs[RUNS_AHEAD][2 * ROW_BLOCKS];
+} Rows;
+
+INLINE void load_run(Rows *rows, const Leaves *leaves, uint first_column, const int run) {
+    if (run * RUN < OWNED_COLUMNS)
+        EACH_ROW load_leaves(&rows->runs[run % RUNS_AHEAD][i], leaves, rows->offsets[i] + OWN_COLUMN(run * RUN), RUN);
+}
+
+INLINE void begin_results(Rows *rows, const Leaves *leaves, const GemmParams *params, uint first_row,
+                          uint first_column) {
+    first_row += OWN_TOP;
+    if (MOSTLY(params->is_dense)) EACH_ROW rows->offsets[i] = ROW * params->row_stride;
+    else EACH_ROW rows->offsets[i] = row_offset(params, ROW);
+    UNROLL for (int run = 0; run < RUNS_AHEAD; run++) load_run(rows, leaves, first_column, run);
+}
+
+INLINE void write_results(global STORED *dst, const Sums *from, local const Terms *terms, const Leaves *leaves,
+                          Rows *rows, const GemmParams *params, uint first_row, uint first_column) {
+    first_row += OWN_TOP;
+    terms += TEAM_LEFT + get_local_id(0) % 4 * 2;
     UNROLL for (int owned = 0; owned < OWNED_COLUMNS; owned += RUN) {
         float reals[2 * ROW_BLOCKS * RUN];
         UNROLL for (int k = 0; k < RUN; k++) {
@@ -82,14 +103,14 @@ INLINE void write_results(global STORED *dst, const Sums *from, local const Term
                                                   from->row_sums[i / 2][i % 2 * 2], own, params->weights_zero_point);
         }
         activate(reals, params->writing, 2 * ROW_BLOCKS * RUN);
-        const uint column = first_column + owned_column(lane % 4, owned);
-        EACH_ROW apply_tail(reals + i * RUN, leaves, offsets[i] + column, RUN);
+        EACH_ROW apply_terms(reals + i * RUN, leaves, &rows->runs[owned / RUN % RUNS_AHEAD][i], RUN);
+        load_run(rows, leaves, first_column, owned / RUN + RUNS_AHEAD);
         uint4 runs[2 * ROW_BLOCKS];
         EACH_ROW runs[i] = encode_numbers(STORED, reals + i * RUN, params->writing, RUN);
 #if TURNS
         EACH_ROW runs[i] = traded(runs[i]);
 #endif
-#define STORE_RUNS(piece) store_runs(dst, offsets, runs, params, first_row, column, piece)
+#define STORE_RUNS(piece) store_runs(dst, rows->offsets, runs, params, first_row, OWN_COLUMN(owned), piece)
         if (MOSTLY(params->piece >= RUN)) STORE_RUNS(RUN);
         else if (IS_GPU && RUN > 2 && params->piece == RUN / 2) STORE_RUNS(RUN / 2);
         else if (IS_GPU && RUN > 4 && params->piece == RUN / 4) STORE_RUNS(RUN / 4);

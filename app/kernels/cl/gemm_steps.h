@@ -7,10 +7,26 @@
 
 INLINE uint next_stage(uint stage) { return stage == (STAGES - 1) * STAGE_CHUNKS ? 0 : stage + STAGE_CHUNKS; }
 
+// A link loads the filters of its first stages while it waits for its input.
+#ifdef LINK
+#define FILTERS_COME_FIRST true
+#else
+#define FILTERS_COME_FIRST false
+#endif
+
+INLINE void fill_columns(local uint4 *stages, const Loads *loads, uint steps) {
+    Loads ahead = *loads;
+    ROLLED for (uint step = 0; step < min(steps, (uint)LOOKAHEAD); step++, ahead.chunk += DEPTH)
+        load_columns(stages + step * STAGE_CHUNKS + OWN_PLACE + TILE_ROWS * DEPTH, &ahead, 0, 1);
+}
+
 INLINE void fill_ring(local uint4 *stages, Loads *loads, const GemmParams *params, uint steps,
                       const bool is_pointwise) {
-    ROLLED for (uint step = 0; step < LOOKAHEAD; step++) {
-        if (step < steps) load_share(stages + step * STAGE_CHUNKS, loads, params, is_pointwise, 0, 1);
+    ROLLED for (uint step = 0; step < LOOKAHEAD; step++, stages += STAGE_CHUNKS, loads->chunk += DEPTH) {
+        if (step < steps) {
+            if (!FILTERS_COME_FIRST) load_columns(stages + OWN_PLACE + TILE_ROWS * DEPTH, loads, 0, 1);
+            load_rows(stages + OWN_PLACE, loads, params, is_pointwise, 0, 1);
+        }
         end_stage();
     }
 }

@@ -1,5 +1,5 @@
 // Follows a program that is compiled for a chain. LINK calls its KERNEL with the BUFFERS and PARAMS of a record.
-#define BUFFER(at) (global void *)((record->buffers[at] & 1 ? weights : arena) + (record->buffers[at] & ~1u))
+#define BUFFER(at) (global void *)((IS_WEIGHT(at) ? weights : arena) + (link.record->buffers[at] & ~1u))
 #define BUFFERS_2 BUFFER(0), BUFFER(1)
 #define BUFFERS_3 BUFFERS_2, BUFFER(2)
 #define BUFFERS_4 BUFFERS_3, BUFFER(3)
@@ -10,7 +10,6 @@
 #define BUFFERS_9 BUFFERS_8, BUFFER(8)
 #define BUFFERS_10 BUFFERS_9, BUFFER(9)
 
-__attribute__((always_inline)) void
-LINK(global uchar *arena, global uchar *weights, global const LinkParams *record, Link link) {
-    KERNEL(PASTE(BUFFERS_, BUFFERS), *(global const PARAMS *)(record + 1), link);
+__attribute__((always_inline)) void LINK(global uchar *arena, global uchar *weights, Link link) {
+    KERNEL(PASTE(BUFFERS_, BUFFERS), *(global const PARAMS *)(link.record + 1), link);
 }

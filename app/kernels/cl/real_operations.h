@@ -22,12 +22,13 @@ INLINE float normalized(float value, float mean, float variance, float epsilon, 
     return 2.0f * (distance * (gamma_is_less ? gamma : inverse) * (gamma_is_less ? inverse : gamma) + 0.5f * beta);
 }
 
-// Formula 7.1.26 of Abramowitz and Stegun, which errs by 1e-7 and takes half the instructions of erf.
+// The share beyond |value| is 2 to the power of a polynomial, fitted to err by 8e-8 at most. It takes a third of the
+// instructions of erf.
 INLINE float normal_share_below(float value) {
-    const float t = quick_divide(1.0f, 1.0f + 0.3275911f * M_SQRT1_2_F * fabs(value));
-    const float series = t * (0.127414796f + t * (-0.142248368f + t * (0.7107068705f + t * (-0.7265760135f + t * 0.5307027145f))));
-    const float beyond = series * quick_exp2(value * value * (-0.5f * M_LOG2E_F));
-    return value > 0 ? 1.0f - beyond : beyond;
+    const float t = fabs(value);
+    const float high = -3.4006778e-4f + t * (-9.689972e-5f + t * (1.9768499e-5f + t * -1.1487142e-6f));
+    const float power = -1.0f + t * (-1.1511089f + t * (-0.45916665f + t * (-0.052646164f + t * (7.3074787e-3f + t * high))));
+    return value > 0 ? 1.0f - quick_exp2(power) : quick_exp2(power);
 }
 
 #define are_equal (a == b || fabs(a - b) < p.tolerance * fabs(a))
@@ -71,6 +72,7 @@ INLINE float normal_share_below(float value) {
 
 // What only a tail asks for.
 #define op_cube (a * a * a)
+#define op_tanh_plus_one quick_divide(2.0f, 1.0f + quick_exp2(a * (-2.0f * M_LOG2E_F)))
 #define op_as_float a
 #define op_as_f16 half_to_float(floats_to_halves(a, a))
 #define op_as_bf16 bfloat_to_float(float_to_bfloat(a))

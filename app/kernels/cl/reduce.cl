@@ -41,18 +41,23 @@ typedef struct {
 #define SHARE_COUNT(states)
 #endif
 
-INLINE void decode_values(Value *values, uint4 chunk, Reading reading) {
+INLINE void decode_values(Value *values, uint4 chunk, uint4 first_chunk, Reading reading) {
 #ifdef WHOLE
     EACH_OF(LANES) values[lane] = lane_of(SRC, chunk, lane) - (Value)reading.zero_point;
 #else
     decode(SRC, values, chunk, REDUCTION == PROD ? reading : IN_STEPS(reading.zero_point), LANES);
 #endif
+#ifdef from_first
+    float firsts[LANES];
+    decode(SRC, firsts, first_chunk, reading, LANES);
+    EACH_OF(LANES) values[lane] = from_first(values[lane], firsts[lane % STATES]);
+#endif
 }
 
-INLINE void absorb(State *states, uint4 chunk, uint at, const ReduceParams *params) {
+INLINE void absorb(State *states, uint4 chunk, uint4 first_chunk, uint at, const ReduceParams *params) {
     const Constants p = params->constants;
     Value values[LANES];
-    decode_values(values, chunk, params->reading);
+    decode_values(values, chunk, first_chunk, params->reading);
 #ifdef FOLDS
     states[0] = absorbed(states[0], values, at * LANES, p);
 #else
@@ -65,13 +70,13 @@ INLINE void absorb(State *states, uint4 chunk, uint at, const ReduceParams *para
 // A work-item holds its first chunks in registers, so that a short axis is read only once.
 #define HELD 4
 
-INLINE void write_mapped(global DST *dst, ulong at, uint4 chunk, const State *states, const Leaves *leaves,
-                         const ReduceParams *params) {
+INLINE void write_mapped(global DST *dst, ulong at, uint4 chunk, uint4 first_chunk, const State *states,
+                         const Leaves *leaves, const LeafRun *run, const ReduceParams *params) {
     const Constants p = params->constants;
     float reals[LANES];
-    decode_values(reals, chunk, params->reading);
+    decode_values(reals, chunk, first_chunk, params->reading);
     EACH_OF(LANES) reals[lane] = mapped(reals[lane], states[lane % STATES], p);
-    apply_tail(reals, leaves, at, LANES);
+    apply_terms(reals, leaves, run, LANES);
     store_aligned(dst + at, encode_numbers(DST, reals, params->writing, LANES), sizeof(DST) * LANES);
 }
 #else
@@ -179,8 +184,10 @@ reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals,
 #define EACH_HELD _Pragma("unroll") for (uint turn = 0, at = start; turn < HELD; turn++, at += along) if (at < stop)
     AWAIT_INPUTS;
 
+    const uint4 first_chunk = CHUNK(0);
     uint4 held[HELD + 1];
-    EACH_HELD held[turn] = CHUNK(at);
+    LeafRun runs[HELD + 1];
+    EACH_HELD held[turn] = CHUNK(at), load_leaves(runs + turn, &leaves, OFFSET(at), LANES);
     const uint past_held = start + HELD * along;
     const uint unheld = past_held < stop ? (stop - past_held + along - 1) >> params.along_bits : 0;
 
@@ -190,8 +197,8 @@ reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals,
     if (params.has_summaries) {
         if (is_live) EACH_STATE states[lane] = (Packed){.chunk = *SUMMARY(parts)}.state;
     } else {
-        EACH_HELD absorb(states, held[turn], at, &params);
-        IN_BATCHES(past_held, along, absorb(states, chunk, at, &params))
+        EACH_HELD absorb(states, held[turn], first_chunk, at, &params);
+        IN_BATCHES(past_held, along, absorb(states, chunk, first_chunk, at, &params))
         to_total = merge_along(states, shared, depth, &params);
         if (parts > 1) {
             if (depth == 0 && is_live) EACH_STATE hand_over(SUMMARY(part), (Packed){states[lane]}.chunk);
@@ -216,10 +223,11 @@ reduce(global DST *restrict dst, global uint4 *summaries, global uint *arrivals,
         EACH_STATE states[lane] = shared[lane * GROUP_SIZE + item - to_total];
     }
     EACH_STATE states[lane] = finished(states[lane], p);
-#define WRITE_MAPPED(chunk) write_mapped(dst, OFFSET(at), chunk, states, &leaves, &params)
-    EACH_HELD WRITE_MAPPED(held[turn]);
+#define WRITE_MAPPED(chunk, run) write_mapped(dst, OFFSET(at), chunk, first_chunk, states, &leaves, run, &params)
+    EACH_HELD WRITE_MAPPED(held[turn], runs + turn);
     // Backwards, because the cache holds what was read last.
-    IN_BATCHES(past_held + (unheld - 1) * along, -along, WRITE_MAPPED(chunk))
+    IN_BATCHES(past_held + (unheld - 1) * along, -along,
+               (load_leaves(runs + HELD, &leaves, OFFSET(at), LANES), WRITE_MAPPED(chunk, runs + HELD)))
 #else
     if (depth == 0 && is_live) EACH_STATE write_result(dst, column * STATES + lane, states[lane], &leaves, &params);
 #endif

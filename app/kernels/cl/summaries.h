@@ -182,15 +182,20 @@ INLINE float mapped(float value, State state, Constants p) {
 }
 
 #elif REDUCTION == INSTANCE_NORM
-// Chan's pairwise update: `spread` is the sum of squared distances from `mean`, so nothing cancels. Where a distance
-// could overflow, values are halved. Once finished, a distance is multiplied by the inverse unit, then by `spread.sum`.
+// Chan's pairwise update: `spread` is the sum of squared distances from `mean`, so nothing cancels. Once finished, a
+// distance is multiplied by the inverse unit, then by `spread.sum`.
 typedef struct {
     float count;
     float mean;
     Squares spread;
 } State;
 #define MAPS
+// Wide values are halved, so that no distance overflows. They are measured from the first of their axis, since the
+// rounding of their mean would swamp the distances of nearly equal ones.
 #define SHARE (HAS_WIDE_RANGE ? 0.5f : 1.0f)
+#ifdef WIDE_RANGE
+#define from_first(value, first) ((value) * SHARE - (first) * SHARE)
+#endif
 #define NOTHING ((State){0.0f, 0.0f, NO_SQUARES})
 // The columns of a work-item have all seen as many values.
 #define COUNTS
@@ -202,7 +207,7 @@ INLINE State joined(State state, float count, float mean) {
     const Squares spread = plus_square(in_unit_for(state.spread, weight != 0 ? gap : 0), gap, weight);
     return (State){total, state.mean + gap * share, spread};
 }
-#define taking(state, value, at, p) joined(state, 1.0f, (value) * SHARE)
+#define taking(state, value, at, p) joined(state, 1.0f, value)
 #define merged(a, b, p) \
     joined((State){(a).count, (a).mean, merged_squares((a).spread, (b).spread)}, (b).count, (b).mean)
 #ifndef WIDE_RANGE
@@ -222,7 +227,7 @@ INLINE State finished(State state, Constants p) {
     return state;
 }
 INLINE float mapped(float value, State state, Constants p) {
-    const float normalized = (value * SHARE - state.mean) * inverse_of(unit_in(state.spread)) * state.spread.sum;
+    const float normalized = (value - state.mean) * inverse_of(unit_in(state.spread)) * state.spread.sum;
     return normalized * (HAS_WIDE_RANGE ? p.factor : 1.0f) + p.beta;
 }
 #endif

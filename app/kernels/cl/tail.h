@@ -40,27 +40,44 @@ INLINE float evaluated(const Tail *tail, float v0, float v1, float v2, float v3,
 
 #endif
 
+// What the leaves hold for one run of results.
+typedef struct {
+    uint4 chunks[MAX_LEAVES];
+} LeafRun;
+
 #ifdef LEAF
 
 #define WITH_LEAVES \
     global const uchar *restrict leaf0, global const uchar *restrict leaf1, global const uchar *restrict leaf2,
 #define OWN_LEAVES {{leaf0, leaf1, leaf2}, &params.tail}
 
-// `reals` are the results from `index` on. Any index is safe, so that loads need not wait for a test of bounds.
-INLINE void apply_tail(float *reals, const Leaves *leaves, uint index, const int lanes) {
-    float values[MAX_LEAVES][8] = {{0}};
+// For the results from `index` on. Any index is safe, so that loads need not wait for a test of bounds.
+INLINE void load_leaves(LeafRun *run, const Leaves *leaves, uint index, const int lanes) {
     UNROLL for (int at = 0; at < LEAVES; at++) {
         uint rest = index & INT_MAX & -lanes;
         global const LEAF *from = (global const LEAF *)leaves->buffers[at] + peel(&rest, leaves->tail->periods[at]);
-        decode(LEAF, values[at], load_aligned(from, sizeof(LEAF) * lanes), (Reading){0}, lanes);
+        run->chunks[at] = load_aligned(from, sizeof(LEAF) * lanes);
     }
+}
+
+INLINE void apply_terms(float *reals, const Leaves *leaves, const LeafRun *run, const int lanes) {
+    float values[MAX_LEAVES][8] = {{0}};
+    UNROLL for (int at = 0; at < LEAVES; at++) decode(LEAF, values[at], run->chunks[at], (Reading){0}, lanes);
     EACH_OF(lanes) reals[lane] = evaluated(leaves->tail, reals[lane], values[0][lane], values[1][lane], values[2][lane], 0);
 }
 
 #else
 
+#define LEAVES 0
 #define WITH_LEAVES
 #define OWN_LEAVES {{0}}
-#define apply_tail(reals, leaves, index, lanes)
+INLINE void load_leaves(LeafRun *run, const Leaves *leaves, uint index, const int lanes) {}
+INLINE void apply_terms(float *reals, const Leaves *leaves, const LeafRun *run, const int lanes) {}
 
 #endif
+
+INLINE void apply_tail(float *reals, const Leaves *leaves, uint index, const int lanes) {
+    LeafRun run;
+    load_leaves(&run, leaves, index, lanes);
+    apply_terms(reals, leaves, &run, lanes);
+}

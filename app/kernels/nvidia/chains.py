@@ -3,25 +3,26 @@
 from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from itertools import chain, compress, cycle, zip_longest
 from typing import NamedTuple
 
 from opmatrix.kernels.plan import CHUNK_BYTES, LINK_GROUP_SIZE, Launch, Program, Traits, ceil_div
-from opmatrix.kernels.source import packed_params, params_type, source_constant, source_text
+from opmatrix.kernels.source import is_linkable, packed_params, params_type, source_constant
 from opmatrix.kernels.work import estimated_work
 from opmatrix.validation.tensor import Call
 
 _FILE = "chain.cl"
 _WORD = 4
 IN_WEIGHTS = 1
-# Room for a tile of 64 x 128, of which a unit still keeps two.
-_ROOMY_LINK_BYTES = 100 << 10
-# A link takes no more tickets than leave room for the next to get ready. One of many turns is better off launched.
+# A compute unit holds a work-group for each queue, and each group the local memory of the chain's largest link.
+_QUEUES, _LINK_BYTES, _LINK_BYTES_ON_HOPPER = 2, 40 << 10, 112 << 10
+# A link of many turns is better off launched.
 _TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
 # The members are built as one program, which must not outlast a deadline. The rarest are left out.
 _MOST_MEMBERS = 20
-# In multiply-adds.
-_SMALL_STEP, _MIDDLING_STEP = 10**8, 25 * 10**7
+# In multiply-adds; and in elements, since few work-items move memory slowly.
+_SMALL_STEP, _SMALL_STEP_ON_HOPPER = 10**8, 12 * 10**8
+_FEW_RESULTS = 12 * 10**5
 
 
 class Link(NamedTuple):
@@ -42,15 +43,16 @@ class Chain(NamedTuple):
 Levels = Sequence[Sequence[Link]]
 # A kernel of a program, and how many buffers it takes.
 _Member = tuple[Program, str, int]
+_Ticket = tuple[int, int]
 
 
 def fastest_traits(traits: Traits, calls: Sequence[Call]) -> Traits:
     """Where the average step outlasts the queueing of the next, the small work-groups of links only slow it."""
-    works = [estimated_work(call) for call in calls if call.op != "reshape"]
-    mean = sum(works) / max(len(works), 1)
-    if traits.has_warpgroups and _SMALL_STEP < mean <= _MIDDLING_STEP:
-        return traits._replace(link_bytes=_ROOMY_LINK_BYTES)
-    return traits._replace(chains=traits.chains and mean <= _SMALL_STEP)
+    launched = [call for call in calls if call.op != "reshape"]
+    work, results = sum(map(estimated_work, launched)), sum(x.size for call in launched for x in call.outputs.values())
+    most_work = _SMALL_STEP_ON_HOPPER if traits.has_warpgroups else _SMALL_STEP
+    is_small = work <= most_work * len(launched) and results <= _FEW_RESULTS * len(launched)
+    return traits._replace(chains=traits.chains and is_small, fixes_params=traits.chains)
 
 
 def linkable(launches: Sequence[Launch], traits: Traits) -> list[bool]:
@@ -61,71 +63,70 @@ def linkable(launches: Sequence[Launch], traits: Traits) -> list[bool]:
 
 
 def fits_a_chain(group_size: int, local_bytes: int, traits: Traits) -> bool:
-    return group_size == LINK_GROUP_SIZE and local_bytes <= traits.link_bytes
+    most = _LINK_BYTES_ON_HOPPER if traits.has_warpgroups else _LINK_BYTES
+    return group_size == LINK_GROUP_SIZE and local_bytes <= most
 
 
 def _is_small(launch: Launch, traits: Traits) -> bool:
     return (
-        f"{params_type(launch.kernel)} params LINKED" in source_text(launch.program.file)
+        is_linkable(launch.program.file, launch.kernel)
         and fits_a_chain(launch.group_size, launch.local_bytes, traits)
         and launch.groups <= _MOST_GROUPS_PER_UNIT * traits.compute_units
     )
 
 
-def _program(launches: Sequence[Launch], members: Mapping[_Member, int]) -> Program:
-    programs = [
-        Program.of(
-            program.file,
-            **dict(program.defines),
-            LINK=f"link_{at}",
-            KERNEL=kernel,
-            PARAMS=params_type(kernel),
-            BUFFERS=buffers,
-        )
-        for (program, kernel, buffers), at in members.items()
-    ]
-    chain = Program.of(
-        _FILE,
-        LINK_GROUP_SIZE=LINK_GROUP_SIZE,
-        LOCAL_CHUNKS=ceil_div(max(launch.local_bytes for launch in launches), CHUNK_BYTES) or 1,
-        **{"FOR_EACH_MEMBER(step)": " ".join(f"step({at})" for at in range(len(members)))},
-    )
-    return chain._replace(members=tuple(programs))
-
-
-def chains(stretches: Sequence[Levels], compute_units: int) -> list[Chain]:
+def chains(stretches: Sequence[Levels], traits: Traits) -> list[Chain]:
     """A chain for each stretch. One program serves them all."""
     linked = [link.launch for levels in stretches for links in levels for link in links]
     members = {member: at for at, member in enumerate(sorted(set(map(_member, linked))))}
-    program = _program(linked, members)
-    return [_chain(levels, program, members, compute_units) for levels in stretches]
+    program = Program.of(
+        _FILE,
+        LINK_GROUP_SIZE=LINK_GROUP_SIZE,
+        QUEUES=_queues(traits),
+        LOCAL_CHUNKS=ceil_div(max(launch.local_bytes for launch in linked), CHUNK_BYTES) or 1,
+        **{"FOR_EACH_MEMBER(step)": " ".join(f"step({at})" for at in members.values())},
+    )._replace(members=tuple(_as_link(member, at) for member, at in members.items()))
+    return [_chain(levels, program, members, traits) for levels in stretches]
 
 
-def _chain(levels: Levels, program: Program, members: Mapping[_Member, int], compute_units: int) -> Chain:
-    places: list[int] = []
-    records, arrivals = bytearray(), 0
+def _as_link(member: _Member, at: int) -> Program:
+    program, kernel, buffers = member
+    macros = {"LINK": f"link_{at}", "KERNEL": kernel, "PARAMS": params_type(kernel), "BUFFERS": str(buffers)}
+    return program._replace(defines=(*program.defines, *macros.items()))
+
+
+def _queues(traits: Traits) -> int:
+    """Only PTX tells a work-group which unit it is on."""
+    return _QUEUES if traits.has_ptx else 1
+
+
+def _chain(levels: Levels, program: Program, members: Mapping[_Member, int], traits: Traits) -> Chain:
+    queues: list[list[_Ticket]] = [[] for _ in range(_queues(traits))]
+    records, arrivals, in_turn, units = bytearray(), 0, cycle(queues), traits.compute_units
     for level, links in enumerate(levels):
-        first_of_level = len(places)
+        dealt: list[_Ticket] = []
         for launch, offsets in links:
-            tickets = ceil_div(launch.groups, ceil_div(launch.groups, _TICKETS_PER_UNIT * compute_units))
+            tickets = min(launch.groups, _TICKETS_PER_UNIT * units)
             record = {
                 "member": members[_member(launch)],
-                "first_ticket": len(places),
                 "tickets": tickets,
                 "groups": launch.groups,
                 "level": level,
                 "arrivals": arrivals,
                 "buffers": offsets,
             }
-            places += [len(records) // _WORD] * tickets
+            dealt += [(len(records), group) for group in range(tickets)]
             records += packed_params(_FILE, "link", record) + launch.params
             records += bytes(-len(records) % CHUNK_BYTES)
-        arrivals = len(places) - first_of_level
-    params = {"levels": len(levels), "last_arrivals": arrivals, "places": len(records) // _WORD}
-    packed = packed_params(_FILE, "chain", params)
-    launch = Launch(program, "chain", len(places), LINK_GROUP_SIZE, (), (), packed)
-    counters = bytes((len(levels) + 1) * source_constant(_FILE, "COUNTER_PITCH") * _WORD)
-    return Chain(launch, counters, bytes(records) + array("I", places).tobytes())
+        arrivals = len(dealt)
+        for start in range(0, arrivals, units):
+            next(in_turn).extend(dealt[start : start + units])
+    turns = [*zip_longest(*queues, fillvalue=(source_constant(_FILE, "NO_WORK"), 0))]
+    params = packed_params(_FILE, "chain", {"levels": len(levels), "turns": len(turns), "tickets": len(records)})
+    launch = Launch(program, "chain", len(queues) * units, LINK_GROUP_SIZE, (), (), params)
+    most_units, pitch = (source_constant(_FILE, name) for name in ("MAX_UNITS", "COUNTER_PITCH"))
+    counters = bytes((most_units + (len(queues) + 1 + len(levels)) * pitch) * _WORD)
+    return Chain(launch, counters, bytes(records) + array("I", chain(*chain(*turns))).tobytes())
 
 
 def _member(launch: Launch) -> _Member:

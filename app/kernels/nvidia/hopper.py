@@ -7,7 +7,7 @@ from opmatrix.validation.tensor import Call, Tensor
 
 _MARK, _LINE = b"exit; // until sm_90a", b"// sm_90a: "
 # A directive that belongs before the kernel's body.
-_ENTRY_DIRECTIVE = re.compile(rb"\n\{\n(.*?)// sm_90a entry: ([^\n]*)", re.DOTALL)
+_ENTRY_DIRECTIVE = re.compile(rb"(\.entry .*?)\n\{\n(.*?)// sm_90a entry: ([^\n]*)", re.DOTALL)
 
 # The work-items of four warps, which every tile for tensor cores has.
 TEAM = 128
@@ -22,7 +22,7 @@ def retargeted(ptx: bytes) -> bytes | None:
     """NVIDIA's binaries are PTX. Gives None for one that needs nothing of Hopper."""
     if _MARK not in ptx:
         return None
-    ptx = _ENTRY_DIRECTIVE.sub(rb"\n\2\n{\n\1", ptx, count=1)
+    ptx = _ENTRY_DIRECTIVE.sub(rb"\1\n\3\n{\n\2", ptx, count=1)
     return ptx.replace(_MARK, b"").replace(_LINE, b"").replace(b".target sm_90", b".target sm_90a")
 
 

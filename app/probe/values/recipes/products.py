@@ -148,6 +148,9 @@ def _attention(setting: Setting) -> Iterator[Outline]:
         return
     yield outline((2, 3, 17, 32), (2, 3, 33, 32), (2, 1, 1, 33), -greatest(setting.first))
     yield outline((1, 6, 1, 64), (1, 2, 300, 64), (1, 6, 1, 300))
+    # So many keys that tensor cores take them in parts, of which the first queries see only one.
+    yield outline((1, 2, 3, 16), (1, 1, 770, 16), (3, 770))
+    yield outline((1, 1, 70, 16), (1, 1, 400, 72), causal=True, past=160)
     yield outline((1, 2, 131, 64), (1, 2, 131, 64), causal=True)
     yield outline((2, 4, 70, 80), (2, 2, 139, 128), (2, 1, 70, 139), causal=True, past=69)
     yield outline((1, 1, 67, 40), (1, 1, 65, 23), (67, 1), -9.0, scale=1.0)
