@@ -25,7 +25,8 @@ _FILE = "gemm.cl"
 # A sum leaves one bit for the bias, which is added to it exactly.
 _INT_ROOM = 2**30 - 1
 # With more rows, a product has other work to do while its weights arrive.
-_LEAST_PREFETCHED_BYTES, _MOST_PREFETCHING_ROWS = 256 << 10, 2048
+# Only a model's are likely to have left the cache.
+_LEAST_PREFETCHED_BYTES, _MOST_PREFETCHING_ROWS, _MOST_PREFETCHING_ROWS_IN_A_MODEL = 256 << 10, 256, 2048
 _MMA_TYPES = {"uchar": "u8", "char": "s8", "f16": "f16", "bf16": "bf16"}
 # A tile's other fields are macros of the kernel, under their names in capitals.
 _NOT_MACROS = ("rows", "columns", "cost")
@@ -80,6 +81,7 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
     if tile.persists and parts == size.batches == 1:
         tiles_down = min(tiles_down, max(plan.traits.compute_units * tile.groups_per_unit // tiles_across, 1))
     tiles = tiles_down * tiles_across * size.batches
+    most_rows = _MOST_PREFETCHING_ROWS_IN_A_MODEL if plan.traits.fixes_params else _MOST_PREFETCHING_ROWS
     params = {
         **_geometry(product, src.shape[-1]),
         "rows": size.rows,
@@ -94,8 +96,7 @@ def multiply(plan: Plan, dst: Operand, product: Product, bias: Operand | None, a
         "has_batches": size.batches > 1,
         "piece": size.piece,
         "padding": stored_zero(src) * (0xFFFFFFFF // (2**src.type.bits - 1)),
-        "prefetches": size.rows <= _MOST_PREFETCHING_ROWS
-        and size.columns * size.chunks * CHUNK_BYTES >= _LEAST_PREFETCHED_BYTES,
+        "prefetches": size.rows <= most_rows and size.columns * size.chunks * CHUNK_BYTES >= _LEAST_PREFETCHED_BYTES,
         "has_bias": bias is not None,
         "weights_zero_point": zero_point_of(weights),
         "writing": writing(dst, activation),

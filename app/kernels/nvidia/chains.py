@@ -22,7 +22,7 @@ _TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
 _MOST_MEMBERS = 20
 # In multiply-adds; and in elements, since few work-items move memory slowly.
 _SMALL_STEP, _SMALL_STEP_ON_HOPPER = 10**8, 12 * 10**8
-_FEW_RESULTS = 12 * 10**5
+_FEW_RESULTS = 2 * 10**6
 
 
 class Link(NamedTuple):
