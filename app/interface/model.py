@@ -49,7 +49,7 @@ class Model:
         The inputs may have any shapes that the file allows.
         """
         resident, arrays = self._open(), self._arrays(inputs)
-        if not outputs:
+        if outputs is None:
             return resident.run(arrays, self.outputs)
         names = [outputs] if isinstance(outputs, str) else list(map(str, outputs))
         return resident.run(arrays, chosen_tensors(self.tensors, names) or self.outputs)

@@ -104,8 +104,8 @@ class _Matcher:
             source = self._source(max(source.operands, key=lambda each: each.tensor.size))
         return bool(source and source.op == "matmul")
 
-    def _unscaled(self, value: Value) -> Value:
-        """Moves constant factors into the scale."""
+    def _unscaled(self, value: Value, may_be_split: bool = True) -> Value:
+        """Moves constant factors into the scale, also from before the permute that splits the heads."""
         while (source := self._program.producer(value)) and source.op in ("mul", "div") and not source.attrs:
             operand, number = source.operands[:: -1 if source.op == "mul" and source.src.constant else 1]
             factor = self._builder.scalar(number)
@@ -113,9 +113,14 @@ class _Matcher:
                 break
             self._scale *= factor if source.op == "mul" else 1 / factor
             value = operand.described(value.tensor)
-        if source and source.op == "permute" and (inner := self._unscaled(source.src)) != source.src:
-            return self._builder.emit("permute", inner, **source.attrs).described(value.tensor)
-        return value
+        if not may_be_split or not source or source.op != "permute":
+            return value
+        inner = self._unscaled(source.src, may_be_split=False)
+        return (
+            value
+            if inner == source.src
+            else self._builder.emit("permute", inner, **source.attrs).described(value.tensor)
+        )
 
     def _turned(self, matrices: Value) -> Value:
         rank = matrices.rank
