@@ -22,8 +22,8 @@ INLINE float normalized(float value, float mean, float variance, float epsilon, 
     return 2.0f * (distance * (gamma_is_less ? gamma : inverse) * (gamma_is_less ? inverse : gamma) + 0.5f * beta);
 }
 
-// The share beyond |value| is 2 to the power of a polynomial, fitted to err by 8e-8 at most. It takes a third of the
-// instructions of erf.
+// The share beyond |value| is 2 to the power of a polynomial, fitted to err by 8e-8 at most. It takes far fewer
+// instructions than erf.
 INLINE float normal_share_below(float value) {
     const float t = fabs(value);
     const float high = -3.4006778e-4f + t * (-9.689972e-5f + t * (1.9768499e-5f + t * -1.1487142e-6f));

@@ -17,7 +17,7 @@ IN_WEIGHTS = 1
 # A compute unit holds a work-group for each queue, and each group the local memory of the chain's largest link.
 _QUEUES, _LINK_BYTES, _LINK_BYTES_ON_HOPPER = 2, 40 << 10, 112 << 10
 # A link of many turns is better off launched.
-_TICKETS_PER_UNIT, _MOST_GROUPS_PER_UNIT = 2, 8
+_MOST_GROUPS_PER_UNIT = 8
 # The members are built as one program, which must not outlast a deadline. The rarest are left out.
 _MOST_MEMBERS = 20
 # In multiply-adds; and in elements, since few work-items move memory slowly.
@@ -106,7 +106,7 @@ def _chain(levels: Levels, program: Program, members: Mapping[_Member, int], tra
     for level, links in enumerate(levels):
         dealt: list[_Ticket] = []
         for launch, offsets in links:
-            tickets = min(launch.groups, _TICKETS_PER_UNIT * units)
+            tickets = min(launch.groups, _QUEUES * units)
             record = {
                 "member": members[_member(launch)],
                 "tickets": tickets,
